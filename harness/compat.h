@@ -1,0 +1,43 @@
+/* All that differs between mbedTLS 2.7, 2.28 and 3.6. Include this before any mbedTLS header. */
+#ifndef TLSCOST_COMPAT_H
+#define TLSCOST_COMPAT_H
+
+/* 3.x hides the handshake's state and the limbs of a number, and the harness reads both. */
+#define MBEDTLS_ALLOW_PRIVATE_ACCESS
+
+#include <mbedtls/version.h>
+
+#include <mbedtls/ctr_drbg.h>
+#include <mbedtls/dhm.h>
+#include <mbedtls/ecp.h>
+#include <mbedtls/error.h>
+#include <mbedtls/platform.h>
+#include <mbedtls/ssl.h>
+
+#include <stdint.h>
+
+#define TLSCOST_HAS_RESTARTABLE_CALLS (MBEDTLS_VERSION_NUMBER >= 0x020E0000)
+
+typedef int (*tlscost_random_fn)(void *context, unsigned char *output, size_t size);
+
+/* mbedTLS keeps a pointer to this list, in one of two spellings. */
+typedef union {
+    mbedtls_ecp_group_id ids[3];
+    uint16_t tls_ids[3];
+} tlscost_curve_list;
+
+/* Limits the configuration to TLS 1.2, and admits every cipher that was compiled in. */
+void tlscost_compat_use_tls12(mbedtls_ssl_config *config);
+
+/* Offers `preferred`, and then the P-256 that the CA's key needs. */
+void tlscost_compat_offer_curves(mbedtls_ssl_config *config, tlscost_curve_list *list,
+                                 const mbedtls_ecp_curve_info *preferred);
+
+int tlscost_compat_parse_key(mbedtls_pk_context *key, const unsigned char *data, size_t size,
+                             mbedtls_ctr_drbg_context *generator);
+
+/* The key agreement of a handshake under way: NONE and 0 until it is known. */
+mbedtls_ecp_group_id tlscost_compat_agreed_curve(const mbedtls_ssl_context *ssl);
+size_t tlscost_compat_agreed_dh_bits(const mbedtls_ssl_context *ssl);
+
+#endif

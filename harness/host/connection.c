@@ -1,0 +1,75 @@
+#include "connection.h"
+
+#include "credentials.h"
+#include "platform.h"
+#include "report.h"
+#include "sockets.h"
+
+#include <sys/random.h>
+#include <unistd.h>
+
+#define FULL_RECORD_BYTES 16384
+
+typedef struct {
+    int connection;
+    uint64_t seed_state;
+} host_link;
+
+static int link_send(void *context, const unsigned char *data, size_t size)
+{
+    return tlscost_socket_send(((host_link *)context)->connection, data, size);
+}
+
+static int link_receive(void *context, unsigned char *data, size_t size)
+{
+    return tlscost_socket_receive(((host_link *)context)->connection, data, size);
+}
+
+static int real_entropy(void *context, unsigned char *output, size_t size)
+{
+    (void)context;
+    return getrandom(output, size, 0) == (ssize_t)size ? 0 : -1;
+}
+
+/* No secret: the seed's eight bytes, counted up at each repeat. The DRBG does the mixing. */
+static int seeded_entropy(void *context, unsigned char *output, size_t size)
+{
+    host_link *link = context;
+    for (size_t i = 0; i < size; i++) {
+        output[i] = (unsigned char)((link->seed_state + i / 8) >> (8 * (i % 8)));
+    }
+    link->seed_state += size;
+    return 0;
+}
+
+bool tlscost_run_connection(const tlscost_options *options, const tlscost_meter *meter)
+{
+    static tlscost_peer peer;
+    static unsigned char chunk[FULL_RECORD_BYTES];
+    tlscost_scenario scenario;
+    if (!tlscost_load_scenario(&scenario, options)) {
+        return false;
+    }
+    const bool by_hand = options->connection < 0;
+    host_link link = {
+        .connection =
+            by_hand ? tlscost_open_loopback(options->role, options->port) : options->connection,
+        .seed_state = 2 * options->seed + (options->role == TLSCOST_SERVER),
+    };
+    if (link.connection < 0) {
+        return false;
+    }
+    const tlscost_port port = {&link, link_send, link_receive,
+                               options->seeded ? seeded_entropy : real_entropy};
+    tlscost_use_clock(options->seeded);
+    tlscost_peer_init(&peer, &scenario, &port, meter, chunk, sizeof chunk);
+    const int result = tlscost_peer_run(&peer);
+    tlscost_report_peer(tlscost_print, &peer, result);
+    if (by_hand) {
+        /* The other side may have gone already, with all its work done. */
+        (void)mbedtls_ssl_close_notify(&peer.ssl);
+        (void)close(link.connection);
+    }
+    tlscost_peer_free(&peer);
+    return result == 0;
+}

@@ -1,0 +1,11 @@
+/* One whole connection on the host, under the caller's meter. */
+#ifndef TLSCOST_CONNECTION_H
+#define TLSCOST_CONNECTION_H
+
+#include "options.h"
+#include "port.h"
+
+/* Prints the peer's result lines. True only if all that was asked for was confirmed. */
+bool tlscost_run_connection(const tlscost_options *options, const tlscost_meter *meter);
+
+#endif

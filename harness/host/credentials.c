@@ -1,0 +1,108 @@
+#include "credentials.h"
+
+#include "files.h"
+#include "platform.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define FILE_CAPACITY 16384
+#define PSK_BYTES 32U
+
+typedef enum { LEVEL, CERTIFICATE, KEY, DH_GROUP, PSK, FILE_COUNT } file_slot;
+
+static char contents[FILE_COUNT][FILE_CAPACITY];
+
+static bool load(const tlscost_options *options, const char *name, file_slot slot,
+                 tlscost_bytes *bytes)
+{
+    char path[PATH_MAX];
+    const char *cache = getenv("XDG_CACHE_HOME");
+    const char *home = getenv("HOME");
+    size_t size = 0;
+    if (options->credentials != NULL) {
+        (void)snprintf(path, sizeof path, "%s/%s/%s", options->credentials, options->level, name);
+    } else {
+        const bool has_cache = cache != NULL && cache[0] == '/';
+        (void)snprintf(path, sizeof path, "%s%s/tlscost/credentials/%s/%s",
+                       has_cache ? cache : (home == NULL ? "" : home), has_cache ? "" : "/.cache",
+                       options->level, name);
+    }
+    if (!tlscost_read_file(path, contents[slot], FILE_CAPACITY - 1, &size)) {
+        return tlscost_fail("cannot read %s: %s. `tlscost build --levels %s` makes a level's keys",
+                            path, strerror(errno), options->level);
+    }
+    contents[slot][size] = '\0';
+    *bytes = (tlscost_bytes){(const unsigned char *)contents[slot], size + 1};
+    return true;
+}
+
+static bool load_level(tlscost_scenario *scenario, const tlscost_options *options)
+{
+    tlscost_bytes text;
+    if (!load(options, "level.txt", LEVEL, &text)) {
+        return false;
+    }
+    char *space = strchr(contents[LEVEL], ' ');
+    if (space == NULL) {
+        return tlscost_fail("level.txt must hold a curve and a size, like `secp256r1 2048`");
+    }
+    *space = '\0';
+    scenario->curve = contents[LEVEL];
+    scenario->modulus_bits = strtoul(space + 1, NULL, 10);
+    return true;
+}
+
+/* Arithmetic in place of branches: the key must not train the simulated branch predictor. */
+static unsigned hex_value(char digit)
+{
+    return ((unsigned)digit & 15U) + 9U * ((unsigned)digit >> 6U & 1U);
+}
+
+static bool load_psk(tlscost_scenario *scenario, const tlscost_options *options)
+{
+    char *text = contents[PSK];
+    if (!load(options, "psk.hex", PSK, &scenario->psk)) {
+        return false;
+    }
+    if (strspn(text, "0123456789abcdefABCDEF") != (size_t)2 * PSK_BYTES) {
+        return tlscost_fail("psk.hex must hold %u hexadecimal digits", 2 * PSK_BYTES);
+    }
+    for (size_t i = 0; i < PSK_BYTES; i++) {
+        text[i] = (char)(hex_value(text[2 * i]) << 4U | hex_value(text[2 * i + 1]));
+    }
+    scenario->psk.size = PSK_BYTES;
+    return true;
+}
+
+static bool load_certificates(tlscost_scenario *scenario, const tlscost_options *options,
+                              const tlscost_needs *needs)
+{
+    const bool rsa_ca = needs->ca == TLSCOST_KEY_RSA;
+    const bool rsa_key = needs->key == TLSCOST_KEY_RSA;
+    if (options->role == TLSCOST_CLIENT) {
+        return load(options, rsa_ca ? "ca-rsa.crt" : "ca-ec.crt", CERTIFICATE, &scenario->ca);
+    }
+    const char *ec_certificate = rsa_ca ? "server-ec-by-rsa.crt" : "server-ec.crt";
+    return load(options, rsa_key ? "server-rsa.crt" : ec_certificate, CERTIFICATE,
+                &scenario->certificate) &&
+           load(options, rsa_key ? "server-rsa.key" : "server-ec.key", KEY, &scenario->key);
+}
+
+bool tlscost_load_scenario(tlscost_scenario *scenario, const tlscost_options *options)
+{
+    /* A suite that the build lacks needs nothing, and the peer reports it. */
+    tlscost_needs needs = {0};
+    (void)tlscost_suite_needs(options->suite_id, &needs);
+    *scenario = (tlscost_scenario){.role = options->role,
+                                   .suite_id = options->suite_id,
+                                   .payload_bytes = options->payload_bytes,
+                                   .server_name = options->server_name};
+    const bool needs_group = needs.dh && options->role == TLSCOST_SERVER;
+    return load_level(scenario, options) && (!needs.psk || load_psk(scenario, options)) &&
+           (needs.ca == TLSCOST_KEY_NONE || load_certificates(scenario, options, &needs)) &&
+           (!needs_group || load(options, "dh.pem", DH_GROUP, &scenario->dh_group));
+}

@@ -1,0 +1,33 @@
+/* The arguments of one job, from the command line or from the profiler. */
+#ifndef TLSCOST_OPTIONS_H
+#define TLSCOST_OPTIONS_H
+
+#include "scenario.h"
+
+#include <stdint.h>
+
+typedef struct {
+    tlscost_role role;
+    int suite_id;
+    size_t payload_bytes;
+    const char *credentials;
+    const char *level;
+    const char *server_name;
+    uint16_t port;
+
+    /* Only the profiler sets these, so a seeded generator never meets a TCP connection. */
+    int connection; /* its end of a socket pair, or -1 */
+    bool seeded;
+    uint64_t seed;
+    const char *job;
+    const char *calls;  /* comma-separated ids of recorded calls */
+    const char *events; /* comma-separated PAPI events */
+} tlscost_options;
+
+/* `words` ends with NULL. Bad input is reported on standard error. */
+bool tlscost_parse_options(tlscost_options *options, tlscost_role role, char **words,
+                           bool from_profiler);
+
+const char *tlscost_usage(tlscost_role role);
+
+#endif

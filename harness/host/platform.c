@@ -1,0 +1,82 @@
+#include "platform.h"
+
+#include "pool.h"
+#include "report.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+/* 2025-01-01T00:00:00Z, inside the validity of every generated certificate. */
+#define FIXED_TIME 1735689600
+
+static tlscost_heap *heap_meter;
+
+void tlscost_print(const char *line)
+{
+    if (write(STDOUT_FILENO, line, strlen(line)) < 0) {
+        _exit(1);
+    }
+}
+
+bool tlscost_fail(const char *format, ...)
+{
+    char message[600];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    tlscost_report(tlscost_print, "failed message=%s", message);
+    return false;
+}
+
+static time_t fixed_time(time_t *copy)
+{
+    if (copy != NULL) {
+        *copy = FIXED_TIME;
+    }
+    return FIXED_TIME;
+}
+
+void tlscost_use_clock(bool fixed)
+{
+    /* The first conversion of a time loads the time zone, which is no cost of a certificate. */
+    const time_t instant = FIXED_TIME;
+    struct tm parts;
+    (void)gmtime_r(&instant, &parts);
+    (void)mbedtls_platform_set_time(fixed ? fixed_time : time);
+}
+
+/* Each ends in a tail call, so that the heap meter adds nothing to the stack meter's reading. */
+static void *metered_calloc(size_t count, size_t size)
+{
+    tlscost_heap_allocated(heap_meter, count * size);
+    return tlscost_pool_calloc(count, size);
+}
+
+static void metered_free(void *memory)
+{
+    tlscost_heap_released(heap_meter, tlscost_pool_size(memory));
+    tlscost_pool_free(memory);
+}
+
+void tlscost_use_heap(tlscost_heap *meter)
+{
+    tlscost_pool_reset();
+    heap_meter = meter;
+    if (meter == NULL) {
+        (void)mbedtls_platform_set_calloc_free(tlscost_pool_calloc, tlscost_pool_free);
+    } else {
+        *meter = (tlscost_heap){0};
+        (void)mbedtls_platform_set_calloc_free(metered_calloc, metered_free);
+    }
+}
+
+uint64_t tlscost_cpu_ns(void)
+{
+    struct timespec now = {0};
+    (void)clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
+}

@@ -1,0 +1,24 @@
+/* The process-wide services of the host: output, mbedTLS's clock and its heap. */
+#ifndef TLSCOST_PLATFORM_H
+#define TLSCOST_PLATFORM_H
+
+#include "heap.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A tlscost_output_fn, for standard output. */
+void tlscost_print(const char *line);
+
+/* Prints a `failed` line, and returns false. */
+__attribute__((format(printf, 1, 2))) bool tlscost_fail(const char *format, ...);
+
+/* The hello messages carry the time, so counts repeat only if it stands still. */
+void tlscost_use_clock(bool fixed);
+
+/* Gives mbedTLS an empty heap. With NULL no meter runs, and so none is billed. */
+void tlscost_use_heap(tlscost_heap *meter);
+
+uint64_t tlscost_cpu_ns(void);
+
+#endif

@@ -1,0 +1,35 @@
+/* What the harness asks of a platform. The harness itself knows no sockets, files or clocks. */
+#ifndef TLSCOST_PORT_H
+#define TLSCOST_PORT_H
+
+#include <stddef.h>
+
+/* A peer's work is billed by region. Each handshake step has its own, in the order they ran. */
+enum {
+    TLSCOST_REGION_SETUP,
+    TLSCOST_REGION_SEND,
+    TLSCOST_REGION_RECEIVE,
+    TLSCOST_REGION_FIRST_STEP,
+    TLSCOST_MAX_REGIONS = 40
+};
+
+typedef int (*tlscost_work_fn)(void *argument);
+
+typedef struct {
+    void *context;
+    /* Both return a byte count or an mbedTLS error. `receive` may block, or return WANT_READ. */
+    int (*send)(void *context, const unsigned char *data, size_t size);
+    int (*receive)(void *context, unsigned char *data, size_t size);
+    int (*entropy)(void *context, unsigned char *output, size_t size);
+} tlscost_port;
+
+typedef struct {
+    void *context;
+    /* Runs `work`, adds its cost to `region`, and returns its result. */
+    int (*measure)(void *context, unsigned region, tlscost_work_fn work, void *argument);
+    /* Optional: these bracket the transport, which is no cost of TLS. */
+    void (*pause)(void *context);
+    void (*resume)(void *context);
+} tlscost_meter;
+
+#endif

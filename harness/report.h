@@ -1,0 +1,26 @@
+/* Result lines: a word, then `key=value` fields. A `message` field takes the rest of its line. */
+#ifndef TLSCOST_REPORT_H
+#define TLSCOST_REPORT_H
+
+#include "heap.h"
+#include "peer.h"
+#include "probes.h"
+#include "stack.h"
+
+/* Takes one whole line, its newline included. */
+typedef void (*tlscost_output_fn)(const char *line);
+
+__attribute__((format(printf, 2, 3))) void tlscost_report(tlscost_output_fn output,
+                                                          const char *format, ...);
+
+void tlscost_report_library(tlscost_output_fn output);
+
+/* `result` is what tlscost_peer_run returned. */
+void tlscost_report_peer(tlscost_output_fn output, const tlscost_peer *peer, int result);
+
+void tlscost_report_memory(tlscost_output_fn output, const tlscost_heap *heap,
+                           const tlscost_stack *stack);
+
+void tlscost_report_spans(tlscost_output_fn output, const tlscost_probes *probes);
+
+#endif

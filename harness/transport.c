@@ -1,0 +1,36 @@
+#include "transport.h"
+
+#include "peer.h"
+
+static void notify_meter(const tlscost_peer *peer, void (*event)(void *context))
+{
+    if (event != NULL) {
+        event(peer->meter.context);
+    }
+}
+
+int tlscost_unbilled_send(void *context, const unsigned char *data, size_t size)
+{
+    tlscost_peer *peer = context;
+    notify_meter(peer, peer->meter.pause);
+    const int count = peer->port.send(peer->port.context, data, size);
+    if (count > 0 && peer->phase == TLSCOST_PHASE_HANDSHAKE) {
+        peer->observed.handshake_bytes_sent += (size_t)count;
+        peer->awaits_answer = true;
+    }
+    notify_meter(peer, peer->meter.resume);
+    return count;
+}
+
+int tlscost_unbilled_receive(void *context, unsigned char *data, size_t size)
+{
+    tlscost_peer *peer = context;
+    notify_meter(peer, peer->meter.pause);
+    if (peer->awaits_answer && peer->phase == TLSCOST_PHASE_HANDSHAKE) {
+        peer->observed.round_trips++;
+        peer->awaits_answer = false;
+    }
+    const int count = peer->port.receive(peer->port.context, data, size);
+    notify_meter(peer, peer->meter.resume);
+    return count;
+}

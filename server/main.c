@@ -1,0 +1,6 @@
+#include "host/program.h"
+
+int main(int argc, char **argv)
+{
+    return tlscost_host_main(TLSCOST_SERVER, argc, argv);
+}
