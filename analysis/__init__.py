@@ -1,0 +1,1 @@
+"""Reads a results folder into pandas frames. It never measures."""

@@ -1,0 +1,159 @@
+"""The views of `tlscost table`, as frames."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, fields
+
+import pandas as pd
+
+from tlscost.analysis.costs import DerivedCosts, derive
+from tlscost.analysis.messages import message_of
+from tlscost.cost_model import COMPONENT_OF, COMPONENTS, METRICS, PEERS, RECEIVE, SEND, SETUP
+from tlscost.folder import Measurements
+from tlscost.measurements import Measurement, Resources
+from tlscost.suites import Suite
+
+Row = dict[str, object]
+
+_AXES = ["target", "library", "protocol", "resume", "client_auth"]
+_LABELS = [
+    *_AXES,
+    *("suite_id", "suite", "key_exchange", "level", "group", "payload_bytes", "peer"),
+    *("status", "reason", "origin", "metric"),
+]
+_TEXT_COLUMNS = {
+    *_LABELS,
+    *("engine", "forward_secrecy", "longest_step_name", "operation", "component", "message"),
+} - {"suite_id", "payload_bytes"}
+
+
+@dataclass(frozen=True)
+class _View:
+    columns: list[str]
+    rows: Callable[[Suite, Resources, DerivedCosts], Iterable[Row]]
+
+
+def _handshake(suite: Suite, resources: Resources, costs: DerivedCosts) -> Iterator[Row]:
+    components = dict.fromkeys(COMPONENTS, 0)
+    steps: Counter[str] = Counter()
+    for charge in costs.steps:
+        components[COMPONENT_OF[charge.operation]] += charge.cost
+        steps[charge.step] += charge.cost
+    longest, longest_cost = max(steps.items(), key=lambda item: item[1], default=("", None))
+    yield {
+        "total": costs.total,
+        **components,
+        "setup": costs.outside.get(SETUP),
+        **vars(resources),
+        "longest_step": longest_cost,
+        "longest_step_name": message_of(longest, suite),
+        "payload_send": costs.outside.get(SEND),
+        "payload_receive": costs.outside.get(RECEIVE),
+        "reused": costs.reused,
+        "samples": len(costs.totals),
+        "forward_secrecy": "yes" if suite.forward_secrecy else "no",
+    }
+
+
+def _operations(_suite: Suite, _resources: Resources, costs: DerivedCosts) -> Iterator[Row]:
+    totals: Counter[str] = Counter()
+    for charge in costs.steps:
+        totals[charge.operation] += charge.cost
+    for operation, component in COMPONENT_OF.items():
+        if operation in totals:
+            yield {"operation": operation, "component": component, "cost": totals[operation]}
+
+
+def _messages(suite: Suite, _resources: Resources, costs: DerivedCosts) -> Iterator[Row]:
+    totals: Counter[str] = Counter()
+    for charge in costs.steps:
+        totals[message_of(charge.step, suite)] += charge.cost
+    return ({"message": message, "cost": cost} for message, cost in totals.items())
+
+
+def _samples(_suite: Suite, _resources: Resources, costs: DerivedCosts) -> Iterator[Row]:
+    return ({"sample": number, "total": total} for number, total in enumerate(costs.totals, 1))
+
+
+_VIEWS = {
+    "handshakes": _View(
+        [
+            *("total", *COMPONENTS, "setup"),
+            *(field.name for field in fields(Resources)),
+            *("longest_step", "longest_step_name", "payload_send", "payload_receive"),
+            *("reused", "samples", "forward_secrecy"),
+        ],
+        _handshake,
+    ),
+    "operations": _View(["operation", "component", "cost"], _operations),
+    "messages": _View(["message", "cost"], _messages),
+    "samples": _View(["sample", "total"], _samples),
+}
+
+
+def build_view(name: str, measurements: Measurements, metrics: Iterable[str]) -> pd.DataFrame:
+    """A peer without numbers keeps one row, whose status and reason say why."""
+    view = _VIEWS[name]
+    rows = [
+        row
+        for metric in metrics
+        for measurement in _sources(measurements, metric)
+        for peer in PEERS
+        for row in _peer_rows(view, measurement, peer, metric)
+    ]
+    columns = {}
+    for column in (*_LABELS, *view.columns, "engine"):
+        values = [row.get(column) for row in rows]
+        if column in _TEXT_COLUMNS:
+            columns[column] = pd.array([value or None for value in values], dtype="string")
+        else:
+            columns[column] = pd.array(values, dtype="Int64")
+    return pd.DataFrame(columns)
+
+
+def by_key_exchange(frame: pd.DataFrame) -> pd.DataFrame:
+    """Means over the suites that were measured, and their sample standard deviation."""
+    is_handshakes = "total" in frame
+    value = "total" if is_handshakes else "cost"
+    details = [column for column in ("operation", "component", "message") if column in frame]
+    keys = ["key_exchange", "level", "peer", *details]
+    labels = ["metric", "origin", "engine", *_AXES, "payload_bytes"]
+    groups = frame.groupby([*keys, *labels], sort=False, dropna=False)
+    means = groups.agg(
+        suites=(value, "count"),
+        **{value: (value, "mean")},
+        stdev=(value, "std"),
+        **{name: (name, "mean") for name in (*COMPONENTS, "setup") if is_handshakes},
+    )
+    return means.reset_index()[[*keys, *means.columns, *labels]]
+
+
+def _sources(measurements: Measurements, metric: str) -> Iterator[Measurement]:
+    """Each cell's measurement by the first engine that gives the metric, in a fixed order."""
+    for cell in sorted({cell for cell, _ in measurements}, key=lambda cell: cell.rank):
+        found = (measurements.get((cell, engine)) for engine in METRICS[metric])
+        if measurement := next(filter(None, found), None):
+            yield measurement
+
+
+def _peer_rows(view: _View, measurement: Measurement, peer: str, metric: str) -> list[Row]:
+    suite = measurement.cell.suite
+    labels: Row = {
+        **vars(measurement.cell),
+        "suite": suite.name,
+        "key_exchange": suite.key_exchange,
+        "peer": peer,
+        "status": measurement.status,
+        "reason": measurement.reason,
+        "origin": measurement.origin,
+        "metric": metric,
+        "engine": measurement.engine,
+    }
+    if measurement.status != "ok":
+        return [labels]
+    raw = measurement.peers[peer]
+    costs = derive(raw, METRICS[metric][measurement.engine])
+    if costs is None:
+        reason = f"the machine that ran this had no hardware counter for {metric}"
+        return [{**labels, "status": "unsupported", "reason": reason}]
+    return [{**labels, **row} for row in view.rows(suite, raw.resources, costs)]

@@ -1,0 +1,1 @@
+"""Gets and builds mbedTLS, runs the engines, and writes a results folder."""

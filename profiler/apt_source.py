@@ -1,0 +1,106 @@
+"""Downloads upstream's mbedTLS tarball from the distribution's source packages.
+
+apt runs with a list and a state of its own, so it needs no root and changes nothing.
+"""
+
+import os
+import platform
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from tlscost.errors import InputError
+from tlscost.profiler import processes
+
+MIRROR_VARIABLE = "TLSCOST_APT_MIRROR"
+
+
+@dataclass(frozen=True)
+class _Distribution:
+    component: str
+    releases: dict[str, tuple[str, ...]]  # those that carry each series
+
+
+_DISTRIBUTIONS = {
+    "ubuntu": _Distribution(
+        "universe", {"2.28": ("noble", "jammy"), "3.6": ("resolute", "questing", "plucky")}
+    ),
+    "debian": _Distribution("main", {"2.28": ("bookworm",), "3.6": ("trixie",)}),
+}
+SERIES = ("2.28", "3.6")
+
+
+def download(series: str, folder: Path) -> None:
+    """Puts the tarball of that series in `folder`."""
+    cause = "this is no Debian or Ubuntu system, or apt names no mirror of its archive"
+    for source_line in _source_lines(series):
+        try:
+            with tempfile.TemporaryDirectory() as state:
+                tarball = _download(source_line, series, Path(state))
+                if tarball is not None:
+                    shutil.move(tarball, folder)
+                    return
+            cause = f"the archive has another series than {series}"
+        except processes.ToolError as error:
+            cause = error.cause
+    raise InputError(
+        f"apt cannot supply the source of mbedTLS {series} ({cause}). Download a {series}.x "
+        "release from https://github.com/Mbed-TLS/mbedtls/releases and pass --library PATH "
+        f"(with make: LIBRARY=PATH), or name a mirror in {MIRROR_VARIABLE}."
+    )
+
+
+def _source_lines(series: str) -> list[str]:
+    try:
+        system = platform.freedesktop_os_release()
+    except OSError:
+        return []
+    family = f"{system['ID']} {system.get('ID_LIKE', '')}".split()
+    name = next((name for name in _DISTRIBUTIONS if name in family), None)
+    if name is None or shutil.which("apt-get") is None:
+        return []
+    distribution = _DISTRIBUTIONS[name]
+    own_release = system.get("UBUNTU_CODENAME") or system.get("VERSION_CODENAME", "")
+    releases = sorted(distribution.releases[series], key=lambda release: release != own_release)
+    keyring = f"/usr/share/keyrings/{name}-archive-keyring.gpg"
+    return [
+        f"deb-src [signed-by={keyring}] {mirror} {release} {distribution.component}\n"
+        for mirror in _mirrors(own_release)
+        for release in releases
+    ]
+
+
+def _mirrors(own_release: str) -> list[str]:
+    if chosen := os.environ.get(MIRROR_VARIABLE, "").split():
+        return chosen[:1]
+    fields = "$(REPO_URI) $(RELEASE) $(COMPONENT)"
+    listing = processes.run(["apt-get", "indextargets", "--no-release-info", "--format", fields])
+    archives = [[release, "main"] for release in (own_release, "stable", "oldstable", "testing")]
+    entries = [line.split() for line in listing.splitlines()]
+    return list(dict.fromkeys(entry[0] for entry in entries if entry[1:] in archives))
+
+
+def _download(source_line: str, series: str, state: Path) -> Path | None:
+    for name in ("lists/partial", "cache", "parts", "download"):
+        (state / name).mkdir(parents=True)
+    (state / "sources.list").write_text(source_line)
+    # The system's hooks after an update expect root, and its own lists.
+    (state / "apt.conf").write_text(
+        "#clear APT::Update::Pre-Invoke;\n"
+        "#clear APT::Update::Post-Invoke;\n"
+        "#clear APT::Update::Post-Invoke-Success;\n"
+    )
+    apt = ["apt-get", "-q", "-c", str(state / "apt.conf")]
+    for option, name in (
+        ("Dir::Etc::sourcelist", "sources.list"),
+        ("Dir::Etc::sourceparts", "parts"),
+        ("Dir::State::lists", "lists"),
+        ("Dir::Cache", "cache"),
+    ):
+        apt += ["-o", f"{option}={state / name}"]
+    processes.run([*apt, "-o", "APT::Update::Error-Mode=any", "update"], deadline_s=600)
+    download = [*apt, "source", "--download-only", "mbedtls"]
+    processes.run(download, deadline_s=600, cwd=state / "download")
+    tarballs = (state / "download").glob(f"mbedtls_{series}.*.orig.tar.*")
+    return next((path for path in tarballs if path.suffix != ".asc"), None)

@@ -1,0 +1,94 @@
+"""Has OpenSSL make each level's keys, chains, DH group and PSK, on first use."""
+
+import shutil
+from pathlib import Path
+
+from tlscost.errors import InputError
+from tlscost.levels import Level
+from tlscost.profiler import cache, processes
+from tlscost.profiler.progress import Progress
+
+_RECIPE = cache.BUNDLED / "certs" / "openssl.cnf"
+
+# Each certificate's key, issuer, and section of the recipe.
+_CERTIFICATES = {
+    "ca-rsa": ("ca-rsa", "ca-rsa", "authority"),
+    "ca-ec": ("ca-ec", "ca-ec", "authority"),
+    "server-rsa": ("server-rsa", "ca-rsa", "server_rsa"),
+    "server-ec": ("server-ec", "ca-ec", "server_ec"),
+    "server-ec-by-rsa": ("server-ec", "ca-rsa", "server_ec"),
+}
+_FILES = (
+    *(f"{name}.crt" for name in _CERTIFICATES),
+    "server-rsa.key",
+    "server-ec.key",
+    "dh.pem",
+    "psk.hex",
+    "level.txt",
+)
+
+
+def default_root() -> Path:
+    """Where the client and the server look, too, when they are run by hand."""
+    return cache.cache_root() / "credentials"
+
+
+def ensure_credentials(
+    root: Path, levels: list[Level], jobs: int, progress: Progress
+) -> dict[str, str]:
+    """Makes the levels that `root` lacks, and returns each level's fingerprint."""
+    if missing := [level.name for level in levels if not (root / level.name).exists()]:
+        progress.note(f"Generating keys for {', '.join(missing)} in {root}.")
+
+    def ensure(level: Level) -> str:
+        folder = cache.produce(root.absolute() / level.name, lambda new: _generate(level, new))
+        for name in _FILES:
+            if not (folder / name).is_file():
+                raise InputError(
+                    f"{folder} lacks {name}. Copy the whole folder again, "
+                    "or delete it to have new keys made."
+                )
+        return cache.digest_files(folder, (folder / name for name in _FILES))
+
+    with processes.in_parallel(ensure, reversed(levels), jobs) as results:
+        fingerprints = dict(results)
+    return {level.name: fingerprints[level] for level in levels}
+
+
+def _generate(level: Level, folder: Path) -> None:
+    def openssl(*arguments: str | Path) -> None:
+        # The search for primes is random, and at 8192 bits it can be long.
+        processes.run(["openssl", *arguments], deadline_s=1800, cwd=folder)
+
+    def key(name: str, algorithm: str, option: str) -> None:
+        openssl("genpkey", "-algorithm", algorithm, "-pkeyopt", option, "-out", f"{name}.key")
+
+    key("ca-rsa", "RSA", "rsa_keygen_bits:2048")
+    key("ca-ec", "EC", "ec_paramgen_curve:prime256v1")
+    key("server-rsa", "RSA", f"rsa_keygen_bits:{level.modulus_bits}")
+    key("server-ec", "EC", f"ec_paramgen_curve:{level.curve.replace('secp256r1', 'prime256v1')}")
+    # RFC 7919 has no group below 2048 bits.
+    is_named = level.dh_group.startswith("ffdhe")
+    group = f"group:{level.dh_group}" if is_named else f"dh_paramgen_prime_len:{level.modulus_bits}"
+    openssl("genpkey", "-genparam", "-algorithm", "DH", "-pkeyopt", group, "-out", "dh.pem")
+    openssl("rand", "-hex", "-out", "psk.hex", "32")
+
+    scratch = folder / "scratch"
+    scratch.mkdir()
+    (scratch / "index.txt").touch()
+    (scratch / "serial.txt").write_text("01\n")
+    for name, (own_key, issuer, section) in _CERTIFICATES.items():
+        is_authority = name == issuer
+        subject = f"/O=tlscost/CN={f'tlscost {name}' if is_authority else 'localhost'}"
+        request = ["-key", f"{own_key}.key", "-subj", subject, "-out", "scratch/request.pem"]
+        openssl("req", "-new", "-config", _RECIPE, *request)
+        signer = ["-selfsign"] if is_authority else ["-cert", f"{issuer}.crt"]
+        signer += ["-keyfile", f"{issuer}.key", "-extensions", section]
+        files = ["-in", "scratch/request.pem", "-out", f"{name}.crt"]
+        openssl("ca", "-batch", "-notext", "-config", _RECIPE, *signer, *files)
+
+    # With its key gone, a CA that someone trusts by mistake can sign nothing more.
+    shutil.rmtree(scratch)
+    for authority in ("ca-rsa", "ca-ec"):
+        (folder / f"{authority}.key").unlink()
+    (folder / "level.txt").write_text(f"{level.curve} {level.modulus_bits}\n")

@@ -1,0 +1,49 @@
+"""Adds up one peer's counts by step and operation, whichever engine took them."""
+
+from collections.abc import Iterable, Sequence
+
+from tlscost.callgrind import Costs, add_costs
+from tlscost.cost_model import OTHER, OUTSIDE_HANDSHAKE
+from tlscost.errors import MeasurementError
+from tlscost.measurements import Span
+from tlscost.profiler.operations import expected_operations, operation_at
+from tlscost.suites import Suite
+
+_Key = tuple[int, str]
+
+
+class Ledger:
+    def __init__(self, regions: list[str], counter_count: int) -> None:
+        self.regions = regions
+        self._counter_count = counter_count
+        self._counts: dict[_Key, Costs] = {}
+        self._intervals: dict[_Key, int] = {}
+
+    def bill(
+        self,
+        region: int,
+        call_chain: Iterable[str],
+        counts: Sequence[int],
+        *,
+        sign: int = 1,
+        intervals: int = 0,
+    ) -> None:
+        in_handshake = self.regions[region] not in OUTSIDE_HANDSHAKE
+        key = (region, operation_at(call_chain) if in_handshake else OTHER)
+        add_costs(self._counts.setdefault(key, [0] * self._counter_count), counts, sign)
+        self._intervals[key] = self._intervals.get(key, 0) + intervals
+
+    def spans(self, suite: Suite, peer: str) -> list[Span]:
+        """One sample. Raises unless every operation that the suite needs was seen."""
+        seen = {operation for (_, operation), counts in self._counts.items() if any(counts)}
+        if missing := expected_operations(suite, peer) - seen:
+            raise MeasurementError(
+                f"{peer}: no cost was seen for {', '.join(sorted(missing))}; "
+                "this library does that work in functions that tlscost does not know"
+            )
+        if any(min(counts) < 0 for counts in self._counts.values()):
+            raise MeasurementError(f"{peer}: an operation cost more than the step that holds it")
+        return [
+            Span(self.regions[key[0]], key[1], self._intervals[key], [self._counts[key]])
+            for key in sorted(self._counts)
+        ]

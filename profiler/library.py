@@ -1,0 +1,175 @@
+"""Compiles mbedTLS, unpatched: once as it ships, and some of its files again with probes."""
+
+import json
+import re
+from dataclasses import dataclass
+from functools import cache as remembered
+from pathlib import Path
+
+from tlscost.errors import InputError
+from tlscost.profiler import cache, processes
+from tlscost.profiler.operations import OPERATION_OF
+from tlscost.profiler.progress import Progress
+from tlscost.profiler.sources import Source
+
+# Probing only chosen functions takes a flag that gcc alone has.
+COMPILER = "gcc"
+CONFIG_HEADER = "tlscost_config.h"
+
+# Distributions differ in the hardening that their gcc turns on; firmware has none of it.
+UNHARDENED = (
+    "-fno-pie",
+    "-fno-stack-protector",
+    "-U_FORTIFY_SOURCE",
+    "-fcf-protection=none",
+    "-fno-stack-clash-protection",
+)
+_DEFINED = (
+    "MBEDTLS_CIPHER_NULL_CIPHER",
+    "MBEDTLS_ENABLE_WEAK_CIPHERSUITES",
+    "MBEDTLS_PLATFORM_MEMORY",
+    "MBEDTLS_PLATFORM_TIME_ALT",
+)
+_UNDEFINED = ("MBEDTLS_REMOVE_ARC4_CIPHERSUITES", "MBEDTLS_REMOVE_3DES_CIPHERSUITES")
+_HOST_ONLY = (
+    "MBEDTLS_AESNI_C",
+    "MBEDTLS_AESCE_C",
+    "MBEDTLS_PADLOCK_C",
+    "MBEDTLS_SHA256_USE_A64_CRYPTO_IF_PRESENT",
+    "MBEDTLS_SHA256_USE_ARMV8_A_CRYPTO_IF_PRESENT",
+    "MBEDTLS_SHA512_USE_A64_CRYPTO_IF_PRESENT",
+)
+
+
+@dataclass(frozen=True)
+class Preset:
+    name: str
+    optimisation: str
+    undefined: tuple[str, ...]
+
+
+PRESETS = {
+    preset.name: preset
+    for preset in (Preset("default", "-O2", _HOST_ONLY), Preset("thesis", "-O0", ()))
+}
+
+
+@dataclass(frozen=True)
+class Library:
+    source: Source
+    preset: Preset
+    folder: Path
+
+    @property
+    def flags(self) -> list[str]:
+        return _flags(self.preset)
+
+    @property
+    def include_flags(self) -> list[str]:
+        return _include_flags(self.source, self.folder)
+
+    @property
+    def configuration(self) -> dict[str, str]:
+        """The MBEDTLS_ macros in effect."""
+        macros: dict[str, str] = json.loads((self.folder / "configuration.json").read_text())
+        return macros
+
+    def archive(self, *, probed: bool) -> Path:
+        return self.folder / ("probed.a" if probed else "plain.a")
+
+
+@remembered
+def compiler_version() -> str:
+    return processes.run([COMPILER, "--version"]).splitlines()[0]
+
+
+def build_library(source: Source, preset: Preset, jobs: int, progress: Progress) -> Library:
+    header = _config_header(source, preset)
+    recipe = [source.sha256, compiler_version(), header, *_flags(preset), *OPERATION_OF]
+    name = f"{source.version}-{preset.name}-{cache.digest(*recipe)[:16]}"
+
+    def make(folder: Path) -> None:
+        progress.note(f"Building mbedTLS {source.version}, preset {preset.name}.")
+        (folder / CONFIG_HEADER).write_text(header)
+        try:
+            _compile(Library(source, preset, folder), jobs)
+        except processes.ToolError as error:
+            raise InputError(
+                f"mbedTLS {source.version} does not build: {error.cause}. "
+                "`tlscost doctor` checks the tools; else check the tree passed to --library."
+            ) from error
+
+    return Library(source, preset, cache.produce(cache.cache_root() / "libraries" / name, make))
+
+
+def _flags(preset: Preset) -> list[str]:
+    return [preset.optimisation, *UNHARDENED]
+
+
+def _include_flags(source: Source, folder: Path) -> list[str]:
+    folders = (folder, source.folder / "include", source.folder / "library")
+    flags = [flag for path in folders for flag in ("-isystem", str(path))]
+    return [*flags, f'-DMBEDTLS_USER_CONFIG_FILE="{CONFIG_HEADER}"']
+
+
+def _config_header(source: Source, preset: Preset) -> str:
+    """Laid over the tree's own configuration."""
+    defined = [name for name in _DEFINED if source.series < (3, 0) or "WEAK" not in name]
+    lines = [f"#undef {name}" for name in (*_UNDEFINED, *preset.undefined, *defined)]
+    return "\n".join([*lines, *(f"#define {name}" for name in defined), ""])
+
+
+def _compile(library: Library, jobs: int) -> None:
+    folder = library.folder
+    base = [COMPILER, "-w", *library.flags, *library.include_flags]
+    files = sorted((library.source.folder / "library").glob("*.c"))
+    commands = []
+    objects: dict[bool, list[str]] = {False: [], True: []}
+    for file in files:
+        text = file.read_text(errors="replace")
+        # Only the file itself then has no slash in its path, so probes can leave out headers.
+        (folder / file.name).symlink_to(file)
+        command = [*base, *_visibility_flags(text), "-c", file.name, "-o"]
+        probe_flags = _probe_flags(text)
+        objects[False].append(f"{file.stem}.o")
+        objects[True].append(f"{file.stem}.probed.o" if probe_flags else f"{file.stem}.o")
+        commands.append((len(text), [*command, objects[False][-1]]))
+        if probe_flags:
+            commands.append((len(text), [*command, objects[True][-1], *probe_flags]))
+    processes.run_all((command for _, command in sorted(commands, reverse=True)), jobs, folder)
+    for probed, names in objects.items():
+        processes.run(["ar", "rcsD", library.archive(probed=probed), *names], cwd=folder)
+    for file in folder.glob("*.[co]"):
+        file.unlink()
+
+    version_header = library.source.folder / "include/mbedtls/version.h"
+    listing = processes.run([*base, "-E", "-dM", version_header])
+    macros = re.findall(r"^#define (MBEDTLS_\w+) (.*)$", listing, re.MULTILINE)
+    (folder / "configuration.json").write_text(json.dumps(dict(sorted(macros))))
+
+
+def _defines(text: str, function: str, prefix: str = r"\w[\w ]*") -> bool:
+    return re.search(rf"^{prefix} {function}\s*\(", text, re.MULTILINE) is not None
+
+
+def _visibility_flags(text: str) -> list[str]:
+    """2.7 protects records in static functions, which gcc would fold out of the call graph."""
+    hidden = _defines(text, "ssl_encrypt_buf", "static int")
+    return ["-fno-inline-functions-called-once"] if hidden else []
+
+
+def _probe_flags(text: str) -> list[str]:
+    """gcc probes all functions but those excluded, and excludes by any part of a name."""
+    chosen = [name for name in OPERATION_OF if name in text and _defines(text, name)]
+    if not chosen:
+        return []
+    others = {
+        name
+        for name in re.findall(r"\b([a-z_]\w+)\s*\(", text)
+        if not any(name in function for function in chosen)
+    }
+    return [
+        "-finstrument-functions",
+        "-finstrument-functions-exclude-file-list=/",
+        f"-finstrument-functions-exclude-function-list={','.join(sorted(others))}",
+    ]

@@ -1,0 +1,147 @@
+"""Times real handshakes with PAPI, one at a time, with hardware counters where they count."""
+
+import os
+import time
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+
+from tlscost.cost_model import PEERS
+from tlscost.errors import MeasurementError
+from tlscost.measurements import Measurement, PeerCosts, Span
+from tlscost.profiler import machine
+from tlscost.profiler.ledger import Ledger
+from tlscost.profiler.programs import Programs
+from tlscost.profiler.progress import Progress
+from tlscost.profiler.rehearsal import Rehearsal
+from tlscost.profiler.result_lines import Lines
+from tlscost.profiler.rig import Rig, not_measured, region_names
+from tlscost.profiler.workers import Pair, PairPool
+
+NAME = "papi"
+HARDWARE_EVENTS = ("PAPI_TOT_CYC", "PAPI_TOT_INS")
+MOST_SAMPLES = 25
+
+_SAMPLE_OVERHEAD_S = 0.002
+
+
+@dataclass(frozen=True)
+class Counters:
+    version: str
+    names: list[str]
+    absent: dict[str, str]  # PAPI's reason for each event that does not count
+
+
+class PapiEngine:
+    def __init__(
+        self, rig: Rig, programs: Programs, budget_s: float, events: Sequence[str] = HARDWARE_EVENTS
+    ) -> None:
+        self._rig = rig
+        self._programs = programs
+        self._budget_s = budget_s
+        self._events = events
+        self._is_new_pair = True
+        self._functions = {peer: dict(programs.functions(peer)) for peer in PEERS}
+        with closing(rig.native_pair(programs)) as pair:
+            self.counters = self._open(pair)
+
+    def settings(self) -> dict[str, object]:
+        return {
+            "papi": self.counters.version,
+            "cpu": machine.cpu_model(),
+            "counters": self.counters.names,
+        }
+
+    def effort_s(self, rehearsal: Rehearsal) -> float:
+        once_s = rehearsal.native_s + _SAMPLE_OVERHEAD_S
+        return max(once_s, min(self._budget_s, once_s * MOST_SAMPLES))
+
+    def run(
+        self, rehearsals: list[Rehearsal], record: Callable[[Measurement], None], progress: Progress
+    ) -> None:
+        with closing(PairPool(self._start_pair)) as pool:
+            for rehearsal in sorted(rehearsals, key=lambda each: each.native_s):
+                try:
+                    with pool.borrow() as pair:
+                        measurement = self._measure(pair, rehearsal)
+                except MeasurementError as error:
+                    measurement = not_measured(rehearsal.cell, NAME, error)
+                progress.advance(0, self.effort_s(rehearsal))
+                record(measurement)
+
+    def _open(self, pair: Pair) -> Counters:
+        words = ["--job", "open", "--events", ",".join(self._events)]
+        client, server = (
+            Counters(
+                lines.one("papi")["version"],
+                [line["name"] for line in lines.all("counter")],
+                {line["name"]: line["message"] for line in lines.all("absent")},
+            )
+            for lines in pair.ask(words, self._rig.deadline_s()).values()
+        )
+        if client != server:
+            raise MeasurementError("PAPI gave the two peers different counters")
+        return client
+
+    def _start_pair(self) -> Pair:
+        pair = self._rig.native_pair(self._programs)
+        try:
+            # On one core the peers take turns, and never slow each other through a shared one.
+            for worker in pair.workers.values():
+                worker.pin(min(os.sched_getaffinity(0)))
+            if self._open(pair) != self.counters:
+                raise MeasurementError("PAPI's counters changed during the run")
+        except BaseException:
+            pair.close()
+            raise
+        self._is_new_pair = True
+        return pair
+
+    def _measure(self, pair: Pair, rehearsal: Rehearsal) -> Measurement:
+        def connect() -> dict[str, Lines]:
+            return self._rig.connect(pair, rehearsal.cell, "time", rehearsal.native_s)
+
+        if self._is_new_pair:
+            # A process's first connection pays for page faults.
+            connect()
+            self._is_new_pair = False
+        started = time.monotonic()
+        outputs = [connect()]
+        # Go on only while one more sample is likely to fit the budget.
+        while len(outputs) < MOST_SAMPLES and (
+            (time.monotonic() - started) * (1 + 1 / len(outputs)) <= self._budget_s
+        ):
+            outputs.append(connect())
+        peers = {
+            peer: self._peer_costs(rehearsal, peer, [output[peer] for output in outputs])
+            for peer in PEERS
+        }
+        return Measurement(rehearsal.cell, NAME, peers=peers)
+
+    def _peer_costs(self, rehearsal: Rehearsal, peer: str, samples: list[Lines]) -> PeerCosts:
+        ledgers = [self._ledger(peer, lines).spans(rehearsal.cell.suite, peer) for lines in samples]
+        if len({tuple(span[:3] for span in spans) for spans in ledgers}) != 1:
+            raise MeasurementError(f"{peer}: two repeats of the handshake took different paths")
+        spans = [
+            Span(*repeats[0][:3], [span.samples[0] for span in repeats])
+            for repeats in zip(*ledgers, strict=True)
+        ]
+        overhead = [self._counts(lines.one("overhead")) for lines in samples]
+        names = self.counters.names
+        return PeerCosts(rehearsal.resources[peer], names, spans, overhead, [0] * len(names))
+
+    def _ledger(self, peer: str, lines: Lines) -> Ledger:
+        ledger = Ledger(region_names(lines), len(self.counters.names))
+        places: list[tuple[int, list[str]]] = []
+        for span in lines.all("span"):
+            parent, name = int(span["parent"]), int(span["name"])
+            if parent < 0:
+                places.append((name, []))
+            else:
+                region, chain = places[parent]
+                places.append((region, [*chain, self._functions[peer].get(name, "")]))
+            ledger.bill(*places[-1], self._counts(span), intervals=int(span["intervals"]))
+        return ledger
+
+    def _counts(self, fields: dict[str, str]) -> list[int]:
+        return [int(count) for count in fields["counts"].split(",")[: len(self.counters.names)]]

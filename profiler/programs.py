@@ -1,0 +1,119 @@
+"""Builds the client and the server: the harness, its host port and a compiled mbedTLS."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from tlscost.cost_model import PEERS
+from tlscost.errors import InputError
+from tlscost.profiler import cache, processes, requirements
+from tlscost.profiler.library import COMPILER, PRESETS, UNHARDENED, Library, build_library
+from tlscost.profiler.progress import Progress
+from tlscost.profiler.sources import get_source
+from tlscost.profiler.result_lines import parse_lines
+
+HARNESS_FLAGS = (
+    "-std=c99",
+    "-D_GNU_SOURCE",
+    "-O2",
+    "-Wall",
+    "-Wextra",
+    "-Wshadow",
+    "-Werror",
+    *UNHARDENED,
+)
+
+_TIMED_ONLY = ("jobs_timed", "papi_counters")
+_COUNTED_ONLY = (
+    "call_state",
+    "jobs_counted",
+    "landmarks",
+    "long_call",
+    "recording",
+    "rehearsal",
+    "simulation",
+)
+_WRAPPED = (
+    "mpi_exp_mod",
+    "mpi_inv_mod",
+    "ecp_mul",
+    "ecp_mul_restartable",
+    "ecp_muladd",
+    "ecp_muladd_restartable",
+)
+
+
+@dataclass(frozen=True)
+class Programs:
+    library: Library
+    timed: bool  # with probes and PAPI, or else as callgrind counts them
+    folder: Path
+
+    def path(self, peer: str) -> Path:
+        return self.folder / (f"{peer}-papi" if self.timed else peer)
+
+    @cached_property
+    def suite_ids(self) -> frozenset[int]:
+        lines = parse_lines(processes.run([self.path("client"), "--list"]).splitlines())
+        return frozenset(int(line["id"]) for line in lines.all("suite"))
+
+    def functions(self, peer: str) -> list[tuple[int, str]]:
+        """The address and name of every function in a program."""
+        rows = [line.split() for line in processes.run(["nm", self.path(peer)]).splitlines()]
+        return [(int(row[0], 16), row[2]) for row in rows if len(row) == 3 and row[1] in "tT"]
+
+
+def harness_sha256() -> str:
+    folders = [cache.BUNDLED / name for name in ("harness", *PEERS)]
+    return cache.digest_files(cache.BUNDLED, (f for d in folders for f in d.rglob("*.[ch]")))
+
+
+def prepare_programs(library: str, preset: str, jobs: int, progress: Progress) -> Programs:
+    """All the way from a `--library` to the client and server that callgrind counts."""
+    requirements.require("build")
+    compiled = build_library(get_source(library, progress), PRESETS[preset], jobs, progress)
+    return build_programs(compiled, timed=False, jobs=jobs)
+
+
+def build_programs(
+    library: Library, *, timed: bool, jobs: int, extra_flags: tuple[str, ...] = ()
+) -> Programs:
+    flags = [*HARNESS_FLAGS, *extra_flags]
+    key = cache.digest(library.folder.name, harness_sha256(), str(timed), *flags)
+
+    def make(folder: Path) -> None:
+        try:
+            _compile_and_link(Programs(library, timed, folder), flags, jobs)
+        except processes.ToolError as error:
+            raise InputError(
+                f"the harness does not build with mbedTLS {library.source.version}: "
+                f"{error.cause}. It needs both peers and all key exchanges in the tree's "
+                "configuration; `tlscost doctor` checks the tools."
+            ) from error
+
+    name = f"{library.source.version}-{library.preset.name}-{key[:16]}"
+    return Programs(library, timed, cache.produce(cache.cache_root() / "programs" / name, make))
+
+
+def _compile_and_link(programs: Programs, flags: list[str], jobs: int) -> None:
+    harness = cache.BUNDLED / "harness"
+    left_out = _COUNTED_ONLY if programs.timed else _TIMED_ONLY
+    files = [file for file in sorted(harness.rglob("*.c")) if file.stem not in left_out]
+    base = [COMPILER, *flags, *programs.library.include_flags, "-iquote", str(harness)]
+    processes.run_all(([*base, "-c", str(file)] for file in files), jobs, programs.folder)
+
+    objects = [f"{file.stem}.o" for file in files]
+    archive = str(programs.library.archive(probed=programs.timed))
+    wraps = [f"-Wl,--wrap=mbedtls_{name}" for name in _WRAPPED]
+    # Without `-z now`, the first call of each libc function would pay for looking it up.
+    link = [*objects, archive, "-no-pie", "-Wl,-z,now", *(["-lpapi"] if programs.timed else wraps)]
+    processes.run_all(
+        (
+            [*base, cache.BUNDLED / peer / "main.c", *link, "-o", programs.path(peer)]
+            for peer in PEERS
+        ),
+        jobs,
+        programs.folder,
+    )
+    for name in objects:
+        (programs.folder / name).unlink()

@@ -1,0 +1,63 @@
+"""Runs each cell once at native speed, to meter its memory and to list its long calls."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, fields
+
+from tlscost.errors import MeasurementError
+from tlscost.measurements import Cell, Resources
+from tlscost.profiler import processes
+from tlscost.profiler.programs import Programs
+from tlscost.profiler.result_lines import Lines
+from tlscost.profiler.rig import Rig
+from tlscost.profiler.workers import PairPool
+
+# Far slower than any cipher, even unoptimised: it only sets a deadline.
+_PAYLOAD_BYTES_PER_S = 1e6
+
+
+@dataclass(frozen=True)
+class LongCall:
+    id: str
+    family: str
+    native_s: float
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    cell: Cell
+    resources: dict[str, Resources]
+    calls: dict[str, list[LongCall]]
+    native_s: float  # both peers; a guide for deadlines and for the time left, never a result
+
+
+@contextmanager
+def rehearse(
+    rig: Rig, programs: Programs, cells: list[Cell]
+) -> Iterator[Iterator[tuple[Cell, Rehearsal | MeasurementError]]]:
+    pool = PairPool(lambda: rig.native_pair(programs))
+
+    def work(cell: Cell) -> Rehearsal | MeasurementError:
+        job = "rehearse-exact" if rig.exact else "rehearse"
+        try:
+            with pool.borrow() as pair:
+                output = rig.connect(pair, cell, job, cell.payload_bytes / _PAYLOAD_BYTES_PER_S)
+            return _read(cell, output)
+        except MeasurementError as error:
+            return error
+
+    with closing(pool), processes.in_parallel(work, cells, rig.jobs) as results:
+        yield results
+
+
+def _read(cell: Cell, output: dict[str, Lines]) -> Rehearsal:
+    resources, calls = {}, {}
+    for peer, lines in output.items():
+        reported = {**lines.one("connected"), **lines.one("memory")}
+        resources[peer] = Resources(*(int(reported[field.name]) for field in fields(Resources)))
+        calls[peer] = [
+            LongCall(call["id"], call["family"], int(call["cpu_ns"]) / 1e9)
+            for call in lines.all("call")
+        ]
+    native_s = sum(int(lines.one("effort")["cpu_ns"]) for lines in output.values()) / 1e9
+    return Rehearsal(cell, resources, calls, native_s)

@@ -1,0 +1,153 @@
+"""Finds mbedTLS's source, and keeps a copy of it under the hash of its content."""
+
+import lzma
+import re
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from tlscost.errors import InputError
+from tlscost.profiler import apt_source, cache
+from tlscost.profiler.progress import Progress
+
+DEFAULT_LIBRARY = "2.28"
+LIMIT_BYTES = 512 * 2**20
+
+_VERSION_HEADERS = ("include/mbedtls/build_info.h", "include/mbedtls/version.h")
+_VERSION = re.compile(rb'#\s*define\s+MBEDTLS_VERSION_STRING\s+"(\d+\.\d+\.\d+)')
+_CHOICES = f"Pass --library {', '.join(apt_source.SERIES)}, or an mbedTLS source tree or tarball."
+
+Files = dict[str, bytes]
+
+
+@dataclass(frozen=True)
+class Source:
+    folder: Path
+    version: str
+    sha256: str  # of the C files under library/ and include/
+
+    @property
+    def series(self) -> tuple[int, int]:
+        major, minor, _ = self.version.split(".")
+        return int(major), int(minor)
+
+
+def get_source(library: str, progress: Progress) -> Source:
+    """`library` is a series that apt can supply, or the path of a tree or an archive."""
+    if library in apt_source.SERIES:
+
+        def download(folder: Path) -> None:
+            progress.note(f"Downloading the source of mbedTLS {library} with apt.")
+            apt_source.download(library, folder)
+
+        path = next(cache.produce(cache.cache_root() / "downloads" / library, download).iterdir())
+    else:
+        path = Path(library).expanduser()
+    if path.is_dir():
+        return _keep(_library_files(_read_tree(path)), path)
+    if not path.is_file():
+        raise InputError(f"there is no library at {path}. {_CHOICES}")
+    if path.stat().st_size > LIMIT_BYTES:
+        raise InputError(f"{path} is larger than {LIMIT_BYTES // 2**20} MiB. {_CHOICES}")
+
+    def unpack(note: Path) -> None:
+        source = _keep(_library_files(_read_archive(path)), path)
+        (note / "source").write_text(f"{source.version} {source.sha256}")
+
+    # Unpacking takes a second, so note what this archive held.
+    note = cache.cache_root() / "sources" / f"archive-{cache.digest(path.read_bytes())[:16]}"
+    return _source(*(cache.produce(note, unpack) / "source").read_text().split())
+
+
+def _source(version: str, sha256: str) -> Source:
+    return Source(cache.cache_root() / "sources" / f"{version}-{sha256[:16]}", version, sha256)
+
+
+def _keep(files: Files, origin: Path) -> Source:
+    version = _supported_version(files, origin)
+    source = _source(version, cache.digest(*(p for item in sorted(files.items()) for p in item)))
+
+    def write(folder: Path) -> None:
+        for name, content in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content)
+
+    cache.produce(source.folder, write)
+    return source
+
+
+def _supported_version(files: Files, origin: Path) -> str:
+    match = _VERSION.search(b"".join(files.get(header, b"") for header in _VERSION_HEADERS))
+    if match is None or "library/ssl_tls.c" not in files:
+        raise InputError(f"{origin} holds no mbedTLS (no library/ and include/). {_CHOICES}")
+    version = match[1].decode()
+    if not (2, 7) <= _source(version, "").series < (4, 0):
+        raise InputError(f"{origin} is mbedTLS {version}; the harness needs 2.7 to 3.6. {_CHOICES}")
+    if "library/error.c" not in files:
+        raise InputError(
+            f"{origin} lacks its generated files. Run `make generated_files` there, "
+            "or use a release tarball."
+        )
+    return version
+
+
+def _is_wanted(name: str) -> bool:
+    path = PurePosixPath(name)
+    in_library = not {"library", "include"}.isdisjoint(path.parts)
+    return path.suffix in (".c", ".h") and in_library and ".." not in path.parts
+
+
+def _read_tree(root: Path) -> Iterator[tuple[str, bytes]]:
+    for folder in ("library", "include"):
+        for file in (root / folder).rglob("*.[ch]"):
+            yield file.relative_to(root).as_posix(), file.read_bytes()
+
+
+def _read_archive(path: Path) -> Iterator[tuple[str, bytes]]:
+    """Reads members into memory, so nothing in an archive chooses where a file is written."""
+    unpacked_bytes = 0
+
+    def admit(name: str, size: int) -> bool:
+        nonlocal unpacked_bytes
+        unpacked_bytes += size
+        if unpacked_bytes > LIMIT_BYTES:
+            raise InputError(f"{path} unpacks to over {LIMIT_BYTES // 2**20} MiB. {_CHOICES}")
+        return _is_wanted(name)
+
+    try:
+        if zipfile.is_zipfile(path) and not tarfile.is_tarfile(path):
+            with zipfile.ZipFile(path) as bundle:
+                for entry in bundle.infolist():
+                    if admit(entry.filename, entry.file_size):
+                        yield entry.filename, bundle.read(entry)
+            return
+        with tarfile.open(path) as archive:
+            for member in archive:
+                if admit(member.name, member.size) and member.isfile():
+                    content = archive.extractfile(member)
+                    yield member.name, content.read() if content else b""
+    except (
+        tarfile.TarError,
+        zipfile.BadZipFile,
+        EOFError,
+        OSError,
+        zlib.error,
+        lzma.LZMAError,
+    ) as error:
+        raise InputError(f"{path} is no archive, or a damaged one. {_CHOICES}") from error
+
+
+def _library_files(entries: Iterator[tuple[str, bytes]]) -> Files:
+    """The C files under the library/ and include/ of the outermost tree, wherever that lies."""
+    files = dict(entries)
+    marker = "library/ssl_tls.c"
+    roots = [name.removesuffix(marker) for name in files if name.endswith(marker)]
+    root = min(roots, key=len, default="")
+    return {
+        name.removeprefix(root): content.replace(b"\r\n", b"\n")
+        for name, content in files.items()
+        if name.startswith((f"{root}library/", f"{root}include/"))
+    }

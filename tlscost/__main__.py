@@ -1,0 +1,3 @@
+from tlscost.cli import main
+
+main()

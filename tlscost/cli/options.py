@@ -1,0 +1,81 @@
+"""Flags that mean the same on every command."""
+
+from enum import Enum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tlscost.cli.output import Format, say
+from tlscost.selection import Selection, parse_selectors
+from tlscost.suite_lists import read_suite_list
+
+
+class PresetName(str, Enum):
+    DEFAULT = "default"
+    THESIS = "thesis"
+
+
+Suites = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--suites",
+        metavar="S",
+        help="Ids, names (IANA, mbedTLS or OpenSSL), key exchanges such as ECDHE-ECDSA, globs "
+        "such as '*CCM*', or all; comma-separated.",
+    ),
+]
+SuitesFile = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--suites-file",
+        metavar="FILE",
+        help="A file of suites: a list, a CSV, C macros, or a tool's pasted output.",
+    ),
+]
+Levels = Annotated[
+    str, typer.Option(metavar="L", help="Any of low, normal, high, very-high; comma-separated.")
+]
+LIBRARY_HELP = "2.28 or 3.6, which apt supplies, or the path of an mbedTLS source tree or tarball."
+Library = Annotated[str, typer.Option(metavar="2.28|3.6|PATH", help=LIBRARY_HELP)]
+Preset = Annotated[
+    PresetName,
+    typer.Option(
+        case_sensitive=False,
+        help="default: -O2, no AES-NI. thesis: -O0, with upstream's defaults.",
+    ),
+]
+Credentials = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="DIR",
+        help="Keep the generated keys here, so that other machines can use the same ones. "
+        "Default: the user's cache.",
+    ),
+]
+Jobs = Annotated[
+    int | None,
+    typer.Option(
+        min=1, max=256, metavar="N", help="Compilers or simulations at once. Default: one per core."
+    ),
+]
+OutputFormat = Annotated[
+    Format, typer.Option("--format", case_sensitive=False, help="CSV and JSON hold every column.")
+]
+Out = Annotated[Path, typer.Option(metavar="DIR", help="The results folder to make or continue.")]
+
+
+def chosen_suites(selectors: list[str] | None, files: list[Path] | None) -> Selection | None:
+    """None if neither flag was given."""
+    if not selectors and not files:
+        return None
+    selection = Selection()
+    for text in selectors or []:
+        selection |= parse_selectors(text)
+    for file in files or []:
+        listed = read_suite_list(file)
+        selection |= listed.selection
+        if skipped := listed.skipped_lines:
+            lines = ", ".join(map(str, skipped[:10])) + ", ..." * (len(skipped) > 10)
+            say(f"{file}: no suite on line{'s' * (len(skipped) > 1)} {lines}; read as labels.")
+    return selection

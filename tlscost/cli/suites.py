@@ -1,0 +1,71 @@
+"""`tlscost suites`."""
+
+from typing import Annotated
+
+import typer
+
+from tlscost.cli import options
+from tlscost.cli.output import Format, Row, print_rows, say
+from tlscost.cli.progress import TerminalProgress
+from tlscost.profiler import machine
+from tlscost.profiler.programs import prepare_programs
+from tlscost.selection import classic_suites
+from tlscost.suites import Suite, catalogue
+
+_SHOWN = ("suite_id", "suite", "openssl_name", "forward_secrecy", "security", "security_note")
+
+
+def suites(
+    suites: options.Suites = None,
+    suites_file: options.SuitesFile = None,
+    library: Annotated[
+        str | None,
+        typer.Option(
+            metavar="2.28|3.6|PATH",
+            help=f"{options.LIBRARY_HELP} It is built and asked. Default: 2.28, without a build.",
+        ),
+    ] = None,
+    output_format: options.OutputFormat = Format.TABLE,
+) -> None:
+    """List ciphersuites with their other spellings, services and security status.
+
+    Without --suites, it lists those of the classic 161 that the library has.
+    """
+    selection = options.chosen_suites(suites, suites_file) or classic_suites()
+    if library is None:
+        available = frozenset(s.id for s in catalogue().values() if s.in_default_library)
+    else:
+        programs = prepare_programs(library, "default", machine.core_count(), TerminalProgress())
+        available = programs.suite_ids
+    chosen = selection.among(available)
+    if absent := [suite.name for suite in chosen if suite.id not in available]:
+        say(f"This library has no TLS 1.2 suite {', '.join(absent)}.")
+    rows = [_row(suite, suite.id in available) for suite in chosen]
+    columns = _SHOWN if output_format.is_for_people else list(_row(catalogue()[1], True))
+    print_rows(rows, columns, output_format, f"Suites: {len(rows)}. Security follows RFC 9325.")
+
+
+def _row(suite: Suite, available: bool) -> Row:
+    def yes_no(holds: bool) -> str:
+        return "yes" if holds else "no"
+
+    def by_key_exchange(holds: bool) -> str | None:
+        return None if suite.is_tls13 else yes_no(holds)
+
+    status, note = suite.security
+    return {
+        "suite_id": suite.id,
+        "suite": suite.name,
+        "hex": f"0x{suite.id:04X}",
+        "mbedtls_name": suite.mbedtls_name,
+        "openssl_name": suite.openssl_name or None,
+        "key_exchange": suite.key_exchange or None,
+        "cipher": suite.cipher,
+        "asymmetric_auth": by_key_exchange(suite.has_certificate),
+        "forward_secrecy": by_key_exchange(suite.forward_secrecy),
+        "confidentiality": yes_no(not suite.cipher.startswith("NULL")),
+        "aead": yes_no(suite.is_aead),
+        "security": status,
+        "security_note": note or None,
+        "in_library": yes_no(available),
+    }

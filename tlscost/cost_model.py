@@ -1,0 +1,48 @@
+"""The CEst formula, and the component that each operation belongs to."""
+
+PEERS = ("client", "server")
+COMPONENTS = ("overhead", "auth", "pfs", "certificate", "record")
+
+# What is left of a step once its operations are taken out.
+OTHER = "other"
+
+COMPONENT_OF = {
+    "rsa_sign": "auth",
+    "rsa_verify": "auth",
+    "rsa_encrypt": "auth",
+    "rsa_decrypt": "auth",
+    "ecdsa_sign": "auth",
+    "ecdsa_verify": "auth",
+    "chain_rsa_verify": "auth",
+    "chain_ecdsa_verify": "auth",
+    "ecdh_keygen": "pfs",
+    "ecdh_secret": "pfs",
+    "dh_keygen": "pfs",
+    "dh_secret": "pfs",
+    "certificate_parse": "certificate",
+    "certificate_check": "certificate",
+    "record_encrypt": "record",
+    "record_decrypt": "record",
+    "prf": "overhead",
+    "finished_write": "overhead",
+    "finished_parse": "overhead",
+    OTHER: "overhead",
+}
+
+# The regions that are no step of the handshake, and so lie outside its total.
+SETUP, SEND, RECEIVE = OUTSIDE_HANDSHAKE = ("setup", "send", "receive")
+
+CEST_WEIGHTS = {
+    "Ir": 1,
+    **dict.fromkeys(("Bcm", "Bim", "I1mr", "D1mr", "D1mw"), 10),
+    **dict.fromkeys(("ILmr", "DLmr", "DLmw"), 100),
+}
+
+# For each metric, the engines that give it, the preferred one first, and their counters' weights.
+METRICS: dict[str, dict[str, dict[str, int]]] = {
+    "cest": {"callgrind": CEST_WEIGHTS},
+    "instructions": {"callgrind": {"Ir": 1}, "papi": {"PAPI_TOT_INS": 1}},
+    "cpu_ns": {"papi": {"cpu_ns": 1}},
+    "cycles": {"papi": {"PAPI_TOT_CYC": 1}},
+}
+ENGINES = ("callgrind", "papi")

@@ -1,0 +1,15 @@
+"""Errors that a user can act on. Each message names the cause and the fix."""
+
+
+class TlscostError(Exception):
+    exit_status = 2
+
+
+class InputError(TlscostError):
+    """An argument, a file or the machine's set-up is not usable."""
+
+
+class MeasurementError(TlscostError):
+    """A measurement, or a tool that it needs, failed."""
+
+    exit_status = 1

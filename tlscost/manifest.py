@@ -1,0 +1,78 @@
+"""`manifest.json`: all that a folder's numbers depend on."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from tlscost.errors import InputError
+from tlscost.text_files import decode, read_bytes
+
+FORMAT_VERSION = 1
+FILE_NAME = "manifest.json"
+
+Manifest = dict[str, Any]
+
+# Two runs may each have levels or engines that the other lacks.
+_ADDITIVE = ("credentials", "engines")
+# These describe a run, and no number depends on them. A timing's CPU is in its engine's entry.
+_DESCRIPTIVE = ("tlscost_version", "machines")
+_SECTIONS = {"library": dict, "build": dict, "seed": int, "machines": list}
+_MOST_DIFFERENCES_SHOWN = 4
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / FILE_NAME
+    if not path.is_file():
+        problem = f"has no {FILE_NAME}" if folder.exists() else "does not exist"
+        raise InputError(f"{folder} {problem}. Pass a folder that `tlscost run --out` wrote.")
+    restore = "Restore it from a copy, or measure again into a new folder."
+    try:
+        manifest: Manifest = json.loads(decode(read_bytes(path, 4 * 2**20)))
+        version = manifest["format_version"]
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        raise InputError(f"{path} is damaged ({error}). {restore}") from error
+    if version != FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format version {version}, and this tlscost reads {FORMAT_VERSION}. "
+            "Upgrade tlscost."
+        )
+    for name, kind in {**_SECTIONS, **dict.fromkeys(_ADDITIVE, dict)}.items():
+        if not isinstance(manifest.get(name), kind):
+            raise InputError(f"{path} is damaged (no usable '{name}'). {restore}")
+    return manifest
+
+
+def differences(first: Manifest, second: Manifest) -> str:
+    """The settings that forbid mixing two runs, in words. Empty if there are none."""
+    found = []
+    for section in dict.fromkeys([*first, *second]):
+        if section in _ADDITIVE:
+            left, right = first[section], second[section]
+            for name in sorted(left.keys() & right.keys()):
+                found += _differences(f"{section}.{name}", left[name], right[name])
+        elif section not in _DESCRIPTIVE:
+            found += _differences(section, first.get(section), second.get(section))
+    more = len(found) - _MOST_DIFFERENCES_SHOWN
+    return "; ".join(found[:_MOST_DIFFERENCES_SHOWN] + [f"and {more} more"] * (more > 0))
+
+
+def combine(first: Manifest, second: Manifest) -> Manifest:
+    """The manifest of a folder that holds both runs, which must have no differences."""
+    machines = first["machines"] + [m for m in second["machines"] if m not in first["machines"]]
+    sections = {section: {**first[section], **second[section]} for section in _ADDITIVE}
+    return {**first, **sections, "machines": machines}
+
+
+def _differences(name: str, left: object, right: object) -> list[str]:
+    if isinstance(left, dict) and isinstance(right, dict):
+        return [
+            difference
+            for key in dict.fromkeys([*left, *right])
+            for difference in _differences(f"{name}.{key}", left.get(key), right.get(key))
+        ]
+    return [] if left == right else [f"{name} is {_brief(left)}, not {_brief(right)}"]
+
+
+def _brief(value: object) -> str:
+    text = "absent" if value is None else json.dumps(value)
+    return text if len(text) <= 48 else text[:45] + "..."

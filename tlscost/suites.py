@@ -1,0 +1,107 @@
+"""The ciphersuites of mbedTLS 2.7 to 3.6: their names, services and standing."""
+
+import csv
+from dataclasses import dataclass
+from functools import cache
+from importlib import resources
+
+# Cheapest first, roughly: the order of a sweep and of a table.
+KEY_EXCHANGES = (
+    "PSK",
+    "RSA",
+    "RSA-PSK",
+    "ECDH-RSA",
+    "ECDH-ECDSA",
+    "ECDHE-PSK",
+    "ECDHE-RSA",
+    "ECDHE-ECDSA",
+    "DHE-PSK",
+    "DHE-RSA",
+)
+
+
+@dataclass(frozen=True)
+class Suite:
+    id: int
+    key_exchange: str  # empty for TLS 1.3, whose suites name none
+    cipher: str
+    openssl_name: str
+
+    @property
+    def is_tls13(self) -> bool:
+        return not self.key_exchange
+
+    @property
+    def mbedtls_name(self) -> str:
+        if self.is_tls13:
+            return f"TLS1-3-{self.cipher}"
+        return f"TLS-{self.key_exchange}-WITH-{self.cipher}"
+
+    @property
+    def name(self) -> str:
+        """As IANA registers it, which for two suites means PSK before DHE."""
+        name = self.mbedtls_name.replace("TLS1-3", "TLS").replace("-", "_")
+        return name.replace("DHE_PSK", "PSK_DHE") if self.id in (0xC0AA, 0xC0AB) else name
+
+    @property
+    def in_default_library(self) -> bool:
+        return not self.is_tls13 and "ARIA" not in self.cipher
+
+    @property
+    def is_classic(self) -> bool:
+        """Whether it is one of the 161 that mbedTLS 2.7 has."""
+        return self.in_default_library and "CHACHA20" not in self.cipher
+
+    @property
+    def agreement(self) -> str:
+        """`ECDH`, `DH`, or nothing."""
+        return next((kind for kind in ("ECDH", "DH") if self.key_exchange.startswith(kind)), "")
+
+    @property
+    def forward_secrecy(self) -> bool:
+        return "DHE" in self.key_exchange
+
+    @property
+    def has_certificate(self) -> bool:
+        return "RSA" in self.key_exchange or "ECDSA" in self.key_exchange
+
+    @property
+    def has_key_transport(self) -> bool:
+        return self.key_exchange.startswith("RSA")
+
+    @property
+    def is_aead(self) -> bool:
+        return any(mode in self.cipher for mode in ("GCM", "CCM", "POLY1305"))
+
+    @property
+    def security(self) -> tuple[str, str]:
+        """Its status and the reason, by RFC 9325, sections 4.1 and 4.2."""
+        algorithm = self.cipher.split("-")[0]
+        is_aes_gcm = algorithm == "AES" and "GCM" in self.cipher
+        with_certificate = self.forward_secrecy and self.has_certificate
+        rules = (
+            (algorithm == "NULL", "insecure", "no encryption"),
+            (algorithm == "RC4", "insecure", "RC4 is broken"),
+            (algorithm == "DES", "insecure", "56-bit key"),
+            (algorithm == "3DES", "discouraged", "112-bit strength"),
+            (self.has_key_transport, "discouraged", "RSA key transport"),
+            (self.key_exchange.startswith("ECDH-"), "discouraged", "static ECDH"),
+            (self.agreement == "DH", "discouraged", "finite-field DH"),
+            (self.key_exchange == "PSK", "acceptable", "no forward secrecy"),
+            ("CBC" in self.cipher, "acceptable", "only with encrypt-then-MAC"),
+            ("CCM-8" in self.cipher, "acceptable", "64-bit tag"),
+            (is_aes_gcm and with_certificate, "recommended", ""),
+        )
+        return next(((status, why) for holds, status, why in rules if holds), ("acceptable", ""))
+
+
+@cache
+def catalogue() -> dict[int, Suite]:
+    """Every known suite, by id."""
+    lines = resources.files("tlscost").joinpath("suites.csv").read_text("utf-8").splitlines()
+    return {
+        int(row["suite_id"]): Suite(
+            int(row["suite_id"]), row["key_exchange"], row["cipher"], row["openssl_name"]
+        )
+        for row in csv.DictReader(lines)
+    }

@@ -1,0 +1,39 @@
+"""Reading text as people save it, and writing files whole or not at all."""
+
+import codecs
+import os
+from pathlib import Path
+
+from tlscost.errors import InputError
+
+
+def read_bytes(path: Path, limit_bytes: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            too_large = os.fstat(file.fileno()).st_size > limit_bytes
+            data = b"" if too_large else file.read(limit_bytes + 1)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}. Check the path.") from error
+    if too_large or len(data) > limit_bytes:
+        raise InputError(
+            f"{path} is larger than the limit of {limit_bytes // 2**20} MiB. "
+            "Check that it is the right file."
+        )
+    return data
+
+
+def decode(data: bytes) -> str:
+    """UTF-8 or UTF-16. Only labels can be outside ASCII, so any other byte may be replaced."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", "replace")
+    return data.decode("utf-8-sig", "replace")
+
+
+def write_atomically(path: Path, text: str) -> None:
+    draft = path.with_name(f".{path.name}.draft")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        draft.write_text(text, "utf-8")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
