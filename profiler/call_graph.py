@@ -23,7 +23,8 @@ _CALLERS = re.compile(r"'(?!\d).*")
 
 
 def needs_callers(symbol: str) -> bool:
-    return symbol.startswith(_GLUE) or source_name(symbol) in OPERATION_OF
+    is_glue = symbol.startswith(_GLUE) and not symbol.startswith(REGION)
+    return is_glue or source_name(symbol) in OPERATION_OF
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,8 @@ def attribute(dump: Profile, regions: list[str], reused: Sequence[Profile] = ())
     for context in dump.own:
         chain = _chain(context)
         if not chain:
+            if needs_callers(context.partition("'")[0]) and any(dump.inclusive(context)):
+                raise MeasurementError(f"callgrind did not name the callers of {context[:60]}")
             continue
         region, function = int(chain[0].removeprefix(REGION)), chain[-1]
         inclusive = dump.inclusive(context)
@@ -65,6 +68,8 @@ def attribute(dump: Profile, regions: list[str], reused: Sequence[Profile] = ())
             reused_seen += 1
     if reused_seen != len(reused):
         raise MeasurementError("callgrind's dump lacks the place of a reused call")
+    if ledger.total() != profile.total():
+        raise MeasurementError("callgrind's inclusive costs do not add up to its total")
     return Attribution(ledger, reused_costs, profile)
 
 

@@ -33,6 +33,12 @@ class Ledger:
         add_costs(self._counts.setdefault(key, [0] * self._counter_count), counts, sign)
         self._intervals[key] = self._intervals.get(key, 0) + intervals
 
+    def total(self) -> Costs:
+        total = [0] * self._counter_count
+        for counts in self._counts.values():
+            add_costs(total, counts)
+        return total
+
     def spans(self, suite: Suite, peer: str) -> list[Span]:
         """One sample. Raises unless every operation that the suite needs was seen."""
         seen = {operation for (_, operation), counts in self._counts.items() if any(counts)}

@@ -16,9 +16,10 @@ from tlscost.profiler.sources import Source
 COMPILER = "gcc"
 CONFIG_HEADER = "tlscost_config.h"
 
-# Distributions differ in the hardening that their gcc turns on; firmware has none of it.
-UNHARDENED = (
+# Firmware has no dynamic linking, nor the hardening that some distributions' gcc turns on.
+FIRMWARE_FLAGS = (
     "-fno-pie",
+    "-fno-plt",
     "-fno-stack-protector",
     "-U_FORTIFY_SOURCE",
     "-fcf-protection=none",
@@ -64,9 +65,11 @@ class Library:
     def flags(self) -> list[str]:
         return _flags(self.preset)
 
-    @property
-    def include_flags(self) -> list[str]:
-        return _include_flags(self.source, self.folder)
+    def include_flags(self, option: str) -> list[str]:
+        """`option` is -I, or -isystem to silence warnings from mbedTLS's headers."""
+        folders = (self.folder, self.source.folder / "include", self.source.folder / "library")
+        flags = [flag for path in folders for flag in (option, str(path))]
+        return [*flags, f'-DMBEDTLS_USER_CONFIG_FILE="{CONFIG_HEADER}"']
 
     @property
     def configuration(self) -> dict[str, str]:
@@ -103,13 +106,7 @@ def build_library(source: Source, preset: Preset, jobs: int, progress: Progress)
 
 
 def _flags(preset: Preset) -> list[str]:
-    return [preset.optimisation, *UNHARDENED]
-
-
-def _include_flags(source: Source, folder: Path) -> list[str]:
-    folders = (folder, source.folder / "include", source.folder / "library")
-    flags = [flag for path in folders for flag in ("-isystem", str(path))]
-    return [*flags, f'-DMBEDTLS_USER_CONFIG_FILE="{CONFIG_HEADER}"']
+    return [preset.optimisation, *FIRMWARE_FLAGS]
 
 
 def _config_header(source: Source, preset: Preset) -> str:
@@ -121,7 +118,7 @@ def _config_header(source: Source, preset: Preset) -> str:
 
 def _compile(library: Library, jobs: int) -> None:
     folder = library.folder
-    base = [COMPILER, "-w", *library.flags, *library.include_flags]
+    base = [COMPILER, "-w", *library.flags, *library.include_flags("-I")]
     files = sorted((library.source.folder / "library").glob("*.c"))
     commands = []
     objects: dict[bool, list[str]] = {False: [], True: []}

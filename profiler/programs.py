@@ -7,7 +7,7 @@ from pathlib import Path
 from tlscost.cost_model import PEERS
 from tlscost.errors import InputError
 from tlscost.profiler import cache, processes, requirements
-from tlscost.profiler.library import COMPILER, PRESETS, UNHARDENED, Library, build_library
+from tlscost.profiler.library import COMPILER, PRESETS, FIRMWARE_FLAGS, Library, build_library
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.sources import get_source
 from tlscost.profiler.result_lines import parse_lines
@@ -20,7 +20,7 @@ HARNESS_FLAGS = (
     "-Wextra",
     "-Wshadow",
     "-Werror",
-    *UNHARDENED,
+    *FIRMWARE_FLAGS,
 )
 
 _TIMED_ONLY = ("jobs_timed", "papi_counters")
@@ -99,7 +99,7 @@ def _compile_and_link(programs: Programs, flags: list[str], jobs: int) -> None:
     harness = cache.BUNDLED / "harness"
     left_out = _COUNTED_ONLY if programs.timed else _TIMED_ONLY
     files = [file for file in sorted(harness.rglob("*.c")) if file.stem not in left_out]
-    base = [COMPILER, *flags, *programs.library.include_flags, "-iquote", str(harness)]
+    base = [COMPILER, *flags, *programs.library.include_flags("-isystem"), "-iquote", str(harness)]
     processes.run_all(([*base, "-c", str(file)] for file in files), jobs, programs.folder)
 
     objects = [f"{file.stem}.o" for file in files]

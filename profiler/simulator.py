@@ -86,7 +86,7 @@ def valgrind_version() -> str:
 
 
 def _options(programs: Programs, peer: str) -> list[str]:
-    """Functions are named in full: callgrind mishandles patterns that share a beginning."""
+    """Callgrind keeps only the last option for a function, so none is named twice."""
     symbols = sorted({name for _, name in programs.functions(peer)})
     toggled = [s for s in symbols if s.startswith((call_graph.REGION, call_graph.UNBILLED))]
     return [
@@ -100,8 +100,10 @@ def _options(programs: Programs, peer: str) -> list[str]:
         "--branch-sim=yes",
         *(f"--{cache}={geometry}" for cache, geometry in CACHES.items()),
         "--dump-line=no",
+        # Zeroing misses the costs of skipped code, which would carry a warm-up's into a cell.
+        "--skip-plt=no",
         "--collect-atstart=no",
-        "--zero-before=tlscost_cold_start",
+        "--zero-before=tlscost_zero_counts",
         *(f"--toggle-collect={symbol}" for symbol in toggled),
         *(
             f"--separate-callers{_DEEPEST_CALL_CHAIN}={symbol}"

@@ -66,10 +66,16 @@ static void forget_branches(void)
 
 #endif
 
+__attribute__((noinline)) void tlscost_zero_counts(void)
+{
+    __asm__ volatile("");
+}
+
 void tlscost_cold_start(void)
 {
     static volatile unsigned char ballast[LAST_LEVEL_CACHE_BYTES];
     static volatile unsigned sink;
+    tlscost_zero_counts();
     forget_branches();
     for (size_t offset = 0; offset < sizeof ballast; offset += LINE_BYTES) {
         sink += ballast[offset];

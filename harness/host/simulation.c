@@ -1,5 +1,6 @@
 #include "simulation.h"
 
+#include "cold_start.h"
 #include "connection.h"
 #include "landmarks.h"
 #include "platform.h"
@@ -104,9 +105,8 @@ bool tlscost_simulate_calls(const tlscost_options *options)
             !tlscost_rebuild_call(&rebuilt, &recording.inputs, tlscost_unbilled_redraw)) {
             return tlscost_fail("cannot load a recorded call");
         }
-        const int result = *remaining_ids == '\0'
-                               ? tlscost_in_region(NULL, 0, tlscost_glue_compute, &rebuilt.call)
-                               : tlscost_glue_compute(&rebuilt.call);
+        tlscost_zero_counts();
+        const int result = tlscost_in_region(NULL, 0, tlscost_glue_compute, &rebuilt.call);
         if (result != 0 || !tlscost_save_outputs(&scratch, &rebuilt.call) ||
             !tlscost_states_equal(&scratch, &recording.outputs)) {
             return tlscost_fail("a recorded call gave another result; measure with --exact");
