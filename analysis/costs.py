@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from operator import mul
+from statistics import median_low
 
 from tlscost.cost_model import OUTSIDE_HANDSHAKE
 from tlscost.measurements import PeerCosts
@@ -18,7 +19,7 @@ class Charge:
 class DerivedCosts:
     totals: list[int]  # the handshake's, for each sample
     steps: list[Charge]  # the handshake of the median sample, so they sum exactly to its total
-    outside: dict[str, int]  # set-up and payload, of that sample too
+    outside: dict[str, int]  # set-up and payload, each its own median
     reused: int
 
     @property
@@ -51,6 +52,6 @@ def derive(costs: PeerCosts, weights: dict[str, int]) -> DerivedCosts | None:
     return DerivedCosts(
         totals,
         [Charge(span.step, span.operation, values[median]) for span, values in inside],
-        {span.step: values[median] for span, values in spans if span.step in OUTSIDE_HANDSHAKE},
+        {span.step: median_low(values) for span, values in spans if span.step in OUTSIDE_HANDSHAKE},
         weigh(costs.reused),
     )

@@ -104,10 +104,8 @@ def build_view(name: str, measurements: Measurements, metrics: Iterable[str]) ->
     columns = {}
     for column in (*_LABELS, *view.columns, "engine"):
         values = [row.get(column) for row in rows]
-        if column in _TEXT_COLUMNS:
-            columns[column] = pd.array([value or None for value in values], dtype="string")
-        else:
-            columns[column] = pd.array(values, dtype="Int64")
+        dtype = "string" if column in _TEXT_COLUMNS else "Int64"
+        columns[column] = pd.Series([None if v == "" else v for v in values], dtype=dtype)
     return pd.DataFrame(columns)
 
 

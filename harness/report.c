@@ -119,8 +119,14 @@ void tlscost_report_peer(tlscost_output_fn output, const tlscost_peer *peer, int
 void tlscost_report_memory(tlscost_output_fn output, const tlscost_heap *heap,
                            const tlscost_stack *stack)
 {
-    tlscost_report(output, "memory heap_peak_bytes=%zu heap_largest_bytes=%zu stack_peak_bytes=%zu",
-                   heap->peak, heap->largest, stack->peak);
+    /* The application places these structs, so neither meter sees them. */
+    const size_t context_bytes = sizeof(mbedtls_ssl_context) + sizeof(mbedtls_ssl_config) +
+                                 sizeof(mbedtls_ctr_drbg_context) + sizeof(mbedtls_x509_crt) +
+                                 sizeof(mbedtls_pk_context);
+    tlscost_report(output,
+                   "memory heap_peak_bytes=%zu heap_largest_bytes=%zu stack_peak_bytes=%zu "
+                   "context_bytes=%zu",
+                   heap->peak, heap->largest, stack->peak, context_bytes);
 }
 
 void tlscost_report_spans(tlscost_output_fn output, const tlscost_probes *probes)

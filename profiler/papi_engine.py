@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from tlscost.cost_model import PEERS
 from tlscost.errors import MeasurementError
-from tlscost.measurements import Measurement, PeerCosts, Span
+from tlscost.measurements import Measurement, PeerCosts
 from tlscost.profiler import machine
 from tlscost.profiler.ledger import Ledger
 from tlscost.profiler.programs import Programs
@@ -123,7 +123,7 @@ class PapiEngine:
         if len({tuple(span[:3] for span in spans) for spans in ledgers}) != 1:
             raise MeasurementError(f"{peer}: two repeats of the handshake took different paths")
         spans = [
-            Span(*repeats[0][:3], [span.samples[0] for span in repeats])
+            repeats[0]._replace(samples=[span.samples[0] for span in repeats])
             for repeats in zip(*ledgers, strict=True)
         ]
         overhead = [self._counts(lines.one("overhead")) for lines in samples]

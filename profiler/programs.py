@@ -7,10 +7,10 @@ from pathlib import Path
 from tlscost.cost_model import PEERS
 from tlscost.errors import InputError
 from tlscost.profiler import cache, processes, requirements
-from tlscost.profiler.library import COMPILER, PRESETS, FIRMWARE_FLAGS, Library, build_library
+from tlscost.profiler.library import COMPILER, FIRMWARE_FLAGS, PRESETS, Library, build_library
 from tlscost.profiler.progress import Progress
-from tlscost.profiler.sources import get_source
 from tlscost.profiler.result_lines import parse_lines
+from tlscost.profiler.sources import get_source
 
 HARNESS_FLAGS = (
     "-std=c99",

@@ -1,6 +1,7 @@
 """What every engine shares: the place where a sweep runs, and the checks on each connection."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,13 +9,14 @@ from tlscost.cost_model import PEERS
 from tlscost.errors import MeasurementError
 from tlscost.levels import LEVELS
 from tlscost.measurements import Cell, Measurement
+from tlscost.profiler import cache
 from tlscost.profiler.programs import Programs
 from tlscost.profiler.result_lines import Lines
 from tlscost.profiler.workers import Pair, UnsupportedError
 
 # Inside the workspace. Short, fixed names keep the user's paths from moving any count.
-CREDENTIALS_LINK = "keys"
-RECORDINGS = "calls"
+_CREDENTIALS_LINK = "keys"
+_RECORDINGS = "calls"
 
 _PATIENCE_S = 120
 _SLOWEST_MACHINE = 20
@@ -44,13 +46,24 @@ class Rig:
     ) -> dict[str, Lines]:
         """Runs the cell's connection, and returns only if both peers confirm it."""
         words = [str(cell.suite_id), str(cell.payload_bytes), "--job", job]
-        words += ["--level", cell.level, "--credentials", CREDENTIALS_LINK]
+        words += ["--level", cell.level, "--credentials", _CREDENTIALS_LINK]
         words += ["--seed", str(self.seed)]
         jobs = {peer: [*words, "--calls", ",".join(calls[peer] if calls else [])] for peer in PEERS}
         output = pair.connect(jobs, self.deadline_s(expected_s))
         for peer, lines in output.items():
             _confirm(cell, peer, lines.one("connected"))
         return output
+
+
+@contextmanager
+def open_rig(
+    keys: Path, *, seed: int, exact: bool, jobs: int, timeout_s: float | None
+) -> Iterator[Rig]:
+    # Recorded calls hold private keys, so they stay here and never reach a results folder.
+    with cache.workspace() as workspace:
+        (workspace / _CREDENTIALS_LINK).symlink_to(keys.absolute())
+        (workspace / _RECORDINGS).mkdir()
+        yield Rig(workspace, seed, exact, jobs, timeout_s)
 
 
 def not_measured(cell: Cell, engine: str, error: MeasurementError) -> Measurement:

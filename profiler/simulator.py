@@ -2,6 +2,7 @@
 
 import platform
 import threading
+from dataclasses import replace
 from pathlib import Path
 
 from tlscost.callgrind import Profile, parse_profile
@@ -52,7 +53,8 @@ class Simulator:
         pair = Pair(commands, self._rig.workspace)
         try:
             for rehearsal in warm_up:
-                self._rig.connect(pair, rehearsal.cell, "simulate", calls=call_ids(rehearsal))
+                brief = replace(rehearsal.cell, payload_bytes=min(rehearsal.cell.payload_bytes, 64))
+                self._rig.connect(pair, brief, "simulate", calls=call_ids(rehearsal))
             pair.ask(["--job", "freeze"], self._rig.deadline_s())
             for _ in range(0 if self._rig.exact else _SETTLING_JOBS):
                 pair.ask(["--job", "idle"], self._rig.deadline_s())

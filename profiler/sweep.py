@@ -19,7 +19,7 @@ from tlscost.profiler.papi_engine import PapiEngine
 from tlscost.profiler.programs import Programs, build_programs, harness_sha256, prepare_programs
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.rehearsal import Rehearsal, rehearse
-from tlscost.profiler.rig import CREDENTIALS_LINK, RECORDINGS, Rig, not_measured
+from tlscost.profiler.rig import Rig, not_measured, open_rig
 from tlscost.profiler.workers import UnsupportedError
 from tlscost.selection import Selection
 from tlscost.suites import Suite
@@ -58,10 +58,9 @@ def run_sweep(plan: Plan, out: Path, progress: Progress) -> Outcome:
     keys = plan.credentials or default_root()
     fingerprints = ensure_credentials(keys, plan.levels, plan.jobs, progress)
 
-    with cache.workspace() as workspace:
-        (workspace / CREDENTIALS_LINK).symlink_to(keys.absolute())
-        (workspace / RECORDINGS).mkdir()
-        rig = Rig(workspace, plan.seed, plan.exact, plan.jobs, plan.timeout_s)
+    with open_rig(
+        keys, seed=plan.seed, exact=plan.exact, jobs=plan.jobs, timeout_s=plan.timeout_s
+    ) as rig:
         timer, engines = None, {}
         if callgrind_engine.NAME in plan.engines:
             engines[callgrind_engine.NAME] = callgrind_engine.settings(exact=plan.exact)
@@ -142,7 +141,7 @@ def _cells(plan: Plan, programs: Programs) -> list[Cell]:
             library=version,
             suite_id=suite.id,
             level=level.name,
-            group=_group(suite, level),
+            group=group_of(suite, level),
             payload_bytes=plan.payload_bytes,
         )
         for level in plan.levels
@@ -152,7 +151,7 @@ def _cells(plan: Plan, programs: Programs) -> list[Cell]:
     return sorted(cells, key=lambda cell: cell.rank)[index - 1 :: count]
 
 
-def _group(suite: Suite, level: Level) -> str:
+def group_of(suite: Suite, level: Level) -> str:
     return {"ECDH": level.curve, "DH": level.dh_group}.get(suite.agreement, "")
 
 

@@ -24,6 +24,8 @@ ENVIRONMENT = {
     "glibc.cpu.x86_rep_movsb_threshold=0x40000000",
 }
 
+_SECONDS_TO_END = 5
+
 
 class UnsupportedError(MeasurementError):
     """The build cannot run the cell."""
@@ -76,6 +78,12 @@ class Worker:
         ending = f"crashed: {signal.strsignal(-status)}" if status < 0 else f"exit status {status}"
         return " ".join([ending, *(f"({line})" for line in complaints[:1])])
 
+    def dismiss(self) -> None:
+        """Lets an idle worker end by itself, so that it reaps its waiting fork."""
+        with suppress(OSError):
+            self._control.shutdown(socket.SHUT_WR)
+            self.collect(time.monotonic() + _SECONDS_TO_END)
+
     def close(self) -> None:
         processes.stop(self._process)
         self._control.close()
@@ -121,8 +129,10 @@ class Pair:
             raise MeasurementError("; ".join(failures))
         return output
 
-    def close(self) -> None:
+    def close(self, *, idle: bool = False) -> None:
         for worker in self.workers.values():
+            if idle:
+                worker.dismiss()
             worker.close()
 
 
@@ -144,8 +154,8 @@ class PairPool:
         if keep:
             self._idle[threading.get_ident()] = pair
         else:
-            pair.close()
+            pair.close(idle=True)
 
     def close(self) -> None:
         while self._idle:
-            self._idle.popitem()[1].close()
+            self._idle.popitem()[1].close(idle=True)

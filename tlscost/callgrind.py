@@ -1,7 +1,9 @@
 """Reads and writes callgrind's profile format, at the grain of functions."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
+from operator import add, sub
 from pathlib import Path
 
 from tlscost.errors import InputError
@@ -13,13 +15,13 @@ Costs = list[int]
 
 _COST_LINE_START = frozenset("0123456789+-*")
 _FUNCTION_KEYS = ("fn", "cfn", "jfn")
-# Objects, files and jumps say nothing about what a function costs.
-_PASSED_OVER = frozenset(("ob", "cob", "fl", "fi", "fe", "cfi", "cfl", "jfi", "jump", "jcnd"))
+# Files, objects, jumps and comments say nothing about what a function costs.
+_PASSED_OVER = ("cfi=", "cob=", "fl=", "ob=", "fi=", "fe=", "cfl=", "jfi=", "jump=", "jcnd=", "#")
 
 
-def add_costs(total: Costs, costs: Iterable[int], sign: int = 1) -> None:
-    for index, cost in enumerate(costs):
-        total[index] += sign * cost
+def add_costs(total: Costs, costs: Sequence[int], sign: int = 1) -> None:
+    """`costs` may be the shorter: the format leaves out zeros at the end."""
+    total[: len(costs)] = map(add if sign > 0 else sub, total, costs)
 
 
 @dataclass
@@ -47,9 +49,9 @@ class Profile:
         return self.own[function]
 
     def call(self, caller: str, callee: str) -> Call:
-        self.own_costs(caller)
-        self.own_costs(callee)
-        if callee not in self.calls[caller]:
+        if caller not in self.calls or callee not in self.calls[caller]:
+            self.own_costs(caller)
+            self.own_costs(callee)
             self.calls[caller][callee] = Call(0, self.zero())
         return self.calls[caller][callee]
 
@@ -76,7 +78,7 @@ def parse_profile(text: str) -> Profile:
         try:
             if line and line[0] in _COST_LINE_START:
                 parser.read_costs(line)
-            elif line.strip() and line[0] != "#":
+            elif not line.startswith(_PASSED_OVER) and line.strip():
                 parser.read_specification(line.rstrip())
         except ValueError as error:
             raise ValueError(f"line {number}: {error}") from error
@@ -101,7 +103,7 @@ class _Parser:
             raise ValueError("costs come before any 'fn='")
         call, self._awaited_call = self._awaited_call, None
         total = self.profile.own[self._function] if call is None else call.costs
-        add_costs(total, self._numbers(line.split()[self._position_count :]))
+        _add_row(total, _numbers(line, self._position_count))
         self.closed = False
 
     def read_specification(self, line: str) -> None:
@@ -116,8 +118,8 @@ class _Parser:
             if self._function is None or self._callee is None or not value.split():
                 raise ValueError("'calls=' lacks its caller, callee or count")
             self._awaited_call = self.profile.call(self._function, self._callee)
-            self._awaited_call.count += self._numbers(value.split()[:1])[0]
-        elif key not in _PASSED_OVER:
+            self._awaited_call.count += _numbers(value.split()[0])[0]
+        else:
             raise ValueError(f"unknown specification '{key[:20]}='")
 
     def _read_function(self, key: str, name: str) -> None:
@@ -145,7 +147,7 @@ class _Parser:
         elif key == "totals":
             expected = self.profile.zero()
             add_costs(expected, self._earlier_parts)
-            add_costs(expected, self._numbers(value.split()))
+            _add_row(expected, _numbers(value))
             if expected != self.profile.total():
                 raise ValueError("the functions' costs do not add up to 'totals:'")
             self._earlier_parts = expected
@@ -162,18 +164,24 @@ class _Parser:
             raise ValueError(f"the name ({number}) was never defined")
         return self._names[number]
 
-    def _numbers(self, words: list[str]) -> Costs:
-        if len(words) > len(self.profile.events):
-            raise ValueError("more costs than events")
-        try:
-            return list(map(int, words))
-        except ValueError:
-            return [int(word, 16 if word.startswith("0x") else 10) for word in words]
+
+def _add_row(total: Costs, costs: Sequence[int]) -> None:
+    if len(costs) > len(total):
+        raise ValueError("more costs than events")
+    add_costs(total, costs)
+
+
+# The dumps of one sweep share most of their lines.
+@lru_cache(maxsize=2**14)
+def _numbers(text: str, positions: int = 0) -> tuple[int, ...]:
+    return tuple(int(word, 16 if "x" in word else 10) for word in text.split()[positions:])
 
 
 def format_profile(profile: Profile, command: str) -> str:
-    def row(costs: Sequence[int]) -> str:
-        return " ".join(map(str, costs))
+    template = " ".join(["%d"] * len(profile.events))
+
+    def row(costs: Costs) -> str:
+        return template % tuple(costs)
 
     total = row(profile.total())
     lines = ["# callgrind format", "version: 1", "creator: tlscost", f"cmd: {command}"]

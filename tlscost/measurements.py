@@ -55,6 +55,7 @@ class Resources:
     stack_peak_bytes: int
     sent_bytes: int
     round_trips: int
+    context_bytes: int
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,17 @@
 #include "report.h"
 #include "sockets.h"
 
+#include <poll.h>
 #include <sys/random.h>
 #include <unistd.h>
 
 #define FULL_RECORD_BYTES 16384
+#define PAYLOAD_WAIT_MS 10000
 
 typedef struct {
     int connection;
     uint64_t seed_state;
+    const tlscost_peer *impatient_peer; /* by hand, where the two BYTES may disagree */
 } host_link;
 
 static int link_send(void *context, const unsigned char *data, size_t size)
@@ -22,7 +25,12 @@ static int link_send(void *context, const unsigned char *data, size_t size)
 
 static int link_receive(void *context, unsigned char *data, size_t size)
 {
-    return tlscost_socket_receive(((host_link *)context)->connection, data, size);
+    const host_link *link = context;
+    if (link->impatient_peer != NULL && link->impatient_peer->phase == TLSCOST_PHASE_PAYLOAD &&
+        poll(&(struct pollfd){.fd = link->connection, .events = POLLIN}, 1, PAYLOAD_WAIT_MS) == 0) {
+        return MBEDTLS_ERR_SSL_TIMEOUT;
+    }
+    return tlscost_socket_receive(link->connection, data, size);
 }
 
 static int real_entropy(void *context, unsigned char *output, size_t size)
@@ -55,6 +63,7 @@ bool tlscost_run_connection(const tlscost_options *options, const tlscost_meter 
         .connection =
             by_hand ? tlscost_open_loopback(options->role, options->port) : options->connection,
         .seed_state = 2 * options->seed + (options->role == TLSCOST_SERVER),
+        .impatient_peer = by_hand ? &peer : NULL,
     };
     if (link.connection < 0) {
         return false;

@@ -2,8 +2,9 @@
 
 /* Calls below these sizes cost less to simulate than reuse would cost in accuracy. */
 #define MIN_INVERSION_BITS 2000U
-#define MIN_EXPONENTIATION_WORK UINT64_C(1000000000) /* modulus bits squared, times exponent bits  \
-                                                      */
+#define MIN_EXPONENTIATION_WORK                                                                    \
+    UINT64_C(1000000000) /* modulus bits squared, times exponent bits                              \
+                          */
 
 #define EXP_MOD_PARAMETERS                                                                         \
     mbedtls_mpi *X, const mbedtls_mpi *A, const mbedtls_mpi *E, const mbedtls_mpi *N,              \
@@ -136,4 +137,16 @@ int tlscost_glue_compute(void *argument)
     default:
         return MBEDTLS_ERR_MPI_BAD_INPUT_DATA;
     }
+}
+
+size_t tlscost_compute_frame_bytes(const tlscost_long_call *call)
+{
+    /* It leaves by a jump, except where a seventh argument must travel on the stack. */
+#if defined(__x86_64__)
+    if (call->kind == TLSCOST_ECP_MUL_RESTARTABLE || call->kind == TLSCOST_ECP_MULADD_RESTARTABLE) {
+        return 32;
+    }
+#endif
+    (void)call;
+    return 0;
 }

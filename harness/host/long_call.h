@@ -38,4 +38,7 @@ void tlscost_intercept_calls(tlscost_call_handler handler);
 /* The handler that has mbedTLS compute the call. */
 int tlscost_glue_compute(void *argument);
 
+/* The stack that tlscost_glue_compute holds meanwhile, which a direct call would not. */
+size_t tlscost_compute_frame_bytes(const tlscost_long_call *call);
+
 #endif

@@ -14,7 +14,8 @@
 
 #define SHARED_USAGE                                                                               \
     "  SUITE              an id (49195, 0xC02B), or a name in IANA or mbedTLS spelling\n"          \
-    "  BYTES              payload in each direction: the letters a to z, over and over\n"          \
+    "  BYTES              payload in each direction (a to z, over and over); the same on both "    \
+    "sides\n"                                                                                      \
     "  --credentials DIR  the folder of keys that `tlscost build` prints\n"                        \
     "  --level LEVEL      low, normal (default), high or very-high\n"                              \
     "  --list             print the suites of this build, and nothing else\n"

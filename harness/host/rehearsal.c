@@ -60,7 +60,7 @@ static int compute(tlscost_long_call *call)
     recording.cpu_ns = tlscost_cpu_ns() - started_ns;
     recording.heap_rise = heap.peak - outer_heap.in_use;
     recording.heap_largest = heap.largest;
-    recording.stack_depth = stack.peak;
+    recording.stack_depth = stack.peak - tlscost_compute_frame_bytes(call);
     tlscost_heap_note(&heap, outer_heap.peak, outer_heap.largest);
     stack.peak = outer_stack_peak;
     return result;

@@ -136,7 +136,8 @@ def _caption(rows: list[Row], manifest: Manifest, metric: str) -> str:
     caption = (
         f"{mean} per handshake, in {_UNITS[metric]}.\n"
         f"{distinct('origin').capitalize()} by {distinct('engine')} on the {distinct('target')} "
-        f"({build.get('architecture')}): mbedTLS {distinct('library')}, preset {build.get('preset')}."
+        f"({build.get('architecture')}): mbedTLS {distinct('library')}, "
+        f"preset {build.get('preset')}."
     )
     if any(str(row["key_exchange"]).startswith("ECDH-") for row in rows):
         caption += (
