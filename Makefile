@@ -1,0 +1,59 @@
+# `make run` and `make test` set up all that they need.
+#   make run LEVELS=normal SUITES=ECDHE-ECDSA OUT=runs/mine LIBRARY=mbedtls-2.28.10.tar.bz2
+
+PYTHON ?= python3
+LEVELS ?= all
+SUITES ?=
+LIBRARY ?=
+OUT ?= runs/default
+
+# Recipes read these from the environment, so that the shell takes no value for code.
+export LEVELS SUITES LIBRARY OUT
+
+BIN := .venv/bin
+RUN_PACKAGES := binutils gcc libc6-dev libpapi-dev openssl python3-venv util-linux valgrind
+TEST_PACKAGES := git
+LINT_PACKAGES := clang-format clang-tidy shellcheck
+SELECTION := --levels "$$LEVELS" $(if $(value SUITES),--suites "$$SUITES")
+
+.PHONY: run test lint bench accuracy setup run-packages dev-setup clean
+
+run: setup
+	@$(BIN)/tlscost run --out "$$OUT" $(SELECTION) $(if $(value LIBRARY),--library "$$LIBRARY")
+	@$(BIN)/tlscost table "$$OUT" $(SELECTION) --by key-exchange
+
+test: dev-setup
+	@scripts/install_packages.sh $(TEST_PACKAGES)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+lint: dev-setup
+	@scripts/install_packages.sh $(LINT_PACKAGES)
+	PATH="$$PWD/$(BIN):$$PATH" .ci/lint
+
+bench: setup
+	$(BIN)/python benchmarks/sweep_speed.py
+
+accuracy: setup
+	$(BIN)/tlscost run --engines callgrind --out runs/reused
+	$(BIN)/tlscost run --engines callgrind --out runs/exact --exact
+	$(BIN)/python benchmarks/reuse_error.py runs/reused runs/exact
+
+setup: .venv/installed
+
+dev-setup: .venv/installed-dev
+
+run-packages:
+	@scripts/install_packages.sh $(RUN_PACKAGES)
+
+.venv/installed: pyproject.toml | run-packages
+	@echo "Installing tlscost into .venv" >&2
+	@$(PYTHON) -m venv .venv
+	@$(BIN)/python -m pip install --quiet --editable .
+	@touch $@
+
+.venv/installed-dev: .venv/installed
+	@$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	@touch $@
+
+clean:
+	rm -rf .venv build dist ./*.egg-info

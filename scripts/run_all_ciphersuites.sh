@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Measures the classic 161 suites at all four levels with both engines, and prints the means.
+# Usage: run_all_ciphersuites.sh [DIR] [flags of `tlscost run`]    DIR defaults to runs/default.
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+out=runs/default
+if (($#)) && [[ $1 != -* ]]; then
+    out=$1
+    shift
+fi
+previous=
+for argument in "$@"; do
+    case $argument in
+    -h | --help) exec sed -n '2,3s/^# //p' "${BASH_SOURCE[0]}" ;;
+    --out=*) out=${argument#--out=} ;;
+    *) [[ $previous != --out ]] || out=$argument ;;
+    esac
+    previous=$argument
+done
+
+PATH=$root/.venv/bin:$PATH
+command -v tlscost >/dev/null || make --silent -C "$root" setup
+tlscost run --out "$out" "$@"
+tlscost table "$out" --by key-exchange

@@ -1,0 +1,31 @@
+import pytest
+from hypothesis import settings
+
+from support import ONE_PER_KEY_EXCHANGE, ids, tlscost
+from tlscost.levels import parse_levels
+from tlscost.profiler import credentials, machine
+from tlscost.profiler.programs import prepare_programs
+from tlscost.profiler.progress import Progress
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def keys():
+    root = credentials.default_root()
+    credentials.ensure_credentials(root, parse_levels("low,normal"), 2, Progress())
+    return root
+
+
+@pytest.fixture(scope="session")
+def programs(keys):
+    return prepare_programs("2.28", "default", machine.core_count(), Progress())
+
+
+@pytest.fixture(scope="session")
+def sweep(programs, tmp_path_factory):
+    """One suite of each key exchange at `low`, under both engines. Tests must not change it."""
+    out = tmp_path_factory.mktemp("sweep") / "results"
+    tlscost("run", "--out", out, "--suites", ids(ONE_PER_KEY_EXCHANGE), "--levels", "low")
+    return out

@@ -1,0 +1,129 @@
+"""Helpers that the tests share. Everything here drives the real programs."""
+
+import csv
+import io
+import os
+import selectors
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from tlscost.levels import LEVELS
+from tlscost.measurements import Cell
+from tlscost.profiler import cache, credentials
+from tlscost.profiler.rehearsal import Rehearsal, rehearse
+from tlscost.profiler.result_lines import parse_lines
+from tlscost.profiler.rig import open_rig
+from tlscost.profiler.sweep import group_of
+from tlscost.suites import catalogue
+
+ROOT = Path(__file__).parent.parent
+TLSCOST = [sys.executable, "-m", "tlscost"]
+DEADLINE_S = 600
+
+PSK, RSA, ECDHE_ECDSA = 168, 156, 49195
+ONE_PER_KEY_EXCHANGE = [PSK, RSA, 172, 49201, 49197, 49207, 49199, ECDHE_ECDSA, 170, 158]
+
+
+def shared(name):
+    path = ROOT.parent / "shared" / name
+    if not path.exists():
+        pytest.skip("the reference material is not beside this checkout")
+    return path
+
+
+def ids(suite_ids):
+    return ",".join(map(str, suite_ids))
+
+
+def tlscost(*arguments, status=0, **options):
+    command = [*TLSCOST, *map(str, arguments)]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=DEADLINE_S, **options)
+    assert "Traceback" not in result.stderr, result.stderr
+    assert result.returncode == status, result.stderr
+    return result
+
+
+def rows(*arguments, **options):
+    output = tlscost(*arguments, "--format", "csv", **options).stdout
+    return list(csv.DictReader(io.StringIO(output)))
+
+
+def cell(programs, suite_id, level="low", payload_bytes=64):
+    return Cell(
+        library=programs.library.source.version,
+        suite_id=suite_id,
+        level=level,
+        group=group_of(catalogue()[suite_id], LEVELS[level]),
+        payload_bytes=payload_bytes,
+    )
+
+
+def rig(exact=False):
+    return open_rig(credentials.default_root(), seed=1, exact=exact, jobs=1, timeout_s=None)
+
+
+def rehearsed(test_rig, programs, cells):
+    with rehearse(test_rig, programs, cells) as results:
+        rehearsals = [result for _, result in results]
+    assert all(isinstance(each, Rehearsal) for each in rehearsals), rehearsals
+    return rehearsals
+
+
+@contextmanager
+def started(command, **options):
+    """A child that is killed and reaped, however the test ends."""
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "bufsize": 0, **options}
+    with subprocess.Popen(list(map(str, command)), **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def read_until(process, marker):
+    """The child's output, up to the end of the line that holds `marker`."""
+    text = ""
+    with selectors.DefaultSelector() as selector:
+        selector.register(process.stdout, selectors.EVENT_READ)
+        while not (marker in text and text.endswith("\n")):
+            assert selector.select(DEADLINE_S), text
+            byte = os.read(process.stdout.fileno(), 1)
+            assert byte, text
+            text += byte.decode(errors="replace")
+    return text
+
+
+@contextmanager
+def listening_server(command):
+    with started([*command, "--port", "0"]) as server:
+        port = read_until(server, "listening").rsplit("port=", 1)[1].strip()
+        yield server, port
+
+
+def finish(process):
+    output = process.communicate(timeout=DEADLINE_S)[0].decode()
+    return parse_lines(output.splitlines())
+
+
+def by_hand(server_command, client_command):
+    """Both peers over loopback: each one's exit status and result lines."""
+    with (
+        listening_server(server_command) as (server, port),
+        started([*client_command, "--port", port]) as client,
+    ):
+        client_lines, server_lines = finish(client), finish(server)
+    return (client.returncode, client_lines), (server.returncode, server_lines)
+
+
+def private_cache(
+    folder, *, share=("downloads", "sources", "libraries", "programs", "credentials")
+):
+    """An environment whose locks and workspaces are its own, but that need not build again."""
+    (folder / "tlscost").mkdir(parents=True)
+    for name in share:
+        (folder / "tlscost" / name).symlink_to(cache.cache_root() / name)
+    return {**os.environ, "XDG_CACHE_HOME": str(folder)}
