@@ -13,6 +13,7 @@ int tlscost_prepare_library(void)
     const int result = mbedtls_aes_setkey_enc(&aes, KEY, 8 * sizeof KEY);
     mbedtls_aes_free(&aes);
     (void)mbedtls_ssl_list_ciphersuites();
+    (void)mbedtls_ecp_grp_id_list();
     return result;
 }
 

@@ -27,9 +27,9 @@ from tlscost.text_files import write_atomically
 NAME = "callgrind"
 
 # These only guide deadlines and the time left.
-_SLOWDOWN = 90
-_FORKED_JOB_S = 0.08
-_FRESH_PAIR_S = 0.8
+_SLOWDOWN = 55
+_FORKED_JOB_S = 0.1
+_FRESH_PAIR_S = 1.3
 # Below this many cells for each pair of workers, a warm-up costs more than it saves.
 _CELLS_WORTH_WARMING = 4
 

@@ -115,6 +115,14 @@ static int handle_call(void *argument)
     return result;
 }
 
+/* Valgrind, and some kernels, map the stack only as far as the stack pointer has been. */
+__attribute__((noinline)) static void map_stack(void)
+{
+    volatile char reach[2 * STACK_CAPACITY];
+    reach[0] = 0;
+    (void)reach[0];
+}
+
 static int measure(void *context, unsigned region, tlscost_work_fn work, void *argument)
 {
     (void)region;
@@ -127,6 +135,7 @@ bool tlscost_rehearse(const tlscost_options *options, tlscost_rehearsal_mode mod
     rehearsal_mode = mode;
     skipped_ns = 0;
     tlscost_use_heap(&heap);
+    map_stack();
     tlscost_stack_init(&stack, STACK_CAPACITY);
     tlscost_intercept_calls(mode == TLSCOST_PLAIN ? NULL : handle_call);
     if (!tlscost_run_connection(options, &(tlscost_meter){.context = &stack, .measure = measure})) {
