@@ -3,11 +3,13 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from tlscost import selection
 from tlscost.errors import InputError
 from tlscost.selection import Selection
+from tlscost.suites import catalogue
 from tlscost.text_files import decode, read_bytes
 
 LIMIT_BYTES = 2**20
@@ -102,11 +104,17 @@ def _is_selector(word: str) -> bool:
 
 def _is_meant_as_name(word: str) -> bool:
     """A misspelt name must be an error; passed over as a label, it would drop a suite unseen."""
-    if "*" in word or "?" in word:
+    if "*" in word or "?" in word or word.upper().replace("_", "-") in _ciphers():
         return False
     if selection.is_name(word.lstrip("!")) or _NAME_SHAPE.fullmatch(word):
         return True
     return len(re.findall("[-_]", word)) >= 2 and _is_typo(word)
+
+
+@cache
+def _ciphers() -> frozenset[str]:
+    """A listing may show a suite's cipher in a column of its own."""
+    return frozenset(suite.cipher for suite in catalogue().values())
 
 
 def _is_typo(word: str) -> bool:

@@ -75,7 +75,7 @@ class Suite:
 
     @property
     def security(self) -> tuple[str, str]:
-        """Its status and the reason, by RFC 9325, sections 4.1 and 4.2."""
+        """Its status and the reason, by RFC 9325 (sections 4.1 and 4.2) and RFC 10015."""
         algorithm = self.cipher.split("-")[0]
         is_aes_gcm = algorithm == "AES" and "GCM" in self.cipher
         with_certificate = self.forward_secrecy and self.has_certificate
@@ -83,10 +83,10 @@ class Suite:
             (algorithm == "NULL", "insecure", "no encryption"),
             (algorithm == "RC4", "insecure", "RC4 is broken"),
             (algorithm == "DES", "insecure", "56-bit key"),
+            (self.has_key_transport, "deprecated", "RSA key transport"),
+            (self.agreement == "DH", "deprecated", "finite-field DH"),
             (algorithm == "3DES", "discouraged", "112-bit strength"),
-            (self.has_key_transport, "discouraged", "RSA key transport"),
             (self.key_exchange.startswith("ECDH-"), "discouraged", "static ECDH"),
-            (self.agreement == "DH", "discouraged", "finite-field DH"),
             (self.key_exchange == "PSK", "acceptable", "no forward secrecy"),
             ("CBC" in self.cipher, "acceptable", "only with encrypt-then-MAC"),
             ("CCM-8" in self.cipher, "acceptable", "64-bit tag"),

@@ -42,7 +42,8 @@ def suites(
         say(f"This library has no TLS 1.2 suite {', '.join(absent)}.")
     rows = [_row(suite, suite.id in available) for suite in chosen]
     columns = _SHOWN if output_format.is_for_people else list(_row(catalogue()[1], True))
-    print_rows(rows, columns, output_format, f"Suites: {len(rows)}. Security follows RFC 9325.")
+    caption = f"Suites: {len(rows)}. Security follows RFC 9325 and RFC 10015."
+    print_rows(rows, columns, output_format, caption)
 
 
 def _row(suite: Suite, available: bool) -> Row:

@@ -1,0 +1,151 @@
+"""The client and the server as a person runs them: against each other, and against OpenSSL."""
+
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from support import (
+    ECDHE_ECDSA,
+    PSK,
+    RSA,
+    by_hand,
+    finish,
+    listening_server,
+    read_until,
+    started,
+)
+from tlscost.suites import catalogue
+
+PAYLOAD = "abcdefghijklmnopqrstuvwxyzabcd"
+
+
+def suites_shared_with_openssl():
+    listing = subprocess.check_output(["openssl", "ciphers", "ALL:COMPLEMENTOFALL:@SECLEVEL=0"])
+    names = set(listing.decode().strip().split(":"))
+    return [s for s in catalogue().values() if s.in_default_library and s.openssl_name in names]
+
+
+def openssl_options(suite, level):
+    options = ["-tls1_2", "-cipher", f"{suite.openssl_name}:@SECLEVEL=0"]
+    if "PSK" in suite.key_exchange:
+        options += ["-psk", (level / "psk.hex").read_text().strip(), "-psk_identity", "tlscost"]
+    return options
+
+
+def key_type(suite):
+    return "ec" if "ECDSA" in suite.key_exchange else "rsa"
+
+
+each_shared_suite = pytest.mark.parametrize(
+    "suite", suites_shared_with_openssl(), ids=lambda suite: suite.openssl_name
+)
+
+
+@each_shared_suite
+def test_client_against_openssl(programs, keys, suite):
+    level = keys / "normal"
+    command = ["openssl", "s_server", "-accept", "127.0.0.1:0", "-naccept", "1"]
+    command += ["-cert", level / f"server-{key_type(suite)}.crt", "-dhparam", level / "dh.pem"]
+    command += ["-key", level / f"server-{key_type(suite)}.key", *openssl_options(suite, level)]
+    with started(command, stdin=subprocess.PIPE) as server:
+        port = re.search(r"ACCEPT .*:(\d+)", read_until(server, "ACCEPT"))[1]
+        with started([programs.path("client"), suite.name, len(PAYLOAD), "--port", port]) as client:
+            assert f"CIPHER is {suite.openssl_name}\n" in read_until(server, "CIPHER is")
+            server.stdin.write(PAYLOAD.encode())
+            read_until(server, PAYLOAD)
+            assert finish(client).one("connected")["suite_id"] == str(suite.id)
+    assert client.returncode == 0
+
+
+@each_shared_suite
+def test_server_against_openssl(programs, keys, suite):
+    level = keys / "normal"
+    with listening_server([programs.path("server"), suite.id, len(PAYLOAD)]) as (server, port):
+        command = ["openssl", "s_client", "-connect", f"127.0.0.1:{port}", "-quiet"]
+        command += ["-CAfile", level / f"ca-{key_type(suite)}.crt", "-verify_return_error"]
+        command += ["-verify_hostname", "localhost", *openssl_options(suite, level)]
+        client = subprocess.run(command, input=PAYLOAD, capture_output=True, text=True, timeout=60)
+        assert finish(server).one("connected")["suite_id"] == str(suite.id)
+    assert (server.returncode, client.returncode, client.stdout) == (0, 0, PAYLOAD)
+
+
+def connect(programs, server, client):
+    return by_hand([programs.path("server"), *server], [programs.path("client"), *client])
+
+
+def keys_with(keys, folder, name):
+    """The `normal` keys, with one file taken from `low`."""
+    shutil.copytree(keys / "normal", folder / "normal")
+    shutil.copy(keys / "low" / name, folder / "normal")
+    return ["--credentials", folder]
+
+
+def failure(outcome):
+    status, lines = outcome
+    assert status == 1
+    assert not lines.all("connected")
+    return lines.one("failed")["message"]
+
+
+@pytest.mark.parametrize("size", [0, 1, 16384, 50000])
+def test_payload_sizes(programs, size):
+    for status, lines in connect(programs, [PSK, size], [PSK, size]):
+        connected = lines.one("connected")
+        assert status == 0
+        assert connected["payload_sent"] == connected["payload_received"] == str(size)
+
+
+@pytest.mark.parametrize(("suite", "ca"), [(ECDHE_ECDSA, "ca-ec.crt"), (RSA, "ca-rsa.crt")])
+def test_a_wrong_ca_fails(programs, keys, tmp_path, suite, ca):
+    client, server = connect(programs, [suite, 4], [suite, 4, *keys_with(keys, tmp_path, ca)])
+    assert "not correctly signed by the trusted CA" in failure(client)
+    assert failure(server)
+
+
+def test_a_wrong_name_fails(programs):
+    client, _ = connect(programs, [RSA, 4], [RSA, 4, "--name", "gateway.example"])
+    assert "does not match with the expected CN" in failure(client)
+
+
+def test_a_wrong_psk_fails(programs, keys, tmp_path):
+    _, server = connect(programs, [PSK, 4], [PSK, 4, *keys_with(keys, tmp_path, "psk.hex")])
+    assert "Verification of the message MAC failed" in failure(server)
+
+
+def test_another_group_is_not_confirmed(programs, keys, tmp_path):
+    for outcome in connect(programs, [170, 4, *keys_with(keys, tmp_path, "dh.pem")], [170, 4]):
+        assert "another group" in failure(outcome)
+
+
+def test_another_suite_fails(programs):
+    _, server = connect(programs, [PSK, 4], [169, 4])
+    assert "no ciphersuites in common" in failure(server)
+
+
+def test_another_payload_is_not_confirmed(programs):
+    _, server = connect(programs, [PSK, 4], [PSK, 5])
+    assert "payload that arrived is not the one" in failure(server)
+
+
+def test_a_payload_that_never_comes_does_not_hang(programs):
+    messages = [failure(outcome) for outcome in connect(programs, [PSK, 5], [PSK, 4])]
+    assert any("timed out" in message for message in messages)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([], "missing: SUITE and BYTES"),
+        (["TLS_NOPE", "1"], "no such suite"),
+        (["168", "-1"], "BYTES is a number"),
+        (["168", "1", "--port", "70000"], "a port is a number"),
+        # A seeded generator must never reach a TCP connection.
+        (["168", "1", "--seed", "1"], "unknown option: --seed"),
+    ],
+)
+def test_bad_arguments(programs, arguments, cause):
+    result = subprocess.run([programs.path("client"), *arguments], capture_output=True, text=True)
+    assert result.returncode == 2
+    assert cause in result.stderr

@@ -1,0 +1,143 @@
+import subprocess
+
+import pytest
+
+import tlscost as api
+from support import ECDHE_ECDSA, ONE_PER_KEY_EXCHANGE, PSK, RSA, by_hand, ids, rows, tlscost
+from tlscost.callgrind import read_profile
+from tlscost.cost_model import COMPONENTS
+from tlscost.errors import MeasurementError
+from tlscost.folder import read_measurements
+from tlscost.profiler import operations
+from tlscost.profiler.ledger import Ledger
+from tlscost.suites import catalogue
+
+KEY = ["metric", "suite_id", "peer"]
+
+
+def count(out, suite_ids, *options, **process_options):
+    selection = ["--suites", ids(suite_ids), "--levels", "low", "--engines", "callgrind"]
+    tlscost("run", "--out", out, *selection, *options, **process_options)
+    return {cell.suite_id: measurement for (cell, _), measurement in read_measurements(out).items()}
+
+
+def counted(folder):
+    frame = api.load(folder).handshakes
+    return frame[frame["engine"] == "callgrind"].set_index(KEY)
+
+
+@pytest.fixture(scope="module")
+def exact(programs, tmp_path_factory):
+    out = tmp_path_factory.mktemp("exact") / "results"
+    count(out, ONE_PER_KEY_EXCHANGE, "--exact")
+    return out
+
+
+def test_reuse_is_within_its_limits_of_the_exact_sweep(sweep, exact):
+    reused, simulated = counted(sweep), counted(exact)
+    error = (reused["total"] / simulated["total"] - 1).abs()
+    assert len(error) == 40
+    assert error["instructions"].max() < 0.001
+    assert error["cest"].max() < 0.005
+    for component in COMPONENTS:
+        share = (reused[component] - simulated[component]).abs() / simulated["total"]
+        assert share["instructions"].max() < 0.001
+    assert (simulated["reused"] == 0).all()
+    share_reused = (reused["reused"] / reused["total"])["instructions"]
+    assert share_reused[PSK].max() == 0
+    assert 0.8 < share_reused[ECDHE_ECDSA].min() < share_reused[ECDHE_ECDSA].max() < 1
+
+
+@pytest.mark.parametrize(
+    ("suite_ids", "jobs"), [([PSK], 1), ([ECDHE_ECDSA, 170], 3), ([PSK, RSA, 172, 49201], 1)]
+)
+def test_every_count_repeats_whatever_the_selection_and_jobs(sweep, tmp_path, suite_ids, jobs):
+    again = count(tmp_path, suite_ids, "--jobs", jobs, cwd=tmp_path)
+    first = read_measurements(sweep)
+    assert again.keys() == set(suite_ids)
+    for measurement in again.values():
+        assert measurement == first[measurement.key]
+
+
+def test_the_seed_reaches_the_peers(sweep, tmp_path):
+    count(tmp_path, [49207], "--seed", 2)
+    key = ("instructions", 49207, "client")
+    assert 0 < abs(counted(tmp_path)["total"][key] / counted(sweep)["total"][key] - 1) < 0.02
+
+
+def test_totals_agree_with_plain_callgrind(programs, exact, tmp_path):
+    """Callgrind alone, on a run by hand. That has real entropy, and its meters in the count."""
+    path = tmp_path / "client.out"
+    valgrind = ["valgrind", "-q", "--tool=callgrind", f"--callgrind-out-file={path}"]
+    arguments = [PSK, 64, "--level", "low"]
+    by_hand([programs.path("server"), *arguments], [*valgrind, programs.path("client"), *arguments])
+    plain = read_profile(path).inclusive("mbedtls_ssl_handshake_step")[0]
+    assert 1 < plain / counted(exact)["total"]["instructions", PSK, "client"] < 1.02
+
+
+def test_raw_profiles_hold_the_whole_handshake_and_no_meter(sweep):
+    for row in rows("table", sweep, "--metric", "instructions"):
+        path = sweep / "raw/low" / f"{row['peer']}.callgrind.out.{row['suite_id']}.64.64"
+        profile = read_profile(path)
+        assert profile.inclusive("mbedtls_ssl_handshake_step")[0] == int(row["total"])
+        assert profile.inclusive("[setup]")[0] == int(row["setup"])
+        outside = sum(int(row[name]) for name in ("setup", "payload_send", "payload_receive"))
+        assert profile.total()[0] == int(row["total"]) + outside
+        meters = ("tlscost_glue", "tlscost_reused", "tlscost_unbilled", "__wrap", "metered", "[")
+        assert not any(any(costs) for name, costs in profile.own.items() if name.startswith(meters))
+        assert "LL cache: 6291456 B, 64 B, 12-way associative" in profile.descriptions
+
+    listing = subprocess.run(
+        ["callgrind_annotate", "--inclusive=yes", "--show=Ir", path], capture_output=True, text=True
+    )
+    (line,) = (x for x in listing.stdout.splitlines() if x.endswith(":mbedtls_ssl_handshake_step"))
+    assert (line.split()[0], listing.stderr) == (f"{int(row['total']):,}", "")
+
+
+def test_operations_equal_their_functions_in_the_call_graph(sweep):
+    frame = api.load(sweep).operations.query("metric == 'instructions'")
+    cost = frame.set_index(["suite_id", "peer", "operation"])["cost"].sort_index()
+    client = read_profile(sweep / f"raw/low/client.callgrind.out.{ECDHE_ECDSA}.64.64")
+    server = read_profile(sweep / f"raw/low/server.callgrind.out.{RSA}.64.64")
+    ours = cost[ECDHE_ECDSA, "client"]
+    assert cost[RSA, "server", "rsa_decrypt"] == server.inclusive("mbedtls_rsa_pkcs1_decrypt")[0]
+    assert (
+        ours["ecdsa_verify"] + ours["chain_ecdsa_verify"]
+        == client.inclusive("mbedtls_ecdsa_read_signature")[0]
+    )
+    assert (
+        ours["finished_write"] + ours["record_encrypt"]
+        == client.inclusive("mbedtls_ssl_write_finished")[0]
+    )
+    # At `low` the CA's P-256 is the dearer curve.
+    assert ours["chain_ecdsa_verify"] > ours["ecdsa_verify"] > 50 * ours["certificate_check"]
+
+
+@pytest.mark.parametrize(
+    ("chain", "operation"),
+    [
+        ([], "other"),
+        (["ssl_parse_server_key_exchange", "mbedtls_rsa_pkcs1_verify"], "rsa_verify"),
+        (["mbedtls_ssl_write_finished", "tls_prf_generic.constprop.0"], "finished_write"),
+        (["mbedtls_ssl_write_finished", "mbedtls_ssl_encrypt_buf", "memcpy"], "record_encrypt"),
+        (
+            [
+                "mbedtls_x509_crt_verify_restartable",
+                "mbedtls_rsa_pkcs1_verify",
+                "mbedtls_rsa_rsassa_pss_verify_ext",
+            ],
+            "chain_rsa_verify",
+        ),
+    ],
+)
+def test_nested_operations(chain, operation):
+    assert operations.operation_at(chain) == operation
+
+
+def test_a_renamed_function_fails_the_cell_and_does_not_become_overhead():
+    ledger = Ledger(["client_key_exchange"], 1)
+    for function in operations.OPERATION_OF:
+        ledger.bill(0, [function.replace("pkcs1_decrypt", "renamed")], [100])
+    assert ledger.spans(catalogue()[PSK], "server")
+    with pytest.raises(MeasurementError, match="no cost was seen for rsa_decrypt;"):
+        ledger.spans(catalogue()[RSA], "server")

@@ -1,0 +1,187 @@
+import csv
+import subprocess
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from support import rows, shared, tlscost
+from tlscost.errors import InputError
+from tlscost.profiler.result_lines import parse_lines
+from tlscost.selection import parse_selectors
+from tlscost.suite_lists import LIMIT_BYTES, read_suite_list
+from tlscost.suites import catalogue
+
+THREE = [168, 49195, 49326]
+
+
+def selected(selection):
+    return [suite.id for suite in selection.among(catalogue())]
+
+
+def read(tmp_path, content):
+    path = tmp_path / "suites.txt"
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return selected(read_suite_list(path).selection)
+
+
+def test_the_default_is_the_classic_161():
+    with shared("reference/suites_161.csv").open() as file:
+        expected = sorted(tuple(row.values()) for row in csv.DictReader(file))
+    listed = [(r["suite_id"], r["mbedtls_name"], r["key_exchange"]) for r in rows("suites")]
+    assert sorted(listed) == expected
+
+
+def test_the_catalogue_matches_the_built_library(programs):
+    listing = subprocess.check_output([programs.path("client"), "--list"], text=True)
+    built = {int(s["id"]): s["name"] for s in parse_lines(listing.splitlines()).all("suite")}
+    listed = rows("suites", "--suites", "all")
+    assert {int(row["suite_id"]): row["mbedtls_name"] for row in listed} == built
+    assert listed == rows("suites", "--suites", "all", "--library", "2.28")
+    assert len(built) == 168
+
+
+def test_openssl_agrees_on_ids_and_names():
+    command = ["openssl", "ciphers", "-V", "-stdname", "ALL:COMPLEMENTOFALL:@SECLEVEL=0"]
+    compared = 0
+    for line in subprocess.check_output(command, text=True).splitlines():
+        code, _, iana, _, openssl = line.split()[:5]
+        suite = catalogue().get(int(code.replace(",0x", ""), 16))
+        if suite:
+            assert suite.openssl_name == openssl
+            assert selected(parse_selectors(f"{code},{iana},{openssl}")) == [suite.id]
+            compared += 1
+    assert compared >= 74
+
+
+@pytest.mark.parametrize(
+    ("suite", "status"),
+    [
+        ("TLS_PSK_WITH_NULL_SHA", "insecure"),
+        ("TLS_ECDHE_ECDSA_WITH_RC4_128_SHA", "insecure"),
+        ("TLS_RSA_WITH_DES_CBC_SHA", "insecure"),
+        ("TLS_ECDHE_RSA_WITH_3DES_EDE_CBC_SHA", "discouraged"),
+        ("TLS_RSA_WITH_AES_128_GCM_SHA256", "deprecated"),
+        ("TLS_ECDH_ECDSA_WITH_AES_128_GCM_SHA256", "discouraged"),
+        ("TLS_PSK_DHE_WITH_AES_128_CCM_8", "deprecated"),
+        ("TLS_PSK_WITH_AES_128_CCM_8", "acceptable"),
+        ("TLS_ECDHE_RSA_WITH_AES_256_GCM_SHA384", "recommended"),
+    ],
+)
+def test_security_status(suite, status):
+    (found,) = parse_selectors(suite).among(catalogue())
+    assert (found.name, found.security[0]) == (suite, status)
+
+
+def test_selectors():
+    spellings = "168, 0xC0,0x2B,tls-ecdhe-ecdsa-with-aes-128-ccm-8,PSK-AES128-GCM-SHA256,0xa8"
+    assert selected(parse_selectors(spellings)) == THREE
+    assert selected(parse_selectors("0x2F,0x35")) == [0x2F, 0x35]
+    static = parse_selectors("ecdh_rsa").among(catalogue())
+    assert {suite.key_exchange for suite in static} == {"ECDH-RSA"}
+    assert len(selected(parse_selectors("*WITH*chacha20*"))) == 7
+
+
+def test_a_named_suite_outlives_a_library_that_lacks_it_but_a_family_does_not():
+    assert [suite.id for suite in parse_selectors("5,PSK").among({168})] == [5, 168]
+
+
+@pytest.mark.parametrize(
+    ("text", "hint"),
+    [
+        ("TLS_PSK_WITH_AES_128_GCM_SHA265", "Did you mean TLS_PSK_WITH_AES_128_GCM_SHA256"),
+        ("ECDHE-ECSDA", "Did you mean ECDHE-ECDSA"),
+        ("99999", "no mbedTLS suite has the id"),
+        ("*SERPENT*", "no suite matches"),
+        ("PSK:!RC4-SHA", "openssl ciphers"),
+        (" , ", "is empty"),
+    ],
+)
+def test_a_mistyped_suite(text, hint):
+    assert hint in tlscost("suites", "--suites", text, status=2).stderr
+
+
+def test_sample_lists():
+    files = sorted(shared("samples/suite-lists").iterdir())
+    assert files
+    for file in files:
+        assert [int(r["suite_id"]) for r in rows("suites", "--suites-file", file)] == THREE, file
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "168\n49195 # the gateway's\n\n49326\n168",
+        "168\r\n49195\r\n49326\r\n".encode("utf-16"),
+        "Gateway suites 2025\nno,id,note\n1,168,old\n2,49195,RSA next\n4,49326,\n",
+        'sep=;\n"168";"meter"\n"49195";"gateway"\n"49326";"düse"\n'.encode("cp1252"),
+        "const int suites[] = {\n  0x00A8, /* 5 */\n  0xC02B,\n  0xC0AE,\n};",
+        "#define MBEDTLS_SSL_CIPHERSUITES MBEDTLS_TLS_PSK_WITH_AES_128_GCM_SHA256, \\\n"
+        " MBEDTLS_TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256,\\\n"
+        " MBEDTLS_TLS_ECDHE_ECDSA_WITH_AES_128_CCM_8\n",
+        "0x00,0xA8 - PSK-AES128-GCM-SHA256 TLSv1.2 Kx=PSK Au=PSK Enc=AESGCM(128) Mac=AEAD\n"
+        "0xC0,0x2B - ECDHE-ECDSA-AES128-GCM-SHA256 TLSv1.2 Kx=ECDH Au=ECDSA\n"
+        "0xC0,0xAE - ECDHE-ECDSA-AES128-CCM8 TLSv1.2 Kx=ECDH Au=ECDSA\n",
+        "443/tcp open https\n| ssl-enum-ciphers:\n|   TLSv1.2:\n|     ciphers:\n"
+        "|       TLS_PSK_WITH_AES_128_GCM_SHA256 - A\n"
+        "|       TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256 (secp256r1) - A\n"
+        "|       TLS_ECDHE_ECDSA_WITH_AES_128_CCM_8 (secp256r1) - A\n"
+        "|     compressors:\n|       NULL\n|_  least strength: A\n",
+        "Cipher Suites Length: 10\nCipher Suites (5 suites)\n"
+        "  Cipher Suite: Reserved (GREASE) (0x0a0a)\n"
+        "  Cipher Suite: TLS_PSK_WITH_AES_128_GCM_SHA256 (0x00a8)\n"
+        "  Cipher Suite: TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256 (0xc02b)\n"
+        "  Cipher Suite: TLS_ECDHE_ECDSA_WITH_AES_128_CCM_8 (0xc0ae)\n"
+        "  Cipher Suite: TLS_EMPTY_RENEGOTIATION_INFO_SCSV (0x00ff)\n",
+        "1. PSK-AES128-GCM-SHA256\n2. ECDHE\u2011ECDSA-AES128-GCM-SHA256\n*****\n49326\n",
+    ],
+)
+def test_files_as_people_bring_them(tmp_path, content):
+    assert read(tmp_path, content) == THREE
+
+
+@pytest.mark.parametrize("output_format", ["table", "csv", "json", "markdown"])
+def test_our_own_listing_reads_back(tmp_path, output_format):
+    listing = tlscost("suites", "--suites", "168,49195,49326", "--format", output_format).stdout
+    assert read(tmp_path, listing) == THREE
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("168\nTLS_PSK_WITH_AES_128_GCM_SHA265 old\n", "line 2: no suite matches"),
+        ("168\nECDHE-ECDSA-AES128-CCM9\n", "line 2: .*Did you mean ECDHE-ECDSA-AES128-CCM"),
+        ("168\n49999\n", "line 2: no mbedTLS suite has the id"),
+        ("4 suites for the meter\n168\n", "line 1: cannot tell whether '4'"),
+        ("PSK-AES128-GCM-SHA256:!RC4-SHA\n", "operator"),
+        ("just a title\n", "names no suite"),
+        (b"PK\x03\x04\0\0", "not a text file"),
+        (b"1" * (LIMIT_BYTES + 1), "larger than the limit of 1 MiB"),
+    ],
+    ids=lambda value: repr(value[:20]),
+)
+def test_files_that_are_refused(tmp_path, content, cause):
+    with pytest.raises(InputError, match=cause):
+        read(tmp_path, content)
+
+
+@given(
+    st.lists(st.sampled_from(list(catalogue().values())), min_size=1, max_size=6),
+    st.sampled_from(["\n", "\r\n", "\r", ",", "; ", "\t", ":", "\n\n"]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+    st.sampled_from(["{0.name}", "{0.mbedtls_name}", "{0.id}", "0x{0.id:04x}", '"{0.name}"']),
+    st.sampled_from([str.lower, str.upper]),
+)
+def test_any_spelling_and_layout(tmp_path_factory, suites, separator, encoding, spelling, case):
+    text = case(separator.join(spelling.format(suite) for suite in suites))
+    found = read(tmp_path_factory.getbasetemp(), text.encode(encoding))
+    assert found == sorted({suite.id for suite in suites})
+
+
+@given(st.binary(max_size=60) | st.text("0x1689,;*[]!-_ \nPSKid#/", max_size=40))
+def test_noise_gives_known_suites_or_a_clear_error(tmp_path_factory, content):
+    try:
+        found = read(tmp_path_factory.getbasetemp(), content)
+    except InputError:
+        return
+    assert found
