@@ -77,7 +77,7 @@ class CallgrindEngine:
     def run(self, record: Callable[[Measurement], None], progress: Progress) -> None:
         waiting: dict[Cell, _Dumps] = {}
         jobs = processes.in_parallel(self._simulate, self._efforts, self._rig.jobs)
-        with closing(self._pool), jobs as results:
+        with jobs as results, closing(self._pool):
             for job, result in results:
                 progress.advance(0, self._efforts[job] / self._rig.jobs)
                 if isinstance(job, _SharedCall):

@@ -63,7 +63,7 @@ class Library:
 
     @property
     def flags(self) -> list[str]:
-        return _flags(self.preset)
+        return [self.preset.optimisation, *FIRMWARE_FLAGS]
 
     def include_flags(self, option: str) -> list[str]:
         """`option` is -I, or -isystem to silence warnings from mbedTLS's headers."""
@@ -88,7 +88,8 @@ def compiler_version() -> str:
 
 def build_library(source: Source, preset: Preset, jobs: int, progress: Progress) -> Library:
     header = _config_header(source, preset)
-    recipe = [source.sha256, compiler_version(), header, *_flags(preset), *OPERATION_OF]
+    recipe = [source.sha256, compiler_version(), header, preset.optimisation, *OPERATION_OF]
+    recipe.append(Path(__file__).read_text("utf-8"))
     name = f"{source.version}-{preset.name}-{cache.digest(*recipe)[:16]}"
 
     def make(folder: Path) -> None:
@@ -103,10 +104,6 @@ def build_library(source: Source, preset: Preset, jobs: int, progress: Progress)
             ) from error
 
     return Library(source, preset, cache.produce(cache.cache_root() / "libraries" / name, make))
-
-
-def _flags(preset: Preset) -> list[str]:
-    return [preset.optimisation, *FIRMWARE_FLAGS]
 
 
 def _config_header(source: Source, preset: Preset) -> str:

@@ -79,7 +79,8 @@ def build_programs(
     library: Library, *, timed: bool, jobs: int, extra_flags: tuple[str, ...] = ()
 ) -> Programs:
     flags = [*HARNESS_FLAGS, *extra_flags]
-    key = cache.digest(library.folder.name, harness_sha256(), str(timed), *flags)
+    recipe = Path(__file__).read_bytes()
+    key = cache.digest(library.folder.name, harness_sha256(), recipe, str(timed), *flags)
 
     def make(folder: Path) -> None:
         try:

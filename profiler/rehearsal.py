@@ -46,7 +46,7 @@ def rehearse(
         except MeasurementError as error:
             return error
 
-    with closing(pool), processes.in_parallel(work, cells, rig.jobs) as results:
+    with processes.in_parallel(work, cells, rig.jobs) as results, closing(pool):
         yield results
 
 

@@ -142,6 +142,7 @@ class PairPool:
     def __init__(self, start: Callable[[], Pair]) -> None:
         self._start = start
         self._idle: dict[int, Pair] = {}
+        self._closed = False
 
     @contextmanager
     def borrow(self, *, keep: bool = True) -> Iterator[Pair]:
@@ -151,11 +152,13 @@ class PairPool:
         except BaseException:
             pair.close()
             raise
-        if keep:
+        if keep and not self._closed:
             self._idle[threading.get_ident()] = pair
         else:
             pair.close(idle=True)
 
     def close(self) -> None:
+        """Call it while the threads live: the kernel kills a worker when its thread ends."""
+        self._closed = True
         while self._idle:
             self._idle.popitem()[1].close(idle=True)

@@ -133,6 +133,8 @@ def test_sample_lists():
         "  Cipher Suite: TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256 (0xc02b)\n"
         "  Cipher Suite: TLS_ECDHE_ECDSA_WITH_AES_128_CCM_8 (0xc0ae)\n"
         "  Cipher Suite: TLS_EMPTY_RENEGOTIATION_INFO_SCSV (0x00ff)\n",
+        "Accepted TLSv1.2 128 bits \x1b[32mPSK-AES128-GCM-SHA256\x1b[0m\n"
+        "- **ECDHE-ECDSA-AES128-GCM-SHA256**\nTLS ECDHE ECDSA with AES 128 CCM 8\n",
         "1. PSK-AES128-GCM-SHA256\n2. ECDHE\u2011ECDSA-AES128-GCM-SHA256\n*****\n49326\n",
     ],
 )

@@ -74,7 +74,7 @@ def try_select(word: str) -> Selection | None:
         return Selection(named=frozenset({_spellings()[key][0]}))
     if key == "ALL" or key in KEY_EXCHANGES:
         return _family(suite for suite in suites.values() if key in ("ALL", suite.key_exchange))
-    matches = fnmatch.filter(_spellings(), key)
+    matches = fnmatch.filter(_spellings(), key) if re.search(r"[*?[]", key) else []
     return _family(suites[_spellings()[name][0]] for name in matches) if matches else None
 
 

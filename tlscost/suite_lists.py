@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from tlscost import selection
@@ -21,6 +21,11 @@ _ID_HEADER = re.compile(r"((cipher)?[ _-]?suite[ _-]?)?id|hex|code|value", re.IG
 _NAME_SHAPE = re.compile(r"(MBEDTLS_)?TLS[-_].*WITH.*|.*\w[-_](SHA\d*|MD5|POLY1305)", re.IGNORECASE)
 # These stand among the suites of a captured ClientHello, but are only signals.
 _SIGNAL = re.compile(r"_SCSV\b|\bGREASE\b", re.IGNORECASE)
+_DECORATION = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|\*\*+")
+_SPACED_NAME = re.compile(
+    r"\bTLS( [A-Z]+){1,2} WITH( [A-Z0-9]+){1,3}? (SHA\d*|MD5|CCM( 8)?)\b", re.IGNORECASE
+)
+_ALGORITHM = re.compile(r"AES|SHA|RSA|PSK|DH|DSA|CBC|GCM|CCM", re.IGNORECASE)
 _DASHES = dict.fromkeys(range(0x2010, 0x2016), "-")
 
 
@@ -31,7 +36,7 @@ class SuiteList:
 
 
 def read_suite_list(path: Path) -> SuiteList:
-    text = unicodedata.normalize("NFKC", decode(read_bytes(path, LIMIT_BYTES))).translate(_DASHES)
+    text = _plain_text(decode(read_bytes(path, LIMIT_BYTES)))
     if "\0" in text:
         raise InputError(f"{path} is not a text file. Save it as plain text or CSV.")
     lines = [selection.join_byte_pairs(_COMMENT.sub("", line)) for line in text.splitlines()]
@@ -49,6 +54,12 @@ def read_suite_list(path: Path) -> SuiteList:
     if chosen == Selection():
         raise InputError(f"{path} names no suite. List names or ids, one to a line.")
     return SuiteList(chosen, skipped)
+
+
+def _plain_text(text: str) -> str:
+    """Undoes what terminals, word processors and Markdown do to a name."""
+    text = _DECORATION.sub("", unicodedata.normalize("NFKC", text).translate(_DASHES))
+    return _SPACED_NAME.sub(lambda name: name[0].replace(" ", "_"), text)
 
 
 @dataclass
@@ -117,5 +128,7 @@ def _ciphers() -> frozenset[str]:
     return frozenset(suite.cipher for suite in catalogue().values())
 
 
+@lru_cache(maxsize=4096)
 def _is_typo(word: str) -> bool:
-    return bool(re.search("[-_]", word)) and bool(selection.nearest_names(word[:100], 0.85))
+    is_candidate = re.search("[-_]", word) and _ALGORITHM.search(word)
+    return bool(is_candidate and selection.nearest_names(word[:100], 0.85))
