@@ -14,13 +14,12 @@ BIN := .venv/bin
 RUN_PACKAGES := binutils gcc libc6-dev libpapi-dev openssl python3-venv util-linux valgrind
 TEST_PACKAGES := git
 LINT_PACKAGES := clang-format clang-tidy shellcheck
-SELECTION := --levels "$$LEVELS" $(if $(value SUITES),--suites "$$SUITES")
 
 .PHONY: run test lint bench accuracy setup run-packages dev-setup clean
 
 run: setup
-	@$(BIN)/tlscost run --out "$$OUT" $(SELECTION) $(if $(value LIBRARY),--library "$$LIBRARY")
-	@$(BIN)/tlscost table "$$OUT" $(SELECTION) --by key-exchange
+	@scripts/run_all_ciphersuites.sh "$$OUT" --levels "$$LEVELS" \
+		$(if $(value SUITES),--suites "$$SUITES") $(if $(value LIBRARY),--library "$$LIBRARY")
 
 test: dev-setup
 	@scripts/install_packages.sh $(TEST_PACKAGES)

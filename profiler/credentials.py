@@ -37,6 +37,8 @@ def ensure_credentials(
     root: Path, levels: list[Level], jobs: int, progress: Progress
 ) -> dict[str, str]:
     """Makes the levels that `root` lacks, and returns each level's fingerprint."""
+    if root.exists() and not root.is_dir():
+        raise InputError(f"{root} is a file. --credentials takes a folder for generated keys.")
     if missing := [level.name for level in levels if not (root / level.name).exists()]:
         progress.note(f"Generating keys for {', '.join(missing)} in {root}.")
 

@@ -51,11 +51,16 @@ class Outcome:
 
 def run_sweep(plan: Plan, out: Path, progress: Progress) -> Outcome:
     check_destination(out)
+    keys = plan.credentials or default_root()
+    if keys.resolve().is_relative_to(out.resolve()):
+        raise InputError(
+            f"the keys in {keys} would lie inside {out}, and results get passed around. "
+            "Keep --credentials outside --out."
+        )
     requirements.require("keys", *plan.engines)
     programs = prepare_programs(plan.library, plan.preset, plan.jobs, progress)
     library = programs.library
     cells = _cells(plan, programs)
-    keys = plan.credentials or default_root()
     fingerprints = ensure_credentials(keys, plan.levels, plan.jobs, progress)
 
     with open_rig(

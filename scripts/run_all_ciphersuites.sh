@@ -21,5 +21,8 @@ done
 
 PATH=$root/.venv/bin:$PATH
 command -v tlscost >/dev/null || make --silent -C "$root" setup
-tlscost run --out "$out" "$@"
-tlscost table "$out" --by key-exchange
+status=0
+tlscost run --out "$out" "$@" || status=$?
+# Status 1 means that some cells failed; the others are still worth showing.
+((status > 1)) || tlscost table "$out" --by key-exchange
+exit "$status"

@@ -54,6 +54,26 @@ def test_openssl_agrees_on_ids_and_names():
     assert compared >= 74
 
 
+def test_every_aes_suite_has_its_openssl_name():
+    """A machine's OpenSSL may be set to hide some, such as all with DHE."""
+    assert all(suite.openssl_name for suite in catalogue().values() if "AES" in suite.cipher)
+    assert selected(parse_selectors("DHE-RSA-AES128-GCM-SHA256,DHE-PSK-AES128-CCM8")) == [
+        158,
+        0xC0AA,
+    ]
+
+
+@pytest.mark.parametrize("options", [[], ["-v"], ["-V", "-stdname"]])
+def test_the_output_of_openssl_ciphers(tmp_path, options):
+    everything = "ALL:COMPLEMENTOFALL:@SECLEVEL=0"
+    names = (
+        subprocess.check_output(["openssl", "ciphers", everything], text=True).strip().split(":")
+    )
+    expected = [suite.id for suite in catalogue().values() if suite.openssl_name in names]
+    listing = subprocess.check_output(["openssl", "ciphers", *options, everything])
+    assert read(tmp_path, listing) == expected
+
+
 @pytest.mark.parametrize(
     ("suite", "status"),
     [
@@ -94,6 +114,7 @@ def test_a_named_suite_outlives_a_library_that_lacks_it_but_a_family_does_not():
         ("99999", "no mbedTLS suite has the id"),
         ("*SERPENT*", "no suite matches"),
         ("PSK:!RC4-SHA", "openssl ciphers"),
+        ("HIGH", "openssl ciphers"),
         (" , ", "is empty"),
     ],
 )
@@ -135,6 +156,14 @@ def test_sample_lists():
         "  Cipher Suite: TLS_EMPTY_RENEGOTIATION_INFO_SCSV (0x00ff)\n",
         "Accepted TLSv1.2 128 bits \x1b[32mPSK-AES128-GCM-SHA256\x1b[0m\n"
         "- **ECDHE-ECDSA-AES128-GCM-SHA256**\nTLS ECDHE ECDSA with AES 128 CCM 8\n",
+        "1. 0xA8\n2) 0xC02B\n3. 49326\n",
+        "id,suite\n1,0xA8\n2,\n3,0xC02B\n4,TBD\n5,49326\n",
+        "PSK-AES128-GCM-SHA256, 0xC02B, 49326\n",
+        "168,TLS-PSK-WITH-AES-128-GCM-SHA256,PSK\n49195\n49326\n",
+        "All:\nECDHE-ECDSA:\n  - ECDHE-ECDSA-AES128-CCM8\n  - 49195\n  * 168\n",
+        "int s[] = {\n168,\n/* off:\n5,\n*/\n#if 0\n4,\n#else\n49195,\n#endif\n49326,\n0\n};\n",
+        "PSK-AES128-GCM-SHA256:SRP-RSA-AES-256-CBC-SHA:ECDHE-ECDSA-AES128-GCM-SHA256:"
+        "DHE-DSS-AES128-SHA:ECDHE-ECDSA-AES128-CCM8:@SECLEVEL=0\n",
         "1. PSK-AES128-GCM-SHA256\n2. ECDHE\u2011ECDSA-AES128-GCM-SHA256\n*****\n49326\n",
     ],
 )
@@ -144,8 +173,8 @@ def test_files_as_people_bring_them(tmp_path, content):
 
 @pytest.mark.parametrize("output_format", ["table", "csv", "json", "markdown"])
 def test_our_own_listing_reads_back(tmp_path, output_format):
-    listing = tlscost("suites", "--suites", "168,49195,49326", "--format", output_format).stdout
-    assert read(tmp_path, listing) == THREE
+    listing = tlscost("suites", "--suites", "44,168,49195,49326", "--format", output_format).stdout
+    assert read(tmp_path, listing) == [44, *THREE]
 
 
 @pytest.mark.parametrize(
@@ -156,6 +185,9 @@ def test_our_own_listing_reads_back(tmp_path, output_format):
         ("168\n49999\n", "line 2: no mbedTLS suite has the id"),
         ("4 suites for the meter\n168\n", "line 1: cannot tell whether '4'"),
         ("PSK-AES128-GCM-SHA256:!RC4-SHA\n", "operator"),
+        ("ECDHE-RSA-AES128-GCM-SHA256:-AES128-SHA\n", "'-AES128-SHA' is a keyword or an operator"),
+        ("RSA+PSK\n", "operator"),
+        ("ssl_ciphers 'ECDHE-RSA-AES128-GCM-SHA256:HIGH';\n", "'HIGH' is a keyword"),
         ("just a title\n", "names no suite"),
         (b"PK\x03\x04\0\0", "not a text file"),
         (b"1" * (LIMIT_BYTES + 1), "larger than the limit of 1 MiB"),

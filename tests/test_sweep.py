@@ -275,7 +275,9 @@ def test_a_folder_of_other_things_is_left_alone(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["thesis.tex"]
 
 
-def test_no_key_reaches_the_results(sweep, keys):
+def test_no_key_reaches_the_results(sweep, keys, out):
+    refusal = tlscost("run", "--out", out, "--credentials", out / "keys", status=2).stderr
+    assert "Keep --credentials outside --out" in refusal
     secrets = [(keys / "low/psk.hex").read_text().strip(), "PRIVATE KEY"]
     found = subprocess.run(["grep", "-rlF", "\n".join(secrets), sweep], capture_output=True)
     assert (found.returncode, found.stdout) == (1, b"")

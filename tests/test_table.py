@@ -178,6 +178,10 @@ def test_damaged_folders(copy, name, content, cause):
 def test_what_is_not_there_is_named(copy, tmp_path):
     assert "does not exist" in tlscost("table", tmp_path / "absent", status=2).stderr
     assert "no such cell" in tlscost("table", copy, "--levels", "high", status=2).stderr
+    partial = tlscost("table", copy, "--suites", "168,169", "--levels", "low", "--levels", "normal")
+    assert "not shown: TLS_PSK_WITH_AES_256_GCM_SHA384, low." in partial.stderr
+    (copy / "measurements.jsonl").unlink()
+    assert "has no measurements" in tlscost("merge", copy, "--out", tmp_path / "m", status=2).stderr
     (copy / "measurements.jsonl").write_text(FIRST_LINE)
     assert "--engines papi" in tlscost("table", copy, "--metric", "cpu_ns", status=2).stderr
     with pytest.raises(api.TlscostError, match=r"has no manifest\.json"):

@@ -27,6 +27,8 @@ def raw_profile_path(folder: Path, cell: Cell, peer: str) -> Path:
 
 def read_measurements(folder: Path) -> Measurements:
     """The latest measurement of each cell and engine."""
+    if not (folder / MEASUREMENTS).exists():
+        raise InputError(f"{folder} has no {MEASUREMENTS}. Copy it again, or repeat the run.")
     return _read(folder / MEASUREMENTS)[0]
 
 
@@ -34,7 +36,7 @@ def _read(path: Path) -> tuple[Measurements, int]:
     """Also returns the size of the intact part: a crash can leave half a line at the end."""
     latest: Measurements = {}
     intact_bytes = 0
-    lines = read_bytes(path, LIMIT_BYTES).splitlines(keepends=True) if path.exists() else []
+    lines = read_bytes(path, LIMIT_BYTES).splitlines(keepends=True)
     for number, line in enumerate(lines, 1):
         try:
             text = line.decode("utf-8-sig")

@@ -33,7 +33,7 @@ def read_manifest(folder: Path) -> Manifest:
         raise InputError(f"{path} is damaged ({error}). {restore}") from error
     if version != FORMAT_VERSION:
         raise InputError(
-            f"{path} has format version {version}, and this tlscost reads {FORMAT_VERSION}. "
+            f"{path} has format version {version!r}, and this tlscost reads {FORMAT_VERSION}. "
             "Upgrade tlscost."
         )
     for name, kind in {**_SECTIONS, **dict.fromkeys(_ADDITIVE, dict)}.items():

@@ -10,8 +10,11 @@ from tlscost.folder import open_journal, raw_profile_path, read_measurements
 from tlscost.measurements import Measurement
 
 
-def merge_folders(sources: list[Path], out: Path) -> int:
-    """Returns how many cells `out` then holds. Of two good measurements, the first is kept."""
+def merge_folders(sources: list[Path], out: Path) -> tuple[int, list[Path]]:
+    """Returns how many cells `out` then holds, and the sources that added nothing.
+
+    Of two good measurements, the first is kept.
+    """
     manifest = manifests.read_manifest(sources[0])
     for source in sources[1:]:
         other = manifests.read_manifest(source)
@@ -22,6 +25,7 @@ def merge_folders(sources: list[Path], out: Path) -> int:
             )
         manifest = manifests.combine(manifest, other)
     contents = [(source, read_measurements(source)) for source in sources]
+    redundant = []
     with open_journal(out, manifest) as journal:
         for source, measurements in contents:
             wanted = [
@@ -32,7 +36,9 @@ def merge_folders(sources: list[Path], out: Path) -> int:
             for measurement in wanted:
                 _copy_raw_profiles(measurement, source, out)
             journal.append(wanted)
-        return len({cell for cell, _ in journal.measurements})
+            if not wanted:
+                redundant.append(source)
+        return len({cell for cell, _ in journal.measurements}), redundant
 
 
 def _improves(new: Measurement, present: Measurement | None) -> bool:

@@ -12,6 +12,13 @@ from tlscost.suites import KEY_EXCHANGES, Suite, catalogue
 
 _BYTE_PAIR = re.compile(r"\b0x([0-9a-f]{2})\s*,\s*0x([0-9a-f]{2})\b", re.IGNORECASE)
 _ID = re.compile(r"0x[0-9a-f]{1,8}|[0-9]{1,9}", re.IGNORECASE)
+_OPENSSL_SYNTAX = re.compile(
+    r"[!+@-][A-Za-z0-9].*|\w+(\+\w+)+|HIGH|MEDIUM|LOW|DEFAULT|[ake](NULL|RSA|ECDHE|ECDSA|DHE|PSK)"
+    r"|E?ECDHE?|DHE|EDH|AES(128|256|GCM|CCM8?)?|CHACHA20"
+)
+_FOREIGN = frozenset(
+    ("ADH", "AECDH", "ANON", "DH", "DSS", "EXP", "EXPORT", "IDEA", "KRB5", "SEED", "SM4", "SRP")
+)
 _LONGEST_SELECTOR = 100
 
 
@@ -49,14 +56,16 @@ def select(word: str) -> Selection:
     selection = try_select(word)
     if selection is not None:
         return selection
-    if word[0] in "!-+@":
+    shown = word[:_LONGEST_SELECTOR]
+    if is_openssl_syntax(word):
         raise InputError(
-            f"'{word}' is an operator of OpenSSL's cipher strings. "
-            "Expand the string with `openssl ciphers`, and pass the names that it prints."
+            f"'{shown}' is a keyword or an operator of OpenSSL's cipher strings. Expand the "
+            "string with `openssl ciphers`, and pass its output to --suites-file."
         )
+    if is_foreign(word):
+        raise InputError(f"no mbedTLS has {shown}. Leave it out; --suites-file would skip it.")
     if is_id(word):
         raise InputError(f"no mbedTLS suite has the id {word}. `tlscost suites` lists them.")
-    shown = word[:_LONGEST_SELECTOR]
     nearest = nearest_names(shown)
     hint = f"Did you mean {' or '.join(nearest)}?" if nearest else "`tlscost suites` lists them."
     raise InputError(f"no suite matches '{shown}'. {hint}")
@@ -86,6 +95,15 @@ def is_name(word: str) -> bool:
     return _normalise(word) in _spellings()
 
 
+def is_openssl_syntax(word: str) -> bool:
+    return _OPENSSL_SYNTAX.fullmatch(word) is not None
+
+
+def is_foreign(word: str) -> bool:
+    """Whether it names a suite with an algorithm that mbedTLS never had."""
+    return "-" in _normalise(word) and not _FOREIGN.isdisjoint(_normalise(word).split("-"))
+
+
 def nearest_names(word: str, likeness: float = 0.6) -> list[str]:
     shown = {key: name for key, (_, name) in _spellings().items()}
     shown.update((name, name) for name in KEY_EXCHANGES)
@@ -106,7 +124,9 @@ def _family(suites: Iterable[Suite]) -> Selection:
 
 
 def _normalise(word: str) -> str:
-    return word.upper().replace("_", "-").removeprefix("MBEDTLS-")
+    # nmap writes TLS 1.3's suites with a key exchange of its own invention.
+    key = word.upper().replace("_", "-").removeprefix("MBEDTLS-")
+    return key.replace("TLS-AKE-WITH-", "TLS-")
 
 
 @cache

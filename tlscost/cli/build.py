@@ -6,7 +6,6 @@ from tlscost.cli import options
 from tlscost.cli.output import Format, print_rows, say
 from tlscost.cli.progress import TerminalProgress
 from tlscost.cost_model import PEERS
-from tlscost.levels import parse_levels
 from tlscost.profiler import machine, requirements
 from tlscost.profiler.credentials import default_root, ensure_credentials
 from tlscost.profiler.programs import prepare_programs
@@ -16,13 +15,16 @@ from tlscost.profiler.sources import DEFAULT_LIBRARY
 def build(
     library: options.Library = DEFAULT_LIBRARY,
     preset: options.Preset = options.PresetName.DEFAULT,
-    levels: options.Levels = "normal",
+    levels: options.Levels = None,
     credentials: options.Credentials = None,
     jobs: options.Jobs = None,
     output_format: options.OutputFormat = Format.TABLE,
 ) -> None:
-    """Build the client and the server, make keys for --levels, and print where they are."""
-    chosen_levels = parse_levels(levels)
+    """Build the client and the server, make keys, and print where they are.
+
+    Without --levels, it makes the keys of level normal.
+    """
+    chosen_levels = options.chosen_levels(levels, default="normal")
     jobs = jobs or machine.core_count()
     keys = (credentials or default_root()).absolute()
     progress = TerminalProgress()

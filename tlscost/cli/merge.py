@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from tlscost.cli import options
-from tlscost.cli.output import say
+from tlscost.cli.output import say, some
 from tlscost.merge import merge_folders
 
 
@@ -15,4 +15,7 @@ def merge(
     out: options.Out,
 ) -> None:
     """Join shards or runs that were made with the same settings and keys."""
-    say(f"Cells in {out}: {merge_folders(folders, out)}.")
+    cell_count, redundant = merge_folders(folders, out)
+    if redundant:
+        say(f"Nothing new came from {some(redundant)}.")
+    say(f"Cells in {out}: {cell_count}.")

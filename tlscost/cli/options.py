@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from tlscost.cli.output import Format, say
+from tlscost.cli.output import Format, say, some
+from tlscost.levels import Level, parse_levels
 from tlscost.selection import Selection, parse_selectors
 from tlscost.suite_lists import read_suite_list
 
@@ -34,7 +35,8 @@ SuitesFile = Annotated[
     ),
 ]
 Levels = Annotated[
-    str, typer.Option(metavar="L", help="Any of low, normal, high, very-high; comma-separated.")
+    list[str] | None,
+    typer.Option(metavar="L", help="Any of low, normal, high, very-high, or all; comma-separated."),
 ]
 LIBRARY_HELP = "2.28 or 3.6, which apt supplies, or the path of an mbedTLS source tree or tarball."
 Library = Annotated[str, typer.Option(metavar="2.28|3.6|PATH", help=LIBRARY_HELP)]
@@ -65,6 +67,10 @@ OutputFormat = Annotated[
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The results folder to make or continue.")]
 
 
+def chosen_levels(levels: list[str] | None, default: str = "all") -> list[Level]:
+    return parse_levels(",".join(levels or [default]))
+
+
 def chosen_suites(selectors: list[str] | None, files: list[Path] | None) -> Selection | None:
     """None if neither flag was given."""
     if not selectors and not files:
@@ -75,7 +81,8 @@ def chosen_suites(selectors: list[str] | None, files: list[Path] | None) -> Sele
     for file in files or []:
         listed = read_suite_list(file)
         selection |= listed.selection
-        if skipped := listed.skipped_lines:
-            lines = ", ".join(map(str, skipped[:10])) + ", ..." * (len(skipped) > 10)
-            say(f"{file}: no suite on line{'s' * (len(skipped) > 1)} {lines}; read as labels.")
+        if listed.skipped_lines:
+            say(f"{file}: lines without a suite, read as labels: {some(listed.skipped_lines)}.")
+        if listed.foreign_suites:
+            say(f"{file}: skipped, since no mbedTLS has them: {some(listed.foreign_suites)}.")
     return selection

@@ -31,6 +31,12 @@ def say(message: str) -> None:
         print(_CONTROL.sub(" ", message), file=sys.stderr, flush=True)
 
 
+def some(items: Sequence[object], most: int = 8) -> str:
+    """The start of a list, for a remark."""
+    rest = f" and {len(items) - most} more" if len(items) > most else ""
+    return ", ".join(map(str, items[:most])) + rest
+
+
 def print_rows(
     rows: Sequence[Row], columns: Sequence[str], output_format: Format, caption: str = ""
 ) -> None:

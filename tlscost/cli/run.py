@@ -13,7 +13,6 @@ from tlscost.cli.output import say
 from tlscost.cli.progress import TerminalProgress
 from tlscost.cost_model import ENGINES
 from tlscost.errors import InputError, MeasurementError
-from tlscost.levels import parse_levels
 from tlscost.profiler import machine
 from tlscost.profiler.sources import DEFAULT_LIBRARY
 from tlscost.profiler.sweep import Outcome, Plan, run_sweep
@@ -26,7 +25,7 @@ def run(
     out: options.Out,
     suites: options.Suites = None,
     suites_file: options.SuitesFile = None,
-    levels: options.Levels = "all",
+    levels: options.Levels = None,
     engines: Annotated[
         str, typer.Option(metavar="E", help="callgrind counts events; papi takes CPU time.")
     ] = ",".join(ENGINES),
@@ -66,7 +65,7 @@ def run(
 ) -> None:
     """Measure handshakes into a results folder. Running it again resumes.
 
-    Without --suites, it measures those of the classic 161 suites that the library has.
+    By default it measures those of the classic 161 suites that the library has, at all levels.
     """
     if math.isnan(time_budget) or math.isnan(timeout or 0):
         raise InputError("--time-budget and --timeout take a number of seconds.")
@@ -74,7 +73,7 @@ def run(
         library=library,
         preset=preset.value,
         suites=options.chosen_suites(suites, suites_file) or classic_suites(),
-        levels=parse_levels(levels),
+        levels=options.chosen_levels(levels),
         engines=_parse_engines(engines),
         exact=exact,
         jobs=jobs or machine.core_count(),
@@ -116,4 +115,5 @@ def _summarise(outcome: Outcome, folder: str) -> None:
             f"some cells failed. `tlscost table {folder}` gives every reason, "
             "and the same command tries them again."
         )
-    say(f"Next: tlscost table {folder} --by key-exchange")
+    if outcome.statuses:
+        say(f"Next: tlscost table {folder} --by key-exchange")

@@ -7,13 +7,13 @@ from typing import Annotated, Any
 import typer
 
 from tlscost.cli import options
-from tlscost.cli.output import Format, Row, print_rows, say
+from tlscost.cli.output import Format, Row, print_rows, say, some
 from tlscost.cost_model import COMPONENTS, METRICS
 from tlscost.errors import InputError
 from tlscost.folder import Measurements, read_measurements
-from tlscost.levels import parse_levels
 from tlscost.manifest import Manifest, read_manifest
 from tlscost.selection import Selection
+from tlscost.suites import catalogue
 
 
 class View(str, Enum):
@@ -65,7 +65,7 @@ def table(
     ] = None,
     suites: options.Suites = None,
     suites_file: options.SuitesFile = None,
-    levels: options.Levels = "all",
+    levels: options.Levels = None,
     peer: Annotated[Peer | None, typer.Option(case_sensitive=False, help="Default: both.")] = None,
     output_format: options.OutputFormat = Format.TABLE,
 ) -> None:
@@ -80,7 +80,10 @@ def table(
     frame = build_view(view.value, measurements, [name])
     if frame.empty:
         engine = next(iter(METRICS[name]))
-        raise InputError(f"{folder} holds no {name}. Add it with `tlscost run --engines {engine}`.")
+        where = ", where `tlscost doctor` finds hardware counters" if name == "cycles" else ""
+        raise InputError(
+            f"{folder} holds no {name}. Add it with `tlscost run --engines {engine}`{where}."
+        )
     _remark_on_gaps(measurements, name)
     if peer:
         frame = frame[frame["peer"] == peer.value]
@@ -95,8 +98,8 @@ def table(
     print_rows(records, columns, output_format, _caption(records, manifest, name))
 
 
-def _filter(folder: Path, selection: Selection | None, levels: str) -> Measurements:
-    level_names = {level.name for level in parse_levels(levels)}
+def _filter(folder: Path, selection: Selection | None, levels: list[str] | None) -> Measurements:
+    level_names = [level.name for level in options.chosen_levels(levels)]
     everything = read_measurements(folder)
     if not everything:
         raise InputError(f"{folder} holds no finished cell. Repeat `tlscost run` to resume it.")
@@ -108,6 +111,12 @@ def _filter(folder: Path, selection: Selection | None, levels: str) -> Measureme
     }
     if not chosen:
         raise InputError(f"{folder} holds no such cell. Widen --suites and --levels, or run them.")
+    named = selection.named if selection else frozenset()
+    absent = [catalogue()[i].name for i in sorted(named - {cell.suite_id for cell, _ in chosen})]
+    if levels and levels != ["all"]:
+        absent += [name for name in level_names if all(cell.level != name for cell, _ in chosen)]
+    if absent:
+        say(f"Not measured, and so not shown: {some(absent)}.")
     return chosen
 
 
