@@ -1,5 +1,6 @@
 """`tlscost table`."""
 
+import gc
 from enum import Enum
 from pathlib import Path
 from typing import Annotated, Any
@@ -70,6 +71,8 @@ def table(
     output_format: options.OutputFormat = Format.TABLE,
 ) -> None:
     """Show what the handshakes in a results folder cost, and where the cost goes."""
+    # A full sweep is very many small lists without cycles; scanning them doubles the time.
+    gc.disable()
     manifest = read_manifest(folder)
     measurements = _filter(folder, options.chosen_suites(suites, suites_file), levels)
     # pandas takes a while to import; help and errors need not wait for it.
