@@ -24,7 +24,7 @@ def main(default_folder: str, exact_folder: str) -> int:
         error = (reused["total"] / simulated["total"] - 1).abs()
         unequal = int((reused[MUST_BE_EQUAL] != simulated[MUST_BE_EQUAL]).any(axis=1).sum())
         misses += int((error > limit).sum()) + unequal
-        worst = " ".join(map(str, error.index[error.argmax()]))
+        worst = " ".join(map(str, error.index[int(error.argmax())]))
         print(
             f"{metric}: {len(error)} rows, worst {error.max():.4%} (limit {limit:.1%}) at "
             f"{worst}; {unequal} rows differ in memory or bytes"
