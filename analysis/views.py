@@ -116,6 +116,9 @@ def by_key_exchange(frame: pd.DataFrame) -> pd.DataFrame:
     details = [column for column in ("operation", "component", "message") if column in frame]
     keys = ["key_exchange", "level", "peer", *details]
     labels = ["metric", "origin", "engine", *_AXES, "payload_bytes"]
+    # A suite without numbers keeps a blank row only where no other stands for its key exchange.
+    measured = frame.groupby(keys[:3], dropna=False)[value].transform("count")
+    frame = frame[frame[value].notna() | (measured == 0)]
     groups = frame.groupby([*keys, *labels], sort=False, dropna=False)
     means = groups.agg(
         suites=(value, "count"),
