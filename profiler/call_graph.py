@@ -62,8 +62,9 @@ def attribute(dump: Profile, regions: list[str], reused: Sequence[Profile] = ())
             add_costs(profile.own[_plain_name(function, regions)], dump.own[context], -1)
         if function.startswith(_REUSED):
             call = reused[int(function.removeprefix(_REUSED))]
-            adjust(region, chain, call.total(), 1)
-            add_costs(reused_costs, call.total())
+            call_costs = call.total()
+            adjust(region, chain, call_costs, 1)
+            add_costs(reused_costs, call_costs)
             _graft(profile, call, under=function)
             reused_seen += 1
     if reused_seen != len(reused):
@@ -100,9 +101,7 @@ def _flatten(dump: Profile, regions: list[str]) -> Profile:
         caller = _plain_name(context, regions)
         add_costs(profile.own_costs(caller), dump.own[context])
         for callee, call in dump.calls[context].items():
-            merged = profile.call(caller, _plain_name(callee, regions))
-            merged.count += call.count
-            add_costs(merged.costs, call.costs)
+            profile.add_call(caller, _plain_name(callee, regions), call)
             if callee not in reached:
                 reached.add(callee)
                 pending.append(callee)
@@ -118,6 +117,4 @@ def _graft(profile: Profile, call: Profile, under: str) -> None:
     for function, costs in call.own.items():
         add_costs(profile.own_costs(renamed(function)), costs)
         for callee, arc in call.calls[function].items():
-            merged = profile.call(renamed(function), callee)
-            merged.count += arc.count
-            add_costs(merged.costs, arc.costs)
+            profile.add_call(renamed(function), callee, arc)

@@ -85,15 +85,12 @@ class PapiEngine:
 
     def _start_pair(self) -> Pair:
         pair = self._rig.native_pair(self._programs)
-        try:
+        with pair.closed_on_failure():
             # On one core the peers take turns, and never slow each other through a shared one.
             for worker in pair.workers.values():
                 worker.pin(min(os.sched_getaffinity(0)))
             if self._open(pair) != self.counters:
                 raise MeasurementError("PAPI's counters changed during the run")
-        except BaseException:
-            pair.close()
-            raise
         self._is_new_pair = True
         return pair
 

@@ -51,16 +51,13 @@ class Simulator:
             for peer in PEERS
         }
         pair = Pair(commands, self._rig.workspace)
-        try:
+        with pair.closed_on_failure():
             for rehearsal in warm_up:
                 brief = replace(rehearsal.cell, payload_bytes=min(rehearsal.cell.payload_bytes, 64))
                 self._rig.connect(pair, brief, "simulate", calls=call_ids(rehearsal))
             pair.ask(["--job", "freeze"], self._rig.deadline_s())
             for _ in range(0 if self._rig.exact else _SETTLING_JOBS):
                 pair.ask(["--job", "idle"], self._rig.deadline_s())
-        except BaseException:
-            pair.close()
-            raise
         return pair
 
     def _dump_path(self, peer: str) -> Path:

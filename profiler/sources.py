@@ -31,8 +31,12 @@ class Source:
 
     @property
     def series(self) -> tuple[int, int]:
-        major, minor, _ = self.version.split(".")
-        return int(major), int(minor)
+        return _series(self.version)
+
+
+def _series(version: str) -> tuple[int, int]:
+    major, minor, _ = version.split(".")
+    return int(major), int(minor)
 
 
 def get_source(library: str, progress: Progress) -> Source:
@@ -84,7 +88,7 @@ def _supported_version(files: Files, origin: Path) -> str:
     if match is None or "library/ssl_tls.c" not in files:
         raise InputError(f"{origin} holds no mbedTLS (no library/ and include/). {_CHOICES}")
     version = match[1].decode()
-    if not (2, 7) <= _source(version, "").series < (4, 0):
+    if not (2, 7) <= _series(version) < (4, 0):
         raise InputError(f"{origin} is mbedTLS {version}; the harness needs 2.7 to 3.6. {_CHOICES}")
     if "library/error.c" not in files:
         raise InputError(

@@ -75,7 +75,7 @@ def run_sweep(plan: Plan, out: Path, progress: Progress) -> Outcome:
             engines[papi_engine.NAME] = timer.settings()
         with open_journal(out, _manifest(plan, library, fingerprints, engines)) as journal:
             left = {cell: _engines_left(journal, cell, plan.engines) for cell in cells}
-            pending = {cell: engines for cell, engines in left.items() if engines}
+            pending = {cell: names for cell, names in left.items() if names}
             if pending:
                 _Sweep(rig, programs, timer, journal, progress).measure(pending, out)
             return _outcome(journal, cells, plan.engines, len(cells) - len(pending))

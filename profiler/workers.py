@@ -129,6 +129,14 @@ class Pair:
             raise MeasurementError("; ".join(failures))
         return output
 
+    @contextmanager
+    def closed_on_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException:
+            self.close()
+            raise
+
     def close(self, *, idle: bool = False) -> None:
         for worker in self.workers.values():
             if idle:
@@ -147,11 +155,8 @@ class PairPool:
     @contextmanager
     def borrow(self, *, keep: bool = True) -> Iterator[Pair]:
         pair = self._idle.pop(threading.get_ident(), None) or self._start()
-        try:
+        with pair.closed_on_failure():
             yield pair
-        except BaseException:
-            pair.close()
-            raise
         if keep and not self._closed:
             self._idle[threading.get_ident()] = pair
         else:

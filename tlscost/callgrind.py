@@ -55,6 +55,11 @@ class Profile:
             self.calls[caller][callee] = Call(0, self.zero())
         return self.calls[caller][callee]
 
+    def add_call(self, caller: str, callee: str, call: Call) -> None:
+        merged = self.call(caller, callee)
+        merged.count += call.count
+        add_costs(merged.costs, call.costs)
+
     def total(self) -> Costs:
         return [sum(column) for column in zip(self.zero(), *self.own.values(), strict=True)]
 

@@ -20,8 +20,8 @@ def doctor(output_format: options.OutputFormat = Format.TABLE) -> None:
         }
         for requirement, version in versions.items()
     ]
-    counts = requirements.HARDWARE_COUNTERS.version() is not None
     if all(requirement.needed_for not in ("build", "papi") for requirement in missing):
+        counts = requirements.HARDWARE_COUNTERS.version() is not None
         rows.append(
             {
                 "requirement": requirements.HARDWARE_COUNTERS.name,
