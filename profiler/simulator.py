@@ -98,7 +98,6 @@ def _options(programs: Programs, peer: str) -> list[str]:
         "--cache-sim=yes",
         "--branch-sim=yes",
         *(f"--{cache}={geometry}" for cache, geometry in CACHES.items()),
-        "--dump-line=no",
         # Zeroing misses the costs of skipped code, which would carry a warm-up's into a cell.
         "--skip-plt=no",
         "--collect-atstart=no",

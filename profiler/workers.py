@@ -62,8 +62,9 @@ class Worker:
             self._control.settimeout(max(deadline - time.monotonic(), 0.001))
             try:
                 line = self._control.recv(4096).decode(errors="replace")
-            except ConnectionError:
-                line = ""
+            except ConnectionResetError:
+                # It ended with a job unread. Its last lines, and then the end, are still to come.
+                continue
             if line == "end\n":
                 return parse_lines(lines)
             if not line:

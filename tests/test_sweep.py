@@ -9,7 +9,7 @@ import shutil
 import signal
 import subprocess
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
@@ -23,6 +23,7 @@ from support import (
     ids,
     private_cache,
     read_until,
+    rig,
     rows,
     started,
     tlscost,
@@ -115,6 +116,21 @@ def test_a_crashed_cell_is_recorded_and_the_rest_go_on(env, out):
     table = rows("table", out, "--peer", "client")
     assert sorted(row["status"] for row in table) == ["failed", "ok", "ok", "ok"]
     assert "4 ok (3 from an earlier run)" in tlscost("run", "--out", out, *suites, env=env).stderr
+
+
+def test_a_crash_before_the_job_is_read_keeps_its_cause(programs):
+    with rig() as test_rig, closing(test_rig.native_pair(programs)) as pair:
+        pair.ask(["--job", "freeze"], DEADLINE_S, ["client"])
+        client = pair.workers["client"]._process.pid
+        (fork,) = wait_for(lambda: descendants(client))
+        (ended,) = watch([client])
+        os.kill(fork, signal.SIGSTOP)
+        wait_for(lambda: "T (stopped)" in Path(f"/proc/{fork}/status").read_text())
+        pair.workers["client"].submit(["--job", "idle"])
+        os.kill(fork, signal.SIGKILL)
+        assert select.select([ended], [], [], DEADLINE_S)[0]
+        lines = pair.workers["client"].collect(time.monotonic() + DEADLINE_S)
+    assert lines.all("failed")[0]["message"] == "crashed: Killed"
 
 
 def test_a_failed_cell_has_mbedtlss_words_and_no_numbers(env, keys, tmp_path, out):
