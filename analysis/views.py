@@ -30,10 +30,10 @@ _TEXT_COLUMNS = {
 @dataclass(frozen=True)
 class _View:
     columns: list[str]
-    rows: Callable[[Suite, Resources, DerivedCosts], Iterable[Row]]
+    rows: Callable[[Suite, Resources | None, DerivedCosts], Iterable[Row]]
 
 
-def _handshake(suite: Suite, resources: Resources, costs: DerivedCosts) -> Iterator[Row]:
+def _handshake(suite: Suite, resources: Resources | None, costs: DerivedCosts) -> Iterator[Row]:
     components = dict.fromkeys(COMPONENTS, 0)
     steps: Counter[str] = Counter()
     for charge in costs.steps:
@@ -44,7 +44,7 @@ def _handshake(suite: Suite, resources: Resources, costs: DerivedCosts) -> Itera
         "total": costs.total,
         **components,
         "setup": costs.outside.get(SETUP),
-        **vars(resources),
+        **(vars(resources) if resources else {}),
         "longest_step": longest_cost,
         "longest_step_name": message_of(longest, suite),
         "payload_send": costs.outside.get(SEND),
@@ -55,7 +55,7 @@ def _handshake(suite: Suite, resources: Resources, costs: DerivedCosts) -> Itera
     }
 
 
-def _operations(_suite: Suite, _resources: Resources, costs: DerivedCosts) -> Iterator[Row]:
+def _operations(_suite: Suite, _resources: Resources | None, costs: DerivedCosts) -> Iterator[Row]:
     totals: Counter[str] = Counter()
     for charge in costs.steps:
         totals[charge.operation] += charge.cost
@@ -64,14 +64,14 @@ def _operations(_suite: Suite, _resources: Resources, costs: DerivedCosts) -> It
             yield {"operation": operation, "component": component, "cost": totals[operation]}
 
 
-def _messages(suite: Suite, _resources: Resources, costs: DerivedCosts) -> Iterator[Row]:
+def _messages(suite: Suite, _resources: Resources | None, costs: DerivedCosts) -> Iterator[Row]:
     totals: Counter[str] = Counter()
     for charge in costs.steps:
         totals[message_of(charge.step, suite)] += charge.cost
     return ({"message": message, "cost": cost} for message, cost in totals.items())
 
 
-def _samples(_suite: Suite, _resources: Resources, costs: DerivedCosts) -> Iterator[Row]:
+def _samples(_suite: Suite, _resources: Resources | None, costs: DerivedCosts) -> Iterator[Row]:
     return ({"sample": number, "total": total} for number, total in enumerate(costs.totals, 1))
 
 

@@ -54,6 +54,7 @@ def resident_bytes(pid: int) -> int:
 def sweep(engine: str, out: str) -> Usage:
     started = time.monotonic()
     command = [sys.executable, "-m", "tlscost", "run", "--engines", engine, "--out", out]
+    command.append("--no-records")  # the baseline has no record phase either
     child = processes.spawn(command)
     peak_bytes = 0
     while os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) is None:

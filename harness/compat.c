@@ -6,6 +6,8 @@
 #include <mbedtls/ssl_internal.h>
 #endif
 
+#include <string.h>
+
 void tlscost_compat_use_tls12(mbedtls_ssl_config *config)
 {
 #if MBEDTLS_VERSION_MAJOR >= 3
@@ -63,4 +65,16 @@ mbedtls_ecp_group_id tlscost_compat_agreed_curve(const mbedtls_ssl_context *ssl)
 size_t tlscost_compat_agreed_dh_bits(const mbedtls_ssl_context *ssl)
 {
     return ssl->handshake == NULL ? 0 : mbedtls_mpi_bitlen(&ssl->handshake->dhm_ctx.P);
+}
+
+bool tlscost_compat_encrypts_then_macs(const mbedtls_ssl_context *ssl)
+{
+#if defined(MBEDTLS_SSL_ENCRYPT_THEN_MAC)
+    /* A server keeps the flag for any cipher, though the extension is for CBC alone. */
+    return ssl->session->encrypt_then_mac == MBEDTLS_SSL_ETM_ENABLED &&
+           strstr(mbedtls_ssl_get_ciphersuite(ssl), "-CBC-") != NULL;
+#else
+    (void)ssl;
+    return false;
+#endif
 }

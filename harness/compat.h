@@ -14,6 +14,7 @@
 #include <mbedtls/platform.h>
 #include <mbedtls/ssl.h>
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define TLSCOST_HAS_RESTARTABLE_CALLS (MBEDTLS_VERSION_NUMBER >= 0x020E0000)
@@ -39,5 +40,8 @@ int tlscost_compat_parse_key(mbedtls_pk_context *key, const unsigned char *data,
 /* The key agreement of a handshake under way: NONE and 0 until it is known. */
 mbedtls_ecp_group_id tlscost_compat_agreed_curve(const mbedtls_ssl_context *ssl);
 size_t tlscost_compat_agreed_dh_bits(const mbedtls_ssl_context *ssl);
+
+/* After the handshake: whether records are protected as RFC 7366 says. */
+bool tlscost_compat_encrypts_then_macs(const mbedtls_ssl_context *ssl);
 
 #endif

@@ -92,6 +92,7 @@ static int confirm_handshake(tlscost_peer *peer)
 
     observed->suite_id = mbedtls_ssl_get_ciphersuite_id(mbedtls_ssl_get_ciphersuite(&peer->ssl));
     observed->key_bits = server_key_bits(peer);
+    observed->encrypt_then_mac = tlscost_compat_encrypts_then_macs(&peer->ssl);
     if (observed->suite_id != peer->scenario->suite_id) {
         return TLSCOST_WRONG_SUITE;
     }
@@ -131,45 +132,57 @@ static unsigned char payload_byte(size_t offset)
     return (unsigned char)('a' + offset % 26);
 }
 
-static void choose_chunk(tlscost_peer *peer, size_t done)
+static void choose_chunk(tlscost_peer *peer, size_t left)
 {
-    const size_t left = peer->scenario->payload_bytes - done;
     peer->chunk_size = left < peer->chunk_capacity ? left : peer->chunk_capacity;
 }
 
-static int send_payload(tlscost_peer *peer)
+static int send_data(tlscost_peer *peer, unsigned region, size_t size, tlscost_flow *flow)
 {
-    size_t *sent = &peer->observed.payload_sent;
-    while (*sent < peer->scenario->payload_bytes) {
-        choose_chunk(peer, *sent);
+    peer->outgoing = flow;
+    while (flow->bytes < size) {
+        choose_chunk(peer, size - flow->bytes);
         for (size_t i = 0; i < peer->chunk_size; i++) {
-            peer->chunk[i] = payload_byte(*sent + i);
+            peer->chunk[i] = payload_byte(flow->bytes + i);
         }
-        const int count = measure(peer, TLSCOST_REGION_SEND, tlscost_glue_write);
+        const int count = measure(peer, region, tlscost_glue_write);
         if (count < 0) {
             return count;
         }
-        *sent += (size_t)count;
+        flow->bytes += (size_t)count;
+        flow->records++;
     }
+    peer->outgoing = NULL;
     return 0;
 }
 
-static int receive_payload(tlscost_peer *peer)
+static int receive_data(tlscost_peer *peer, unsigned region, size_t size, tlscost_flow *flow)
 {
-    size_t *received = &peer->observed.payload_received;
-    while (*received < peer->scenario->payload_bytes) {
-        choose_chunk(peer, *received);
-        const int count = measure(peer, TLSCOST_REGION_RECEIVE, tlscost_glue_read);
+    while (flow->bytes < size) {
+        choose_chunk(peer, size - flow->bytes);
+        const int count = measure(peer, region, tlscost_glue_read);
         if (count <= 0) {
             return count == 0 ? MBEDTLS_ERR_SSL_CONN_EOF : count;
         }
         for (int i = 0; i < count; i++) {
-            if (peer->chunk[i] != payload_byte((*received)++)) {
+            if (peer->chunk[i] != payload_byte(flow->bytes++)) {
                 return TLSCOST_WRONG_PAYLOAD;
             }
         }
     }
     return mbedtls_ssl_get_bytes_avail(&peer->ssl) == 0 ? 0 : TLSCOST_WRONG_PAYLOAD;
+}
+
+static int send_payload(tlscost_peer *peer)
+{
+    return send_data(peer, TLSCOST_REGION_SEND, peer->scenario->payload_bytes,
+                     &peer->observed.payload_sent);
+}
+
+static int receive_payload(tlscost_peer *peer)
+{
+    return receive_data(peer, TLSCOST_REGION_RECEIVE, peer->scenario->payload_bytes,
+                        &peer->observed.payload_received);
 }
 
 static int exchange_payload(tlscost_peer *peer)
@@ -182,9 +195,30 @@ static int exchange_payload(tlscost_peer *peer)
     return sends_first ? receive_payload(peer) : send_payload(peer);
 }
 
+/* Both peers run the same record code, so one way gives the cost of sending and of receiving. */
+static int make_transfers(tlscost_peer *peer)
+{
+    const tlscost_transfers *wanted = &peer->scenario->transfers;
+    tlscost_observed *observed = &peer->observed;
+    for (; observed->transfer_count < wanted->count; observed->transfer_count++) {
+        const unsigned index = observed->transfer_count;
+        const unsigned region = TLSCOST_REGION_FIRST_STEP + observed->step_count + index;
+        if (region == TLSCOST_MAX_REGIONS) {
+            return TLSCOST_TOO_MANY_STEPS;
+        }
+        const int result = (peer->scenario->role == TLSCOST_CLIENT ? send_data : receive_data)(
+            peer, region, wanted->sizes[index], &observed->transfers[index]);
+        if (result != 0) {
+            return result;
+        }
+    }
+    return 0;
+}
+
 int tlscost_peer_run(tlscost_peer *peer)
 {
-    static int (*const PHASES[])(tlscost_peer *) = {set_up, shake_hands, exchange_payload};
+    static int (*const PHASES[])(tlscost_peer *) = {set_up, shake_hands, exchange_payload,
+                                                    make_transfers};
     while (peer->phase != TLSCOST_PHASE_DONE) {
         const int result = PHASES[peer->phase](peer);
         if (result != 0) {

@@ -1,4 +1,4 @@
-/* One TLS peer: set-up, handshake, a payload in each direction, and proof of what was agreed. */
+/* One TLS peer: set-up, handshake, payload, transfers, and proof of what was agreed. */
 #ifndef TLSCOST_PEER_H
 #define TLSCOST_PEER_H
 
@@ -21,8 +21,16 @@ typedef enum {
     TLSCOST_PHASE_SETUP,
     TLSCOST_PHASE_HANDSHAKE,
     TLSCOST_PHASE_PAYLOAD,
+    TLSCOST_PHASE_TRANSFERS,
     TLSCOST_PHASE_DONE
 } tlscost_phase;
+
+/* Application data that went one way. Only the sender counts the last two. */
+typedef struct {
+    size_t bytes;
+    size_t records;
+    size_t wire_bytes;
+} tlscost_flow;
 
 /* Read from the connection, never copied from the scenario. */
 typedef struct {
@@ -30,8 +38,11 @@ typedef struct {
     mbedtls_ecp_group_id curve;
     size_t dh_bits;
     size_t key_bits;
-    size_t payload_sent;
-    size_t payload_received;
+    bool encrypt_then_mac;
+    tlscost_flow payload_sent;
+    tlscost_flow payload_received;
+    tlscost_flow transfers[TLSCOST_MAX_TRANSFERS];
+    unsigned transfer_count;
     size_t handshake_bytes_sent;
     unsigned round_trips;
     unsigned step_count;
@@ -58,6 +69,7 @@ typedef struct {
     size_t chunk_size;
     tlscost_phase phase;
     bool awaits_answer;
+    tlscost_flow *outgoing; /* what is being sent, once the handshake is over */
     tlscost_observed observed;
 } tlscost_peer;
 

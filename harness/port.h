@@ -4,7 +4,8 @@
 
 #include <stddef.h>
 
-/* A peer's work is billed by region. Each handshake step has its own, in the order they ran. */
+/* A peer's work is billed by region. Each handshake step has its own, in the order they ran,
+ * and after them each transfer. */
 enum {
     TLSCOST_REGION_SETUP,
     TLSCOST_REGION_SEND,

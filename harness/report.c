@@ -92,6 +92,22 @@ static void report_failure(tlscost_output_fn output, const tlscost_peer *peer, i
                    flags);
 }
 
+static void report_regions(tlscost_output_fn output, const tlscost_observed *observed)
+{
+    char names[LINE_CAPACITY] = "";
+    for (unsigned i = 0; i < observed->step_count + observed->transfer_count; i++) {
+        const size_t length = strlen(names);
+        if (i < observed->step_count) {
+            (void)snprintf(names + length, sizeof names - length, ",%s",
+                           step_name(observed->step_states[i]));
+        } else {
+            (void)snprintf(names + length, sizeof names - length, ",transfer_%u",
+                           i - observed->step_count);
+        }
+    }
+    tlscost_report(output, "regions names=setup,send,receive%s", names);
+}
+
 void tlscost_report_peer(tlscost_output_fn output, const tlscost_peer *peer, int result)
 {
     const tlscost_observed *observed = &peer->observed;
@@ -102,18 +118,19 @@ void tlscost_report_peer(tlscost_output_fn output, const tlscost_peer *peer, int
     const mbedtls_ecp_curve_info *curve = mbedtls_ecp_curve_info_from_grp_id(observed->curve);
     tlscost_report(output,
                    "connected suite_id=%d suite=%s curve=%s dh_bits=%zu key_bits=%zu "
-                   "payload_sent=%zu payload_received=%zu sent_bytes=%zu round_trips=%u",
+                   "payload_sent=%zu payload_received=%zu sent_bytes=%zu round_trips=%u "
+                   "encrypt_then_mac=%s",
                    observed->suite_id, mbedtls_ssl_get_ciphersuite_name(observed->suite_id),
                    curve == NULL ? "none" : curve->name, observed->dh_bits, observed->key_bits,
-                   observed->payload_sent, observed->payload_received,
-                   observed->handshake_bytes_sent, observed->round_trips);
-    char steps[LINE_CAPACITY] = "";
-    for (unsigned i = 0; i < observed->step_count; i++) {
-        const size_t length = strlen(steps);
-        (void)snprintf(steps + length, sizeof steps - length, ",%s",
-                       step_name(observed->step_states[i]));
+                   observed->payload_sent.bytes, observed->payload_received.bytes,
+                   observed->handshake_bytes_sent, observed->round_trips,
+                   observed->encrypt_then_mac ? "yes" : "no");
+    for (unsigned i = 0; i < observed->transfer_count; i++) {
+        const tlscost_flow *flow = &observed->transfers[i];
+        tlscost_report(output, "transfer bytes=%zu records=%zu wire_bytes=%zu", flow->bytes,
+                       flow->records, flow->wire_bytes);
     }
-    tlscost_report(output, "regions names=setup,send,receive%s", steps);
+    report_regions(output, observed);
 }
 
 void tlscost_report_memory(tlscost_output_fn output, const tlscost_heap *heap,

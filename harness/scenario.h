@@ -7,6 +7,7 @@
 
 #define TLSCOST_SERVER_NAME "localhost"
 #define TLSCOST_PSK_IDENTITY "tlscost"
+#define TLSCOST_MAX_TRANSFERS 16
 
 typedef enum { TLSCOST_CLIENT, TLSCOST_SERVER } tlscost_role;
 typedef enum { TLSCOST_KEY_NONE, TLSCOST_KEY_RSA, TLSCOST_KEY_EC } tlscost_key_type;
@@ -17,10 +18,17 @@ typedef struct {
     size_t size;
 } tlscost_bytes;
 
+/* After the payload the client sends this many bytes more, and each size is billed apart. */
+typedef struct {
+    unsigned count;
+    size_t sizes[TLSCOST_MAX_TRANSFERS];
+} tlscost_transfers;
+
 typedef struct {
     tlscost_role role;
     int suite_id;
     size_t payload_bytes;
+    tlscost_transfers transfers;
     const char *curve;
     size_t modulus_bits; /* of the server's RSA key and of the DH group */
     const char *server_name;

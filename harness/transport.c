@@ -17,6 +17,8 @@ int tlscost_unbilled_send(void *context, const unsigned char *data, size_t size)
     if (count > 0 && peer->phase == TLSCOST_PHASE_HANDSHAKE) {
         peer->observed.handshake_bytes_sent += (size_t)count;
         peer->awaits_answer = true;
+    } else if (count > 0 && peer->outgoing != NULL) {
+        peer->outgoing->wire_bytes += (size_t)count;
     }
     notify_meter(peer, peer->meter.resume);
     return count;

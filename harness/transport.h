@@ -1,4 +1,4 @@
-/* mbedTLS's way to the port. It counts the handshake's bytes and round trips. */
+/* mbedTLS's way to the port. It counts the bytes sent, and the handshake's round trips. */
 #ifndef TLSCOST_TRANSPORT_H
 #define TLSCOST_TRANSPORT_H
 

@@ -113,7 +113,8 @@ class CallgrindEngine:
                     pair.ask(words, self._rig.deadline_s(expected_s), ["client"])
                     return {"client": (self._simulator.take_dump("client"), ["call"])}
                 calls = None if self._rig.exact else call_ids(self._rehearsals[job])
-                output = self._rig.connect(pair, job, "simulate", expected_s, calls)
+                sizes = self._rehearsals[job].transfer_sizes
+                output = self._rig.connect(pair, job, "simulate", expected_s, calls, sizes)
                 return {
                     peer: (self._simulator.take_dump(peer), region_names(lines))
                     for peer, lines in output.items()
@@ -165,10 +166,10 @@ class CallgrindEngine:
             reused.append(profile)
         result = attribute(dump, regions, reused)
         spans = result.ledger.spans(cell.suite, peer)
-        command = f"{peer} {cell.suite.name} {cell.payload_bytes} --level {cell.level}"
-        write_atomically(
-            raw_profile_path(self._out, cell, peer), format_profile(result.profile, command)
-        )
+        if not self._rehearsals[cell].transfers:
+            command = f"{peer} {cell.suite.name} {cell.payload_bytes} --level {cell.level}"
+            text = format_profile(result.profile, command)
+            write_atomically(raw_profile_path(self._out, cell, peer), text)
         resources = self._rehearsals[cell].resources[peer]
         return PeerCosts(resources, dump.events, spans, [dump.zero()], result.reused)
 

@@ -28,7 +28,8 @@ class Ledger:
         sign: int = 1,
         intervals: int = 0,
     ) -> None:
-        in_handshake = self.regions[region] not in OUTSIDE_HANDSHAKE
+        name = self.regions[region]
+        in_handshake = name not in OUTSIDE_HANDSHAKE and not name.startswith("transfer_")
         key = (region, operation_at(call_chain) if in_handshake else OTHER)
         add_costs(self._counts.setdefault(key, [0] * self._counter_count), counts, sign)
         self._intervals[key] = self._intervals.get(key, 0) + intervals

@@ -96,7 +96,8 @@ class PapiEngine:
 
     def _measure(self, pair: Pair, rehearsal: Rehearsal) -> Measurement:
         def connect() -> dict[str, Lines]:
-            return self._rig.connect(pair, rehearsal.cell, "time", rehearsal.native_s)
+            cell, sizes = rehearsal.cell, rehearsal.transfer_sizes
+            return self._rig.connect(pair, cell, "time", rehearsal.native_s, transfers=sizes)
 
         if self._is_new_pair:
             # A process's first connection pays for page faults.

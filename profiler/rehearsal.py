@@ -1,6 +1,6 @@
 """Runs each cell once at native speed, to meter its memory and to list its long calls."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, fields
 
@@ -29,11 +29,17 @@ class Rehearsal:
     resources: dict[str, Resources]
     calls: dict[str, list[LongCall]]
     native_s: float  # both peers; a guide for deadlines and for the time left, never a result
+    encrypt_then_mac: bool
+    transfers: list[tuple[int, int, int]]  # each one's size, records and bytes on the wire
+
+    @property
+    def transfer_sizes(self) -> list[int]:
+        return [size for size, _, _ in self.transfers]
 
 
 @contextmanager
 def rehearse(
-    rig: Rig, programs: Programs, cells: list[Cell]
+    rig: Rig, programs: Programs, cells: list[Cell], transfers: Sequence[int] = ()
 ) -> Iterator[Iterator[tuple[Cell, Rehearsal | MeasurementError]]]:
     pool = PairPool(lambda: rig.native_pair(programs))
 
@@ -41,7 +47,8 @@ def rehearse(
         job = "rehearse-exact" if rig.exact else "rehearse"
         try:
             with pool.borrow() as pair:
-                output = rig.connect(pair, cell, job, cell.payload_bytes / _PAYLOAD_BYTES_PER_S)
+                expected_s = cell.payload_bytes / _PAYLOAD_BYTES_PER_S
+                output = rig.connect(pair, cell, job, expected_s, transfers=transfers)
             return _read(cell, output)
         except MeasurementError as error:
             return error
@@ -60,4 +67,10 @@ def _read(cell: Cell, output: dict[str, Lines]) -> Rehearsal:
             for call in lines.all("call")
         ]
     native_s = sum(int(lines.one("effort")["cpu_ns"]) for lines in output.values()) / 1e9
-    return Rehearsal(cell, resources, calls, native_s)
+    client = output["client"]
+    transfers = [
+        (int(line["bytes"]), int(line["records"]), int(line["wire_bytes"]))
+        for line in client.all("transfer")
+    ]
+    encrypt_then_mac = client.one("connected")["encrypt_then_mac"] == "yes"
+    return Rehearsal(cell, resources, calls, native_s, encrypt_then_mac, transfers)

@@ -43,15 +43,18 @@ class Rig:
         job: str,
         expected_s: float = 0,
         calls: Mapping[str, Sequence[str]] | None = None,
+        transfers: Sequence[int] = (),
     ) -> dict[str, Lines]:
         """Runs the cell's connection, and returns only if both peers confirm it."""
         words = [str(cell.suite_id), str(cell.payload_bytes), "--job", job]
         words += ["--level", cell.level, "--credentials", _CREDENTIALS_LINK]
-        words += ["--seed", str(self.seed)]
+        words += ["--seed", str(self.seed), "--transfers", ",".join(map(str, transfers))]
         jobs = {peer: [*words, "--calls", ",".join(calls[peer] if calls else [])] for peer in PEERS}
         output = pair.connect(jobs, self.deadline_s(expected_s))
         for peer, lines in output.items():
             _confirm(cell, peer, lines.one("connected"))
+            if [int(line["bytes"]) for line in lines.all("transfer")] != list(transfers):
+                raise MeasurementError(f"{peer}: the transfers were not those asked for")
         return output
 
 
@@ -78,7 +81,7 @@ def region_names(lines: Lines) -> list[str]:
 def _confirm(cell: Cell, peer: str, reported: dict[str, str]) -> None:
     """The harness has checked against the keys' folder; this checks against the cell's labels."""
     suite, level = cell.suite, LEVELS[cell.level]
-    has_ec_key = suite.key_exchange.startswith("ECDH-") or "ECDSA" in suite.key_exchange
+    has_ec_key = suite.has_static_ecdh or "ECDSA" in suite.key_exchange
     key_bits = level.curve_bits if has_ec_key else level.modulus_bits
     asked = {
         "suite_id": cell.suite_id,

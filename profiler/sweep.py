@@ -2,25 +2,32 @@
 
 import platform
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from tlscost import __version__
-from tlscost.errors import InputError, MeasurementError
+from tlscost.errors import InputError
 from tlscost.folder import Journal, check_destination, open_journal
 from tlscost.levels import Level
 from tlscost.manifest import FORMAT_VERSION, Manifest
 from tlscost.measurements import Cell, Measurement
-from tlscost.profiler import cache, callgrind_engine, machine, papi_engine, requirements
-from tlscost.profiler.callgrind_engine import CallgrindEngine
+from tlscost.profiler import (
+    callgrind_engine,
+    machine,
+    papi_engine,
+    record_phase,
+    requirements,
+)
+from tlscost.profiler.bench import Bench, Pending
 from tlscost.profiler.credentials import default_root, ensure_credentials
 from tlscost.profiler.library import Library, compiler_version
 from tlscost.profiler.papi_engine import PapiEngine
 from tlscost.profiler.programs import Programs, build_programs, harness_sha256, prepare_programs
 from tlscost.profiler.progress import Progress
-from tlscost.profiler.rehearsal import Rehearsal, rehearse
-from tlscost.profiler.rig import Rig, not_measured, open_rig
-from tlscost.profiler.workers import UnsupportedError
+from tlscost.profiler.rehearsal import Rehearsal
+from tlscost.profiler.rig import open_rig
+from tlscost.record_measurements import RecordMeasurement
 from tlscost.selection import Selection
 from tlscost.suites import Suite
 
@@ -33,6 +40,7 @@ class Plan:
     levels: list[Level]
     engines: list[str]
     exact: bool
+    records: bool
     jobs: int
     seed: int
     shard: tuple[int, int]
@@ -47,6 +55,8 @@ class Outcome:
     statuses: Counter[str]  # of the selected cells, each by its worst engine
     already_done: int
     failures: list[Measurement]
+    ciphers: int
+    cipher_failures: list[RecordMeasurement]
 
 
 def run_sweep(plan: Plan, out: Path, progress: Progress) -> Outcome:
@@ -60,7 +70,7 @@ def run_sweep(plan: Plan, out: Path, progress: Progress) -> Outcome:
     requirements.require("keys", *plan.engines)
     programs = prepare_programs(plan.library, plan.preset, plan.jobs, progress)
     library = programs.library
-    cells = _cells(plan, programs)
+    cells, carriers = _cells(plan, programs)
     fingerprints = ensure_credentials(keys, plan.levels, plan.jobs, progress)
 
     with open_rig(
@@ -74,66 +84,44 @@ def run_sweep(plan: Plan, out: Path, progress: Progress) -> Outcome:
             timer = PapiEngine(rig, timed, plan.time_budget_s)
             engines[papi_engine.NAME] = timer.settings()
         with open_journal(out, _manifest(plan, library, fingerprints, engines)) as journal:
-            left = {cell: _engines_left(journal, cell, plan.engines) for cell in cells}
-            pending = {cell: names for cell, names in left.items() if names}
-            if pending:
-                _Sweep(rig, programs, timer, journal, progress).measure(pending, out)
-            return _outcome(journal, cells, plan.engines, len(cells) - len(pending))
+            bench = Bench(rig, programs, timer, out, progress)
+            already_done = _measure_cells(bench, journal, cells, plan.engines)
+            _measure_records(bench, journal, carriers, plan.engines)
+            return _outcome(journal, cells, carriers, plan.engines, already_done)
 
 
-@dataclass(frozen=True)
-class _Sweep:
-    rig: Rig
-    programs: Programs
-    timer: PapiEngine | None
-    journal: Journal
-    progress: Progress
-
-    def measure(self, pending: dict[Cell, list[str]], out: Path) -> None:
-        with cache.processor(alone=False, progress=self.progress):
-            rehearsals = self._rehearse(pending)
-            counted = [each for each in rehearsals if callgrind_engine.NAME in pending[each.cell]]
-            timed = [each for each in rehearsals if papi_engine.NAME in pending[each.cell]]
-            counter = CallgrindEngine(self.rig, self.programs, out, counted)
-            timing_s = sum(map(self.timer.effort_s, timed)) if self.timer else 0
-            self.progress.begin("Measuring", len(counted) + len(timed), counter.effort_s + timing_s)
-            counter.run(self._record, self.progress)
-        if self.timer and timed:
-            if self.timer.counters.absent:
-                self.progress.note(
-                    f"PAPI cannot count {' or '.join(self.timer.counters.absent)}: "
-                    f"{machine.why_no_hardware_counters()}. Going on with CPU time."
-                )
-            with cache.processor(alone=True, progress=self.progress):
-                self.timer.run(timed, self._record, self.progress)
-
-    def _rehearse(self, pending: dict[Cell, list[str]]) -> list[Rehearsal]:
-        def record_all(cell: Cell, error: MeasurementError) -> None:
-            self.journal.append(not_measured(cell, engine, error) for engine in pending[cell])
-
-        runnable = [cell for cell in pending if cell.suite_id in self.programs.suite_ids]
-        for cell in pending:
-            if cell.suite_id not in self.programs.suite_ids:
-                lacks = f"this build of mbedTLS {cell.library} lacks the suite"
-                reason = "a suite of TLS 1.3, not of TLS 1.2" if cell.suite.is_tls13 else lacks
-                record_all(cell, UnsupportedError(reason))
-        rehearsals = []
-        self.progress.begin("Rehearsing", len(runnable), len(runnable))
-        with rehearse(self.rig, self.programs, runnable) as results:
-            for cell, result in results:
-                if isinstance(result, Rehearsal):
-                    rehearsals.append(result)
-                else:
-                    record_all(cell, result)
-                self.progress.advance(1, 1)
-        return rehearsals
-
-    def _record(self, measurement: Measurement) -> None:
-        self.journal.append([measurement])
-        self.progress.advance(1, 0)
+def _measure_cells(bench: Bench, journal: Journal, cells: list[Cell], engines: list[str]) -> int:
+    """Returns how many were done before."""
+    done = journal.cells.entries
+    pending = _pending({cell: [done.get((cell, e)) for e in engines] for cell in cells}, engines)
+    bench.measure("Measuring", pending, (), lambda results, _: journal.cells.append(results))
+    return len(cells) - len(pending)
 
 
-def _cells(plan: Plan, programs: Programs) -> list[Cell]:
+def _measure_records(
+    bench: Bench, journal: Journal, carriers: list[Cell], engines: list[str]
+) -> None:
+    def keep(results: list[Measurement], rehearsals: dict[Cell, Rehearsal]) -> None:
+        journal.records.append(record_phase.to_records(m, rehearsals.get(m.cell)) for m in results)
+
+    done = journal.records.entries
+    found = {cell: [done.get((cell.suite.cipher, e)) for e in engines] for cell in carriers}
+    bench.measure("Measuring records", _pending(found, engines), record_phase.TRANSFER_SIZES, keep)
+
+
+def _pending(
+    found: Mapping[Cell, Sequence[Measurement | RecordMeasurement | None]], engines: list[str]
+) -> Pending:
+    """A failure may have been the machine's, so it is tried again."""
+    left = {
+        cell: [e for e, m in zip(engines, entries, strict=True) if not m or m.status == "failed"]
+        for cell, entries in found.items()
+    }
+    return {cell: names for cell, names in left.items() if names}
+
+
+def _cells(plan: Plan, programs: Programs) -> tuple[list[Cell], list[Cell]]:
+    """This shard's handshakes, and the connections that carry its record phase."""
     version = programs.library.source.version
     suites = plan.suites.among(programs.suite_ids)
     if not suites:
@@ -141,39 +129,46 @@ def _cells(plan: Plan, programs: Programs) -> list[Cell]:
             f"mbedTLS {version} has none of those suites. "
             "`tlscost suites --suites all` with the same --library lists what it has."
         )
-    cells = [
-        Cell(
-            library=version,
-            suite_id=suite.id,
-            level=level.name,
-            group=group_of(suite, level),
-            payload_bytes=plan.payload_bytes,
-        )
-        for level in plan.levels
-        for suite in suites
-    ]
-    index, count = plan.shard
-    return sorted(cells, key=lambda cell: cell.rank)[index - 1 :: count]
+
+    def shard(suites: list[Suite], levels: list[Level], payload_bytes: int) -> list[Cell]:
+        cells = [
+            Cell(
+                library=version,
+                suite_id=suite.id,
+                level=level.name,
+                group=group_of(suite, level),
+                payload_bytes=payload_bytes,
+            )
+            for level in levels
+            for suite in suites
+        ]
+        index, count = plan.shard
+        return sorted(cells, key=lambda cell: cell.rank)[index - 1 :: count]
+
+    carriers = record_phase.carriers(suites, programs.suite_ids) if plan.records else []
+    return shard(suites, plan.levels, plan.payload_bytes), shard(carriers, plan.levels[:1], 0)
 
 
 def group_of(suite: Suite, level: Level) -> str:
     return {"ECDH": level.curve, "DH": level.dh_group}.get(suite.agreement, "")
 
 
-def _engines_left(journal: Journal, cell: Cell, engines: list[str]) -> list[str]:
-    """A failure may have been the machine's, so it is tried again."""
-    done = {engine: journal.measurements.get((cell, engine)) for engine in engines}
-    return [engine for engine, found in done.items() if found is None or found.status == "failed"]
-
-
-def _outcome(journal: Journal, cells: list[Cell], engines: list[str], already_done: int) -> Outcome:
+def _outcome(
+    journal: Journal, cells: list[Cell], carriers: list[Cell], engines: list[str], already_done: int
+) -> Outcome:
     order = ("failed", "unsupported", "ok")
     worst = [
-        min((journal.measurements[cell, e] for e in engines), key=lambda m: order.index(m.status))
+        min((journal.cells.entries[cell, e] for e in engines), key=lambda m: order.index(m.status))
         for cell in cells
     ]
-    failures = [measurement for measurement in worst if measurement.status == "failed"]
-    return Outcome(Counter(each.status for each in worst), already_done, failures)
+    records = [journal.records.entries[c.suite.cipher, e] for c in carriers for e in engines]
+    return Outcome(
+        Counter(each.status for each in worst),
+        already_done,
+        [each for each in worst if each.status == "failed"],
+        len(carriers),
+        [each for each in records if each.status == "failed"],
+    )
 
 
 def _manifest(

@@ -31,6 +31,9 @@ COMPONENT_OF = {
 
 # The regions that are no step of the handshake, and so lie outside its total.
 SETUP, SEND, RECEIVE = OUTSIDE_HANDSHAKE = ("setup", "send", "receive")
+DIRECTIONS = (SEND, RECEIVE)
+# In an imported profile, the part of the handshake that no one step can be named for.
+UNATTRIBUTED = "unattributed"
 
 CEST_WEIGHTS = {
     "Ir": 1,

@@ -3,46 +3,58 @@
 import fcntl
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Generic, TypeVar
 
 from tlscost import manifest as manifests
 from tlscost.errors import InputError
 from tlscost.manifest import Manifest
 from tlscost.measurements import Cell, Measurement
+from tlscost.record_measurements import RecordMeasurement
 from tlscost.text_files import read_bytes, write_atomically
 
 MEASUREMENTS = "measurements.jsonl"
+RECORDS = "records.jsonl"
 RAW = "raw"
 LIMIT_BYTES = 2**30
 
 Measurements = dict[tuple[Cell, str], Measurement]
+Records = dict[tuple[str, str], RecordMeasurement]  # by cipher and engine
+Entry = TypeVar("Entry", Measurement, RecordMeasurement)
 
 
 def raw_profile_path(folder: Path, cell: Cell, peer: str) -> Path:
-    size = cell.payload_bytes
-    return folder / RAW / cell.level / f"{peer}.callgrind.out.{cell.suite_id}.{size}.{size}"
+    sent, received = (cell.payload_bytes, cell.server_bytes)[:: 1 if peer == "client" else -1]
+    return folder / RAW / cell.level / f"{peer}.callgrind.out.{cell.suite_id}.{sent}.{received}"
 
 
 def read_measurements(folder: Path) -> Measurements:
     """The latest measurement of each cell and engine."""
     if not (folder / MEASUREMENTS).exists():
         raise InputError(f"{folder} has no {MEASUREMENTS}. Copy it again, or repeat the run.")
-    return _read(folder / MEASUREMENTS)[0]
+    return _read(folder / MEASUREMENTS, Measurement.from_line)[0]
 
 
-def _read(path: Path) -> tuple[Measurements, int]:
+def read_records(folder: Path) -> Records:
+    """The latest measurement of each cipher and engine, if the folder has any."""
+    path = folder / RECORDS
+    return _read(path, RecordMeasurement.from_line)[0] if path.exists() else {}
+
+
+def _read(path: Path, parse: Callable[[str], Entry]) -> tuple[dict[Any, Entry], int]:
     """Also returns the size of the intact part: a crash can leave half a line at the end."""
-    latest: Measurements = {}
+    latest: dict[Any, Entry] = {}
     intact_bytes = 0
     lines = read_bytes(path, LIMIT_BYTES).splitlines(keepends=True)
     for number, line in enumerate(lines, 1):
         try:
             text = line.decode("utf-8-sig")
             if text.strip():
-                measurement = Measurement.from_line(text)
-                latest[measurement.key] = measurement
+                entry = parse(text)
+                latest[entry.key] = entry
         except ValueError as error:
             if not line.endswith((b"\n", b"\r")):
                 break
@@ -67,27 +79,34 @@ def check_destination(folder: Path) -> None:
         raise InputError(f"cannot write in {nearest}. Pass another --out.")
 
 
-class Journal:
-    """The one writer of a folder's measurements."""
+class Log(Generic[Entry]):
+    """The one writer of an append-only file."""
 
-    def __init__(self, path: Path, descriptor: int) -> None:
+    def __init__(self, path: Path, descriptor: int, parse: Callable[[str], Entry]) -> None:
         self._path = path
         self._descriptor = descriptor
-        self.measurements, intact_bytes = _read(path)
+        entries, intact_bytes = _read(path, parse)
+        self.entries: dict[Any, Entry] = entries
         os.ftruncate(descriptor, intact_bytes)
         if intact_bytes and os.pread(descriptor, 1, intact_bytes - 1) != b"\n":
             os.write(descriptor, b"\n")
 
-    def append(self, measurements: Iterable[Measurement]) -> None:
+    def append(self, entries: Iterable[Entry]) -> None:
         try:
-            for measurement in measurements:
-                data = measurement.to_line().encode()
+            for entry in entries:
+                data = entry.to_line().encode()
                 while data:
                     data = data[os.write(self._descriptor, data) :]
-                self.measurements[measurement.key] = measurement
+                self.entries[entry.key] = entry
             os.fdatasync(self._descriptor)
         except OSError as error:
             raise OSError(error.errno, error.strerror, str(self._path)) from error
+
+
+@dataclass(frozen=True)
+class Journal:
+    cells: Log[Measurement]
+    records: Log[RecordMeasurement]
 
 
 @contextmanager
@@ -105,8 +124,14 @@ def open_journal(folder: Path, manifest: Manifest) -> Iterator[Journal]:
                 )
             manifest = manifests.combine(existing, manifest)
         write_atomically(folder / manifests.FILE_NAME, json.dumps(manifest, indent=2) + "\n")
-        with (folder / MEASUREMENTS).open("a+b", buffering=0) as file:
-            yield Journal(folder / MEASUREMENTS, file.fileno())
+        with (
+            (folder / MEASUREMENTS).open("a+b", buffering=0) as cells,
+            (folder / RECORDS).open("a+b", buffering=0) as records,
+        ):
+            yield Journal(
+                Log(folder / MEASUREMENTS, cells.fileno(), Measurement.from_line),
+                Log(folder / RECORDS, records.fileno(), RecordMeasurement.from_line),
+            )
 
 
 @contextmanager

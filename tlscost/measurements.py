@@ -1,7 +1,10 @@
 """What one line of `measurements.jsonl` holds: one cell, under one engine."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
+from itertools import chain
 from typing import Any, NamedTuple
 
 from tlscost.cost_model import COMPONENT_OF, ENGINES, PEERS
@@ -23,20 +26,37 @@ class Cell:
     level: str
     group: str
     payload_bytes: int
+    reply_bytes: int | None = None  # what the server sends, where that is not `payload_bytes`
 
     @property
     def suite(self) -> Suite:
         return catalogue()[self.suite_id]
 
     @property
-    def rank(self) -> tuple[int, int, int, int]:
+    def server_bytes(self) -> int:
+        return self.payload_bytes if self.reply_bytes is None else self.reply_bytes
+
+    @property
+    def rank(self) -> tuple[int, ...]:
         """Orders cells the same way whatever order they were measured in."""
         return (
             list(LEVELS).index(self.level),
             (*KEY_EXCHANGES, "").index(self.suite.key_exchange),
             self.suite_id,
             self.payload_bytes,
+            self.server_bytes,
         )
+
+    def to_fields(self) -> dict[str, Any]:
+        return {axis: value for axis, value in vars(self).items() if value is not None}
+
+    @staticmethod
+    def from_fields(fields: dict[str, Any]) -> "Cell":
+        cell = Cell(**fields)
+        require(cell.suite_id in catalogue() and cell.level in LEVELS, "cell")
+        require(are_counts([cell.suite_id, cell.payload_bytes, cell.server_bytes]), "cell")
+        require(all(isinstance(axis, str | int) for axis in fields.values()), "cell")
+        return cell
 
 
 class Span(NamedTuple):
@@ -60,7 +80,7 @@ class Resources:
 
 @dataclass(frozen=True)
 class PeerCosts:
-    resources: Resources
+    resources: Resources | None  # an imported profile has none
     counters: list[str]
     spans: list[Span]
     timer_overhead: list[list[int]]  # for each sample, the counts of one empty interval
@@ -82,52 +102,60 @@ class Measurement:
 
     def to_line(self) -> str:
         peers = {
-            peer: {**vars(costs), "resources": asdict(costs.resources)}
+            peer: {**vars(costs), "resources": costs.resources and asdict(costs.resources)}
             for peer, costs in self.peers.items()
         }
-        fields = {**vars(self), "cell": asdict(self.cell), "peers": peers}
+        fields = {**vars(self), "cell": self.cell.to_fields(), "peers": peers}
         return json.dumps(fields, separators=(",", ":")) + "\n"
 
     @staticmethod
     def from_line(line: str) -> "Measurement":
         """Raises ValueError for anything but a whole, well-formed measurement."""
-        try:
+        with well_formed():
             fields = json.loads(line)
             peers = {peer: _peer_costs(costs) for peer, costs in fields["peers"].items()}
-            read = Measurement(**{**fields, "cell": Cell(**fields["cell"]), "peers": peers})
-            _require(read.cell.suite_id in catalogue() and read.cell.level in LEVELS, "cell")
-            _require(_are_counts([read.cell.suite_id, read.cell.payload_bytes]), "cell")
-            _require(all(isinstance(axis, str | int) for axis in vars(read.cell).values()), "cell")
-            _require(read.engine in ENGINES and read.origin in ORIGINS, "engine or origin")
-            _require(read.status in STATUSES and isinstance(read.reason, str), "status")
-            _require(set(peers) == (set(PEERS) if read.status == "ok" else set()), "peers")
-        except (KeyError, TypeError, AttributeError, RecursionError) as error:
-            raise ValueError(f"a field is missing or unknown: {error}") from error
+            cell = Cell.from_fields(fields["cell"])
+            read = Measurement(**{**fields, "cell": cell, "peers": peers})
+            check_labels(read.engine, read.status, read.reason, read.origin)
+            # An import may have brought one peer alone.
+            require(set(peers) <= set(PEERS) and bool(peers) == (read.status == "ok"), "peers")
         return read
 
 
 def _peer_costs(fields: dict[str, Any]) -> PeerCosts:
-    spans = [Span(*span) for span in fields["spans"]]
-    costs = PeerCosts(**{**fields, "resources": Resources(**fields["resources"]), "spans": spans})
-    width, sample_count = len(costs.counters), len(costs.timer_overhead)
-    rows = [*costs.timer_overhead, costs.reused, *(row for span in spans for row in span.samples)]
-    _require(bool(spans and sample_count), "spans")
-    _require(all(span.operation in COMPONENT_OF for span in spans), "operation")
-    _require(
-        all(isinstance(name, str) for name in (*costs.counters, *(s.step for s in spans))), "name"
-    )
-    _require(all(len(span.samples) == sample_count for span in spans), "samples")
-    _require(all(len(row) == width for row in rows), "counts")
-    numbers = [count for row in rows for count in row]
-    numbers += [*vars(costs.resources).values(), *(span.intervals for span in spans)]
-    _require(_are_counts(numbers), "counts")
+    spans = list(map(Span._make, fields["spans"]))
+    resources = None if fields["resources"] is None else Resources(**fields["resources"])
+    costs = PeerCosts(**{**fields, "resources": resources, "spans": spans})
+    require(bool(spans and costs.timer_overhead), "spans")
+    steps, operations, intervals, samples = zip(*spans, strict=True)
+    rows = [*costs.timer_overhead, costs.reused, *chain.from_iterable(samples)]
+    require(set(operations) <= COMPONENT_OF.keys(), "operation")
+    require(set(map(type, (*costs.counters, *steps))) == {str}, "name")
+    require(set(map(len, samples)) == {len(costs.timer_overhead)}, "samples")
+    require(set(map(len, rows)) == {len(costs.counters)})
+    sizes = vars(resources).values() if resources else ()
+    require(are_counts([*chain.from_iterable(rows), *intervals, *sizes]))
     return costs
 
 
-def _are_counts(values: list[Any]) -> bool:
+@contextmanager
+def well_formed() -> Iterator[None]:
+    """Turns every way in which JSON can have the wrong shape into a ValueError."""
+    try:
+        yield
+    except (KeyError, TypeError, AttributeError, RecursionError) as error:
+        raise ValueError(f"a field is missing or unknown: {error}") from error
+
+
+def check_labels(engine: str, status: str, reason: str, origin: str) -> None:
+    require(engine in ENGINES and origin in ORIGINS, "engine or origin")
+    require(status in STATUSES and isinstance(reason, str), "status")
+
+
+def are_counts(values: list[Any]) -> bool:
     return set(map(type, values)) == {int} and min(values) >= 0 and max(values) < 2**53
 
 
-def _require(holds: bool, what: str) -> None:
+def require(holds: bool, what: str = "counts") -> None:
     if not holds:
         raise ValueError(f"unusable {what}")

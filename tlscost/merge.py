@@ -1,13 +1,21 @@
 """Joins results folders that were made with the same settings and keys."""
 
 import shutil
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from tlscost import manifest as manifests
-from tlscost.cost_model import PEERS
 from tlscost.errors import InputError
-from tlscost.folder import open_journal, raw_profile_path, read_measurements
+from tlscost.folder import (
+    Log,
+    open_journal,
+    raw_profile_path,
+    read_measurements,
+    read_records,
+)
 from tlscost.measurements import Measurement
+from tlscost.record_measurements import RecordMeasurement
 
 
 def merge_folders(sources: list[Path], out: Path) -> tuple[int, list[Path]]:
@@ -24,29 +32,36 @@ def merge_folders(sources: list[Path], out: Path) -> tuple[int, list[Path]]:
                 f"{differences}. Measure with the same settings and the same --credentials."
             )
         manifest = manifests.combine(manifest, other)
-    contents = [(source, read_measurements(source)) for source in sources]
+    contents = [(source, read_measurements(source), read_records(source)) for source in sources]
     redundant = []
     with open_journal(out, manifest) as journal:
-        for source, measurements in contents:
-            wanted = [
-                measurement
-                for key, measurement in measurements.items()
-                if _improves(measurement, journal.measurements.get(key))
-            ]
-            for measurement in wanted:
-                _copy_raw_profiles(measurement, source, out)
-            journal.append(wanted)
-            if not wanted:
+        for source, measurements, records in contents:
+            new_cells = []
+            for measurement in measurements.values():
+                present = journal.cells.entries.get(measurement.key, replace(measurement, peers={}))
+                # Two imports may each hold one peer of a cell.
+                new_peers = measurement.peers.keys() - present.peers.keys()
+                if new_peers or measurement.key not in journal.cells.entries:
+                    _copy_raw_profiles(measurement, new_peers, source, out)
+                    peers = {**measurement.peers, **present.peers}
+                    new_cells.append(replace(measurement, peers=peers))
+            journal.cells.append(new_cells)
+            new_records = _improvements(records.values(), journal.records)
+            journal.records.append(new_records)
+            if not new_cells and not new_records:
                 redundant.append(source)
-        return len({cell for cell, _ in journal.measurements}), redundant
+        return len({cell for cell, _ in journal.cells.entries}), redundant
 
 
-def _improves(new: Measurement, present: Measurement | None) -> bool:
-    return present is None or (present.status != "ok" and new.status == "ok")
+def _improvements(
+    entries: Iterable[RecordMeasurement], log: Log[RecordMeasurement]
+) -> list[RecordMeasurement]:
+    done = {key for key, entry in log.entries.items() if entry.status == "ok"}
+    return [e for e in entries if e.key not in (done if e.status == "ok" else log.entries)]
 
 
-def _copy_raw_profiles(measurement: Measurement, source: Path, out: Path) -> None:
-    for peer in PEERS:
+def _copy_raw_profiles(measurement: Measurement, peers: set[str], source: Path, out: Path) -> None:
+    for peer in peers:
         profile = raw_profile_path(source, measurement.cell, peer)
         if measurement.engine == "callgrind" and profile.is_file():
             copy = raw_profile_path(out, measurement.cell, peer)

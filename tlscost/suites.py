@@ -70,6 +70,10 @@ class Suite:
         return self.key_exchange.startswith("RSA")
 
     @property
+    def has_static_ecdh(self) -> bool:
+        return self.key_exchange.startswith("ECDH-")
+
+    @property
     def is_aead(self) -> bool:
         return any(mode in self.cipher for mode in ("GCM", "CCM", "POLY1305"))
 
@@ -86,7 +90,7 @@ class Suite:
             (self.has_key_transport, "deprecated", "RSA key transport"),
             (self.agreement == "DH", "deprecated", "finite-field DH"),
             (algorithm == "3DES", "discouraged", "112-bit strength"),
-            (self.key_exchange.startswith("ECDH-"), "discouraged", "static ECDH"),
+            (self.has_static_ecdh, "discouraged", "static ECDH"),
             (self.key_exchange == "PSK", "acceptable", "no forward secrecy"),
             ("CBC" in self.cipher, "acceptable", "only with encrypt-then-MAC"),
             ("CCM-8" in self.cipher, "acceptable", "64-bit tag"),

@@ -100,6 +100,7 @@ bool tlscost_load_scenario(tlscost_scenario *scenario, const tlscost_options *op
     *scenario = (tlscost_scenario){.role = options->role,
                                    .suite_id = options->suite_id,
                                    .payload_bytes = options->payload_bytes,
+                                   .transfers = options->transfers,
                                    .server_name = options->server_name};
     const bool needs_group = needs.dh && options->role == TLSCOST_SERVER;
     return load_level(scenario, options) && (!needs.psk || load_psk(scenario, options)) &&

@@ -65,6 +65,20 @@ static bool parse_suite(const char *text, int *suite_id)
     return *suite_id != 0 || refuse("no such suite in this build (see --list)", text);
 }
 
+static bool parse_transfers(const char *text, tlscost_transfers *transfers)
+{
+    for (const char *rest = text; *rest != '\0'; rest += *rest == ',') {
+        char *end = NULL;
+        const uint64_t size = strtoull(rest, &end, 10);
+        if (end == rest || size > MAX_PAYLOAD_BYTES || transfers->count == TLSCOST_MAX_TRANSFERS) {
+            return refuse("not a short list of sizes", text);
+        }
+        transfers->sizes[transfers->count++] = (size_t)size;
+        rest = end;
+    }
+    return true;
+}
+
 static bool parse_flag(tlscost_options *options, const char *flag, const char *value,
                        bool from_profiler)
 {
@@ -98,6 +112,9 @@ static bool parse_flag(tlscost_options *options, const char *flag, const char *v
     if (from_profiler && strcmp(flag, "--seed") == 0) {
         options->seeded = true;
         return parse_number(value, UINT64_MAX, &options->seed) || refuse("not a seed", value);
+    }
+    if (from_profiler && strcmp(flag, "--transfers") == 0) {
+        return parse_transfers(value, &options->transfers);
     }
     return refuse("unknown option", flag);
 }

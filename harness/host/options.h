@@ -19,6 +19,7 @@ typedef struct {
     int connection; /* its end of a socket pair, or -1 */
     bool seeded;
     uint64_t seed;
+    tlscost_transfers transfers;
     const char *job;
     const char *calls;  /* comma-separated ids of recorded calls */
     const char *events; /* comma-separated PAPI events */

@@ -33,6 +33,9 @@ def run(
         bool,
         typer.Option("--exact", help="Simulate every instruction of every cell, reusing nothing."),
     ] = False,
+    records: Annotated[
+        bool, typer.Option(help="Also measure each cipher's cost per record and per byte.")
+    ] = True,
     jobs: options.Jobs = None,
     seed: Annotated[
         int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="Seeds the peers' generators.")
@@ -76,6 +79,7 @@ def run(
         levels=options.chosen_levels(levels),
         engines=_parse_engines(engines),
         exact=exact,
+        records=records,
         jobs=jobs or machine.core_count(),
         seed=seed,
         shard=_parse_shard(shard),
@@ -110,9 +114,15 @@ def _summarise(outcome: Outcome, folder: str) -> None:
     for failure in outcome.failures[:_MOST_FAILURES_SHOWN]:
         cell = failure.cell
         say(f"  {cell.suite.name} at {cell.level}, {failure.engine}: {failure.reason}")
-    if outcome.failures:
+    if outcome.ciphers:
+        failed = len({failure.key[0] for failure in outcome.cipher_failures})
+        say(f"Record phase: {outcome.ciphers - failed} of {outcome.ciphers} ciphers ok.")
+    for broken in outcome.cipher_failures[:_MOST_FAILURES_SHOWN]:
+        say(f"  {broken.cell.suite.cipher}, {broken.engine}: {broken.reason}")
+    if outcome.failures or outcome.cipher_failures:
+        view = "" if outcome.failures else " --view records"
         raise MeasurementError(
-            f"some cells failed. `tlscost table {folder}` gives every reason, "
+            f"some cells failed. `tlscost table {folder}{view}` gives every reason, "
             "and the same command tries them again."
         )
     if outcome.statuses:

@@ -1,0 +1,57 @@
+"""The record phase: which ciphers to measure, over which connections, and at which sizes."""
+
+from collections.abc import Collection, Iterable
+
+from tlscost.cost_model import RECEIVE, SEND
+from tlscost.measurements import Measurement, PeerCosts
+from tlscost.profiler.rehearsal import Rehearsal
+from tlscost.record_measurements import DirectionCosts, RecordMeasurement, Transfer
+from tlscost.suites import KEY_EXCHANGES, Suite, catalogue
+
+# The first size only warms the code and both buffers, and is not kept. The others lie on and off
+# the ciphers' block sizes, and the last three take 1, 2 and 4 records.
+TRANSFER_SIZES = (16384, 1, 16, 50, 200, 512, 1400, 4096, 16384, 16385, 50000)
+
+_MODERN_CIPHER = "CHACHA20-POLY1305-SHA256"
+
+
+def carriers(suites: Iterable[Suite], available: Collection[int]) -> list[Suite]:
+    """For each of the suites' ciphers, the library's suite with the cheapest handshake.
+
+    A record's cost does not depend on the key exchange, so one suite stands for the cipher.
+    """
+    ids = {suite.id for suite in suites} & set(available)
+    ciphers = {catalogue()[suite_id].cipher for suite_id in ids}
+    usable = [suite for suite in catalogue().values() if suite.id in available]
+    if all(suite.id in ids for suite in usable if suite.is_classic):
+        # The classic suites predate it, but it is the one that people weigh against AES.
+        ciphers.add(_MODERN_CIPHER)
+    cheapest: dict[str, Suite] = {}
+    for suite in sorted(usable, key=lambda each: KEY_EXCHANGES.index(each.key_exchange)):
+        if suite.cipher in ciphers:
+            cheapest.setdefault(suite.cipher, suite)
+    return [cheapest[cipher] for cipher in sorted(cheapest)]
+
+
+def to_records(measured: Measurement, rehearsal: Rehearsal | None) -> RecordMeasurement:
+    """Keeps the transfers of a carrier's connection, and drops its handshake."""
+    if measured.status != "ok" or rehearsal is None:
+        return RecordMeasurement(measured.cell, measured.engine, measured.status, measured.reason)
+    return RecordMeasurement(
+        measured.cell,
+        measured.engine,
+        encrypt_then_mac=rehearsal.encrypt_then_mac,
+        directions={
+            SEND: _direction(measured.peers["client"], rehearsal),
+            RECEIVE: _direction(measured.peers["server"], rehearsal),
+        },
+    )
+
+
+def _direction(costs: PeerCosts, rehearsal: Rehearsal) -> DirectionCosts:
+    span_of = {span.step: span for span in costs.spans}
+    transfers = [
+        Transfer(*flow, (span := span_of[f"transfer_{index}"]).intervals, span.samples)
+        for index, flow in enumerate(rehearsal.transfers)
+    ]
+    return DirectionCosts(costs.counters, transfers[1:], costs.timer_overhead)
