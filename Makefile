@@ -11,9 +11,9 @@ OUT ?= runs/default
 export LEVELS SUITES LIBRARY OUT
 
 BIN := .venv/bin
-RUN_PACKAGES := binutils gcc libc6-dev libpapi-dev openssl python3-venv util-linux valgrind
-TEST_PACKAGES := git
-LINT_PACKAGES := clang-format clang-tidy shellcheck
+RUN_PACKAGES := binutils gcc graphviz libc6-dev libpapi-dev openssl python3-venv util-linux valgrind
+TEST_PACKAGES := chromium chromium-driver git
+LINT_PACKAGES := clang-format clang-tidy libclang-rt-dev shellcheck
 
 .PHONY: run test lint bench accuracy setup run-packages dev-setup clean
 
