@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from operator import mul
 from statistics import median_low
+from typing import NamedTuple
 
 from tlscost.cost_model import OUTSIDE_HANDSHAKE
 from tlscost.measurements import PeerCosts
 
 
-@dataclass(frozen=True)
-class Charge:
+class Charge(NamedTuple):
     step: str
     operation: str
     cost: int
@@ -27,31 +27,47 @@ class DerivedCosts:
         return sum(charge.cost for charge in self.steps)
 
 
+@dataclass(frozen=True)
+class Weigher:
+    """Turns counts into one metric, less the timer's overhead."""
+
+    factors: list[int]
+    overheads: list[int]  # for each sample
+
+    @staticmethod
+    def of(
+        counters: list[str], timer_overhead: list[list[int]], weights: dict[str, int]
+    ) -> "Weigher | None":
+        """None if a counter that the metric needs was not counted."""
+        if not weights.keys() <= set(counters):
+            return None
+        factors = [weights.get(counter, 0) for counter in counters]
+        return Weigher(factors, [sum(map(mul, factors, counts)) for counts in timer_overhead])
+
+    def weigh(self, counts: list[int]) -> int:
+        return sum(map(mul, self.factors, counts))
+
+    def samples(self, samples: list[list[int]], intervals: int) -> list[int]:
+        # The overhead is a median, so a span with almost nothing in it can read less than that.
+        return [
+            max(sum(map(mul, self.factors, counts)) - intervals * overhead, 0)
+            for counts, overhead in zip(samples, self.overheads, strict=True)
+        ]
+
+
 def derive(costs: PeerCosts, weights: dict[str, int]) -> DerivedCosts | None:
     """None if a counter that the metric needs was not counted."""
-    if not weights.keys() <= set(costs.counters):
+    weigher = Weigher.of(costs.counters, costs.timer_overhead, weights)
+    if weigher is None:
         return None
-    factors = [weights.get(counter, 0) for counter in costs.counters]
-
-    def weigh(counts: list[int]) -> int:
-        return sum(map(mul, factors, counts))
-
-    overheads = [weigh(counts) for counts in costs.timer_overhead]
-    # The overhead is a median, so a span with almost nothing in it can read less than that.
-    by_span = [
-        [
-            max(weigh(counts) - span.intervals * overhead, 0)
-            for counts, overhead in zip(span.samples, overheads, strict=True)
-        ]
-        for span in costs.spans
-    ]
+    by_span = [weigher.samples(span.samples, span.intervals) for span in costs.spans]
     spans = list(zip(costs.spans, by_span, strict=True))
     inside = [(span, values) for span, values in spans if span.step not in OUTSIDE_HANDSHAKE]
-    totals = [sum(values[sample] for _, values in inside) for sample in range(len(overheads))]
+    totals = list(map(sum, zip([0] * len(weigher.overheads), *(v for _, v in inside), strict=True)))
     median = sorted(range(len(totals)), key=totals.__getitem__)[(len(totals) - 1) // 2]
     return DerivedCosts(
         totals,
         [Charge(span.step, span.operation, values[median]) for span, values in inside],
         {span.step: median_low(values) for span, values in spans if span.step in OUTSIDE_HANDSHAKE},
-        weigh(costs.reused),
+        weigher.weigh(costs.reused),
     )

@@ -5,38 +5,21 @@ from pathlib import Path
 
 import pandas as pd
 
+from tlscost.analysis.dataset import Dataset
+from tlscost.analysis.record_costs import record_fits
 from tlscost.analysis.views import build_view
-from tlscost.cost_model import METRICS
-from tlscost.folder import Measurements, read_measurements
-from tlscost.manifest import Manifest, read_manifest
-
-
-def counted_metrics(measurements: Measurements) -> list[str]:
-    """The metrics that some cell has numbers for. With no numbers at all, those it would have."""
-    counted = {
-        (measurement.engine, counter)
-        for measurement in measurements.values()
-        for costs in measurement.peers.values()
-        for counter in costs.counters
-    }
-    engines = {engine for _, engine in measurements}
-    return [
-        metric
-        for metric, sources in METRICS.items()
-        if any((engine, next(iter(weights))) in counted for engine, weights in sources.items())
-        or (metric in ("cest", "cpu_ns") and not engines.isdisjoint(sources))
-    ]
+from tlscost.manifest import Manifest
 
 
 class Results:
     """A results folder. Each frame holds every metric that was counted: filter on `metric`."""
 
     def __init__(self, folder: Path) -> None:
-        self.manifest: Manifest = read_manifest(folder)
-        self._measurements = read_measurements(folder)
+        self._data = Dataset.read(folder)
+        self.manifest: Manifest = self._data.manifest
 
     def _view(self, name: str) -> pd.DataFrame:
-        return build_view(name, self._measurements, counted_metrics(self._measurements))
+        return build_view(name, self._data.measurements, self._data.metrics)
 
     @cached_property
     def handshakes(self) -> pd.DataFrame:
@@ -57,3 +40,8 @@ class Results:
     def samples(self) -> pd.DataFrame:
         """The total of each repeat of each handshake."""
         return self._view("samples")
+
+    @cached_property
+    def records(self) -> pd.DataFrame:
+        """The cost per record and per byte, for each cipher, direction and metric."""
+        return record_fits(self._data.records, *self._data.metrics)

@@ -1,4 +1,4 @@
-"""The views of `tlscost table`, as frames."""
+"""Frames with rows for each cell and peer. Every other view is derived from these."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -8,16 +8,25 @@ import pandas as pd
 
 from tlscost.analysis.costs import DerivedCosts, derive
 from tlscost.analysis.messages import message_of
-from tlscost.cost_model import COMPONENT_OF, COMPONENTS, METRICS, PEERS, RECEIVE, SEND, SETUP
+from tlscost.analysis.sections import Row
+from tlscost.cost_model import (
+    COMPONENT_OF,
+    COMPONENTS,
+    METRICS,
+    PEERS,
+    RECEIVE,
+    SEND,
+    SETUP,
+    UNATTRIBUTED,
+)
 from tlscost.folder import Measurements
 from tlscost.measurements import Measurement, Resources
 from tlscost.suites import Suite
+from tlscost.wording import yes_no
 
-Row = dict[str, object]
-
-_AXES = ["target", "library", "protocol", "resume", "client_auth"]
+AXES = ["target", "library", "protocol", "resume", "client_auth"]
 _LABELS = [
-    *_AXES,
+    *AXES,
     *("suite_id", "suite", "key_exchange", "level", "group", "payload_bytes", "peer"),
     *("status", "reason", "origin", "metric"),
 ]
@@ -40,6 +49,8 @@ def _handshake(suite: Suite, resources: Resources | None, costs: DerivedCosts) -
         components[COMPONENT_OF[charge.operation]] += charge.cost
         steps[charge.step] += charge.cost
     longest, longest_cost = max(steps.items(), key=lambda item: item[1], default=("", None))
+    if longest == UNATTRIBUTED:  # that may be several steps
+        longest, longest_cost = "", None
     yield {
         "total": costs.total,
         **components,
@@ -51,7 +62,7 @@ def _handshake(suite: Suite, resources: Resources | None, costs: DerivedCosts) -
         "payload_receive": costs.outside.get(RECEIVE),
         "reused": costs.reused,
         "samples": len(costs.totals),
-        "forward_secrecy": "yes" if suite.forward_secrecy else "no",
+        "forward_secrecy": yes_no(suite.forward_secrecy),
     }
 
 
@@ -91,42 +102,25 @@ _VIEWS = {
 }
 
 
-def build_view(name: str, measurements: Measurements, metrics: Iterable[str]) -> pd.DataFrame:
+def build_view(
+    name: str, measurements: Measurements, metrics: Iterable[str], peers: tuple[str, ...] = PEERS
+) -> pd.DataFrame:
     """A peer without numbers keeps one row, whose status and reason say why."""
     view = _VIEWS[name]
     rows = [
         row
         for metric in metrics
         for measurement in _sources(measurements, metric)
-        for peer in PEERS
+        for peer in peers
+        if peer in measurement.peers or measurement.status != "ok"
         for row in _peer_rows(view, measurement, peer, metric)
     ]
     columns = {}
-    for column in (*_LABELS, *view.columns, "engine"):
+    for column in (*_LABELS, *view.columns, "engine", "reply_bytes"):
         values = [row.get(column) for row in rows]
         dtype = "string" if column in _TEXT_COLUMNS else "Int64"
         columns[column] = pd.Series([None if v == "" else v for v in values], dtype=dtype)
     return pd.DataFrame(columns)
-
-
-def by_key_exchange(frame: pd.DataFrame) -> pd.DataFrame:
-    """Means over the suites that were measured, and their sample standard deviation."""
-    is_handshakes = "total" in frame
-    value = "total" if is_handshakes else "cost"
-    details = [column for column in ("operation", "component", "message") if column in frame]
-    keys = ["key_exchange", "level", "peer", *details]
-    labels = ["metric", "origin", "engine", *_AXES, "payload_bytes"]
-    # A suite without numbers keeps a blank row only where no other stands for its key exchange.
-    measured = frame.groupby(keys[:3], dropna=False)[value].transform("count")
-    frame = frame[frame[value].notna() | (measured == 0)]
-    groups = frame.groupby([*keys, *labels], sort=False, dropna=False)
-    means = groups.agg(
-        suites=(value, "count"),
-        **{value: (value, "mean")},
-        stdev=(value, "std"),
-        **{name: (name, "mean") for name in (*COMPONENTS, "setup") if is_handshakes},
-    )
-    return means.reset_index()[[*keys, *means.columns, *labels]]
 
 
 def _sources(measurements: Measurements, metric: str) -> Iterator[Measurement]:
@@ -141,6 +135,7 @@ def _peer_rows(view: _View, measurement: Measurement, peer: str, metric: str) ->
     suite = measurement.cell.suite
     labels: Row = {
         **vars(measurement.cell),
+        "reply_bytes": measurement.cell.server_bytes,
         "suite": suite.name,
         "key_exchange": suite.key_exchange,
         "peer": peer,

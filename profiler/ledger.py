@@ -40,10 +40,12 @@ class Ledger:
             add_costs(total, counts)
         return total
 
+    def operations(self) -> set[str]:
+        return {operation for (_, operation), counts in self._counts.items() if any(counts)}
+
     def spans(self, suite: Suite, peer: str) -> list[Span]:
         """One sample. Raises unless every operation that the suite needs was seen."""
-        seen = {operation for (_, operation), counts in self._counts.items() if any(counts)}
-        if missing := expected_operations(suite, peer) - seen:
+        if missing := expected_operations(suite, peer) - self.operations():
             raise MeasurementError(
                 f"{peer}: no cost was seen for {', '.join(sorted(missing))}; "
                 "this library does that work in functions that tlscost does not know"

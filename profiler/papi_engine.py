@@ -23,6 +23,7 @@ HARDWARE_EVENTS = ("PAPI_TOT_CYC", "PAPI_TOT_INS")
 MOST_SAMPLES = 25
 
 _SAMPLE_OVERHEAD_S = 0.002
+_TRIES_PER_SAMPLE = 5
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,11 @@ class PapiEngine:
     def _measure(self, pair: Pair, rehearsal: Rehearsal) -> Measurement:
         def connect() -> dict[str, Lines]:
             cell, sizes = rehearsal.cell, rehearsal.transfer_sizes
-            return self._rig.connect(pair, cell, "time", rehearsal.native_s, transfers=sizes)
+            for _ in range(_TRIES_PER_SAMPLE):
+                output = self._rig.connect(pair, cell, "time", rehearsal.native_s, transfers=sizes)
+                if not any(map(self._clock_stood_still, output.values())):
+                    return output
+            raise MeasurementError("this machine's CPU clock keeps standing still")
 
         if self._is_new_pair:
             # A process's first connection pays for page faults.
@@ -115,6 +120,10 @@ class PapiEngine:
             for peer in PEERS
         }
         return Measurement(rehearsal.cell, NAME, peers=peers)
+
+    def _clock_stood_still(self, lines: Lines) -> bool:
+        """Reading the clock takes time, yet a virtual machine's now and then shows none."""
+        return any(self._counts(span)[0] == 0 for span in lines.all("span"))
 
     def _peer_costs(self, rehearsal: Rehearsal, peer: str, samples: list[Lines]) -> PeerCosts:
         ledgers = [self._ledger(peer, lines).spans(rehearsal.cell.suite, peer) for lines in samples]

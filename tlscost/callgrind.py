@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import zip_longest
 from operator import add, sub
 from pathlib import Path
 
@@ -38,6 +39,7 @@ class Profile:
     descriptions: list[str] = field(default_factory=list)
     own: dict[str, Costs] = field(default_factory=dict)
     calls: dict[str, dict[str, Call]] = field(default_factory=dict)  # by caller, then callee
+    headers: dict[str, str] = field(default_factory=dict)  # `cmd`, `creator` and the like
 
     def zero(self) -> Costs:
         return [0] * len(self.events)
@@ -60,6 +62,18 @@ class Profile:
         merged.count += call.count
         add_costs(merged.costs, call.costs)
 
+    def call_count(self, function: str) -> int:
+        return sum(calls[function].count for calls in self.calls.values() if function in calls)
+
+    def reached_from(self, function: str) -> set[str]:
+        """The function, if it ran, and all that it calls, however deep."""
+        found, pending = set(), [function] if function in self.own else []
+        while pending:
+            if (name := pending.pop()) not in found:
+                found.add(name)
+                pending += self.calls[name]
+        return found
+
     def total(self) -> Costs:
         return [sum(column) for column in zip(self.zero(), *self.own.values(), strict=True)]
 
@@ -79,16 +93,18 @@ def read_profile(path: Path) -> Profile:
 def parse_profile(text: str) -> Profile:
     """Sums all parts. Raises ValueError, with the line, for a malformed or truncated profile."""
     parser = _Parser()
-    for number, line in enumerate(text.splitlines(), 1):
+    lines = text.splitlines()
+    for number, line in enumerate(lines, 1):
         try:
             if line and line[0] in _COST_LINE_START:
                 parser.read_costs(line)
             elif not line.startswith(_PASSED_OVER) and line.strip():
                 parser.read_specification(line.rstrip())
         except ValueError as error:
-            raise ValueError(f"line {number}: {error}") from error
+            is_cut = number == len(lines) > 1 and not text.endswith("\n")
+            raise ValueError(f"line {number}: {'it is truncated' if is_cut else error}") from error
     if not parser.profile.events or not parser.closed:
-        raise ValueError("it ends before its 'totals:' line")
+        raise ValueError("it is truncated, and ends before its 'totals:' line")
     return parser.profile
 
 
@@ -101,15 +117,28 @@ class _Parser:
         self._function: str | None = None
         self._callee: str | None = None
         self._awaited_call: Call | None = None
+        self._own_rows: list[tuple[int, ...]] = []
         self._earlier_parts: Costs = []
 
     def read_costs(self, line: str) -> None:
         if self._function is None:
             raise ValueError("costs come before any 'fn='")
-        call, self._awaited_call = self._awaited_call, None
-        total = self.profile.own[self._function] if call is None else call.costs
-        _add_row(total, _numbers(line, self._position_count))
+        row = _numbers(line, self._position_count)
+        if len(row) > len(self.profile.events):
+            raise ValueError("more costs than events")
+        if self._awaited_call is None:
+            self._own_rows.append(row)
+        else:
+            add_costs(self._awaited_call.costs, row)
+            self._awaited_call = None
         self.closed = False
+
+    def _add_own_rows(self) -> None:
+        """Summing a function's many lines at once is much faster than adding each."""
+        if self._function is not None and self._own_rows:
+            columns = zip_longest(*self._own_rows, fillvalue=0)
+            add_costs(self.profile.own[self._function], list(map(sum, columns)))
+            self._own_rows.clear()
 
     def read_specification(self, line: str) -> None:
         if self._awaited_call is not None:
@@ -131,6 +160,7 @@ class _Parser:
         if not self.profile.events:
             raise ValueError("a function comes before the 'events:' line")
         if key == "fn":
+            self._add_own_rows()
             self._function = name
             self.profile.own_costs(name)
         elif key == "cfn":
@@ -150,13 +180,18 @@ class _Parser:
         elif key == "desc" and value.strip() not in self.profile.descriptions:
             self.profile.descriptions.append(value.strip())
         elif key == "totals":
+            self._add_own_rows()
             expected = self.profile.zero()
             add_costs(expected, self._earlier_parts)
-            _add_row(expected, _numbers(value))
+            if len(totals := _numbers(value)) > len(expected):
+                raise ValueError("more costs than events")
+            add_costs(expected, totals)
             if expected != self.profile.total():
                 raise ValueError("the functions' costs do not add up to 'totals:'")
             self._earlier_parts = expected
             self.closed = True
+        else:
+            self.profile.headers.setdefault(key, value.strip())
 
     def _expand(self, value: str) -> str:
         """`(7) name` gives a name its number, and a bare `(7)` stands for it from then on."""
@@ -170,16 +205,13 @@ class _Parser:
         return self._names[number]
 
 
-def _add_row(total: Costs, costs: Sequence[int]) -> None:
-    if len(costs) > len(total):
-        raise ValueError("more costs than events")
-    add_costs(total, costs)
-
-
 # The dumps of one sweep share most of their lines.
-@lru_cache(maxsize=2**14)
+@lru_cache(maxsize=2**16)
 def _numbers(text: str, positions: int = 0) -> tuple[int, ...]:
-    return tuple(int(word, 16 if "x" in word else 10) for word in text.split()[positions:])
+    words = text.split()[positions:]
+    if "x" not in text:
+        return tuple(map(int, words))
+    return tuple(int(word, 16 if "x" in word else 10) for word in words)
 
 
 def format_profile(profile: Profile, command: str) -> str:

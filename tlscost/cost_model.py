@@ -1,6 +1,7 @@
 """The CEst formula, and the component that each operation belongs to."""
 
 PEERS = ("client", "server")
+BOTH = "both"  # the sum of the two peers
 COMPONENTS = ("overhead", "auth", "pfs", "certificate", "record")
 
 # What is left of a step once its operations are taken out.
@@ -49,3 +50,8 @@ METRICS: dict[str, dict[str, dict[str, int]]] = {
     "cycles": {"papi": {"PAPI_TOT_CYC": 1}},
 }
 ENGINES = ("callgrind", "papi")
+
+FULL_RECORD_BYTES = 16384
+DEFAULT_PAYLOAD_BYTES = 64
+# Key exchanges within this much of each other form a cost group.
+DEFAULT_TOLERANCE_PERCENT = 5.0

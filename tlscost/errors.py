@@ -13,3 +13,9 @@ class MeasurementError(TlscostError):
     """A measurement, or a tool that it needs, failed."""
 
     exit_status = 1
+
+
+class LimitError(TlscostError):
+    """Nothing meets a stated limit or budget."""
+
+    exit_status = 3

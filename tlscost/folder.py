@@ -74,9 +74,14 @@ def check_destination(folder: Path) -> None:
         not folder.is_dir() or any(not entry.name.startswith(".") for entry in folder.iterdir())
     ):
         raise InputError(f"{folder} exists and is no results folder. Pass a new --out.")
+    check_writable(folder, "--out")
+
+
+def check_writable(folder: Path, flag: str) -> None:
+    """The folder need not exist yet."""
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        raise InputError(f"cannot write in {nearest}. Pass another --out.")
+        raise InputError(f"cannot write in {nearest}. Pass another {flag}.")
 
 
 class Log(Generic[Entry]):

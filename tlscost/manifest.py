@@ -16,7 +16,7 @@ Manifest = dict[str, Any]
 _ADDITIVE = ("credentials", "engines")
 # These describe a run, and no number depends on them. A timing's CPU is in its engine's entry.
 _DESCRIPTIVE = ("tlscost_version", "machines")
-_SECTIONS = {"library": dict, "build": dict, "seed": int, "machines": list}
+_SECTIONS: dict[str, Any] = {"library": dict, "build": dict, "seed": int | None, "machines": list}
 _MOST_DIFFERENCES_SHOWN = 4
 
 
@@ -40,6 +40,10 @@ def read_manifest(folder: Path) -> Manifest:
         if not isinstance(manifest.get(name), kind):
             raise InputError(f"{path} is damaged (no usable '{name}'). {restore}")
     return manifest
+
+
+def is_imported(manifest: Manifest) -> bool:
+    return manifest["build"].get("imported") is True
 
 
 def differences(first: Manifest, second: Manifest) -> str:

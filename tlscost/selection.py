@@ -32,6 +32,10 @@ class Selection:
     def __or__(self, other: "Selection") -> "Selection":
         return Selection(self.named | other.named, self.families | other.families)
 
+    @property
+    def ids(self) -> frozenset[int]:
+        return self.named | self.families
+
     def among(self, available: Collection[int]) -> list[Suite]:
         ids = self.named | self.families.intersection(available)
         return [catalogue()[suite_id] for suite_id in sorted(ids)]

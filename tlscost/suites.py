@@ -44,6 +44,10 @@ class Suite:
         return name.replace("DHE_PSK", "PSK_DHE") if self.id in (0xC0AA, 0xC0AB) else name
 
     @property
+    def macro(self) -> str:
+        return "MBEDTLS_" + self.mbedtls_name.replace("-", "_")
+
+    @property
     def in_default_library(self) -> bool:
         return not self.is_tls13 and "ARIA" not in self.cipher
 
@@ -78,6 +82,37 @@ class Suite:
         return any(mode in self.cipher for mode in ("GCM", "CCM", "POLY1305"))
 
     @property
+    def is_weak(self) -> bool:
+        """Whether it uses NULL, RC4, DES, 3DES or MD5."""
+        return not {"NULL", "RC4", "DES", "3DES", "MD5"}.isdisjoint(self.cipher.split("-"))
+
+    @property
+    def removed_in(self) -> str:
+        """The release of mbedTLS that dropped it, or nothing."""
+        if self.cipher.startswith(("RC4", "DES", "3DES")):
+            return "3.0"
+        dropped = self.has_key_transport or self.has_static_ecdh or self.agreement == "DH"
+        return "4.0" if dropped else ""
+
+    @property
+    def in_openssl_3(self) -> bool:
+        """As it is built by default. Older releases had names for more suites."""
+        return bool(self.openssl_name) and self.removed_in != "3.0" and not self.has_static_ecdh
+
+    @property
+    def ietf_objects(self) -> bool:
+        """Whether an RFC says that it MUST NOT, or SHOULD NOT, be used."""
+        return self.security[0] in ("insecure", "deprecated", "discouraged")
+
+    @property
+    def warning(self) -> str:
+        """What speaks against shipping it, in a few words, or nothing."""
+        status, why = self.security
+        gone = {"3.0": "not in mbedTLS 3.6 or 4", "4.0": "not in mbedTLS 4"}.get(self.removed_in)
+        objection = f"IETF: {status} ({why})" if self.ietf_objects else None
+        return "; ".join(filter(None, (objection, gone)))
+
+    @property
     def security(self) -> tuple[str, str]:
         """Its status and the reason, by RFC 9325 (sections 4.1 and 4.2) and RFC 10015."""
         algorithm = self.cipher.split("-")[0]
@@ -109,3 +144,9 @@ def catalogue() -> dict[int, Suite]:
         )
         for row in csv.DictReader(lines)
     }
+
+
+def typical_suite(key_exchange: str) -> Suite:
+    """A suite with a sound cipher, whose services and standing are its key exchange's alone."""
+    suites = (suite for suite in catalogue().values() if suite.key_exchange == key_exchange)
+    return next(suite for suite in suites if suite.cipher == "AES-128-CBC-SHA256")

@@ -9,22 +9,47 @@ from typing import Annotated
 import typer
 
 from tlscost import __version__
-from tlscost.cli import build, doctor, merge, run, suites, table
+from tlscost.cli import (
+    build,
+    doctor,
+    explain,
+    import_dumps,
+    merge,
+    recommend,
+    report,
+    run,
+    suites,
+    table,
+    tree,
+)
 from tlscost.cli.output import say
 from tlscost.errors import TlscostError
 
 app = typer.Typer(
     help="What each TLS configuration costs with mbedTLS, and where the cost goes.\n\n"
-    "Start with: tlscost run --levels normal --out runs/first\n\n"
-    "Exit status: 0 done, 1 a measurement failed, 2 bad input.",
+    "For an answer at once: tlscost recommend --pfs\n\n"
+    "To measure for yourself: tlscost run --levels normal --out runs/first\n\n"
+    "Exit status: 0 done, 1 a measurement failed, 2 bad input, 3 nothing meets a limit.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (doctor.doctor, suites.suites, build.build, run.run, table.table, merge.merge):
-    app.command()(command)
+for name, command in {
+    "recommend": recommend.recommend,
+    "run": run.run,
+    "table": table.table,
+    "explain": explain.explain,
+    "tree": tree.tree,
+    "report": report.report,
+    "import": import_dumps.import_dumps,
+    "merge": merge.merge,
+    "suites": suites.suites,
+    "build": build.build,
+    "doctor": doctor.doctor,
+}.items():
+    app.command(name)(command)
 
 
 class _Stopped(BaseException):

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from tlscost.cli.output import Format, say, some
+from tlscost.cost_model import DEFAULT_TOLERANCE_PERCENT
 from tlscost.levels import Level, parse_levels
 from tlscost.selection import Selection, parse_selectors
 from tlscost.suite_lists import read_suite_list
@@ -17,6 +18,37 @@ class PresetName(str, Enum):
     THESIS = "thesis"
 
 
+class Metric(str, Enum):
+    CEST = "cest"
+    INSTRUCTIONS = "instructions"
+    CPU_NS = "cpu_ns"
+    CYCLES = "cycles"
+
+
+class Peer(str, Enum):
+    CLIENT = "client"
+    SERVER = "server"
+
+
+class Side(str, Enum):
+    CLIENT = "client"
+    SERVER = "server"
+    BOTH = "both"
+
+
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A results folder.")]
+ChosenMetric = Annotated[
+    Metric | None,
+    typer.Option(case_sensitive=False, help="Default: cest, or cpu_ns if only PAPI ran."),
+]
+ChosenPeer = Annotated[Peer | None, typer.Option(case_sensitive=False, help="Default: both.")]
+DEFAULT_TOLERANCE = f"{DEFAULT_TOLERANCE_PERCENT:g}%"
+Tolerance = Annotated[
+    str,
+    typer.Option(
+        metavar="PERCENT", help="Key exchanges within this much of each other share a rank."
+    ),
+]
 Suites = Annotated[
     list[str] | None,
     typer.Option(
@@ -36,7 +68,12 @@ SuitesFile = Annotated[
 ]
 Levels = Annotated[
     list[str] | None,
-    typer.Option(metavar="L", help="Any of low, normal, high, very-high, or all; comma-separated."),
+    typer.Option(
+        "--levels",
+        "--level",
+        metavar="L",
+        help="Any of low, normal, high, very-high, or all; comma-separated.",
+    ),
 ]
 LIBRARY_HELP = "2.28 or 3.6, which apt supplies, or the path of an mbedTLS source tree or tarball."
 Library = Annotated[str, typer.Option(metavar="2.28|3.6|PATH", help=LIBRARY_HELP)]
@@ -69,6 +106,12 @@ Out = Annotated[Path, typer.Option(metavar="DIR", help="The results folder to ma
 
 def chosen_levels(levels: list[str] | None, default: str = "all") -> list[Level]:
     return parse_levels(",".join(levels or [default]))
+
+
+def named_levels(levels: list[str] | None) -> list[str]:
+    """Those asked for by name, which `all` is not."""
+    words = [word for word in ",".join(levels or []).split(",") if word.strip().lower() != "all"]
+    return [level.name for level in chosen_levels(words)] if "".join(words).strip() else []
 
 
 def chosen_suites(selectors: list[str] | None, files: list[Path] | None) -> Selection | None:

@@ -1,5 +1,7 @@
 """Prints rows to standard output, and remarks to standard error."""
 
+from __future__ import annotations
+
 import csv
 import json
 import re
@@ -7,10 +9,15 @@ import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from enum import Enum
+from typing import TYPE_CHECKING
+
+from tlscost.wording import number_text, printable
+
+if TYPE_CHECKING:
+    from tlscost.analysis.sections import Section
 
 Row = Mapping[str, object]
 
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _MARKDOWN_SYNTAX = re.compile(r"[\\|<>`*\[\]&]")
 
 
@@ -28,7 +35,7 @@ class Format(str, Enum):
 def say(message: str) -> None:
     # A closed terminal is no reason to lose a sweep.
     with suppress(OSError):
-        print(_CONTROL.sub(" ", message), file=sys.stderr, flush=True)
+        print(printable(message), file=sys.stderr, flush=True)
 
 
 def some(items: Sequence[object], most: int = 8) -> str:
@@ -49,11 +56,38 @@ def print_rows(
         writer.writerow(columns)
         writer.writerows([_spreadsheet_safe(row[column]) for column in columns] for row in rows)
     else:
-        as_markdown = output_format is Format.MARKDOWN
-        print("\n".join(_aligned_lines(rows, columns, as_markdown)))
+        print("\n".join(_aligned_lines(rows, columns, output_format is Format.MARKDOWN)))
         if caption:
-            print("", *(_text(line, as_markdown) for line in caption.splitlines()), sep="\n")
+            print()
+            print_text(caption, output_format)
     sys.stdout.flush()
+
+
+def print_sections(sections: Sequence[Section], output_format: Format) -> None:
+    """For people, one table after another. CSV and JSON get one, with a `section` column."""
+    if output_format.is_for_people:
+        for index, section in enumerate(sections):
+            if section.title:
+                print_title(section.title, output_format, is_first=index == 0)
+            print_rows(section.rows, section.shown, output_format, section.caption)
+        return
+    columns = list(dict.fromkeys(column for s in sections for column in s.frame.columns))
+    blank = dict.fromkeys(columns)
+    rows = [{**blank, **row, "section": s.name} for s in sections for row in s.rows]
+    print_rows(rows, ["section", *columns] if sections[0].name else columns, output_format)
+
+
+def print_title(title: str, output_format: Format, *, is_first: bool = False) -> None:
+    as_markdown = output_format is Format.MARKDOWN
+    print("\n" * (not is_first) + "### " * as_markdown + _text(title, as_markdown), end="\n\n")
+
+
+def print_text(text: str, output_format: Format) -> None:
+    print(*(_text(line, output_format is Format.MARKDOWN) for line in text.splitlines()), sep="\n")
+
+
+def print_code(code: str, language: str, output_format: Format) -> None:
+    print(f"```{language}\n{code}\n```" if output_format is Format.MARKDOWN else code)
 
 
 def _spreadsheet_safe(value: object) -> object:
@@ -62,9 +96,7 @@ def _spreadsheet_safe(value: object) -> object:
 
 
 def _text(value: object, as_markdown: bool) -> str:
-    if isinstance(value, int | float):
-        return f"{value:,.0f}"
-    text = "" if value is None else _CONTROL.sub(" ", str(value))
+    text = "" if value is None else printable(str(value))
     return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", text) if as_markdown else text
 
 
@@ -73,8 +105,10 @@ def _aligned_lines(rows: Sequence[Row], columns: Sequence[str], as_markdown: boo
     for column in columns:
         values = [row[column] for row in rows]
         is_number = any(isinstance(value, int | float) for value in values)
-        # An id is a name, and takes no thousands separator.
-        texts = [_text(str(v) if column.endswith("_id") else v, as_markdown) for v in values]
+        texts = [
+            number_text(column, v) if isinstance(v, int | float) else _text(v, as_markdown)
+            for v in values
+        ]
         width = max(map(len, [column, *texts]))
         rule = "-" * (width - 1) + (":" if is_number and as_markdown else "-")
         align = str.rjust if is_number else str.ljust

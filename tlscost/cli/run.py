@@ -11,14 +11,16 @@ import typer
 from tlscost.cli import options
 from tlscost.cli.output import say
 from tlscost.cli.progress import TerminalProgress
-from tlscost.cost_model import ENGINES
+from tlscost.cost_model import DEFAULT_PAYLOAD_BYTES, ENGINES
 from tlscost.errors import InputError, MeasurementError
 from tlscost.profiler import machine
 from tlscost.profiler.sources import DEFAULT_LIBRARY
 from tlscost.profiler.sweep import Outcome, Plan, run_sweep
+from tlscost.quantities import parse_size
 from tlscost.selection import classic_suites
 
 _MOST_FAILURES_SHOWN = 5
+_MOST_PAYLOAD_BYTES = 2**24
 
 
 def run(
@@ -43,10 +45,10 @@ def run(
     shard: Annotated[
         str, typer.Option(metavar="I/N", help="Measure part I of N, from 1; `merge` joins parts.")
     ] = "1/1",
-    payload_bytes: Annotated[
-        int,
-        typer.Option("--bytes", min=0, max=2**24, metavar="N", help="Payload in each direction."),
-    ] = 64,
+    payload: Annotated[
+        str,
+        typer.Option("--bytes", metavar="SIZE", help="Payload in each direction, as 200 or 4kB."),
+    ] = str(DEFAULT_PAYLOAD_BYTES),
     credentials: options.Credentials = None,
     library: options.Library = DEFAULT_LIBRARY,
     preset: options.Preset = options.PresetName.DEFAULT,
@@ -83,7 +85,7 @@ def run(
         jobs=jobs or machine.core_count(),
         seed=seed,
         shard=_parse_shard(shard),
-        payload_bytes=payload_bytes,
+        payload_bytes=parse_size("--bytes", payload, most=_MOST_PAYLOAD_BYTES),
         credentials=credentials,
         time_budget_s=time_budget,
         timeout_s=timeout,

@@ -11,8 +11,12 @@ from tlscost.profiler import machine
 from tlscost.profiler.programs import prepare_programs
 from tlscost.selection import classic_suites
 from tlscost.suites import Suite, catalogue
+from tlscost.wording import yes_no
 
-_SHOWN = ("suite_id", "suite", "openssl_name", "forward_secrecy", "security", "security_note")
+_SHOWN = (
+    *("suite_id", "suite", "openssl_name", "forward_secrecy"),
+    *("security", "security_note", "removed_in"),
+)
 
 
 def suites(
@@ -47,9 +51,6 @@ def suites(
 
 
 def _row(suite: Suite, available: bool) -> Row:
-    def yes_no(holds: bool) -> str:
-        return "yes" if holds else "no"
-
     def by_key_exchange(holds: bool) -> str | None:
         return None if suite.is_tls13 else yes_no(holds)
 
@@ -68,5 +69,6 @@ def _row(suite: Suite, available: bool) -> Row:
         "aead": yes_no(suite.is_aead),
         "security": status,
         "security_note": note or None,
+        "removed_in": suite.removed_in or None,
         "in_library": yes_no(available),
     }

@@ -1,0 +1,115 @@
+"""Whole connections: a measured handshake, plus the predicted cost of the data."""
+
+from dataclasses import dataclass
+
+from tlscost.analysis.dataset import Dataset
+from tlscost.analysis.record_costs import Curves, RecordCurve, record_curves
+from tlscost.analysis.sections import Row, rows_of
+from tlscost.cost_model import BOTH, COMPONENTS, DEFAULT_PAYLOAD_BYTES, PEERS, SEND
+from tlscost.errors import InputError
+from tlscost.needs import Needs
+from tlscost.suites import Suite, catalogue
+from tlscost.wording import counted
+
+DATA = "data"
+
+
+@dataclass(frozen=True)
+class Connection:
+    """Its costs and heap are those of the side that is being optimised for."""
+
+    suite: Suite
+    labels: Row  # the handshake's row, for its axes and origin
+    parts: dict[str, float]  # the handshake's components, and the data
+    setup: int | None
+    heap_peak_bytes: int | None
+    wire_bytes: int | None  # both directions
+
+    @property
+    def level(self) -> str:
+        return str(self.labels["level"])
+
+    @property
+    def cost(self) -> float:
+        return sum(self.parts.values())
+
+
+@dataclass(frozen=True)
+class Pool:
+    connections: list[Connection]  # cheapest first
+    payload_bytes: int
+    unranked_ciphers: dict[str, int]  # the data's cost with sound ciphers that no cell uses
+    remarks: list[str]
+
+
+def cost_connections(data: Dataset, metric: str, needs: Needs) -> Pool:
+    data.require_measured(metric)
+    curves, remarks = record_curves(data.records, metric), []
+    payload_bytes = DEFAULT_PAYLOAD_BYTES if needs.payload_bytes is None else needs.payload_bytes
+    if not curves and needs.payload_bytes:
+        raise InputError(
+            f"--bytes needs the cost of records, and {data.folder} has none in {metric}. "
+            "Leave it out, or measure with `tlscost run`, without --no-records."
+        )
+    if not curves and payload_bytes:
+        payload_bytes = 0
+        remarks.append("These results have no record phase, so handshakes alone are ranked.")
+    cells: dict[tuple[int, str], dict[str, Row]] = {}
+    for row in rows_of(data.measured("handshakes", metric)):
+        cells.setdefault((row["suite_id"], row["level"]), {})[row["peer"]] = row
+    sides = PEERS if needs.optimize_for == BOTH else (needs.optimize_for,)
+    whole = [peers for peers in cells.values() if peers.keys() >= set(sides)]
+    if not whole:
+        raise InputError(
+            f"{data.folder} holds no cell with its {' and its '.join(sides)}. "
+            "Import that peer's files too, or change --optimize-for."
+        )
+    costed = (_connection(p, sides, curves, payload_bytes, needs.record_bytes) for p in whole)
+    connections = [connection for connection in costed if connection]
+    if left_out := len(cells) - len(connections):
+        remarks.append(
+            f"Left out, for want of a peer or of the cipher's records: {counted(left_out, 'cell')}."
+        )
+    suites = catalogue().values()
+    unranked = {s.cipher for s in suites if s.cipher in curves and not s.is_weak}
+    unranked -= {catalogue()[suite_id].cipher for suite_id in data.whole.suite_ids}
+    return Pool(
+        sorted(connections, key=lambda each: each.cost),
+        payload_bytes,
+        {c: len(sides) * _exchange(curves[c], payload_bytes, needs.record_bytes) for c in unranked},
+        remarks,
+    )
+
+
+def _exchange(both_ways: dict[str, RecordCurve], payload_bytes: int, record_bytes: int) -> int:
+    """What one peer pays to send the payload and to receive as much."""
+    return round(sum(curve.predict(payload_bytes, record_bytes) for curve in both_ways.values()))
+
+
+def _connection(
+    peers: dict[str, Row],
+    sides: tuple[str, ...],
+    curves: Curves,
+    payload_bytes: int,
+    record_bytes: int,
+) -> Connection | None:
+    rows = [peers[side] for side in sides]
+    suite = catalogue()[rows[0]["suite_id"]]
+    data_cost, data_wire_bytes = 0, 0
+    if payload_bytes:
+        if suite.cipher not in curves:
+            return None
+        both_ways = curves[suite.cipher]
+        data_cost = _exchange(both_ways, payload_bytes, record_bytes)
+        data_wire_bytes = both_ways[SEND].wire_bytes(payload_bytes, record_bytes)
+    parts = {name: sum(row[name] for row in rows) for name in COMPONENTS}
+    setups, heaps = ([row[name] for row in rows] for name in ("setup", "heap_peak_bytes"))
+    sent = [peers.get(peer, {}).get("sent_bytes") for peer in PEERS]
+    return Connection(
+        suite,
+        rows[0],
+        {**parts, DATA: data_cost * len(sides)},
+        None if None in setups else sum(setups),
+        None if None in heaps else max(heaps),
+        None if None in sent else sum(filter(None, sent)) + data_wire_bytes * len(PEERS),
+    )

@@ -1,0 +1,146 @@
+"""A results folder in memory, or a part of one, with its frames built as they are needed."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import pandas as pd
+
+from tlscost.analysis.views import build_view
+from tlscost.cost_model import METRICS, PEERS
+from tlscost.errors import InputError
+from tlscost.folder import Measurements, Records, read_measurements, read_records
+from tlscost.levels import LEVELS
+from tlscost.manifest import Manifest, is_imported, read_manifest
+from tlscost.suites import catalogue
+
+# On any host these come with their engine. The others need hardware counters.
+_ALWAYS_COUNTED = ("cest", "cpu_ns")
+
+
+@dataclass(frozen=True)
+class Dataset:
+    folder: Path
+    manifest: Manifest
+    measurements: Measurements
+    records: Records
+    peers: tuple[str, ...] = PEERS
+    parent: "Dataset | None" = None
+    _frames: dict[tuple[str, str], pd.DataFrame] = field(default_factory=dict, init=False)
+
+    @staticmethod
+    def read(folder: Path) -> "Dataset":
+        manifest = read_manifest(folder)
+        return Dataset(folder, manifest, read_measurements(folder), read_records(folder))
+
+    @property
+    def whole(self) -> "Dataset":
+        return self.parent or self
+
+    @property
+    def levels(self) -> list[str]:
+        present = {cell.level for cell, _ in self.measurements}
+        return [level for level in LEVELS if level in present]
+
+    @property
+    def suite_ids(self) -> set[int]:
+        return {cell.suite_id for cell, _ in self.measurements}
+
+    def only(
+        self,
+        *,
+        levels: Collection[str] = LEVELS,
+        suite_ids: Collection[int] | None = None,
+        peers: tuple[str, ...] | None = None,
+    ) -> "Dataset":
+        ids = catalogue() if suite_ids is None else suite_ids
+        ciphers = {catalogue()[suite_id].cipher for suite_id in ids}
+        return replace(
+            self,
+            measurements={
+                (cell, engine): measurement
+                for (cell, engine), measurement in self.measurements.items()
+                if cell.level in levels and cell.suite_id in ids
+            },
+            records={key: each for key, each in self.records.items() if key[0] in ciphers},
+            peers=peers or self.peers,
+            parent=self.whole,
+        )
+
+    @property
+    def metrics(self) -> list[str]:
+        """Those that some cell has numbers for. With no numbers at all, those it would have."""
+        counted = {
+            (measurement.engine, counter)
+            for measurement in self.measurements.values()
+            for costs in measurement.peers.values()
+            for counter in costs.counters
+        }
+        engines = {engine for _, engine in self.measurements}
+        return [
+            metric
+            for metric, sources in METRICS.items()
+            if any((engine, next(iter(weights))) in counted for engine, weights in sources.items())
+            or (metric in _ALWAYS_COUNTED and not engines.isdisjoint(sources))
+        ]
+
+    def choose_metric(self, asked: str | None) -> str:
+        metric = asked or self.metrics[0]
+        if all(engine not in METRICS[metric] for _, engine in self.measurements):
+            raise self.lacks(metric)
+        return metric
+
+    def lacks(self, metric: str) -> InputError:
+        if is_imported(self.manifest):
+            return InputError(f"{self.folder} holds no {metric}: imported files give only counts.")
+        engine = next(iter(METRICS[metric]))
+        where = ", where `tlscost doctor` finds hardware counters" if metric == "cycles" else ""
+        return InputError(
+            f"{self.folder} holds no {metric}. Add it with `tlscost run --engines {engine}`{where}."
+        )
+
+    def frame(self, view: str, metric: str) -> pd.DataFrame:
+        """Every cell's rows, those without numbers included. Callers must not change it."""
+        if (view, metric) not in self._frames:
+            self._frames[view, metric] = build_view(view, self.measurements, [metric], self.peers)
+        return self._frames[view, metric]
+
+    def measured(self, view: str, metric: str) -> pd.DataFrame:
+        """The rows with numbers, and of a suite with several payloads only the smallest's."""
+        frame = self.frame(view, metric)
+        frame = frame[frame["status"] == "ok"]
+        details = [column for column in ("operation", "message") if column in frame]
+        return frame.drop_duplicates(["suite_id", "level", "peer", *details])
+
+    def require_measured(self, metric: str) -> None:
+        frame = self.frame("handshakes", metric)
+        if not (frame["status"] == "ok").any():
+            reasons = frame["reason"].dropna()
+            cause = f" ({reasons.iloc[0]})" if len(reasons) else ""
+            raise InputError(
+                f"no chosen cell of {self.folder} has a number for {metric}{cause}. "
+                "Choose other cells or another --metric, or repeat `tlscost run`."
+            )
+
+    def provenance(self, *metrics: str) -> str:
+        """Where the numbers come from, in a sentence."""
+        entries = list(self.measurements.values())
+        present = {each.engine for each in entries}
+        engines = [next((e for e in METRICS[metric] if e in present), "") for metric in metrics]
+        origin, target, library, engine = (
+            " and ".join(dict.fromkeys(filter(None, map(str, labels))))
+            for labels in (
+                [each.origin for each in entries],
+                [each.cell.target for each in entries],
+                [each.cell.library for each in entries],
+                engines,
+            )
+        )
+        how = origin.capitalize() + f" by {engine}" * bool(engine)
+        if is_imported(self.manifest):
+            return f"{how} elsewhere, and imported: mbedTLS {library}."
+        build = self.manifest["build"]
+        return (
+            f"{how} on the {target} ({build.get('architecture')}): "
+            f"mbedTLS {library}, preset {build.get('preset')}."
+        )

@@ -1,0 +1,90 @@
+"""Where one cell's cost goes: by message, by operation and by function."""
+
+from dataclasses import replace
+from operator import mul
+
+import pandas as pd
+
+from tlscost.analysis.dataset import Dataset
+from tlscost.analysis.sections import Row, Section, frame_of, percent, rows_of
+from tlscost.callgrind import Profile, read_profile
+from tlscost.cost_model import COMPONENTS, METRICS
+from tlscost.folder import raw_profile_path
+from tlscost.manifest import is_imported
+from tlscost.measurements import Cell
+from tlscost.wording import UNITS, amount
+
+_LABELS = ["suite_id", "suite", "level", "payload_bytes", "peer", "metric", "origin"]
+_HANDSHAKE_ROOT = "mbedtls_ssl_handshake_step"
+
+
+def explain(data: Dataset, cell: Cell, metric: str, top: int) -> tuple[list[Section], list[str]]:
+    """`data` holds that cell alone. Also returns remarks on what could not be shown."""
+    data.require_measured(metric)
+    sections, remarks = [], []
+    for handshake in rows_of(data.measured("handshakes", metric)):
+        peer = handshake["peer"]
+        parts = [{"component": name, "cost": handshake[name]} for name in COMPONENTS]
+        messages, operations = (
+            _of_peer(data.measured(view, metric), peer) for view in ("messages", "operations")
+        )
+        operations.sort(key=lambda row: -row["cost"])
+        total = amount(handshake["total"], metric)
+        sections += [
+            _section(handshake, "component", parts, f"{total} in the handshake"),
+            _section(handshake, "message", messages, "by message, in order"),
+            _section(handshake, "operation", operations, "by operation", "component"),
+        ]
+        path = raw_profile_path(data.folder, cell, peer)
+        if handshake["engine"] != "callgrind":
+            remarks.append("Only callgrind sees functions: for those, pass --metric cest.")
+        elif not path.is_file():
+            remarks.append(
+                f"{data.folder} has no raw profile of this cell, so no functions are listed. "
+                f"`tlscost run --suites {cell.suite_id} --levels {cell.level} --out NEW` makes one."
+            )
+        else:
+            sections.append(_functions(data, handshake, read_profile(path), top))
+    last = sections[-1]
+    caption = [
+        *last.caption.splitlines(),
+        f"Costs are in {UNITS[metric]}.",
+        data.provenance(metric),
+    ]
+    sections[-1] = replace(last, caption="\n".join(caption))
+    return sections, list(dict.fromkeys(remarks))
+
+
+def _of_peer(frame: pd.DataFrame, peer: str) -> list[Row]:
+    return rows_of(frame[frame["peer"] == peer])
+
+
+def _section(handshake: Row, name: str, rows: list[Row], title: str, *details: str) -> Section:
+    labels = {label: handshake[label] for label in _LABELS}
+    rows = [{"share_percent": percent(r["cost"], handshake["total"]), **r, **labels} for r in rows]
+    shown = [name, *details, "cost", "share_percent"]
+    title = f"{handshake['peer'].capitalize()}: {title}"
+    return Section(frame_of(rows, [*_LABELS, *shown]), shown, title=title, name=name)
+
+
+def _functions(data: Dataset, handshake: Row, profile: Profile, top: int) -> Section:
+    """A graph has one node for a function, so its cost cannot be cut at the handshake's end."""
+    weights = METRICS[handshake["metric"]]["callgrind"]
+    factors = [weights.get(event, 0) for event in profile.events]
+    own = {name: sum(map(mul, factors, costs)) for name, costs in profile.own.items()}
+    if is_imported(data.manifest):
+        names = profile.reached_from(_HANDSHAKE_ROOT)
+        scope = "the whole process; only those that the handshake calls are listed"
+    else:
+        names, scope = set(own), "the whole connection: set-up, handshake and payload"
+    rows = [
+        {
+            "function": name,
+            "calls": profile.call_count(name),
+            "cost": own[name],
+            "share_percent": percent(own[name], sum(own.values())),
+        }
+        for name in sorted(names, key=lambda name: (-own[name], name))[:top]
+    ]
+    section = _section(handshake, "function", rows, "hottest functions", "calls")
+    return replace(section, caption=f"Each function's own cost, and its share of {scope}.")

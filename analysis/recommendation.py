@@ -1,0 +1,235 @@
+"""The cheapest connections that meet stated needs, and why."""
+
+from dataclasses import dataclass
+
+from tlscost.analysis import snippets
+from tlscost.analysis.connections import DATA, Connection, Pool, cost_connections
+from tlscost.analysis.dataset import Dataset
+from tlscost.analysis.requirements import Requirement, obstacles, passing, requirements_of, without
+from tlscost.analysis.sections import Row, Section, frame_of, percent
+from tlscost.cost_model import FULL_RECORD_BYTES
+from tlscost.errors import LimitError
+from tlscost.levels import LEVELS
+from tlscost.needs import Needs
+from tlscost.wording import SIDES, UNITS, amount, counted, excess
+
+DEFAULT_TOP = 5
+
+_NEAR_TIE_PERCENT = 1
+_COLUMNS = [
+    *("rank", "library", "protocol", "resume", "suite_id", "suite", "key_exchange", "level"),
+    *("group", "metric", "cost", "origin", "handshake", "handshake_origin", "data", "setup"),
+    *("target", "optimize_for", "payload_bytes", "heap_peak_bytes", "wire_bytes", "reason"),
+    *("security", "security_note", "removed_in", "warning", "macro", "openssl_name"),
+]
+_PARTS = {
+    "overhead": "key derivation and hashing",
+    "auth": "authentication",
+    "pfs": "key agreement",
+    "certificate": "certificate handling",
+    "record": "the handshake's records",
+    DATA: "the data",
+}
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    best: Connection
+    headline: str
+    cost_line: str
+    reason: str
+    warnings: list[str]
+    notes: list[str]
+    ranking: Section
+    comparisons: list[Section]  # other key exchanges, and the price of each requirement
+    c_list: str
+    openssl_string: str
+    openssl_notes: list[str]
+    remarks: list[str]
+
+
+def recommend(data: Dataset, metric: str, needs: Needs, top: int | None) -> Recommendation:
+    """Raises LimitError, naming what is in the way, if nothing fits."""
+    pool = cost_connections(data, metric, needs)
+    requirements = requirements_of(needs, pool.connections)
+    fitting = passing(pool.connections, requirements)
+    if not fitting:
+        raise LimitError(f"nothing fits. {obstacles(pool.connections, requirements)}")
+    best = fitting[0]
+    rows = [_row(rank, each, fitting, needs, pool) for rank, each in enumerate(fitting, 1)]
+    # Another key exchange needs other credentials, so a list to paste keeps to one.
+    alike = [c.suite for c in fitting[:top] if c.suite.key_exchange == best.suite.key_exchange]
+    pasted = list(dict.fromkeys(alike))
+    comparisons = [_key_exchanges(rows), _prices(pool, requirements, best)]
+    return Recommendation(
+        best,
+        f"{best.suite.name} at level {best.level} ({_keys(best)})",
+        f"{amount(best.cost, metric)} per connection, for {SIDES[needs.optimize_for]}",
+        rows[0]["reason"],
+        _warnings(fitting),
+        [*_near_ties(fitting), *_host_bias(best), *_missed_cipher(best, pool, needs)],
+        _ranking(rows[:top], len(rows), _caption(data, metric, needs, pool)),
+        [section for section in comparisons if len(section.frame)],
+        snippets.c_list(pasted),
+        snippets.openssl_string(pasted),
+        snippets.openssl_notes(pasted, best.level),
+        pool.remarks,
+    )
+
+
+def _keys(connection: Connection) -> str:
+    suite, level = connection.suite, LEVELS[connection.level]
+    has_ec_key = suite.has_static_ecdh or "ECDSA" in suite.key_exchange
+    parts = ["a pre-shared key"] * ("PSK" in suite.key_exchange)
+    if suite.has_certificate:
+        key = level.curve if has_ec_key else f"RSA-{level.modulus_bits}"
+        parts.append(f"server key {key}")
+    if suite.forward_secrecy:
+        parts.append(f"group {connection.labels['group']}")
+    return ", ".join(parts)
+
+
+def _row(rank: int, each: Connection, fitting: list[Connection], needs: Needs, pool: Pool) -> Row:
+    suite, origin = each.suite, each.labels["origin"]
+    return {
+        **each.labels,
+        "rank": rank,
+        "cost": each.cost,
+        "origin": "predicted" if pool.payload_bytes else origin,
+        "handshake": each.cost - each.parts[DATA],
+        "handshake_origin": origin,
+        "data": each.parts[DATA],
+        "setup": each.setup,
+        "optimize_for": needs.optimize_for,
+        "payload_bytes": pool.payload_bytes,
+        "heap_peak_bytes": each.heap_peak_bytes,
+        "wire_bytes": each.wire_bytes,
+        "reason": _why_first(fitting) if rank == 1 else _why_dearer(each, fitting[0]),
+        "security": suite.security[0],
+        "security_note": suite.security[1] or None,
+        "removed_in": suite.removed_in or None,
+        "warning": "; ".join(_objections(each)) or None,
+        "macro": suite.macro,
+        "openssl_name": suite.openssl_name if suite.in_openssl_3 else None,
+    }
+
+
+def _why_first(fitting: list[Connection]) -> str:
+    best = fitting[0]
+    largest = max(best.parts, key=best.parts.__getitem__)
+    standing = (
+        f"the cheapest of {len(fitting)} that fit" if fitting[1:] else "the only one that fits"
+    )
+    reason = f"{standing}; {percent(best.parts[largest], best.cost) or 0:.0f}% is {_PARTS[largest]}"
+    if rival := next((c for c in fitting if c.suite.key_exchange != best.suite.key_exchange), None):
+        reason += f"; {rival.suite.key_exchange} costs {_why_dearer(rival, best)}"
+    return reason
+
+
+def _why_dearer(each: Connection, best: Connection) -> str:
+    if each.cost == best.cost:
+        return "the same"
+    largest = max(each.parts, key=lambda part: each.parts[part] - best.parts[part])
+    return f"{excess(each.cost, best.cost)}, mostly in {_PARTS[largest]}"
+
+
+def _objections(each: Connection) -> list[str]:
+    too_small = each.level == "low" and each.suite.key_exchange != "PSK"
+    return [*filter(None, [each.suite.warning]), *["keys too small to ship"] * too_small]
+
+
+def _warnings(fitting: list[Connection]) -> list[str]:
+    best = fitting[0]
+    warnings = _objections(best)
+    if not best.suite.ietf_objects:
+        return warnings
+    if sound := next((each for each in fitting if not each.suite.ietf_objects), None):
+        price = excess(sound.cost, best.cost)
+        return [*warnings, f"--no-deprecated gives {sound.suite.name}, which costs {price}"]
+    return [*warnings, "the IETF objects to everything that fits"]
+
+
+def _near_ties(fitting: list[Connection]) -> list[str]:
+    best = fitting[0]
+    close = [each for each in fitting[1:] if each.cost <= best.cost * (1 + _NEAR_TIE_PERCENT / 100)]
+    if not close:
+        return []
+    note = (
+        f"{counted(len(close), 'other')} within {_NEAR_TIE_PERCENT}%, "
+        "which another processor may well reorder"
+    )
+    aead = next((each.suite.name for each in close if each.suite.is_aead), None)
+    return [note + (f"; the first with AEAD is {aead}" if aead and not best.suite.is_aead else "")]
+
+
+def _host_bias(best: Connection) -> list[str]:
+    if best.labels["target"] != "host" or not best.suite.cipher.endswith("SHA384"):
+        return []
+    return ["SHA-384 gains from the host's 64-bit words, which a 32-bit core lacks"]
+
+
+def _missed_cipher(best: Connection, pool: Pool, needs: Needs) -> list[str]:
+    """A default sweep has ChaCha20's records, but none of its handshakes."""
+    cost, cipher = min(((c, name) for name, c in pool.unranked_ciphers.items()), default=(0, ""))
+    is_worthwhile = best.parts[DATA] - cost > best.cost * _NEAR_TIE_PERCENT / 100
+    if not cipher or not is_worthwhile or needs.accepted is not None:
+        return []
+    return [
+        f"{cipher} would save {percent(best.parts[DATA] - cost, best.cost):.0f}% in the data; "
+        f"`tlscost run --suites '*{cipher}'` adds its handshakes"
+    ]
+
+
+def _present(rows: list[Row], *columns: str) -> list[str]:
+    return [column for column in columns if any(row[column] is not None for row in rows)]
+
+
+def _ranking(rows: list[Row], count: int, caption: str) -> Section:
+    levels = ["level"] * (len({row["level"] for row in rows}) > 1)
+    figures = _present(
+        rows, "cost", "handshake", "data", "heap_peak_bytes", "wire_bytes", "warning"
+    )
+    title = f"The cheapest {len(rows)} of {count}" if len(rows) < count else "All that fit"
+    return Section(frame_of(rows, _COLUMNS), ["rank", "suite", *levels, *figures], caption, title)
+
+
+def _key_exchanges(rows: list[Row]) -> Section:
+    cheapest: dict[str, Row] = {}
+    for row in rows:
+        cheapest.setdefault(row["key_exchange"], row)
+    others = [{**row, "against_first": row["reason"]} for row in list(cheapest.values())[1:]]
+    shown = ["rank", "suite", "cost", "against_first", *_present(others, "warning")]
+    return Section(frame_of(others, shown), shown, title="The cheapest of each other key exchange")
+
+
+def _prices(pool: Pool, requirements: list[Requirement], best: Connection) -> Section:
+    rows = []
+    for requirement in (each for each in requirements if each.is_priced):
+        freer = passing(pool.connections, without(requirement, requirements))[0]
+        # Among equals the cheapest is chance: PSK costs the same at every level.
+        extra = max(best.cost - freer.cost, 0)
+        at_level = f" at {freer.level}" * (freer.level != best.level)
+        rows.append(
+            {
+                "requirement": requirement.name,
+                "adds": extra,
+                "adds_percent": percent(extra, freer.cost),
+                "cheapest_without_it": freer.suite.name + at_level if extra else "the same",
+            }
+        )
+    columns = ["requirement", "adds", "adds_percent", "cheapest_without_it"]
+    title = "What each requirement costs, with the others kept"
+    return Section(frame_of(rows, columns), columns, title=title)
+
+
+def _caption(data: Dataset, metric: str, needs: Needs, pool: Pool) -> str:
+    lines = [f"Cost per connection for {SIDES[needs.optimize_for]}, in {UNITS[metric]}."]
+    if pool.payload_bytes:
+        is_split = needs.record_bytes < min(pool.payload_bytes, FULL_RECORD_BYTES)
+        records = f", in records of {needs.record_bytes:,}" * is_split
+        lines.append(
+            f"data is predicted from measured records, for {counted(pool.payload_bytes, 'byte')} "
+            f"each way{records}; cost = handshake + data."
+        )
+    lines.append(f"Handshakes: {data.provenance(metric)}")
+    return "\n".join([*lines, "A microcontroller's proportions will differ from the host's."])

@@ -1,0 +1,170 @@
+"""What application data costs: each cipher's measured sizes, and the line fitted to them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import median_low
+
+import numpy as np
+import pandas as pd
+
+from tlscost.analysis.costs import Weigher
+from tlscost.analysis.sections import Row, frame_of, percent
+from tlscost.cost_model import DIRECTIONS, FULL_RECORD_BYTES, METRICS
+from tlscost.folder import Records
+from tlscost.record_measurements import RecordMeasurement, Transfer
+from tlscost.wording import yes_no
+
+_STRAIGHT_FROM_BYTES = 512
+_LABELS = ["cipher", "direction", "status", "reason", "origin", "metric"]
+_DETAILS = ["encrypt_then_mac", "suite_id", "suite", "target", "library", "protocol", "engine"]
+
+
+@dataclass(frozen=True)
+class RecordCurve:
+    """One cipher in one direction."""
+
+    transfers: list[Transfer]
+    costs: list[int]
+
+    @cached_property
+    def fit(self) -> tuple[float, float]:
+        """The cost per record and per byte.
+
+        Padding bends the cost of short records, so the slope is fitted to long ones. Errors are
+        relative, so that the cost per record suits the short ones, where it matters most.
+        """
+        costs = np.array(self.costs, dtype=float)
+        weights = 1 / np.maximum(costs, 1)
+        records, sizes = np.array([(t.records, t.size_bytes) for t in self.transfers]).T * weights
+        is_long = [t.records == 1 and t.size_bytes >= _STRAIGHT_FROM_BYTES for t in self.transfers]
+        design = np.column_stack([records, sizes])[is_long]
+        per_byte = np.linalg.lstsq(design, (costs * weights)[is_long], rcond=None)[0][1]
+        per_record = records @ (costs * weights - per_byte * sizes) / (records @ records)
+        return float(per_record), float(per_byte)
+
+    def fitted(self, transfer: Transfer) -> float:
+        return self.fit[0] * transfer.records + self.fit[1] * transfer.size_bytes
+
+    @property
+    def wire_overhead_bytes(self) -> int:
+        """The most that a record adds; CBC's padding makes it vary."""
+        return max(-((t.size_bytes - t.wire_bytes) // t.records) for t in self.transfers)
+
+    @cached_property
+    def _single_records(self) -> tuple[list[int], list[int]]:
+        pairs = zip(self.transfers, self.costs, strict=True)
+        points = sorted([(0, 0), *((t.size_bytes, cost) for t, cost in pairs if t.records == 1)])
+        return [size for size, _ in points], [cost for _, cost in points]
+
+    def predict(self, size_bytes: int, record_bytes: int = FULL_RECORD_BYTES) -> float:
+        """Interpolates each record between measured sizes, since not every cipher is a line."""
+        sizes, costs = self._single_records
+        record_bytes = min(record_bytes, max(sizes[-1], 1))
+        full_records, rest = divmod(size_bytes, record_bytes)
+        full, last = np.interp([record_bytes, rest], sizes, costs)
+        return float(full_records * full + last)
+
+    def bytes_costing(self, cost: float) -> int | None:
+        """The inverse of `predict`, in full records."""
+        sizes, costs = self._single_records
+        if not costs[-1]:
+            return None
+        full_records, rest = divmod(cost, costs[-1])
+        rising = np.maximum.accumulate(costs)  # timings of nearby sizes can cross
+        return round(full_records * sizes[-1] + float(np.interp(rest, rising, sizes)))
+
+    def wire_bytes(self, size_bytes: int, record_bytes: int) -> int:
+        return size_bytes + -(-size_bytes // record_bytes) * self.wire_overhead_bytes
+
+
+Curves = dict[str, dict[str, RecordCurve]]  # by cipher, then direction
+
+
+def record_curves(records: Records, metric: str) -> Curves:
+    found = {m.cell.suite.cipher: _curves(m, metric) for m in _sources(records, metric)}
+    return {cipher: curves for cipher, curves in found.items() if curves}
+
+
+def record_fits(records: Records, *metrics: str) -> pd.DataFrame:
+    rows = []
+    for labels, curve in (each for m in metrics for each in _labelled_curves(records, m)):
+        if curve is None:
+            rows.append(labels)
+            continue
+        errors = [abs(point["error_percent"] or 0) for point in _points(curve)]
+        figures = {
+            "per_record": curve.fit[0],
+            "per_byte": curve.fit[1],
+            "median_error_percent": float(np.median(errors)),
+            "worst_error_percent": float(max(errors)),
+            "worst_at_bytes": curve.transfers[errors.index(max(errors))].size_bytes,
+            "wire_overhead_bytes": curve.wire_overhead_bytes,
+        }
+        rows.append({**labels, **figures})
+    errors_and_size = [
+        "median_error_percent",
+        "worst_error_percent",
+        "worst_at_bytes",
+        "wire_overhead_bytes",
+    ]
+    return frame_of(rows, [*_LABELS, "per_record", "per_byte", *errors_and_size, *_DETAILS])
+
+
+def record_sizes(records: Records, metric: str) -> pd.DataFrame:
+    rows = [
+        {**labels, **point}
+        for labels, curve in _labelled_curves(records, metric)
+        for point in (_points(curve) if curve else [{}])
+    ]
+    figures = ["size_bytes", "records", "wire_bytes", "cost", "fitted", "error_percent"]
+    return frame_of(rows, [*_LABELS, *figures, *_DETAILS])
+
+
+def _points(curve: RecordCurve) -> list[Row]:
+    return [
+        {
+            **transfer._asdict(),
+            "cost": cost,
+            "fitted": curve.fitted(transfer),
+            "error_percent": percent(curve.fitted(transfer) - cost, cost),
+        }
+        for transfer, cost in zip(curve.transfers, curve.costs, strict=True)
+    ]
+
+
+def _sources(records: Records, metric: str) -> list[RecordMeasurement]:
+    ciphers = sorted({cipher for cipher, _ in records})
+    found = ([records[c, e] for e in METRICS[metric] if (c, e) in records] for c in ciphers)
+    return [by_preference[0] for by_preference in found if by_preference]
+
+
+def _curves(measurement: RecordMeasurement, metric: str) -> dict[str, RecordCurve]:
+    curves = {}
+    for direction, raw in measurement.directions.items():
+        weigher = Weigher.of(raw.counters, raw.timer_overhead, METRICS[metric][measurement.engine])
+        if weigher is None:
+            return {}
+        costs = [median_low(weigher.samples(t.samples, t.intervals)) for t in raw.transfers]
+        curves[direction] = RecordCurve(raw.transfers, costs)
+    return curves
+
+
+def _labelled_curves(records: Records, metric: str) -> list[tuple[Row, RecordCurve | None]]:
+    labelled = []
+    for measurement in _sources(records, metric):
+        suite, curves = measurement.cell.suite, _curves(measurement, metric)
+        uses_it = measurement.encrypt_then_mac
+        labels = {
+            **vars(measurement.cell),
+            **vars(measurement),
+            "cipher": suite.cipher,
+            "suite": suite.name,
+            "metric": metric,
+            "reason": measurement.reason or None,
+            "encrypt_then_mac": None if uses_it is None else yes_no(uses_it),
+        }
+        if measurement.status == "ok" and not curves:
+            reason = f"the machine that ran this had no hardware counter for {metric}"
+            labels.update(status="unsupported", reason=reason)
+        labelled += [({**labels, "direction": way}, curves.get(way)) for way in DIRECTIONS]
+    return labelled

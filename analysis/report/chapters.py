@@ -1,0 +1,201 @@
+"""The report's chapters of charts and tables. One that the results cannot fill says why."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+
+import pandas as pd
+
+from tlscost.analysis import agreement, means
+from tlscost.analysis.growth import growth_by_operation
+from tlscost.analysis.report import handshake_charts, operation_charts, record_charts
+from tlscost.analysis.report.chart import Chart
+from tlscost.analysis.sections import Section
+from tlscost.analysis.tables import KEY_EXCHANGE, OPERATION, Query, tabulate
+from tlscost.errors import InputError
+
+Item = Chart | Section
+
+_MEMORY = ["key_exchange", "level", "peer", "heap_peak_bytes", "stack_peak_bytes", "sent_bytes"]
+
+
+@dataclass(frozen=True)
+class Chapter:
+    anchor: str
+    title: str
+    lead: str
+    charts: list[Chart] = field(default_factory=list)
+    tables: list[Section] = field(default_factory=list)
+    gap: str = ""
+
+
+def chapters(query: Query) -> list[Chapter]:
+    built = []
+    for chapter, fill in _CHAPTERS:
+        gap = ""
+        try:
+            for item in fill(query):
+                if isinstance(item, Chart):
+                    chapter = replace(chapter, charts=[*chapter.charts, item])
+                elif len(item.frame):
+                    chapter = replace(chapter, tables=[*chapter.tables, item])
+        except InputError as error:
+            # A page gets passed around, so it does not name the folder.
+            gap = str(error).replace(f"{query.data.folder} ", "this run ")
+        built.append(replace(chapter, gap=gap))
+    return built
+
+
+def _table(query: Query, title: str, view: str, by: str | None = None) -> Section:
+    return replace(tabulate(replace(query, view=view, by=by))[0], title=title)
+
+
+def _means(query: Query) -> pd.DataFrame:
+    return means.by_key_exchange(query.measured().assign(payload_bytes=0, reply_bytes=0))
+
+
+def _source(query: Query) -> str:
+    return query.data.provenance(query.metric)
+
+
+def _components(query: Query) -> Iterator[Item]:
+    yield from handshake_charts.component_charts(_means(query), query.metric, _source(query))
+    yield _table(query, "Means by key exchange", "handshakes", KEY_EXCHANGE)
+    yield _table(query, "Cost groups", "groups")
+    yield _table(query, "The total against the sum of its services", "formula")
+
+
+def _suites(query: Query) -> Iterable[Item]:
+    return handshake_charts.suite_charts(query.measured(), query.metric, _source(query))
+
+
+def _growth(query: Query) -> Iterator[Item]:
+    if query.measured()["level"].nunique() < 2:
+        raise InputError("one level was measured, and growth needs two.")
+    yield from handshake_charts.growth_charts(_means(query), query.metric, _source(query))
+    yield _table(query, "Increase from level to level", "growth")
+
+
+def _operations(query: Query) -> Iterator[Item]:
+    yield _table(query, "Mean cost of each operation", "operations", OPERATION)
+    growth = _table(query, "Increase from level to level", "growth", OPERATION)
+    yield from operation_charts.operation_charts(growth.frame, query.metric, _source(query))
+    yield growth
+    pairs = _table(query, "Operations in pairs", "pairs")
+    yield from operation_charts.ratio_chart(pairs.frame, {"ratio": ""}, _source(query))
+    yield pairs
+
+
+def _records(query: Query) -> Iterator[Item]:
+    fits = _table(query, "Cost per record and per byte", "records")
+    sizes = _table(query, "", "record-sizes")
+    yield from record_charts.record_charts(fits.frame, sizes.frame, query.metric, _source(query))
+    yield fits
+
+
+def _break_even(query: Query) -> Iterator[Item]:
+    table = _table(query, "Break-even by key exchange", "break-even", KEY_EXCHANGE)
+    ciphers = " or ".join(table.frame["cipher"].unique())
+    yield from handshake_charts.level_chart(
+        "break-even",
+        "Bytes that cost as much to send as the handshake",
+        f"Predicted for {ciphers}, from handshakes and records. {_source(query)}",
+        table.frame,
+        "break_even_bytes",
+        "bytes",
+    )
+    yield table
+
+
+def _memory(query: Query) -> Iterator[Item]:
+    frame = _means(query)
+    if frame["heap_peak_bytes"].isna().all():
+        raise InputError("imported files hold no figures for memory or traffic.")
+    source = query.data.provenance()
+    yield from handshake_charts.memory_charts(frame, source)
+    yield Section(frame, _MEMORY, f"Means over the suites.\n{source}", "Memory and traffic")
+
+
+def _engines(query: Query) -> Iterator[Item]:
+    yield from tabulate(replace(query, view="agreement"))
+    data, (counted, timed) = query.data, agreement.compared_metrics(query.metric)
+    source = data.provenance(counted, timed)
+    cells = agreement.paired_cells(data, counted, timed)
+    yield operation_charts.agreement_chart(cells, counted, timed, source)
+    lines = {"counted_ratio": ", callgrind", "timed_ratio": ", PAPI"}
+    ratios = agreement.operation_ratios(data, counted, timed)
+    yield from operation_charts.ratio_chart(ratios, lines, source)
+    if query.metric != timed and cells["level"].nunique() > 1:
+        by_time = replace(query, metric=timed)
+        yield from handshake_charts.growth_charts(_means(by_time), timed, _source(by_time))
+        growth = growth_by_operation(by_time.measured("operations"))
+        yield from operation_charts.cost_by_level_chart(growth, timed, _source(by_time))
+
+
+_CHAPTERS: list[tuple[Chapter, Callable[[Query], Iterable[Item]]]] = [
+    (
+        Chapter(
+            "components",
+            "Where the cost goes",
+            "Each instruction of a handshake belongs to one component. Static ECDH (ECDH-RSA, "
+            "ECDH-ECDSA) pays for key agreement, but gives no forward secrecy.",
+        ),
+        _components,
+    ),
+    (
+        Chapter(
+            "suites",
+            "All suites",
+            "The suites of one key exchange differ only in cipher and hash.",
+        ),
+        _suites,
+    ),
+    (
+        Chapter("growth", "Growth by level", "What larger keys do to each key exchange."),
+        _growth,
+    ),
+    (
+        Chapter(
+            "operations",
+            "Operations",
+            "The server signs or decrypts, and the client verifies or encrypts. Both agree on a "
+            "key. The check of the CA's signature is an operation apart.",
+        ),
+        _operations,
+    ),
+    (
+        Chapter(
+            "records",
+            "Record cost",
+            "After the handshake, data costs an amount per record and an amount per byte. "
+            "Receiving with NULL or RC4 does not follow that line, and costs more.",
+        ),
+        _records,
+    ),
+    (
+        Chapter(
+            "break-even",
+            "Break-even",
+            "Well below this many bytes per connection, choose by the key exchange. "
+            "Well above it, choose by the cipher.",
+        ),
+        _break_even,
+    ),
+    (
+        Chapter(
+            "memory",
+            "Memory and wire bytes",
+            "The heap includes mbedTLS's two record buffers. Pointers and stack frames have "
+            "the host's width. Bytes sent include record headers, but not TCP's.",
+        ),
+        _memory,
+    ),
+    (
+        Chapter(
+            "engines",
+            "The two engines compared",
+            "Callgrind counts events, and repeats exactly. PAPI times the same handshakes on the "
+            "real processor.",
+        ),
+        _engines,
+    ),
+]

@@ -1,0 +1,118 @@
+"""Puts the report together."""
+
+import base64
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from tlscost import __version__
+from tlscost.analysis.report.answers import answers
+from tlscost.analysis.report.chapters import chapters
+from tlscost.analysis.report.chart import inline
+from tlscost.analysis.sections import Section
+from tlscost.analysis.tables import Query
+from tlscost.analysis.tree import grow_forest
+from tlscost.cost_model import COMPONENTS
+from tlscost.levels import LEVELS
+from tlscost.manifest import Manifest, is_imported
+from tlscost.needs import Needs
+from tlscost.suites import catalogue
+from tlscost.wording import SHORT_UNITS, UNITS, number_text, printable
+
+_FOLDER = Path(__file__).parent
+_CELL_COLUMNS = [
+    *("suite", "level", "peer", "payload_bytes", "total", *COMPONENTS, "setup"),
+    *("heap_peak_bytes", "stack_peak_bytes", "sent_bytes", "security", "reason"),
+]
+
+
+@dataclass(frozen=True)
+class Report:
+    html: str
+    chart_files: dict[str, bytes]
+    problem: str  # why nothing could be recommended, if so
+
+
+def build_report(query: Query, needs: Needs, title: str, chart_formats: Sequence[str]) -> Report:
+    data, metric = query.data, query.metric
+    answer = answers(data.whole, metric, needs)
+    filled = chapters(query)
+    formats = dict.fromkeys(("svg", *chart_formats))
+    rendered = {chart.name: chart.render(*formats) for each in filled for chart in each.charts}
+    forest = grow_forest(data, metric, query.tolerance_percent)
+    script = (_FOLDER / "page.js").read_text("utf-8")
+    best = answer.recommendation and answer.recommendation.best
+    cells = data.frame("handshakes", metric)
+    html = _template().render(
+        title=title,
+        answer=answer,
+        needs=needs,
+        chapters=filled,
+        svg={name: Markup(inline(files["svg"])) for name, files in rendered.items()},
+        forest=forest,
+        first_level=best.level if best and best.level in forest.trees else next(iter(forest.trees)),
+        cells=_cell_table(query),
+        statuses=cells.drop_duplicates(["suite_id", "level", "payload_bytes"])["status"]
+        .value_counts()
+        .to_dict(),
+        unit=UNITS[metric],
+        short_unit=SHORT_UNITS[metric],
+        provenance=data.provenance(metric),
+        imported=is_imported(data.manifest),
+        settings=_settings(data.manifest),
+        levels=[LEVELS[level] for level in data.levels],
+        version=__version__,
+        style=Markup((_FOLDER / "page.css").read_text("utf-8")),
+        script=Markup(script),
+        script_sha256=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+    files = {
+        f"{name}.{kind}": each[kind] for name, each in rendered.items() for kind in chart_formats
+    }
+    return Report(html, files, answer.problem)
+
+
+def _template() -> jinja2.Template:
+    def finalize(value: object) -> object:
+        return printable(value) if type(value) is str and "\n" not in value else value
+
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_FOLDER),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=finalize,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals["number_text"] = number_text
+    return environment.get_template("page.html")
+
+
+def _cell_table(query: Query) -> Section:
+    frame = query.data.frame("handshakes", query.metric)
+    frame = frame.assign(security=[catalogue()[i].security[0] for i in frame["suite_id"]])
+    shown = [column for column in _CELL_COLUMNS if frame[column].notna().any()]
+    if frame["payload_bytes"].nunique() == 1:
+        shown.remove("payload_bytes")
+    return Section(frame, shown)
+
+
+def _settings(manifest: Manifest) -> dict[str, str]:
+    """The manifest as flat text, less the hundreds of macros."""
+    flat: dict[str, str] = {}
+
+    def add(name: str, value: Any, depth: int) -> None:
+        if isinstance(value, dict) and depth < 4:
+            for key, inner in value.items():
+                add(f"{name}.{key}".lstrip("."), inner, depth + 1)
+        elif value not in (None, []) and not name.startswith("build.configuration"):
+            text = " ".join(map(str, value)) if isinstance(value, list) else str(value)
+            flat[printable(name)] = printable(text)
+
+    add("", manifest, 0)
+    return flat

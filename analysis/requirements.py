@@ -1,0 +1,115 @@
+"""Needs as tests of a connection: which pass, what each test costs, and which is in the way."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from itertools import combinations
+
+from tlscost.analysis.connections import Connection
+from tlscost.errors import InputError
+from tlscost.needs import Needs
+
+SHIPPABLE_LEVELS = ("normal", "high", "very-high")
+
+
+@dataclass(frozen=True)
+class Requirement:
+    name: str  # as it is typed
+    holds: Callable[[Connection], bool]
+    way_out: Callable[[list[Connection]], str]  # given those that fail this alone, cheapest first
+    is_priced: bool = True
+
+
+def passing(pool: Iterable[Connection], tests: Iterable[Requirement]) -> list[Connection]:
+    requirements = list(tests)
+    return [each for each in pool if all(test.holds(each) for test in requirements)]
+
+
+def requirements_of(needs: Needs, pool: list[Connection]) -> list[Requirement]:
+    accepted = needs.accepted or frozenset()
+    switches: list[tuple[bool, str, Callable[[Connection], bool]]] = [
+        (needs.pfs, "--pfs", lambda c: c.suite.forward_secrecy),
+        (needs.asymmetric_auth, "--asymmetric-auth", lambda c: c.suite.has_certificate),
+        (needs.aead, "--aead", lambda c: c.suite.is_aead),
+        (needs.no_deprecated, "--no-deprecated", lambda c: not c.suite.ietf_objects),
+        (needs.accepted is not None, "--suites", lambda c: c.suite.id in accepted),
+    ]
+    found = [_level(needs, pool)]
+    found += [Requirement(name, holds, _would_fit) for asked, name, holds in switches if asked]
+    limits: list[tuple[str, int | None, Callable[[Connection], int | None]]] = [
+        ("--max-heap", needs.max_heap_bytes, lambda c: c.heap_peak_bytes),
+        ("--max-wire-bytes", needs.max_wire_bytes, lambda c: c.wire_bytes),
+    ]
+    found += [_limit(flag, most, of, pool) for flag, most, of in limits if most is not None]
+    if not needs.allow_insecure:
+        found.append(
+            Requirement(
+                "the ban on NULL, RC4, DES, 3DES and MD5",
+                lambda c: not c.suite.is_weak,
+                lambda _: "only such suites are left; --allow-insecure offers them",
+                is_priced=False,
+            )
+        )
+    return found
+
+
+def without(requirement: Requirement, requirements: list[Requirement]) -> list[Requirement]:
+    """Dropping the level does not make `low` fit to ship."""
+    rest = [each for each in requirements if each is not requirement]
+    if requirement is requirements[0]:
+        rest.append(Requirement("", lambda c: c.level in SHIPPABLE_LEVELS, _would_fit))
+    return rest
+
+
+def obstacles(pool: list[Connection], requirements: list[Requirement]) -> str:
+    """Names the smallest sets of requirements whose removal lets something through."""
+    for count in range(1, len(requirements) + 1):
+        found = []
+        for dropped in combinations(requirements, count):
+            if fitting := passing(pool, (r for r in requirements if r not in dropped)):
+                # A bearable way out comes before one that gives up security.
+                fitting.sort(key=lambda each: each.level not in SHIPPABLE_LEVELS)
+                found.append(
+                    " together with ".join(f"{r.name} ({r.way_out(fitting)})" for r in dropped)
+                )
+        if found:
+            return "In the way: " + "; or else ".join(found) + "."
+    return "These results hold no connection that can be costed."
+
+
+def _would_fit(fitting: list[Connection]) -> str:
+    return f"without it, {fitting[0].suite.name} fits"
+
+
+def _level(needs: Needs, pool: list[Connection]) -> Requirement:
+    measured = {each.level for each in pool}
+    default = next((level for level in SHIPPABLE_LEVELS if level in measured), SHIPPABLE_LEVELS[0])
+    levels = needs.levels or (default,)
+
+    def way_out(fitting: list[Connection]) -> str:
+        level = fitting[0].level
+        caveat = "" if level in SHIPPABLE_LEVELS else ", whose keys are too small to ship"
+        return f"the rest can be met with --level {level}{caveat}"
+
+    return Requirement(
+        f"--level {','.join(levels)}",
+        lambda c: c.level in levels,
+        way_out,
+        is_priced=not {"low", default} & set(levels),
+    )
+
+
+def _limit(
+    flag: str, most: int, size_of: Callable[[Connection], int | None], pool: list[Connection]
+) -> Requirement:
+    if any(size_of(each) is None for each in pool):
+        raise InputError(
+            f"{flag} needs a figure that imported files do not hold. "
+            "Leave it out, or measure with `tlscost run`."
+        )
+
+    def way_out(fitting: list[Connection]) -> str:
+        alike = [each for each in fitting if each.level == fitting[0].level]
+        nearest = min(alike, key=lambda each: size_of(each) or 0)
+        return f"the least is {size_of(nearest):,} bytes, with {nearest.suite.name}"
+
+    return Requirement(f"{flag} {most}", lambda c: (size_of(c) or 0) <= most, way_out)

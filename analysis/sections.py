@@ -1,0 +1,47 @@
+"""A titled table with its caption: what an analysis hands to the terminal or to the report."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Section:
+    frame: pd.DataFrame
+    shown: Sequence[str]  # the columns that matter to a reader
+    caption: str = ""
+    title: str = ""
+    name: str = ""  # tells several sections apart in one CSV
+
+    @property
+    def rows(self) -> list[Row]:
+        return rows_of(self.frame)
+
+
+def rows_of(frame: pd.DataFrame) -> list[Row]:
+    """Plain Python values, and None for a missing one."""
+    columns = [
+        [None if missing else value for value, missing in zip(c.tolist(), c.isna(), strict=True)]
+        for _, c in frame.items()
+    ]
+    return [dict(zip(frame.columns, row, strict=True)) for row in zip(*columns, strict=True)]
+
+
+def frame_of(rows: Sequence[Row], columns: Sequence[str]) -> pd.DataFrame:
+    """Whole numbers stay whole, even beside missing ones."""
+    data = {column: [row.get(column) for row in rows] for column in columns}
+    return pd.DataFrame({column: _series(values) for column, values in data.items()})
+
+
+def _series(values: list[Any]) -> "pd.Series[Any]":
+    kinds = set(map(type, values)) - {type(None)}
+    dtype = "string" if kinds == {str} else "Int64" if kinds <= {int} else "Float64"
+    return pd.Series(values, dtype=dtype)
+
+
+def percent(part: float, whole: float) -> float | None:
+    return 100 * part / whole if whole else None

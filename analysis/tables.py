@@ -1,0 +1,252 @@
+"""The views of `tlscost table`: for each, its rows, the columns that matter and its caption."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import pandas as pd
+
+from tlscost.analysis import agreement, means
+from tlscost.analysis.break_even import break_even_by_key_exchange, break_even_by_suite
+from tlscost.analysis.cost_groups import cost_groups
+from tlscost.analysis.dataset import Dataset
+from tlscost.analysis.formula import formula_by_key_exchange
+from tlscost.analysis.growth import growth_by_key_exchange, growth_by_operation
+from tlscost.analysis.record_costs import record_curves, record_fits, record_sizes
+from tlscost.analysis.sections import Section
+from tlscost.cost_model import COMPONENTS, DEFAULT_TOLERANCE_PERCENT, METRICS
+from tlscost.errors import InputError
+from tlscost.manifest import is_imported
+from tlscost.suites import catalogue
+from tlscost.wording import SHORT_UNITS, UNITS
+
+KEY_EXCHANGE, OPERATION = "key-exchange", "operation"
+
+_HIDDEN = (
+    *("suite_id", "metric", "origin", "handshake_origin", "engine", "tolerance_percent"),
+    *("previous_cost", "target", "library", "protocol"),
+)
+_SHOWN_OF_CELLS = (
+    *("suite", "key_exchange", "level", "payload_bytes", "reply_bytes", "peer", "suites"),
+    *("operation", "component", "message", "cost", "total", *COMPONENTS),
+)
+
+
+@dataclass(frozen=True)
+class Query:
+    data: Dataset
+    view: str
+    metric: str
+    by: str | None = None
+    tolerance_percent: float = DEFAULT_TOLERANCE_PERCENT
+
+    def measured(self, view: str = "handshakes") -> pd.DataFrame:
+        self.data.require_measured(self.metric)
+        return self.data.measured(view, self.metric)
+
+    def section(self, frame: pd.DataFrame, *lines: str, shown: list[str] | None = None) -> Section:
+        """The first line says what the numbers are, and gets their unit."""
+        first = lines[0].replace("{unit}", UNITS[self.metric])
+        caption = "\n".join([first, *lines[1:], self.data.provenance(self.metric)])
+        return Section(frame, [*(shown or _without_labels(frame)), *_gaps(frame)], caption)
+
+
+def tabulate(query: Query) -> list[Section]:
+    build, groupings = _VIEWS[query.view]
+    if query.by and query.by not in groupings:
+        views = [name for name, (_, allowed) in _VIEWS.items() if query.by in allowed]
+        raise InputError(
+            f"--by {query.by} does not apply to --view {query.view}. "
+            f"Leave it out, or use it with {', '.join(views)}."
+        )
+    return build(query)
+
+
+def _without_labels(frame: pd.DataFrame) -> list[str]:
+    hidden = {*_HIDDEN, "status", "reason"}
+    if "suite" in frame:
+        hidden.add("suite" if "direction" in frame else "key_exchange")
+    return [column for column in frame.columns if column not in hidden]
+
+
+def _gaps(frame: pd.DataFrame) -> list[str]:
+    return ["status", "reason"] if "status" in frame and (frame["status"] != "ok").any() else []
+
+
+def _cells(query: Query) -> list[Section]:
+    if query.by == OPERATION:
+        frame = means.by_operation(query.measured("operations"))
+        return [query.section(frame, "Mean cost in a handshake that runs it, in {unit}.")]
+    frame = query.data.frame(query.view, query.metric)
+    if query.by:
+        frame = means.by_key_exchange(frame)
+    hidden = {"key_exchange"} if "suite" in frame else set()
+    if frame["payload_bytes"].equals(frame["reply_bytes"]):
+        hidden.add("reply_bytes")
+        if frame["payload_bytes"].nunique() == 1:
+            hidden.add("payload_bytes")
+    shown = [column for column in _SHOWN_OF_CELLS if column in frame and column not in hidden]
+    if not query.by and "total" in frame and frame["heap_peak_bytes"].notna().any():
+        shown.append("heap_peak_bytes")
+    lines = [f"{'Mean cost' if query.by else 'Cost'} per handshake, in {{unit}}."]
+    if frame["key_exchange"].str.startswith("ECDH-").any():
+        lines.append(
+            "Static ECDH (ECDH-RSA, ECDH-ECDSA) counts as pfs, but gives no forward secrecy."
+        )
+    return [query.section(frame, *lines, shown=shown)]
+
+
+def _pairs(query: Query) -> list[Section]:
+    frame = means.operation_pairs(query.measured("operations"))
+    if frame.empty:
+        raise InputError(
+            "these cells hold no whole pair of public-key operations. "
+            "Choose both peers, and suites other than PSK."
+        )
+    return [query.section(frame, "Mean cost of each operation of a pair, in {unit}.")]
+
+
+def _no_records(query: Query) -> InputError:
+    folder, engine = query.data.folder, next(iter(METRICS[query.metric]))
+    if is_imported(query.data.manifest):
+        return InputError(f"{folder} was imported, and has no record phase. `tlscost run` has one.")
+    return InputError(
+        f"{folder} holds no record phase in {query.metric} for these suites. "
+        f"Add it with `tlscost run --engines {engine}`, without --no-records."
+    )
+
+
+def _records(query: Query) -> list[Section]:
+    is_fit = query.view == "records"
+    frame = (record_fits if is_fit else record_sizes)(query.data.records, query.metric)
+    if frame.empty:
+        raise _no_records(query)
+    if not is_fit:
+        lines = ["Cost of each size, and of the line fitted to them, in {unit}."]
+    else:
+        lines = [
+            "Cost of application data, in {unit}: per_record + per_byte x size.",
+            "The line is fitted to the measured sizes, which --view record-sizes lists.",
+            "Padding moves short records off it. Receiving with NULL or RC4 is no line at all.",
+        ]
+    return [query.section(frame, *lines)]
+
+
+def _break_even(query: Query) -> list[Section]:
+    curves = record_curves(query.data.whole.records, query.metric)
+    if not curves:
+        raise _no_records(query)
+    handshakes = query.measured()
+    if query.by:
+        one_payload = handshakes.assign(payload_bytes=0, reply_bytes=0)
+        frame = break_even_by_key_exchange(means.by_key_exchange(one_payload), curves)
+    else:
+        frame = break_even_by_suite(handshakes, curves)
+    return [
+        query.section(
+            frame,
+            "Bytes that cost as much to send, or to receive, as the handshake's total in {unit}.",
+            "The bytes are predicted from the cipher's measured sizes, in full records.",
+        )
+    ]
+
+
+def _formula(query: Query) -> list[Section]:
+    psk_ids = [suite.id for suite in catalogue().values() if suite.key_exchange == "PSK"]
+    psk = query.data.whole.only(suite_ids=psk_ids).measured("handshakes", query.metric)
+    frame = formula_by_key_exchange(query.measured(), psk)
+    if frame["baseline"].isna().all():
+        raise InputError(
+            f"the formula starts from a PSK handshake, and {query.data.folder} has none at these "
+            "levels. Add them with `tlscost run --suites PSK` and the same --out."
+        )
+    return [
+        query.section(
+            frame,
+            "Mean cost per handshake, in {unit}.",
+            "formula = baseline (the mean PSK handshake) + auth + pfs + certificate; "
+            "residual = total - formula.",
+        )
+    ]
+
+
+def _agreement(query: Query) -> list[Section]:
+    data = query.data
+    counted, timed = agreement.compared_metrics(query.metric)
+    for metric in (data.choose_metric(counted), data.choose_metric(timed)):
+        data.require_measured(metric)
+    cells = agreement.paired_cells(data, counted, timed)
+    if cells.empty:
+        raise InputError(f"no cell of {data.folder} has both engines. Repeat `tlscost run`.")
+    timed_unit = "nanoseconds of CPU time" if timed == "cpu_ns" else SHORT_UNITS[timed]
+    parts = {
+        "fit": (
+            f"Fit of {timed_unit} (timed) to {SHORT_UNITS[counted]} (counted)",
+            agreement.fits(cells),
+            "Over the mean of each key exchange at each level, and over single cells.\n"
+            "timed = scale x counted; the errors are of that. exponent and r_squared are of a "
+            "free line through the logarithms.",
+        ),
+        "worst_cells": (
+            "The cells furthest from the fit",
+            agreement.worst_cells(cells),
+            "fitted is the time predicted from the count; samples is how often PAPI ran the cell.",
+        ),
+        "ratios": (
+            "Cost of the first operation over that of the second, under each engine",
+            agreement.operation_ratios(data, counted, timed),
+            data.provenance(counted, timed),
+        ),
+    }
+    return [
+        Section(
+            frame.assign(counted_metric=counted, timed_metric=timed),
+            _without_labels(frame),
+            caption,
+            title,
+            name,
+        )
+        for name, (title, frame, caption) in parts.items()
+    ]
+
+
+def _growth(query: Query) -> list[Section]:
+    if query.by != OPERATION:
+        frame = growth_by_key_exchange(query.measured())
+        return [query.section(frame, "Mean cost per handshake, and its increase, in {unit}.")]
+    frame = growth_by_operation(query.measured("operations"))
+    if frame.empty:
+        raise InputError("these cells run no public-key operation. Choose suites other than PSK.")
+    return [
+        query.section(
+            frame,
+            "Mean cost of each operation, and its increase, in {unit}.",
+            "Between the two levels, the cost grows as key_bits to the power of exponent.",
+        )
+    ]
+
+
+def _groups(query: Query) -> list[Section]:
+    frame = cost_groups(query.measured(), query.tolerance_percent)
+    return [
+        query.section(
+            frame,
+            "Mean cost per handshake, in {unit}; both is client plus server.",
+            f"Key exchanges within {query.tolerance_percent:g}% of a group's cheapest share its "
+            "rank; --tolerance changes that.",
+        )
+    ]
+
+
+_VIEWS: dict[str, tuple[Callable[[Query], list[Section]], tuple[str, ...]]] = {
+    "handshakes": (_cells, (KEY_EXCHANGE,)),
+    "operations": (_cells, (KEY_EXCHANGE, OPERATION)),
+    "messages": (_cells, (KEY_EXCHANGE,)),
+    "pairs": (_pairs, (OPERATION,)),
+    "records": (_records, ()),
+    "record-sizes": (_records, ()),
+    "break-even": (_break_even, (KEY_EXCHANGE,)),
+    "formula": (_formula, (KEY_EXCHANGE,)),
+    "agreement": (_agreement, (KEY_EXCHANGE,)),
+    "growth": (_growth, (KEY_EXCHANGE, OPERATION)),
+    "groups": (_groups, (KEY_EXCHANGE,)),
+}

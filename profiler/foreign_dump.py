@@ -1,0 +1,106 @@
+"""Reads one callgrind file that was made elsewhere, and holds it against its name."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from tlscost.callgrind import LIMIT_BYTES, Profile, parse_profile
+from tlscost.cost_model import CEST_WEIGHTS, COMPONENT_OF
+from tlscost.errors import MeasurementError, TlscostError
+from tlscost.measurements import PeerCosts
+from tlscost.profiler.apportion import apportion
+from tlscost.profiler.operations import expected_operations, source_name
+from tlscost.suites import Suite, catalogue
+from tlscost.text_files import decode, read_bytes
+
+NAME_FORM = "<client|server>.callgrind.out.<suite id>.<bytes sent>.<bytes received>"
+
+_NAME = re.compile(
+    r"(client|server)\.callgrind\.out\.([0-9]{1,9})\.([0-9]{1,12})\.([0-9]{1,12})", re.IGNORECASE
+)
+_CACHE = re.compile(r"(I1|D1|LL) cache: *(\d+) B, (\d+) B, (?:(\d+)-way|direct)")
+_VERSION = re.compile(r"mbedtls-(\d+\.\d+\.\d+)", re.IGNORECASE)
+# mbedTLS has a function of its own for the reduction modulo each of these curves' primes.
+_CURVE_OF = {
+    "ecp_mod_p192k1": "secp192k1",
+    "ecp_mod_p256": "secp256r1",
+    "ecp_mod_p384": "secp384r1",
+    "ecp_mod_p521": "secp521r1",
+}
+
+
+@dataclass(frozen=True)
+class DumpName:
+    path: Path
+    peer: str
+    suite_id: int
+    client_bytes: int
+    server_bytes: int
+
+
+@dataclass(frozen=True)
+class Dump:
+    costs: PeerCosts
+    creator: str
+    caches: dict[str, str]
+    version: str | None  # of mbedTLS, if the program's path gives it
+    curves: frozenset[str]  # those that it computed on, where the graph shows them
+
+
+def parse_name(path: Path) -> DumpName | None:
+    match = _NAME.fullmatch(path.name)
+    if match is None:
+        return None
+    peer, suite_id, sent, received = match[1].lower(), *map(int, match.groups()[1:])
+    sizes = (sent, received) if peer == "client" else (received, sent)
+    return DumpName(path, peer, suite_id, *sizes)
+
+
+def read_dump(name: DumpName) -> Dump | str:
+    """The file's costs, or why it cannot be used."""
+    suite = catalogue().get(name.suite_id)
+    if suite is None or suite.is_tls13:
+        return f"no TLS 1.2 suite of mbedTLS has the id {name.suite_id}; check the file's name"
+    try:
+        profile = parse_profile(decode(read_bytes(name.path, LIMIT_BYTES)))
+    except ValueError as error:
+        return f"it is no whole callgrind file: {error}; copy or make it again"
+    except TlscostError as error:
+        return str(error)
+    try:
+        costs = _peer_costs(profile, suite, name.peer)
+    except MeasurementError as error:
+        return str(error).removeprefix(f"{name.peer}: ")
+    caches = (_CACHE.match(description) for description in profile.descriptions)
+    version = _VERSION.search(profile.headers.get("cmd", ""))
+    functions = set(map(source_name, profile.own)) if suite.agreement == "ECDH" else set()
+    return Dump(
+        costs,
+        profile.headers.get("creator", "unknown"),
+        {c[1]: f"{c[2]},{c[4] or 1},{c[3]}" for c in caches if c},
+        version[1] if version else None,
+        frozenset(curve for function, curve in _CURVE_OF.items() if function in functions),
+    )
+
+
+def _peer_costs(profile: Profile, suite: Suite, peer: str) -> PeerCosts:
+    if missing := CEST_WEIGHTS.keys() - set(profile.events):
+        lacks = ["cache"] * bool(missing - {"Bcm", "Bim"}) + ["branch"] * ("Bcm" in missing)
+        raise MeasurementError(
+            f"it was made without {' and '.join(lacks or ['branch'])} simulation, which CEst "
+            "needs; make it again with --cache-sim=yes --branch-sim=yes"
+        )
+    if any(
+        not 0 <= count < 2**53 for function in profile.own for count in profile.inclusive(function)
+    ):
+        raise MeasurementError("its counts are negative or impossibly large; make it again")
+    ledger = apportion(profile, peer)
+    public_key = {op for op in ledger.operations() if COMPONENT_OF[op] in ("auth", "pfs")}
+    if foreign := public_key - expected_operations(suite, peer):
+        raise MeasurementError(
+            f"it runs {', '.join(sorted(foreign))}, which a {peer} of {suite.name} does not "
+            "unless the client authenticates; check the id in its name"
+        )
+    return PeerCosts(
+        None, profile.events, ledger.spans(suite, peer), [profile.zero()], profile.zero()
+    )

@@ -1,0 +1,71 @@
+"""`tlscost import`."""
+
+import shlex
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tlscost.cli import options
+from tlscost.cli.output import say
+from tlscost.cli.progress import TerminalProgress
+from tlscost.errors import InputError
+from tlscost.levels import parse_levels
+from tlscost.profiler import importer, machine
+from tlscost.wording import counted
+
+_LONGEST_LABEL = 100
+
+
+def import_dumps(
+    dumps: Annotated[Path, typer.Argument(metavar="DUMPS", help="A folder of callgrind files.")],
+    level: Annotated[
+        str,
+        typer.Option(
+            "--level", metavar="L", help="The level of their keys: low, normal, high or very-high."
+        ),
+    ],
+    out: options.Out,
+    library_version: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TEXT",
+            help="The label of the mbedTLS that they ran. Default: the version in the "
+            "programs' path, as in mbedtls-2.7.0/.",
+        ),
+    ] = None,
+    jobs: options.Jobs = None,
+) -> None:
+    """Turn callgrind files that were made elsewhere into a results folder.
+
+    It reads those named PEER.callgrind.out.SUITE_ID.BYTES_SENT.BYTES_RECEIVED, where PEER is
+    client or server. Make them with: valgrind --tool=callgrind --cache-sim=yes --branch-sim=yes
+
+    For more levels, import again with the same --out.
+    """
+    levels = parse_levels(level)
+    if len(levels) != 1:
+        raise InputError("one folder of files has one level. Import each level by itself.")
+    label = library_version or ""
+    if len(label) > _LONGEST_LABEL or not label.isprintable():
+        raise InputError(f"--library-version takes one line of up to {_LONGEST_LABEL} characters.")
+    with closing(TerminalProgress()) as progress:
+        outcome = importer.import_dumps(
+            dumps, levels[0], label.strip(), out, jobs or machine.core_count(), progress
+        )
+    for name, cause in outcome.refused.items():
+        say(f"{name}: {cause}.")
+    say(
+        f"Imported {counted(outcome.imported, 'file')} as {counted(outcome.cells, 'cell')}. "
+        f"Passed over {counted(outcome.other_files, 'other file')} "
+        f"and {counted(outcome.subfolders, 'subfolder')}."
+    )
+    if outcome.one_sided:
+        say(f"With a client or a server alone: {counted(outcome.one_sided, 'cell')}.")
+    if outcome.refused:
+        raise InputError(
+            f"{counted(len(outcome.refused), 'file')} could not be imported, as listed above. "
+            "Mend or remove each, and import again with the same --out."
+        )
+    say(f"Next: tlscost table {shlex.quote(str(out))} --by key-exchange")

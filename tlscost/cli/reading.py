@@ -1,0 +1,74 @@
+"""Opens the results that a command was pointed at, and says what they lack."""
+
+from __future__ import annotations
+
+import gc
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tlscost.cli import options
+from tlscost.cli.output import say, some
+from tlscost.cost_model import METRICS
+from tlscost.errors import InputError
+from tlscost.selection import Selection
+from tlscost.suites import catalogue
+
+if TYPE_CHECKING:
+    from tlscost.analysis.dataset import Dataset
+
+
+def open_results(folder: Path) -> Dataset:
+    # A full sweep is very many small lists without cycles; scanning them doubles the time.
+    gc.disable()
+    # pandas takes a while to import, and help need not wait for it.
+    from tlscost.analysis.dataset import Dataset
+
+    data = Dataset.read(folder)
+    if not data.measurements:
+        raise InputError(f"{folder} holds no finished cell. Repeat `tlscost run` to resume it.")
+    return data
+
+
+def narrow(
+    data: Dataset,
+    selection: Selection | None,
+    levels: list[str] | None,
+    peer: options.Peer | None = None,
+) -> Dataset:
+    level_names = [level.name for level in options.chosen_levels(levels)]
+    chosen = data.only(
+        levels=level_names,
+        suite_ids=selection.ids if selection else None,
+        peers=(peer.value,) if peer else None,
+    )
+    if all(
+        m.peers and m.peers.keys().isdisjoint(chosen.peers) for m in chosen.measurements.values()
+    ):
+        raise InputError(
+            f"{data.folder} holds no such cell. Widen --suites, --levels and --peer, or run them."
+        )
+    remark_on_absent(chosen, selection, levels)
+    return chosen
+
+
+def remark_on_absent(data: Dataset, selection: Selection | None, levels: list[str] | None) -> None:
+    named = selection.named if selection else frozenset()
+    absent = [catalogue()[suite_id].name for suite_id in sorted(named - data.suite_ids)]
+    absent += [name for name in options.named_levels(levels) if name not in data.levels]
+    if absent:
+        say(f"Not measured, and so not shown: {some(absent)}.")
+
+
+def choose_metric(data: Dataset, asked: options.Metric | None) -> str:
+    metric = data.choose_metric(asked.value if asked else None)
+    cells = {cell for cell, _ in data.measurements}
+    covered = {cell for cell, engine in data.measurements if engine in METRICS[metric]}
+    if cells != covered:
+        say(f"{len(cells - covered)} of {len(cells)} cells have no {metric} yet, and are left out.")
+    return metric
+
+
+def remark_on_failures(data: Dataset, metric: str) -> None:
+    """For output that has no row of its own for a cell without numbers."""
+    for reason, count in data.frame("handshakes", metric)["reason"].value_counts().items():
+        say(f"Left out, {count} rows: {reason}")

@@ -1,0 +1,109 @@
+"""`tlscost recommend`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tlscost.cli import needs_options, options, reading
+from tlscost.cli.output import Format, print_code, print_sections, print_text, print_title, say
+from tlscost.reference import reference_folder
+
+if TYPE_CHECKING:
+    from tlscost.analysis.recommendation import Recommendation
+
+
+def recommend(
+    folder: Annotated[
+        Path | None,
+        typer.Argument(metavar="[DIR]", help="A results folder. Default: the reference results."),
+    ] = None,
+    levels: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--level",
+            "--levels",
+            metavar="L",
+            help="low, normal, high or very-high. Default: normal, or the next that was measured.",
+        ),
+    ] = None,
+    optimize_for: needs_options.OptimizeFor = options.Side.CLIENT,
+    pfs: needs_options.Pfs = False,
+    asymmetric_auth: needs_options.AsymmetricAuth = False,
+    aead: needs_options.Aead = False,
+    payload: needs_options.Payload = None,
+    record_bytes: needs_options.RecordBytes = None,
+    max_heap: needs_options.MaxHeap = None,
+    max_wire_bytes: needs_options.MaxWireBytes = None,
+    suites: options.Suites = None,
+    suites_file: options.SuitesFile = None,
+    no_deprecated: needs_options.NoDeprecated = False,
+    allow_insecure: needs_options.AllowInsecure = False,
+    top: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="How many to list. Default: 5; in CSV or JSON, all."),
+    ] = None,
+    metric: options.ChosenMetric = None,
+    output_format: options.OutputFormat = Format.TABLE,
+) -> None:
+    """Name the cheapest configurations that meet your needs, with suite lists to paste.
+
+    It ranks whole connections: the handshake and the data. --suites and --suites-file give the
+    suites that the other side accepts. If nothing fits, it says what is in the way, and exits 3.
+
+    For a weak client that needs forward secrecy: tlscost recommend --pfs --optimize-for client
+    """
+    selection = options.chosen_suites(suites, suites_file)
+    needs = needs_options.gather_needs(
+        levels=levels,
+        accepted=selection,
+        optimize_for=optimize_for,
+        payload=payload,
+        record_bytes=record_bytes,
+        max_heap=max_heap,
+        max_wire_bytes=max_wire_bytes,
+        pfs=pfs,
+        asymmetric_auth=asymmetric_auth,
+        aead=aead,
+        no_deprecated=no_deprecated,
+        allow_insecure=allow_insecure,
+    )
+    data = reading.open_results(folder or reference_folder())
+    from tlscost.analysis import recommendation
+
+    if folder is None:
+        say("From the reference results. For your own, pass a folder that `tlscost run` wrote.")
+    name = reading.choose_metric(data, metric)
+    reading.remark_on_absent(data, selection, levels)
+    reading.remark_on_failures(data, name)
+    count = top or (recommendation.DEFAULT_TOP if output_format.is_for_people else None)
+    answer = recommendation.recommend(data, name, needs, count)
+    for remark in answer.remarks:
+        say(remark)
+    if output_format.is_for_people:
+        _print_for_people(answer, output_format)
+    else:
+        print_sections([answer.ranking], output_format)
+
+
+def _print_for_people(answer: "Recommendation", output_format: Format) -> None:
+    lines = [
+        f"Choice: {answer.headline}",
+        f"Cost:   {answer.cost_line}",
+        f"Why:    {answer.reason}",
+    ]
+    lines += [f"Beware: {warning}" for warning in answer.warnings]
+    lines += [f"Note:   {note}" for note in answer.notes]
+    bullet = "- " if output_format is Format.MARKDOWN else ""
+    print_text("\n".join(bullet + line for line in lines), output_format)
+    print()
+    print_sections([answer.ranking, *answer.comparisons], output_format)
+    print_title("For mbedTLS", output_format)
+    print_code(answer.c_list, "c", output_format)
+    print_title("For OpenSSL", output_format)
+    if answer.openssl_string:
+        print_code(answer.openssl_string, "text", output_format)
+    if answer.openssl_notes:
+        print_text(
+            "\n".join([""] * bool(answer.openssl_string) + answer.openssl_notes), output_format
+        )

@@ -1,0 +1,92 @@
+"""`tlscost report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tlscost.cli import needs_options, options, reading
+from tlscost.cli.output import say
+from tlscost.errors import InputError, LimitError
+from tlscost.folder import check_writable
+from tlscost.quantities import parse_percent
+from tlscost.text_files import write_atomically
+from tlscost.wording import counted, printable
+
+_CHART_FORMATS = ("svg", "png")
+
+
+def report(
+    folder: options.Folder,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The page. Default: DIR/report.html.")
+    ] = None,
+    charts: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Also save each chart here, as SVG and PNG.")
+    ] = None,
+    title: Annotated[str, typer.Option(metavar="TEXT", help="The heading.")] = "What TLS costs",
+    metric: options.ChosenMetric = None,
+    levels: options.Levels = None,
+    suites: options.Suites = None,
+    suites_file: options.SuitesFile = None,
+    tolerance: options.Tolerance = options.DEFAULT_TOLERANCE,
+    optimize_for: needs_options.OptimizeFor = options.Side.CLIENT,
+    pfs: needs_options.Pfs = False,
+    asymmetric_auth: needs_options.AsymmetricAuth = False,
+    aead: needs_options.Aead = False,
+    payload: needs_options.Payload = None,
+    record_bytes: needs_options.RecordBytes = None,
+    max_heap: needs_options.MaxHeap = None,
+    max_wire_bytes: needs_options.MaxWireBytes = None,
+    no_deprecated: needs_options.NoDeprecated = False,
+    allow_insecure: needs_options.AllowInsecure = False,
+) -> None:
+    """Write one offline HTML page: the answer, and then the charts and tables behind it.
+
+    It takes the flags of `recommend`, and opens with the answer to those.
+    """
+    tolerance_percent = parse_percent("--tolerance", tolerance)
+    selection = options.chosen_suites(suites, suites_file)
+    needs = needs_options.gather_needs(
+        levels=levels,
+        accepted=selection,
+        optimize_for=optimize_for,
+        payload=payload,
+        record_bytes=record_bytes,
+        max_heap=max_heap,
+        max_wire_bytes=max_wire_bytes,
+        pfs=pfs,
+        asymmetric_auth=asymmetric_auth,
+        aead=aead,
+        no_deprecated=no_deprecated,
+        allow_insecure=allow_insecure,
+    )
+    data = reading.narrow(reading.open_results(folder), selection, levels)
+    page = out or folder / "report.html"
+    _check_outputs(page, charts)
+    from tlscost.analysis.report.page import build_report
+    from tlscost.analysis.tables import Query
+
+    name = reading.choose_metric(data, metric)
+    data.require_measured(name)
+    query = Query(data, "handshakes", name, tolerance_percent=tolerance_percent)
+    built = build_report(query, needs, printable(title), _CHART_FORMATS if charts else ())
+    write_atomically(page, built.html.encode(errors="replace"))
+    say(f"Wrote {page}.")
+    if charts:
+        for file_name, content in built.chart_files.items():
+            write_atomically(charts / file_name, content)
+        say(f"Saved {counted(len(built.chart_files), 'chart file')} in {charts}.")
+    if built.problem and needs.states_a_requirement:
+        raise LimitError(built.problem)
+
+
+def _check_outputs(page: Path, charts: Path | None) -> None:
+    """Before the drawing, which takes a while."""
+    if page.exists() and not page.is_file():
+        raise InputError(f"{page} is no file. Pass a name such as --out report.html.")
+    if page.suffix.lower() not in (".html", ".htm") and page.exists():
+        raise InputError(f"{page} exists and is no HTML file. Pass a name that ends in .html.")
+    check_writable(page.parent, "--out")
+    if charts:
+        check_writable(charts, "--charts")

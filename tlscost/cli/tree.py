@@ -1,0 +1,72 @@
+"""`tlscost tree`."""
+
+from enum import Enum
+from typing import Annotated
+
+import typer
+
+from tlscost.cli import options, reading
+from tlscost.cli.output import Format, print_sections
+from tlscost.errors import InputError
+from tlscost.quantities import parse_percent
+
+
+class TreeFormat(str, Enum):
+    TABLE = "table"
+    TEXT = "text"
+    CSV = "csv"
+    JSON = "json"
+    MARKDOWN = "markdown"
+    DOT = "dot"
+    SVG = "svg"
+    MERMAID = "mermaid"
+
+
+def tree(
+    folder: options.Folder,
+    levels: options.Levels = None,
+    optimize_for: Annotated[
+        options.Side | None,
+        typer.Option(case_sensitive=False, help="Show this branch alone. Default: all three."),
+    ] = None,
+    suites: options.Suites = None,
+    suites_file: options.SuitesFile = None,
+    metric: options.ChosenMetric = None,
+    tolerance: options.Tolerance = options.DEFAULT_TOLERANCE,
+    output_format: Annotated[
+        TreeFormat,
+        typer.Option(
+            "--format",
+            case_sensitive=False,
+            help="csv, json and markdown give rows; the others draw. svg needs Graphviz.",
+        ),
+    ] = TreeFormat.TEXT,
+) -> None:
+    """Draw decision trees that lead to the cheapest key exchange.
+
+    For each level they ask which side to optimise for, whether the server authenticates with a
+    certificate, and whether there is forward secrecy.
+    """
+    tolerance_percent = parse_percent("--tolerance", tolerance)
+    selection = options.chosen_suites(suites, suites_file)
+    data = reading.narrow(reading.open_results(folder), selection, levels)
+    from tlscost.analysis import tree_drawing
+    from tlscost.analysis.tree import SIDES, grow_forest
+
+    name = reading.choose_metric(data, metric)
+    sides = (optimize_for.value,) if optimize_for else SIDES
+    forest = grow_forest(data, name, tolerance_percent, sides)
+    if forest.section.frame.empty:
+        raise InputError(f"{folder} holds no cell for that side. Change --optimize-for.")
+    reading.remark_on_failures(data, name)
+    draw = {
+        TreeFormat.TABLE: tree_drawing.as_text,
+        TreeFormat.TEXT: tree_drawing.as_text,
+        TreeFormat.DOT: tree_drawing.as_dot,
+        TreeFormat.SVG: tree_drawing.as_svg,
+        TreeFormat.MERMAID: tree_drawing.as_mermaid,
+    }.get(output_format)
+    if draw is None:
+        print_sections([forest.section], Format(output_format.value))
+    else:
+        print(draw(forest), end="", flush=True)

@@ -1,0 +1,27 @@
+"""What an engineer asks of a configuration."""
+
+from dataclasses import dataclass
+
+from tlscost.cost_model import FULL_RECORD_BYTES
+
+
+@dataclass(frozen=True, kw_only=True)
+class Needs:
+    levels: tuple[str, ...] = ()  # none means the lowest that is fit to ship
+    optimize_for: str = "client"
+    pfs: bool = False
+    asymmetric_auth: bool = False
+    aead: bool = False
+    payload_bytes: int | None = None  # in each direction; None is the default, if it can be costed
+    record_bytes: int = FULL_RECORD_BYTES
+    max_heap_bytes: int | None = None
+    max_wire_bytes: int | None = None
+    accepted: frozenset[int] | None = None  # the suites that the other side takes
+    no_deprecated: bool = False
+    allow_insecure: bool = False
+
+    @property
+    def states_a_requirement(self) -> bool:
+        limits = (self.max_heap_bytes, self.max_wire_bytes)
+        switches = (self.pfs, self.asymmetric_auth, self.aead, self.no_deprecated)
+        return any(switches) or limits != (None, None)

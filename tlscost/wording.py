@@ -1,0 +1,65 @@
+"""How numbers and their units read, the same on a terminal and in a report."""
+
+import re
+
+UNITS = {
+    "cest": "estimated cycles (CEst), from simulated caches",
+    "instructions": "instructions",
+    "cpu_ns": "nanoseconds of CPU time, from the median sample",
+    "cycles": "cycles counted by hardware, from the median sample",
+}
+SHORT_UNITS = {
+    "cest": "estimated cycles",
+    "instructions": "instructions",
+    "cpu_ns": "CPU time",
+    "cycles": "cycles",
+}
+SIDES = {"client": "the client", "server": "the server", "both": "client and server together"}
+
+_DECIMALS = {"per_byte": 2, "exponent": 2, "scale": 4, "rank_correlation": 4, "r_squared": 4}
+# Control characters, and what XML and UTF-8 cannot hold.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_PREFIXES = ("", " k", " M", " G", " T")
+_TIME_UNITS = (" ns", " µs", " ms", " s")
+
+
+def number_text(column: str, value: float) -> str:
+    if column.endswith("_id"):  # an id is a name, and takes no thousands separator
+        return str(value)
+    decimals = 2 if column.endswith(("_percent", "ratio")) else _DECIMALS.get(column, 0)
+    return f"{round(value, decimals) + 0:,.{decimals}f}"
+
+
+def brief(value: float, metric: str = "") -> str:
+    """Three digits and a prefix: `4.56 M`, or for a time `4.56 ms`."""
+    suffixes = _TIME_UNITS if metric == "cpu_ns" else _PREFIXES
+    rounded, power = float(f"{value:.3g}"), 0
+    while abs(rounded) >= 1000 and power < len(suffixes) - 1:
+        rounded, power = rounded / 1000, power + 1
+    return f"{rounded:g}{suffixes[power]}"
+
+
+def amount(value: float, metric: str) -> str:
+    return f"{brief(value, metric)}{' of' * (metric == 'cpu_ns')} {SHORT_UNITS[metric]}"
+
+
+def excess(value: float, base: float) -> str:
+    """`2.4% more`, or `12 times as much`."""
+    if not base:
+        return "more"
+    if value >= 3 * base:
+        return f"{brief(value / base)} times as much"
+    percent = 100 * (value / base - 1)
+    return f"{percent:.{0 if percent >= 10 else 1 if percent >= 1 else 2}f}% more"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def yes_no(holds: bool) -> str:
+    return "yes" if holds else "no"
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub(" ", text)
