@@ -29,9 +29,10 @@ class Dataset:
     _frames: dict[tuple[str, str], pd.DataFrame] = field(default_factory=dict, init=False)
 
     @staticmethod
-    def read(folder: Path) -> "Dataset":
+    def read(folder: Path, *, lazily: bool = False) -> "Dataset":
         manifest = read_manifest(folder)
-        return Dataset(folder, manifest, read_measurements(folder), read_records(folder))
+        measurements = read_measurements(folder, lazily=lazily)
+        return Dataset(folder, manifest, measurements, read_records(folder))
 
     @property
     def whole(self) -> "Dataset":
@@ -85,8 +86,9 @@ class Dataset:
         ]
 
     def choose_metric(self, asked: str | None) -> str:
-        metric = asked or self.metrics[0]
-        if all(engine not in METRICS[metric] for _, engine in self.measurements):
+        engines = {engine for _, engine in self.measurements}
+        metric = asked or next(m for m in _ALWAYS_COUNTED if not engines.isdisjoint(METRICS[m]))
+        if engines.isdisjoint(METRICS[metric]):
             raise self.lacks(metric)
         return metric
 

@@ -1,13 +1,14 @@
 """Where one cell's cost goes: by message, by operation and by function."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from operator import mul
 
 import pandas as pd
 
+from tlscost.analysis.costs import Weigher
 from tlscost.analysis.dataset import Dataset
 from tlscost.analysis.sections import Row, Section, frame_of, percent, rows_of
-from tlscost.callgrind import Profile, read_profile
+from tlscost.callgrind import Costs, Profile, read_profile
 from tlscost.cost_model import COMPONENTS, METRICS
 from tlscost.folder import raw_profile_path
 from tlscost.manifest import is_imported
@@ -15,6 +16,7 @@ from tlscost.measurements import Cell
 from tlscost.wording import UNITS, amount
 
 _LABELS = ["suite_id", "suite", "level", "payload_bytes", "peer", "metric", "origin"]
+_DEEPEST_CALL_CHAIN = 40
 _HANDSHAKE_ROOT = "mbedtls_ssl_handshake_step"
 
 
@@ -70,21 +72,39 @@ def _section(handshake: Row, name: str, rows: list[Row], title: str, *details: s
 def _functions(data: Dataset, handshake: Row, profile: Profile, top: int) -> Section:
     """A graph has one node for a function, so its cost cannot be cut at the handshake's end."""
     weights = METRICS[handshake["metric"]]["callgrind"]
-    factors = [weights.get(event, 0) for event in profile.events]
-    own = {name: sum(map(mul, factors, costs)) for name, costs in profile.own.items()}
+    weigh = Weigher([weights.get(event, 0) for event in profile.events], []).weigh
+    own = {name: weigh(costs) for name, costs in profile.own.items()}
+    columns = ["calls"]
+    caption = "Each function's own cost in the whole connection: set-up, handshake and payload."
     if is_imported(data.manifest):
-        names = profile.reached_from(_HANDSHAKE_ROOT)
-        scope = "the whole process; only those that the handshake calls are listed"
-    else:
-        names, scope = set(own), "the whole connection: set-up, handshake and payload"
+        # Such a profile holds the whole process, whose start-up would drown a PSK handshake.
+        own = {name: round(own[name] * part) for name, part in _parts(profile, weigh).items()}
+        columns = []
+        caption = "Each function's own cost, apportioned to the handshake by the cost of its calls."
+    whole = sum(own.values())
     rows = [
         {
             "function": name,
             "calls": profile.call_count(name),
             "cost": own[name],
-            "share_percent": percent(own[name], sum(own.values())),
+            "share_percent": percent(own[name], whole),
         }
-        for name in sorted(names, key=lambda name: (-own[name], name))[:top]
+        for name in sorted(own, key=lambda name: (-own[name], name))[:top]
     ]
-    section = _section(handshake, "function", rows, "hottest functions", "calls")
-    return replace(section, caption=f"Each function's own cost, and its share of {scope}.")
+    section = _section(handshake, "function", rows, "hottest functions", *columns)
+    return replace(section, caption=caption)
+
+
+def _parts(profile: Profile, weigh: Callable[[Costs], int]) -> dict[str, float]:
+    """The part of each function's work that the handshake asked for."""
+    callers: dict[str, dict[str, int]] = {name: {} for name in profile.own}
+    for caller, calls in profile.calls.items():
+        for callee, call in calls.items():
+            if callee != caller:
+                callers[callee][caller] = weigh(call.costs)
+    parts = dict.fromkeys(profile.own, 0.0)
+    for _ in range(_DEEPEST_CALL_CHAIN):
+        for name, arcs in callers.items():
+            asked = sum(parts[caller] * cost for caller, cost in arcs.items())
+            parts[name] = 1.0 if name == _HANDSHAKE_ROOT else asked / (sum(arcs.values()) or 1)
+    return parts

@@ -18,7 +18,7 @@ _KEYED_OPERATIONS = {operation for pair in PAIRS for operation in pair}
 def growth_by_key_exchange(handshakes: pd.DataFrame) -> pd.DataFrame:
     """Each step compares the suites that both of its levels have."""
     totals: dict[tuple[str, str], dict[str, dict[int, int]]] = defaultdict(dict)
-    first_rows = {}
+    first_rows: dict[tuple[str, str], Row] = {}
     for row in rows_of(handshakes[["key_exchange", "peer", "level", "suite_id", "total", *SOURCE]]):
         key = (row["key_exchange"], row["peer"])
         totals[key].setdefault(row["level"], {})[row["suite_id"]] = row["total"]

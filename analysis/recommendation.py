@@ -61,10 +61,11 @@ def recommend(data: Dataset, metric: str, needs: Needs, top: int | None) -> Reco
     alike = [c.suite for c in fitting[:top] if c.suite.key_exchange == best.suite.key_exchange]
     pasted = list(dict.fromkeys(alike))
     comparisons = [_key_exchanges(rows), _prices(pool, requirements, best)]
+    origins = f"handshake {best.labels['origin']}" + ", data predicted" * bool(pool.payload_bytes)
     return Recommendation(
         best,
         f"{best.suite.name} at level {best.level} ({_keys(best)})",
-        f"{amount(best.cost, metric)} per connection, for {SIDES[needs.optimize_for]}",
+        f"{amount(best.cost, metric)} per connection for {SIDES[needs.optimize_for]} ({origins})",
         rows[0]["reason"],
         _warnings(fitting),
         [*_near_ties(fitting), *_host_bias(best), *_missed_cipher(best, pool, needs)],
@@ -155,8 +156,8 @@ def _near_ties(fitting: list[Connection]) -> list[str]:
     if not close:
         return []
     note = (
-        f"{counted(len(close), 'other')} within {_NEAR_TIE_PERCENT}%, "
-        "which another processor may well reorder"
+        f"within {_NEAR_TIE_PERCENT}% of it, and so a toss-up on another processor: "
+        f"{counted(len(close), 'more suite')}"
     )
     aead = next((each.suite.name for each in close if each.suite.is_aead), None)
     return [note + (f"; the first with AEAD is {aead}" if aead and not best.suite.is_aead else "")]
@@ -231,5 +232,5 @@ def _caption(data: Dataset, metric: str, needs: Needs, pool: Pool) -> str:
             f"data is predicted from measured records, for {counted(pool.payload_bytes, 'byte')} "
             f"each way{records}; cost = handshake + data."
         )
-    lines.append(f"Handshakes: {data.provenance(metric)}")
-    return "\n".join([*lines, "A microcontroller's proportions will differ from the host's."])
+    caveat = "A microcontroller's proportions will differ."
+    return "\n".join([*lines, f"{data.provenance(metric)} {caveat}"])

@@ -15,6 +15,7 @@ from tlscost.record_measurements import RecordMeasurement, Transfer
 from tlscost.wording import yes_no
 
 _STRAIGHT_FROM_BYTES = 512
+_WORST_MISS_OF_A_LONG_RECORD = 0.5
 _LABELS = ["cipher", "direction", "status", "reason", "origin", "metric"]
 _DETAILS = ["encrypt_then_mac", "suite_id", "suite", "target", "library", "protocol", "engine"]
 
@@ -28,19 +29,21 @@ class RecordCurve:
 
     @cached_property
     def fit(self) -> tuple[float, float]:
-        """The cost per record and per byte.
+        """The cost per record and per byte, by least squares on relative errors.
 
-        Padding bends the cost of short records, so the slope is fitted to long ones. Errors are
-        relative, so that the cost per record suits the short ones, where it matters most.
+        Padding bends the cost of short records, so the slope comes from long ones. The cost per
+        record suits all sizes, unless short records are so unlike long ones that it cannot.
         """
         costs = np.array(self.costs, dtype=float)
         weights = 1 / np.maximum(costs, 1)
         records, sizes = np.array([(t.records, t.size_bytes) for t in self.transfers]).T * weights
         is_long = [t.records == 1 and t.size_bytes >= _STRAIGHT_FROM_BYTES for t in self.transfers]
-        design = np.column_stack([records, sizes])[is_long]
-        per_byte = np.linalg.lstsq(design, (costs * weights)[is_long], rcond=None)[0][1]
-        per_record = records @ (costs * weights - per_byte * sizes) / (records @ records)
-        return float(per_record), float(per_byte)
+        design, wanted = np.column_stack([records, sizes])[is_long], costs * weights
+        per_long_record, per_byte = np.linalg.lstsq(design, wanted[is_long], rcond=None)[0]
+        per_record = records @ (wanted - per_byte * sizes) / (records @ records)
+        misses = np.abs(design @ (per_record, per_byte) - wanted[is_long])
+        suits_all = misses.max(initial=0) <= _WORST_MISS_OF_A_LONG_RECORD
+        return float(per_record if suits_all else per_long_record), float(per_byte)
 
     def fitted(self, transfer: Transfer) -> float:
         return self.fit[0] * transfer.records + self.fit[1] * transfer.size_bytes

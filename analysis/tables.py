@@ -126,7 +126,7 @@ def _records(query: Query) -> list[Section]:
         lines = [
             "Cost of application data, in {unit}: per_record + per_byte x size.",
             "The line is fitted to the measured sizes, which --view record-sizes lists.",
-            "Padding moves short records off it. Receiving with NULL or RC4 is no line at all.",
+            "Padding moves short records off it, and NULL and RC4 receive them for far less.",
         ]
     return [query.section(frame, *lines)]
 

@@ -1,5 +1,6 @@
 """The system packages that tlscost needs, and whether each really works."""
 
+import os
 import re
 import shutil
 import sys
@@ -62,6 +63,9 @@ _COUNT_CYCLES = """
 
 HARDWARE_COUNTERS = Requirement(
     "hardware counters", "", "cycles", _runs("papi.h", _COUNT_CYCLES, "-lpapi")
+)
+GRAPHVIZ = Requirement(
+    "graphviz", "graphviz", "tree --format svg", _asks("dot", "-Tcanon", os.devnull)
 )
 REQUIREMENTS = (
     Requirement("setpriv", "util-linux", "build", _asks("setpriv", "--version")),

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Measures the classic 161 suites at all four levels with both engines, and prints the means.
+# Measures the classic 161 suites at all four levels with both engines, prints the means,
+# and writes DIR/report.html.
 # Usage: run_all_ciphersuites.sh [DIR] [flags of `tlscost run`]    DIR defaults to runs/default.
 set -euo pipefail
 
@@ -12,7 +13,7 @@ fi
 previous=
 for argument in "$@"; do
     case $argument in
-    -h | --help) exec sed -n '2,3s/^# //p' "${BASH_SOURCE[0]}" ;;
+    -h | --help) exec sed -n '2,4s/^# //p' "${BASH_SOURCE[0]}" ;;
     --out=*) out=${argument#--out=} ;;
     *) [[ $previous != --out ]] || out=$argument ;;
     esac
@@ -24,5 +25,6 @@ command -v tlscost >/dev/null || make --silent -C "$root" setup
 status=0
 tlscost run --out "$out" "$@" || status=$?
 # Status 1 means that some cells failed; the others are still worth showing.
-((status > 1)) || tlscost table "$out" --by key-exchange
+((status <= 1)) || exit "$status"
+{ tlscost table "$out" --by key-exchange && tlscost report "$out"; } || exit "$((status ? status : $?))"
 exit "$status"

@@ -11,18 +11,25 @@ from pathlib import Path
 
 import pytest
 
+from tlscost.cost_model import CEST_WEIGHTS
+from tlscost.folder import open_journal
 from tlscost.levels import LEVELS
-from tlscost.measurements import Cell
+from tlscost.manifest import read_manifest
+from tlscost.measurements import Cell, Measurement, PeerCosts, Span
 from tlscost.profiler import cache, credentials
 from tlscost.profiler.rehearsal import Rehearsal, rehearse
 from tlscost.profiler.result_lines import parse_lines
 from tlscost.profiler.rig import open_rig
 from tlscost.profiler.sweep import group_of
-from tlscost.suites import catalogue
+from tlscost.reference import reference_folder
+from tlscost.suites import catalogue, typical_suite
 
 ROOT = Path(__file__).parent.parent
 TLSCOST = [sys.executable, "-m", "tlscost"]
 DEADLINE_S = 600
+REFERENCE = reference_folder()
+FIXTURE = ROOT / "tests/fixtures/format-1"
+HOSTILE = "<script>alert(1)</script>\"'\\N&amp;]|$x$"
 
 PSK, RSA, ECDHE_ECDSA = 168, 156, 49195
 ONE_PER_KEY_EXCHANGE = [PSK, RSA, 172, 49201, 49197, 49207, 49199, ECDHE_ECDSA, 170, 158]
@@ -50,6 +57,26 @@ def tlscost(*arguments, status=0, **options):
 def rows(*arguments, **options):
     output = tlscost(*arguments, "--format", "csv", **options).stdout
     return list(csv.DictReader(io.StringIO(output)))
+
+
+def made_up_results(folder, costs, library="0.0"):
+    """A folder in which `costs[engine, key exchange, level][peer]` are the operations' costs."""
+    counters = {"callgrind": list(CEST_WEIGHTS), "papi": ["cpu_ns"]}
+    with open_journal(folder, read_manifest(FIXTURE)) as journal:
+        for (engine, key_exchange, level), peers in costs.items():
+            suite, zeros = typical_suite(key_exchange), [0] * len(counters[engine])
+            made_up = Cell(
+                library=library, suite_id=suite.id, level=level, group="", payload_bytes=0
+            )
+            spans = {
+                peer: [Span("wrapup", name, 0, [[cost, *zeros[1:]]]) for name, cost in each.items()]
+                for peer, each in peers.items()
+            }
+            billed = {
+                p: PeerCosts(None, counters[engine], s, [zeros], zeros) for p, s in spans.items()
+            }
+            journal.cells.append([Measurement(made_up, engine, peers=billed)])
+    return folder
 
 
 def cell(programs, suite_id, level="low", payload_bytes=64):

@@ -71,6 +71,17 @@ def test_server_against_openssl(programs, keys, suite):
     assert (server.returncode, client.returncode, client.stdout) == (0, 0, PAYLOAD)
 
 
+@pytest.mark.parametrize(
+    ("suite_id", "flags", "expected"), [(174, [], "yes"), (174, ["-no_etm"], "no"), (PSK, [], "no")]
+)
+def test_encrypt_then_mac_is_read_from_the_connection(programs, keys, suite_id, flags, expected):
+    with listening_server([programs.path("server"), suite_id, len(PAYLOAD)]) as (server, port):
+        command = ["openssl", "s_client", "-connect", f"127.0.0.1:{port}", "-quiet", *flags]
+        command += openssl_options(catalogue()[suite_id], keys / "normal")
+        subprocess.run(command, input=PAYLOAD, capture_output=True, text=True, timeout=60)
+        assert finish(server).one("connected")["encrypt_then_mac"] == expected
+
+
 def connect(programs, server, client):
     return by_hand([programs.path("server"), *server], [programs.path("client"), *client])
 

@@ -52,6 +52,9 @@ def test_run_works_from_any_folder(programs, repository, tmp_path, origin):
     run(home / "venv/bin/tlscost", "run", "--out", "my results", *selection, **here)
     table = run(python, "-m", "tlscost", "table", "my results", "--format", "csv", **here)
     assert table.count(",ok,") == 2
+    run(python, "-m", "tlscost", "report", "my results", **here)
+    assert "<svg" in (home / "my results/report.html").read_text()
+    assert "MBEDTLS_TLS_ECDHE_" in run(python, "-m", "tlscost", "recommend", "--pfs", **here)
     assert (home / "my keys/normal").stat().st_mode & 0o077 == 0
     assert not list((home / "my keys").rglob("ca-*.key"))
 
@@ -65,6 +68,7 @@ def test_the_sweep_script(programs, tmp_path, folder_flag):
     )
     assert output.startswith("key_exchange")
     assert len(rows("table", tmp_path / "a b", "--metric", "cpu_ns")) == 2
+    assert "TLS_PSK_WITH_AES_128_GCM_SHA256" in (tmp_path / "a b/report.html").read_text()
 
 
 @pytest.mark.parametrize(
@@ -77,6 +81,7 @@ def test_the_sweep_script(programs, tmp_path, folder_flag):
 )
 def test_imports_go_one_way(folder, forbidden):
     modules = [file for file in (ROOT / folder).glob("*.py") if not file.name.startswith("__")]
+    modules += (ROOT / folder).glob("report/*.py")
     assert modules
     for file in modules:
         for node in ast.walk(ast.parse(file.read_text())):

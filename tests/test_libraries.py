@@ -15,6 +15,7 @@ from support import ONE_PER_KEY_EXCHANGE, PSK, ids, private_cache, rows, shared,
 from tlscost.errors import InputError
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.sources import get_source
+from tlscost.suites import catalogue
 
 
 def measures_every_key_exchange(library, out):
@@ -30,6 +31,10 @@ def test_mbedtls_3_6(keys, tmp_path):
     frame = measures_every_key_exchange("3.6", tmp_path)
     assert frame["library"].str.startswith("3.6.").all()
     assert set(frame.query("suite_id == 5")["status"]) == {"unsupported"}
+    assert set(api.load(tmp_path).records["status"]) == {"ok"}
+    every_id = ids(suite.id for suite in catalogue().values() if not suite.is_tls13)
+    for row in rows("suites", "--library", "3.6", "--suites", every_id):
+        assert (row["in_library"] == "no") == (row["removed_in"] == "3.0")
 
 
 def test_a_tree_of_the_users(keys, tmp_path):

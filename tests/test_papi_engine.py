@@ -9,6 +9,7 @@ from tlscost.measurements import Measurement, PeerCosts, Resources, Span
 from tlscost.profiler.papi_engine import MOST_SAMPLES, PapiEngine
 from tlscost.profiler.programs import build_programs
 from tlscost.profiler.progress import Progress
+from tlscost.profiler.rig import Rig
 
 RESOURCES = Resources(1, 1, 1, 1, 1, 1)
 
@@ -87,3 +88,26 @@ def test_hardware_counts_become_cycles_and_instructions(programs):
     made_up = Measurement(cell(programs, PSK), "papi", peers={"client": costs, "server": costs})
     frame = build_view("handshakes", {made_up.key: made_up}, ["cycles", "instructions"])
     assert list(frame["total"]) == [260, 260, 640, 640]
+
+
+@pytest.mark.parametrize(("stalls", "status"), [(3, "ok"), (99, "failed")])
+def test_a_sample_in_which_the_clock_stood_still_is_taken_again(
+    programs, monkeypatch, stalls, status
+):
+    connect, left, measurements = Rig.connect, [stalls], []
+
+    def stalling(*arguments, **options):
+        output = connect(*arguments, **options)
+        if left[0]:
+            left[0] -= 1
+            output["server"].all("span")[-1]["counts"] = "0,0,0"
+        return output
+
+    with rig() as test_rig:
+        engine = PapiEngine(test_rig, build_programs(programs.library, timed=True, jobs=2), 0)
+        rehearsals = rehearsed(test_rig, programs, [cell(programs, PSK)])
+        monkeypatch.setattr(Rig, "connect", stalling)
+        engine.run(rehearsals, measurements.append, Progress())
+    (measurement,) = measurements
+    assert measurement.status == status
+    assert ("standing still" in measurement.reason) == (status == "failed")

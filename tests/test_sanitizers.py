@@ -5,11 +5,13 @@ from contextlib import closing
 
 import pytest
 
-from support import ECDHE_ECDSA, ONE_PER_KEY_EXCHANGE, ROOT, by_hand, cell, rehearsed, rig
+from support import ECDHE_ECDSA, ONE_PER_KEY_EXCHANGE, PSK, ROOT, by_hand, cell, rehearsed, rig
+from tlscost.errors import MeasurementError
 from tlscost.profiler.library import COMPILER
 from tlscost.profiler.papi_engine import PapiEngine
 from tlscost.profiler.programs import HARNESS_FLAGS, build_programs
 from tlscost.profiler.progress import Progress
+from tlscost.profiler.record_phase import TRANSFER_SIZES
 from tlscost.profiler.result_lines import parse_lines
 from tlscost.profiler.simulator import call_ids
 
@@ -49,6 +51,15 @@ def test_recording_and_replaying_every_key_exchange(sanitized):
         for call in calls:
             pair.ask(["--job", "simulate-calls", "--calls", call.id], 120, ["client"])
     assert {call.family for call in calls} == {"curve", "power", "inverse"}
+
+
+def test_transfers(sanitized):
+    with rig() as test_rig, closing(test_rig.native_pair(sanitized)) as pair:
+        for sizes in (TRANSFER_SIZES, range(1, 17)):
+            output = test_rig.connect(pair, cell(sanitized, PSK), "simulate", transfers=sizes)
+            assert len(output["server"].all("transfer")) == len(sizes)
+        with pytest.raises(MeasurementError, match="not a short list"):
+            test_rig.connect(pair, cell(sanitized, PSK), "simulate", transfers=range(1, 18))
 
 
 def test_timed_programs(programs):

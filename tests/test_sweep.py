@@ -218,6 +218,7 @@ def test_shards_merge_into_the_whole(sweep, env, tmp_path, out):
         tlscost("merge", *shards, shards[0], "--out", out)
         assert len(finished_lines(out)) == 10
     assert rows("table", out) == rows("table", sweep)
+    assert rows("table", out, "--view", "records") == rows("table", sweep, "--view", "records")
     assert len(list((out / "raw/low").iterdir())) == 20
 
 

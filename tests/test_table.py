@@ -1,3 +1,4 @@
+import io
 import json
 import shutil
 import statistics
@@ -5,16 +6,17 @@ import subprocess
 import sys
 from collections import Counter
 
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import tlscost as api
-from support import ROOT, TLSCOST, rows, tlscost
+from support import FIXTURE, REFERENCE, TLSCOST, rows, tlscost
 from tlscost.cost_model import COMPONENTS
 from tlscost.measurements import Measurement
+from tlscost.record_measurements import RecordMeasurement
 
-FIXTURE = ROOT / "tests/fixtures/format-1"
 FIRST_LINE = (FIXTURE / "measurements.jsonl").read_text().splitlines()[0]
 CONTRACT = [
     *("target", "library", "protocol", "resume", "client_auth", "suite_id", "suite"),
@@ -140,11 +142,33 @@ def test_format_1_opens_whole():
     assert len(results.samples) > len(results.handshakes)
 
 
+@pytest.mark.parametrize(
+    ("name", "view"), [("format-1", "records"), ("format-1-imported", "handshakes")]
+)
+def test_records_and_imports_of_format_1_open_whole(name, view):
+    folder = FIXTURE.with_name(name)
+    expected = pd.read_csv(folder / f"{view}.csv")
+    text = getattr(api.load(folder), view)[list(expected)].to_csv(index=False)
+    pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(text)), expected)
+
+
+def test_counts_are_checked_when_they_are_used(copy):
+    lines = (copy / "measurements.jsonl").read_text().splitlines(keepends=True)
+    number = next(n for n, line in enumerate(lines) if '"engine":"papi"' in line)
+    lines[number] = lines[number].replace('"reused":[0]', '"reused":[-1]')
+    (copy / "measurements.jsonl").write_text("".join(lines))
+    assert rows("table", copy) == rows("table", FIXTURE)
+    refusal = tlscost("table", copy, "--metric", "cpu_ns", status=2).stderr
+    assert f"line {number + 1} is damaged" in refusal
+    with pytest.raises(api.TlscostError, match="is damaged"):
+        api.load(copy)
+
+
 def test_the_reference_sweep_is_complete_and_exact():
-    folder = ROOT / "results/mbedtls-2.28-exact"
+    folder = REFERENCE
     frame = api.load(folder).handshakes.query("metric == 'cest'")
-    assert len(frame) == 161 * 4 * 2
-    assert set(frame["suite_id"]) == {int(row["suite_id"]) for row in rows("suites")}
+    assert len(frame) == 168 * 4 * 2
+    assert set(frame["suite_id"]) == {int(r["suite_id"]) for r in rows("suites", "--suites", "all")}
     assert (frame["status"] == "ok").all()
     assert (frame["reused"] == 0).all()
     assert sum(file.stat().st_size for file in folder.rglob("*")) < 5_000_000
@@ -188,9 +212,17 @@ def test_what_is_not_there_is_named(copy, tmp_path):
         api.load(tmp_path)
 
 
-@given(st.data(), st.sampled_from([None, -1, 1.5, True, "x", [], {}, [[]], 10**30]))
-def test_a_changed_line_is_refused_or_written_back_the_same(data, junk):
-    fields = parent = json.loads(FIRST_LINE)
+@pytest.mark.parametrize(
+    ("kind", "line"),
+    [
+        (Measurement, FIRST_LINE),
+        (RecordMeasurement, (FIXTURE / "records.jsonl").read_text().splitlines()[0]),
+    ],
+    ids=["cell", "records"],
+)
+@given(data=st.data(), junk=st.sampled_from([None, -1, 1.5, True, "x", [], {}, [[]], 10**30]))
+def test_a_changed_line_is_refused_or_written_back_the_same(kind, line, data, junk):
+    fields = parent = json.loads(line)
     while True:
         key = data.draw(
             st.sampled_from(list(parent if isinstance(parent, dict) else range(len(parent))))
@@ -200,14 +232,14 @@ def test_a_changed_line_is_refused_or_written_back_the_same(data, junk):
         parent = parent[key]
     parent[key] = junk
     try:
-        measurement = Measurement.from_line(json.dumps(fields))
+        measurement = kind.from_line(json.dumps(fields))
     except ValueError:
         return
     assert json.loads(measurement.to_line()) == fields
 
 
 def test_a_closed_pipe_is_no_error():
-    folder = ROOT / "results/mbedtls-2.28-exact"
+    folder = REFERENCE
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen([*TLSCOST, "table", folder, "--format", "csv"], **pipes) as table:
         assert table.stdout.readline().startswith(b"target,")
@@ -215,9 +247,10 @@ def test_a_closed_pipe_is_no_error():
         assert table.stderr.read() == b""
 
 
-def test_help_does_not_load_pandas():
-    command = [sys.executable, "-X", "importtime", "-m", "tlscost", "table", "--help"]
+@pytest.mark.parametrize("name", ["table", "tree", "recommend", "report", "explain"])
+def test_help_does_not_load_pandas(name):
+    command = [sys.executable, "-X", "importtime", "-m", "tlscost", name, "--help"]
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "--metric" in result.stdout
     assert "typer" in result.stderr
-    assert "pandas" not in result.stderr
+    assert not {"pandas", "numpy", "matplotlib"} & set(result.stderr.split())

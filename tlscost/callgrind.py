@@ -39,7 +39,7 @@ class Profile:
     descriptions: list[str] = field(default_factory=list)
     own: dict[str, Costs] = field(default_factory=dict)
     calls: dict[str, dict[str, Call]] = field(default_factory=dict)  # by caller, then callee
-    headers: dict[str, str] = field(default_factory=dict)  # `cmd`, `creator` and the like
+    headers: dict[str, str] = field(default_factory=dict, compare=False)  # `cmd` and the like
 
     def zero(self) -> Costs:
         return [0] * len(self.events)
@@ -64,15 +64,6 @@ class Profile:
 
     def call_count(self, function: str) -> int:
         return sum(calls[function].count for calls in self.calls.values() if function in calls)
-
-    def reached_from(self, function: str) -> set[str]:
-        """The function, if it ran, and all that it calls, however deep."""
-        found, pending = set(), [function] if function in self.own else []
-        while pending:
-            if (name := pending.pop()) not in found:
-                found.add(name)
-                pending += self.calls[name]
-        return found
 
     def total(self) -> Costs:
         return [sum(column) for column in zip(self.zero(), *self.own.values(), strict=True)]

@@ -1,11 +1,13 @@
 """A results folder on disk: reading it, and appending to it so that a crash loses nothing."""
 
+import codecs
 import fcntl
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -31,11 +33,15 @@ def raw_profile_path(folder: Path, cell: Cell, peer: str) -> Path:
     return folder / RAW / cell.level / f"{peer}.callgrind.out.{cell.suite_id}.{sent}.{received}"
 
 
-def read_measurements(folder: Path) -> Measurements:
-    """The latest measurement of each cell and engine."""
+def read_measurements(folder: Path, *, lazily: bool = False) -> Measurements:
+    """The latest measurement of each cell and engine.
+
+    With `lazily`, damaged counts raise their InputError only when they are used.
+    """
     if not (folder / MEASUREMENTS).exists():
         raise InputError(f"{folder} has no {MEASUREMENTS}. Copy it again, or repeat the run.")
-    return _read(folder / MEASUREMENTS, Measurement.from_line)[0]
+    skim = Measurement.from_line_lazily if lazily else None
+    return _read(folder / MEASUREMENTS, Measurement.from_line, skim)[0]
 
 
 def read_records(folder: Path) -> Records:
@@ -44,24 +50,34 @@ def read_records(folder: Path) -> Records:
     return _read(path, RecordMeasurement.from_line)[0] if path.exists() else {}
 
 
-def _read(path: Path, parse: Callable[[str], Entry]) -> tuple[dict[Any, Entry], int]:
+def _read(
+    path: Path,
+    parse: Callable[[str], Entry],
+    skim: Callable[[str, Callable[[], Entry]], Entry] | None = None,
+) -> tuple[dict[Any, Entry], int]:
     """Also returns the size of the intact part: a crash can leave half a line at the end."""
-    latest: dict[Any, Entry] = {}
-    intact_bytes = 0
-    lines = read_bytes(path, LIMIT_BYTES).splitlines(keepends=True)
-    for number, line in enumerate(lines, 1):
+
+    def checked(number: int, read: Callable[..., Entry], data: bytes, *more: object) -> Entry:
         try:
-            text = line.decode("utf-8-sig")
-            if text.strip():
-                entry = parse(text)
-                latest[entry.key] = entry
+            return read(data.decode("utf-8-sig"), *more)
         except ValueError as error:
-            if not line.endswith((b"\n", b"\r")):
-                break
             raise InputError(
                 f"{path}, line {number} is damaged ({error}). "
                 "Delete that line; `tlscost run` then measures its cell again."
             ) from error
+
+    latest: dict[Any, Entry] = {}
+    intact_bytes = 0
+    for number, line in enumerate(read_bytes(path, LIMIT_BYTES).splitlines(keepends=True), 1):
+        if line.removeprefix(codecs.BOM_UTF8).strip():
+            whole = partial(checked, number, parse, line)
+            try:
+                entry = checked(number, skim, line, whole) if skim else whole()
+            except InputError:
+                if line.endswith((b"\n", b"\r")):
+                    raise
+                break
+            latest[entry.key] = entry
         intact_bytes += len(line)
     return latest, intact_bytes
 

@@ -1,9 +1,10 @@
 """What one line of `measurements.jsonl` holds: one cell, under one engine."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -94,7 +95,7 @@ class Measurement:
     status: str = "ok"
     reason: str = ""
     origin: str = "measured"
-    peers: dict[str, PeerCosts] = field(default_factory=dict)
+    peers: Mapping[str, PeerCosts] = field(default_factory=dict)
 
     @property
     def key(self) -> tuple[Cell, str]:
@@ -120,6 +121,43 @@ class Measurement:
             # An import may have brought one peer alone.
             require(set(peers) <= set(PEERS) and bool(peers) == (read.status == "ok"), "peers")
         return read
+
+    @staticmethod
+    def from_line_lazily(line: str, parse_whole: Callable[[], "Measurement"]) -> "Measurement":
+        """Reads the labels, and leaves the counts to `parse_whole` until they are first used.
+
+        The counts are nearly all of a line, and most commands want one engine's, or a few cells'.
+        """
+        labels, found, counts = line.partition(',"peers":{"')
+        if not found or not counts.endswith("}}}\n"):
+            return parse_whole()
+        with well_formed():
+            fields = json.loads(labels + "}")
+            cell = Cell.from_fields(fields["cell"])
+            read = Measurement(**{**fields, "cell": cell, "peers": _DeferredPeers(parse_whole)})
+            check_labels(read.engine, read.status, read.reason, read.origin)
+        return read if read.status == "ok" and fields.keys() >= _LABELS else parse_whole()
+
+
+_LABELS = {"cell", "engine", "status", "reason", "origin"}
+
+
+class _DeferredPeers(Mapping[str, PeerCosts]):
+    def __init__(self, parse_whole: Callable[[], Measurement]) -> None:
+        self._parse_whole = parse_whole
+
+    @cached_property
+    def _peers(self) -> Mapping[str, PeerCosts]:
+        return self._parse_whole().peers
+
+    def __getitem__(self, peer: str) -> PeerCosts:
+        return self._peers[peer]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._peers)
+
+    def __len__(self) -> int:
+        return len(self._peers)
 
 
 def _peer_costs(fields: dict[str, Any]) -> PeerCosts:

@@ -49,8 +49,10 @@ def answers(data: Dataset, metric: str, needs: Needs) -> Answers:
         for name, (pfs, certificate) in _COMMON_NEEDS.items():
             variant = replace(needs, pfs=pfs, asymmetric_auth=certificate)
             best = next(iter(passing(pool, requirements_of(variant, pool))), None)
-            grid[name][side] = best and Choice(
-                best.suite.name, brief(best.cost, metric), best.suite.warning
+            grid[name][side] = (
+                Choice(best.suite.name, brief(best.cost, metric), best.suite.warning)
+                if best
+                else None
             )
     asked = [each.name for each in requirements_of(needs, []) if each.name.startswith("--")]
     is_filled = any(choice for row in grid.values() for choice in row.values())

@@ -167,7 +167,7 @@ _CHAPTERS: list[tuple[Chapter, Callable[[Query], Iterable[Item]]]] = [
             "records",
             "Record cost",
             "After the handshake, data costs an amount per record and an amount per byte. "
-            "Receiving with NULL or RC4 does not follow that line, and costs more.",
+            "NULL and RC4 pay dearly to receive a record, for a constant-time MAC check.",
         ),
         _records,
     ),

@@ -53,7 +53,8 @@ class Chart:
     def render(self, *formats: str) -> dict[str, bytes]:
         with self._styled():
             figure = Figure(figsize=(_WIDTH_INCHES, self.height_inches), layout="constrained")
-            body, foot = figure.subfigures(2, 1, height_ratios=[self.height_inches - 0.35, 0.35])
+            grid = figure.add_gridspec(2, height_ratios=[self.height_inches - 0.35, 0.35])
+            body, foot = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
             body.suptitle(self.title, x=0.005, ha="left", fontweight="bold")
             self.draw(body)
             source = fill(printable(self.source), _CAPTION_COLUMNS, max_lines=2)
@@ -63,7 +64,7 @@ class Chart:
     @contextmanager
     def _styled(self) -> Iterator[None]:
         # The user's matplotlibrc must not reach the report. The salt keeps ids apart on one page.
-        style = ["default", {**_STYLE, "svg.hashsalt": self.name}]
+        style: list[Any] = ["default", {**_STYLE, "svg.hashsalt": self.name}]
         with matplotlib.style.context(style), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")
             yield

@@ -46,14 +46,18 @@ def _family(cipher: str) -> str:
 def _draw_fits(fits: pd.DataFrame, metric: str, figure: SubFigure) -> None:
     ciphers = list(fits[fits["direction"] == SEND].sort_values("per_byte")["cipher"])
     axes = panels(figure, 1, 2, sharey=True)
-    for panel, column in zip(axes, ("per_byte", "per_record"), strict=True):
-        for shift, (direction, colour) in zip((-0.2, 0.2), _DIRECTION_COLOURS.items(), strict=True):
-            part = fits[fits["direction"] == direction].set_index("cipher").loc[ciphers]
-            places = np.arange(len(ciphers)) + shift
-            panel.barh(places, part[column].to_numpy(float), 0.4, color=colour, label=direction)
-        panel.set_yticks(range(len(ciphers)), ciphers, fontsize=8.5)
-        panel.set_ylim(len(ciphers) - 0.4, -0.6)
-        label_cost(panel.xaxis, metric, column.replace("_", " "))
+    for shift, (direction, colour) in zip((-0.2, 0.2), _DIRECTION_COLOURS.items(), strict=True):
+        part = fits[fits["direction"] == direction].set_index("cipher").loc[ciphers]
+        places = np.arange(len(ciphers)) + shift
+        per_byte, per_record = (part[name].to_numpy(float) for name in ("per_byte", "per_record"))
+        axes[0].barh(places, per_byte, 0.4, color=colour, label=direction)
+        axes[1].plot(per_record, places, "o" if direction == SEND else "s", color=colour, ms=4)
+    axes[0].set_yticks(range(len(ciphers)), ciphers, fontsize=8.5)
+    axes[0].set_ylim(len(ciphers) - 0.4, -0.6)
+    axes[1].set_xscale("log")
+    axes[1].grid(visible=True, axis="y")
+    label_cost(axes[0].xaxis, metric, "per byte")
+    label_cost(axes[1].xaxis, metric, "per record", is_log=True)
     base.add_legend(figure, axes)
 
 

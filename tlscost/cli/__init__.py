@@ -4,6 +4,7 @@ import errno
 import os
 import signal
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -36,7 +37,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for name, command in {
+_COMMANDS: dict[str, Callable[..., None]] = {
     "recommend": recommend.recommend,
     "run": run.run,
     "table": table.table,
@@ -48,7 +49,8 @@ for name, command in {
     "suites": suites.suites,
     "build": build.build,
     "doctor": doctor.doctor,
-}.items():
+}
+for name, command in _COMMANDS.items():
     app.command(name)(command)
 
 

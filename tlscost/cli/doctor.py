@@ -22,16 +22,22 @@ def doctor(output_format: options.OutputFormat = Format.TABLE) -> None:
     ]
     if all(requirement.needed_for not in ("build", "papi") for requirement in missing):
         counts = requirements.HARDWARE_COUNTERS.version() is not None
-        rows.append(
-            {
-                "requirement": requirements.HARDWARE_COUNTERS.name,
-                "status": "ok" if counts else "unavailable",
-                "version": None,
-                "needed_for": requirements.HARDWARE_COUNTERS.needed_for,
-                "advice": None if counts else f"optional; {machine.why_no_hardware_counters()}",
-            }
-        )
+        advice = None if counts else machine.why_no_hardware_counters()
+        rows.append(_optional(requirements.HARDWARE_COUNTERS, advice))
+    can_draw = requirements.GRAPHVIZ.version() is not None
+    install_graphviz = requirements.install_command([requirements.GRAPHVIZ])
+    rows.append(_optional(requirements.GRAPHVIZ, None if can_draw else install_graphviz))
     caption = f"Sources, builds and keys are kept in {cache.cache_root()}."
     print_rows(rows, list(rows[0]), output_format, caption)
     if missing:
         raise InputError(f"something is missing. To fix: {requirements.install_command(missing)}")
+
+
+def _optional(requirement: requirements.Requirement, advice: str | None) -> dict[str, str | None]:
+    return {
+        "requirement": requirement.name,
+        "status": "unavailable" if advice else "ok",
+        "version": None,
+        "needed_for": requirement.needed_for,
+        "advice": advice and f"optional; {advice}",
+    }

@@ -23,7 +23,7 @@ def open_results(folder: Path) -> Dataset:
     # pandas takes a while to import, and help need not wait for it.
     from tlscost.analysis.dataset import Dataset
 
-    data = Dataset.read(folder)
+    data = Dataset.read(folder, lazily=True)
     if not data.measurements:
         raise InputError(f"{folder} holds no finished cell. Repeat `tlscost run` to resume it.")
     return data

@@ -128,4 +128,4 @@ def _summarise(outcome: Outcome, folder: str) -> None:
             "and the same command tries them again."
         )
     if outcome.statuses:
-        say(f"Next: tlscost table {folder} --by key-exchange")
+        say(f"Next: tlscost recommend {folder}, or tlscost report {folder}")

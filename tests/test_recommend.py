@@ -1,0 +1,217 @@
+import re
+import subprocess
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from support import FIXTURE, REFERENCE, rows, tlscost
+from tlscost.analysis import snippets
+from tlscost.analysis.dataset import Dataset
+from tlscost.analysis.recommendation import recommend
+from tlscost.errors import LimitError
+from tlscost.needs import Needs
+from tlscost.suites import catalogue
+
+CONTRACT = [
+    *("rank", "library", "protocol", "resume", "suite_id", "suite", "key_exchange", "level"),
+    *("group", "metric", "cost"),
+]
+WEAK = re.compile("NULL|RC4|DES|MD5")
+IMPORTED = FIXTURE.with_name("format-1-imported")
+
+
+@pytest.fixture(scope="module")
+def reference():
+    return Dataset.read(REFERENCE)
+
+
+def ranking(data, **needs):
+    return recommend(data, "cest", Needs(**needs), None).ranking.rows
+
+
+def obstacle(*flags):
+    result = tlscost("recommend", *flags, status=3)
+    assert result.stdout == ""
+    return result.stderr
+
+
+def test_it_answers_without_a_folder(tmp_path):
+    table = rows("recommend", "--pfs", "--optimize-for", "client", cwd=tmp_path)
+    assert list(table[0])[: len(CONTRACT)] == CONTRACT
+    assert [row["rank"] for row in table] == [str(rank) for rank in range(1, len(table) + 1)]
+    assert (table[0]["key_exchange"], table[0]["level"]) == ("ECDHE-PSK", "normal")
+    assert (table[0]["origin"], table[0]["handshake_origin"]) == ("predicted", "measured")
+    assert all(row["reason"] for row in table)
+
+
+@pytest.mark.parametrize(("side", "expected"), [("client", "ECDHE-RSA"), ("server", "ECDHE-ECDSA")])
+def test_the_weak_side_decides(reference, side, expected):
+    best = ranking(reference, pfs=True, asymmetric_auth=True, optimize_for=side)[0]
+    assert best["key_exchange"] == expected
+
+
+def test_a_connection_is_its_handshake_and_its_data(reference):
+    cells = rows("table", REFERENCE, "--suites", "49195", "--levels", "normal")
+    fits = rows("table", REFERENCE, "--view", "records", "--suites", "49195")
+    needs = {"accepted": frozenset({49195}), "optimize_for": "both"}
+    (bare,) = ranking(reference, payload_bytes=0, **needs)
+    assert (bare["cost"], bare["origin"]) == (sum(int(row["total"]) for row in cells), "measured")
+    assert bare["heap_peak_bytes"] == max(int(row["heap_peak_bytes"]) for row in cells)
+    assert bare["wire_bytes"] == sum(int(row["sent_bytes"]) for row in cells)
+    (busy,) = ranking(reference, payload_bytes=100_000, record_bytes=1000, **needs)
+    each_peer = sum(100 * float(f["per_record"]) + 100_000 * float(f["per_byte"]) for f in fits)
+    assert busy["cost"] - bare["cost"] == busy["data"] == pytest.approx(2 * each_peer, rel=0.02)
+    assert busy["wire_bytes"] - bare["wire_bytes"] == 2 * (100_000 + 100 * 29)
+
+
+def test_much_data_changes_the_choice(reference):
+    assert "CHACHA20" not in ranking(reference, payload_bytes=0)[0]["suite"]
+    assert "CHACHA20" in ranking(reference, payload_bytes=10**6)[0]["suite"]
+    classic = reference.only(suite_ids=[s.id for s in catalogue().values() if s.is_classic])
+    classic = Dataset(REFERENCE, reference.manifest, classic.measurements, reference.records)
+    notes = recommend(classic, "cest", Needs(payload_bytes=10**6), 1).notes
+    assert any("CHACHA20" in note and "tlscost run" in note for note in notes)
+
+
+@settings(max_examples=30)
+@given(
+    switches=st.fixed_dictionaries(
+        dict.fromkeys(
+            ("pfs", "asymmetric_auth", "aead", "no_deprecated", "allow_insecure"), st.booleans()
+        )
+    ),
+    levels=st.sampled_from([(), ("low",), ("high", "very-high")]),
+    heap=st.none() | st.integers(38_000, 50_000),
+    wire=st.none() | st.integers(500, 3000),
+    accepted=st.none()
+    | st.frozensets(st.sampled_from(sorted(catalogue())), min_size=1, max_size=40),
+)
+def test_all_that_fits_is_listed_and_nothing_else(
+    reference, switches, levels, heap, wire, accepted
+):
+    def fits(row):
+        name = row["suite"]
+        return all(
+            [
+                row["level"] in (levels or ["normal"]),
+                not switches["pfs"] or "DHE" in name,
+                not switches["asymmetric_auth"] or re.search("RSA|ECDSA", name),
+                not switches["aead"] or re.search("GCM|CCM|POLY", name),
+                not switches["no_deprecated"] or re.match("TLS_(ECDHE|PSK_WITH)", name),
+                not WEAK.search(name)
+                or (switches["allow_insecure"] and not switches["no_deprecated"]),
+                heap is None or row["heap_peak_bytes"] <= heap,
+                wire is None or row["wire_bytes"] <= wire,
+                accepted is None or row["suite_id"] in accepted,
+            ]
+        )
+
+    everything = ranking(reference, levels=levels or ("normal",), allow_insecure=True)
+    expected = [(row["suite"], row["level"]) for row in everything if fits(row)]
+    needs = {"levels": levels, "max_heap_bytes": heap, "max_wire_bytes": wire, "accepted": accepted}
+    if not expected:
+        with pytest.raises(LimitError, match="In the way"):
+            ranking(reference, **needs, **switches)
+        return
+    listed = ranking(reference, **needs, **switches)
+    assert [(row["suite"], row["level"]) for row in listed] == expected
+    assert [row["cost"] for row in listed] == sorted(row["cost"] for row in listed)
+
+
+def test_nothing_weak_is_shown_unless_asked_for(sweep):
+    text = tlscost(
+        "recommend", "--bytes", "10MB", "--levels", "all", "--pfs", "--top", "200"
+    ).stdout
+    assert not re.search(r"TLS_\w*(NULL|RC4|DES|MD5)|\blow\b", text)
+    assert "--allow-insecure" in obstacle("--suites", "*RC4*")
+    assert "insecure" in rows("recommend", "--suites", "*RC4*", "--allow-insecure")[0]["warning"]
+    assert "--level low, whose keys are too small" in obstacle(sweep)
+    assert "too small" in rows("recommend", sweep, "--level", "low", "--pfs")[0]["warning"]
+
+
+def test_a_deprecated_choice_is_marked_and_has_an_alternative():
+    text = tlscost("recommend", "--asymmetric-auth").stdout
+    assert text.startswith("Choice: TLS_RSA_")
+    assert "Beware: IETF: deprecated (RSA key transport); not in mbedTLS 4" in text
+    sound = rows("recommend", "--asymmetric-auth", "--no-deprecated")[0]
+    assert f"--no-deprecated gives {sound['suite']}" in text
+    assert (sound["warning"], sound["removed_in"]) == ("", "")
+
+
+def test_each_requirement_is_priced_with_the_others_kept(reference):
+    needs = {"pfs": True, "asymmetric_auth": True, "aead": True, "levels": ("high",)}
+    answer = recommend(reference, "cest", Needs(**needs), 5)
+    freer = {
+        "--level high": {"levels": ()},
+        "--pfs": {"pfs": False},
+        "--asymmetric-auth": {"asymmetric_auth": False},
+        "--aead": {"aead": False},
+    }
+    assert {row["requirement"]: row["adds"] for row in answer.comparisons[-1].rows} == {
+        flag: answer.best.cost - ranking(reference, **{**needs, **change})[0]["cost"]
+        for flag, change in freer.items()
+    }
+
+
+def test_the_obstacle_is_named_with_the_nearest_miss():
+    message = obstacle("--pfs", "--aead", "--max-heap", "20kB")
+    assert "--pfs" not in message
+    least = int(re.search(r"--max-heap 20000 \(the least is ([\d,]+)", message)[1].replace(",", ""))
+    assert rows("recommend", "--pfs", "--aead", "--max-heap", least)
+    assert "--max-heap" in obstacle("--pfs", "--aead", "--max-heap", least - 1)
+    assert re.search(r"--pfs .*; or else --suites", obstacle("--pfs", "--suites", "RSA"))
+    both = obstacle("--max-heap", "1", "--max-wire-bytes", "1")
+    assert re.search(r"--max-heap 1 .* together with --max-wire-bytes 1", both)
+
+
+def test_the_other_sides_suites_come_from_a_file(tmp_path):
+    (tmp_path / "scan.txt").write_text("ciphers:\n  ECDHE-RSA-AES128-GCM-SHA256\n  AES128-SHA\n")
+    table = rows("recommend", "--suites-file", tmp_path / "scan.txt", "--pfs")
+    assert [row["suite_id"] for row in table] == ["49199"]
+
+
+def test_the_c_list_compiles_to_the_ranked_ids(programs, tmp_path):
+    flags = ["--asymmetric-auth", "--suites", "RSA"]
+    pasted = re.search(
+        r"```c\n(.*?)```", tlscost("recommend", *flags, "--format", "markdown").stdout, re.S
+    )
+    everything = snippets.c_list([catalogue()[i] for i in sorted(programs.suite_ids)])
+    top = [int(row["suite_id"]) for row in rows("recommend", *flags, "--top", "5")]
+    for code, expected in ((pasted[1], top), (everything, sorted(programs.suite_ids))):
+        main = 'int main(void) { for (const int *i = ciphersuites; *i; i++) printf("%d ", *i); }'
+        source = f"#include <stdio.h>\n#include <mbedtls/ssl.h>\n{code}\n{main}\n"
+        includes = programs.library.include_flags("-isystem")
+        command = ["gcc", "-Wall", "-Werror", *includes, "-xc", "-", "-o", tmp_path / "list"]
+        subprocess.run(command, input=source, text=True, check=True)
+        assert list(map(int, subprocess.check_output(tmp_path / "list").split())) == expected
+
+
+def test_openssl_reads_the_string_as_the_ranked_suites():
+    flags = ["--pfs", "--asymmetric-auth", "--suites", "ECDHE-RSA", "--top", "8"]
+    lines = tlscost("recommend", *flags).stdout.splitlines()
+    string = lines[lines.index("For OpenSSL") + 2]
+    command = ["openssl", "ciphers", "-stdname", "-ciphersuites", "", string]
+    understood = [
+        line.split()[0] for line in subprocess.check_output(command, text=True).splitlines()
+    ]
+    table = rows("recommend", *flags)
+    assert understood == [row["suite"] for row in table if row["openssl_name"]]
+    assert all(row["suite"] in lines[-1] for row in table if not row["openssl_name"])
+
+
+def test_imported_results_rank_handshakes_alone():
+    result = tlscost("recommend", IMPORTED, "--format", "csv")
+    assert "handshakes alone" in result.stderr
+    assert "predicted" not in result.stdout
+    assert "cost of records" in tlscost("recommend", IMPORTED, "--bytes", "9", status=2).stderr
+    assert "imported files" in tlscost("recommend", IMPORTED, "--max-heap", "1M", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [["--bytes", "lots"], ["--max-heap", "-1"], ["--record-bytes", "0"], ["--level", "medium"]],
+    ids=" ".join,
+)
+def test_bad_needs_are_refused(flags):
+    assert flags[1] in tlscost("recommend", *flags, status=2).stderr

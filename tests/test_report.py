@@ -1,0 +1,195 @@
+"""The report, in a real browser."""
+
+import json
+import os
+import shutil
+from xml.etree import ElementTree
+
+import pytest
+from selenium import webdriver
+from selenium.webdriver.common.by import By
+
+from support import FIXTURE, HOSTILE, REFERENCE, made_up_results, rows, tlscost
+
+CHAPTERS = ["components", "suites", "growth", "operations", "records", "break-even", "memory"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    driver, binary = shutil.which("chromedriver"), shutil.which("chromium")
+    assert driver and binary, "run: sudo apt-get install chromium chromium-driver"
+    options = webdriver.ChromeOptions()
+    options.binary_location = binary
+    flags = [
+        "headless",
+        "window-size=1300,900",
+        "disable-dev-shm-usage",
+        "disable-component-update",
+    ]
+    flags += ["disable-background-networking", "host-resolver-rules=MAP * ~NOTFOUND"]
+    # Chromium's sandbox does not start as root.
+    for flag in flags + ["no-sandbox"] * (os.geteuid() == 0):
+        options.add_argument(f"--{flag}")
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as chrome:
+        yield chrome
+
+
+@pytest.fixture(scope="module")
+def full(tmp_path_factory):
+    page = tmp_path_factory.mktemp("report") / "my report.html"
+    tlscost("report", REFERENCE, "--out", page, "--pfs", "--asymmetric-auth")
+    return page
+
+
+def requests(browser):
+    events = [json.loads(entry["message"])["message"] for entry in browser.get_log("performance")]
+    return [
+        e["params"]["request"]["url"] for e in events if e["method"] == "Network.requestWillBeSent"
+    ]
+
+
+def visit(browser, page):
+    browser.get("about:blank")
+    requests(browser)
+    browser.get_log("browser")
+    browser.get(page.as_uri())
+    assert requests(browser) == [page.as_uri()]
+    assert browser.get_log("browser") == []
+
+
+def find(browser, selector):
+    return browser.find_elements(By.CSS_SELECTOR, selector)
+
+
+def visible_column(browser, name):
+    return browser.execute_script(
+        """const table = document.getElementById("cell-table");
+        const index = [...table.rows[0].cells].findIndex((c) => c.textContent === arguments[0]);
+        const shown = [...table.tBodies[0].rows].filter((row) => row.offsetHeight > 0);
+        return shown.map((row) => row.cells[index].textContent);""",
+        name,
+    )
+
+
+def sort_by(browser, name):
+    browser.find_element(By.XPATH, f"//table[@id='cell-table']//button[.='{name}']").click()
+
+
+def report_of(folder, tmp_path, *flags):
+    tlscost("report", folder, "--out", tmp_path / "page.html", *flags)
+    return tmp_path / "page.html"
+
+
+def test_the_watch_sees_errors_and_requests(browser, tmp_path):
+    for body in ("<script>missing()</script>", '<img src="absent.png">'):
+        (tmp_path / "bad.html").write_text(body)
+        with pytest.raises(AssertionError):
+            visit(browser, tmp_path / "bad.html")
+
+
+def test_the_answer_comes_first_and_every_chapter_has_a_chart(browser, full):
+    visit(browser, full)
+    best = rows("recommend", "--pfs", "--asymmetric-auth")[0]["suite"]
+    (headline,) = find(browser, "main > section:first-child .headline")
+    assert headline.text.startswith(best)
+    assert headline.location["y"] < 400
+    for anchor in CHAPTERS:
+        charts = [chart for chart in find(browser, f"#{anchor} svg") if chart.is_displayed()]
+        assert charts
+        assert all(chart.size["height"] > 150 for chart in charts)
+        assert all(
+            "cycles" in chart.text or "bytes" in chart.text or "level" in chart.text
+            for chart in charts
+        )
+    ids = browser.execute_script("return [...document.querySelectorAll('[id]')].map((e) => e.id)")
+    assert len(ids) == len(set(ids))
+    assert all(link.get_dom_attribute("href")[1:] in ids for link in find(browser, "a"))
+    assert str(REFERENCE) not in full.read_text()
+
+
+def test_sorting_and_filtering(browser, full):
+    visit(browser, full)
+    totals = sorted(int(row["total"]) for row in rows("table", REFERENCE))
+    for expected in (totals, totals[::-1]):
+        sort_by(browser, "total")
+        assert visible_column(browser, "total") == [f"{total:,}" for total in expected]
+    sort_by(browser, "level")
+    assert list(dict.fromkeys(visible_column(browser, "level"))) == [
+        "low",
+        "normal",
+        "high",
+        "very-high",
+    ]
+    (box,) = find(browser, "#filter")
+    box.send_keys("ecdhe-ecdsa GCM_SHA384 high client")
+    assert sorted(visible_column(browser, "suite")) == [
+        "TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384",
+        "TLS_ECDHE_ECDSA_WITH_CAMELLIA_256_GCM_SHA384",
+    ]
+    assert find(browser, "#count")[0].text == f"2 of {len(totals)} rows."
+    assert (browser.get_log("browser"), requests(browser)) == ([], [])
+
+
+def test_the_level_buttons_switch_charts_and_trees(browser, full):
+    def shown():
+        parts = find(browser, "[data-level]")
+        return {part.get_attribute("data-level") for part in parts if part.is_displayed()}
+
+    visit(browser, full)
+    assert shown() == {"normal"}
+    find(browser, "#components button[value=high]")[0].click()
+    assert shown() == {"high"}
+    assert "1. ECDHE-RSA" in find(browser, ".tree[data-level=high]")[0].text
+
+
+def test_a_label_stays_text(browser, tmp_path):
+    folder = made_up_results(
+        tmp_path / "in", {("callgrind", "PSK", "normal"): {"client": {"prf": 9}}}, HOSTILE
+    )
+    line = json.loads((folder / "measurements.jsonl").read_text())
+    failed = {**line, "cell": {**line["cell"], "suite_id": 168}, "status": "failed", "peers": {}}
+    with (folder / "measurements.jsonl").open("a") as file:
+        file.write(json.dumps({**failed, "reason": HOSTILE}) + "\n")
+    visit(browser, report_of(folder, tmp_path, "--title", HOSTILE))
+    assert len(find(browser, "script")) == 1
+    assert browser.title == find(browser, "h1")[0].text == HOSTILE
+    assert HOSTILE in find(browser, "header p")[0].text
+    assert HOSTILE in find(browser, "#components svg")[0].text
+    assert HOSTILE in visible_column(browser, "reason")
+
+
+def test_one_level_with_both_engines(browser, sweep, tmp_path):
+    visit(
+        browser, report_of(sweep, tmp_path, "--metric", "cpu_ns", "--charts", tmp_path / "charts")
+    )
+    assert "too small to ship" in find(browser, ".choice")[0].text
+    assert [gap.text for gap in find(browser, ".gap")] == [
+        "Not shown: one level was measured, and growth needs two."
+    ]
+    assert "CPU time (PAPI)" in find(browser, "#engines svg")[0].text
+    drawings = list((tmp_path / "charts").glob("*.svg"))
+    assert len(drawings) == len(find(browser, "svg"))
+    for drawing in drawings:
+        assert "Measured" in "".join(ElementTree.parse(drawing).getroot().itertext())
+        assert drawing.with_suffix(".png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_imported_results_say_what_they_lack(browser, tmp_path):
+    visit(browser, report_of(FIXTURE.with_name("format-1-imported"), tmp_path))
+    assert find(browser, "#components svg")
+    for anchor in ("records", "break-even", "memory", "engines"):
+        assert "imported" in find(browser, f"#{anchor} .gap")[0].text
+
+
+def test_an_unmet_need_is_in_the_page_and_exits_3(tmp_path):
+    flags = ["--out", tmp_path / "page.html", "--suites", "168", "--max-heap", "1k"]
+    assert "--max-heap" in tlscost("report", FIXTURE, *flags, status=3).stderr
+    assert "In the way: --max-heap 1000" in (tmp_path / "page.html").read_text()
+
+
+def test_no_other_file_is_overwritten(tmp_path):
+    folder = shutil.copytree(FIXTURE, tmp_path / "in")
+    for out in (folder / "measurements.jsonl", folder, folder / "manifest.json/page.html"):
+        assert "error:" in tlscost("report", folder, "--out", out, status=2).stderr
+    assert rows("table", folder) == rows("table", FIXTURE)
