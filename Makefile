@@ -15,7 +15,7 @@ RUN_PACKAGES := binutils gcc graphviz libc6-dev libpapi-dev openssl python3-venv
 TEST_PACKAGES := chromium chromium-driver git
 LINT_PACKAGES := clang-format clang-tidy libclang-rt-dev shellcheck
 
-.PHONY: run test lint bench accuracy setup run-packages dev-setup clean
+.PHONY: run test lint bench bench-answers accuracy setup run-packages dev-setup clean
 
 run: setup
 	@scripts/run_all_ciphersuites.sh "$$OUT" --levels "$$LEVELS" \
@@ -31,6 +31,9 @@ lint: dev-setup
 
 bench: setup
 	$(BIN)/python benchmarks/sweep_speed.py
+
+bench-answers: setup
+	$(BIN)/python benchmarks/answer_speed.py "$$OUT"
 
 accuracy: setup
 	$(BIN)/tlscost run --engines callgrind --out runs/reused
