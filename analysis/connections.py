@@ -24,6 +24,12 @@ class Connection:
     setup: int | None
     heap_peak_bytes: int | None
     wire_bytes: int | None  # both directions
+    encrypt_then_mac: bool | None  # as the data's cost assumes it
+
+    @property
+    def warning(self) -> str:
+        too_small = self.level == "low" and self.suite.key_exchange != "PSK"
+        return "; ".join(filter(None, [self.suite.warning, "keys too small to ship" * too_small]))
 
     @property
     def level(self) -> str:
@@ -44,16 +50,7 @@ class Pool:
 
 def cost_connections(data: Dataset, metric: str, needs: Needs) -> Pool:
     data.require_measured(metric)
-    curves, remarks = record_curves(data.records, metric), []
-    payload_bytes = DEFAULT_PAYLOAD_BYTES if needs.payload_bytes is None else needs.payload_bytes
-    if not curves and needs.payload_bytes:
-        raise InputError(
-            f"--bytes needs the cost of records, and {data.folder} has none in {metric}. "
-            "Leave it out, or measure with `tlscost run`, without --no-records."
-        )
-    if not curves and payload_bytes:
-        payload_bytes = 0
-        remarks.append("These results have no record phase, so handshakes alone are ranked.")
+    curves = record_curves(data.records, metric)
     cells: dict[tuple[int, str], dict[str, Row]] = {}
     for row in rows_of(data.measured("handshakes", metric)):
         cells.setdefault((row["suite_id"], row["level"]), {})[row["peer"]] = row
@@ -64,12 +61,25 @@ def cost_connections(data: Dataset, metric: str, needs: Needs) -> Pool:
             f"{data.folder} holds no cell with its {' and its '.join(sides)}. "
             "Import that peer's files too, or change --optimize-for."
         )
+    remarks = []
+    if one_sided := len(cells) - len(whole):
+        remarks.append(f"Left out, for want of a peer: {counted(one_sided, 'cell')}.")
+    payload_bytes = DEFAULT_PAYLOAD_BYTES if needs.payload_bytes is None else needs.payload_bytes
+    ciphers = {catalogue()[peers[sides[0]]["suite_id"]].cipher for peers in whole}
+    if payload_bytes and (lacking := sorted(ciphers - curves.keys())):
+        which = ", ".join(lacking) if curves else "any cipher"
+        gap = f"These results lack the cost of records for {which}"
+        if needs.payload_bytes is None:
+            payload_bytes = 0
+            remarks.append(f"{gap}, so handshakes alone are ranked.")
+        elif len(lacking) < len(ciphers):
+            remarks.append(f"{gap}, so those suites are left out; `tlscost run` adds it.")
+        else:
+            raise InputError(
+                f"--bytes cannot be costed. {gap}. Leave it out, or measure with `tlscost run`."
+            )
     costed = (_connection(p, sides, curves, payload_bytes, needs.record_bytes) for p in whole)
     connections = [connection for connection in costed if connection]
-    if left_out := len(cells) - len(connections):
-        remarks.append(
-            f"Left out, for want of a peer or of the cipher's records: {counted(left_out, 'cell')}."
-        )
     suites = catalogue().values()
     unranked = {s.cipher for s in suites if s.cipher in curves and not s.is_weak}
     unranked -= {catalogue()[suite_id].cipher for suite_id in data.whole.suite_ids}
@@ -95,13 +105,14 @@ def _connection(
 ) -> Connection | None:
     rows = [peers[side] for side in sides]
     suite = catalogue()[rows[0]["suite_id"]]
-    data_cost, data_wire_bytes = 0, 0
+    data_cost, data_wire_bytes, encrypt_then_mac = 0, 0, None
     if payload_bytes:
         if suite.cipher not in curves:
             return None
         both_ways = curves[suite.cipher]
         data_cost = _exchange(both_ways, payload_bytes, record_bytes)
         data_wire_bytes = both_ways[SEND].wire_bytes(payload_bytes, record_bytes)
+        encrypt_then_mac = both_ways[SEND].encrypt_then_mac
     parts = {name: sum(row[name] for row in rows) for name in COMPONENTS}
     setups, heaps = ([row[name] for row in rows] for name in ("setup", "heap_peak_bytes"))
     sent = [peers.get(peer, {}).get("sent_bytes") for peer in PEERS]
@@ -112,4 +123,5 @@ def _connection(
         None if None in setups else sum(setups),
         None if None in heaps else max(heaps),
         None if None in sent else sum(filter(None, sent)) + data_wire_bytes * len(PEERS),
+        encrypt_then_mac,
     )

@@ -124,6 +124,22 @@ class Dataset:
                 "Choose other cells or another --metric, or repeat `tlscost run`."
             )
 
+    def unmeasured(self, metric: str) -> list[str]:
+        """A remark, if some cells have run under another engine alone."""
+        cells = {cell for cell, _ in self.measurements}
+        covered = {cell for cell, engine in self.measurements if engine in METRICS[metric]}
+        remark = f"{len(cells - covered)} of {len(cells)} cells have no {metric} yet"
+        return [f"{remark}, and are left out."] if cells != covered else []
+
+    def failures(self, metric: str) -> list[str]:
+        """A remark for each reason that rows have no numbers."""
+        reasons = self.frame("handshakes", metric)["reason"].value_counts()
+        return [f"Without numbers, {count} rows: {reason}" for reason, count in reasons.items()]
+
+    def without_path(self, error: object) -> str:
+        """For a page, which gets passed around."""
+        return str(error).replace(f"{self.folder} ", "this run ")
+
     def provenance(self, *metrics: str) -> str:
         """Where the numbers come from, in a sentence."""
         entries = list(self.measurements.values())

@@ -41,9 +41,10 @@ def explain(data: Dataset, cell: Cell, metric: str, top: int) -> tuple[list[Sect
         if handshake["engine"] != "callgrind":
             remarks.append("Only callgrind sees functions: for those, pass --metric cest.")
         elif not path.is_file():
+            run = f"`tlscost run --suites {cell.suite_id} --levels {cell.level} --out NEW`"
             remarks.append(
                 f"{data.folder} has no raw profile of this cell, so no functions are listed. "
-                f"`tlscost run --suites {cell.suite_id} --levels {cell.level} --out NEW` makes one."
+                f"{'Importing again' if is_imported(data.manifest) else run} brings one."
             )
         else:
             sections.append(_functions(data, handshake, read_profile(path), top))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tlscost.analysis import snippets
+from tlscost.analysis import caveats, snippets
 from tlscost.analysis.connections import DATA, Connection, Pool, cost_connections
 from tlscost.analysis.dataset import Dataset
 from tlscost.analysis.requirements import Requirement, obstacles, passing, requirements_of, without
@@ -11,16 +11,23 @@ from tlscost.cost_model import FULL_RECORD_BYTES
 from tlscost.errors import LimitError
 from tlscost.levels import LEVELS
 from tlscost.needs import Needs
-from tlscost.wording import SIDES, UNITS, amount, counted, excess
+from tlscost.wording import SIDE_NAMES, UNITS, amount, counted, excess, yes_no
 
 DEFAULT_TOP = 5
 
-_NEAR_TIE_PERCENT = 1
 _COLUMNS = [
     *("rank", "library", "protocol", "resume", "suite_id", "suite", "key_exchange", "level"),
     *("group", "metric", "cost", "origin", "handshake", "handshake_origin", "data", "setup"),
     *("target", "optimize_for", "payload_bytes", "heap_peak_bytes", "wire_bytes", "reason"),
-    *("security", "security_note", "removed_in", "warning", "macro", "openssl_name"),
+    *(
+        "security",
+        "security_note",
+        "removed_in",
+        "warning",
+        "encrypt_then_mac",
+        "macro",
+        "openssl_name",
+    ),
 ]
 _PARTS = {
     "overhead": "key derivation and hashing",
@@ -54,36 +61,37 @@ def recommend(data: Dataset, metric: str, needs: Needs, top: int | None) -> Reco
     requirements = requirements_of(needs, pool.connections)
     fitting = passing(pool.connections, requirements)
     if not fitting:
-        raise LimitError(f"nothing fits. {obstacles(pool.connections, requirements)}")
+        in_the_way = obstacles(pool.connections, requirements)
+        raise LimitError(" ".join(["nothing fits.", in_the_way, *pool.remarks]))
     best = fitting[0]
     rows = [_row(rank, each, fitting, needs, pool) for rank, each in enumerate(fitting, 1)]
     # Another key exchange needs other credentials, so a list to paste keeps to one.
-    alike = [c.suite for c in fitting[:top] if c.suite.key_exchange == best.suite.key_exchange]
-    pasted = list(dict.fromkeys(alike))
+    alike = [c for c in fitting[:top] if c.suite.key_exchange == best.suite.key_exchange]
+    pasted = {each.suite: each.warning for each in alike if each.level == best.level}
     comparisons = [_key_exchanges(rows), _prices(pool, requirements, best)]
+    side = SIDE_NAMES[needs.optimize_for]
     origins = f"handshake {best.labels['origin']}" + ", data predicted" * bool(pool.payload_bytes)
     return Recommendation(
         best,
         f"{best.suite.name} at level {best.level} ({_keys(best)})",
-        f"{amount(best.cost, metric)} per connection for {SIDES[needs.optimize_for]} ({origins})",
+        f"{amount(best.cost, metric)} per connection for {side} ({origins})",
         rows[0]["reason"],
-        _warnings(fitting),
-        [*_near_ties(fitting), *_host_bias(best), *_missed_cipher(best, pool, needs)],
+        caveats.warnings(fitting),
+        caveats.notes(fitting, pool, needs),
         _ranking(rows[:top], len(rows), _caption(data, metric, needs, pool)),
         [section for section in comparisons if len(section.frame)],
         snippets.c_list(pasted),
-        snippets.openssl_string(pasted),
-        snippets.openssl_notes(pasted, best.level),
+        snippets.openssl_string(list(pasted)),
+        snippets.openssl_notes(list(pasted), best.level),
         pool.remarks,
     )
 
 
 def _keys(connection: Connection) -> str:
     suite, level = connection.suite, LEVELS[connection.level]
-    has_ec_key = suite.has_static_ecdh or "ECDSA" in suite.key_exchange
     parts = ["a pre-shared key"] * ("PSK" in suite.key_exchange)
     if suite.has_certificate:
-        key = level.curve if has_ec_key else f"RSA-{level.modulus_bits}"
+        key = level.curve if suite.has_ec_key else f"RSA-{level.modulus_bits}"
         parts.append(f"server key {key}")
     if suite.forward_secrecy:
         parts.append(f"group {connection.labels['group']}")
@@ -109,7 +117,8 @@ def _row(rank: int, each: Connection, fitting: list[Connection], needs: Needs, p
         "security": suite.security[0],
         "security_note": suite.security[1] or None,
         "removed_in": suite.removed_in or None,
-        "warning": "; ".join(_objections(each)) or None,
+        "warning": each.warning or None,
+        "encrypt_then_mac": yes_no(each.encrypt_then_mac),
         "macro": suite.macro,
         "openssl_name": suite.openssl_name if suite.in_openssl_3 else None,
     }
@@ -132,53 +141,6 @@ def _why_dearer(each: Connection, best: Connection) -> str:
         return "the same"
     largest = max(each.parts, key=lambda part: each.parts[part] - best.parts[part])
     return f"{excess(each.cost, best.cost)}, mostly in {_PARTS[largest]}"
-
-
-def _objections(each: Connection) -> list[str]:
-    too_small = each.level == "low" and each.suite.key_exchange != "PSK"
-    return [*filter(None, [each.suite.warning]), *["keys too small to ship"] * too_small]
-
-
-def _warnings(fitting: list[Connection]) -> list[str]:
-    best = fitting[0]
-    warnings = _objections(best)
-    if not best.suite.ietf_objects:
-        return warnings
-    if sound := next((each for each in fitting if not each.suite.ietf_objects), None):
-        price = excess(sound.cost, best.cost)
-        return [*warnings, f"--no-deprecated gives {sound.suite.name}, which costs {price}"]
-    return [*warnings, "the IETF objects to everything that fits"]
-
-
-def _near_ties(fitting: list[Connection]) -> list[str]:
-    best = fitting[0]
-    close = [each for each in fitting[1:] if each.cost <= best.cost * (1 + _NEAR_TIE_PERCENT / 100)]
-    if not close:
-        return []
-    note = (
-        f"within {_NEAR_TIE_PERCENT}% of it, and so a toss-up on another processor: "
-        f"{counted(len(close), 'more suite')}"
-    )
-    aead = next((each.suite.name for each in close if each.suite.is_aead), None)
-    return [note + (f"; the first with AEAD is {aead}" if aead and not best.suite.is_aead else "")]
-
-
-def _host_bias(best: Connection) -> list[str]:
-    if best.labels["target"] != "host" or not best.suite.cipher.endswith("SHA384"):
-        return []
-    return ["SHA-384 gains from the host's 64-bit words, which a 32-bit core lacks"]
-
-
-def _missed_cipher(best: Connection, pool: Pool, needs: Needs) -> list[str]:
-    """A default sweep has ChaCha20's records, but none of its handshakes."""
-    cost, cipher = min(((c, name) for name, c in pool.unranked_ciphers.items()), default=(0, ""))
-    is_worthwhile = best.parts[DATA] - cost > best.cost * _NEAR_TIE_PERCENT / 100
-    if not cipher or not is_worthwhile or needs.accepted is not None:
-        return []
-    return [
-        f"{cipher} would save {percent(best.parts[DATA] - cost, best.cost):.0f}% in the data; "
-        f"`tlscost run --suites '*{cipher}'` adds its handshakes"
-    ]
 
 
 def _present(rows: list[Row], *columns: str) -> list[str]:
@@ -224,7 +186,7 @@ def _prices(pool: Pool, requirements: list[Requirement], best: Connection) -> Se
 
 
 def _caption(data: Dataset, metric: str, needs: Needs, pool: Pool) -> str:
-    lines = [f"Cost per connection for {SIDES[needs.optimize_for]}, in {UNITS[metric]}."]
+    lines = [f"Cost per connection for {SIDE_NAMES[needs.optimize_for]}, in {UNITS[metric]}."]
     if pool.payload_bytes:
         is_split = needs.record_bytes < min(pool.payload_bytes, FULL_RECORD_BYTES)
         records = f", in records of {needs.record_bytes:,}" * is_split

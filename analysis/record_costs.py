@@ -12,6 +12,7 @@ from tlscost.analysis.sections import Row, frame_of, percent
 from tlscost.cost_model import DIRECTIONS, FULL_RECORD_BYTES, METRICS
 from tlscost.folder import Records
 from tlscost.record_measurements import RecordMeasurement, Transfer
+from tlscost.suites import Suite
 from tlscost.wording import yes_no
 
 _STRAIGHT_FROM_BYTES = 512
@@ -24,6 +25,8 @@ _DETAILS = ["encrypt_then_mac", "suite_id", "suite", "target", "library", "proto
 class RecordCurve:
     """One cipher in one direction."""
 
+    suite: Suite
+    encrypt_then_mac: bool
     transfers: list[Transfer]
     costs: list[int]
 
@@ -77,7 +80,17 @@ class RecordCurve:
         return round(full_records * sizes[-1] + float(np.interp(rest, rising, sizes)))
 
     def wire_bytes(self, size_bytes: int, record_bytes: int) -> int:
-        return size_bytes + -(-size_bytes // record_bytes) * self.wire_overhead_bytes
+        full_records, rest = divmod(size_bytes, record_bytes)
+        return full_records * self._framed(record_bytes) + (self._framed(rest) if rest else 0)
+
+    def _framed(self, size_bytes: int) -> int:
+        """One record on the wire: the first that was measured, grown by whole blocks."""
+        cipher, first = self.suite.cipher, self.transfers[0]
+        block = (8 if "DES" in cipher else 16) if self.suite.is_cbc else 1
+        # Without the extension the MAC is padded too. Only SHA-1's is no multiple of a block.
+        mac = 20 if cipher.endswith("-SHA") and not self.encrypt_then_mac else 0
+        blocks_more = (size_bytes + mac) // block - (first.size_bytes + mac) // block
+        return first.wire_bytes + block * blocks_more
 
 
 Curves = dict[str, dict[str, RecordCurve]]  # by cipher, then direction
@@ -148,7 +161,9 @@ def _curves(measurement: RecordMeasurement, metric: str) -> dict[str, RecordCurv
         if weigher is None:
             return {}
         costs = [median_low(weigher.samples(t.samples, t.intervals)) for t in raw.transfers]
-        curves[direction] = RecordCurve(raw.transfers, costs)
+        curves[direction] = RecordCurve(
+            measurement.cell.suite, bool(measurement.encrypt_then_mac), raw.transfers, costs
+        )
     return curves
 
 
@@ -156,7 +171,6 @@ def _labelled_curves(records: Records, metric: str) -> list[tuple[Row, RecordCur
     labelled = []
     for measurement in _sources(records, metric):
         suite, curves = measurement.cell.suite, _curves(measurement, metric)
-        uses_it = measurement.encrypt_then_mac
         labels = {
             **vars(measurement.cell),
             **vars(measurement),
@@ -164,7 +178,7 @@ def _labelled_curves(records: Records, metric: str) -> list[tuple[Row, RecordCur
             "suite": suite.name,
             "metric": metric,
             "reason": measurement.reason or None,
-            "encrypt_then_mac": None if uses_it is None else yes_no(uses_it),
+            "encrypt_then_mac": yes_no(measurement.encrypt_then_mac),
         }
         if measurement.status == "ok" and not curves:
             reason = f"the machine that ran this had no hardware counter for {metric}"

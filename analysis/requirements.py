@@ -62,18 +62,17 @@ def without(requirement: Requirement, requirements: list[Requirement]) -> list[R
 
 def obstacles(pool: list[Connection], requirements: list[Requirement]) -> str:
     """Names the smallest sets of requirements whose removal lets something through."""
+    found: list[str] = []
     for count in range(1, len(requirements) + 1):
-        found = []
         for dropped in combinations(requirements, count):
             if fitting := passing(pool, (r for r in requirements if r not in dropped)):
                 # A bearable way out comes before one that gives up security.
                 fitting.sort(key=lambda each: each.level not in SHIPPABLE_LEVELS)
-                found.append(
-                    " together with ".join(f"{r.name} ({r.way_out(fitting)})" for r in dropped)
-                )
+                ways = (f"{each.name} ({each.way_out(fitting)})" for each in dropped)
+                found.append(" together with ".join(ways))
         if found:
-            return "In the way: " + "; or else ".join(found) + "."
-    return "These results hold no connection that can be costed."
+            break
+    return f"In the way: {'; or else '.join(found)}."
 
 
 def _would_fit(fitting: list[Connection]) -> str:

@@ -1,14 +1,15 @@
 """Suite lists to paste into firmware and into a server's configuration."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from tlscost.suites import Suite
 
 
-def c_list(suites: Sequence[Suite]) -> str:
+def c_list(warnings: Mapping[Suite, str]) -> str:
+    """The suites, in order, each with what speaks against it."""
     entries = [
-        f"    {suite.macro}," + (f" /* {suite.warning} */" if suite.warning else "")
-        for suite in suites
+        f"    {suite.macro}," + (f" /* {warning} */" if warning else "")
+        for suite, warning in warnings.items()
     ]
     return "\n".join(
         [

@@ -17,7 +17,7 @@ from tlscost.cost_model import COMPONENTS, DEFAULT_TOLERANCE_PERCENT, METRICS
 from tlscost.errors import InputError
 from tlscost.manifest import is_imported
 from tlscost.suites import catalogue
-from tlscost.wording import SHORT_UNITS, UNITS
+from tlscost.wording import SHORT_UNITS, TIMINGS_DRIFT, UNITS
 
 KEY_EXCHANGE, OPERATION = "key-exchange", "operation"
 
@@ -126,8 +126,11 @@ def _records(query: Query) -> list[Section]:
         lines = [
             "Cost of application data, in {unit}: per_record + per_byte x size.",
             "The line is fitted to the measured sizes, which --view record-sizes lists.",
-            "Padding moves short records off it, and NULL and RC4 receive them for far less.",
+            "Padding moves short records off it. NULL, RC4 and CBC without encrypt-then-MAC "
+            "receive them for far less.",
         ]
+    if (frame["engine"] == "papi").any():
+        lines.append(f"The errors leave out that {TIMINGS_DRIFT}.")
     return [query.section(frame, *lines)]
 
 
@@ -141,11 +144,13 @@ def _break_even(query: Query) -> list[Section]:
         frame = break_even_by_key_exchange(means.by_key_exchange(one_payload), curves)
     else:
         frame = break_even_by_suite(handshakes, curves)
+    is_partial = bool(frame["break_even_bytes"].isna().any())
     return [
         query.section(
             frame,
             "Bytes that cost as much to send, or to receive, as the handshake's total in {unit}.",
             "The bytes are predicted from the cipher's measured sizes, in full records.",
+            *["A blank means that its records were not measured."] * is_partial,
         )
     ]
 

@@ -54,7 +54,7 @@ def grow_forest(
     def leaf(*path: str) -> Node:
         members = ranked(leaves.get(path, []), tolerance_percent)
         rows.extend(members)
-        return Node(_leaf_lines(members, metric) or ["not measured"])
+        return Node(_leaf_lines(members, metric) or ["none here"])
 
     def services(level: str, side: str) -> Node:
         secrecy = {

@@ -8,7 +8,7 @@ in proportion to the cost of their calls.
 import re
 from collections import defaultdict
 
-from tlscost.callgrind import Costs, Profile, add_costs
+from tlscost.callgrind import Costs, Profile, add_costs, reachable
 from tlscost.cost_model import RECEIVE, SEND, UNATTRIBUTED
 from tlscost.errors import MeasurementError
 from tlscost.profiler.ledger import Ledger
@@ -129,9 +129,4 @@ def _with_callers(profile: Profile, functions: list[str]) -> set[str]:
     for caller, callees in profile.calls.items():
         for callee in callees:
             callers[callee].append(caller)
-    found, pending = set(functions), list(functions)
-    while pending:
-        new = set(callers[pending.pop()]) - found
-        found |= new
-        pending += new
-    return found
+    return reachable(functions, callers)

@@ -4,12 +4,12 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from tlscost.callgrind import LIMIT_BYTES, Profile, parse_profile
+from tlscost.callgrind import LIMIT_BYTES, Profile, parse_profile, reachable
 from tlscost.cost_model import CEST_WEIGHTS, COMPONENT_OF
 from tlscost.errors import MeasurementError, TlscostError
 from tlscost.measurements import PeerCosts
 from tlscost.profiler.apportion import apportion
-from tlscost.profiler.operations import expected_operations, source_name
+from tlscost.profiler.operations import OPERATION_OF, expected_operations, source_name
 from tlscost.suites import Suite, catalogue
 from tlscost.text_files import decode, read_bytes
 
@@ -20,6 +20,7 @@ _NAME = re.compile(
 )
 _CACHE = re.compile(r"(I1|D1|LL) cache: *(\d+) B, (\d+) B, (?:(\d+)-way|direct)")
 _VERSION = re.compile(r"mbedtls-(\d+\.\d+\.\d+)", re.IGNORECASE)
+_CIPHER_PARTS = ("AES", "ARIA", "CAMELLIA", "CHACHA", "DES", "RC4", "CBC", "CCM", "GCM")
 # mbedTLS has a function of its own for the reduction modulo each of these curves' primes.
 _CURVE_OF = {
     "ecp_mod_p192k1": "secp192k1",
@@ -70,7 +71,7 @@ def read_dump(name: DumpName) -> Dump | str:
     try:
         costs = _peer_costs(profile, suite, name.peer)
     except MeasurementError as error:
-        return str(error).removeprefix(f"{name.peer}: ")
+        return str(error)
     caches = (_CACHE.match(description) for description in profile.descriptions)
     version = _VERSION.search(profile.headers.get("cmd", ""))
     functions = set(map(source_name, profile.own)) if suite.agreement == "ECDH" else set()
@@ -95,12 +96,27 @@ def _peer_costs(profile: Profile, suite: Suite, peer: str) -> PeerCosts:
     ):
         raise MeasurementError("its counts are negative or impossibly large; make it again")
     ledger = apportion(profile, peer)
-    public_key = {op for op in ledger.operations() if COMPONENT_OF[op] in ("auth", "pfs")}
-    if foreign := public_key - expected_operations(suite, peer):
+    seen, expected = ledger.operations(), expected_operations(suite, peer)
+    check_name = "check the id in its name"
+    if foreign := {op for op in seen - expected if COMPONENT_OF[op] in ("auth", "pfs")}:
         raise MeasurementError(
             f"it runs {', '.join(sorted(foreign))}, which a {peer} of {suite.name} does not "
-            "unless the client authenticates; check the id in its name"
+            f"unless the client authenticates; {check_name}"
         )
+    if missing := expected - seen:
+        raise MeasurementError(
+            f"no cost was seen for {', '.join(sorted(missing))}; {check_name}, "
+            "and that link-time optimisation has not inlined mbedTLS's functions"
+        )
+    if absent := _absent_cipher_parts(profile, suite):
+        raise MeasurementError(f"its records do not use {' or '.join(absent)}; {check_name}")
     return PeerCosts(
         None, profile.events, ledger.spans(suite, peer), [profile.zero()], profile.zero()
     )
+
+
+def _absent_cipher_parts(profile: Profile, suite: Suite) -> list[str]:
+    """Algorithms and modes show in the names of functions; the size of a key does not."""
+    roots = [f for f in profile.own if OPERATION_OF.get(source_name(f)) == "record_encrypt"]
+    names = " ".join(reachable(roots, profile.calls)).upper()
+    return [part for part in _CIPHER_PARTS if part in suite.cipher and part not in names]

@@ -81,8 +81,7 @@ def region_names(lines: Lines) -> list[str]:
 def _confirm(cell: Cell, peer: str, reported: dict[str, str]) -> None:
     """The harness has checked against the keys' folder; this checks against the cell's labels."""
     suite, level = cell.suite, LEVELS[cell.level]
-    has_ec_key = suite.has_static_ecdh or "ECDSA" in suite.key_exchange
-    key_bits = level.curve_bits if has_ec_key else level.modulus_bits
+    key_bits = level.curve_bits if suite.has_ec_key else level.modulus_bits
     asked = {
         "suite_id": cell.suite_id,
         "curve": cell.group if suite.agreement == "ECDH" else "none",

@@ -137,6 +137,7 @@ def test_other_files_and_subfolders_are_counted(dumps, out):
         ),
         (CLIENT.replace("64.64", "1.1").replace("client", "server"), str, "no TLS 1.2 server"),
         (CLIENT.replace(str(PSK), str(ECDHE_ECDSA)), str, "no cost was seen for"),
+        (CLIENT.replace(str(PSK), "175"), str, "records do not use CBC"),
         (CLIENT.replace(str(PSK), "7"), str, "has the id 7"),
     ],
 )

@@ -70,8 +70,13 @@ def test_much_data_changes_the_choice(reference):
     assert "CHACHA20" in ranking(reference, payload_bytes=10**6)[0]["suite"]
     classic = reference.only(suite_ids=[s.id for s in catalogue().values() if s.is_classic])
     classic = Dataset(REFERENCE, reference.manifest, classic.measurements, reference.records)
-    notes = recommend(classic, "cest", Needs(payload_bytes=10**6), 1).notes
-    assert any("CHACHA20" in note and "tlscost run" in note for note in notes)
+    answer = recommend(classic, "cest", Needs(payload_bytes=10**6), 1)
+    saving = 100 * (1 - ranking(reference, payload_bytes=10**6)[0]["cost"] / answer.best.cost)
+    assert f"would save about {saving:.0f}% of the connection" in answer.notes[-1]
+    # Key transport has no such suite.
+    answer = recommend(classic, "cest", Needs(payload_bytes=10**6, asymmetric_auth=True), 1)
+    assert answer.best.suite.key_exchange == "RSA"
+    assert "CHACHA20" not in "".join(answer.notes)
 
 
 @settings(max_examples=30)
@@ -139,6 +144,25 @@ def test_a_deprecated_choice_is_marked_and_has_an_alternative():
     assert (sound["warning"], sound["removed_in"]) == ("", "")
 
 
+def test_a_cbc_choice_names_its_condition_and_an_alternative():
+    flags = ["--suites", "140,168", "--bytes", "100kB"]
+    text = tlscost("recommend", *flags).stdout
+    assert "AES_128_CBC_SHA, /* needs encrypt-then-MAC */" in text
+    assert "declines encrypt-then-MAC" in text
+    assert "--aead gives TLS_PSK_WITH_AES_128_GCM_SHA256" in text
+    assert [row["encrypt_then_mac"] for row in rows("recommend", *flags)] == ["yes", "no"]
+
+
+def test_a_cipher_without_records_is_named(reference):
+    records = {key: each for key, each in reference.records.items() if key[0] != "AES-128-CCM"}
+    partial = Dataset(REFERENCE, reference.manifest, reference.measurements, records)
+    whole = recommend(partial, "cest", Needs(), None)
+    assert "for AES-128-CCM, so handshakes alone" in whole.remarks[0]
+    assert {row["data"] for row in whole.ranking.rows} == {0}
+    with pytest.raises(LimitError, match="AES-128-CCM, so those suites are left out"):
+        ranking(partial, payload_bytes=9, accepted=frozenset({49316}))
+
+
 def test_each_requirement_is_priced_with_the_others_kept(reference):
     needs = {"pfs": True, "asymmetric_auth": True, "aead": True, "levels": ("high",)}
     answer = recommend(reference, "cest", Needs(**needs), 5)
@@ -176,7 +200,9 @@ def test_the_c_list_compiles_to_the_ranked_ids(programs, tmp_path):
     pasted = re.search(
         r"```c\n(.*?)```", tlscost("recommend", *flags, "--format", "markdown").stdout, re.S
     )
-    everything = snippets.c_list([catalogue()[i] for i in sorted(programs.suite_ids)])
+    everything = snippets.c_list(
+        {(s := catalogue()[i]): s.warning for i in sorted(programs.suite_ids)}
+    )
     top = [int(row["suite_id"]) for row in rows("recommend", *flags, "--top", "5")]
     for code, expected in ((pasted[1], top), (everything, sorted(programs.suite_ids))):
         main = 'int main(void) { for (const int *i = ciphersuites; *i; i++) printf("%d ", *i); }'

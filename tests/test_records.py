@@ -20,7 +20,10 @@ GCM, CBC = "AES-128-GCM-SHA256", "AES-128-CBC-SHA256"
 def straight_curve(per_record, per_byte):
     transfers = [Transfer(size, -(-size // 16384), size, 0, []) for size in TRANSFER_SIZES[1:]]
     return RecordCurve(
-        transfers, [per_record * t.records + per_byte * t.size_bytes for t in transfers]
+        catalogue()[PSK],
+        False,
+        transfers,
+        [per_record * t.records + per_byte * t.size_bytes for t in transfers],
     )
 
 
@@ -62,6 +65,12 @@ def test_records_and_wire_bytes_are_those_of_the_specification(sweep):
         sizes = [16384] * full + [rest] * bool(rest)
         assert int(point["records"]) == len(sizes)
         assert int(point["wire_bytes"]) == sum(framed(point["cipher"], size) for size in sizes)
+
+
+def test_predicted_wire_bytes_equal_every_measured_transfer():
+    for curves in record_curves(read_records(REFERENCE), "cest").values():
+        for transfer in curves["send"].transfers:
+            assert curves["send"].wire_bytes(transfer.size_bytes, 16384) == transfer.wire_bytes
 
 
 def test_a_size_that_was_not_measured_is_predicted(programs, tmp_path):

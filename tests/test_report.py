@@ -182,6 +182,19 @@ def test_imported_results_say_what_they_lack(browser, tmp_path):
         assert "imported" in find(browser, f"#{anchor} .gap")[0].text
 
 
+def test_the_page_says_what_was_left_out_and_keeps_low_out_of_the_answer(browser, tmp_path):
+    server = {"server": {"prf": 9}}
+    cells = [("callgrind", "ECDHE-RSA", "low"), ("callgrind", "ECDHE-RSA", "normal")]
+    folder = made_up_results(
+        tmp_path / "in", dict.fromkeys([*cells, ("papi", "PSK", "low")], server)
+    )
+    visit(browser, report_of(folder, tmp_path, "--levels", "low,normal"))
+    text = find(browser, "#answer")[0].text
+    assert "this run holds no cell with its client" in text
+    assert "1 of 3 cells have no cest yet" in text
+    assert ("at normal" in text, "at low" in text) == (True, False)
+
+
 def test_an_unmet_need_is_in_the_page_and_exits_3(tmp_path):
     flags = ["--out", tmp_path / "page.html", "--suites", "168", "--max-heap", "1k"]
     assert "--max-heap" in tlscost("report", FIXTURE, *flags, status=3).stderr

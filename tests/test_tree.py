@@ -77,7 +77,7 @@ def test_the_order_follows_the_results(tmp_path):
     assert len(leaf(rows("tree", tmp_path, "--tolerance", "1"), *path)) == 3
     text = tlscost("tree", tmp_path).stdout
     assert "1. DHE-RSA* 100 ns, ECDHE-ECDSA 104 ns" in text
-    assert text.count("not measured") == 11
+    assert text.count("none here") == 11
     assert (
         "no cell for that side"
         in tlscost("tree", tmp_path, "--optimize-for", "both", status=2).stderr

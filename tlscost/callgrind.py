@@ -1,6 +1,6 @@
 """Reads and writes callgrind's profile format, at the grain of functions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import zip_longest
@@ -221,3 +221,13 @@ def format_profile(profile: Profile, command: str) -> str:
         for callee, call in sorted(profile.calls[function].items()):
             lines += [f"cfn={callee}", f"calls={call.count} 0", f"0 {row(call.costs)}"]
     return "\n".join([*lines, "", f"totals: {total}", ""])
+
+
+def reachable(start: Iterable[str], edges: Mapping[str, Iterable[str]]) -> set[str]:
+    """Those functions, and all that lie along `edges` from them."""
+    found, pending = set(), list(start)
+    while pending:
+        if (name := pending.pop()) not in found:
+            found.add(name)
+            pending += edges[name]
+    return found

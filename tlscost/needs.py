@@ -22,6 +22,6 @@ class Needs:
 
     @property
     def states_a_requirement(self) -> bool:
-        limits = (self.max_heap_bytes, self.max_wire_bytes)
+        limits = (self.max_heap_bytes, self.max_wire_bytes, self.payload_bytes)
         switches = (self.pfs, self.asymmetric_auth, self.aead, self.no_deprecated)
-        return any(switches) or limits != (None, None)
+        return any(switches) or any(limit is not None for limit in limits)

@@ -82,6 +82,14 @@ class Suite:
         return any(mode in self.cipher for mode in ("GCM", "CCM", "POLY1305"))
 
     @property
+    def is_cbc(self) -> bool:
+        return "CBC" in self.cipher
+
+    @property
+    def has_ec_key(self) -> bool:
+        return self.has_static_ecdh or "ECDSA" in self.key_exchange
+
+    @property
     def is_weak(self) -> bool:
         """Whether it uses NULL, RC4, DES, 3DES or MD5."""
         return not {"NULL", "RC4", "DES", "3DES", "MD5"}.isdisjoint(self.cipher.split("-"))
@@ -110,7 +118,8 @@ class Suite:
         status, why = self.security
         gone = {"3.0": "not in mbedTLS 3.6 or 4", "4.0": "not in mbedTLS 4"}.get(self.removed_in)
         objection = f"IETF: {status} ({why})" if self.ietf_objects else None
-        return "; ".join(filter(None, (objection, gone)))
+        caveat = "needs encrypt-then-MAC" if self.is_cbc else None
+        return "; ".join(filter(None, (objection, gone, caveat)))
 
     @property
     def security(self) -> tuple[str, str]:
@@ -127,7 +136,7 @@ class Suite:
             (algorithm == "3DES", "discouraged", "112-bit strength"),
             (self.has_static_ecdh, "discouraged", "static ECDH"),
             (self.key_exchange == "PSK", "acceptable", "no forward secrecy"),
-            ("CBC" in self.cipher, "acceptable", "only with encrypt-then-MAC"),
+            (self.is_cbc, "acceptable", "only with encrypt-then-MAC"),
             ("CCM-8" in self.cipher, "acceptable", "64-bit tag"),
             (is_aes_gcm and with_certificate, "recommended", ""),
         )

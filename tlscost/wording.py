@@ -1,6 +1,7 @@
 """How numbers and their units read, the same on a terminal and in a report."""
 
 import re
+from typing import overload
 
 UNITS = {
     "cest": "estimated cycles (CEst), from simulated caches",
@@ -14,7 +15,8 @@ SHORT_UNITS = {
     "cpu_ns": "CPU time",
     "cycles": "cycles",
 }
-SIDES = {"client": "the client", "server": "the server", "both": "client and server together"}
+SIDE_NAMES = {"client": "the client", "server": "the server", "both": "client and server together"}
+TIMINGS_DRIFT = "timings drift with the machine's load, so settle close calls with --metric cest"
 
 _DECIMALS = {"per_byte": 2, "exponent": 2, "scale": 4, "rank_correlation": 4, "r_squared": 4}
 # Control characters, and what XML and UTF-8 cannot hold.
@@ -57,8 +59,12 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def yes_no(holds: bool) -> str:
-    return "yes" if holds else "no"
+@overload
+def yes_no(holds: bool) -> str: ...
+@overload
+def yes_no(holds: None) -> None: ...
+def yes_no(holds: bool | None) -> str | None:
+    return None if holds is None else "yes" if holds else "no"
 
 
 def printable(text: str) -> str:

@@ -39,8 +39,7 @@ def chapters(query: Query) -> list[Chapter]:
                 elif len(item.frame):
                     chapter = replace(chapter, tables=[*chapter.tables, item])
         except InputError as error:
-            # A page gets passed around, so it does not name the folder.
-            gap = str(error).replace(f"{query.data.folder} ", "this run ")
+            gap = query.data.without_path(error)
         built.append(replace(chapter, gap=gap))
     return built
 
@@ -167,7 +166,8 @@ _CHAPTERS: list[tuple[Chapter, Callable[[Query], Iterable[Item]]]] = [
             "records",
             "Record cost",
             "After the handshake, data costs an amount per record and an amount per byte. "
-            "NULL and RC4 pay dearly to receive a record, for a constant-time MAC check.",
+            "NULL, RC4 and CBC without encrypt-then-MAC pay dearly to receive a record, for a "
+            "constant-time check of its MAC.",
         ),
         _records,
     ),

@@ -18,6 +18,7 @@ from tlscost.analysis.sections import Section
 from tlscost.analysis.tables import Query
 from tlscost.analysis.tree import grow_forest
 from tlscost.cost_model import COMPONENTS
+from tlscost.errors import TlscostError
 from tlscost.levels import LEVELS
 from tlscost.manifest import Manifest, is_imported
 from tlscost.needs import Needs
@@ -35,7 +36,7 @@ _CELL_COLUMNS = [
 class Report:
     html: str
     chart_files: dict[str, bytes]
-    problem: str  # why nothing could be recommended, if so
+    error: TlscostError | None  # why nothing could be recommended, if so
 
 
 def build_report(query: Query, needs: Needs, title: str, chart_formats: Sequence[str]) -> Report:
@@ -51,7 +52,8 @@ def build_report(query: Query, needs: Needs, title: str, chart_formats: Sequence
     html = _template().render(
         title=title,
         answer=answer,
-        needs=needs,
+        problem=data.without_path(answer.error),
+        gaps=[*data.unmeasured(metric), *data.failures(metric)],
         chapters=filled,
         svg={name: Markup(inline(files["svg"])) for name, files in rendered.items()},
         forest=forest,
@@ -74,7 +76,7 @@ def build_report(query: Query, needs: Needs, title: str, chart_formats: Sequence
     files = {
         f"{name}.{kind}": each[kind] for name, each in rendered.items() for kind in chart_formats
     }
-    return Report(html, files, answer.problem)
+    return Report(html, files, answer.error)
 
 
 def _template() -> jinja2.Template:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from tlscost.cli import options
 from tlscost.cli.output import say, some
-from tlscost.cost_model import METRICS
 from tlscost.errors import InputError
 from tlscost.selection import Selection
 from tlscost.suites import catalogue
@@ -61,14 +60,12 @@ def remark_on_absent(data: Dataset, selection: Selection | None, levels: list[st
 
 def choose_metric(data: Dataset, asked: options.Metric | None) -> str:
     metric = data.choose_metric(asked.value if asked else None)
-    cells = {cell for cell, _ in data.measurements}
-    covered = {cell for cell, engine in data.measurements if engine in METRICS[metric]}
-    if cells != covered:
-        say(f"{len(cells - covered)} of {len(cells)} cells have no {metric} yet, and are left out.")
+    for remark in data.unmeasured(metric):
+        say(remark)
     return metric
 
 
 def remark_on_failures(data: Dataset, metric: str) -> None:
     """For output that has no row of its own for a cell without numbers."""
-    for reason, count in data.frame("handshakes", metric)["reason"].value_counts().items():
-        say(f"Left out, {count} rows: {reason}")
+    for remark in data.failures(metric):
+        say(remark)

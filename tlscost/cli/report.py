@@ -7,7 +7,7 @@ import typer
 
 from tlscost.cli import needs_options, options, reading
 from tlscost.cli.output import say
-from tlscost.errors import InputError, LimitError
+from tlscost.errors import InputError
 from tlscost.folder import check_writable
 from tlscost.quantities import parse_percent
 from tlscost.text_files import write_atomically
@@ -77,8 +77,8 @@ def report(
         for file_name, content in built.chart_files.items():
             write_atomically(charts / file_name, content)
         say(f"Saved {counted(len(built.chart_files), 'chart file')} in {charts}.")
-    if built.problem and needs.states_a_requirement:
-        raise LimitError(built.problem)
+    if built.error and needs.states_a_requirement:
+        raise built.error
 
 
 def _check_outputs(page: Path, charts: Path | None) -> None:

@@ -74,6 +74,7 @@ def table(
     grouping = by.value if by else None
     if view in _OF_CIPHERS:
         # A cipher's cost is the same for any suite, level and peer that uses it.
+        options.chosen_levels(levels)
         ciphers = data.only(suite_ids=selection.ids if selection else None).records
         data = replace(data, records=ciphers)
         name = data.choose_metric(metric.value if metric else None)

@@ -1,0 +1,65 @@
+"""What to know before shipping the cheapest connection. Each takes those that fit, in order."""
+
+from collections.abc import Callable
+
+from tlscost.analysis.connections import DATA, Connection, Pool
+from tlscost.needs import Needs
+from tlscost.suites import Suite, catalogue
+from tlscost.wording import TIMINGS_DRIFT, counted, excess
+
+_NEAR_TIE_PERCENT = 1
+
+
+def warnings(fitting: list[Connection]) -> list[str]:
+    """What speaks against the first, and the flag that avoids it."""
+    best = fitting[0]
+    found = [best.warning] if best.warning else []
+    if best.suite.ietf_objects:
+        found.append(_instead(fitting, "--no-deprecated", lambda suite: not suite.ietf_objects))
+    if best.suite.is_cbc:
+        condition = (
+            "this cost is without encrypt-then-MAC, which RFC 9325 advises against"
+            if best.encrypt_then_mac is False
+            else "if the other side declines encrypt-then-MAC, records cost far more to open"
+        )
+        found.append(f"{condition}; {_instead(fitting, '--aead', lambda suite: suite.is_aead)}")
+    return found
+
+
+def notes(fitting: list[Connection], pool: Pool, needs: Needs) -> list[str]:
+    """How far the order can be trusted."""
+    best = fitting[0]
+    is_timed = best.labels["engine"] == "papi"
+    found = [TIMINGS_DRIFT] if is_timed else _near_ties(fitting)
+    if best.labels["target"] == "host" and best.suite.cipher.endswith("SHA384"):
+        found.append("SHA-384 gains from the host's 64-bit words, which a 32-bit core lacks")
+    return found + _missed_cipher(best, pool) * (needs.accepted is None)
+
+
+def _instead(fitting: list[Connection], flag: str, holds: Callable[[Suite], bool]) -> str:
+    other = next((each for each in fitting if holds(each.suite)), None)
+    if other is None:
+        return f"with {flag}, nothing fits"
+    return f"{flag} gives {other.suite.name}, which costs {excess(other.cost, fitting[0].cost)}"
+
+
+def _near_ties(fitting: list[Connection]) -> list[str]:
+    most = fitting[0].cost * (1 + _NEAR_TIE_PERCENT / 100)
+    close = {each.suite for each in fitting if each.cost <= most} - {fitting[0].suite}
+    note = f"within {_NEAR_TIE_PERCENT}% of it, and so a toss-up on another processor"
+    return [f"{note}: {counted(len(close), 'more suite')}"] if close else []
+
+
+def _missed_cipher(best: Connection, pool: Pool) -> list[str]:
+    """A default sweep has ChaCha20's records, but none of its handshakes."""
+    savings = {
+        suite: 100 * (best.parts[DATA] - pool.unranked_ciphers[suite.cipher]) / best.cost
+        for suite in catalogue().values()
+        if suite.key_exchange == best.suite.key_exchange and suite.cipher in pool.unranked_ciphers
+    }
+    return [
+        f"{suite.name} is not in these results, but its cipher would save about "
+        f"{saving:.0f}% of the connection; `tlscost run --suites {suite.id} --out DIR` adds it"
+        for suite, saving in savings.items()
+        if saving > _NEAR_TIE_PERCENT
+    ]
