@@ -76,7 +76,7 @@ def as_mermaid(forest: Forest) -> str:
         texts = (re.sub(r"^(\d+)\. ", r"\1: ", line) for line in lines)
         return "<br/>".join(re.sub(r"[^\w ,.:?()%-]|_", _entity, text) for text in texts)
 
-    lines = ["flowchart LR"]
+    lines = ["flowchart LR", '    %%{init: {"flowchart": {"wrappingWidth": 600}}}%%']
     for name, node, parent, answer in _nodes(forest):
         shape = '("{}")' if node.branches else '["{}"]'
         edge = f"{parent} -->|{answer}| " if parent else ""
