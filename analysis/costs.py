@@ -48,11 +48,15 @@ class Weigher:
         return sum(map(mul, self.factors, counts))
 
     def samples(self, samples: list[list[int]], intervals: int) -> list[int]:
+        if self.factors[0] == sum(self.factors) == 1:  # a plain counter, as every timing is
+            values = [counts[0] for counts in samples]
+        else:
+            values = [sum(map(mul, self.factors, counts)) for counts in samples]
+        if not intervals:
+            return values
         # The overhead is a median, so a span with almost nothing in it can read less than that.
-        return [
-            max(sum(map(mul, self.factors, counts)) - intervals * overhead, 0)
-            for counts, overhead in zip(samples, self.overheads, strict=True)
-        ]
+        net = [value - intervals * each for value, each in zip(values, self.overheads, strict=True)]
+        return net if min(net) >= 0 else [max(value, 0) for value in net]
 
 
 def derive(costs: PeerCosts, weights: dict[str, int]) -> DerivedCosts | None:

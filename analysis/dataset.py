@@ -1,12 +1,13 @@
 """A results folder in memory, or a part of one, with its frames built as they are needed."""
 
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pandas as pd
 
-from tlscost.analysis.views import build_view
+from tlscost.analysis.views import PeerMetric, build_view, derive_peers
 from tlscost.cost_model import METRICS, PEERS
 from tlscost.errors import InputError
 from tlscost.folder import Measurements, Records, read_measurements, read_records
@@ -26,6 +27,7 @@ class Dataset:
     records: Records
     peers: tuple[str, ...] = PEERS
     parent: "Dataset | None" = None
+    _derived: dict[str, list[PeerMetric]] = field(default_factory=dict, init=False)
     _frames: dict[tuple[str, str], pd.DataFrame] = field(default_factory=dict, init=False)
 
     @staticmethod
@@ -101,10 +103,15 @@ class Dataset:
             f"{self.folder} holds no {metric}. Add it with `tlscost run --engines {engine}`{where}."
         )
 
+    def derived(self, metric: str) -> list[PeerMetric]:
+        if metric not in self._derived:
+            self._derived[metric] = derive_peers(self.measurements, metric, self.peers)
+        return self._derived[metric]
+
     def frame(self, view: str, metric: str) -> pd.DataFrame:
         """Every cell's rows, those without numbers included. Callers must not change it."""
         if (view, metric) not in self._frames:
-            self._frames[view, metric] = build_view(view, self.measurements, [metric], self.peers)
+            self._frames[view, metric] = build_view(view, self.derived(metric))
         return self._frames[view, metric]
 
     def measured(self, view: str, metric: str) -> pd.DataFrame:
@@ -115,10 +122,9 @@ class Dataset:
         return frame.drop_duplicates(["suite_id", "level", "peer", *details])
 
     def require_measured(self, metric: str) -> None:
-        frame = self.frame("handshakes", metric)
-        if not (frame["status"] == "ok").any():
-            reasons = frame["reason"].dropna()
-            cause = f" ({reasons.iloc[0]})" if len(reasons) else ""
+        peers = self.derived(metric)
+        if not any(peer.costs for peer in peers):
+            cause = f" ({peers[0].labels['reason']})" if peers else ""
             raise InputError(
                 f"no chosen cell of {self.folder} has a number for {metric}{cause}. "
                 "Choose other cells or another --metric, or repeat `tlscost run`."
@@ -133,7 +139,7 @@ class Dataset:
 
     def failures(self, metric: str) -> list[str]:
         """A remark for each reason that rows have no numbers."""
-        reasons = self.frame("handshakes", metric)["reason"].value_counts()
+        reasons = Counter(peer.labels["reason"] for peer in self.derived(metric) if not peer.costs)
         return [f"Without numbers, {count} rows: {reason}" for reason, count in reasons.items()]
 
     def without_path(self, error: object) -> str:

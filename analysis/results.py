@@ -19,7 +19,7 @@ class Results:
         self.manifest: Manifest = self._data.manifest
 
     def _view(self, name: str) -> pd.DataFrame:
-        return build_view(name, self._data.measurements, self._data.metrics)
+        return build_view(name, [p for m in self._data.metrics for p in self._data.derived(m)])
 
     @cached_property
     def handshakes(self) -> pd.DataFrame:

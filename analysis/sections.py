@@ -24,11 +24,10 @@ class Section:
 
 def rows_of(frame: pd.DataFrame) -> list[Row]:
     """Plain Python values, and None for a missing one."""
-    columns = [
-        [None if missing else value for value, missing in zip(c.tolist(), c.isna(), strict=True)]
-        for _, c in frame.items()
-    ]
-    return [dict(zip(frame.columns, row, strict=True)) for row in zip(*columns, strict=True)]
+    names = list(frame.columns)
+    missing: Any = None
+    columns = [frame[name].to_numpy(object, na_value=missing).tolist() for name in names]
+    return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
 
 
 def frame_of(rows: Sequence[Row], columns: Sequence[str]) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """Frames with rows for each cell and peer. Every other view is derived from these."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
 
 import pandas as pd
@@ -30,6 +30,7 @@ _LABELS = [
     *("suite_id", "suite", "key_exchange", "level", "group", "payload_bytes", "peer"),
     *("status", "reason", "origin", "metric"),
 ]
+_LAST_LABELS = ["engine", "reply_bytes"]
 _TEXT_COLUMNS = {
     *_LABELS,
     *("engine", "forward_secrecy", "longest_step_name", "operation", "component", "message"),
@@ -102,25 +103,46 @@ _VIEWS = {
 }
 
 
-def build_view(
-    name: str, measurements: Measurements, metrics: Iterable[str], peers: tuple[str, ...] = PEERS
-) -> pd.DataFrame:
-    """A peer without numbers keeps one row, whose status and reason say why."""
-    view = _VIEWS[name]
-    rows = [
-        row
-        for metric in metrics
+@dataclass(frozen=True)
+class PeerMetric:
+    """One peer of one cell in one metric. Without costs, its labels say why."""
+
+    labels: Row
+    suite: Suite
+    resources: Resources | None = None
+    costs: DerivedCosts | None = None
+
+
+def derive_peers(
+    measurements: Measurements, metric: str, peers: tuple[str, ...] = PEERS
+) -> list[PeerMetric]:
+    return [
+        _peer_metric(measurement, peer, metric)
         for measurement in _sources(measurements, metric)
         for peer in peers
         if peer in measurement.peers or measurement.status != "ok"
-        for row in _peer_rows(view, measurement, peer, metric)
     ]
-    columns = {}
-    for column in (*_LABELS, *view.columns, "engine", "reply_bytes"):
-        values = [row.get(column) for row in rows]
-        dtype = "string" if column in _TEXT_COLUMNS else "Int64"
-        columns[column] = pd.Series([None if v == "" else v for v in values], dtype=dtype)
-    return pd.DataFrame(columns)
+
+
+def build_view(name: str, peers: Sequence[PeerMetric]) -> pd.DataFrame:
+    """A peer without numbers keeps one row."""
+    view = _VIEWS[name]
+    rows_by_peer: list[list[Row]] = [
+        list(view.rows(peer.suite, peer.resources, peer.costs)) if peer.costs else [{}]
+        for peer in peers
+    ]
+    labels = _frame([peer.labels for peer in peers], [*_LABELS, *_LAST_LABELS])
+    labels = labels.loc[labels.index.repeat(list(map(len, rows_by_peer)))].reset_index(drop=True)
+    figures = _frame([row for rows in rows_by_peer for row in rows], view.columns)
+    return pd.concat([labels[_LABELS], figures, labels[_LAST_LABELS]], axis="columns")
+
+
+def _frame(rows: list[Row], columns: list[str]) -> pd.DataFrame:
+    series = {}
+    for column in columns:
+        values = [None if (value := row.get(column)) == "" else value for row in rows]
+        series[column] = pd.Series(values, dtype="string" if column in _TEXT_COLUMNS else "Int64")
+    return pd.DataFrame(series)
 
 
 def _sources(measurements: Measurements, metric: str) -> Iterator[Measurement]:
@@ -131,7 +153,7 @@ def _sources(measurements: Measurements, metric: str) -> Iterator[Measurement]:
             yield measurement
 
 
-def _peer_rows(view: _View, measurement: Measurement, peer: str, metric: str) -> list[Row]:
+def _peer_metric(measurement: Measurement, peer: str, metric: str) -> PeerMetric:
     suite = measurement.cell.suite
     labels: Row = {
         **vars(measurement.cell),
@@ -146,10 +168,10 @@ def _peer_rows(view: _View, measurement: Measurement, peer: str, metric: str) ->
         "engine": measurement.engine,
     }
     if measurement.status != "ok":
-        return [labels]
+        return PeerMetric(labels, suite)
     raw = measurement.peers[peer]
     costs = derive(raw, METRICS[metric][measurement.engine])
     if costs is None:
         reason = f"the machine that ran this had no hardware counter for {metric}"
-        return [{**labels, "status": "unsupported", "reason": reason}]
-    return [{**labels, **row} for row in view.rows(suite, raw.resources, costs)]
+        return PeerMetric({**labels, "status": "unsupported", "reason": reason}, suite)
+    return PeerMetric(labels, suite, raw.resources, costs)

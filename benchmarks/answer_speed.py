@@ -1,4 +1,7 @@
-"""Times the commands that read results, on a folder and on one with ten times its rows."""
+"""Times the commands that read results, on a folder and on one with ten times its rows.
+
+Its argument is a results folder with both engines, such as `make run` writes.
+"""
 
 import json
 import statistics
@@ -10,7 +13,6 @@ from pathlib import Path
 
 from tlscost import manifest
 from tlscost.folder import MEASUREMENTS, RECORDS
-from tlscost.reference import reference_folder
 
 REPEATS = 5
 GROWTH = 10
@@ -19,6 +21,7 @@ COMMANDS = (
     ("table",),
     ("table", "--view", "operations", "--format", "csv"),
     ("table", "--view", "break-even"),
+    ("table", "--view", "agreement"),
     ("tree",),
     ("recommend", "--pfs"),
 )
@@ -48,7 +51,9 @@ def enlarge(folder: Path, out: Path) -> None:
 
 
 def main() -> None:
-    folder = Path(sys.argv[1]) if len(sys.argv) > 1 else reference_folder()
+    folder = Path(sys.argv[1])
+    if not (folder / MEASUREMENTS).exists():
+        sys.exit(f"{folder} holds no results. Run `make run` first.")
     print(f"{'--help':44} {median_seconds('--help'):5.2f} s")
     misses = []
     with tempfile.TemporaryDirectory() as name:

@@ -3,7 +3,7 @@ import pytest
 import tlscost as api
 from support import ECDHE_ECDSA, PSK, cell, rehearsed, rig, rows, tlscost
 from tlscost.analysis.costs import derive
-from tlscost.analysis.views import build_view
+from tlscost.analysis.views import build_view, derive_peers
 from tlscost.folder import read_measurements
 from tlscost.measurements import Measurement, PeerCosts, Resources, Span
 from tlscost.profiler.papi_engine import MOST_SAMPLES, PapiEngine
@@ -12,6 +12,11 @@ from tlscost.profiler.progress import Progress
 from tlscost.profiler.rig import Rig
 
 RESOURCES = Resources(1, 1, 1, 1, 1, 1)
+
+
+def hardware_view(measurement):
+    peers = [derive_peers({measurement.key: measurement}, m) for m in ("cycles", "instructions")]
+    return build_view("handshakes", peers[0] + peers[1])
 
 
 def test_both_engines_see_the_same_operations_and_messages(sweep):
@@ -65,7 +70,7 @@ def test_a_real_event_set_counts_but_is_never_called_cycles(programs):
     (measurement,) = measurements
     assert measurement.peers["client"].counters == ["cpu_ns", "perf::TASK-CLOCK"]
     assert all(span.samples[0][1] > 0 for span in measurement.peers["client"].spans)
-    frame = build_view("handshakes", {measurement.key: measurement}, ["cycles", "instructions"])
+    frame = hardware_view(measurement)
     assert frame["total"].isna().all()
 
 
@@ -86,7 +91,7 @@ def test_hardware_counts_become_cycles_and_instructions(programs):
     spans = [Span("client_hello", "other", 2, [[100, 300, 700]])]
     costs = PeerCosts(RESOURCES, counters, spans, [[10, 20, 30]], [0, 0, 0])
     made_up = Measurement(cell(programs, PSK), "papi", peers={"client": costs, "server": costs})
-    frame = build_view("handshakes", {made_up.key: made_up}, ["cycles", "instructions"])
+    frame = hardware_view(made_up)
     assert list(frame["total"]) == [260, 260, 640, 640]
 
 

@@ -72,9 +72,12 @@ def print_sections(sections: Sequence[Section], output_format: Format) -> None:
             print_rows(section.rows, section.shown, output_format, section.caption)
         return
     columns = list(dict.fromkeys(column for s in sections for column in s.frame.columns))
+    if not sections[0].name:
+        print_rows(sections[0].rows, columns, output_format)
+        return
     blank = dict.fromkeys(columns)
     rows = [{**blank, **row, "section": s.name} for s in sections for row in s.rows]
-    print_rows(rows, ["section", *columns] if sections[0].name else columns, output_format)
+    print_rows(rows, ["section", *columns], output_format)
 
 
 def print_title(title: str, output_format: Format, *, is_first: bool = False) -> None:

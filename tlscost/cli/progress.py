@@ -3,12 +3,13 @@
 import sys
 import time
 from datetime import timedelta
-
-from rich import progress as bars
-from rich.console import Console
+from typing import TYPE_CHECKING
 
 from tlscost.cli.output import say
 from tlscost.profiler.progress import Progress
+
+if TYPE_CHECKING:
+    from rich.progress import Progress as Bar
 
 _SECONDS_BETWEEN_LINES = 20
 # Before this share is done, the rate says more about start-up than about the work.
@@ -17,7 +18,7 @@ _SHARE_TO_TRUST = 0.02
 
 class TerminalProgress(Progress):
     def __init__(self) -> None:
-        self._bar: bars.Progress | None = None
+        self._bar: Bar | None = None
         self._stage = ""
         self._items = self._items_done = 0
         self._effort = self._effort_done = 0.0
@@ -32,6 +33,10 @@ class TerminalProgress(Progress):
         self._items_done, self._effort_done = 0, 0.0
         self._started = self._last_line = time.monotonic()
         if items and sys.stderr.isatty():
+            # Most commands show no bar, and need not wait for this.
+            from rich import progress as bars
+            from rich.console import Console
+
             self._bar = bars.Progress(
                 bars.SpinnerColumn(),
                 bars.BarColumn(bar_width=30),
