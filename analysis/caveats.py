@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from tlscost.analysis.connections import DATA, Connection, Pool
+from tlscost.analysis.requirements import Requirement, cheapest_without
 from tlscost.needs import Needs
 from tlscost.suites import Suite, catalogue
 from tlscost.wording import TIMINGS_DRIFT, counted, excess
@@ -26,6 +27,21 @@ def warnings(fitting: list[Connection]) -> list[str]:
     return found
 
 
+def near_misses(best: Connection, pool: Pool, requirements: list[Requirement]) -> list[str]:
+    """A limit may be the real reason for the choice, and may be missed by little."""
+    found = []
+    for limit in requirements:
+        if limit.size_of is not None:
+            barred = cheapest_without(limit, requirements, pool.connections)
+            if barred.cost < best.cost:
+                found.append(
+                    f"{limit.name} decides it: {barred.suite.name} would save "
+                    f"{100 * (1 - barred.cost / best.cost):.3g}%, but needs "
+                    f"{limit.size_of(barred):,} bytes"
+                )
+    return found
+
+
 def notes(fitting: list[Connection], pool: Pool, needs: Needs) -> list[str]:
     """How far the order can be trusted."""
     best = fitting[0]
@@ -33,6 +49,11 @@ def notes(fitting: list[Connection], pool: Pool, needs: Needs) -> list[str]:
     found = [TIMINGS_DRIFT] if is_timed else _near_ties(fitting)
     if best.labels["target"] == "host" and best.suite.cipher.endswith("SHA384"):
         found.append("SHA-384 gains from the host's 64-bit words, which a 32-bit core lacks")
+    if needs.accepted is not None and best.suite.has_certificate:
+        kind = "an elliptic-curve" if best.suite.has_ec_key else "an RSA"
+        found.append(
+            f"the server's certificate must hold {kind} key, which its suite list may not show"
+        )
     return found + _missed_cipher(best, pool) * (needs.accepted is None)
 
 

@@ -13,6 +13,7 @@ from tlscost.errors import InputError
 from tlscost.folder import Measurements, Records, read_measurements, read_records
 from tlscost.levels import LEVELS
 from tlscost.manifest import Manifest, is_imported, read_manifest
+from tlscost.reference import reference_folder
 from tlscost.suites import catalogue
 
 # On any host these come with their engine. The others need hardware counters.
@@ -97,6 +98,10 @@ class Dataset:
     def lacks(self, metric: str) -> InputError:
         if is_imported(self.manifest):
             return InputError(f"{self.folder} holds no {metric}: imported files give only counts.")
+        if self.folder.resolve() == reference_folder().resolve():
+            return InputError(
+                f"the reference results hold no {metric}. `tlscost run` times your own machine."
+            )
         engine = next(iter(METRICS[metric]))
         where = ", where `tlscost doctor` finds hardware counters" if metric == "cycles" else ""
         return InputError(

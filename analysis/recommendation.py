@@ -5,7 +5,13 @@ from dataclasses import dataclass
 from tlscost.analysis import caveats, snippets
 from tlscost.analysis.connections import DATA, Connection, Pool, cost_connections
 from tlscost.analysis.dataset import Dataset
-from tlscost.analysis.requirements import Requirement, obstacles, passing, requirements_of, without
+from tlscost.analysis.requirements import (
+    Requirement,
+    cheapest_without,
+    obstacles,
+    passing,
+    requirements_of,
+)
 from tlscost.analysis.sections import Row, Section, frame_of, percent
 from tlscost.cost_model import FULL_RECORD_BYTES
 from tlscost.errors import LimitError
@@ -77,7 +83,7 @@ def recommend(data: Dataset, metric: str, needs: Needs, top: int | None) -> Reco
         f"{amount(best.cost, metric)} per connection for {side} ({origins})",
         rows[0]["reason"],
         caveats.warnings(fitting),
-        caveats.notes(fitting, pool, needs),
+        [*caveats.near_misses(best, pool, requirements), *caveats.notes(fitting, pool, needs)],
         _ranking(rows[:top], len(rows), _caption(data, metric, needs, pool)),
         [section for section in comparisons if len(section.frame)],
         snippets.c_list(pasted),
@@ -107,7 +113,7 @@ def _row(rank: int, each: Connection, fitting: list[Connection], needs: Needs, p
         "origin": "predicted" if pool.payload_bytes else origin,
         "handshake": each.cost - each.parts[DATA],
         "handshake_origin": origin,
-        "data": each.parts[DATA],
+        "data": each.parts[DATA] if pool.payload_bytes or needs.payload_bytes == 0 else None,
         "setup": each.setup,
         "optimize_for": needs.optimize_for,
         "payload_bytes": pool.payload_bytes,
@@ -168,7 +174,7 @@ def _key_exchanges(rows: list[Row]) -> Section:
 def _prices(pool: Pool, requirements: list[Requirement], best: Connection) -> Section:
     rows = []
     for requirement in (each for each in requirements if each.is_priced):
-        freer = passing(pool.connections, without(requirement, requirements))[0]
+        freer = cheapest_without(requirement, requirements, pool.connections)
         # Among equals the cheapest is chance: PSK costs the same at every level.
         extra = max(best.cost - freer.cost, 0)
         at_level = f" at {freer.level}" * (freer.level != best.level)
@@ -182,7 +188,7 @@ def _prices(pool: Pool, requirements: list[Requirement], best: Connection) -> Se
         )
     columns = ["requirement", "adds", "adds_percent", "cheapest_without_it"]
     title = "What each requirement costs, with the others kept"
-    return Section(frame_of(rows, columns), columns, title=title)
+    return Section(frame_of(rows, columns), columns, "adds is in the unit of cost.", title)
 
 
 def _caption(data: Dataset, metric: str, needs: Needs, pool: Pool) -> str:

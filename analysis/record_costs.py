@@ -40,7 +40,10 @@ class RecordCurve:
         costs = np.array(self.costs, dtype=float)
         weights = 1 / np.maximum(costs, 1)
         records, sizes = np.array([(t.records, t.size_bytes) for t in self.transfers]).T * weights
-        is_long = [t.records == 1 and t.size_bytes >= _STRAIGHT_FROM_BYTES for t in self.transfers]
+        # A build with small buffers may have no two single records that long.
+        singles = sorted(t.size_bytes for t in self.transfers if t.records == 1)
+        shortest = min([_STRAIGHT_FROM_BYTES, *singles[-2:]])
+        is_long = [t.records == 1 and t.size_bytes >= shortest for t in self.transfers]
         design, wanted = np.column_stack([records, sizes])[is_long], costs * weights
         per_long_record, per_byte = np.linalg.lstsq(design, wanted[is_long], rcond=None)[0]
         per_record = records @ (wanted - per_byte * sizes) / (records @ records)
@@ -57,15 +60,25 @@ class RecordCurve:
         return max(-((t.size_bytes - t.wire_bytes) // t.records) for t in self.transfers)
 
     @cached_property
-    def _single_records(self) -> tuple[list[int], list[int]]:
+    def _capacity_bytes(self) -> int:
+        """The most that one record was seen to hold, which the build's buffers set."""
+        return max(-(-each.size_bytes // each.records) for each in self.transfers)
+
+    @cached_property
+    def _single_records(self) -> tuple[list[int], list[float]]:
+        """Sizes from nothing to a full record, and their costs."""
         pairs = zip(self.transfers, self.costs, strict=True)
-        points = sorted([(0, 0), *((t.size_bytes, cost) for t, cost in pairs if t.records == 1)])
-        return [size for size, _ in points], [cost for _, cost in points]
+        points = {0: 0.0} | {t.size_bytes: float(cost) for t, cost in pairs if t.records == 1}
+        longest = max(points)
+        if longest < self._capacity_bytes:
+            unmeasured_bytes = self._capacity_bytes - longest
+            points[self._capacity_bytes] = points[longest] + self.fit[1] * unmeasured_bytes
+        return sorted(points), [points[size] for size in sorted(points)]
 
     def predict(self, size_bytes: int, record_bytes: int = FULL_RECORD_BYTES) -> float:
         """Interpolates each record between measured sizes, since not every cipher is a line."""
         sizes, costs = self._single_records
-        record_bytes = min(record_bytes, max(sizes[-1], 1))
+        record_bytes = min(record_bytes, self._capacity_bytes)
         full_records, rest = divmod(size_bytes, record_bytes)
         full, last = np.interp([record_bytes, rest], sizes, costs)
         return float(full_records * full + last)
@@ -80,6 +93,7 @@ class RecordCurve:
         return round(full_records * sizes[-1] + float(np.interp(rest, rising, sizes)))
 
     def wire_bytes(self, size_bytes: int, record_bytes: int) -> int:
+        record_bytes = min(record_bytes, self._capacity_bytes)
         full_records, rest = divmod(size_bytes, record_bytes)
         return full_records * self._framed(record_bytes) + (self._framed(rest) if rest else 0)
 

@@ -17,6 +17,7 @@ class Requirement:
     holds: Callable[[Connection], bool]
     way_out: Callable[[list[Connection]], str]  # given those that fail this alone, cheapest first
     is_priced: bool = True
+    size_of: Callable[[Connection], int | None] | None = None  # what a limit limits
 
 
 def passing(pool: Iterable[Connection], tests: Iterable[Requirement]) -> list[Connection]:
@@ -52,12 +53,13 @@ def requirements_of(needs: Needs, pool: list[Connection]) -> list[Requirement]:
     return found
 
 
-def without(requirement: Requirement, requirements: list[Requirement]) -> list[Requirement]:
-    """Dropping the level does not make `low` fit to ship."""
-    rest = [each for each in requirements if each is not requirement]
-    if requirement is requirements[0]:
-        rest.append(Requirement("", lambda c: c.level in SHIPPABLE_LEVELS, _would_fit))
-    return rest
+def cheapest_without(
+    requirement: Requirement, requirements: list[Requirement], pool: list[Connection]
+) -> Connection:
+    """Something must pass them all. Dropping the level does not make `low` fit to ship."""
+    rest = passing(pool, (each for each in requirements if each is not requirement))
+    drops_level = requirement is requirements[0]
+    return next(each for each in rest if not drops_level or each.level in SHIPPABLE_LEVELS)
 
 
 def obstacles(pool: list[Connection], requirements: list[Requirement]) -> str:
@@ -111,4 +113,6 @@ def _limit(
         nearest = min(alike, key=lambda each: size_of(each) or 0)
         return f"the least is {size_of(nearest):,} bytes, with {nearest.suite.name}"
 
-    return Requirement(f"{flag} {most}", lambda c: (size_of(c) or 0) <= most, way_out)
+    return Requirement(
+        f"{flag} {most}", lambda c: (size_of(c) or 0) <= most, way_out, size_of=size_of
+    )

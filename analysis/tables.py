@@ -126,9 +126,13 @@ def _records(query: Query) -> list[Section]:
         lines = [
             "Cost of application data, in {unit}: per_record + per_byte x size.",
             "The line is fitted to the measured sizes, which --view record-sizes lists.",
-            "Padding moves short records off it. NULL, RC4 and CBC without encrypt-then-MAC "
-            "receive them for far less.",
+            "Padding moves short records off it.",
         ]
+        if (frame["worst_error_percent"] > 100).any():
+            lines.append(
+                "An error over 100% marks a constant-time MAC check. per_record then holds from "
+                "256 bytes up, and a shorter record costs far less."
+            )
     if (frame["engine"] == "papi").any():
         lines.append(f"The errors leave out that {TIMINGS_DRIFT}.")
     return [query.section(frame, *lines)]

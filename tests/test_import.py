@@ -187,7 +187,7 @@ def test_what_cannot_be_imported_is_refused(sweep, dumps, tmp_path, out):
     assert "does not exist" in import_into(out, tmp_path / "absent", status=2)
     assert "import each by itself" in import_into(out, tmp_path, status=2)
     assert "one level" in import_into(out, dumps, level="all", status=2)
-    assert "other settings" in import_into(shutil.copytree(sweep, out), dumps, status=2)
+    assert "cannot share" in import_into(shutil.copytree(sweep, out), dumps, status=2)
 
 
 @settings(max_examples=60)

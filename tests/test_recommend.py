@@ -158,7 +158,7 @@ def test_a_cipher_without_records_is_named(reference):
     partial = Dataset(REFERENCE, reference.manifest, reference.measurements, records)
     whole = recommend(partial, "cest", Needs(), None)
     assert "for AES-128-CCM, so handshakes alone" in whole.remarks[0]
-    assert {row["data"] for row in whole.ranking.rows} == {0}
+    assert {row["data"] for row in whole.ranking.rows} == {None}
     with pytest.raises(LimitError, match="AES-128-CCM, so those suites are left out"):
         ranking(partial, payload_bytes=9, accepted=frozenset({49316}))
 
@@ -187,6 +187,15 @@ def test_the_obstacle_is_named_with_the_nearest_miss():
     assert re.search(r"--pfs .*; or else --suites", obstacle("--pfs", "--suites", "RSA"))
     both = obstacle("--max-heap", "1", "--max-wire-bytes", "1")
     assert re.search(r"--max-heap 1 .* together with --max-wire-bytes 1", both)
+
+
+def test_a_limit_that_decides_is_named_with_what_it_bars():
+    flags = ["--pfs", "--asymmetric-auth", "--aead"]
+    free = rows("recommend", *flags)[0]
+    heap = int(free["heap_peak_bytes"])
+    text = tlscost("recommend", *flags, "--max-heap", heap - 1).stdout
+    assert re.search(f"decides it: {free['suite']} would save .* needs {heap:,} bytes", text)
+    assert "decides it" not in tlscost("recommend", *flags, "--max-heap", heap).stdout
 
 
 def test_the_other_sides_suites_come_from_a_file(tmp_path):

@@ -17,14 +17,11 @@ from tlscost.suites import catalogue
 GCM, CBC = "AES-128-GCM-SHA256", "AES-128-CBC-SHA256"
 
 
-def straight_curve(per_record, per_byte):
-    transfers = [Transfer(size, -(-size // 16384), size, 0, []) for size in TRANSFER_SIZES[1:]]
-    return RecordCurve(
-        catalogue()[PSK],
-        False,
-        transfers,
-        [per_record * t.records + per_byte * t.size_bytes for t in transfers],
-    )
+def straight_curve(per_record, per_byte, capacity):
+    records = {size: -(-size // capacity) for size in TRANSFER_SIZES[1:]}
+    transfers = [Transfer(size, count, size + 29 * count, 0, []) for size, count in records.items()]
+    costs = [per_record * t.records + per_byte * t.size_bytes for t in transfers]
+    return RecordCurve(catalogue()[PSK], False, transfers, costs)
 
 
 def test_a_default_sweep_covers_every_cipher_and_chacha20(programs):
@@ -124,10 +121,14 @@ def test_the_reference_fits_hold_for_long_records():
     assert max(abs(float(point["error_percent"])) for point in long_ones) < 2
 
 
+@pytest.mark.parametrize("capacity", [512, 2048, 16384])
 @given(st.integers(1, 10**6), st.integers(1, 1000), st.integers(0, 10**9), st.integers(1, 16384))
-def test_a_straight_line_is_recovered(per_record, per_byte, size, record_bytes):
-    curve = straight_curve(per_record, per_byte)
+def test_a_straight_line_is_recovered(capacity, per_record, per_byte, size, record_bytes):
+    curve = straight_curve(per_record, per_byte, capacity)
     assert curve.fit == pytest.approx((per_record, per_byte), rel=1e-5)
-    expected = per_record * -(-size // record_bytes) + per_byte * size
-    assert curve.predict(size, record_bytes) == pytest.approx(expected)
+    records = -(-size // min(record_bytes, capacity))
+    assert curve.predict(size, record_bytes) == pytest.approx(
+        per_record * records + per_byte * size
+    )
+    assert curve.wire_bytes(size, record_bytes) == size + 29 * records
     assert curve.bytes_costing(curve.predict(size)) == size

@@ -38,7 +38,7 @@ def browser():
 @pytest.fixture(scope="module")
 def full(tmp_path_factory):
     page = tmp_path_factory.mktemp("report") / "my report.html"
-    tlscost("report", REFERENCE, "--out", page, "--pfs", "--asymmetric-auth")
+    tlscost("report", "--out", page, "--pfs", "--asymmetric-auth", "--bytes", "64")
     return page
 
 
@@ -93,6 +93,7 @@ def test_the_answer_comes_first_and_every_chapter_has_a_chart(browser, full):
     best = rows("recommend", "--pfs", "--asymmetric-auth")[0]["suite"]
     (headline,) = find(browser, "main > section:first-child .headline")
     assert headline.text.startswith(best)
+    assert find(browser, ".choice code")[0].text == "--pfs --asymmetric-auth --bytes 64"
     assert headline.location["y"] < 400
     for anchor in CHAPTERS:
         charts = [chart for chart in find(browser, f"#{anchor} svg") if chart.is_displayed()]

@@ -87,7 +87,7 @@ def test_agreement_by_hand(made_up):
 
 
 def test_agreement_says_what_it_lacks(made_up):
-    assert "--engines papi" in tlscost("table", REFERENCE, "--view", "agreement", status=2).stderr
+    assert "no cpu_ns" in tlscost("table", REFERENCE, "--view", "agreement", status=2).stderr
     fit = rows("table", made_up, "--view", "agreement", "--suites", "RSA")[0]
     assert (fit["points"], fit["rank_correlation"]) == ("1", "")
 

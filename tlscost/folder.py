@@ -138,6 +138,10 @@ def open_journal(folder: Path, manifest: Manifest) -> Iterator[Journal]:
     with _locked(folder):
         if (folder / manifests.FILE_NAME).exists():
             existing = manifests.read_manifest(folder)
+            if manifests.is_imported(existing) != manifests.is_imported(manifest):
+                raise InputError(
+                    f"measured and imported results cannot share {folder}. Pass a new --out."
+                )
             if differences := manifests.differences(existing, manifest):
                 raise InputError(
                     f"{folder} was made with other settings: there, {differences}. "

@@ -72,6 +72,8 @@ def select(word: str) -> Selection:
         raise InputError(f"no mbedTLS suite has the id {word}. `tlscost suites` lists them.")
     nearest = nearest_names(shown)
     hint = f"Did you mean {' or '.join(nearest)}?" if nearest else "`tlscost suites` lists them."
+    if "." in word or "/" in word:
+        hint = "For a file, use --suites-file."
     raise InputError(f"no suite matches '{shown}'. {hint}")
 
 

@@ -7,6 +7,7 @@ from tlscost.analysis.dataset import Dataset
 from tlscost.analysis.recommendation import DEFAULT_TOP, Recommendation, recommend
 from tlscost.analysis.requirements import passing, requirements_of
 from tlscost.analysis.tree import SIDES
+from tlscost.cost_model import FULL_RECORD_BYTES
 from tlscost.errors import InputError, TlscostError
 from tlscost.needs import Needs
 from tlscost.wording import brief
@@ -60,6 +61,19 @@ def answers(data: Dataset, metric: str, needs: Needs) -> Answers:
                 if best
                 else None
             )
-    asked = [each.name for each in requirements_of(needs, []) if each.name.startswith("--")]
     is_filled = any(choice for row in grid.values() for choice in row.values())
-    return Answers(asked[not needs.levels :], recommendation, failure, grid if is_filled else {})
+    return Answers(_flags(needs), recommendation, failure, grid if is_filled else {})
+
+
+def _flags(needs: Needs) -> list[str]:
+    level, *others = requirements_of(replace(needs, accepted=None, allow_insecure=True), [])
+    sizes = {
+        "--bytes": needs.payload_bytes,
+        "--record-bytes": None if needs.record_bytes == FULL_RECORD_BYTES else needs.record_bytes,
+    }
+    return [
+        *[level.name] * bool(needs.levels),
+        *(each.name for each in others),
+        *(f"{flag} {size}" for flag, size in sizes.items() if size is not None),
+        *["--allow-insecure"] * needs.allow_insecure,
+    ]

@@ -52,6 +52,7 @@ def build_report(query: Query, needs: Needs, title: str, chart_formats: Sequence
     html = _template().render(
         title=title,
         answer=answer,
+        accepted=needs.accepted,
         problem=data.without_path(answer.error),
         gaps=[*data.unmeasured(metric), *data.failures(metric)],
         chapters=filled,

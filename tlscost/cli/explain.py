@@ -13,7 +13,7 @@ from tlscost.quantities import parse_size
 
 
 def explain(
-    folder: options.Folder,
+    folder: options.Folder = None,
     suites: options.Suites = None,
     suites_file: options.SuitesFile = None,
     levels: options.Levels = None,

@@ -36,7 +36,10 @@ class Side(str, Enum):
     BOTH = "both"
 
 
-Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A results folder.")]
+Folder = Annotated[
+    Path | None,
+    typer.Argument(metavar="DIR", help="A results folder. Default: the reference results."),
+]
 ChosenMetric = Annotated[
     Metric | None,
     typer.Option(case_sensitive=False, help="Default: cest, or cpu_ns if only PAPI ran."),

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from tlscost.cli import options
 from tlscost.cli.output import say, some
 from tlscost.errors import InputError
+from tlscost.reference import reference_folder
 from tlscost.selection import Selection
 from tlscost.suites import catalogue
 
@@ -16,7 +17,10 @@ if TYPE_CHECKING:
     from tlscost.analysis.dataset import Dataset
 
 
-def open_results(folder: Path) -> Dataset:
+def open_results(folder: Path | None) -> Dataset:
+    if folder is None:
+        say("From the reference results. For your own, pass a folder that `tlscost run` wrote.")
+        folder = reference_folder()
     # A full sweep is very many small lists without cycles; scanning them doubles the time.
     gc.disable()
     # pandas takes a while to import, and help need not wait for it.
@@ -52,7 +56,10 @@ def narrow(
 
 def remark_on_absent(data: Dataset, selection: Selection | None, levels: list[str] | None) -> None:
     named = selection.named if selection else frozenset()
-    absent = [catalogue()[suite_id].name for suite_id in sorted(named - data.suite_ids)]
+    suites = [catalogue()[suite_id] for suite_id in sorted(named - data.suite_ids)]
+    if tls13 := [suite.name for suite in suites if suite.is_tls13]:
+        say(f"Of TLS 1.3, which tlscost does not cover: {some(tls13)}.")
+    absent = [suite.name for suite in suites if not suite.is_tls13]
     absent += [name for name in options.named_levels(levels) if name not in data.levels]
     if absent:
         say(f"Not measured, and so not shown: {some(absent)}.")

@@ -1,23 +1,18 @@
 """`tlscost recommend`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from tlscost.cli import needs_options, options, reading
 from tlscost.cli.output import Format, print_code, print_sections, print_text, print_title, say
-from tlscost.reference import reference_folder
 
 if TYPE_CHECKING:
     from tlscost.analysis.recommendation import Recommendation
 
 
 def recommend(
-    folder: Annotated[
-        Path | None,
-        typer.Argument(metavar="[DIR]", help="A results folder. Default: the reference results."),
-    ] = None,
+    folder: options.Folder = None,
     levels: Annotated[
         list[str] | None,
         typer.Option(
@@ -68,11 +63,9 @@ def recommend(
         no_deprecated=no_deprecated,
         allow_insecure=allow_insecure,
     )
-    data = reading.open_results(folder or reference_folder())
+    data = reading.open_results(folder)
     from tlscost.analysis import recommendation
 
-    if folder is None:
-        say("From the reference results. For your own, pass a folder that `tlscost run` wrote.")
     name = reading.choose_metric(data, metric)
     reading.remark_on_absent(data, selection, levels)
     reading.remark_on_failures(data, name)

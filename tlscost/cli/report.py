@@ -17,9 +17,10 @@ _CHART_FORMATS = ("svg", "png")
 
 
 def report(
-    folder: options.Folder,
+    folder: options.Folder = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The page. Default: DIR/report.html.")
+        Path | None,
+        typer.Option(metavar="FILE", help="The page. Default: report.html, in DIR or else here."),
     ] = None,
     charts: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Also save each chart here, as SVG and PNG.")
@@ -62,7 +63,7 @@ def report(
         allow_insecure=allow_insecure,
     )
     data = reading.narrow(reading.open_results(folder), selection, levels)
-    page = out or folder / "report.html"
+    page = out or (folder or Path()) / "report.html"
     _check_outputs(page, charts)
     from tlscost.analysis.report.page import build_report
     from tlscost.analysis.tables import Query
@@ -83,10 +84,8 @@ def report(
 
 def _check_outputs(page: Path, charts: Path | None) -> None:
     """Before the drawing, which takes a while."""
-    if page.exists() and not page.is_file():
-        raise InputError(f"{page} is no file. Pass a name such as --out report.html.")
-    if page.suffix.lower() not in (".html", ".htm") and page.exists():
-        raise InputError(f"{page} exists and is no HTML file. Pass a name that ends in .html.")
+    if page.suffix.lower() not in (".html", ".htm") or page.is_dir():
+        raise InputError(f"--out names the page, and {page} is no HTML file. Try report.html.")
     check_writable(page.parent, "--out")
     if charts:
         check_writable(charts, "--charts")

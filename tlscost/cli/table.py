@@ -35,7 +35,7 @@ _OF_CIPHERS = (View.RECORDS, View.RECORD_SIZES)
 
 
 def table(
-    folder: options.Folder,
+    folder: options.Folder = None,
     view: Annotated[
         View, typer.Option("--view", case_sensitive=False, metavar="VIEW", help="See above.")
     ] = View.HANDSHAKES,

@@ -23,7 +23,7 @@ class TreeFormat(str, Enum):
 
 
 def tree(
-    folder: options.Folder,
+    folder: options.Folder = None,
     levels: options.Levels = None,
     optimize_for: Annotated[
         options.Side | None,
@@ -57,7 +57,7 @@ def tree(
     sides = (optimize_for.value,) if optimize_for else SIDES
     forest = grow_forest(data, name, tolerance_percent, sides)
     if forest.section.frame.empty:
-        raise InputError(f"{folder} holds no cell for that side. Change --optimize-for.")
+        raise InputError(f"{data.folder} holds no cell for that side. Change --optimize-for.")
     reading.remark_on_failures(data, name)
     draw = {
         TreeFormat.TABLE: tree_drawing.as_text,
