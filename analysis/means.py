@@ -4,7 +4,7 @@ import pandas as pd
 
 from tlscost.analysis.sections import frame_of, rows_of
 from tlscost.analysis.views import AXES
-from tlscost.cost_model import COMPONENT_OF, COMPONENTS
+from tlscost.cost_model import BOTH, COMPONENT_OF, COMPONENTS
 from tlscost.levels import LEVELS
 
 SOURCE = ["metric", "origin", "engine"]
@@ -53,7 +53,7 @@ def by_operation(operations: pd.DataFrame) -> pd.DataFrame:
         )
         .reset_index()
     )
-    means["peer"] = means["peer"].where(means["peers"] == 1, "both")
+    means["peer"] = means["peer"].where(means["peers"] == 1, BOTH)
     order = {name: index for index, name in enumerate([*COMPONENT_OF, *LEVELS])}
     means = means.sort_values(["operation", "level"], key=lambda column: column.map(order))
     return means[[*keys, "peer", "handshakes", "cost", "stdev", *SOURCE]]

@@ -16,7 +16,7 @@ from tlscost.analysis.sections import Section
 from tlscost.cost_model import COMPONENTS, DEFAULT_TOLERANCE_PERCENT, METRICS
 from tlscost.errors import InputError
 from tlscost.manifest import is_imported
-from tlscost.suites import catalogue
+from tlscost.suites import catalogue, typical_suite
 from tlscost.wording import SHORT_UNITS, TIMINGS_DRIFT, UNITS
 
 KEY_EXCHANGE, OPERATION = "key-exchange", "operation"
@@ -42,6 +42,10 @@ class Query:
     def measured(self, view: str = "handshakes") -> pd.DataFrame:
         self.data.require_measured(self.metric)
         return self.data.measured(view, self.metric)
+
+    def means(self) -> pd.DataFrame:
+        """One row for each key exchange, level and peer, whatever payloads its suites had."""
+        return means.by_key_exchange(self.measured().assign(payload_bytes=0, reply_bytes=0))
 
     def section(self, frame: pd.DataFrame, *lines: str, shown: list[str] | None = None) -> Section:
         """The first line says what the numbers are, and gets their unit."""
@@ -88,7 +92,7 @@ def _cells(query: Query) -> list[Section]:
     if not query.by and "total" in frame and frame["heap_peak_bytes"].notna().any():
         shown.append("heap_peak_bytes")
     lines = [f"{'Mean cost' if query.by else 'Cost'} per handshake, in {{unit}}."]
-    if frame["key_exchange"].str.startswith("ECDH-").any():
+    if any(typical_suite(name).has_static_ecdh for name in frame["key_exchange"].dropna().unique()):
         lines.append(
             "Static ECDH (ECDH-RSA, ECDH-ECDSA) counts as pfs, but gives no forward secrecy."
         )
@@ -142,12 +146,10 @@ def _break_even(query: Query) -> list[Section]:
     curves = record_curves(query.data.whole.records, query.metric)
     if not curves:
         raise _no_records(query)
-    handshakes = query.measured()
     if query.by:
-        one_payload = handshakes.assign(payload_bytes=0, reply_bytes=0)
-        frame = break_even_by_key_exchange(means.by_key_exchange(one_payload), curves)
+        frame = break_even_by_key_exchange(query.means(), curves)
     else:
-        frame = break_even_by_suite(handshakes, curves)
+        frame = break_even_by_suite(query.measured(), curves)
     is_partial = bool(frame["break_even_bytes"].isna().any())
     return [
         query.section(

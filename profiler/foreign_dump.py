@@ -7,7 +7,7 @@ from pathlib import Path
 from tlscost.callgrind import LIMIT_BYTES, Profile, parse_profile, reachable
 from tlscost.cost_model import CEST_WEIGHTS, COMPONENT_OF
 from tlscost.errors import MeasurementError, TlscostError
-from tlscost.measurements import PeerCosts
+from tlscost.measurements import PeerCosts, are_counts
 from tlscost.profiler.apportion import apportion
 from tlscost.profiler.operations import OPERATION_OF, expected_operations, source_name
 from tlscost.suites import Suite, catalogue
@@ -91,9 +91,7 @@ def _peer_costs(profile: Profile, suite: Suite, peer: str) -> PeerCosts:
             f"it was made without {' and '.join(lacks or ['branch'])} simulation, which CEst "
             "needs; make it again with --cache-sim=yes --branch-sim=yes"
         )
-    if any(
-        not 0 <= count < 2**53 for function in profile.own for count in profile.inclusive(function)
-    ):
+    if not all(are_counts(profile.inclusive(function)) for function in profile.own):
         raise MeasurementError("its counts are negative or impossibly large; make it again")
     ledger = apportion(profile, peer)
     seen, expected = ledger.operations(), expected_operations(suite, peer)

@@ -18,6 +18,7 @@ from tlscost.folder import Journal, check_destination, open_journal, raw_profile
 from tlscost.levels import Level
 from tlscost.manifest import FORMAT_VERSION, Manifest
 from tlscost.measurements import Cell, Measurement
+from tlscost.profiler import callgrind_engine
 from tlscost.profiler.foreign_dump import NAME_FORM, Dump, DumpName, parse_name, read_dump
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.simulator import CACHES
@@ -25,7 +26,6 @@ from tlscost.suites import catalogue
 
 MOST_FILES = 100_000
 
-_ENGINE = "callgrind"
 _UNKNOWN_VERSION = "unknown"
 _FILES_PER_TASK = 4
 
@@ -162,7 +162,7 @@ def _manifest(dump: Dump, version: str) -> Manifest:
         "seed": None,
         "library": {"version": version},
         "credentials": {},
-        "engines": {_ENGINE: {"valgrind": dump.creator, "caches": dump.caches}},
+        "engines": {callgrind_engine.NAME: {"valgrind": dump.creator, "caches": dump.caches}},
         "machines": [],
         "build": {"imported": True},
     }
@@ -182,9 +182,9 @@ def _store(
             payload_bytes=name.client_bytes,
             reply_bytes=None if name.server_bytes == name.client_bytes else name.server_bytes,
         )
-        earlier = cells.get(cell) or journal.cells.entries.get((cell, _ENGINE))
+        earlier = cells.get(cell) or journal.cells.entries.get((cell, callgrind_engine.NAME))
         peers = {**(earlier.peers if earlier else {}), name.peer: dump.costs}
-        cells[cell] = Measurement(cell, _ENGINE, peers=peers)
+        cells[cell] = Measurement(cell, callgrind_engine.NAME, peers=peers)
         copy = raw_profile_path(out, cell, name.peer)
         copy.parent.mkdir(parents=True, exist_ok=True)
         if not (copy.exists() and copy.samefile(name.path)):

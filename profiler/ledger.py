@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from tlscost.callgrind import Costs, add_costs
-from tlscost.cost_model import OTHER, OUTSIDE_HANDSHAKE
+from tlscost.cost_model import OTHER, OUTSIDE_HANDSHAKE, TRANSFER
 from tlscost.errors import MeasurementError
 from tlscost.measurements import Span
 from tlscost.profiler.operations import expected_operations, operation_at
@@ -29,7 +29,7 @@ class Ledger:
         intervals: int = 0,
     ) -> None:
         name = self.regions[region]
-        in_handshake = name not in OUTSIDE_HANDSHAKE and not name.startswith("transfer_")
+        in_handshake = name not in OUTSIDE_HANDSHAKE and not name.startswith(TRANSFER)
         key = (region, operation_at(call_chain) if in_handshake else OTHER)
         add_costs(self._counts.setdefault(key, [0] * self._counter_count), counts, sign)
         self._intervals[key] = self._intervals.get(key, 0) + intervals

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from tlscost.cost_model import RECEIVE, SEND
+from tlscost.cost_model import RECEIVE, SEND, TRANSFER
 from tlscost.measurements import Measurement, PeerCosts
 from tlscost.profiler.rehearsal import Rehearsal
 from tlscost.record_measurements import DirectionCosts, RecordMeasurement, Transfer
@@ -51,7 +51,7 @@ def to_records(measured: Measurement, rehearsal: Rehearsal | None) -> RecordMeas
 def _direction(costs: PeerCosts, rehearsal: Rehearsal) -> DirectionCosts:
     span_of = {span.step: span for span in costs.spans}
     transfers = [
-        Transfer(*flow, (span := span_of[f"transfer_{index}"]).intervals, span.samples)
+        Transfer(*flow, (span := span_of[f"{TRANSFER}{index}"]).intervals, span.samples)
         for index, flow in enumerate(rehearsal.transfers)
     ]
     return DirectionCosts(costs.counters, transfers[1:], costs.timer_overhead)

@@ -32,6 +32,7 @@ COMPONENT_OF = {
 
 # The regions that are no step of the handshake, and so lie outside its total.
 SETUP, SEND, RECEIVE = OUTSIDE_HANDSHAKE = ("setup", "send", "receive")
+TRANSFER = "transfer_"  # and so does each size of the record phase, numbered from 0
 DIRECTIONS = (SEND, RECEIVE)
 # In an imported profile, the part of the handshake that no one step can be named for.
 UNATTRIBUTED = "unattributed"

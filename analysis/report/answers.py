@@ -1,8 +1,9 @@
 """The top of the report: the choice for the stated needs, and for the common ones."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from tlscost.analysis.connections import cost_connections
+from tlscost.analysis.connections import Connection, cost_connections
 from tlscost.analysis.dataset import Dataset
 from tlscost.analysis.recommendation import DEFAULT_TOP, Recommendation, recommend
 from tlscost.analysis.requirements import passing, requirements_of
@@ -10,7 +11,6 @@ from tlscost.analysis.tree import SIDES
 from tlscost.cost_model import FULL_RECORD_BYTES
 from tlscost.errors import InputError, TlscostError
 from tlscost.needs import Needs
-from tlscost.wording import brief
 
 _COMMON_NEEDS = {
     "neither": (False, False),
@@ -21,19 +21,11 @@ _COMMON_NEEDS = {
 
 
 @dataclass(frozen=True)
-class Choice:
-    suite: str
-    level: str
-    cost: str
-    warning: str
-
-
-@dataclass(frozen=True)
 class Answers:
     asked: list[str]  # the needs, as flags
     recommendation: Recommendation | None
     error: TlscostError | None  # why there is none
-    grid: dict[str, dict[str, Choice | None]]  # by need, then side
+    grid: dict[str, dict[str, Connection | None]]  # by need, then side
 
 
 def answers(data: Dataset, metric: str, needs: Needs) -> Answers:
@@ -46,23 +38,21 @@ def answers(data: Dataset, metric: str, needs: Needs) -> Answers:
         recommendation = recommend(data, metric, needs, DEFAULT_TOP)
     except TlscostError as error:
         failure = error
-    grid: dict[str, dict[str, Choice | None]] = {name: {} for name in _COMMON_NEEDS}
-    for side in SIDES:
-        try:
-            pool = cost_connections(data, metric, replace(needs, optimize_for=side)).connections
-            requirements_of(needs, pool)
-        except InputError:  # an import lacks a peer, or a figure
-            pool = []
+    by_side = {side: _choices(data, metric, replace(needs, optimize_for=side)) for side in SIDES}
+    grid = {name: {side: by_side[side].get(name) for side in SIDES} for name in _COMMON_NEEDS}
+    return Answers(_flags(needs), recommendation, failure, grid if any(by_side.values()) else {})
+
+
+def _choices(data: Dataset, metric: str, needs: Needs) -> dict[str, Connection]:
+    """The cheapest connection for each common need that can be met."""
+    choices = {}
+    with suppress(InputError):  # an import lacks a peer, or a figure
+        pool = cost_connections(data, metric, needs).connections
         for name, (pfs, certificate) in _COMMON_NEEDS.items():
             variant = replace(needs, pfs=pfs, asymmetric_auth=certificate)
-            best = next(iter(passing(pool, requirements_of(variant, pool))), None)
-            grid[name][side] = (
-                Choice(best.suite.name, best.level, brief(best.cost, metric), best.warning)
-                if best
-                else None
-            )
-    is_filled = any(choice for row in grid.values() for choice in row.values())
-    return Answers(_flags(needs), recommendation, failure, grid if is_filled else {})
+            if fitting := passing(pool, requirements_of(variant, pool)):
+                choices[name] = fitting[0]
+    return choices
 
 
 def _flags(needs: Needs) -> list[str]:

@@ -3,9 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
-import pandas as pd
-
-from tlscost.analysis import agreement, means
+from tlscost.analysis import agreement
 from tlscost.analysis.growth import growth_by_operation
 from tlscost.analysis.report import handshake_charts, operation_charts, record_charts
 from tlscost.analysis.report.chart import Chart
@@ -48,16 +46,12 @@ def _table(query: Query, title: str, view: str, by: str | None = None) -> Sectio
     return replace(tabulate(replace(query, view=view, by=by))[0], title=title)
 
 
-def _means(query: Query) -> pd.DataFrame:
-    return means.by_key_exchange(query.measured().assign(payload_bytes=0, reply_bytes=0))
-
-
 def _source(query: Query) -> str:
     return query.data.provenance(query.metric)
 
 
 def _components(query: Query) -> Iterator[Item]:
-    yield from handshake_charts.component_charts(_means(query), query.metric, _source(query))
+    yield from handshake_charts.component_charts(query.means(), query.metric, _source(query))
     yield _table(query, "Means by key exchange", "handshakes", KEY_EXCHANGE)
     yield _table(query, "Cost groups", "groups")
     yield _table(query, "The total against the sum of its services", "formula")
@@ -70,7 +64,7 @@ def _suites(query: Query) -> Iterable[Item]:
 def _growth(query: Query) -> Iterator[Item]:
     if query.measured()["level"].nunique() < 2:
         raise InputError("one level was measured, and growth needs two.")
-    yield from handshake_charts.growth_charts(_means(query), query.metric, _source(query))
+    yield from handshake_charts.growth_charts(query.means(), query.metric, _source(query))
     yield _table(query, "Increase from level to level", "growth")
 
 
@@ -106,7 +100,7 @@ def _break_even(query: Query) -> Iterator[Item]:
 
 
 def _memory(query: Query) -> Iterator[Item]:
-    frame = _means(query)
+    frame = query.means()
     if frame["heap_peak_bytes"].isna().all():
         raise InputError("imported files hold no figures for memory or traffic.")
     source = query.data.provenance()
@@ -115,17 +109,17 @@ def _memory(query: Query) -> Iterator[Item]:
 
 
 def _engines(query: Query) -> Iterator[Item]:
-    yield from tabulate(replace(query, view="agreement"))
+    sections = {section.name: section for section in tabulate(replace(query, view="agreement"))}
+    yield from sections.values()
     data, (counted, timed) = query.data, agreement.compared_metrics(query.metric)
     source = data.provenance(counted, timed)
     cells = agreement.paired_cells(data, counted, timed)
     yield operation_charts.agreement_chart(cells, counted, timed, source)
     lines = {"counted_ratio": ", callgrind", "timed_ratio": ", PAPI"}
-    ratios = agreement.operation_ratios(data, counted, timed)
-    yield from operation_charts.ratio_chart(ratios, lines, source)
+    yield from operation_charts.ratio_chart(sections["ratios"].frame, lines, source)
     if query.metric != timed and cells["level"].nunique() > 1:
         by_time = replace(query, metric=timed)
-        yield from handshake_charts.growth_charts(_means(by_time), timed, _source(by_time))
+        yield from handshake_charts.growth_charts(by_time.means(), timed, _source(by_time))
         growth = growth_by_operation(by_time.measured("operations"))
         yield from operation_charts.cost_by_level_chart(growth, timed, _source(by_time))
 

@@ -23,7 +23,7 @@ from tlscost.levels import LEVELS
 from tlscost.manifest import Manifest, is_imported
 from tlscost.needs import Needs
 from tlscost.suites import catalogue
-from tlscost.wording import SHORT_UNITS, UNITS, number_text, printable
+from tlscost.wording import SHORT_UNITS, UNITS, brief, number_text, printable
 
 _FOLDER = Path(__file__).parent
 _CELL_COLUMNS = [
@@ -63,6 +63,7 @@ def build_report(query: Query, needs: Needs, title: str, chart_formats: Sequence
         statuses=cells.drop_duplicates(["suite_id", "level", "payload_bytes"])["status"]
         .value_counts()
         .to_dict(),
+        metric=metric,
         unit=UNITS[metric],
         short_unit=SHORT_UNITS[metric],
         provenance=data.provenance(metric),
@@ -92,7 +93,7 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals["number_text"] = number_text
+    environment.globals.update(brief=brief, number_text=number_text)
     return environment.get_template("page.html")
 
 
