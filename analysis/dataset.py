@@ -8,16 +8,13 @@ from pathlib import Path
 import pandas as pd
 
 from tlscost.analysis.views import PeerMetric, build_view, derive_peers
-from tlscost.cost_model import METRICS, PEERS
+from tlscost.cost_model import METRICS, PEERS, USUAL_METRIC
 from tlscost.errors import InputError
 from tlscost.folder import Measurements, Records, read_measurements, read_records
 from tlscost.levels import LEVELS
 from tlscost.manifest import Manifest, is_imported, read_manifest
 from tlscost.reference import reference_folder
 from tlscost.suites import catalogue
-
-# On any host these come with their engine. The others need hardware counters.
-_ALWAYS_COUNTED = ("cest", "cpu_ns")
 
 
 @dataclass(frozen=True)
@@ -85,12 +82,12 @@ class Dataset:
             metric
             for metric, sources in METRICS.items()
             if any((engine, next(iter(weights))) in counted for engine, weights in sources.items())
-            or (metric in _ALWAYS_COUNTED and not engines.isdisjoint(sources))
+            or any(USUAL_METRIC[engine] == metric for engine in engines)
         ]
 
     def choose_metric(self, asked: str | None) -> str:
         engines = {engine for _, engine in self.measurements}
-        metric = asked or next(m for m in _ALWAYS_COUNTED if not engines.isdisjoint(METRICS[m]))
+        metric = asked or next(m for engine, m in USUAL_METRIC.items() if engine in engines)
         if engines.isdisjoint(METRICS[metric]):
             raise self.lacks(metric)
         return metric

@@ -1,4 +1,5 @@
-/* All that differs between mbedTLS 2.7, 2.28 and 3.6. Include this before any mbedTLS header. */
+/* All that differs between mbedTLS 2.7, 2.28 and 3.6, and between builds with and without a module.
+ * Include this before any mbedTLS header. */
 #ifndef TLSCOST_COMPAT_H
 #define TLSCOST_COMPAT_H
 
@@ -13,6 +14,7 @@
 #include <mbedtls/error.h>
 #include <mbedtls/platform.h>
 #include <mbedtls/ssl.h>
+#include <mbedtls/x509_crt.h>
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -29,6 +31,9 @@ typedef union {
 
 /* Limits the configuration to TLS 1.2, and admits every cipher that was compiled in. */
 void tlscost_compat_use_tls12(mbedtls_ssl_config *config);
+
+/* NULL if the build lacks the curve. */
+const mbedtls_ecp_curve_info *tlscost_compat_find_curve(const char *name);
 
 /* Offers `preferred`, and then the P-256 that the CA's key needs. */
 void tlscost_compat_offer_curves(mbedtls_ssl_config *config, tlscost_curve_list *list,

@@ -12,8 +12,10 @@ void tlscost_peer_init(tlscost_peer *peer, const tlscost_scenario *scenario,
     mbedtls_ssl_init(&peer->ssl);
     mbedtls_ssl_config_init(&peer->config);
     mbedtls_ctr_drbg_init(&peer->generator);
+#if defined(MBEDTLS_X509_CRT_PARSE_C)
     mbedtls_x509_crt_init(&peer->certificate);
     mbedtls_pk_init(&peer->key);
+#endif
     peer->scenario = scenario;
     peer->port = *port;
     peer->meter = *meter;
@@ -26,8 +28,10 @@ void tlscost_peer_free(tlscost_peer *peer)
     mbedtls_ssl_free(&peer->ssl);
     mbedtls_ssl_config_free(&peer->config);
     mbedtls_ctr_drbg_free(&peer->generator);
+#if defined(MBEDTLS_X509_CRT_PARSE_C)
     mbedtls_x509_crt_free(&peer->certificate);
     mbedtls_pk_free(&peer->key);
+#endif
 }
 
 static int measure(tlscost_peer *peer, unsigned region, tlscost_work_fn work)
@@ -58,7 +62,7 @@ static int set_up(tlscost_peer *peer)
     if (!tlscost_suite_needs(peer->scenario->suite_id, &peer->needs)) {
         return TLSCOST_UNSUPPORTED_SUITE;
     }
-    peer->curve = mbedtls_ecp_curve_info_from_name(peer->scenario->curve);
+    peer->curve = tlscost_compat_find_curve(peer->scenario->curve);
     if (peer->needs.ecdh && peer->curve == NULL) {
         return TLSCOST_UNSUPPORTED_CURVE;
     }
@@ -78,10 +82,15 @@ static void note_group(tlscost_peer *peer)
 
 static size_t server_key_bits(const tlscost_peer *peer)
 {
+#if defined(MBEDTLS_X509_CRT_PARSE_C)
     const mbedtls_x509_crt *certificate = peer->scenario->role == TLSCOST_CLIENT
                                               ? mbedtls_ssl_get_peer_cert(&peer->ssl)
                                               : &peer->certificate;
     return certificate == NULL ? 0 : mbedtls_pk_get_bitlen(&certificate->pk);
+#else
+    (void)peer;
+    return 0;
+#endif
 }
 
 static int confirm_handshake(tlscost_peer *peer)
@@ -137,10 +146,18 @@ static void choose_chunk(tlscost_peer *peer, size_t left)
     peer->chunk_size = left < peer->chunk_capacity ? left : peer->chunk_capacity;
 }
 
+static bool must_wait(const tlscost_peer *peer, bool to_send)
+{
+    return peer->port.is_ready != NULL && !peer->port.is_ready(peer->port.context, to_send);
+}
+
 static int send_data(tlscost_peer *peer, unsigned region, size_t size, tlscost_flow *flow)
 {
     peer->outgoing = flow;
     while (flow->bytes < size) {
+        if (must_wait(peer, true)) {
+            return MBEDTLS_ERR_SSL_WANT_WRITE;
+        }
         choose_chunk(peer, size - flow->bytes);
         for (size_t i = 0; i < peer->chunk_size; i++) {
             peer->chunk[i] = payload_byte(flow->bytes + i);
@@ -159,6 +176,9 @@ static int send_data(tlscost_peer *peer, unsigned region, size_t size, tlscost_f
 static int receive_data(tlscost_peer *peer, unsigned region, size_t size, tlscost_flow *flow)
 {
     while (flow->bytes < size) {
+        if (mbedtls_ssl_get_bytes_avail(&peer->ssl) == 0 && must_wait(peer, false)) {
+            return MBEDTLS_ERR_SSL_WANT_READ;
+        }
         choose_chunk(peer, size - flow->bytes);
         const int count = measure(peer, region, tlscost_glue_read);
         if (count <= 0) {

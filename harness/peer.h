@@ -77,7 +77,8 @@ void tlscost_peer_init(tlscost_peer *peer, const tlscost_scenario *scenario,
                        const tlscost_port *port, const tlscost_meter *meter, unsigned char *chunk,
                        size_t chunk_capacity);
 
-/* Returns 0 once all is done and confirmed, WANT_READ to be called again, or else a failure. */
+/* Returns 0 once all is done and confirmed, WANT_READ or WANT_WRITE to be called again, or else
+ * a failure. */
 int tlscost_peer_run(tlscost_peer *peer);
 
 void tlscost_peer_free(tlscost_peer *peer);

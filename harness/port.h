@@ -2,6 +2,7 @@
 #ifndef TLSCOST_PORT_H
 #define TLSCOST_PORT_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* A peer's work is billed by region. Each handshake step has its own, in the order they ran,
@@ -22,6 +23,9 @@ typedef struct {
     int (*send)(void *context, const unsigned char *data, size_t size);
     int (*receive)(void *context, unsigned char *data, size_t size);
     int (*entropy)(void *context, unsigned char *output, size_t size);
+    /* Optional, for a port that cannot block: whether a whole record of data can go, or come, now.
+     * Asking first keeps attempts that come to nothing out of a record's cost. */
+    bool (*is_ready)(void *context, bool to_send);
 } tlscost_port;
 
 typedef struct {

@@ -7,7 +7,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* A device has one counter, and no memory to spare. */
+#if !defined(TLSCOST_MAX_COUNTERS)
 #define TLSCOST_MAX_COUNTERS 3
+#endif
 #define TLSCOST_MAX_SPANS 160
 #define TLSCOST_NO_SPAN (-1)
 

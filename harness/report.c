@@ -77,17 +77,21 @@ static void report_failure(tlscost_output_fn output, const tlscost_peer *peer, i
                        CHECKS[result]);
         return;
     }
-    char words[200];
+    char words[200] = "an error of mbedTLS";
     char flags[300] = "";
     const char *during = peer->phase == TLSCOST_PHASE_SETUP ? "set-up" : "the payload";
     if (peer->phase == TLSCOST_PHASE_HANDSHAKE) {
         during = step_name(peer->observed.step_states[peer->observed.step_count]);
     }
+#if defined(MBEDTLS_ERROR_C)
     mbedtls_strerror(result, words, sizeof words);
+#endif
+#if defined(MBEDTLS_ERROR_C) && defined(MBEDTLS_X509_CRT_PARSE_C)
     if (result == MBEDTLS_ERR_X509_CERT_VERIFY_FAILED) {
         (void)mbedtls_x509_crt_verify_info(flags, sizeof flags, " ",
                                            mbedtls_ssl_get_verify_result(&peer->ssl));
     }
+#endif
     tlscost_report(output, "failed message=%s (-0x%04X, in %s)%s", words, (unsigned)-result, during,
                    flags);
 }
@@ -115,7 +119,9 @@ void tlscost_report_peer(tlscost_output_fn output, const tlscost_peer *peer, int
         report_failure(output, peer, result);
         return;
     }
-    const mbedtls_ecp_curve_info *curve = mbedtls_ecp_curve_info_from_grp_id(observed->curve);
+    /* The handshake was confirmed, so a curve that it agreed on is the peer's. */
+    const mbedtls_ecp_curve_info *curve =
+        observed->curve == MBEDTLS_ECP_DP_NONE ? NULL : peer->curve;
     tlscost_report(output,
                    "connected suite_id=%d suite=%s curve=%s dh_bits=%zu key_bits=%zu "
                    "payload_sent=%zu payload_received=%zu sent_bytes=%zu round_trips=%u "
@@ -150,10 +156,13 @@ void tlscost_report_spans(tlscost_output_fn output, const tlscost_probes *probes
 {
     for (int i = 0; i < probes->span_count; i++) {
         const tlscost_span *span = &probes->spans[i];
-        tlscost_report(output,
-                       "span parent=%d name=%" PRIuPTR " intervals=%" PRIu32 " counts=%" PRIu64
-                       ",%" PRIu64 ",%" PRIu64,
-                       span->parent, span->name, span->intervals, span->counts[0], span->counts[1],
-                       span->counts[2]);
+        char counts[TLSCOST_MAX_COUNTERS * sizeof ",18446744073709551615"] = "";
+        for (unsigned counter = 0; counter < TLSCOST_MAX_COUNTERS; counter++) {
+            const size_t length = strlen(counts);
+            (void)snprintf(counts + length, sizeof counts - length, ",%" PRIu64,
+                           span->counts[counter]);
+        }
+        tlscost_report(output, "span parent=%d name=%" PRIuPTR " intervals=%" PRIu32 " counts=%s",
+                       span->parent, span->name, span->intervals, counts + 1);
     }
 }

@@ -5,6 +5,22 @@
 
 #include <mbedtls/aes.h>
 
+/* A build may hold one peer, and one key exchange. */
+#if defined(MBEDTLS_KEY_EXCHANGE_PSK_ENABLED) || defined(MBEDTLS_KEY_EXCHANGE_RSA_PSK_ENABLED) ||  \
+    defined(MBEDTLS_KEY_EXCHANGE_DHE_PSK_ENABLED) ||                                               \
+    defined(MBEDTLS_KEY_EXCHANGE_ECDHE_PSK_ENABLED)
+#define LOADS_PSK
+#endif
+#if defined(MBEDTLS_SSL_CLI_C) && defined(MBEDTLS_X509_CRT_PARSE_C)
+#define TRUSTS_CA
+#endif
+#if defined(MBEDTLS_SSL_SRV_C) && defined(MBEDTLS_X509_CRT_PARSE_C)
+#define LOADS_CERTIFICATE
+#endif
+#if defined(MBEDTLS_SSL_SRV_C) && defined(MBEDTLS_DHM_C)
+#define LOADS_DH_GROUP
+#endif
+
 int tlscost_prepare_library(void)
 {
     static const unsigned char KEY[16] = {0};
@@ -13,7 +29,9 @@ int tlscost_prepare_library(void)
     const int result = mbedtls_aes_setkey_enc(&aes, KEY, 8 * sizeof KEY);
     mbedtls_aes_free(&aes);
     (void)mbedtls_ssl_list_ciphersuites();
+#if defined(MBEDTLS_ECP_C)
     (void)mbedtls_ecp_grp_id_list();
+#endif
     return result;
 }
 
@@ -30,10 +48,12 @@ static int configure_protocol(tlscost_peer *peer)
     mbedtls_ssl_conf_rng(&peer->config, mbedtls_ctr_drbg_random, &peer->generator);
     peer->suites[0] = peer->scenario->suite_id;
     mbedtls_ssl_conf_ciphersuites(&peer->config, peer->suites);
+#if defined(MBEDTLS_ECP_C)
     if (peer->needs.ecdh) {
         tlscost_compat_offer_curves(&peer->config, &peer->curves, peer->curve);
     }
-#if defined(MBEDTLS_SSL_SESSION_TICKETS)
+#endif
+#if defined(MBEDTLS_SSL_SESSION_TICKETS) && defined(MBEDTLS_SSL_CLI_C)
     mbedtls_ssl_conf_session_tickets(&peer->config, MBEDTLS_SSL_SESSION_TICKETS_DISABLED);
 #endif
     return 0;
@@ -44,6 +64,7 @@ static int seed_generator(tlscost_peer *peer)
     return mbedtls_ctr_drbg_seed(&peer->generator, peer->port.entropy, peer->port.context, NULL, 0);
 }
 
+#if defined(LOADS_PSK)
 static int load_psk(tlscost_peer *peer)
 {
     static const unsigned char IDENTITY[] = TLSCOST_PSK_IDENTITY;
@@ -53,7 +74,9 @@ static int load_psk(tlscost_peer *peer)
     }
     return mbedtls_ssl_conf_psk(&peer->config, psk.data, psk.size, IDENTITY, sizeof IDENTITY - 1);
 }
+#endif
 
+#if defined(TRUSTS_CA)
 static int trust_ca(tlscost_peer *peer)
 {
     const tlscost_scenario *scenario = peer->scenario;
@@ -78,7 +101,9 @@ static int trust_ca(tlscost_peer *peer)
     mbedtls_ssl_conf_authmode(&peer->config, MBEDTLS_SSL_VERIFY_REQUIRED);
     return 0;
 }
+#endif
 
+#if defined(LOADS_CERTIFICATE)
 static int load_own_certificate(tlscost_peer *peer)
 {
     const tlscost_scenario *scenario = peer->scenario;
@@ -97,7 +122,9 @@ static int load_own_certificate(tlscost_peer *peer)
     }
     return mbedtls_ssl_conf_own_cert(&peer->config, &peer->certificate, &peer->key);
 }
+#endif
 
+#if defined(LOADS_DH_GROUP)
 static int load_dh_group(tlscost_peer *peer)
 {
     const tlscost_bytes pem = peer->scenario->dh_group;
@@ -113,14 +140,17 @@ static int load_dh_group(tlscost_peer *peer)
     mbedtls_dhm_free(&group);
     return result;
 }
+#endif
 
 static int create_context(tlscost_peer *peer)
 {
     int result = mbedtls_ssl_setup(&peer->ssl, &peer->config);
+#if defined(TRUSTS_CA)
     if (result == 0 && peer->scenario->role == TLSCOST_CLIENT &&
         peer->needs.ca != TLSCOST_KEY_NONE) {
         result = mbedtls_ssl_set_hostname(&peer->ssl, peer->scenario->server_name);
     }
+#endif
     mbedtls_ssl_set_bio(&peer->ssl, peer, tlscost_unbilled_send, tlscost_unbilled_receive, NULL);
     return result;
 }
@@ -128,8 +158,21 @@ static int create_context(tlscost_peer *peer)
 int tlscost_set_up(void *argument)
 {
     static int (*const STAGES[])(tlscost_peer *) = {
-        seed_generator,       configure_protocol, load_psk,       trust_ca,
-        load_own_certificate, load_dh_group,      create_context,
+        seed_generator,
+        configure_protocol,
+#if defined(LOADS_PSK)
+        load_psk,
+#endif
+#if defined(TRUSTS_CA)
+        trust_ca,
+#endif
+#if defined(LOADS_CERTIFICATE)
+        load_own_certificate,
+#endif
+#if defined(LOADS_DH_GROUP)
+        load_dh_group,
+#endif
+        create_context,
     };
     int result = 0;
     for (size_t i = 0; result == 0 && i < sizeof STAGES / sizeof *STAGES; i++) {

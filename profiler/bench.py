@@ -1,6 +1,6 @@
 """Takes a batch of cells through their rehearsal and then through each engine."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,15 +8,13 @@ from tlscost.errors import MeasurementError
 from tlscost.measurements import Cell, Measurement
 from tlscost.profiler import cache, callgrind_engine, machine, papi_engine
 from tlscost.profiler.callgrind_engine import CallgrindEngine
+from tlscost.profiler.confirmation import lacking_suite, not_measured
 from tlscost.profiler.papi_engine import PapiEngine
+from tlscost.profiler.plan import Pending, Sink
 from tlscost.profiler.programs import Programs
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.rehearsal import Rehearsal, rehearse
-from tlscost.profiler.rig import Rig, not_measured
-from tlscost.profiler.workers import UnsupportedError
-
-Pending = dict[Cell, list[str]]  # the engines that each cell still needs
-Sink = Callable[[list[Measurement], dict[Cell, Rehearsal]], None]
+from tlscost.profiler.rig import Rig
 
 
 @dataclass
@@ -34,7 +32,7 @@ class Bench:
             return
 
         def record(measurement: Measurement) -> None:
-            keep([measurement], rehearsals)
+            keep([measurement], rehearsals[measurement.cell].traffic)
             self.progress.advance(1, 0)
 
         with cache.processor(alone=False, progress=self.progress):
@@ -61,14 +59,12 @@ class Bench:
         self, pending: Pending, transfers: Sequence[int], keep: Sink
     ) -> dict[Cell, Rehearsal]:
         def give_up(cell: Cell, error: MeasurementError) -> None:
-            keep([not_measured(cell, engine, error) for engine in pending[cell]], {})
+            keep([not_measured(cell, engine, error) for engine in pending[cell]], None)
 
         runnable = [cell for cell in pending if cell.suite_id in self.programs.suite_ids]
         for cell in pending:
             if cell.suite_id not in self.programs.suite_ids:
-                lacks = f"this build of mbedTLS {cell.library} lacks the suite"
-                reason = "a suite of TLS 1.3, not of TLS 1.2" if cell.suite.is_tls13 else lacks
-                give_up(cell, UnsupportedError(reason))
+                give_up(cell, lacking_suite(cell))
         rehearsals = {}
         self.progress.begin("Rehearsing", len(runnable), len(runnable))
         with rehearse(self.rig, self.programs, runnable, transfers) as results:

@@ -12,7 +12,8 @@ from itertools import pairwise
 from tlscost.callgrind import Costs, Profile, add_costs
 from tlscost.errors import MeasurementError
 from tlscost.profiler.ledger import Ledger
-from tlscost.profiler.operations import OPERATION_OF, source_name
+from tlscost.profiler.operations import source_name
+from tlscost.profiler.probe_flags import OPERATION_OF
 
 REGION = "tlscost_region_"
 UNBILLED = "tlscost_unbilled_"

@@ -16,10 +16,12 @@ from tlscost.folder import RAW, raw_profile_path
 from tlscost.measurements import Cell, Measurement, PeerCosts
 from tlscost.profiler import processes
 from tlscost.profiler.call_graph import attribute
+from tlscost.profiler.confirmation import not_measured
 from tlscost.profiler.programs import Programs
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.rehearsal import Rehearsal
-from tlscost.profiler.rig import Rig, not_measured, region_names
+from tlscost.profiler.result_lines import region_names
+from tlscost.profiler.rig import Rig
 from tlscost.profiler.simulator import CACHES, Simulator, call_ids, valgrind_version
 from tlscost.profiler.workers import PairPool
 from tlscost.text_files import write_atomically
@@ -113,7 +115,7 @@ class CallgrindEngine:
                     pair.ask(words, self._rig.deadline_s(expected_s), ["client"])
                     return {"client": (self._simulator.take_dump("client"), ["call"])}
                 calls = None if self._rig.exact else call_ids(self._rehearsals[job])
-                sizes = self._rehearsals[job].transfer_sizes
+                sizes = self._rehearsals[job].traffic.sizes
                 output = self._rig.connect(pair, job, "simulate", expected_s, calls, sizes)
                 return {
                     peer: (self._simulator.take_dump(peer), region_names(lines))
@@ -166,7 +168,7 @@ class CallgrindEngine:
             reused.append(profile)
         result = attribute(dump, regions, reused)
         spans = result.ledger.spans(cell.suite, peer)
-        if not self._rehearsals[cell].transfers:
+        if not self._rehearsals[cell].traffic.transfers:
             command = f"{peer} {cell.suite.name} {cell.payload_bytes} --level {cell.level}"
             text = format_profile(result.profile, command)
             write_atomically(raw_profile_path(self._out, cell, peer), text)

@@ -9,7 +9,8 @@ from tlscost.cost_model import CEST_WEIGHTS, COMPONENT_OF
 from tlscost.errors import MeasurementError, TlscostError
 from tlscost.measurements import PeerCosts, are_counts
 from tlscost.profiler.apportion import apportion
-from tlscost.profiler.operations import OPERATION_OF, expected_operations, source_name
+from tlscost.profiler.operations import expected_operations, source_name
+from tlscost.profiler.probe_flags import OPERATION_OF
 from tlscost.suites import Suite, catalogue
 from tlscost.text_files import decode, read_bytes
 

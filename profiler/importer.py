@@ -12,11 +12,10 @@ from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
 from pathlib import Path
 
-from tlscost import __version__
 from tlscost.errors import InputError, MeasurementError
 from tlscost.folder import Journal, check_destination, open_journal, raw_profile_path
 from tlscost.levels import Level
-from tlscost.manifest import FORMAT_VERSION, Manifest
+from tlscost.manifest import Manifest, new_manifest
 from tlscost.measurements import Cell, Measurement
 from tlscost.profiler import callgrind_engine
 from tlscost.profiler.foreign_dump import NAME_FORM, Dump, DumpName, parse_name, read_dump
@@ -156,16 +155,14 @@ def _version(dumps: dict[DumpName, Dump], progress: Progress) -> str:
 
 
 def _manifest(dump: Dump, version: str) -> Manifest:
-    return {
-        "format_version": FORMAT_VERSION,
-        "tlscost_version": __version__,
-        "seed": None,
-        "library": {"version": version},
-        "credentials": {},
-        "engines": {callgrind_engine.NAME: {"valgrind": dump.creator, "caches": dump.caches}},
-        "machines": [],
-        "build": {"imported": True},
-    }
+    return new_manifest(
+        seed=None,
+        library={"version": version},
+        credentials={},
+        engines={callgrind_engine.NAME: {"valgrind": dump.creator, "caches": dump.caches}},
+        machines=[],
+        build={"imported": True},
+    )
 
 
 def _store(

@@ -1,12 +1,13 @@
 """Adds up one peer's counts by step and operation, whichever engine took them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from tlscost.callgrind import Costs, add_costs
 from tlscost.cost_model import OTHER, OUTSIDE_HANDSHAKE, TRANSFER
 from tlscost.errors import MeasurementError
 from tlscost.measurements import Span
 from tlscost.profiler.operations import expected_operations, operation_at
+from tlscost.profiler.result_lines import Fields, Lines, region_names
 from tlscost.suites import Suite
 
 _Key = tuple[int, str]
@@ -56,3 +57,22 @@ class Ledger:
             Span(self.regions[key[0]], key[1], self._intervals[key], [self._counts[key]])
             for key in sorted(self._counts)
         ]
+
+
+def ledger_of_probes(lines: Lines, functions: Mapping[int, str], counter_count: int) -> Ledger:
+    """From the harness's `span` lines. `functions` names the probed functions' addresses."""
+    ledger = Ledger(region_names(lines), counter_count)
+    places: list[tuple[int, list[str]]] = []
+    for span in lines.all("span"):
+        parent, name = int(span["parent"]), int(span["name"])
+        if parent < 0:
+            places.append((name, []))
+        else:
+            region, chain = places[parent]
+            places.append((region, [*chain, functions.get(name, "")]))
+        ledger.bill(*places[-1], counts_of(span, counter_count), intervals=int(span["intervals"]))
+    return ledger
+
+
+def counts_of(fields: Fields, counter_count: int) -> list[int]:
+    return [int(count) for count in fields["counts"].split(",")[:counter_count]]

@@ -3,28 +3,17 @@
 import json
 import re
 from dataclasses import dataclass
-from functools import cache as remembered
 from pathlib import Path
 
 from tlscost.errors import InputError
 from tlscost.profiler import cache, processes
-from tlscost.profiler.operations import OPERATION_OF
+from tlscost.profiler import probe_flags as probes
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.sources import Source
+from tlscost.profiler.toolchain import NATIVE, Toolchain
 
-# Probing only chosen functions takes a flag that gcc alone has.
-COMPILER = "gcc"
 CONFIG_HEADER = "tlscost_config.h"
 
-# Firmware has no dynamic linking, nor the hardening that some distributions' gcc turns on.
-FIRMWARE_FLAGS = (
-    "-fno-pie",
-    "-fno-plt",
-    "-fno-stack-protector",
-    "-U_FORTIFY_SOURCE",
-    "-fcf-protection=none",
-    "-fno-stack-clash-protection",
-)
 _DEFINED = (
     "MBEDTLS_CIPHER_NULL_CIPHER",
     "MBEDTLS_ENABLE_WEAK_CIPHERSUITES",
@@ -59,11 +48,12 @@ PRESETS = {
 class Library:
     source: Source
     preset: Preset
+    toolchain: Toolchain
     folder: Path
 
     @property
     def flags(self) -> list[str]:
-        return [self.preset.optimisation, *FIRMWARE_FLAGS]
+        return [self.preset.optimisation, *self.toolchain.flags]
 
     def include_flags(self, option: str) -> list[str]:
         """`option` is -I, or -isystem to silence warnings from mbedTLS's headers."""
@@ -80,42 +70,58 @@ class Library:
     def archive(self, *, probed: bool) -> Path:
         return self.folder / ("probed.a" if probed else "plain.a")
 
+    def describe(self, architecture: str, c_library: str, harness_sha256: str) -> dict[str, object]:
+        """The build's part of a manifest."""
+        return {
+            "preset": self.preset.name,
+            "architecture": architecture,
+            "compiler": self.toolchain.version,
+            "flags": self.flags,
+            "c_library": c_library,
+            "harness_sha256": harness_sha256,
+            "configuration": self.configuration,
+        }
 
-@remembered
-def compiler_version() -> str:
-    return processes.run([COMPILER, "--version"]).splitlines()[0]
 
-
-def build_library(source: Source, preset: Preset, jobs: int, progress: Progress) -> Library:
-    header = _config_header(source, preset)
-    recipe = [source.sha256, compiler_version(), header, preset.optimisation, *OPERATION_OF]
-    recipe.append(Path(__file__).read_text("utf-8"))
+def build_library(
+    source: Source, preset: Preset, jobs: int, progress: Progress, toolchain: Toolchain = NATIVE
+) -> Library:
+    header = _config_header(source, preset, toolchain)
+    recipe = [source.sha256, toolchain.version, header, preset.optimisation, *toolchain.flags]
+    recipe += [
+        *probes.OPERATION_OF,
+        *(Path(f).read_text("utf-8") for f in (__file__, probes.__file__)),
+    ]
     name = f"{source.version}-{preset.name}-{cache.digest(*recipe)[:16]}"
+    where = f", for {toolchain.target}" * (toolchain != NATIVE)
 
     def make(folder: Path) -> None:
-        progress.note(f"Building mbedTLS {source.version}, preset {preset.name}.")
+        progress.note(f"Building mbedTLS {source.version}, preset {preset.name}{where}.")
         (folder / CONFIG_HEADER).write_text(header)
         try:
-            _compile(Library(source, preset, folder), jobs)
+            _compile(Library(source, preset, toolchain, folder), jobs)
         except processes.ToolError as error:
             raise InputError(
                 f"mbedTLS {source.version} does not build: {error.cause}. "
                 "`tlscost doctor` checks the tools; else check the tree passed to --library."
             ) from error
 
-    return Library(source, preset, cache.produce(cache.cache_root() / "libraries" / name, make))
+    folder = cache.produce(cache.cache_root() / "libraries" / name, make)
+    return Library(source, preset, toolchain, folder)
 
 
-def _config_header(source: Source, preset: Preset) -> str:
+def _config_header(source: Source, preset: Preset, toolchain: Toolchain) -> str:
     """Laid over the tree's own configuration."""
-    defined = [name for name in _DEFINED if source.series < (3, 0) or "WEAK" not in name]
-    lines = [f"#undef {name}" for name in (*_UNDEFINED, *preset.undefined, *defined)]
+    of_other_series = "MS_TIME" if source.series < (3, 0) else "WEAK"
+    defined = [name for name in (*_DEFINED, *toolchain.defined) if of_other_series not in name]
+    undefined = (*_UNDEFINED, *preset.undefined, *toolchain.undefined)
+    lines = [f"#undef {name}" for name in (*undefined, *defined)]
     return "\n".join([*lines, *(f"#define {name}" for name in defined), ""])
 
 
 def _compile(library: Library, jobs: int) -> None:
     folder = library.folder
-    base = [COMPILER, "-w", *library.flags, *library.include_flags("-I")]
+    base = [library.toolchain.compiler, "-w", *library.flags, *library.include_flags("-I")]
     files = sorted((library.source.folder / "library").glob("*.c"))
     commands = []
     objects: dict[bool, list[str]] = {False: [], True: []}
@@ -124,7 +130,7 @@ def _compile(library: Library, jobs: int) -> None:
         # Only the file itself then has no slash in its path, so probes can leave out headers.
         (folder / file.name).symlink_to(file)
         command = [*base, *_visibility_flags(text), "-c", file.name, "-o"]
-        probe_flags = _probe_flags(text)
+        probe_flags = probes.probe_flags(text, "/")
         objects[False].append(f"{file.stem}.o")
         objects[True].append(f"{file.stem}.probed.o" if probe_flags else f"{file.stem}.o")
         commands.append((len(text), [*command, objects[False][-1]]))
@@ -132,7 +138,8 @@ def _compile(library: Library, jobs: int) -> None:
             commands.append((len(text), [*command, objects[True][-1], *probe_flags]))
     processes.run_all((command for _, command in sorted(commands, reverse=True)), jobs, folder)
     for probed, names in objects.items():
-        processes.run(["ar", "rcsD", library.archive(probed=probed), *names], cwd=folder)
+        archiver = [f"{library.toolchain.prefix}ar", "rcsD", library.archive(probed=probed)]
+        processes.run([*archiver, *names], cwd=folder)
     for file in folder.glob("*.[co]"):
         file.unlink()
 
@@ -142,28 +149,7 @@ def _compile(library: Library, jobs: int) -> None:
     (folder / "configuration.json").write_text(json.dumps(dict(sorted(macros))))
 
 
-def _defines(text: str, function: str, prefix: str = r"\w[\w ]*") -> bool:
-    return re.search(rf"^{prefix} {function}\s*\(", text, re.MULTILINE) is not None
-
-
 def _visibility_flags(text: str) -> list[str]:
     """2.7 protects records in static functions, which gcc would fold out of the call graph."""
-    hidden = _defines(text, "ssl_encrypt_buf", "static int")
+    hidden = probes.defines(text, "ssl_encrypt_buf", "static int")
     return ["-fno-inline-functions-called-once"] if hidden else []
-
-
-def _probe_flags(text: str) -> list[str]:
-    """gcc probes all functions but those excluded, and excludes by any part of a name."""
-    chosen = [name for name in OPERATION_OF if name in text and _defines(text, name)]
-    if not chosen:
-        return []
-    others = {
-        name
-        for name in re.findall(r"\b([a-z_]\w+)\s*\(", text)
-        if not any(name in function for function in chosen)
-    }
-    return [
-        "-finstrument-functions",
-        "-finstrument-functions-exclude-file-list=/",
-        f"-finstrument-functions-exclude-function-list={','.join(sorted(others))}",
-    ]

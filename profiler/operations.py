@@ -1,35 +1,10 @@
-"""Which mbedTLS function is which operation. Both engines bill by this one table."""
+"""Which operation pays for which code, by the table in harness/probed_functions.h."""
 
 from collections.abc import Iterable
 
 from tlscost.cost_model import OTHER
+from tlscost.profiler.probe_flags import OPERATION_OF
 from tlscost.suites import Suite
-
-_FUNCTIONS = {
-    "rsa_sign": ["mbedtls_rsa_pkcs1_sign"],
-    "rsa_verify": ["mbedtls_rsa_pkcs1_verify", "mbedtls_rsa_rsassa_pss_verify_ext"],
-    "rsa_encrypt": ["mbedtls_rsa_pkcs1_encrypt"],
-    "rsa_decrypt": ["mbedtls_rsa_pkcs1_decrypt"],
-    "ecdsa_sign": ["mbedtls_ecdsa_write_signature"],
-    "ecdsa_verify": ["mbedtls_ecdsa_read_signature"],
-    "ecdh_keygen": ["mbedtls_ecdh_make_params", "mbedtls_ecdh_make_public"],
-    "ecdh_secret": ["mbedtls_ecdh_calc_secret"],
-    "dh_keygen": ["mbedtls_dhm_make_params", "mbedtls_dhm_make_public"],
-    "dh_secret": ["mbedtls_dhm_calc_secret"],
-    "certificate_parse": ["mbedtls_x509_crt_parse_der"],
-    "certificate_check": [
-        "mbedtls_x509_crt_verify_restartable",
-        "mbedtls_x509_crt_verify_with_profile",
-        "mbedtls_x509_crt_check_key_usage",
-        "mbedtls_x509_crt_check_extended_key_usage",
-    ],
-    "record_encrypt": ["mbedtls_ssl_encrypt_buf", "ssl_encrypt_buf"],
-    "record_decrypt": ["mbedtls_ssl_decrypt_buf", "ssl_decrypt_buf"],
-    "prf": ["tls_prf_generic"],
-    "finished_write": ["mbedtls_ssl_write_finished"],
-    "finished_parse": ["mbedtls_ssl_parse_finished"],
-}
-OPERATION_OF = {name: operation for operation, names in _FUNCTIONS.items() for name in names}
 
 
 def source_name(symbol: str) -> str:

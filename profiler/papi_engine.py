@@ -10,12 +10,13 @@ from tlscost.cost_model import PEERS
 from tlscost.errors import MeasurementError
 from tlscost.measurements import Measurement, PeerCosts
 from tlscost.profiler import machine
-from tlscost.profiler.ledger import Ledger
+from tlscost.profiler.confirmation import not_measured
+from tlscost.profiler.ledger import counts_of, ledger_of_probes
 from tlscost.profiler.programs import Programs
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.rehearsal import Rehearsal
 from tlscost.profiler.result_lines import Lines
-from tlscost.profiler.rig import Rig, not_measured, region_names
+from tlscost.profiler.rig import Rig
 from tlscost.profiler.workers import Pair, PairPool
 
 NAME = "papi"
@@ -97,7 +98,7 @@ class PapiEngine:
 
     def _measure(self, pair: Pair, rehearsal: Rehearsal) -> Measurement:
         def connect() -> dict[str, Lines]:
-            cell, sizes = rehearsal.cell, rehearsal.transfer_sizes
+            cell, sizes = rehearsal.cell, rehearsal.traffic.sizes
             for _ in range(_TRIES_PER_SAMPLE):
                 output = self._rig.connect(pair, cell, "time", rehearsal.native_s, transfers=sizes)
                 if not any(map(self._clock_stood_still, output.values())):
@@ -126,7 +127,11 @@ class PapiEngine:
         return any(self._counts(span)[0] == 0 for span in lines.all("span"))
 
     def _peer_costs(self, rehearsal: Rehearsal, peer: str, samples: list[Lines]) -> PeerCosts:
-        ledgers = [self._ledger(peer, lines).spans(rehearsal.cell.suite, peer) for lines in samples]
+        names, suite = self.counters.names, rehearsal.cell.suite
+        ledgers = [
+            ledger_of_probes(lines, self._functions[peer], len(names)).spans(suite, peer)
+            for lines in samples
+        ]
         if len({tuple(span[:3] for span in spans) for spans in ledgers}) != 1:
             raise MeasurementError(f"{peer}: two repeats of the handshake took different paths")
         spans = [
@@ -134,21 +139,7 @@ class PapiEngine:
             for repeats in zip(*ledgers, strict=True)
         ]
         overhead = [self._counts(lines.one("overhead")) for lines in samples]
-        names = self.counters.names
         return PeerCosts(rehearsal.resources[peer], names, spans, overhead, [0] * len(names))
 
-    def _ledger(self, peer: str, lines: Lines) -> Ledger:
-        ledger = Ledger(region_names(lines), len(self.counters.names))
-        places: list[tuple[int, list[str]]] = []
-        for span in lines.all("span"):
-            parent, name = int(span["parent"]), int(span["name"])
-            if parent < 0:
-                places.append((name, []))
-            else:
-                region, chain = places[parent]
-                places.append((region, [*chain, self._functions[peer].get(name, "")]))
-            ledger.bill(*places[-1], self._counts(span), intervals=int(span["intervals"]))
-        return ledger
-
     def _counts(self, fields: dict[str, str]) -> list[int]:
-        return [int(count) for count in fields["counts"].split(",")[: len(self.counters.names)]]
+        return counts_of(fields, len(self.counters.names))

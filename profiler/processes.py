@@ -1,6 +1,7 @@
 """Child processes: each has a deadline, is reaped, and dies with its parent."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -17,6 +18,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 Command = Sequence[str | Path]
 
+_NAMES_A_CAUSE = re.compile(r"(?i:error)|^E:|undefined reference")
+
 _children: set["subprocess.Popen[bytes]"] = set()
 _lock = threading.Lock()
 _stopping = threading.Event()
@@ -26,8 +29,9 @@ class ToolError(MeasurementError):
     """A tool ended with a failure."""
 
     def __init__(self, tool: str, output: str) -> None:
+        self.output = output
         lines = output.strip().splitlines() or ["no message"]
-        errors = [line for line in lines if "error" in line.lower() or line.startswith("E:")]
+        errors = [line for line in lines if _NAMES_A_CAUSE.search(line)]
         self.cause = (errors[0] if errors else lines[-1]).strip()
         super().__init__(f"{tool} failed: {self.cause}")
 

@@ -7,21 +7,14 @@ from pathlib import Path
 from tlscost.cost_model import PEERS
 from tlscost.errors import InputError
 from tlscost.profiler import cache, processes, requirements
-from tlscost.profiler.library import COMPILER, FIRMWARE_FLAGS, PRESETS, Library, build_library
+from tlscost.profiler.library import PRESETS, Library, build_library
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.result_lines import parse_lines
 from tlscost.profiler.sources import get_source
+from tlscost.profiler.toolchain import NATIVE
 
-HARNESS_FLAGS = (
-    "-std=c99",
-    "-D_GNU_SOURCE",
-    "-O2",
-    "-Wall",
-    "-Wextra",
-    "-Wshadow",
-    "-Werror",
-    *FIRMWARE_FLAGS,
-)
+STRICT_FLAGS = ("-std=c99", "-O2", "-Wall", "-Wextra", "-Wshadow", "-Werror")
+HARNESS_FLAGS = (*STRICT_FLAGS, "-D_GNU_SOURCE", *NATIVE.flags)
 
 _TIMED_ONLY = ("jobs_timed", "papi_counters")
 _COUNTED_ONLY = (
@@ -64,8 +57,8 @@ class Programs:
 
 
 def harness_sha256() -> str:
-    folders = [cache.BUNDLED / name for name in ("harness", *PEERS)]
-    return cache.digest_files(cache.BUNDLED, (f for d in folders for f in d.rglob("*.[ch]")))
+    folders = [cache.BUNDLED / name for name in ("harness", "harness/host", *PEERS)]
+    return cache.digest_files(cache.BUNDLED, (f for d in folders for f in d.glob("*.[ch]")))
 
 
 def prepare_programs(library: str, preset: str, jobs: int, progress: Progress) -> Programs:
@@ -99,8 +92,15 @@ def build_programs(
 def _compile_and_link(programs: Programs, flags: list[str], jobs: int) -> None:
     harness = cache.BUNDLED / "harness"
     left_out = _COUNTED_ONLY if programs.timed else _TIMED_ONLY
-    files = [file for file in sorted(harness.rglob("*.c")) if file.stem not in left_out]
-    base = [COMPILER, *flags, *programs.library.include_flags("-isystem"), "-iquote", str(harness)]
+    files = sorted([*harness.glob("*.c"), *harness.glob("host/*.c")])
+    files = [file for file in files if file.stem not in left_out]
+    base = [
+        NATIVE.compiler,
+        *flags,
+        *programs.library.include_flags("-isystem"),
+        "-iquote",
+        str(harness),
+    ]
     processes.run_all(([*base, "-c", str(file)] for file in files), jobs, programs.folder)
 
     objects = [f"{file.stem}.o" for file in files]

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 from tlscost.cost_model import RECEIVE, SEND, TRANSFER
 from tlscost.measurements import Measurement, PeerCosts
-from tlscost.profiler.rehearsal import Rehearsal
+from tlscost.profiler.traffic import Traffic
 from tlscost.record_measurements import DirectionCosts, RecordMeasurement, Transfer
 from tlscost.suites import KEY_EXCHANGES, Suite, catalogue
 
@@ -33,25 +33,27 @@ def carriers(suites: Iterable[Suite], available: Collection[int]) -> list[Suite]
     return [cheapest[cipher] for cipher in sorted(cheapest)]
 
 
-def to_records(measured: Measurement, rehearsal: Rehearsal | None) -> RecordMeasurement:
+def to_records(measured: Measurement, traffic: Traffic | None) -> RecordMeasurement:
     """Keeps the transfers of a carrier's connection, and drops its handshake."""
-    if measured.status != "ok" or rehearsal is None:
-        return RecordMeasurement(measured.cell, measured.engine, measured.status, measured.reason)
+    cell, engine, origin = measured.cell, measured.engine, measured.origin
+    if measured.status != "ok" or traffic is None:
+        return RecordMeasurement(cell, engine, measured.status, measured.reason, origin)
     return RecordMeasurement(
-        measured.cell,
-        measured.engine,
-        encrypt_then_mac=rehearsal.encrypt_then_mac,
+        cell,
+        engine,
+        origin=origin,
+        encrypt_then_mac=traffic.encrypt_then_mac,
         directions={
-            SEND: _direction(measured.peers["client"], rehearsal),
-            RECEIVE: _direction(measured.peers["server"], rehearsal),
+            SEND: _direction(measured.peers["client"], traffic),
+            RECEIVE: _direction(measured.peers["server"], traffic),
         },
     )
 
 
-def _direction(costs: PeerCosts, rehearsal: Rehearsal) -> DirectionCosts:
+def _direction(costs: PeerCosts, traffic: Traffic) -> DirectionCosts:
     span_of = {span.step: span for span in costs.spans}
     transfers = [
         Transfer(*flow, (span := span_of[f"{TRANSFER}{index}"]).intervals, span.samples)
-        for index, flow in enumerate(rehearsal.transfers)
+        for index, flow in enumerate(traffic.transfers)
     ]
     return DirectionCosts(costs.counters, transfers[1:], costs.timer_overhead)

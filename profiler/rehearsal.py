@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 from tlscost.errors import MeasurementError
 from tlscost.measurements import Cell, Resources
@@ -10,6 +10,7 @@ from tlscost.profiler import processes
 from tlscost.profiler.programs import Programs
 from tlscost.profiler.result_lines import Lines
 from tlscost.profiler.rig import Rig
+from tlscost.profiler.traffic import Traffic, read_resources, read_traffic
 from tlscost.profiler.workers import PairPool
 
 # Far slower than any cipher, even unoptimised: it only sets a deadline.
@@ -29,12 +30,7 @@ class Rehearsal:
     resources: dict[str, Resources]
     calls: dict[str, list[LongCall]]
     native_s: float  # both peers; a guide for deadlines and for the time left, never a result
-    encrypt_then_mac: bool
-    transfers: list[tuple[int, int, int]]  # each one's size, records and bytes on the wire
-
-    @property
-    def transfer_sizes(self) -> list[int]:
-        return [size for size, _, _ in self.transfers]
+    traffic: Traffic
 
 
 @contextmanager
@@ -60,17 +56,10 @@ def rehearse(
 def _read(cell: Cell, output: dict[str, Lines]) -> Rehearsal:
     resources, calls = {}, {}
     for peer, lines in output.items():
-        reported = {**lines.one("connected"), **lines.one("memory")}
-        resources[peer] = Resources(*(int(reported[field.name]) for field in fields(Resources)))
+        resources[peer] = read_resources(lines)
         calls[peer] = [
             LongCall(call["id"], call["family"], int(call["cpu_ns"]) / 1e9)
             for call in lines.all("call")
         ]
     native_s = sum(int(lines.one("effort")["cpu_ns"]) for lines in output.values()) / 1e9
-    client = output["client"]
-    transfers = [
-        (int(line["bytes"]), int(line["records"]), int(line["wire_bytes"]))
-        for line in client.all("transfer")
-    ]
-    encrypt_then_mac = client.one("connected")["encrypt_then_mac"] == "yes"
-    return Rehearsal(cell, resources, calls, native_s, encrypt_then_mac, transfers)
+    return Rehearsal(cell, resources, calls, native_s, read_traffic(output["client"]))

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from tlscost.errors import InputError, TlscostError
 from tlscost.profiler import processes
-from tlscost.profiler.library import COMPILER
+from tlscost.profiler.device.cores import CORES, Family
+from tlscost.profiler.toolchain import NATIVE
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ def _runs(header: str, body: str, *link: str) -> Callable[[], str]:
             folder = Path(name)
             program = f"#include <stdio.h>\n#include <{header}>\nint main(void) {{ {body} }}\n"
             (folder / "probe.c").write_text(program)
-            processes.run([COMPILER, "probe.c", *link, "-o", "probe"], cwd=folder)
+            processes.run([NATIVE.compiler, "probe.c", *link, "-o", "probe"], cwd=folder)
             return processes.run([folder / "probe"])
 
     return probe
@@ -69,12 +70,43 @@ GRAPHVIZ = Requirement(
 )
 REQUIREMENTS = (
     Requirement("setpriv", "util-linux", "build", _asks("setpriv", "--version")),
-    Requirement("gcc", "gcc", "build", _asks(COMPILER, "-dumpfullversion")),
+    Requirement("gcc", "gcc", "build", _asks(NATIVE.compiler, "-dumpfullversion")),
     Requirement("binutils", "binutils", "build", _asks("nm", "--version")),
     Requirement("glibc headers", "libc6-dev", "build", _runs("features.h", _PRINT_GLIBC_VERSION)),
     Requirement("openssl", "openssl", "keys", _asks("openssl", "version")),
     Requirement("valgrind", "valgrind", "callgrind", _asks("valgrind", "--version")),
     Requirement("PAPI", "libpapi-dev", "papi", _runs("papi.h", _PRINT_PAPI_VERSION, "-lpapi")),
+)
+
+
+def picolibc_version(family: Family) -> str:
+    flags = ["--specs=picolibc.specs", "-E", "-dM", "-include", "picolibc.h", "-xc", os.devnull]
+    macros = processes.run([f"{family.prefix}gcc", *flags], deadline_s=60)
+    return "".join(re.findall(r'#define __PICOLIBC_VERSION__ "(.*)"', macros))
+
+
+def _of_family(family: Family) -> tuple[Requirement, ...]:
+    compiler, c_library, emulator = family.packages
+    gcc, building, emulating = f"{family.prefix}gcc", *purposes_of(family)
+    return (
+        Requirement(gcc, compiler, building, _asks(gcc, "-dumpfullversion")),
+        Requirement(
+            f"picolibc for {family.name}", c_library, building, lambda: picolibc_version(family)
+        ),
+        Requirement(family.emulator, emulator, emulating, _asks(family.emulator, "--version")),
+    )
+
+
+def purposes_of(family: Family) -> tuple[str, str]:
+    """Building for its cores, and emulating them."""
+    targets = ", ".join(core.target for core in CORES.values() if core.family == family)
+    return f"building for {targets}", f"emulating {targets}"
+
+
+DEVICE_REQUIREMENTS = tuple(
+    each
+    for family in dict.fromkeys(c.family for c in CORES.values())
+    for each in _of_family(family)
 )
 
 
@@ -88,7 +120,8 @@ def install_command(missing: list[Requirement]) -> str:
 def require(*purposes: str) -> None:
     if sys.platform != "linux":
         raise InputError("measuring needs Linux. Use a Debian or Ubuntu machine or container.")
-    missing = [r for r in REQUIREMENTS if r.needed_for in purposes and r.version() is None]
+    needed = [r for r in (*REQUIREMENTS, *DEVICE_REQUIREMENTS) if r.needed_for in purposes]
+    missing = [requirement for requirement in needed if requirement.version() is None]
     if missing:
         names = ", ".join(requirement.name for requirement in missing)
         other_engine = {"papi": "callgrind", "callgrind": "papi"}.get(missing[0].needed_for)

@@ -32,3 +32,7 @@ def parse_lines(lines: Iterable[str]) -> Lines:
             fields["message"] = " ".join(message.split())
         by_kind.setdefault(kind, []).append(fields)
     return Lines(by_kind)
+
+
+def region_names(lines: Lines) -> list[str]:
+    return lines.one("regions")["names"].split(",")

@@ -33,6 +33,11 @@ class Source:
     def series(self) -> tuple[int, int]:
         return _series(self.version)
 
+    @property
+    def identity(self) -> dict[str, str]:
+        """The library's part of a manifest."""
+        return {"version": self.version, "source_sha256": self.sha256}
+
 
 def _series(version: str) -> tuple[int, int]:
     major, minor, _ = version.split(".")

@@ -13,6 +13,7 @@ from pathlib import Path
 from tlscost.cost_model import PEERS
 from tlscost.errors import MeasurementError
 from tlscost.profiler import processes
+from tlscost.profiler.confirmation import raise_any_failure
 from tlscost.profiler.result_lines import Lines, parse_lines
 
 # The environment's size and content move counts, so the programs get none of the user's.
@@ -25,10 +26,6 @@ ENVIRONMENT = {
 }
 
 _SECONDS_TO_END = 5
-
-
-class UnsupportedError(MeasurementError):
-    """The build cannot run the cell."""
 
 
 class Worker:
@@ -118,16 +115,7 @@ class Pair:
             raise MeasurementError(
                 f"no result within {deadline_s:.3g} s; --timeout allows more"
             ) from error
-        for lines in output.values():
-            if lines.all("unsupported"):
-                raise UnsupportedError(lines.one("unsupported")["message"])
-        failures = [
-            f"{peer}: {lines.all('failed')[0]['message']}"
-            for peer, lines in output.items()
-            if lines.all("failed")
-        ]
-        if failures:
-            raise MeasurementError("; ".join(failures))
+        raise_any_failure(output)
         return output
 
     @contextmanager

@@ -17,10 +17,10 @@ from tlscost.levels import LEVELS
 from tlscost.manifest import read_manifest
 from tlscost.measurements import Cell, Measurement, PeerCosts, Span
 from tlscost.profiler import cache, credentials
+from tlscost.profiler.plan import group_of
 from tlscost.profiler.rehearsal import Rehearsal, rehearse
 from tlscost.profiler.result_lines import parse_lines
 from tlscost.profiler.rig import open_rig
-from tlscost.profiler.sweep import group_of
 from tlscost.reference import reference_folder
 from tlscost.suites import catalogue, typical_suite
 

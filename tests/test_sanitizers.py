@@ -7,13 +7,13 @@ import pytest
 
 from support import ECDHE_ECDSA, ONE_PER_KEY_EXCHANGE, PSK, ROOT, by_hand, cell, rehearsed, rig
 from tlscost.errors import MeasurementError
-from tlscost.profiler.library import COMPILER
 from tlscost.profiler.papi_engine import PapiEngine
 from tlscost.profiler.programs import HARNESS_FLAGS, build_programs
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.record_phase import TRANSFER_SIZES
 from tlscost.profiler.result_lines import parse_lines
 from tlscost.profiler.simulator import call_ids
+from tlscost.profiler.toolchain import NATIVE
 
 SANITIZE = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-g")
 
@@ -26,11 +26,13 @@ def sanitized(programs):
 def build_test_program(programs, name, folder):
     harness = ROOT / "harness"
     sources = [ROOT / "tests/c" / f"{name}.c", *harness.glob("*.c")]
-    sources += [harness / "host" / f"{part}.c" for part in ("files", "platform", "pool")]
+    sources += [harness / "host" / f"{part}.c" for part in ("files", "platform")]
     library = programs.library
     flags = [*HARNESS_FLAGS, *SANITIZE, *library.include_flags("-isystem"), "-iquote", harness]
     output = ["-no-pie", "-o", folder / name]
-    subprocess.run([COMPILER, *flags, *sources, library.archive(probed=False), *output], check=True)
+    subprocess.run(
+        [NATIVE.compiler, *flags, *sources, library.archive(probed=False), *output], check=True
+    )
     return folder / name
 
 

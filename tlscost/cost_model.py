@@ -43,16 +43,37 @@ CEST_WEIGHTS = {
     **dict.fromkeys(("ILmr", "DLmr", "DLmw"), 100),
 }
 
+HOST_ENGINES = ("callgrind", "papi")
+# A device's own counter: under QEMU, in some other emulator at a serial port, or on a real board.
+QEMU, EMULATOR, BOARD = DEVICE_ENGINES = ("qemu", "emulator", "board")
+ENGINES = (*HOST_ENGINES, *DEVICE_ENGINES)
+
 # For each metric, the engines that give it, the preferred one first, and their counters' weights.
 METRICS: dict[str, dict[str, dict[str, int]]] = {
     "cest": {"callgrind": CEST_WEIGHTS},
-    "instructions": {"callgrind": {"Ir": 1}, "papi": {"PAPI_TOT_INS": 1}},
-    "cpu_ns": {"papi": {"cpu_ns": 1}},
-    "cycles": {"papi": {"PAPI_TOT_CYC": 1}},
+    "instructions": {
+        "callgrind": {"Ir": 1},
+        "papi": {"PAPI_TOT_INS": 1},
+        QEMU: {"instructions": 1},
+        EMULATOR: {"instructions": 1},
+    },
+    "cpu_ns": {"papi": {"cpu_ns": 1}, BOARD: {"cpu_ns": 1}},
+    "cycles": {"papi": {"PAPI_TOT_CYC": 1}, BOARD: {"cycles": 1}},
 }
-ENGINES = ("callgrind", "papi")
+# The metric that each engine gives on any machine. Of two engines, the first one's is the default.
+USUAL_METRIC = {
+    "callgrind": "cest",
+    "papi": "cpu_ns",
+    QEMU: "instructions",
+    EMULATOR: "instructions",
+    BOARD: "cpu_ns",
+}
 
 FULL_RECORD_BYTES = 16384
 DEFAULT_PAYLOAD_BYTES = 64
 # Key exchanges within this much of each other form a cost group.
 DEFAULT_TOLERANCE_PERCENT = 5.0
+
+
+def origin_of(engine: str) -> str:
+    return "emulated" if engine in (QEMU, EMULATOR) else "measured"

@@ -13,6 +13,7 @@ from typing import Any, Generic, TypeVar
 
 from tlscost import manifest as manifests
 from tlscost.errors import InputError
+from tlscost.footprints import Footprint, FootprintKey
 from tlscost.manifest import Manifest
 from tlscost.measurements import Cell, Measurement
 from tlscost.record_measurements import RecordMeasurement
@@ -20,12 +21,14 @@ from tlscost.text_files import read_bytes, write_atomically
 
 MEASUREMENTS = "measurements.jsonl"
 RECORDS = "records.jsonl"
+FOOTPRINTS = "footprints.jsonl"
 RAW = "raw"
 LIMIT_BYTES = 2**30
 
 Measurements = dict[tuple[Cell, str], Measurement]
 Records = dict[tuple[str, str], RecordMeasurement]  # by cipher and engine
-Entry = TypeVar("Entry", Measurement, RecordMeasurement)
+Footprints = dict[FootprintKey, Footprint]
+Entry = TypeVar("Entry", Measurement, RecordMeasurement, Footprint)
 
 
 def raw_profile_path(folder: Path, cell: Cell, peer: str) -> Path:
@@ -48,6 +51,11 @@ def read_records(folder: Path) -> Records:
     """The latest measurement of each cipher and engine, if the folder has any."""
     path = folder / RECORDS
     return _read(path, RecordMeasurement.from_line)[0] if path.exists() else {}
+
+
+def read_footprints(folder: Path) -> Footprints:
+    path = folder / FOOTPRINTS
+    return _read(path, Footprint.from_line)[0] if path.exists() else {}
 
 
 def _read(
@@ -128,6 +136,7 @@ class Log(Generic[Entry]):
 class Journal:
     cells: Log[Measurement]
     records: Log[RecordMeasurement]
+    footprints: Log[Footprint]
 
 
 @contextmanager
@@ -152,10 +161,12 @@ def open_journal(folder: Path, manifest: Manifest) -> Iterator[Journal]:
         with (
             (folder / MEASUREMENTS).open("a+b", buffering=0) as cells,
             (folder / RECORDS).open("a+b", buffering=0) as records,
+            (folder / FOOTPRINTS).open("a+b", buffering=0) as footprints,
         ):
             yield Journal(
                 Log(folder / MEASUREMENTS, cells.fileno(), Measurement.from_line),
                 Log(folder / RECORDS, records.fileno(), RecordMeasurement.from_line),
+                Log(folder / FOOTPRINTS, footprints.fileno(), Footprint.from_line),
             )
 
 

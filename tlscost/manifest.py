@@ -4,7 +4,9 @@ import json
 from pathlib import Path
 from typing import Any
 
+from tlscost import __version__
 from tlscost.errors import InputError
+from tlscost.targets import HOST
 from tlscost.text_files import decode, read_bytes
 
 FORMAT_VERSION = 1
@@ -18,6 +20,10 @@ _ADDITIVE = ("credentials", "engines")
 _DESCRIPTIVE = ("tlscost_version", "machines")
 _SECTIONS: dict[str, Any] = {"library": dict, "build": dict, "seed": int | None, "machines": list}
 _MOST_DIFFERENCES_SHOWN = 4
+
+
+def new_manifest(**sections: object) -> Manifest:
+    return {"format_version": FORMAT_VERSION, "tlscost_version": __version__, **sections}
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -46,8 +52,15 @@ def is_imported(manifest: Manifest) -> bool:
     return manifest["build"].get("imported") is True
 
 
+def target_of(manifest: Manifest) -> str:
+    """A folder holds one build, and so one target."""
+    return str(manifest["build"].get("target", HOST))
+
+
 def differences(first: Manifest, second: Manifest) -> str:
     """The settings that forbid mixing two runs, in words. Empty if there are none."""
+    if target_of(first) != target_of(second):
+        return f"the target is {target_of(first)}, not {target_of(second)}"
     found = []
     for section in dict.fromkeys([*first, *second]):
         if section in _ADDITIVE:

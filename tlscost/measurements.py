@@ -8,12 +8,11 @@ from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple
 
-from tlscost.cost_model import COMPONENT_OF, ENGINES, PEERS
+from tlscost.cost_model import COMPONENT_OF, ENGINES, PEERS, origin_of
 from tlscost.levels import LEVELS
 from tlscost.suites import KEY_EXCHANGES, Suite, catalogue
 
 STATUSES = ("ok", "failed", "unsupported")
-ORIGINS = ("measured", "emulated", "predicted")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,6 +94,7 @@ class Measurement:
     status: str = "ok"
     reason: str = ""
     origin: str = "measured"
+    fits_ram: bool | None = None  # whether a real chip has room for both peers, where that is known
     peers: Mapping[str, PeerCosts] = field(default_factory=dict)
 
     @property
@@ -107,6 +107,8 @@ class Measurement:
             for peer, costs in self.peers.items()
         }
         fields = {**vars(self), "cell": self.cell.to_fields(), "peers": peers}
+        if self.fits_ram is None:
+            del fields["fits_ram"]
         return json.dumps(fields, separators=(",", ":")) + "\n"
 
     @staticmethod
@@ -118,6 +120,7 @@ class Measurement:
             cell = Cell.from_fields(fields["cell"])
             read = Measurement(**{**fields, "cell": cell, "peers": peers})
             check_labels(read.engine, read.status, read.reason, read.origin)
+            require(read.fits_ram is None or isinstance(read.fits_ram, bool), "fits_ram")
             # An import may have brought one peer alone.
             require(set(peers) <= set(PEERS) and bool(peers) == (read.status == "ok"), "peers")
         return read
@@ -186,7 +189,7 @@ def well_formed() -> Iterator[None]:
 
 
 def check_labels(engine: str, status: str, reason: str, origin: str) -> None:
-    require(engine in ENGINES and origin in ORIGINS, "engine or origin")
+    require(engine in ENGINES and origin == origin_of(engine), "engine or origin")
     require(status in STATUSES and isinstance(reason, str), "status")
 
 

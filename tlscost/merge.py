@@ -8,14 +8,15 @@ from pathlib import Path
 from tlscost import manifest as manifests
 from tlscost.errors import InputError
 from tlscost.folder import (
+    Entry,
     Log,
     open_journal,
     raw_profile_path,
+    read_footprints,
     read_measurements,
     read_records,
 )
 from tlscost.measurements import Measurement
-from tlscost.record_measurements import RecordMeasurement
 
 
 def merge_folders(sources: list[Path], out: Path) -> tuple[int, list[Path]]:
@@ -32,10 +33,10 @@ def merge_folders(sources: list[Path], out: Path) -> tuple[int, list[Path]]:
                 f"{differences}. Measure with the same settings and the same --credentials."
             )
         manifest = manifests.combine(manifest, other)
-    contents = [(source, read_measurements(source), read_records(source)) for source in sources]
+    contents = [(s, read_measurements(s), read_records(s), read_footprints(s)) for s in sources]
     redundant = []
     with open_journal(out, manifest) as journal:
-        for source, measurements, records in contents:
+        for source, measurements, records, footprints in contents:
             new_cells = []
             for measurement in measurements.values():
                 present = journal.cells.entries.get(measurement.key, replace(measurement, peers={}))
@@ -46,16 +47,17 @@ def merge_folders(sources: list[Path], out: Path) -> tuple[int, list[Path]]:
                     peers = {**measurement.peers, **present.peers}
                     new_cells.append(replace(measurement, peers=peers))
             journal.cells.append(new_cells)
-            new_records = _improvements(records.values(), journal.records)
+            new_records = improvements(records.values(), journal.records)
             journal.records.append(new_records)
-            if not new_cells and not new_records:
+            new_footprints = improvements(footprints.values(), journal.footprints)
+            journal.footprints.append(new_footprints)
+            if not (new_cells or new_records or new_footprints):
                 redundant.append(source)
         return len({cell for cell, _ in journal.cells.entries}), redundant
 
 
-def _improvements(
-    entries: Iterable[RecordMeasurement], log: Log[RecordMeasurement]
-) -> list[RecordMeasurement]:
+def improvements(entries: Iterable[Entry], log: Log[Entry]) -> list[Entry]:
+    """Those that the log lacks, or holds without numbers while these have some."""
     done = {key for key, entry in log.entries.items() if entry.status == "ok"}
     return [e for e in entries if e.key not in (done if e.status == "ok" else log.entries)]
 

@@ -1,6 +1,7 @@
 """How numbers and their units read, the same on a terminal and in a report."""
 
 import re
+from collections.abc import Sequence
 from typing import overload
 
 UNITS = {
@@ -69,3 +70,8 @@ def yes_no(holds: bool | None) -> str | None:
 
 def printable(text: str) -> str:
     return _UNPRINTABLE.sub(" ", text)
+
+
+def board_text(chip: str, clock_hz: float, accelerators: Sequence[str]) -> str:
+    units = ", ".join(map(str, accelerators)) or "none"
+    return f"{chip} at {clock_hz / 1e6:g} MHz (accelerators: {units})"

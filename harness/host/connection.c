@@ -3,6 +3,7 @@
 #include "credentials.h"
 #include "platform.h"
 #include "report.h"
+#include "seeded.h"
 #include "sockets.h"
 
 #include <poll.h>
@@ -39,14 +40,9 @@ static int real_entropy(void *context, unsigned char *output, size_t size)
     return getrandom(output, size, 0) == (ssize_t)size ? 0 : -1;
 }
 
-/* No secret: the seed's eight bytes, counted up at each repeat. The DRBG does the mixing. */
 static int seeded_entropy(void *context, unsigned char *output, size_t size)
 {
-    host_link *link = context;
-    for (size_t i = 0; i < size; i++) {
-        output[i] = (unsigned char)((link->seed_state + i / 8) >> (8 * (i % 8)));
-    }
-    link->seed_state += size;
+    tlscost_seeded_bytes(&((host_link *)context)->seed_state, output, size);
     return 0;
 }
 
@@ -62,14 +58,14 @@ bool tlscost_run_connection(const tlscost_options *options, const tlscost_meter 
     host_link link = {
         .connection =
             by_hand ? tlscost_open_loopback(options->role, options->port) : options->connection,
-        .seed_state = 2 * options->seed + (options->role == TLSCOST_SERVER),
+        .seed_state = tlscost_seeded_state(options->seed, options->role),
         .impatient_peer = by_hand ? &peer : NULL,
     };
     if (link.connection < 0) {
         return false;
     }
     const tlscost_port port = {&link, link_send, link_receive,
-                               options->seeded ? seeded_entropy : real_entropy};
+                               options->seeded ? seeded_entropy : real_entropy, NULL};
     tlscost_use_clock(options->seeded);
     tlscost_peer_init(&peer, &scenario, &port, meter, chunk, sizeof chunk);
     const int result = tlscost_peer_run(&peer);

@@ -2,6 +2,7 @@
 
 #include "pool.h"
 #include "report.h"
+#include "seeded.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -9,9 +10,10 @@
 #include <time.h>
 #include <unistd.h>
 
-/* 2025-01-01T00:00:00Z, inside the validity of every generated certificate. */
-#define FIXED_TIME 1735689600
+#define POOL_GRAINS ((size_t)16 * 1024 * 1024 / sizeof(tlscost_grain))
 
+static tlscost_grain grains[POOL_GRAINS] __attribute__((aligned(4096)));
+static tlscost_pool pool;
 static tlscost_heap *heap_meter;
 
 void tlscost_print(const char *line)
@@ -32,21 +34,26 @@ bool tlscost_fail(const char *format, ...)
     return false;
 }
 
-static time_t fixed_time(time_t *copy)
-{
-    if (copy != NULL) {
-        *copy = FIXED_TIME;
-    }
-    return FIXED_TIME;
-}
-
 void tlscost_use_clock(bool fixed)
 {
     /* The first conversion of a time loads the time zone, which is no cost of a certificate. */
-    const time_t instant = FIXED_TIME;
+    const time_t instant = tlscost_fixed_time(NULL);
     struct tm parts;
     (void)gmtime_r(&instant, &parts);
-    (void)mbedtls_platform_set_time(fixed ? fixed_time : time);
+    (void)mbedtls_platform_set_time(fixed ? tlscost_fixed_time : time);
+}
+
+__attribute__((noinline)) static void *tlscost_pool_calloc(size_t count, size_t size)
+{
+    size_t bytes = 0;
+    void *memory =
+        __builtin_mul_overflow(count, size, &bytes) ? NULL : tlscost_pool_take(&pool, bytes);
+    return memory == NULL ? NULL : memset(memory, 0, bytes);
+}
+
+__attribute__((noinline)) static void tlscost_pool_release(void *memory)
+{
+    tlscost_pool_free(&pool, memory);
 }
 
 /* Each ends in a tail call, so that the heap meter adds nothing to the stack meter's reading. */
@@ -59,15 +66,15 @@ static void *metered_calloc(size_t count, size_t size)
 static void metered_free(void *memory)
 {
     tlscost_heap_released(heap_meter, tlscost_pool_size(memory));
-    tlscost_pool_free(memory);
+    tlscost_pool_release(memory);
 }
 
 void tlscost_use_heap(tlscost_heap *meter)
 {
-    tlscost_pool_reset();
+    tlscost_pool_reset(&pool, grains, POOL_GRAINS);
     heap_meter = meter;
     if (meter == NULL) {
-        (void)mbedtls_platform_set_calloc_free(tlscost_pool_calloc, tlscost_pool_free);
+        (void)mbedtls_platform_set_calloc_free(tlscost_pool_calloc, tlscost_pool_release);
     } else {
         *meter = (tlscost_heap){0};
         (void)mbedtls_platform_set_calloc_free(metered_calloc, metered_free);

@@ -121,7 +121,7 @@ int main(int argc, char **argv)
         };
         *self = (side){.out = &queues[role], .in = &queues[1 - role], .next_random = role};
         tlscost_probes_init(&self->probes, read_ticks, NULL, 1);
-        const tlscost_port port = {self, queue_send, queue_receive, counting_entropy};
+        const tlscost_port port = {self, queue_send, queue_receive, counting_entropy, NULL};
         const tlscost_meter meter = tlscost_probes_meter(&self->probes);
         tlscost_peer_init(&self->peer, &scenarios[role], &port, &meter, self->chunk,
                           sizeof self->chunk);

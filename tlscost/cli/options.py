@@ -45,6 +45,7 @@ ChosenMetric = Annotated[
     typer.Option(case_sensitive=False, help="Default: cest, or cpu_ns if only PAPI ran."),
 ]
 ChosenPeer = Annotated[Peer | None, typer.Option(case_sensitive=False, help="Default: both.")]
+DEVICE_LEVELS = "low,normal"
 DEFAULT_TOLERANCE = f"{DEFAULT_TOLERANCE_PERCENT:g}%"
 Tolerance = Annotated[
     str,
@@ -86,6 +87,18 @@ Preset = Annotated[
         case_sensitive=False,
         help="default: -O2, no AES-NI. thesis: -O0, with upstream's defaults.",
     ),
+]
+Target = Annotated[
+    str,
+    typer.Option(
+        "--target",
+        metavar="T",
+        help="host; or esp32c3, cortex-m0 or cortex-m4, emulated by QEMU; "
+        "or, on a board, esp32c3, esp32 or esp32s3.",
+    ),
+]
+Seed = Annotated[
+    int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="Seeds the peers' generators.")
 ]
 Credentials = Annotated[
     Path | None,

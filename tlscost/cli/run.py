@@ -4,6 +4,7 @@ import math
 import re
 import shlex
 from contextlib import closing
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -11,15 +12,20 @@ import typer
 from tlscost.cli import options
 from tlscost.cli.output import say
 from tlscost.cli.progress import TerminalProgress
-from tlscost.cost_model import DEFAULT_PAYLOAD_BYTES, ENGINES
-from tlscost.errors import InputError, MeasurementError
+from tlscost.cli.run_summary import summarise
+from tlscost.cost_model import DEFAULT_PAYLOAD_BYTES, HOST_ENGINES
+from tlscost.errors import InputError
 from tlscost.profiler import machine
+from tlscost.profiler.device.board_sweep import Board, run_on_board
+from tlscost.profiler.device.emulated_sweep import run_emulated
+from tlscost.profiler.device.firmware import FLASHABLE_TARGET
+from tlscost.profiler.plan import Plan
 from tlscost.profiler.sources import DEFAULT_LIBRARY
-from tlscost.profiler.sweep import Outcome, Plan, run_sweep
+from tlscost.profiler.sweep import run_sweep
 from tlscost.quantities import parse_size
 from tlscost.selection import classic_suites
+from tlscost.targets import BOARDS, EMULATED, HOST, parse_target
 
-_MOST_FAILURES_SHOWN = 5
 _MOST_PAYLOAD_BYTES = 2**24
 
 
@@ -28,9 +34,36 @@ def run(
     suites: options.Suites = None,
     suites_file: options.SuitesFile = None,
     levels: options.Levels = None,
+    target: options.Target = HOST,
+    port: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DEVICE", help="Run on the board at this serial port, as /dev/ttyUSB0."
+        ),
+    ] = None,
+    flash: Annotated[
+        bool,
+        typer.Option(
+            "--flash", help="First write tlscost's image to the ESP32-C3, over what is on it."
+        ),
+    ] = False,
+    log: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Append all that the board sends; `import` reads it."),
+    ] = None,
+    bridged: Annotated[
+        bool,
+        typer.Option(
+            "--bridged", help="The port is a pseudo-terminal with a real board behind it."
+        ),
+    ] = False,
     engines: Annotated[
-        str, typer.Option(metavar="E", help="callgrind counts events; papi takes CPU time.")
-    ] = ",".join(ENGINES),
+        str | None,
+        typer.Option(
+            metavar="E",
+            help="On the host: callgrind counts events, and papi takes CPU time. Default: both.",
+        ),
+    ] = None,
     exact: Annotated[
         bool,
         typer.Option("--exact", help="Simulate every instruction of every cell, reusing nothing."),
@@ -38,10 +71,12 @@ def run(
     records: Annotated[
         bool, typer.Option(help="Also measure each cipher's cost per record and per byte.")
     ] = True,
+    footprint: Annotated[
+        bool,
+        typer.Option(help="For an emulated target, also link each peer for its flash and RAM."),
+    ] = True,
     jobs: options.Jobs = None,
-    seed: Annotated[
-        int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="Seeds the peers' generators.")
-    ] = 1,
+    seed: options.Seed = 1,
     shard: Annotated[
         str, typer.Option(metavar="I/N", help="Measure part I of N, from 1; `merge` joins parts.")
     ] = "1/1",
@@ -71,17 +106,31 @@ def run(
     """Measure handshakes into a results folder. Running it again resumes.
 
     By default it measures those of the classic 161 suites that the library has, at all levels.
+    On a device the default levels are low and normal: one cell above them can take minutes.
     """
     if math.isnan(time_budget) or math.isnan(timeout or 0):
         raise InputError("--time-budget and --timeout take a number of seconds.")
+    target = parse_target(target)
+    board = _board(target, port, flash=flash, bridged=bridged, log=log)
+    if target != HOST and engines is not None:
+        raise InputError(
+            f"--engines is for the host; {target} has a counter of its own. Leave it out."
+        )
+    if board and not flash and (library, preset) != (DEFAULT_LIBRARY, options.PresetName.DEFAULT):
+        raise InputError(
+            "a board runs the library that was flashed. Leave out --library and --preset, "
+            "or, for an ESP32-C3, add --flash."
+        )
     plan = Plan(
+        target=target,
         library=library,
         preset=preset.value,
         suites=options.chosen_suites(suites, suites_file) or classic_suites(),
-        levels=options.chosen_levels(levels),
-        engines=_parse_engines(engines),
+        levels=options.chosen_levels(levels, "all" if target == HOST else options.DEVICE_LEVELS),
+        engines=_parse_engines(engines) if engines is not None else list(HOST_ENGINES),
         exact=exact,
         records=records,
+        footprint=footprint,
         jobs=jobs or machine.core_count(),
         seed=seed,
         shard=_parse_shard(shard),
@@ -91,15 +140,42 @@ def run(
         timeout_s=timeout,
     )
     with closing(TerminalProgress()) as progress:
-        outcome = run_sweep(plan, out, progress)
-    _summarise(outcome, shlex.quote(str(out)))
+        if board:
+            outcome = run_on_board(plan, board, out, progress)
+        else:
+            outcome = (run_sweep if target == HOST else run_emulated)(plan, out, progress)
+    if target != HOST and not levels:
+        say("Levels low and normal were run; --levels adds high and very-high.")
+    summarise(outcome, shlex.quote(str(out)), target)
+
+
+def _board(
+    target: str, port: Path | None, *, flash: bool, bridged: bool, log: Path | None
+) -> Board | None:
+    if port is None:
+        if flash or bridged or log:
+            raise InputError("--flash, --log and --bridged are for a board. Pass its --port too.")
+        if target not in (HOST, *EMULATED):
+            raise InputError(
+                f"no emulator here has the {target}'s Xtensa core. Pass the board's --port, after "
+                f"the steps that `tlscost build --target {target}` prints; or use --target esp32c3."
+            )
+        return None
+    if target not in BOARDS:
+        raise InputError(f"--port needs the board's chip as --target: one of {', '.join(BOARDS)}.")
+    if flash and target != FLASHABLE_TARGET:
+        raise InputError(
+            f"--flash has an image for the {FLASHABLE_TARGET} alone. Flash the {target} with "
+            f"ESP-IDF, as `tlscost build --target {target}` shows, and leave it out."
+        )
+    return Board(port=port, flash=flash, bridged=bridged, log=log)
 
 
 def _parse_engines(text: str) -> list[str]:
     names = set(text.lower().replace(",", " ").split())
-    if not names or not names <= set(ENGINES):
+    if not names or not names <= set(HOST_ENGINES):
         raise InputError(f"unknown engine in '{text}'. Pass callgrind, papi or callgrind,papi.")
-    return [engine for engine in ENGINES if engine in names]
+    return [engine for engine in HOST_ENGINES if engine in names]
 
 
 def _parse_shard(text: str) -> tuple[int, int]:
@@ -107,25 +183,3 @@ def _parse_shard(text: str) -> tuple[int, int]:
     if match is None or not 1 <= int(match[1]) <= int(match[2]):
         raise InputError(f"'{text}' is no shard. Pass I/N with I from 1 to N, such as 1/2.")
     return int(match[1]), int(match[2])
-
-
-def _summarise(outcome: Outcome, folder: str) -> None:
-    counts = ", ".join(f"{count} {status}" for status, count in outcome.statuses.most_common())
-    earlier = f" ({outcome.already_done} from an earlier run)" if outcome.already_done else ""
-    say(f"Cells: {counts or 'none in this shard'}{earlier}.")
-    for failure in outcome.failures[:_MOST_FAILURES_SHOWN]:
-        cell = failure.cell
-        say(f"  {cell.suite.name} at {cell.level}, {failure.engine}: {failure.reason}")
-    if outcome.ciphers:
-        failed = len({failure.key[0] for failure in outcome.cipher_failures})
-        say(f"Record phase: {outcome.ciphers - failed} of {outcome.ciphers} ciphers ok.")
-    for broken in outcome.cipher_failures[:_MOST_FAILURES_SHOWN]:
-        say(f"  {broken.cell.suite.cipher}, {broken.engine}: {broken.reason}")
-    if outcome.failures or outcome.cipher_failures:
-        view = "" if outcome.failures else " --view records"
-        raise MeasurementError(
-            f"some cells failed. `tlscost table {folder}{view}` gives every reason, "
-            "and the same command tries them again."
-        )
-    if outcome.statuses:
-        say(f"Next: tlscost recommend {folder}, or tlscost report {folder}")

@@ -1,0 +1,148 @@
+#include "both_peers.h"
+
+#include "hooks.h"
+#include "memory.h"
+#include "seeded.h"
+#include "setup.h"
+#include "wire.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    tlscost_scenario scenario;
+    tlscost_wire_end end;
+    tlscost_probes probes;
+    tlscost_heap heap;
+    tlscost_stack stack;
+    tlscost_peer peer;
+    int result;
+} side;
+
+typedef struct {
+    tlscost_meter meter;
+    unsigned region;
+    tlscost_work_fn work;
+    void *argument;
+} counted_work;
+
+tlscost_memory tlscost_device_memory;
+
+static tlscost_wire wire;
+static side sides[2];
+
+static int count(void *argument)
+{
+    const counted_work *job = argument;
+    return job->meter.measure(job->meter.context, job->region, job->work, job->argument);
+}
+
+/* The stack is painted and read outside the counted interval, so one pass gives both. */
+static int measure(void *context, unsigned region, tlscost_work_fn work, void *argument)
+{
+    side *self = &sides[context == &sides[TLSCOST_SERVER].probes];
+    counted_work job = {tlscost_probes_meter(context), region, work, argument};
+    return tlscost_stack_run(&self->stack, 0, count, &job);
+}
+
+static int depth_of_work(void *stack)
+{
+    return (int)(((tlscost_stack *)stack)->top - (uintptr_t)__builtin_dwarf_cfa());
+}
+
+static void begin(side *self, tlscost_role role, const tlscost_request *request,
+                  tlscost_counter *counter, size_t stack_bytes)
+{
+    self->scenario = request->scenario;
+    self->scenario.role = role;
+    self->end = (tlscost_wire_end){&wire, tlscost_seeded_state(request->seed, role)};
+    self->heap = (tlscost_heap){0};
+    self->result = MBEDTLS_ERR_SSL_WANT_READ;
+    tlscost_stack_init(&self->stack, stack_bytes);
+    tlscost_probes_init(&self->probes, tlscost_counter_read, counter, 1);
+    const tlscost_port port = tlscost_wire_port(&self->end);
+    tlscost_meter meter = tlscost_probes_meter(&self->probes);
+    meter.measure = measure;
+    tlscost_peer_init(&self->peer, &self->scenario, &port, &meter, wire.bytes,
+                      TLSCOST_FULL_RECORD_BYTES);
+}
+
+static void bill(side *self)
+{
+    tlscost_device_memory.billed = &self->heap;
+    tlscost_hooks_attach(&self->probes);
+}
+
+static bool is_waiting(const side *self)
+{
+    return self->result == MBEDTLS_ERR_SSL_WANT_READ || self->result == MBEDTLS_ERR_SSL_WANT_WRITE;
+}
+
+/* Ends when both are done, one has failed, or a whole round has moved no byte. */
+static void take_turns(void)
+{
+    size_t bytes_moved = 0;
+    do {
+        bytes_moved = wire.bytes_moved;
+        for (side *self = sides; self < sides + 2; self++) {
+            if (is_waiting(self)) {
+                bill(self);
+                self->result = tlscost_peer_run(&self->peer);
+            }
+            if (self->result != 0 && !is_waiting(self)) {
+                return;
+            }
+        }
+    } while (wire.bytes_moved != bytes_moved);
+}
+
+static void report(side *self, const side *other, tlscost_output_fn output)
+{
+    const bool was_left_waiting = is_waiting(self) && other->result != 0 && !is_waiting(other);
+    tlscost_report(output, "peer role=%s",
+                   self->scenario.role == TLSCOST_CLIENT ? "client" : "server");
+    if (!was_left_waiting) {
+        tlscost_report_peer(output, &self->peer, self->result);
+    }
+    if (self->result == 0) {
+        tlscost_report_functions(output, &self->probes);
+        tlscost_report_spans(output, &self->probes);
+    }
+    bill(self);
+    tlscost_peer_free(&self->peer);
+    if (self->stack.overflowed || self->probes.overflowed || self->heap.in_use != 0) {
+        tlscost_report(output, "failed message=%s",
+                       self->stack.overflowed    ? "the stack grew past the part that is watched"
+                       : self->probes.overflowed ? "too many probed calls to bill"
+                                                 : "some heap was never freed");
+    } else if (self->result == 0) {
+        /* The meters' own frames lie under every reading. */
+        tlscost_stack stack = self->stack;
+        stack.peak -= (size_t)measure(&self->probes, 0, depth_of_work, &self->stack);
+        tlscost_report_memory(output, &self->heap, &stack);
+    }
+}
+
+void tlscost_run_both_peers(const tlscost_request *request, tlscost_counter *counter,
+                            size_t stack_bytes, tlscost_output_fn output)
+{
+    tlscost_device_memory = (tlscost_memory){.billed = &sides[0].heap};
+    (void)tlscost_memory_begin();
+    (void)tlscost_prepare_library();
+#if defined(MBEDTLS_PLATFORM_TIME_ALT)
+    (void)mbedtls_platform_set_time(tlscost_fixed_time);
+#endif
+    tlscost_hooks_find_prf(&sides[0].probes, counter);
+    const uint64_t overhead = tlscost_hooks_overhead(&sides[0].probes, counter);
+
+    const size_t free_bytes = tlscost_memory_begin();
+    wire.written = wire.read = 0;
+    begin(&sides[TLSCOST_CLIENT], TLSCOST_CLIENT, request, counter, stack_bytes);
+    begin(&sides[TLSCOST_SERVER], TLSCOST_SERVER, request, counter, stack_bytes);
+    take_turns();
+
+    tlscost_report(output, "overhead counts=%" PRIu64, overhead);
+    tlscost_report(output, "heap free_bytes=%zu needed_bytes=%zu exhausted=%s", free_bytes,
+                   tlscost_memory_needed(), tlscost_device_memory.exhausted ? "yes" : "no");
+    report(&sides[TLSCOST_CLIENT], &sides[TLSCOST_SERVER], output);
+    report(&sides[TLSCOST_SERVER], &sides[TLSCOST_CLIENT], output);
+}

@@ -1,0 +1,23 @@
+/* mbedTLS's heap on a device. Both peers share it, and each block is billed to the one at work. */
+#ifndef TLSCOST_MEMORY_H
+#define TLSCOST_MEMORY_H
+
+#include "heap.h"
+
+#include <stdbool.h>
+
+typedef struct {
+    tlscost_heap *billed;
+    bool exhausted;
+} tlscost_memory;
+
+/* One variable and no argument, since mbedTLS's hooks take no context. */
+extern tlscost_memory tlscost_device_memory;
+
+/* Before each connection: hands mbedTLS the allocator. Returns how many bytes are free. */
+size_t tlscost_memory_begin(void);
+
+/* The least memory in which the connection would have run, or 0 if the allocator cannot tell. */
+size_t tlscost_memory_needed(void);
+
+#endif

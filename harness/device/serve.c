@@ -1,0 +1,127 @@
+/* A device's main loop. Each command gets an answer that closes with `end`. */
+#include "board.h"
+#include "both_peers.h"
+#include "frames.h"
+#include "identity.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define LINE_CAPACITY 512
+#define PROOF_ROUNDS 1000000
+
+static const tlscost_board *device;
+static tlscost_counter counter;
+static tlscost_proof proof;
+
+static bool is_command(const char *command, const char *word)
+{
+    return strcspn(command, " ") == strlen(word) && strncmp(command, word, strlen(word)) == 0;
+}
+
+static const char *run(const char *command)
+{
+    static tlscost_request request;
+    const char *refusal = tlscost_read_request(command, &request);
+    if (refusal == NULL) {
+        /* With these, each answer in a saved log can be read by itself. */
+        tlscost_report(tlscost_frame_send, "%s", command);
+        tlscost_report_identity(tlscost_frame_send, device);
+        tlscost_report_proof(tlscost_frame_send, &proof);
+        tlscost_run_both_peers(&request, &counter, device->stack_bytes, tlscost_frame_send);
+    }
+    return refusal;
+}
+
+static const char *prove(const char *command)
+{
+    uint32_t rounds = 0;
+    if (!tlscost_read_number(command, "rounds", &rounds) || rounds > 3U << 30U) {
+        return "malformed";
+    }
+    tlscost_report(tlscost_frame_send, "%s", command);
+    const tlscost_proof result = tlscost_counter_prove(&counter, rounds);
+    tlscost_report_proof(tlscost_frame_send, &result);
+    return NULL;
+}
+
+static const char *greet(void)
+{
+    tlscost_report_identity(tlscost_frame_send, device);
+    tlscost_report_proof(tlscost_frame_send, &proof);
+    tlscost_report_suites(tlscost_frame_send);
+    return NULL;
+}
+
+/* Anything but an intact frame gets `idle`, which shows a person at a monitor that all is well. */
+static void obey(char *line)
+{
+    uint32_t job = 0;
+    const char *command = tlscost_frame_open(line, &job);
+    tlscost_frames_begin(device, job);
+    if (command == NULL) {
+        tlscost_frame_send("idle");
+        return;
+    }
+    const char *refusal = is_command(command, "hello")   ? greet()
+                          : is_command(command, "load")  ? tlscost_load_credentials(command)
+                          : is_command(command, "run")   ? run(command)
+                          : is_command(command, "prove") ? prove(command)
+                          : is_command(command, "ping")  ? NULL
+                                                         : "unknown";
+    if (refusal != NULL) {
+        tlscost_report(tlscost_frame_send, "refused reason=%s", refusal);
+    }
+    tlscost_frame_send("end");
+}
+
+static void play_script(char *line)
+{
+    for (const char *rest = device->script; *rest != '\0'; rest += strspn(rest, "\r\n")) {
+        const size_t length = strcspn(rest, "\r\n");
+        const size_t kept = length < LINE_CAPACITY ? length : 0;
+        memcpy(line, rest, kept);
+        line[kept] = '\0';
+        obey(line);
+        rest += length;
+    }
+    tlscost_frames_begin(device, 0);
+    tlscost_frame_send("idle message=the script has ended");
+}
+
+/* Drops what a line has beyond the capacity, which then fails its check. */
+static bool read_line(char *line)
+{
+    size_t length = 0;
+    int byte = device->read();
+    for (; byte >= 0 && byte != '\n' && byte != '\r'; byte = device->read()) {
+        if (byte != '\0' && length < LINE_CAPACITY - 1) {
+            line[length++] = (char)byte;
+        }
+    }
+    line[length] = '\0';
+    return byte >= 0;
+}
+
+void tlscost_device_serve(const tlscost_board *board)
+{
+    static char line[LINE_CAPACITY];
+    device = board;
+    counter.clock = &board->clock;
+    proof = tlscost_counter_prove(&counter, PROOF_ROUNDS);
+    tlscost_frames_begin(board, 0);
+    tlscost_frame_send(board->script != NULL ? "ready message=type start and Enter" : "ready");
+    while (read_line(line)) {
+        if (board->script != NULL && strcmp(line, "start") == 0) {
+            play_script(line);
+        } else {
+            obey(line);
+        }
+    }
+}
+
+void tlscost_device_report_fault(uint32_t cause, uint32_t address)
+{
+    tlscost_report(tlscost_frame_send, "fault message=trap %" PRIu32 " at 0x%08" PRIx32, cause,
+                   address);
+}

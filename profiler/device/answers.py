@@ -1,0 +1,131 @@
+"""Turns a device's answer to `run` into a measurement."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from tlscost.cost_model import BOARD, PEERS, origin_of
+from tlscost.errors import MeasurementError
+from tlscost.levels import LEVELS
+from tlscost.measurements import Cell, Measurement, PeerCosts, well_formed
+from tlscost.profiler.confirmation import UnsupportedError, confirm, not_measured, raise_any_failure
+from tlscost.profiler.device.identity import Identity, read_identity
+from tlscost.profiler.ledger import counts_of, ledger_of_probes
+from tlscost.profiler.plan import group_of
+from tlscost.profiler.result_lines import Lines, parse_lines
+from tlscost.profiler.traffic import Traffic, read_resources, read_traffic
+from tlscost.suites import catalogue
+
+
+@dataclass(frozen=True)
+class Reading:
+    identity: Identity
+    seed: int
+    keys_fingerprint: str
+    transfers: list[int]
+    measurement: Measurement
+    traffic: Traffic | None
+
+
+def read_answer(bodies: list[str], chip_heap_bytes: int | None = None) -> Reading:
+    """With `chip_heap_bytes`, also says whether the real chip would have room for the cell."""
+    with _understood():
+        head, peers = _split(bodies)
+        if refusal := head.all("refused"):
+            raise MeasurementError(f"the device refused the cell: {refusal[0]['reason']}")
+        identity, asked = read_identity(head), head.one("run")
+        suite, level = catalogue()[int(asked["suite"])], LEVELS[asked["level"]]
+        cell = Cell(
+            target=identity.chip,
+            library=identity.library,
+            suite_id=suite.id,
+            level=level.name,
+            group=group_of(suite, level),
+            payload_bytes=int(asked["payload"]),
+        )
+        transfers = [int(size) for size in asked["transfers"].split(",") if size]
+        heap, traffic = head.one("heap"), None
+        try:
+            if heap["exhausted"] == "yes":
+                raise UnsupportedError(
+                    f"out of memory: the {int(heap['free_bytes']):,} bytes of heap that are free "
+                    "do not hold both peers"
+                )
+            raise_any_failure(peers)
+            confirm(cell, peers, transfers)
+            costs = {p: _costs(identity, cell, p, peers[p], head.one("overhead")) for p in PEERS}
+            measurement = Measurement(
+                cell, identity.engine, origin=origin_of(identity.engine), peers=costs
+            )
+            traffic = read_traffic(peers["client"])
+        except MeasurementError as error:
+            measurement = not_measured(cell, identity.engine, error)
+        measurement = _with_fit(measurement, heap, chip_heap_bytes)
+        # A line that would not be read back must never be stored.
+        measurement = Measurement.from_line(measurement.to_line())
+        return Reading(identity, int(asked["seed"]), asked["keys"], transfers, measurement, traffic)
+
+
+def read_greeting(bodies: list[str]) -> tuple[Identity, frozenset[int]]:
+    """Also returns the suites that the device has."""
+    with _understood():
+        lines = parse_lines(bodies)
+        ids = (int(each) for line in lines.all("suites") for each in line["ids"].split(","))
+        return read_identity(lines), frozenset(ids)
+
+
+@contextmanager
+def _understood() -> Iterator[None]:
+    try:
+        with well_formed():
+            yield
+    except (ValueError, IndexError, ArithmeticError) as error:
+        raise MeasurementError(f"the device's answer makes no sense ({error})") from error
+
+
+def _split(bodies: list[str]) -> tuple[Lines, dict[str, Lines]]:
+    parts: dict[str, list[str]] = {"": []}
+    current = parts[""]
+    for body in bodies:
+        if body.startswith("peer role="):
+            current = parts.setdefault(body.removeprefix("peer role="), [])
+        else:
+            current.append(body)
+    return parse_lines(parts[""]), {peer: parse_lines(parts.get(peer, [])) for peer in PEERS}
+
+
+def _costs(
+    identity: Identity, cell: Cell, peer: str, lines: Lines, overhead: dict[str, str]
+) -> PeerCosts:
+    def with_time(counts: list[int]) -> list[int]:
+        if identity.engine != BOARD:
+            return counts
+        return [counts[0], round(counts[0] * 10**9 / identity.clock_hz)]
+
+    functions = {int(line["address"]): line["name"] for line in lines.all("function")}
+    spans = [
+        span._replace(samples=[with_time(span.samples[0])])
+        for span in ledger_of_probes(lines, functions, 1).spans(cell.suite, peer)
+    ]
+    counters = ["cycles", "cpu_ns"] if identity.engine == BOARD else ["instructions"]
+    empty_interval = with_time(counts_of(overhead, 1))
+    return PeerCosts(read_resources(lines), counters, spans, [empty_interval], [0] * len(counters))
+
+
+def _with_fit(
+    measurement: Measurement, heap: dict[str, str], chip_heap_bytes: int | None
+) -> Measurement:
+    needed_bytes = int(heap["needed_bytes"])
+    if heap["exhausted"] == "yes":
+        return replace(measurement, fits_ram=False)
+    if measurement.status != "ok":
+        return measurement
+    if chip_heap_bytes is None:
+        return replace(measurement, fits_ram=True if measurement.engine == BOARD else None)
+    if needed_bytes <= chip_heap_bytes:
+        return replace(measurement, fits_ram=True)
+    reason = (
+        f"would not fit the real chip's RAM: both peers together need {needed_bytes:,} bytes of "
+        f"heap, and the flashable image leaves {chip_heap_bytes:,}"
+    )
+    return replace(measurement, fits_ram=False, reason=reason)

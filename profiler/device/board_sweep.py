@@ -1,0 +1,135 @@
+"""The sweep on a board at a serial port."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import BinaryIO
+
+from tlscost.cost_model import BOARD
+from tlscost.errors import InputError, MeasurementError
+from tlscost.folder import check_writable, open_journal
+from tlscost.profiler import requirements
+from tlscost.profiler.credentials import ensure_credentials
+from tlscost.profiler.device import serial_port
+from tlscost.profiler.device.answers import read_greeting
+from tlscost.profiler.device.cell_runner import CellRunner
+from tlscost.profiler.device.commands import Orders, rough_instructions
+from tlscost.profiler.device.conversation import PATIENCE_S, Conversation, SilenceError
+from tlscost.profiler.device.firmware import FLASHABLE_TARGET, prepare_firmware
+from tlscost.profiler.device.identity import Identity
+from tlscost.profiler.plan import Outcome, Pending, Plan, Sink, carry_out, lay_out
+from tlscost.profiler.progress import Progress
+from tlscost.selection import Selection
+from tlscost.suites import catalogue
+from tlscost.wording import board_text, counted
+
+
+@dataclass(frozen=True, kw_only=True)
+class Board:
+    port: Path
+    flash: bool
+    bridged: bool  # a real board is behind a pseudo-terminal
+    log: Path | None
+
+
+def run_on_board(plan: Plan, board: Board, out: Path, progress: Progress) -> Outcome:
+    plan.check_places(out)
+    serial_port.check_port(board.port)
+    if board.log:
+        check_writable(board.log.parent, "--log")
+    requirements.require("keys")
+    fingerprints = ensure_credentials(plan.keys, plan.levels, plan.jobs, progress)
+    if board.flash:
+        firmware = prepare_firmware(plan.target, plan.library, plan.preset, plan.jobs, progress)
+        image = firmware.flash_image()
+        progress.note(f"Flashing {board.port}.")
+        serial_port.flash(board.port, image)
+
+    with (
+        _log_file(board.log, out) as log,
+        serial_port.open_port(board.port, log, was_reset=board.flash) as line,
+    ):
+        device = Conversation(line, max(PATIENCE_S, min(plan.timeout_s or 0, 6 * PATIENCE_S)))
+        identity, available = _greet(device, plan.target, board)
+        progress.note(_introduction(identity))
+        orders = Orders(plan.keys, fingerprints, plan.seed)
+        runner = CellRunner(identity, available, orders, plan.timeout_s)
+
+        def measure(stage: str, pending: Pending, transfers: Sequence[int], keep: Sink) -> None:
+            efforts = {cell: rough_instructions(cell, transfers) for cell in pending}
+            progress.begin(stage, len(efforts), sum(efforts.values()))
+            for cell, effort in efforts.items():
+                result = runner.run(device, cell, transfers)
+                keep([result.measurement], result.traffic)
+                progress.advance(1, effort)
+                if result.fell_silent:
+                    line.reset()
+                    _recover(device, board.port)
+
+        # The user cannot see what an SDK's build lacks, so each such suite gets a row that says so.
+        classic = frozenset(i for i in plan.suites.families if catalogue()[i].is_classic)
+        wanted = replace(plan, suites=plan.suites | Selection(named=classic))
+        work = lay_out(wanted, identity.library, available)
+        with open_journal(out, identity.manifest(plan.seed, fingerprints)) as journal:
+            outcome = carry_out(work, [identity.engine], measure, journal)
+        if device.repeats:
+            progress.note(f"Asked again after noise or a reset: {counted(device.repeats, 'time')}.")
+        return outcome
+
+
+@contextmanager
+def _log_file(path: Path | None, out: Path) -> Iterator[BinaryIO | None]:
+    if path is None:
+        yield None
+        return
+    if path.resolve().is_relative_to(out.resolve()):
+        raise InputError(f"{out} is for results alone. Pass a --log outside it.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("ab", buffering=0) as log:
+        yield log
+
+
+def _greet(device: Conversation, target: str, board: Board) -> tuple[Identity, frozenset[int]]:
+    try:
+        identity, available = read_greeting(device.greet())
+    except SilenceError as error:
+        heard = "sends other text than tlscost's" if device.noise_bytes else "is silent"
+        fix = f"Flash the ESP-IDF application, as `tlscost build --target {target}` shows"
+        if board.flash:
+            fix = "Press its RESET button, and run again without --flash"
+        elif target == FLASHABLE_TARGET:
+            fix = "Add --flash, which overwrites what is on it"
+        raise InputError(f"the board at {board.port} {heard}. {fix}.") from error
+    if identity.chip != target:
+        raise InputError(f"the board at {board.port} is an {identity.chip}. Pass that as --target.")
+    if (
+        identity.engine == BOARD
+        and serial_port.is_pseudo_terminal(board.port)
+        and not board.bridged
+    ):
+        raise InputError(
+            f"{board.port} is a pseudo-terminal, and an emulator's cycles must not pass for "
+            "measured ones. If a real board is behind it, pass --bridged."
+        )
+    return identity, available
+
+
+def _introduction(identity: Identity) -> str:
+    if identity.engine != BOARD:
+        return (
+            f"This {identity.chip} counts one for each instruction, so it is an emulator: "
+            "the results are emulated instructions, and no time."
+        )
+    chip = board_text(identity.chip, identity.clock_hz, identity.accelerators)
+    return f"Found an {chip}, with mbedTLS {identity.library}."
+
+
+def _recover(device: Conversation, port: Path) -> None:
+    try:
+        device.ask("hello")
+    except SilenceError as error:
+        raise MeasurementError(
+            f"the board at {port} no longer answers. Press its RESET button; finished cells are "
+            "kept, and the same command resumes."
+        ) from error

@@ -1,0 +1,53 @@
+"""Runs one cell on a device, emulated or real, and always has a row to show for it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tlscost.errors import InputError, MeasurementError
+from tlscost.measurements import Cell, Measurement
+from tlscost.profiler.confirmation import lacking_suite, not_measured
+from tlscost.profiler.device.answers import read_answer
+from tlscost.profiler.device.commands import Orders, rough_instructions
+from tlscost.profiler.device.conversation import Conversation, SilenceError
+from tlscost.profiler.device.identity import Identity
+from tlscost.profiler.traffic import Traffic
+
+_LEAST_DEADLINE_S = 60
+# A quarter of what a 40 MHz core manages.
+_INSTRUCTIONS_PER_S = 6e6
+
+
+@dataclass(frozen=True)
+class Result:
+    measurement: Measurement
+    traffic: Traffic | None = None
+    fell_silent: bool = False
+
+
+@dataclass(frozen=True)
+class CellRunner:
+    identity: Identity
+    available: frozenset[int]
+    orders: Orders
+    timeout_s: float | None
+    chip_heap_bytes: int | None = None
+
+    def run(self, device: Conversation, cell: Cell, transfers: Sequence[int]) -> Result:
+        expected_s = rough_instructions(cell, transfers) / _INSTRUCTIONS_PER_S
+        try:
+            if cell.suite_id not in self.available:
+                raise lacking_suite(cell)
+            order = self.orders.of(cell, transfers)
+            bodies = device.run(order, self.timeout_s or _LEAST_DEADLINE_S + expected_s)
+            reading = read_answer(bodies, self.chip_heap_bytes)
+            if bodies[0] != order.run:
+                raise MeasurementError("the device ran another cell than it was sent")
+        except MeasurementError as error:
+            failure = not_measured(cell, self.identity.engine, error)
+            return Result(failure, None, isinstance(error, SilenceError))
+        if reading.identity != self.identity:
+            raise InputError(
+                "another device, or other firmware, now answers than when the run began. "
+                "Finished cells are kept; put the first one back, or pass a new --out."
+            )
+        return Result(reading.measurement, reading.traffic)

@@ -1,0 +1,78 @@
+"""The sweep on an emulated core."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from tlscost.cost_model import QEMU
+from tlscost.errors import MeasurementError
+from tlscost.folder import open_journal
+from tlscost.manifest import Manifest, new_manifest
+from tlscost.measurements import Cell
+from tlscost.profiler import cache, machine, processes, requirements
+from tlscost.profiler.credentials import ensure_credentials
+from tlscost.profiler.device import qemu
+from tlscost.profiler.device.answers import read_greeting
+from tlscost.profiler.device.cell_runner import CellRunner, Result
+from tlscost.profiler.device.commands import Orders, rough_instructions
+from tlscost.profiler.device.cores import CORES
+from tlscost.profiler.device.firmware import Firmware, firmware_sha256, prepare_firmware
+from tlscost.profiler.device.footprint import link_footprints
+from tlscost.profiler.plan import Outcome, Pending, Plan, Sink, carry_out, lay_out
+from tlscost.profiler.progress import Progress
+
+
+def run_emulated(plan: Plan, out: Path, progress: Progress) -> Outcome:
+    plan.check_places(out)
+    requirements.require("keys", *requirements.purposes_of(CORES[plan.target].family))
+    firmware = prepare_firmware(plan.target, plan.library, plan.preset, plan.jobs, progress)
+    try:
+        with qemu.emulate(firmware) as device:
+            identity, available = read_greeting(device.greet())
+    except MeasurementError as error:
+        advice = "`tlscost doctor` checks the tools"
+        raise MeasurementError(
+            f"the emulated {plan.target} does not start: {error}. {advice}."
+        ) from error
+    work = lay_out(plan, identity.library, available)
+    fingerprints = ensure_credentials(plan.keys, plan.levels, plan.jobs, progress)
+    orders = Orders(plan.keys, fingerprints, plan.seed)
+    runner = CellRunner(identity, available, orders, plan.timeout_s, firmware.chip_heap_bytes)
+
+    def measure(stage: str, pending: Pending, transfers: Sequence[int], keep: Sink) -> None:
+        def emulate(cell: Cell) -> Result:
+            with qemu.emulate(firmware) as device:
+                return runner.run(device, cell, transfers)
+
+        efforts = {cell: rough_instructions(cell, transfers) for cell in pending}
+        progress.begin(stage, len(efforts), sum(efforts.values()))
+        with (
+            cache.processor(alone=False, progress=progress),
+            processes.in_parallel(emulate, pending, plan.jobs) as results,
+        ):
+            for cell, result in results:
+                keep([result.measurement], result.traffic)
+                progress.advance(1, efforts[cell])
+
+    with open_journal(out, _manifest(plan, firmware, fingerprints)) as journal:
+        outcome = carry_out(work, [QEMU], measure, journal)
+        cells = [cell for cell in work.cells if plan.footprint and cell.suite_id in available]
+        linked = link_footprints(firmware, cells, journal.footprints, plan.jobs, progress)
+        return replace(outcome, footprints=linked)
+
+
+def _manifest(plan: Plan, firmware: Firmware, fingerprints: dict[str, str]) -> Manifest:
+    core, library = firmware.core, firmware.library
+    c_library = f"picolibc {requirements.picolibc_version(core.family)}"
+    return new_manifest(
+        seed=plan.seed,
+        library=library.source.identity,
+        credentials=fingerprints,
+        engines={QEMU: qemu.settings(core)},
+        machines=[machine.cpu_model()],
+        build={
+            "target": core.target,
+            "chip_heap_bytes": firmware.chip_heap_bytes,
+            **library.describe(core.architecture, c_library, firmware_sha256()),
+        },
+    )

@@ -1,0 +1,44 @@
+"""A compiler, and what mbedTLS's configuration needs for the place where its code will run."""
+
+from dataclasses import dataclass
+from functools import cache as remembered
+
+from tlscost.profiler import processes
+from tlscost.targets import HOST
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    target: str
+    prefix: str  # of gcc and its binutils. Probing only chosen functions takes gcc.
+    flags: tuple[str, ...]
+    defined: tuple[str, ...] = ()
+    undefined: tuple[str, ...] = ()
+
+    @property
+    def compiler(self) -> str:
+        return f"{self.prefix}gcc"
+
+    @property
+    def version(self) -> str:
+        return _version(self.compiler)
+
+
+@remembered
+def _version(compiler: str) -> str:
+    return processes.run([compiler, "--version"]).splitlines()[0]
+
+
+# Firmware has no dynamic linking, nor the hardening that some distributions' gcc turns on.
+NATIVE = Toolchain(
+    HOST,
+    "",
+    (
+        "-fno-pie",
+        "-fno-plt",
+        "-fno-stack-protector",
+        "-U_FORTIFY_SOURCE",
+        "-fcf-protection=none",
+        "-fno-stack-clash-protection",
+    ),
+)

@@ -1,0 +1,50 @@
+"""What `tlscost run` says at its end."""
+
+from collections import Counter
+
+from tlscost.cli.output import say
+from tlscost.errors import MeasurementError
+from tlscost.profiler.plan import Outcome
+from tlscost.targets import HOST
+from tlscost.wording import counted
+
+_MOST_FAILURES_SHOWN = 5
+
+
+def summarise(outcome: Outcome, folder: str, target: str) -> None:
+    """Raises MeasurementError if anything failed."""
+    counts = ", ".join(f"{count} {status}" for status, count in outcome.statuses.most_common())
+    earlier = f" ({outcome.already_done} from an earlier run)" if outcome.already_done else ""
+    say(f"Cells: {counts or 'none in this shard'}{earlier}.")
+    for failure in outcome.failures[:_MOST_FAILURES_SHOWN]:
+        cell = failure.cell
+        say(f"  {cell.suite.name} at {cell.level}, {failure.engine}: {failure.reason}")
+    if outcome.too_large:
+        kinds = Counter(f"{m.cell.suite.key_exchange} at {m.cell.level}" for m in outcome.too_large)
+        say(
+            f"Too large for the real chip's RAM, with both peers on it: "
+            f"{counted(len(outcome.too_large), 'cell')} ({', '.join(kinds)})."
+        )
+    if ciphers := outcome.cipher_statuses:
+        say(f"Record phase: {ciphers['ok']} of {ciphers.total()} ciphers ok.")
+    for broken in outcome.cipher_failures[:_MOST_FAILURES_SHOWN]:
+        say(f"  {broken.cell.suite.cipher}, {broken.engine}: {broken.reason}")
+    unlinked = [each for each in outcome.footprints if each.status != "ok"]
+    if links := len(outcome.footprints):
+        say(f"Footprints: {links - len(unlinked)} of {links} linked.")
+    for each in unlinked[:_MOST_FAILURES_SHOWN]:
+        say(f"  {each.key_exchange} {each.peer} with {each.cipher}: {each.reason}")
+
+    failed = {
+        "": outcome.failures,
+        " --view records": outcome.cipher_failures,
+        " --view footprint": unlinked,
+    }
+    if views := [view for view, failures in failed.items() if failures]:
+        raise MeasurementError(
+            f"some cells failed. `tlscost table {folder}{views[0]}` gives every reason, "
+            "and the same command tries them again."
+        )
+    if outcome.statuses:
+        crosscheck = f", tlscost crosscheck {folder}" * (target != HOST)
+        say(f"Next: tlscost recommend {folder}{crosscheck}, or tlscost report {folder}")
