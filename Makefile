@@ -1,4 +1,4 @@
-# `make run` and `make test` set up all that they need.
+# `make run`, `make esp32` and `make test` set up all that they need.
 #   make run LEVELS=normal SUITES=ECDHE-ECDSA OUT=runs/mine LIBRARY=mbedtls-2.28.10.tar.bz2
 
 PYTHON ?= python3
@@ -12,13 +12,22 @@ export LEVELS SUITES LIBRARY OUT
 
 BIN := .venv/bin
 RUN_PACKAGES := binutils gcc graphviz libc6-dev libpapi-dev openssl python3-venv util-linux valgrind
-TEST_PACKAGES := chromium chromium-driver git
-LINT_PACKAGES := clang-format clang-tidy libclang-rt-dev shellcheck
+ESP32_PACKAGES := gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf qemu-system-misc
+CORTEX_PACKAGES := gcc-arm-none-eabi picolibc-arm-none-eabi qemu-system-arm
+TEST_PACKAGES := chromium chromium-driver git $(ESP32_PACKAGES) $(CORTEX_PACKAGES)
+LINT_PACKAGES := clang-format clang-tidy libclang-rt-dev shellcheck $(ESP32_PACKAGES) $(CORTEX_PACKAGES)
 
-.PHONY: run test lint bench bench-answers accuracy setup run-packages dev-setup clean
+.PHONY: run esp32 test lint bench bench-answers accuracy setup run-packages dev-setup clean
 
 run: setup
 	@scripts/run_all_ciphersuites.sh "$$OUT" --levels "$$LEVELS" \
+		$(if $(value SUITES),--suites "$$SUITES") $(if $(value LIBRARY),--library "$$LIBRARY")
+
+# It has defaults of its own for OUT and LEVELS, so it passes on only what the user set.
+esp32: setup
+	@scripts/install_packages.sh $(ESP32_PACKAGES)
+	@scripts/crosscheck_esp32.sh $(if $(filter-out file,$(origin OUT)),"$$OUT") \
+		$(if $(filter-out file,$(origin LEVELS)),--levels "$$LEVELS") \
 		$(if $(value SUITES),--suites "$$SUITES") $(if $(value LIBRARY),--library "$$LIBRARY")
 
 test: dev-setup

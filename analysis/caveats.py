@@ -80,7 +80,7 @@ def _missed_cipher(best: Connection, pool: Pool) -> list[str]:
     }
     return [
         f"{suite.name} is not in these results, but its cipher would save about "
-        f"{saving:.0f}% of the connection; `tlscost run --suites {suite.id} --out DIR` adds it"
+        f"{saving:.0f}% of the connection; your `tlscost run` with --suites {suite.id} adds it"
         for suite, saving in savings.items()
         if saving > _NEAR_TIE_PERCENT
     ]

@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 
 from tlscost.analysis.dataset import Dataset
+from tlscost.analysis.footprint import Flash, flash_of, no_footprints
 from tlscost.analysis.record_costs import Curves, RecordCurve, record_curves
 from tlscost.analysis.sections import Row, rows_of
 from tlscost.cost_model import BOTH, COMPONENTS, DEFAULT_PAYLOAD_BYTES, PEERS, SEND
 from tlscost.errors import InputError
+from tlscost.folder import Footprints
 from tlscost.needs import Needs
 from tlscost.suites import Suite, catalogue
 from tlscost.wording import counted
@@ -16,7 +18,7 @@ DATA = "data"
 
 @dataclass(frozen=True)
 class Connection:
-    """Its costs and heap are those of the side that is being optimised for."""
+    """Its costs, heap and flash are those of the side that is being optimised for."""
 
     suite: Suite
     labels: Row  # the handshake's row, for its axes and origin
@@ -24,12 +26,17 @@ class Connection:
     setup: int | None
     heap_peak_bytes: int | None
     wire_bytes: int | None  # both directions
+    flash: Flash | None
     encrypt_then_mac: bool | None  # as the data's cost assumes it
 
     @property
     def warning(self) -> str:
         too_small = self.level == "low" and self.suite.key_exchange != "PSK"
         return "; ".join(filter(None, [self.suite.warning, "keys too small to ship" * too_small]))
+
+    @property
+    def flash_bytes(self) -> int | None:
+        return self.flash.size_bytes if self.flash else None
 
     @property
     def level(self) -> str:
@@ -78,8 +85,15 @@ def cost_connections(data: Dataset, metric: str, needs: Needs) -> Pool:
             raise InputError(
                 f"--bytes cannot be costed. {gap}. Leave it out, or measure with `tlscost run`."
             )
-    costed = (_connection(p, sides, curves, payload_bytes, needs.record_bytes) for p in whole)
+    costed = (_connection(p, sides, curves, data.footprints, payload_bytes, needs) for p in whole)
     connections = [connection for connection in costed if connection]
+    if needs.max_flash_bytes is not None:
+        sized = [each for each in connections if each.flash]
+        if not sized:
+            raise no_footprints(data)
+        if unsized := len(connections) - len(sized):
+            remarks.append(f"Left out, for want of a footprint: {counted(unsized, 'cell')}.")
+        connections = sized
     suites = catalogue().values()
     unranked = {s.cipher for s in suites if s.cipher in curves and not s.is_weak}
     unranked -= {catalogue()[suite_id].cipher for suite_id in data.whole.suite_ids}
@@ -100,8 +114,9 @@ def _connection(
     peers: dict[str, Row],
     sides: tuple[str, ...],
     curves: Curves,
+    footprints: Footprints,
     payload_bytes: int,
-    record_bytes: int,
+    needs: Needs,
 ) -> Connection | None:
     rows = [peers[side] for side in sides]
     suite = catalogue()[rows[0]["suite_id"]]
@@ -110,12 +125,13 @@ def _connection(
         if suite.cipher not in curves:
             return None
         both_ways = curves[suite.cipher]
-        data_cost = _exchange(both_ways, payload_bytes, record_bytes)
-        data_wire_bytes = both_ways[SEND].wire_bytes(payload_bytes, record_bytes)
+        data_cost = _exchange(both_ways, payload_bytes, needs.record_bytes)
+        data_wire_bytes = both_ways[SEND].wire_bytes(payload_bytes, needs.record_bytes)
         encrypt_then_mac = both_ways[SEND].encrypt_then_mac
     parts = {name: sum(row[name] for row in rows) for name in COMPONENTS}
     setups, heaps = ([row[name] for row in rows] for name in ("setup", "heap_peak_bytes"))
     sent = [peers.get(peer, {}).get("sent_bytes") for peer in PEERS]
+    flashes = [flash_of(footprints, suite, rows[0]["level"], side) for side in sides]
     return Connection(
         suite,
         rows[0],
@@ -123,5 +139,6 @@ def _connection(
         None if None in setups else sum(setups),
         None if None in heaps else max(heaps),
         None if None in sent else sum(filter(None, sent)) + data_wire_bytes * len(PEERS),
+        None if None in flashes else max(filter(None, flashes)),
         encrypt_then_mac,
     )

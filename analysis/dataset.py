@@ -8,13 +8,22 @@ from pathlib import Path
 import pandas as pd
 
 from tlscost.analysis.views import PeerMetric, build_view, derive_peers
-from tlscost.cost_model import METRICS, PEERS, USUAL_METRIC
+from tlscost.cost_model import BOARD, EMULATOR, METRICS, PEERS, QEMU, USUAL_METRIC
 from tlscost.errors import InputError
-from tlscost.folder import Measurements, Records, read_measurements, read_records
+from tlscost.folder import (
+    Footprints,
+    Measurements,
+    Records,
+    read_footprints,
+    read_measurements,
+    read_records,
+)
 from tlscost.levels import LEVELS
-from tlscost.manifest import Manifest, is_imported, read_manifest
+from tlscost.manifest import Manifest, is_imported, read_manifest, target_of
 from tlscost.reference import reference_folder
 from tlscost.suites import catalogue
+from tlscost.targets import HOST
+from tlscost.wording import board_text
 
 
 @dataclass(frozen=True)
@@ -23,6 +32,7 @@ class Dataset:
     manifest: Manifest
     measurements: Measurements
     records: Records
+    footprints: Footprints
     peers: tuple[str, ...] = PEERS
     parent: "Dataset | None" = None
     _derived: dict[str, list[PeerMetric]] = field(default_factory=dict, init=False)
@@ -32,11 +42,25 @@ class Dataset:
     def read(folder: Path, *, lazily: bool = False) -> "Dataset":
         manifest = read_manifest(folder)
         measurements = read_measurements(folder, lazily=lazily)
-        return Dataset(folder, manifest, measurements, read_records(folder))
+        return Dataset(
+            folder, manifest, measurements, read_records(folder), read_footprints(folder)
+        )
 
     @property
     def whole(self) -> "Dataset":
         return self.parent or self
+
+    @property
+    def target(self) -> str:
+        return target_of(self.manifest)
+
+    @property
+    def is_from_board(self) -> bool:
+        return BOARD in self.manifest["engines"]
+
+    @property
+    def is_from_port(self) -> bool:
+        return self.is_from_board or EMULATOR in self.manifest["engines"]
 
     @property
     def levels(self) -> list[str]:
@@ -68,6 +92,11 @@ class Dataset:
             parent=self.whole,
         )
 
+    def only_cells(self, cells: Collection[tuple[int, str]]) -> "Dataset":
+        """Each is a suite's id and a level. The records stay as they are."""
+        kept = {k: m for k, m in self.measurements.items() if (k[0].suite_id, k[0].level) in cells}
+        return replace(self, measurements=kept, parent=self.whole)
+
     @property
     def metrics(self) -> list[str]:
         """Those that some cell has numbers for. With no numbers at all, those it would have."""
@@ -95,6 +124,13 @@ class Dataset:
     def lacks(self, metric: str) -> InputError:
         if is_imported(self.manifest):
             return InputError(f"{self.folder} holds no {metric}: imported files give only counts.")
+        if self.is_from_board:
+            return InputError(f"{self.folder} holds no {metric}: a board gives cpu_ns and cycles.")
+        if self.target != HOST:
+            return InputError(
+                f"{self.folder} holds no {metric}: an emulator counts instructions, which are "
+                "neither cycles nor time. A board at `tlscost run --port` gives those."
+            )
         if self.folder.resolve() == reference_folder().resolve():
             return InputError(
                 f"the reference results hold no {metric}. `tlscost run` times your own machine."
@@ -150,6 +186,8 @@ class Dataset:
 
     def provenance(self, *metrics: str) -> str:
         """Where the numbers come from, in a sentence."""
+        if self.target != HOST:
+            return self._device_provenance()
         entries = list(self.measurements.values())
         present = {each.engine for each in entries}
         engines = [next((e for e in METRICS[metric] if e in present), "") for metric in metrics]
@@ -170,3 +208,24 @@ class Dataset:
             f"{how} on the {target} ({build.get('architecture')}): "
             f"mbedTLS {library}, preset {build.get('preset')}."
         )
+
+    def _device_provenance(self) -> str:
+        build, library = self.manifest["build"], self.manifest["library"].get("version")
+        made = (
+            f"firmware {build.get('firmware')}"
+            if self.is_from_port
+            else f"preset {build.get('preset')}"
+        )
+        if self.is_from_board:
+            chip = board_text(self.target, build["clock_hz"], build["accelerators"])
+            return f"Measured on an {chip}: mbedTLS {library}, {made}."
+        by = "QEMU" if QEMU in self.manifest["engines"] else "an emulator at a serial port"
+        core = f"{self.target} ({build.get('architecture')})"
+        return f"Emulated by {by}, for the {core}: mbedTLS {library}, {made}."
+
+    @property
+    def caveat(self) -> str:
+        """What not to take these numbers for."""
+        if self.target == HOST:
+            return "A microcontroller's proportions differ; --target esp32c3 answers for one."
+        return "" if self.is_from_board else "Instructions are not time: no board ran this."

@@ -13,6 +13,7 @@ from tlscost.cost_model import COMPONENTS, METRICS
 from tlscost.folder import raw_profile_path
 from tlscost.manifest import is_imported
 from tlscost.measurements import Cell
+from tlscost.targets import HOST
 from tlscost.wording import UNITS, amount
 
 _LABELS = ["suite_id", "suite", "level", "payload_bytes", "peer", "metric", "origin"]
@@ -38,7 +39,9 @@ def explain(data: Dataset, cell: Cell, metric: str, top: int) -> tuple[list[Sect
             _section(handshake, "operation", operations, "by operation", "component"),
         ]
         path = raw_profile_path(data.folder, cell, peer)
-        if handshake["engine"] != "callgrind":
+        if data.target != HOST:
+            remarks.append("A device has no call graph, so no functions are listed.")
+        elif handshake["engine"] != "callgrind":
             remarks.append("Only callgrind sees functions: for those, pass --metric cest.")
         elif not path.is_file():
             run = f"`tlscost run --suites {cell.suite_id} --levels {cell.level} --out NEW`"

@@ -34,6 +34,7 @@ _COLUMNS = [
         "macro",
         "openssl_name",
     ),
+    *("flash_bytes", "flash_origin"),
 ]
 _PARTS = {
     "overhead": "key derivation and hashing",
@@ -119,6 +120,8 @@ def _row(rank: int, each: Connection, fitting: list[Connection], needs: Needs, p
         "payload_bytes": pool.payload_bytes,
         "heap_peak_bytes": each.heap_peak_bytes,
         "wire_bytes": each.wire_bytes,
+        "flash_bytes": each.flash_bytes,
+        "flash_origin": each.flash and each.flash.origin,
         "reason": _why_first(fitting) if rank == 1 else _why_dearer(each, fitting[0]),
         "security": suite.security[0],
         "security_note": suite.security[1] or None,
@@ -156,7 +159,7 @@ def _present(rows: list[Row], *columns: str) -> list[str]:
 def _ranking(rows: list[Row], count: int, caption: str) -> Section:
     levels = ["level"] * (len({row["level"] for row in rows}) > 1)
     figures = _present(
-        rows, "cost", "handshake", "data", "heap_peak_bytes", "wire_bytes", "warning"
+        rows, "cost", "handshake", "data", "heap_peak_bytes", "flash_bytes", "wire_bytes", "warning"
     )
     title = f"The cheapest {len(rows)} of {count}" if len(rows) < count else "All that fit"
     return Section(frame_of(rows, _COLUMNS), ["rank", "suite", *levels, *figures], caption, title)
@@ -200,5 +203,9 @@ def _caption(data: Dataset, metric: str, needs: Needs, pool: Pool) -> str:
             f"data is predicted from measured records, for {counted(pool.payload_bytes, 'byte')} "
             f"each way{records}; cost = handshake + data."
         )
-    caveat = "A microcontroller's proportions will differ."
-    return "\n".join([*lines, f"{data.provenance(metric)} {caveat}"])
+    if any(each.flash for each in pool.connections):
+        lines.append(
+            "flash_bytes is predicted from two links, of the key exchange and of the cipher; "
+            "`table --view footprint` says what it holds."
+        )
+    return "\n".join([*lines, f"{data.provenance(metric)} {data.caveat}".strip()])

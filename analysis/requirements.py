@@ -38,6 +38,7 @@ def requirements_of(needs: Needs, pool: list[Connection]) -> list[Requirement]:
     found += [Requirement(name, holds, _would_fit) for asked, name, holds in switches if asked]
     limits: list[tuple[str, int | None, Callable[[Connection], int | None]]] = [
         ("--max-heap", needs.max_heap_bytes, lambda c: c.heap_peak_bytes),
+        ("--max-flash", needs.max_flash_bytes, lambda c: c.flash_bytes),
         ("--max-wire-bytes", needs.max_wire_bytes, lambda c: c.wire_bytes),
     ]
     found += [_limit(flag, most, of, pool) for flag, most, of in limits if most is not None]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from tlscost.analysis import footprint
 from tlscost.analysis.dataset import Dataset
 from tlscost.analysis.record_costs import record_fits
 from tlscost.analysis.views import build_view
@@ -45,3 +46,8 @@ class Results:
     def records(self) -> pd.DataFrame:
         """The cost per record and per byte, for each cipher, direction and metric."""
         return record_fits(self._data.records, *self._data.metrics)
+
+    @cached_property
+    def footprints(self) -> pd.DataFrame:
+        """Flash and static RAM, for each key exchange, level and peer of an emulated target."""
+        return footprint.by_key_exchange(self._data)

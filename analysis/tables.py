@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from tlscost.analysis import agreement, means
+from tlscost.analysis import agreement, footprint, means
 from tlscost.analysis.break_even import break_even_by_key_exchange, break_even_by_suite
 from tlscost.analysis.cost_groups import cost_groups
 from tlscost.analysis.dataset import Dataset
@@ -17,6 +17,7 @@ from tlscost.cost_model import COMPONENTS, DEFAULT_TOLERANCE_PERCENT, METRICS
 from tlscost.errors import InputError
 from tlscost.manifest import is_imported
 from tlscost.suites import catalogue, typical_suite
+from tlscost.targets import HOST
 from tlscost.wording import SHORT_UNITS, TIMINGS_DRIFT, UNITS
 
 KEY_EXCHANGE, OPERATION = "key-exchange", "operation"
@@ -92,6 +93,12 @@ def _cells(query: Query) -> list[Section]:
     if not query.by and "total" in frame and frame["heap_peak_bytes"].notna().any():
         shown.append("heap_peak_bytes")
     lines = [f"{'Mean cost' if query.by else 'Cost'} per handshake, in {{unit}}."]
+    if not query.by and (frame["fits_ram"] == "no").any():
+        shown.append("fits_ram")
+        lines.append(
+            "fits_ram is no where the real chip's RAM would not hold both peers at once, as a run "
+            "on a board needs."
+        )
     if any(typical_suite(name).has_static_ecdh for name in frame["key_exchange"].dropna().unique()):
         lines.append(
             "Static ECDH (ECDH-RSA, ECDH-ECDSA) counts as pfs, but gives no forward secrecy."
@@ -113,9 +120,10 @@ def _no_records(query: Query) -> InputError:
     folder, engine = query.data.folder, next(iter(METRICS[query.metric]))
     if is_imported(query.data.manifest):
         return InputError(f"{folder} was imported, and has no record phase. `tlscost run` has one.")
+    flag = f"--engines {engine}" if query.data.target == HOST else f"--target {query.data.target}"
     return InputError(
         f"{folder} holds no record phase in {query.metric} for these suites. "
-        f"Add it with `tlscost run --engines {engine}`, without --no-records."
+        f"Add it with `tlscost run {flag}`, without --no-records."
     )
 
 
@@ -182,6 +190,11 @@ def _formula(query: Query) -> list[Section]:
 
 def _agreement(query: Query) -> list[Section]:
     data = query.data
+    if data.target != HOST:
+        raise InputError(
+            f"the two engines are the host's, and {data.folder} is of the {data.target}. "
+            "`tlscost crosscheck` sets a device against the host."
+        )
     counted, timed = agreement.compared_metrics(query.metric)
     for metric in (data.choose_metric(counted), data.choose_metric(timed)):
         data.require_measured(metric)
@@ -248,6 +261,25 @@ def _groups(query: Query) -> list[Section]:
     ]
 
 
+def _footprint(query: Query) -> list[Section]:
+    data, of_ciphers = query.data, query.view == "cipher-footprint"
+    frame = (footprint.by_cipher if of_ciphers else footprint.by_key_exchange)(data)
+    if frame.empty:
+        raise footprint.no_footprints(data)
+    if of_ciphers:
+        subject = "a PSK client with each cipher; flash_added_bytes is against AES-128-GCM"
+    else:
+        subject = "one peer with one key exchange and one cipher"
+    build, version = data.manifest["build"], data.manifest["library"].get("version")
+    lines = [
+        f"Bytes of mbedTLS, and of the C library that it needs, in {subject}.",
+        "Keys, the entropy source and the network stack come on top, and so do heap and stack.",
+        f"Measured in real links for the {data.target} ({build.get('architecture')}), with unused "
+        f"code dropped: mbedTLS {version}, preset {build.get('preset')}.",
+    ]
+    return [Section(frame, [*_without_labels(frame), *_gaps(frame)], "\n".join(lines))]
+
+
 _VIEWS: dict[str, tuple[Callable[[Query], list[Section]], tuple[str, ...]]] = {
     "handshakes": (_cells, (KEY_EXCHANGE,)),
     "operations": (_cells, (KEY_EXCHANGE, OPERATION)),
@@ -260,4 +292,6 @@ _VIEWS: dict[str, tuple[Callable[[Query], list[Section]], tuple[str, ...]]] = {
     "agreement": (_agreement, (KEY_EXCHANGE,)),
     "growth": (_growth, (KEY_EXCHANGE, OPERATION)),
     "groups": (_groups, (KEY_EXCHANGE,)),
+    "footprint": (_footprint, (KEY_EXCHANGE,)),
+    "cipher-footprint": (_footprint, ()),
 }

@@ -13,8 +13,8 @@ from tlscost.wording import UNITS, brief, yes_no
 
 SIDES = (*PEERS, BOTH)
 
-_PATH = ["level", "optimize_for", "asymmetric_auth", "forward_secrecy"]
-_COLUMNS = [*_PATH, "rank", "key_exchange", "cost"]
+PATH = ["level", "optimize_for", "asymmetric_auth", "forward_secrecy"]
+_COLUMNS = [*PATH, "rank", "key_exchange", "cost"]
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def grow_forest(
             "removed_in": suite.removed_in or None,
         }
         leaves.setdefault(path, []).append(
-            {**row, **dict(zip(_PATH, path, strict=True)), **standing}
+            {**row, **dict(zip(PATH, path, strict=True)), **standing}
         )
     rows: list[Row] = []
 

@@ -30,10 +30,11 @@ _LABELS = [
     *("suite_id", "suite", "key_exchange", "level", "group", "payload_bytes", "peer"),
     *("status", "reason", "origin", "metric"),
 ]
-_LAST_LABELS = ["engine", "reply_bytes"]
+_LAST_LABELS = ["engine", "reply_bytes", "fits_ram"]
 _TEXT_COLUMNS = {
     *_LABELS,
     *("engine", "forward_secrecy", "longest_step_name", "operation", "component", "message"),
+    "fits_ram",
 } - {"suite_id", "payload_bytes"}
 
 
@@ -166,6 +167,7 @@ def _peer_metric(measurement: Measurement, peer: str, metric: str) -> PeerMetric
         "origin": measurement.origin,
         "metric": metric,
         "engine": measurement.engine,
+        "fits_ram": yes_no(measurement.fits_ram),
     }
     if measurement.status != "ok":
         return PeerMetric(labels, suite)

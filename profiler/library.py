@@ -2,7 +2,8 @@
 
 import json
 import re
-from dataclasses import dataclass
+import tempfile
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tlscost.errors import InputError
@@ -66,6 +67,12 @@ class Library:
         """The MBEDTLS_ macros in effect."""
         macros: dict[str, str] = json.loads((self.folder / "configuration.json").read_text())
         return macros
+
+    @property
+    def changed_for_target(self) -> list[str]:
+        """The macros that would be otherwise on the host."""
+        names: list[str] = json.loads((self.folder / "changed.json").read_text())
+        return names
 
     def archive(self, *, probed: bool) -> Path:
         return self.folder / ("probed.a" if probed else "plain.a")
@@ -138,15 +145,27 @@ def _compile(library: Library, jobs: int) -> None:
             commands.append((len(text), [*command, objects[True][-1], *probe_flags]))
     processes.run_all((command for _, command in sorted(commands, reverse=True)), jobs, folder)
     for probed, names in objects.items():
-        archiver = [f"{library.toolchain.prefix}ar", "rcsD", library.archive(probed=probed)]
+        archiver = [f"{library.toolchain.prefix}ar", "rcsD", str(library.archive(probed=probed))]
         processes.run([*archiver, *names], cwd=folder)
     for file in folder.glob("*.[co]"):
         file.unlink()
 
-    version_header = library.source.folder / "include/mbedtls/version.h"
-    listing = processes.run([*base, "-E", "-dM", version_header])
-    macros = re.findall(r"^#define (MBEDTLS_\w+) (.*)$", listing, re.MULTILINE)
-    (folder / "configuration.json").write_text(json.dumps(dict(sorted(macros))))
+    (folder / "configuration.json").write_text(json.dumps(_macros(library)))
+    # The same again without what the target asks for, to learn all that follows from that.
+    with tempfile.TemporaryDirectory() as name:
+        header = _config_header(library.source, library.preset, NATIVE)
+        (Path(name) / CONFIG_HEADER).write_text(header)
+        changed = (
+            _macros(replace(library, folder=Path(name))).items() ^ library.configuration.items()
+        )
+    (folder / "changed.json").write_text(json.dumps(sorted({name for name, _ in changed})))
+
+
+def _macros(library: Library) -> dict[str, str]:
+    compiler = [library.toolchain.compiler, "-w", *library.flags, *library.include_flags("-I")]
+    header = library.source.folder / "include/mbedtls/version.h"
+    listing = processes.run([*compiler, "-E", "-dM", header])
+    return dict(sorted(re.findall(r"^#define (MBEDTLS_\w+) (.*)$", listing, re.MULTILINE)))
 
 
 def _visibility_flags(text: str) -> list[str]:

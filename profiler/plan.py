@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tlscost.errors import InputError
-from tlscost.folder import Journal, check_destination
+from tlscost.folder import Entry, Journal, Log, check_destination
 from tlscost.footprints import Footprint
 from tlscost.levels import Level
 from tlscost.measurements import Cell, Measurement
@@ -78,6 +78,24 @@ def group_of(suite: Suite, level: Level) -> str:
     return {"ECDH": level.curve, "DH": level.dh_group}.get(suite.agreement, "")
 
 
+def cells_of(
+    target: str, version: str, suites: list[Suite], levels: list[Level], payload_bytes: int
+) -> list[Cell]:
+    cells = [
+        Cell(
+            target=target,
+            library=version,
+            suite_id=suite.id,
+            level=level.name,
+            group=group_of(suite, level),
+            payload_bytes=payload_bytes,
+        )
+        for level in levels
+        for suite in suites
+    ]
+    return sorted(cells, key=lambda cell: cell.rank)
+
+
 def lay_out(plan: Plan, version: str, available: Collection[int]) -> Work:
     suites = plan.suites.among(available)
     if not suites:
@@ -87,20 +105,8 @@ def lay_out(plan: Plan, version: str, available: Collection[int]) -> Work:
         )
 
     def shard(suites: list[Suite], levels: list[Level], payload_bytes: int) -> list[Cell]:
-        cells = [
-            Cell(
-                target=plan.target,
-                library=version,
-                suite_id=suite.id,
-                level=level.name,
-                group=group_of(suite, level),
-                payload_bytes=payload_bytes,
-            )
-            for level in levels
-            for suite in suites
-        ]
         index, count = plan.shard
-        return sorted(cells, key=lambda cell: cell.rank)[index - 1 :: count]
+        return cells_of(plan.target, version, suites, levels, payload_bytes)[index - 1 :: count]
 
     carriers = record_phase.carriers(suites, available) if plan.records else []
     return Work(shard(suites, plan.levels, plan.payload_bytes), shard(carriers, plan.levels[:1], 0))
@@ -119,11 +125,8 @@ def carry_out(work: Work, engines: list[str], measure: Measure, journal: Journal
     sizes = record_phase.TRANSFER_SIZES
     measure("Measuring records", _pending(found, engines), sizes, keep_records)
 
-    order = ("failed", "unsupported", "ok")
-    worst, worst_records = (
-        [min((log[key, e] for e in engines), key=lambda m: order.index(m.status)) for key in keys]
-        for log, keys in ((cells, work.cells), (records, [c.suite.cipher for c in work.carriers]))
-    )
+    worst = [_worst(journal.cells, cell, engines) for cell in work.cells]
+    worst_records = [_worst(journal.records, c.suite.cipher, engines) for c in work.carriers]
     return Outcome(
         Counter(each.status for each in worst),
         len(work.cells) - len(pending),
@@ -132,6 +135,11 @@ def carry_out(work: Work, engines: list[str], measure: Measure, journal: Journal
         Counter(each.status for each in worst_records),
         [each for each in worst_records if each.status == "failed"],
     )
+
+
+def _worst(log: Log[Entry], subject: Cell | str, engines: list[str]) -> Entry:
+    order = ("failed", "unsupported", "ok")
+    return min((log.entries[subject, e] for e in engines), key=lambda m: order.index(m.status))
 
 
 def _pending(

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from tlscost import __version__
+from tlscost.cost_model import BOARD
 from tlscost.errors import InputError
 from tlscost.targets import HOST
 from tlscost.text_files import decode, read_bytes
@@ -45,6 +46,11 @@ def read_manifest(folder: Path) -> Manifest:
     for name, kind in {**_SECTIONS, **dict.fromkeys(_ADDITIVE, dict)}.items():
         if not isinstance(manifest.get(name), kind):
             raise InputError(f"{path} is damaged (no usable '{name}'). {restore}")
+    build = manifest["build"]
+    if BOARD in manifest["engines"] and not (
+        isinstance(build.get("clock_hz"), int) and isinstance(build.get("accelerators"), list)
+    ):
+        raise InputError(f"{path} is damaged (the board's clock is missing). {restore}")
     return manifest
 
 

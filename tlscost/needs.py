@@ -15,6 +15,7 @@ class Needs:
     payload_bytes: int | None = None  # in each direction; None is the default, if it can be costed
     record_bytes: int = FULL_RECORD_BYTES
     max_heap_bytes: int | None = None
+    max_flash_bytes: int | None = None
     max_wire_bytes: int | None = None
     accepted: frozenset[int] | None = None  # the suites that the other side takes
     no_deprecated: bool = False
@@ -22,6 +23,11 @@ class Needs:
 
     @property
     def states_a_requirement(self) -> bool:
-        limits = (self.max_heap_bytes, self.max_wire_bytes, self.payload_bytes)
+        limits = (
+            self.max_heap_bytes,
+            self.max_flash_bytes,
+            self.max_wire_bytes,
+            self.payload_bytes,
+        )
         switches = (self.pfs, self.asymmetric_auth, self.aead, self.no_deprecated)
         return any(switches) or any(limit is not None for limit in limits)

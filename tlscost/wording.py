@@ -20,6 +20,7 @@ SIDE_NAMES = {"client": "the client", "server": "the server", "both": "client an
 TIMINGS_DRIFT = "timings drift with the machine's load, so settle close calls with --metric cest"
 
 _DECIMALS = {"per_byte": 2, "exponent": 2, "scale": 4, "rank_correlation": 4, "r_squared": 4}
+_SOMETIMES_PER_BYTE = ("host", "device", "predicted")
 # Control characters, and what XML and UTF-8 cannot hold.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _PREFIXES = ("", " k", " M", " G", " T")
@@ -30,6 +31,8 @@ def number_text(column: str, value: float) -> str:
     if column.endswith("_id"):  # an id is a name, and takes no thousands separator
         return str(value)
     decimals = 2 if column.endswith(("_percent", "ratio")) else _DECIMALS.get(column, 0)
+    if column in _SOMETIMES_PER_BYTE and abs(value) < 1000:
+        decimals = 1
     return f"{round(value, decimals) + 0:,.{decimals}f}"
 
 

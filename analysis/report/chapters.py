@@ -2,18 +2,31 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from tlscost.analysis import agreement
+from tlscost.analysis.crosscheck import Side, crosscheck
+from tlscost.analysis.dataset import Dataset
 from tlscost.analysis.growth import growth_by_operation
 from tlscost.analysis.report import handshake_charts, operation_charts, record_charts
 from tlscost.analysis.report.chart import Chart
+from tlscost.analysis.report.fit_chart import Dimension, fit_chart
 from tlscost.analysis.sections import Section
 from tlscost.analysis.tables import KEY_EXCHANGE, OPERATION, Query, tabulate
 from tlscost.errors import InputError
-
-Item = Chart | Section
+from tlscost.targets import HOST
 
 _MEMORY = ["key_exchange", "level", "peer", "heap_peak_bytes", "stack_peak_bytes", "sent_bytes"]
+
+
+@dataclass(frozen=True)
+class Statement:
+    text: str
+    style: str = ""  # a class of the style sheet
+
+
+Item = Chart | Section | Statement
+Filler = Callable[[Query], Iterable[Item]]
 
 
 @dataclass(frozen=True)
@@ -21,23 +34,32 @@ class Chapter:
     anchor: str
     title: str
     lead: str
+    shows_first_table: bool = False
+    statements: list[Statement] = field(default_factory=list)
     charts: list[Chart] = field(default_factory=list)
     tables: list[Section] = field(default_factory=list)
     gap: str = ""
 
 
-def chapters(query: Query) -> list[Chapter]:
+def chapters(query: Query, counterpart: Dataset | None) -> list[Chapter]:
+    """`counterpart` is the other side of the cross-check: a device's results, or the host's."""
+    is_host = query.data.target == HOST
+    outline = [*_CHAPTERS, (_ENGINES, _engines) if is_host else (_FOOTPRINT, _footprint)]
+    outline.insert(len(outline) * is_host, (_CROSSCHECK, partial(_crosscheck, counterpart)))
     built = []
-    for chapter, fill in _CHAPTERS:
+    for chapter, fill in outline:
         gap = ""
         try:
             for item in fill(query):
                 if isinstance(item, Chart):
                     chapter = replace(chapter, charts=[*chapter.charts, item])
+                elif isinstance(item, Statement):
+                    chapter = replace(chapter, statements=[*chapter.statements, item])
                 elif len(item.frame):
                     chapter = replace(chapter, tables=[*chapter.tables, item])
         except InputError as error:
             gap = query.data.without_path(error)
+            gap = gap.replace(f"{counterpart.folder} ", "the other run ") if counterpart else gap
         built.append(replace(chapter, gap=gap))
     return built
 
@@ -114,7 +136,9 @@ def _engines(query: Query) -> Iterator[Item]:
     data, (counted, timed) = query.data, agreement.compared_metrics(query.metric)
     source = data.provenance(counted, timed)
     cells = agreement.paired_cells(data, counted, timed)
-    yield operation_charts.agreement_chart(cells, counted, timed, source)
+    title = "Callgrind's count against PAPI's timing, for each peer of each cell"
+    axes = Dimension("counted", counted, "callgrind"), Dimension("timed", timed, "PAPI")
+    yield fit_chart("engines", title, source, cells, *axes)
     lines = {"counted_ratio": ", callgrind", "timed_ratio": ", PAPI"}
     yield from operation_charts.ratio_chart(sections["ratios"].frame, lines, source)
     if query.metric != timed and cells["level"].nunique() > 1:
@@ -124,7 +148,53 @@ def _engines(query: Query) -> Iterator[Item]:
         yield from operation_charts.cost_by_level_chart(growth, timed, _source(by_time))
 
 
-_CHAPTERS: list[tuple[Chapter, Callable[[Query], Iterable[Item]]]] = [
+def _footprint(query: Query) -> Iterator[Item]:
+    table = _table(query, "By key exchange", "footprint")
+    yield from handshake_charts.footprint_charts(table.frame, table.caption.splitlines()[-1])
+    yield table
+    yield _table(query, "By cipher", "cipher-footprint")
+
+
+def _crosscheck(counterpart: Dataset | None, query: Query) -> Iterator[Item]:
+    if counterpart is None:
+        raise InputError("it needs a device's results. Pass them with --crosscheck.")
+    own, other = Side(query.data, query.metric), Side(counterpart, counterpart.choose_metric(None))
+    host, device = (own, other) if query.data.target == HOST else (other, own)
+    result = crosscheck(host, device, query.tolerance_percent, None)
+    yield Statement(result.headline, "headline")
+    yield from (Statement(f"Beware: {warning}.", "warning") for warning in result.warnings)
+    notes = (f"Note: {note}." for note in result.notes)
+    yield Statement(" ".join([*result.sources, *notes]), "caption")
+    yield from result.sections.values()
+    yield fit_chart(
+        "crosscheck",
+        "The host against the device, for each key exchange, level and peer",
+        " ".join(result.sources),
+        result.sections["key_exchange"].frame.rename(columns={"predicted": "fitted"}),
+        Dimension("host", host.metric, f"{host.data.target}, {host.origin}"),
+        Dimension("device", device.metric, f"{device.data.target}, {device.origin}"),
+    )
+
+
+_CROSSCHECK = Chapter(
+    "crosscheck",
+    "Host against device",
+    "Costs on a PC are often taken to keep their proportions on a microcontroller. This sets the "
+    "two side by side, over the cells that both hold.",
+    shows_first_table=True,
+)
+_FOOTPRINT = Chapter(
+    "footprint",
+    "Flash and static RAM",
+    "Each program holds one peer, one key exchange and one cipher, and no other module.",
+)
+_ENGINES = Chapter(
+    "engines",
+    "The two engines compared",
+    "Callgrind counts events, and repeats exactly. PAPI times the same handshakes on the "
+    "real processor.",
+)
+_CHAPTERS: list[tuple[Chapter, Filler]] = [
     (
         Chapter(
             "components",
@@ -179,17 +249,8 @@ _CHAPTERS: list[tuple[Chapter, Callable[[Query], Iterable[Item]]]] = [
             "memory",
             "Memory and wire bytes",
             "The heap includes mbedTLS's two record buffers. Pointers and stack frames have "
-            "the host's width. Bytes sent include record headers, but not TCP's.",
+            "the target's width. Bytes sent include record headers, but not TCP's.",
         ),
         _memory,
-    ),
-    (
-        Chapter(
-            "engines",
-            "The two engines compared",
-            "Callgrind counts events, and repeats exactly. PAPI times the same handshakes on the "
-            "real processor.",
-        ),
-        _engines,
     ),
 ]

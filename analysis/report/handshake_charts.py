@@ -26,6 +26,7 @@ _RESOURCES = {
     "stack_peak_bytes": "peak stack",
     "sent_bytes": "sent in the handshake",
 }
+_FOOTPRINT = {"flash_bytes": "flash", "static_ram_bytes": "static RAM"}
 _PEER_COLOURS = {"client": base.BLUE, "server": base.ORANGE}
 
 
@@ -48,8 +49,15 @@ def suite_charts(handshakes: pd.DataFrame, metric: str, source: str) -> Iterator
 def memory_charts(means: pd.DataFrame, source: str) -> Iterator[Chart]:
     for level, part in _levels(means.dropna(subset=list(_RESOURCES))):
         title = f"Memory and bytes on the wire at level {level}, as means over the suites"
-        draw = partial(_draw_memory, part)
+        draw = partial(_draw_sizes, part, _RESOURCES)
         yield Chart(f"memory-{level}", title, source, _height(part) + 0.6, draw, level)
+
+
+def footprint_charts(footprints: pd.DataFrame, source: str) -> Iterator[Chart]:
+    for level, part in _levels(footprints.dropna(subset=list(_FOOTPRINT))):
+        title = f"Firmware of one peer with one key exchange, at level {level}"
+        draw = partial(_draw_sizes, part, _FOOTPRINT)
+        yield Chart(f"footprint-{level}", title, source, _height(part) + 0.6, draw, level)
 
 
 def level_chart(
@@ -147,10 +155,10 @@ def _draw_levels(
     add_legend(figure, axes)
 
 
-def _draw_memory(means: pd.DataFrame, figure: SubFigure) -> None:
+def _draw_sizes(means: pd.DataFrame, columns: dict[str, str], figure: SubFigure) -> None:
     names = _key_exchanges(means)
-    axes = panels(figure, 1, len(_RESOURCES), sharey=True)
-    for panel, (column, title) in zip(axes, _RESOURCES.items(), strict=True):
+    axes = panels(figure, 1, len(columns), sharey=True)
+    for panel, (column, title) in zip(axes, columns.items(), strict=True):
         for shift, (peer, part) in zip((-0.2, 0.2), _peers(means).items(), strict=False):
             places = [names.index(name) + shift for name in part["key_exchange"]]
 

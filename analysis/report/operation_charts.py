@@ -1,4 +1,4 @@
-"""Charts of public-key operations, and of the two engines against each other."""
+"""Charts of public-key operations."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -13,7 +13,6 @@ from tlscost.analysis.means import PAIRS
 from tlscost.analysis.report import chart as base
 from tlscost.analysis.report.chart import Chart, add_legend, label_axis, label_cost, panels
 from tlscost.levels import LEVELS
-from tlscost.suites import KEY_EXCHANGES
 from tlscost.wording import SHORT_UNITS, brief
 
 _PAIR_COLOURS = (base.ORANGE, base.PURPLE, base.GREEN, base.BLUE, base.VERMILLION)
@@ -45,11 +44,6 @@ def ratio_chart(ratios: pd.DataFrame, lines: dict[str, str], source: str) -> Ite
         title = "Cost of the dearer operation over that of its counterpart"
         name = "ratios" if len(lines) == 1 else "ratios-by-engine"
         yield Chart(name, title, source, 4.4, partial(_draw_ratios, ratios, lines))
-
-
-def agreement_chart(cells: pd.DataFrame, counted: str, timed: str, source: str) -> Chart:
-    title = "Callgrind's count against PAPI's timing, for each peer of each cell"
-    return Chart("engines", title, source, 5.2, partial(_draw_engines, cells, counted, timed))
 
 
 def _styles() -> dict[str, dict[str, Any]]:
@@ -126,20 +120,4 @@ def _draw_ratios(ratios: pd.DataFrame, lines: dict[str, str], figure: SubFigure)
     base.label_levels(panel, levels)
     panel.set_yscale("log")
     label_axis(panel.yaxis, "ratio", is_log=True)
-    add_legend(figure, [panel])
-
-
-def _draw_engines(cells: pd.DataFrame, counted: str, timed: str, figure: SubFigure) -> None:
-    (panel,) = panels(figure, 1, 1)
-    for name in KEY_EXCHANGES:
-        part = cells[cells["key_exchange"] == name]
-        if len(part):
-            style = {**base.key_exchange_style(name), "linestyle": "", "markersize": 4}
-            points = (part[column].to_numpy(float) for column in ("counted", "timed"))
-            panel.plot(*points, label=name, **style)
-    ends = cells.sort_values("counted").iloc[[0, -1]][["counted", "fitted"]].to_numpy(float)
-    panel.plot(*ends.T, color=base.GREY, linewidth=1, label="fit", zorder=0)
-    panel.set(xscale="log", yscale="log")
-    label_cost(panel.xaxis, counted, "(callgrind)", is_log=True)
-    label_cost(panel.yaxis, timed, "(PAPI)", is_log=True)
     add_legend(figure, [panel])

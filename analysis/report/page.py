@@ -11,6 +11,7 @@ import jinja2
 from markupsafe import Markup
 
 from tlscost import __version__
+from tlscost.analysis.dataset import Dataset
 from tlscost.analysis.report.answers import answers
 from tlscost.analysis.report.chapters import chapters
 from tlscost.analysis.report.chart import inline
@@ -23,6 +24,7 @@ from tlscost.levels import LEVELS
 from tlscost.manifest import Manifest, is_imported
 from tlscost.needs import Needs
 from tlscost.suites import catalogue
+from tlscost.targets import HOST
 from tlscost.wording import SHORT_UNITS, UNITS, brief, number_text, printable
 
 _FOLDER = Path(__file__).parent
@@ -39,10 +41,16 @@ class Report:
     error: TlscostError | None  # why nothing could be recommended, if so
 
 
-def build_report(query: Query, needs: Needs, title: str, chart_formats: Sequence[str]) -> Report:
+def build_report(
+    query: Query,
+    counterpart: Dataset | None,
+    needs: Needs,
+    title: str,
+    chart_formats: Sequence[str],
+) -> Report:
     data, metric = query.data, query.metric
     answer = answers(data.whole, metric, needs)
-    filled = chapters(query)
+    filled = chapters(query, counterpart)
     formats = dict.fromkeys(("svg", *chart_formats))
     rendered = {chart.name: chart.render(*formats) for each in filled for chart in each.charts}
     forest = grow_forest(data, metric, query.tolerance_percent)
@@ -67,6 +75,9 @@ def build_report(query: Query, needs: Needs, title: str, chart_formats: Sequence
         unit=UNITS[metric],
         short_unit=SHORT_UNITS[metric],
         provenance=data.provenance(metric),
+        caveat=data.caveat,
+        is_host=data.target == HOST,
+        is_board=data.is_from_board,
         imported=is_imported(data.manifest),
         settings=_settings(data.manifest),
         levels=[LEVELS[level] for level in data.levels],
@@ -114,7 +125,9 @@ def _settings(manifest: Manifest) -> dict[str, str]:
         if isinstance(value, dict) and depth < 4:
             for key, inner in value.items():
                 add(f"{name}.{key}".lstrip("."), inner, depth + 1)
-        elif value not in (None, []) and not name.startswith("build.configuration"):
+        elif value not in (None, []) and not name.startswith(
+            ("build.configuration", "build.changed")
+        ):
             text = " ".join(map(str, value)) if isinstance(value, list) else str(value)
             flat[printable(name)] = printable(text)
 

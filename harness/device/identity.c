@@ -1,32 +1,13 @@
 #include "identity.h"
 
+#include "build_options.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
 #define PROTOCOL_VERSION 1
 #define LINE_BYTES 200
-
-/* A macro that is not defined expands to its own name. */
-#define TEXT_OF(macro) #macro
-#define VALUE_OF(macro) TEXT_OF(macro)
-#define OPTION(name)                                                                               \
-    {                                                                                              \
-#name, VALUE_OF(MBEDTLS_##name)                                                            \
-    }
-
-/* The options that move a cost. A build by an SDK can tell them in no other way. */
-static const struct {
-    const char *name;
-    const char *value;
-} OPTIONS[] = {
-    OPTION(AES_FEWER_TABLES),    OPTION(AES_ROM_TABLES),        OPTION(DEBUG_C),
-    OPTION(ECDSA_DETERMINISTIC), OPTION(ECP_FIXED_POINT_OPTIM), OPTION(ECP_NIST_OPTIM),
-    OPTION(ECP_RESTARTABLE),     OPTION(ECP_WINDOW_SIZE),       OPTION(HAVE_ASM),
-    OPTION(HAVE_TIME_DATE),      OPTION(MPI_WINDOW_SIZE),       OPTION(SHA256_SMALLER),
-    OPTION(SHA512_SMALLER),      OPTION(SSL_ENCRYPT_THEN_MAC),  OPTION(SSL_EXTENDED_MASTER_SECRET),
-    OPTION(SSL_IN_CONTENT_LEN),  OPTION(SSL_OUT_CONTENT_LEN),
-};
 
 void tlscost_report_identity(tlscost_output_fn output, const tlscost_board *board)
 {
@@ -37,13 +18,7 @@ void tlscost_report_identity(tlscost_output_fn output, const tlscost_board *boar
                    PROTOCOL_VERSION, board->chip, board->clock.clock_hz, MBEDTLS_VERSION_STRING,
                    board->accelerators, board->firmware, board->build, __GNUC__, __GNUC_MINOR__,
                    __GNUC_PATCHLEVEL__, board->optimisation);
-    for (size_t i = 0; i < sizeof OPTIONS / sizeof *OPTIONS; i++) {
-        const char *value = OPTIONS[i].value;
-        const bool is_defined = strncmp(value, "MBEDTLS_", strlen("MBEDTLS_")) != 0;
-        const size_t length = strlen(options);
-        (void)snprintf(options + length, sizeof options - length, " %s=%s", OPTIONS[i].name,
-                       is_defined ? value : "-");
-    }
+    tlscost_list_build_options(options, sizeof options);
     tlscost_report(output, "options%s", options);
 }
 

@@ -74,5 +74,6 @@ def _manifest(plan: Plan, firmware: Firmware, fingerprints: dict[str, str]) -> M
             "target": core.target,
             "chip_heap_bytes": firmware.chip_heap_bytes,
             **library.describe(core.architecture, c_library, firmware_sha256()),
+            "changed_for_target": library.changed_for_target,
         },
     )

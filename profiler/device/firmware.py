@@ -91,7 +91,7 @@ def prepare_firmware(
 
 
 def build_firmware(core: Core, library: Library, jobs: int, *, probed: bool = True) -> Firmware:
-    recipe = [Path(__file__).read_bytes(), repr(core), str(probed), *STRICT_FLAGS]
+    recipe = [Path(__file__).read_text("utf-8"), repr(core), str(probed), *STRICT_FLAGS]
     key = cache.digest(library.folder.name, firmware_sha256(), *recipe)[:16]
 
     def make(folder: Path) -> None:
@@ -137,7 +137,7 @@ def _compile_and_link(firmware: Firmware, build_id: str, jobs: int, probed: bool
     processes.run([*compiler, *port, *shared, *emulated_link_flags(core), "-o", firmware.emulated])
     if core.target == FLASHABLE_TARGET:
         port = sorted(_C3.glob("*.[cS]"))
-        layout = ["-nostartfiles", "--oslib=semihost", "-Wl,--gc-sections", "-T", _C3 / "image.ld"]
+        layout = ["-nostartfiles", "--oslib=semihost", "-Wl,--gc-sections", f"-T{_C3}/image.ld"]
         try:
             processes.run([*compiler, *port, *shared, *layout, "-o", firmware.chip_program])
         except processes.ToolError as error:

@@ -88,12 +88,17 @@ class Linker:
 
     @cached_property
     def _modules(self) -> dict[Path, str | None]:
-        """Each file, and the module without which it is empty, if its first line of #if tells."""
+        """Each file, and the module without which it is empty, if its outermost #if tells.
+
+        A wrong guess can only fail a link, and never shrink one.
+        """
         modules = {}
         for file in sorted((self._library.source.folder / "library").glob("*.c")):
             text = file.read_text(errors="replace")
             guard = _MODULE_GUARD.match(text, text.find("\n#if") + 1)
-            modules[file] = guard[1] if guard and "||" not in guard[0] else None
+            last_line = text.rstrip().rpartition("\n")[2]
+            is_whole = guard and "||" not in guard[0] and guard[1] in last_line
+            modules[file] = guard[1] if guard and is_whole else None
         return modules
 
     @cached_property

@@ -12,6 +12,7 @@ import typer
 from tlscost import __version__
 from tlscost.cli import (
     build,
+    crosscheck,
     doctor,
     explain,
     import_dumps,
@@ -44,6 +45,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "explain": explain.explain,
     "tree": tree.tree,
     "report": report.report,
+    "crosscheck": crosscheck.crosscheck,
     "import": import_dumps.import_dumps,
     "merge": merge.merge,
     "suites": suites.suites,

@@ -1,45 +1,123 @@
 """`tlscost build`."""
 
 import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
 
 from tlscost.cli import options
 from tlscost.cli.output import Format, print_rows, say
 from tlscost.cli.progress import TerminalProgress
 from tlscost.cost_model import PEERS
+from tlscost.errors import InputError
 from tlscost.profiler import machine, requirements
 from tlscost.profiler.credentials import default_root, ensure_credentials
-from tlscost.profiler.programs import prepare_programs
+from tlscost.profiler.device import idf_project
+from tlscost.profiler.device.commands import Orders
+from tlscost.profiler.device.firmware import FLASHABLE_TARGET, Firmware, prepare_firmware
+from tlscost.profiler.programs import Programs, prepare_programs
 from tlscost.profiler.sources import DEFAULT_LIBRARY
+from tlscost.selection import classic_suites
+from tlscost.targets import BOARDS, EMULATED, HOST, parse_target
+
+# The paths to print, and what to do with them.
+Built = tuple[dict[str, Path], list[str]]
 
 
 def build(
+    target: options.Target = HOST,
+    idf: Annotated[
+        bool,
+        typer.Option(
+            "--idf", help="Prepare the ESP-IDF application, as esp32 and esp32s3 always do."
+        ),
+    ] = False,
     library: options.Library = DEFAULT_LIBRARY,
     preset: options.Preset = options.PresetName.DEFAULT,
     levels: options.Levels = None,
+    suites: options.Suites = None,
+    suites_file: options.SuitesFile = None,
     credentials: options.Credentials = None,
     jobs: options.Jobs = None,
     output_format: options.OutputFormat = Format.TABLE,
 ) -> None:
-    """Build the client and the server, make keys, and print where they are.
+    """Build the client and the server, or a device's image, and print where they are.
 
-    Without --levels, it makes the keys of level normal.
+    Without --levels, it makes the keys of level normal. For the ESP-IDF application, --suites and
+    --levels choose the cells that it runs when you type `start` in a serial monitor.
     """
+    target = parse_target(target)
+    idf = idf or target not in (HOST, *EMULATED)
     chosen_levels = options.chosen_levels(levels, default="normal")
+    selection = options.chosen_suites(suites, suites_file)
+    if idf and target not in BOARDS:
+        raise InputError(f"--idf needs a chip of Espressif's as --target: {', '.join(BOARDS)}.")
+    if idf and (library, preset) != (DEFAULT_LIBRARY, options.PresetName.DEFAULT):
+        raise InputError("ESP-IDF brings its own mbedTLS. Leave out --library and --preset.")
+    if selection and not idf:
+        raise InputError("this build holds every suite, and `run` chooses. Leave out --suites.")
     jobs = jobs or machine.core_count()
     keys = (credentials or default_root()).absolute()
     progress = TerminalProgress()
     requirements.require("keys")
-    programs = prepare_programs(library, preset.value, jobs, progress)
-    ensure_credentials(keys, chosen_levels, jobs, progress)
 
-    paths = {**{peer: programs.path(peer) for peer in PEERS}, "credentials": keys}
+    if idf:
+        orders = Orders(
+            keys, ensure_credentials(keys, chosen_levels, jobs, progress), options.DEFAULT_SEED
+        )
+        script = idf_project.write_script(
+            target, selection or classic_suites(), chosen_levels, orders
+        )
+        paths, advice = _for_idf(target, script)
+    elif target == HOST:
+        programs = prepare_programs(library, preset.value, jobs, progress)
+        ensure_credentials(keys, chosen_levels, jobs, progress)
+        flags = [
+            "--level",
+            chosen_levels[0].name,
+            *["--credentials", str(keys)] * bool(credentials),
+        ]
+        paths, advice = _for_host(programs, keys, flags)
+    else:
+        paths, advice = _for_core(prepare_firmware(target, library, preset.value, jobs, progress))
     rows = [{"item": item, "path": str(path)} for item, path in paths.items()]
     print_rows(rows, ["item", "path"], output_format)
-    flags = [
-        "--level",
-        chosen_levels[0].name,
-        *(["--credentials", str(keys)] if credentials else []),
+    for line in advice:
+        say(line)
+
+
+def _for_host(programs: Programs, keys: Path, flags: list[str]) -> Built:
+    paths = {**{peer: programs.path(peer) for peer in PEERS}, "credentials": keys}
+    commands = [shlex.join([str(paths[peer]), "49195", "100", *flags]) for peer in reversed(PEERS)]
+    lead = "To try them, run each in a terminal of its own, the server first:"
+    return paths, [lead, *(f"  {command}" for command in commands)]
+
+
+def _for_core(firmware: Firmware) -> Built:
+    paths, target = {"emulated": firmware.emulated}, firmware.core.target
+    if target != FLASHABLE_TARGET:
+        return paths, [f"`tlscost run --target {target}` runs it under QEMU."]
+    image = firmware.flash_image()
+    return {"image": image, "program": firmware.chip_program, **paths}, [
+        "The image has run in an emulator, and on no board. Flashing overwrites the bootloader:",
+        f"  esptool --chip {target} --port PORT write-flash 0x0 {shlex.quote(str(image))}",
+        f"  tlscost run --target {target} --port PORT --out runs/board",
     ]
-    say("To try them, run each in a terminal of its own, the server first:")
-    for peer in reversed(PEERS):
-        say("  " + shlex.join([str(paths[peer]), "49195", "100", *flags]))
+
+
+def _for_idf(target: str, script: Path) -> Built:
+    folder = shlex.quote(str(Path.cwd() / f"build-{target}"))
+    command = [
+        *("idf.py -C", shlex.quote(str(idf_project.PROJECT)), "-B", folder),
+        *(f"-DIDF_TARGET={target}", f"-DSDKCONFIG={folder}/sdkconfig"),
+        "-DSDKCONFIG_DEFAULTS='sdkconfig.defaults;configs/160mhz'",
+        *(shlex.quote(f"-DTLSCOST_SCRIPT={script}"), "-p PORT flash"),
+    ]
+    choices = sorted(f"configs/{file.name}" for file in (idf_project.PROJECT / "configs").iterdir())
+    return {"project": idf_project.PROJECT, "script": script}, [
+        "The application has run on no board. With ESP-IDF 5.5 in the environment:",
+        f"  {' '.join(command)}",
+        f"  tlscost run --target {target} --port PORT --out runs/board",
+        f"The list of defaults takes any of {', '.join(choices)}; give each list its own -B.",
+    ]

@@ -27,6 +27,10 @@ def doctor(output_format: options.OutputFormat = Format.TABLE) -> None:
     can_draw = requirements.GRAPHVIZ.version() is not None
     install_graphviz = requirements.install_command([requirements.GRAPHVIZ])
     rows.append(_optional(requirements.GRAPHVIZ, None if can_draw else install_graphviz))
+    for tool in requirements.DEVICE_REQUIREMENTS:
+        version = tool.version()
+        advice = None if version else requirements.install_command([tool])
+        rows.append({**_optional(tool, advice), "version": version})
     caption = f"Sources, builds and keys are kept in {cache.cache_root()}."
     print_rows(rows, list(rows[0]), output_format, caption)
     if missing:

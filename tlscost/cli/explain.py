@@ -14,6 +14,7 @@ from tlscost.quantities import parse_size
 
 def explain(
     folder: options.Folder = None,
+    target: options.ReferenceTarget = None,
     suites: options.Suites = None,
     suites_file: options.SuitesFile = None,
     levels: options.Levels = None,
@@ -34,7 +35,7 @@ def explain(
     """
     payload_bytes = None if payload is None else parse_size("--bytes", payload)
     selection = options.chosen_suites(suites, suites_file)
-    data = reading.narrow(reading.open_results(folder), selection, levels, peer)
+    data = reading.narrow(reading.open_results(folder, target), selection, levels, peer)
     from tlscost.analysis import explanation
 
     cell = _choose_cell({cell for cell, _ in data.measurements}, payload_bytes)

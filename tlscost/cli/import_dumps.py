@@ -1,6 +1,7 @@
 """`tlscost import`."""
 
 import shlex
+from collections import Counter
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated
@@ -13,20 +14,28 @@ from tlscost.cli.progress import TerminalProgress
 from tlscost.errors import InputError
 from tlscost.levels import parse_levels
 from tlscost.profiler import importer, machine
+from tlscost.profiler.device.monitor_log import import_log
 from tlscost.wording import counted
 
 _LONGEST_LABEL = 100
 
 
 def import_dumps(
-    dumps: Annotated[Path, typer.Argument(metavar="DUMPS", help="A folder of callgrind files.")],
-    level: Annotated[
-        str,
-        typer.Option(
-            "--level", metavar="L", help="The level of their keys: low, normal, high or very-high."
+    dumps: Annotated[
+        Path,
+        typer.Argument(
+            metavar="DUMPS", help="A folder of callgrind files, or a board's saved log."
         ),
     ],
     out: options.Out,
+    level: Annotated[
+        str | None,
+        typer.Option(
+            "--level",
+            metavar="L",
+            help="The level of the callgrind files' keys: low, normal, high or very-high.",
+        ),
+    ] = None,
     library_version: Annotated[
         str | None,
         typer.Option(
@@ -37,14 +46,21 @@ def import_dumps(
     ] = None,
     jobs: options.Jobs = None,
 ) -> None:
-    """Turn callgrind files that were made elsewhere into a results folder.
+    """Turn callgrind files that were made elsewhere, or a serial log, into a results folder.
 
     It reads those named PEER.callgrind.out.SUITE_ID.BYTES_SENT.BYTES_RECEIVED, where PEER is
     client or server. Make them with: valgrind --tool=callgrind --cache-sim=yes --branch-sim=yes
 
     For more levels, import again with the same --out.
+
+    A log is what a serial monitor, or `run --log`, saved of a board that runs tlscost's firmware.
     """
-    levels = parse_levels(level)
+    if dumps.exists() and not dumps.is_dir():
+        _import_log(dumps, out, has_labels=bool(level or library_version))
+        return
+    if level is None and dumps.exists():
+        raise InputError("callgrind files do not say how large their keys were. Pass --level.")
+    levels = parse_levels(level or "normal")
     if len(levels) != 1:
         raise InputError("one folder of files has one level. Import each level by itself.")
     label = library_version or ""
@@ -69,3 +85,19 @@ def import_dumps(
             "Mend or remove each, and import again with the same --out."
         )
     say(f"Next: tlscost table {shlex.quote(str(out))} --by key-exchange")
+
+
+def _import_log(path: Path, out: Path, *, has_labels: bool) -> None:
+    imported = import_log(path, out)
+    if has_labels:
+        say("A log states its own levels and library, so the flags for those were not used.")
+    cells = Counter(each.measurement.status for each in imported.readings if not each.transfers)
+    ciphers = sum(bool(each.transfers and each.traffic) for each in imported.readings)
+    statuses = ", ".join(f"{count} {status}" for status, count in cells.most_common())
+    say(f"Cells: {statuses or 'none'}. Record phase: {counted(ciphers, 'cipher')}.")
+    if imported.spoilt:
+        say(
+            f"Passed over, as damaged or cut short: {counted(imported.spoilt, 'answer')}. "
+            "If a cell is missing, run it again, and import that log with the same --out."
+        )
+    say(f"Next: tlscost crosscheck {shlex.quote(str(out))}")

@@ -49,6 +49,13 @@ MaxHeap = Annotated[
     str | None,
     _size("--max-heap", text="The most heap on the optimised side, as 40kB (40,000) or 40KiB."),
 ]
+MaxFlash = Annotated[
+    str | None,
+    _size(
+        "--max-flash",
+        text="The most flash for TLS on the optimised side. It needs a device's results.",
+    ),
+]
 MaxWireBytes = Annotated[
     str | None,
     _size("--max-wire-bytes", text="The most TLS bytes per connection, both directions together."),
@@ -63,6 +70,7 @@ def gather_needs(
     payload: str | None,
     record_bytes: str | None,
     max_heap: str | None,
+    max_flash: str | None,
     max_wire_bytes: str | None,
     **switches: bool,
 ) -> Needs:
@@ -77,6 +85,7 @@ def gather_needs(
         payload_bytes=size("--bytes", payload, most=10**12),
         record_bytes=record or FULL_RECORD_BYTES,
         max_heap_bytes=size("--max-heap", max_heap),
+        max_flash_bytes=size("--max-flash", max_flash),
         max_wire_bytes=size("--max-wire-bytes", max_wire_bytes),
         **switches,
     )

@@ -42,7 +42,9 @@ Folder = Annotated[
 ]
 ChosenMetric = Annotated[
     Metric | None,
-    typer.Option(case_sensitive=False, help="Default: cest, or cpu_ns if only PAPI ran."),
+    typer.Option(
+        case_sensitive=False, help="Default: cest; instructions if emulated; cpu_ns if only timed."
+    ),
 ]
 ChosenPeer = Annotated[Peer | None, typer.Option(case_sensitive=False, help="Default: both.")]
 DEVICE_LEVELS = "low,normal"
@@ -97,6 +99,15 @@ Target = Annotated[
         "or, on a board, esp32c3, esp32 or esp32s3.",
     ),
 ]
+ReferenceTarget = Annotated[
+    str | None,
+    typer.Option(
+        "--target",
+        metavar="T",
+        help="Without a folder, whose reference results: host, esp32c3, cortex-m0 or cortex-m4.",
+    ),
+]
+DEFAULT_SEED = 1
 Seed = Annotated[
     int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="Seeds the peers' generators.")
 ]

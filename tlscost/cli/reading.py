@@ -9,18 +9,43 @@ from typing import TYPE_CHECKING
 from tlscost.cli import options
 from tlscost.cli.output import say, some
 from tlscost.errors import InputError
+from tlscost.manifest import read_manifest, target_of
 from tlscost.reference import reference_folder
 from tlscost.selection import Selection
 from tlscost.suites import catalogue
+from tlscost.targets import EMULATED, HOST, parse_target
 
 if TYPE_CHECKING:
     from tlscost.analysis.dataset import Dataset
 
 
-def open_results(folder: Path | None) -> Dataset:
+def target_in(folder: Path) -> str:
+    return target_of(read_manifest(folder))
+
+
+def open_results(
+    folder: Path | None, target: str | None = None, *, otherwise: str = HOST
+) -> Dataset:
+    """Without a folder, the reference results of `target`, or else those of `otherwise`."""
+    asked = None if target is None else parse_target(target)
     if folder is None:
-        say("From the reference results. For your own, pass a folder that `tlscost run` wrote.")
-        folder = reference_folder()
+        chosen = asked or otherwise
+        if chosen not in (HOST, *EMULATED):
+            raise InputError(
+                f"no {chosen} has run tlscost here, so there are no reference results for it. "
+                "Pass a folder that `tlscost run --port` wrote, or --target esp32c3."
+            )
+        whose = f" for the emulated {chosen}" * (chosen != HOST)
+        say(
+            f"From the reference results{whose}. "
+            "For your own, pass a folder that `tlscost run` wrote."
+        )
+        folder = reference_folder(chosen)
+    elif asked and target_in(folder) != asked:
+        raise InputError(
+            f"{folder} is of the {target_in(folder)}, not the {asked}. "
+            "Leave out --target, or the folder."
+        )
     # A full sweep is very many small lists without cycles; scanning them doubles the time.
     gc.disable()
     # pandas takes a while to import, and help need not wait for it.

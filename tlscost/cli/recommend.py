@@ -6,6 +6,7 @@ import typer
 
 from tlscost.cli import needs_options, options, reading
 from tlscost.cli.output import Format, print_code, print_sections, print_text, print_title, say
+from tlscost.targets import DEFAULT_DEVICE, HOST
 
 if TYPE_CHECKING:
     from tlscost.analysis.recommendation import Recommendation
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 
 def recommend(
     folder: options.Folder = None,
+    target: options.ReferenceTarget = None,
     levels: Annotated[
         list[str] | None,
         typer.Option(
@@ -29,6 +31,7 @@ def recommend(
     payload: needs_options.Payload = None,
     record_bytes: needs_options.RecordBytes = None,
     max_heap: needs_options.MaxHeap = None,
+    max_flash: needs_options.MaxFlash = None,
     max_wire_bytes: needs_options.MaxWireBytes = None,
     suites: options.Suites = None,
     suites_file: options.SuitesFile = None,
@@ -56,6 +59,7 @@ def recommend(
         payload=payload,
         record_bytes=record_bytes,
         max_heap=max_heap,
+        max_flash=max_flash,
         max_wire_bytes=max_wire_bytes,
         pfs=pfs,
         asymmetric_auth=asymmetric_auth,
@@ -63,7 +67,7 @@ def recommend(
         no_deprecated=no_deprecated,
         allow_insecure=allow_insecure,
     )
-    data = reading.open_results(folder)
+    data = reading.open_results(folder, target, otherwise=DEFAULT_DEVICE if max_flash else HOST)
     from tlscost.analysis import recommendation
 
     name = reading.choose_metric(data, metric)

@@ -1,7 +1,7 @@
 """`tlscost report`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,20 +10,34 @@ from tlscost.cli.output import say
 from tlscost.errors import InputError
 from tlscost.folder import check_writable
 from tlscost.quantities import parse_percent
+from tlscost.reference import reference_folder
+from tlscost.targets import DEFAULT_DEVICE, HOST
 from tlscost.text_files import write_atomically
 from tlscost.wording import counted, printable
+
+if TYPE_CHECKING:
+    from tlscost.analysis.dataset import Dataset
 
 _CHART_FORMATS = ("svg", "png")
 
 
 def report(
     folder: options.Folder = None,
+    target: options.ReferenceTarget = None,
     out: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="The page. Default: report.html, in DIR or else here."),
     ] = None,
     charts: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Also save each chart here, as SVG and PNG.")
+    ] = None,
+    crosscheck: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR",
+            help="The other side of the cross-check: a device's results, or the host's. "
+            "For a device, the default is the host's reference results.",
+        ),
     ] = None,
     title: Annotated[str, typer.Option(metavar="TEXT", help="The heading.")] = "What TLS costs",
     metric: options.ChosenMetric = None,
@@ -38,6 +52,7 @@ def report(
     payload: needs_options.Payload = None,
     record_bytes: needs_options.RecordBytes = None,
     max_heap: needs_options.MaxHeap = None,
+    max_flash: needs_options.MaxFlash = None,
     max_wire_bytes: needs_options.MaxWireBytes = None,
     no_deprecated: needs_options.NoDeprecated = False,
     allow_insecure: needs_options.AllowInsecure = False,
@@ -55,6 +70,7 @@ def report(
         payload=payload,
         record_bytes=record_bytes,
         max_heap=max_heap,
+        max_flash=max_flash,
         max_wire_bytes=max_wire_bytes,
         pfs=pfs,
         asymmetric_auth=asymmetric_auth,
@@ -62,16 +78,23 @@ def report(
         no_deprecated=no_deprecated,
         allow_insecure=allow_insecure,
     )
-    data = reading.narrow(reading.open_results(folder), selection, levels)
+    data = reading.narrow(
+        reading.open_results(folder, target, otherwise=DEFAULT_DEVICE if max_flash else HOST),
+        selection,
+        levels,
+    )
     page = out or (folder or Path()) / "report.html"
     _check_outputs(page, charts)
+    counterpart = _counterpart(data, crosscheck, is_reference=folder is None)
     from tlscost.analysis.report.page import build_report
     from tlscost.analysis.tables import Query
 
     name = reading.choose_metric(data, metric)
     data.require_measured(name)
     query = Query(data, "handshakes", name, tolerance_percent=tolerance_percent)
-    built = build_report(query, needs, printable(title), _CHART_FORMATS if charts else ())
+    built = build_report(
+        query, counterpart, needs, printable(title), _CHART_FORMATS if charts else ()
+    )
     write_atomically(page, built.html.encode(errors="replace"))
     say(f"Wrote {page}.")
     if charts:
@@ -80,6 +103,17 @@ def report(
         say(f"Saved {counted(len(built.chart_files), 'chart file')} in {charts}.")
     if built.error and needs.states_a_requirement:
         raise built.error
+
+
+def _counterpart(data: "Dataset", folder: Path | None, *, is_reference: bool) -> "Dataset | None":
+    if folder is None and data.target == HOST and not is_reference:
+        return None
+    other = reading.open_results(
+        folder or reference_folder(DEFAULT_DEVICE if data.target == HOST else HOST)
+    )
+    if data.target == other.target == HOST:
+        raise InputError(f"--crosscheck needs a device's results, and {folder} is the host's too.")
+    return other
 
 
 def _check_outputs(page: Path, charts: Path | None) -> None:

@@ -76,7 +76,7 @@ def run(
         typer.Option(help="For an emulated target, also link each peer for its flash and RAM."),
     ] = True,
     jobs: options.Jobs = None,
-    seed: options.Seed = 1,
+    seed: options.Seed = options.DEFAULT_SEED,
     shard: Annotated[
         str, typer.Option(metavar="I/N", help="Measure part I of N, from 1; `merge` joins parts.")
     ] = "1/1",

@@ -9,6 +9,7 @@ import typer
 from tlscost.cli import options, reading
 from tlscost.cli.output import Format, print_sections
 from tlscost.quantities import parse_percent
+from tlscost.targets import DEFAULT_DEVICE, HOST
 
 
 class View(str, Enum):
@@ -23,6 +24,8 @@ class View(str, Enum):
     AGREEMENT = "agreement"
     GROWTH = "growth"
     GROUPS = "groups"
+    FOOTPRINT = "footprint"
+    CIPHER_FOOTPRINT = "cipher-footprint"
 
 
 class Grouping(str, Enum):
@@ -31,11 +34,13 @@ class Grouping(str, Enum):
 
 
 _OF_CELLS = (View.HANDSHAKES, View.OPERATIONS, View.MESSAGES)
+_OF_FIRMWARE = (View.FOOTPRINT, View.CIPHER_FOOTPRINT)
 _OF_CIPHERS = (View.RECORDS, View.RECORD_SIZES)
 
 
 def table(
     folder: options.Folder = None,
+    target: options.ReferenceTarget = None,
     view: Annotated[
         View, typer.Option("--view", case_sensitive=False, metavar="VIEW", help="See above.")
     ] = View.HANDSHAKES,
@@ -65,10 +70,14 @@ def table(
       agreement     callgrind's counts against PAPI's times
       growth        the increase from level to level; also --by operation
       groups        key exchanges that cost about the same
+      footprint     flash and static RAM of each key exchange, on a device
+      cipher-footprint  the same for each cipher
     """
     tolerance_percent = parse_percent("--tolerance", tolerance)
     selection = options.chosen_suites(suites, suites_file)
-    data = reading.open_results(folder)
+    data = reading.open_results(
+        folder, target, otherwise=DEFAULT_DEVICE if view in _OF_FIRMWARE else HOST
+    )
     from tlscost.analysis.tables import Query, tabulate
 
     grouping = by.value if by else None
@@ -82,6 +91,6 @@ def table(
         data = reading.narrow(data, selection, levels, peer)
         name = reading.choose_metric(data, metric)
     sections = tabulate(Query(data, view.value, name, grouping, tolerance_percent))
-    if view not in _OF_CIPHERS and (by or view not in _OF_CELLS):
+    if view not in (*_OF_CIPHERS, *_OF_FIRMWARE) and (by or view not in _OF_CELLS):
         reading.remark_on_failures(data, name)
     print_sections(sections, output_format)

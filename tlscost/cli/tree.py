@@ -24,6 +24,7 @@ class TreeFormat(str, Enum):
 
 def tree(
     folder: options.Folder = None,
+    target: options.ReferenceTarget = None,
     levels: options.Levels = None,
     optimize_for: Annotated[
         options.Side | None,
@@ -49,7 +50,7 @@ def tree(
     """
     tolerance_percent = parse_percent("--tolerance", tolerance)
     selection = options.chosen_suites(suites, suites_file)
-    data = reading.narrow(reading.open_results(folder), selection, levels)
+    data = reading.narrow(reading.open_results(folder, target), selection, levels)
     from tlscost.analysis import tree_drawing
     from tlscost.analysis.tree import SIDES, grow_forest
 

@@ -1,0 +1,81 @@
+"""What differs between two folders besides the processor, and so spoils a cross-check."""
+
+from typing import Any
+
+from tlscost.manifest import Manifest, is_imported
+
+_PREFIX = "MBEDTLS_"
+_MOST_OPTIONS_SHOWN = 8
+_DEBUG = "MBEDTLS_DEBUG_C"
+# One build may spell out what another leaves to the library.
+_DEFAULTS = {
+    "MBEDTLS_SSL_IN_CONTENT_LEN": "16384",
+    "MBEDTLS_SSL_OUT_CONTENT_LEN": "16384",
+    "MBEDTLS_ECP_FIXED_POINT_OPTIM": "1",
+}
+
+
+def warnings(host: Manifest, device: Manifest) -> list[str]:
+    found = []
+    versions = [each["library"].get("version") for each in (host, device)]
+    hashes = {each["library"].get("source_sha256") for each in (host, device)}
+    if versions[0] != versions[1]:
+        found.append(f"the libraries differ: mbedTLS {versions[0]} against {versions[1]}")
+    elif len(hashes - {None}) > 1:
+        found.append(f"the libraries differ: both are mbedTLS {versions[0]}, from other sources")
+    if is_imported(host):
+        return [*found, "the host's results are imported, so its options are not known"]
+    levels = [_optimisation(each["build"]) for each in (host, device)]
+    if levels[0] != levels[1]:
+        found.append(f"the optimisation differs: {levels[0]} against {levels[1]}")
+    if options := _differing_options(host["build"], device["build"]):
+        more = len(options) - _MOST_OPTIONS_SHOWN
+        shown = options[:_MOST_OPTIONS_SHOWN] + [f"and {more} more"] * (more > 0)
+        found.append(f"the options differ: {', '.join(shown)}")
+    units = [_words(each["build"], "accelerators") for each in (host, device)]
+    if units[0] != units[1]:
+        first, second = (", ".join(each) or "none" for each in units)
+        found.append(f"the accelerators differ: {first} against {second}")
+    return found
+
+
+def notes(host: Manifest, device: Manifest) -> list[str]:
+    """Differences that are to be expected, and that move little."""
+    found = []
+    if _DEBUG in _macros(host["build"]).keys() - _macros(device["build"]).keys():
+        found.append("only the host's build has mbedTLS's debug calls, which print nothing")
+    levels = host["credentials"].keys() & device["credentials"].keys()
+    same_keys = all(host["credentials"][level] == device["credentials"][level] for level in levels)
+    if not is_imported(host) and not (same_keys and host["seed"] == device["seed"]):
+        found.append("the keys or seeds differ, which moves a cost by a little")
+    return found
+
+
+def _words(build: dict[str, Any], name: str) -> list[str]:
+    return list(map(str, value)) if isinstance(value := build.get(name), list) else []
+
+
+def _macros(build: dict[str, Any]) -> dict[str, Any]:
+    return value if isinstance(value := build.get("configuration"), dict) else {}
+
+
+def _optimisation(build: dict[str, Any]) -> str:
+    return next((flag for flag in _words(build, "flags") if flag.startswith("-O")), "unknown")
+
+
+def _differing_options(*builds: dict[str, Any]) -> list[str]:
+    first, second = ({**_DEFAULTS, **_macros(build)} for build in builds)
+    names = (first.keys() | second.keys()) - {_DEBUG}
+    for build in builds:
+        # A board tells only some options. An emulated build drops what no cell uses.
+        names &= set(_words(build, "configuration_covers") or names)
+        names -= set(_words(build, "changed_for_target"))
+
+    def shown(value: object) -> str:
+        return "unset" if value is None else str(value) or "set"
+
+    return [
+        f"{name.removeprefix(_PREFIX)} ({shown(first.get(name))} against {shown(second.get(name))})"
+        for name in sorted(names)
+        if first.get(name) != second.get(name) and not name.startswith(f"{_PREFIX}ARCH_IS_")
+    ]

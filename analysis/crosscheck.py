@@ -1,0 +1,201 @@
+"""How well the host's figures foretell a device's."""
+
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from tlscost.analysis import build_differences, scale_fit
+from tlscost.analysis.changed_leaves import changed_leaves
+from tlscost.analysis.dataset import Dataset
+from tlscost.analysis.record_costs import record_fits
+from tlscost.analysis.sections import Section, frame_of
+from tlscost.analysis.tree import PATH, grow_forest
+from tlscost.cost_model import PEERS, SEND
+from tlscost.errors import InputError
+from tlscost.suites import catalogue
+from tlscost.wording import SHORT_UNITS, counted
+
+DEFAULT_TOP = 5
+
+_SIDES = ("host", "device")
+_FIGURES = [*_SIDES, "ratio", "predicted", "error_percent"]
+_FIT = [
+    "over",
+    "points",
+    "scale",
+    "rank_correlation",
+    "median_error_percent",
+    "worst_error_percent",
+]
+_NOUNS = {"key_exchange": "key exchanges", "operation": "operations", "cipher": "ciphers"}
+
+
+@dataclass(frozen=True)
+class Side:
+    data: Dataset
+    metric: str
+
+    @property
+    def unit(self) -> str:
+        return "nanoseconds of CPU time" if self.metric == "cpu_ns" else SHORT_UNITS[self.metric]
+
+    @property
+    def origin(self) -> str:
+        return next(iter(self.data.measurements.values())).origin
+
+
+@dataclass(frozen=True)
+class Crosscheck:
+    host: Side
+    device: Side
+    headline: str
+    warnings: list[str]
+    notes: list[str]
+    sections: dict[str, Section]
+
+    @property
+    def sources(self) -> list[str]:
+        sides = zip(_SIDES, (self.host, self.device), strict=True)
+        return [f"{n.capitalize()}, in {s.unit}: {s.data.provenance(s.metric)}" for n, s in sides]
+
+
+def crosscheck(host: Side, device: Side, tolerance_percent: float, top: int | None) -> Crosscheck:
+    """Of each table of deviations it keeps the `top` worst rows, or all."""
+    host, device = _with_common_cells(host, device)
+    forests = [grow_forest(side.data, side.metric, tolerance_percent) for side in (host, device)]
+    leaves, choices = changed_leaves(*forests)
+    pairs = {
+        "key_exchange": _means(
+            host, device, "handshakes", "total", "key_exchange", "level", "peer"
+        ),
+        "operation": _means(host, device, "operations", "cost", "operation", "level"),
+        "cipher": _per_byte(host, device),
+    }
+    fitted = {
+        name: scale_fit.with_fit(frame.assign(ratio=frame["device"] / frame["host"]), *_SIDES)
+        for name, frame in pairs.items()
+    }
+    fitted = {name: frame for name, frame in fitted.items() if len(frame)}
+    sections = [
+        _leaf_section(leaves, tolerance_percent),
+        _fit_section(fitted, host, device),
+        *(_deviations(name, frame, top) for name, frame in fitted.items()),
+    ]
+    labels = {
+        f"{name}_{label}": value
+        for name, side in zip(_SIDES, (host, device), strict=True)
+        for label, value in (
+            ("target", side.data.target),
+            ("metric", side.metric),
+            ("origin", side.origin),
+        )
+    }
+    manifests = (host.data.manifest, device.data.manifest)
+    notes = build_differences.notes(*manifests)
+    notes += _cheapest_cipher(fitted["cipher"]) if "cipher" in fitted else [_NO_RECORDS]
+    return Crosscheck(
+        host,
+        device,
+        _headline(leaves, choices, device),
+        build_differences.warnings(*manifests),
+        notes,
+        {each.name: replace(each, frame=each.frame.assign(**labels)) for each in sections},
+    )
+
+
+_NO_RECORDS = "no cipher's records were measured on both, so ciphers are not compared"
+
+
+def _with_common_cells(host: Side, device: Side) -> tuple[Side, Side]:
+    """A mean over other suites would show as a deviation."""
+
+    def whole_cells(side: Side) -> set[tuple[int, str]]:
+        side.data.require_measured(side.metric)
+        peers = side.data.measured("handshakes", side.metric).groupby(["suite_id", "level"]).size()
+        return set(peers[peers == len(PEERS)].index)
+
+    common = whole_cells(host) & whole_cells(device)
+    if not common:
+        raise InputError(
+            f"{host.data.folder} and {device.data.folder} share no cell with both peers. "
+            "Run the same --suites and --levels into both."
+        )
+    first, second = (replace(side, data=side.data.only_cells(common)) for side in (host, device))
+    return first, second
+
+
+def _means(host: Side, device: Side, view: str, value: str, *keys: str) -> pd.DataFrame:
+    left, right = (
+        side.data.measured(view, side.metric).groupby(list(keys), sort=False)[value].mean()
+        for side in (host, device)
+    )
+    return pd.concat([left, right], axis="columns", keys=_SIDES, join="inner").reset_index()
+
+
+def _per_byte(host: Side, device: Side) -> pd.DataFrame:
+    keys = ["cipher", "direction"]
+    left, right = (
+        record_fits(side.data.records, side.metric)[[*keys, "per_byte"]]
+        .dropna()
+        .astype(dict.fromkeys(keys, "string"))
+        .rename(columns={"per_byte": name})
+        for name, side in zip(_SIDES, (host, device), strict=True)
+    )
+    return left.merge(right, on=keys)
+
+
+def _headline(leaves: pd.DataFrame, choices: int, device: Side) -> str:
+    cells = counted(len({(c.suite_id, c.level) for c, _ in device.data.measurements}), "cell")
+    if not choices:
+        return f"In the {cells} that both hold, no leaf has two key exchanges to choose from."
+    firsts = int((leaves["change"] == "choice").sum()) if len(leaves) else 0
+    return (
+        f"On the {device.data.target}, the first choice changes in {firsts} of the {choices} "
+        f"leaves that hold a choice, and only the later order in {len(leaves) - firsts} "
+        f"({cells} compared)."
+    )
+
+
+def _leaf_section(leaves: pd.DataFrame, tolerance_percent: float) -> Section:
+    return Section(
+        leaves,
+        [*PATH, "change", "extra_percent", "host_order", "device_order"],
+        f"Cheapest first; = joins key exchanges within {tolerance_percent:g}% of each other.\n"
+        "extra_percent is what the dearest of the host's first choices wastes on the device.",
+        "Decision-tree leaves whose answer changes",
+        "leaf",
+    )
+
+
+def _fit_section(fitted: dict[str, pd.DataFrame], host: Side, device: Side) -> Section:
+    rows = [{"over": name, **scale_fit.statistics(f, *_SIDES)} for name, f in fitted.items()]
+    return Section(
+        frame_of(rows, _FIT),
+        _FIT,
+        f"device = scale x host, with the device in {device.unit} and the host in {host.unit}.\n"
+        "The errors are of that one factor. Key exchanges and operations are means at each level; "
+        "ciphers are costs per byte.",
+        "How well one factor turns the host's costs into the device's",
+        "fit",
+    )
+
+
+def _deviations(name: str, frame: pd.DataFrame, top: int | None) -> Section:
+    rows = scale_fit.worst_first(frame, "device").iloc[:top].rename(columns={"fitted": "predicted"})
+    keys = [column for column in rows.columns if column not in _FIGURES]
+    part = f"{len(rows)} of {len(frame)}" if len(rows) < len(frame) else "all"
+    caption = "predicted is scale x host; a negative error means that the device pays more."
+    title = f"The {_NOUNS[name]} furthest from the factor ({part})"
+    return Section(rows, [*keys, *_FIGURES], caption * (name == "key_exchange"), title, name)
+
+
+def _cheapest_cipher(frame: pd.DataFrame) -> list[str]:
+    sound = {suite.cipher for suite in catalogue().values() if not suite.is_weak}
+    sent = frame[frame["cipher"].isin(sound) & (frame["direction"] == SEND)].set_index("cipher")
+    if len(sent) < 2:
+        return []
+    host, device = (sent[side].idxmin() for side in _SIDES)
+    where = (
+        f"{host} on both" if host == device else f"{host} on the host, and {device} on the device"
+    )
+    return [f"the cheapest sound cipher for each byte sent is {where}"]

@@ -1,0 +1,90 @@
+"""Turns a saved log of a board's serial output into a results folder."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from tlscost import manifest as manifests
+from tlscost.errors import InputError, MeasurementError
+from tlscost.folder import check_destination, open_journal
+from tlscost.merge import improvements
+from tlscost.profiler import record_phase
+from tlscost.profiler.device import frames
+from tlscost.profiler.device.answers import Reading, read_answer
+from tlscost.profiler.device.frames import Answer
+from tlscost.text_files import decode, read_bytes
+
+LIMIT_BYTES = 128 * 2**20
+
+
+@dataclass(frozen=True)
+class Imported:
+    readings: list[Reading]  # the best of each cell and cipher
+    spoilt: int  # answers with a line lost, whose cell has no whole answer either
+
+
+def import_log(path: Path, out: Path) -> Imported:
+    check_destination(out)
+    answers = list(_answers(decode(read_bytes(path, LIMIT_BYTES)).encode("ascii", "replace")))
+    runs = [each for each in answers if any(b.startswith(("run ", "peer ")) for b in each.bodies)]
+    whole = [each for each in runs if each.is_whole]
+    if not whole:
+        problem = "no whole result" if answers else "no line of tlscost's firmware"
+        raise InputError(
+            f"{path} holds {problem}. Save the monitor's output from before you type `start`, "
+            "with no lines wrapped; for callgrind files, pass their folder."
+        )
+    try:
+        readings = [read_answer(each.bodies) for each in whole]
+    except MeasurementError as error:
+        raise InputError(f"{path}: {error}. Flash the board from this tlscost.") from error
+    manifest = _manifest(path, readings)
+    # A later try of a cell replaces an earlier one, unless that has numbers and this has none.
+    by_status = sorted(readings, key=lambda each: each.measurement.status == "ok")
+    best = list({(r.measurement.cell, bool(r.transfers)): r for r in by_status}.values())
+    with open_journal(out, manifest) as journal:
+        cells = [each.measurement for each in best if not each.transfers]
+        journal.cells.append(improvements(cells, journal.cells))
+        records = [record_phase.to_records(r.measurement, r.traffic) for r in best if r.transfers]
+        journal.records.append(improvements(records, journal.records))
+    return Imported(best, _count_spoilt(runs))
+
+
+def _answers(text: bytes) -> Iterator[Answer]:
+    answer = None
+    for line in text.splitlines():
+        for frame in frames.decode(line) if frames.MARKER in line else ():
+            if frame.job == frames.BOOT_JOB:
+                continue
+            # A script that is played again repeats its job numbers.
+            if answer and (answer.has_ended or answer.job != frame.job or frame.number == 0):
+                yield answer
+                answer = None
+            answer = answer or Answer(frame.job)
+            answer.add(frame)
+    if answer:
+        yield answer
+
+
+def _count_spoilt(runs: list[Answer]) -> int:
+    """An answer that lost its first line cannot be told from a cell that was then repeated."""
+    whole = {each.bodies[0] for each in runs if each.is_whole}
+    return len(
+        {each.bodies[0] + str(each.job) * (not each.bodies[0].startswith("run ")) for each in runs}
+        - whole
+    )
+
+
+def _manifest(path: Path, readings: list[Reading]) -> manifests.Manifest:
+    first, *others = (
+        each.identity.manifest(each.seed, {each.measurement.cell.level: each.keys_fingerprint})
+        for each in readings
+    )
+    for other in others:
+        if differences := manifests.differences(other, first):
+            raise InputError(
+                f"{path} holds runs with different settings: later in it, {differences}. "
+                "Split it where they change, and import each part into a folder of its own."
+            )
+        first = manifests.combine(first, other)
+    return first

@@ -1,0 +1,50 @@
+#!/usr/bin/env bash
+# Runs the same cells on the host and on an ESP32, prints the cross-check, and writes a report.
+# Usage: crosscheck_esp32.sh [DIR] [flags of `tlscost run`]    DIR defaults to runs/esp32.
+# The device is an emulated ESP32-C3, unless --target and --port name a board.
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+out=runs/esp32
+if (($#)) && [[ $1 != -* ]]; then
+    out=$1
+    shift
+fi
+target=esp32c3 levels=(--levels "low,normal") place='' both=() device=() host=() build=()
+while (($#)); do
+    [[ $1 != --*=* ]] || set -- "${1%%=*}" "${1#*=}" "${@:2}"
+    case $1 in
+    -h | --help) exec sed -n '2,4s/^# //p' "${BASH_SOURCE[0]}" ;;
+    --flash | --bridged | --no-footprint) device+=("$1") && shift && continue ;;
+    --out | --target | --port | --log | --engines | --library | --preset | --level | --levels) ;;
+    *) both+=("$1") && shift && continue ;;
+    esac
+    (($# > 1)) || { echo "error: $1 needs a value." >&2 && exit 2; }
+    case $1 in
+    --out) out=$2 ;;
+    --target) target=$2 ;;
+    --port) device+=("$1" "$2") && place=-board ;;
+    --log) device+=("$1" "$2") ;;
+    --engines) host+=("$1" "$2") ;;
+    --library | --preset) build+=("$1" "$2") ;;
+    *) both+=("$1" "$2") && levels=() ;;
+    esac
+    shift 2
+done
+host+=("${build[@]}")
+# A board that is not flashed here runs the library that it has; the flags then choose the host's.
+[[ $place && " ${device[*]} " != *" --flash "* ]] || device+=("${build[@]}")
+
+PATH=$root/.venv/bin:$PATH
+command -v tlscost >/dev/null || make --silent -C "$root" setup
+status=0
+measure() {
+    # Status 1 means that some cells failed; the others are still worth comparing.
+    tlscost run "${levels[@]}" "${both[@]}" "$@" || status=$?
+    ((status <= 1)) || exit "$status"
+}
+measure --out "$out/$target$place" --target "$target" "${device[@]}"
+measure --out "$out/host" --engines callgrind "${host[@]}"
+tlscost crosscheck "$out/host" "$out/$target$place"
+tlscost report "$out/$target$place" --crosscheck "$out/host"
+exit "$status"
