@@ -1,0 +1,20 @@
+# The device program as an ESP-IDF application, on the SDK's own mbedTLS.
+cmake_minimum_required(VERSION 3.18)
+
+if(NOT EXISTS "$ENV{IDF_PATH}/tools/cmake/project.cmake")
+    message(FATAL_ERROR "IDF_PATH names no ESP-IDF. Source the SDK's export.sh, and use idf.py.")
+endif()
+include("$ENV{IDF_PATH}/tools/cmake/project.cmake")
+include(main/checks.cmake)
+include(main/probes.cmake)
+tlscost_check_sdk()
+
+set(COMPONENTS main)
+# Else git would name the version, and each commit would change the build's fingerprint.
+set(PROJECT_VER 1)
+project(tlscost)
+
+idf_component_get_property(mbedtls_component mbedtls COMPONENT_DIR)
+tlscost_check_tools("${mbedtls_component}/mbedtls")
+tlscost_check_fragments()
+tlscost_add_probes("${mbedtls_component}/mbedtls/library")

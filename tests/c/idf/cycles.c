@@ -1,0 +1,46 @@
+/* A made-up core. Its time passes only when it is spent, so each run counts the same. */
+#include "stand_in.h"
+
+#include "clock.h"
+
+#include <esp_clk_tree.h>
+#include <esp_cpu.h>
+#include <esp_timer.h>
+
+#define CYCLES_PER_READING 10
+#define CYCLES_PER_ROUND 4
+
+/* The counter wraps during the proof, and has no common zero with the timer. */
+#define COUNTER_AT_START (UINT32_MAX - 1000000U)
+
+static uint64_t elapsed;
+
+void stand_in_spend(uint64_t cycles)
+{
+    elapsed += cycles;
+}
+
+void tlscost_spin(uint32_t rounds)
+{
+    stand_in_spend((uint64_t)CYCLES_PER_ROUND * rounds);
+}
+
+uint32_t esp_cpu_get_cycle_count(void)
+{
+    /* On a chip, the port's interrupt would now be billed to TLS. */
+    assert(!stand_in_is_sending());
+    stand_in_spend(CYCLES_PER_READING);
+    return (uint32_t)(COUNTER_AT_START + elapsed);
+}
+
+int64_t esp_timer_get_time(void)
+{
+    return (int64_t)(elapsed / stand_in_setting("REAL_MHZ"));
+}
+
+esp_err_t esp_clk_tree_src_get_freq_hz(int clock, int precision, uint32_t *hertz)
+{
+    (void)precision;
+    *hertz = (uint32_t)(stand_in_setting("STATED_MHZ") * 1000000);
+    return clock == SOC_MOD_CLK_CPU ? ESP_OK : ESP_FAIL;
+}

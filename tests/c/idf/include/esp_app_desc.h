@@ -1,0 +1,8 @@
+#ifndef STAND_IN_ESP_APP_DESC_H
+#define STAND_IN_ESP_APP_DESC_H
+
+#include <stddef.h>
+
+int esp_app_get_elf_sha256(char *text, size_t capacity);
+
+#endif

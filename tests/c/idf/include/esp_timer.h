@@ -1,0 +1,8 @@
+#ifndef STAND_IN_ESP_TIMER_H
+#define STAND_IN_ESP_TIMER_H
+
+#include <stdint.h>
+
+int64_t esp_timer_get_time(void);
+
+#endif

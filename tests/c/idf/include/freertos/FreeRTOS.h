@@ -1,0 +1,12 @@
+#ifndef STAND_IN_FREERTOS_FREERTOS_H
+#define STAND_IN_FREERTOS_FREERTOS_H
+
+#include <stdint.h>
+
+typedef int BaseType_t;
+
+#define pdPASS 1
+#define portMAX_DELAY UINT32_MAX
+#define portNUM_PROCESSORS 2
+
+#endif

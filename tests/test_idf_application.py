@@ -1,0 +1,248 @@
+"""The ESP-IDF application's own C code, on the host, against a stand-in for the SDK.
+
+The stand-in's cycles are made up: these tests check the logic, and measure nothing.
+"""
+
+import os
+import subprocess
+import tty
+from contextlib import contextmanager
+
+import pytest
+
+from support import (
+    DEADLINE_S,
+    ECDHE_ECDSA,
+    PSK,
+    ROOT,
+    RSA,
+    cell,
+    ids,
+    rehearsed,
+    rig,
+    rows,
+    started,
+    tlscost,
+)
+from tlscost.cost_model import PEERS
+from tlscost.levels import parse_levels
+from tlscost.manifest import read_manifest
+from tlscost.profiler import machine
+from tlscost.profiler.credentials import ensure_credentials
+from tlscost.profiler.device import frames
+from tlscost.profiler.device.answers import read_answer
+from tlscost.profiler.device.commands import Orders
+from tlscost.profiler.programs import HARNESS_FLAGS, prepare_programs
+from tlscost.profiler.progress import Progress
+from tlscost.profiler.toolchain import NATIVE
+
+APPLICATION = ROOT / "esp32/idf/main"
+HARNESS = ROOT / "harness"
+STAND_IN = ROOT / "tests/c/idf"
+SANITIZE = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-g")
+CONFIGURED = ("main.c", "serial.c")
+CHIP = {"REAL_MHZ": 240, "STATED_MHZ": 240, "HEAP_BYTES": 250_000, "ALLOCATION_CYCLES": 100}
+COMPONENTS = ("overhead", "auth", "pfs", "certificate", "record")
+RC4, DHE_PSK = 138, 170
+
+
+@pytest.fixture(scope="module")
+def programs():
+    return prepare_programs("3.6", "default", machine.core_count(), Progress())
+
+
+@pytest.fixture(scope="module")
+def compiler(programs):
+    return [
+        *(NATIVE.compiler, *HARNESS_FLAGS, *SANITIZE, "-O0", "-DTLSCOST_MAX_COUNTERS=1"),
+        *programs.library.include_flags("-isystem"),
+        *("-iquote", HARNESS, "-iquote", APPLICATION, "-I", STAND_IN / "include"),
+    ]
+
+
+@pytest.fixture(scope="module")
+def build(programs, compiler, tmp_path_factory):
+    """Links the application with the given options of menuconfig on."""
+    folder = tmp_path_factory.mktemp("objects")
+    places = (APPLICATION, HARNESS, HARNESS / "device", STAND_IN)
+    left_out = (*CONFIGURED, "spin.c", "pool_memory.c")
+    shared = [file for place in places for file in place.glob("*.c") if file.name not in left_out]
+    subprocess.run([*compiler, "-c", *shared], cwd=folder, check=True)
+
+    def link(*options, extra=()):
+        program = tmp_path_factory.mktemp("application") / "application"
+        inputs = [*(APPLICATION / name for name in CONFIGURED), *extra, *folder.glob("*.o")]
+        inputs.append(programs.library.archive(probed=True))
+        defined = [f"-DCONFIG_{option}=1" for option in options]
+        subprocess.run([*compiler, *defined, *inputs, "-no-pie", "-o", program], check=True)
+        return program
+
+    return link
+
+
+@pytest.fixture(scope="module")
+def application(build):
+    return build("MBEDTLS_HARDWARE_AES", "MBEDTLS_HARDWARE_SHA", "MBEDTLS_HARDWARE_MPI")
+
+
+def environment(**changes):
+    return {name: str(value) for name, value in {**CHIP, **changes}.items()}
+
+
+@contextmanager
+def plugged_in(program, **changes):
+    """The path of a pseudo-terminal with the application behind it."""
+    near, far = os.openpty()
+    try:
+        tty.setraw(far)
+        options = {"stdin": near, "stdout": near, "stderr": None, "env": environment(**changes)}
+        with started([program], **options) as device:
+            yield os.ttyname(far)
+            assert device.poll() is None
+    finally:
+        os.close(near)
+        os.close(far)
+
+
+def run(port, out, suites, *options, status=0):
+    selection = ("--suites", ids(suites), "--levels", "low", "--out", out)
+    return tlscost("run", "--target", "esp32", "--port", port, *selection, *options, status=status)
+
+
+def table(out, *options):
+    return {(int(row["suite_id"]), row["peer"]): row for row in rows("table", out, *options)}
+
+
+@pytest.fixture(scope="module")
+def results(application, keys, tmp_path_factory):
+    out = tmp_path_factory.mktemp("board") / "results"
+    with plugged_in(application) as port:
+        run(port, out, [PSK, RSA, DHE_PSK, ECDHE_ECDSA, RC4], "--bridged")
+    return out
+
+
+@pytest.fixture(scope="module")
+def cycles(results):
+    return table(results, "--metric", "cycles")
+
+
+def test_cells_complete_with_components_that_sum(cycles):
+    for suite_id in (PSK, RSA, DHE_PSK, ECDHE_ECDSA):
+        for peer in PEERS:
+            row = cycles[suite_id, peer]
+            assert (row["status"], row["target"]) == ("ok", "esp32")
+            assert sum(int(row[name]) for name in COMPONENTS) == int(row["total"]) > 0
+            assert (int(row["auth"]) > 0) == (suite_id in (RSA, ECDHE_ECDSA))
+            assert (int(row["pfs"]) > 0) == (suite_id in (DHE_PSK, ECDHE_ECDSA))
+
+
+def test_time_is_cycles_at_the_stated_clock(results, cycles):
+    nanoseconds = table(results, "--metric", "cpu_ns")[ECDHE_ECDSA, "client"]["total"]
+    expected = int(cycles[ECDHE_ECDSA, "client"]["total"]) / 0.240
+    assert int(nanoseconds) == pytest.approx(expected, rel=1e-3)
+
+
+def test_the_manifest_names_the_build(results):
+    stated = read_manifest(results)["build"]
+    assert (stated["target"], stated["clock_hz"]) == ("esp32", 240_000_000)
+    assert stated["accelerators"] == ["aes", "sha", "mpi"]
+    assert (stated["firmware"], stated["firmware_id"]) == ("idf-v5.6.7", "0123456789abcdef")
+    assert stated["flags"] == ["-O2"]
+
+
+def test_a_suite_that_the_library_lacks_is_unsupported(cycles):
+    row = cycles[RC4, "client"]
+    assert (row["status"], row["total"]) == ("unsupported", "")
+    assert "lacks the suite" in row["reason"]
+
+
+def test_the_heap_is_metered_as_on_the_host(programs, cycles):
+    with rig() as test_rig:
+        on_the_host = rehearsed(test_rig, programs, [cell(programs, PSK), cell(programs, RSA)])
+    for rehearsal in on_the_host:
+        for peer in PEERS:
+            row, expected = cycles[rehearsal.cell.suite_id, peer], rehearsal.resources[peer]
+            assert int(row["heap_peak_bytes"]) == expected.heap_peak_bytes
+            assert int(row["heap_largest_bytes"]) == expected.heap_largest_bytes
+
+
+def test_out_of_memory_is_unsupported_and_spoils_no_later_cell(application, cycles, tmp_path):
+    room = sum(int(cycles[PSK, peer]["heap_peak_bytes"]) for peer in PEERS) + 1000
+    with plugged_in(application, HEAP_BYTES=room) as port:
+        for suite_id in (ECDHE_ECDSA, PSK):
+            run(port, tmp_path, [suite_id], "--bridged", "--no-records")
+    found = table(tmp_path, "--metric", "cycles")
+    assert found[ECDHE_ECDSA, "client"]["status"] == "unsupported"
+    assert f"out of memory: the {room:,} bytes" in found[ECDHE_ECDSA, "client"]["reason"]
+    for peer in PEERS:
+        for column in ("status", "total", "heap_peak_bytes"):
+            assert found[PSK, peer][column] == cycles[PSK, peer][column]
+
+
+def test_no_wrap_of_the_counter_is_lost(application, cycles, tmp_path):
+    """Each allocation now takes over two turns of the counter, and nothing else has changed."""
+    extra = 10_000_000_019
+    with plugged_in(application, ALLOCATION_CYCLES=CHIP["ALLOCATION_CYCLES"] + extra) as port:
+        run(port, tmp_path, [PSK], "--bridged", "--no-records")
+    slow = table(tmp_path, "--metric", "cycles")
+    for peer in PEERS:
+        added = int(slow[PSK, peer]["total"]) - int(cycles[PSK, peer]["total"])
+        allocations, rest = divmod(added, extra)
+        assert allocations > 0
+        assert rest == 0
+
+
+def test_a_wrong_clock_is_refused(application, keys, tmp_path):
+    with plugged_in(application, REAL_MHZ=160) as port:
+        refusal = run(port, tmp_path / "out", [PSK], "--bridged", status=2).stderr
+    assert "states 240 MHz" in refusal
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_pseudo_terminal_is_refused_unless_bridged(application, keys, tmp_path):
+    with plugged_in(application) as port:
+        refusal = run(port, tmp_path / "out", [PSK], status=2).stderr
+    assert "--bridged" in refusal
+    assert not (tmp_path / "out").exists()
+
+
+def test_start_plays_an_embedded_script_over_usb(build, programs, keys, tmp_path):
+    fingerprints = ensure_credentials(keys, parse_levels("low"), 1, Progress())
+    order = Orders(keys, fingerprints, 1).of(cell(programs, ECDHE_ECDSA))
+    commands = [*order.loads, order.run]
+    script = b"".join(frames.encode(job, text) for job, text in enumerate(commands, 1))
+    source = tmp_path / "script.c"
+    source.write_text(f"const char _binary_tlscost_script_start[] = {{{ids(script)},0}};\n")
+    program = build("ESP_CONSOLE_USB_SERIAL_JTAG", extra=["-DTLSCOST_HAS_SCRIPT", source])
+
+    # A monitor ends a typed line with a carriage return alone.
+    typed = {"input": b"start\r", "env": environment(), "timeout": DEADLINE_S}
+    output = subprocess.run([program], stdout=subprocess.PIPE, check=True, **typed).stdout
+    heard = [frame for line in output.splitlines() for frame in frames.decode(line)]
+    assert "type start" in heard[0].body
+    assert heard[-1].body == "idle message=the script has ended"
+    reading = read_answer([frame.body for frame in heard if frame.job == len(commands)])
+    assert (reading.measurement.status, reading.measurement.cell.suite_id) == ("ok", ECDHE_ECDSA)
+    assert reading.identity.accelerators == ()
+
+
+@pytest.mark.parametrize("off", ["aes", "sha", "mpi"])
+def test_an_accelerator_that_is_off_is_not_named(build, off):
+    (line,) = (APPLICATION.parent / "configs" / f"no-{off}").read_text().splitlines()
+    on = [name for name in ("aes", "sha", "mpi") if f"HARDWARE_{name.upper()}=n" not in line]
+    program = build(*(f"MBEDTLS_HARDWARE_{name.upper()}" for name in on))
+    asked = {"input": frames.encode(1, "hello"), "env": environment(), "timeout": DEADLINE_S}
+    output = subprocess.run([program], stdout=subprocess.PIPE, check=True, **asked).stdout
+    assert off not in on
+    assert f" accelerators={','.join(on)} ".encode() in output
+
+
+@pytest.mark.parametrize(
+    "option",
+    ["PM_ENABLE", "ESP_TASK_WDT_INIT", "MBEDTLS_AES_USE_INTERRUPT", "MBEDTLS_DYNAMIC_BUFFER"],
+)
+def test_a_setting_that_would_spoil_the_numbers_does_not_compile(compiler, option):
+    command = [*compiler, f"-DCONFIG_{option}=1", "-fsyntax-only", APPLICATION / "main.c"]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode != 0
+    assert f'#error "Turn {option} ' in result.stderr
