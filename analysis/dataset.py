@@ -22,7 +22,7 @@ from tlscost.levels import LEVELS
 from tlscost.manifest import Manifest, is_imported, read_manifest, target_of
 from tlscost.reference import reference_folder
 from tlscost.suites import catalogue
-from tlscost.targets import HOST
+from tlscost.targets import HOST, shares_sha_unit
 from tlscost.wording import board_text
 
 
@@ -218,7 +218,11 @@ class Dataset:
         )
         if self.is_from_board:
             chip = board_text(self.target, build["clock_hz"], build["accelerators"])
-            return f"Measured on an {chip}: mbedTLS {library}, {made}."
+            is_shared = shares_sha_unit(self.target, build["accelerators"])
+            shared = (
+                " The client holds its one SHA unit, so the server hashes in software." * is_shared
+            )
+            return f"Measured on an {chip}: mbedTLS {library}, {made}.{shared}"
         by = "QEMU" if QEMU in self.manifest["engines"] else "an emulator at a serial port"
         core = f"{self.target} ({build.get('architecture')})"
         return f"Emulated by {by}, for the {core}: mbedTLS {library}, {made}."

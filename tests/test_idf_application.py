@@ -4,6 +4,7 @@ The stand-in's cycles are made up: these tests check the logic, and measure noth
 """
 
 import os
+import random
 import subprocess
 import tty
 from contextlib import contextmanager
@@ -24,9 +25,10 @@ from support import (
     started,
     tlscost,
 )
-from tlscost.cost_model import PEERS
+from tlscost.cost_model import COMPONENTS, PEERS
 from tlscost.levels import parse_levels
 from tlscost.manifest import read_manifest
+from tlscost.measurements import Cell
 from tlscost.profiler import machine
 from tlscost.profiler.credentials import ensure_credentials
 from tlscost.profiler.device import frames
@@ -42,8 +44,7 @@ STAND_IN = ROOT / "tests/c/idf"
 SANITIZE = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-g")
 CONFIGURED = ("main.c", "serial.c")
 CHIP = {"REAL_MHZ": 240, "STATED_MHZ": 240, "HEAP_BYTES": 250_000, "ALLOCATION_CYCLES": 100}
-COMPONENTS = ("overhead", "auth", "pfs", "certificate", "record")
-RC4, DHE_PSK = 138, 170
+RC4, DHE_PSK, PSK_CBC = 138, 170, 174
 
 
 @pytest.fixture(scope="module")
@@ -65,7 +66,7 @@ def build(programs, compiler, tmp_path_factory):
     """Links the application with the given options of menuconfig on."""
     folder = tmp_path_factory.mktemp("objects")
     places = (APPLICATION, HARNESS, HARNESS / "device", STAND_IN)
-    left_out = (*CONFIGURED, "spin.c", "pool_memory.c")
+    left_out = (*CONFIGURED, "spin.c")
     shared = [file for place in places for file in place.glob("*.c") if file.name not in left_out]
     subprocess.run([*compiler, "-c", *shared], cwd=folder, check=True)
 
@@ -190,6 +191,40 @@ def test_no_wrap_of_the_counter_is_lost(application, cycles, tmp_path):
         allocations, rest = divmod(added, extra)
         assert allocations > 0
         assert rest == 0
+
+
+def test_records_that_a_shared_sha_unit_would_skew_are_withheld(application, build, tmp_path):
+    for program, status in ((application, "unsupported"), (build("MBEDTLS_HARDWARE_AES"), "ok")):
+        with plugged_in(program) as port:
+            run(port, tmp_path / status, [PSK, PSK_CBC], "--bridged")
+        found = rows("table", tmp_path / status, "--view", "records")
+        assert {row["cipher"]: row["status"] for row in found} == {
+            "AES-128-CBC-SHA256": status,
+            "AES-128-GCM-SHA256": "ok",
+        }
+        assert ("SHA unit" in tlscost("recommend", tmp_path / status, "--level", "low").stdout) == (
+            status == "unsupported"
+        )
+
+
+def test_no_command_upsets_it(application, keys):
+    """Each is a real command with a few bytes changed, in a frame that is intact."""
+    psk = Cell(library="", suite_id=PSK, level="low", group="", payload_bytes=5)
+    order = Orders(keys, {"low": "any"}, 1).of(psk, (1, 2))
+    chance, commands = random.Random(4), []
+    pieces = ["", " ", ",", "=", "-1", "x", "4294967296", "9" * 30, "12285", "0" * 600, ",1" * 20]
+    for _ in range(1500):
+        text = chance.choice([*order.loads, order.run])
+        start = chance.randrange(len(text))
+        commands.append(text[:start] + chance.choice(pieces) + text[start + chance.randrange(4) :])
+    commands += [*order.loads, order.run]
+    typed = b"".join(frames.encode(job, text) for job, text in enumerate(commands, 1))
+    asked = {"input": typed, "env": environment(), "timeout": DEADLINE_S}
+    output = subprocess.run([application], stdout=subprocess.PIPE, check=True, **asked).stdout
+    heard = [frame for line in output.splitlines() for frame in frames.decode(line)]
+    reasons = {frame.body.partition("=")[2] for frame in heard if frame.body.startswith("refused")}
+    assert reasons == {"malformed", "too_large", "not_loaded", "unknown"}
+    assert read_answer([f.body for f in heard if f.job == len(commands)]).measurement.status == "ok"
 
 
 def test_a_wrong_clock_is_refused(application, keys, tmp_path):

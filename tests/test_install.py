@@ -81,7 +81,7 @@ def test_the_sweep_script(programs, tmp_path, folder_flag):
 )
 def test_imports_go_one_way(folder, forbidden):
     modules = [file for file in (ROOT / folder).glob("*.py") if not file.name.startswith("__")]
-    modules += (ROOT / folder).glob("report/*.py")
+    modules += [*(ROOT / folder).glob("report/*.py"), *(ROOT / folder).glob("device/*.py")]
     assert modules
     for file in modules:
         for node in ast.walk(ast.parse(file.read_text())):

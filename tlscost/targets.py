@@ -1,5 +1,7 @@
 """Where a sweep can run."""
 
+from collections.abc import Collection
+
 from tlscost.errors import InputError
 
 HOST = "host"
@@ -20,3 +22,8 @@ def parse_target(text: str) -> str:
         if bare(target) == bare(text):
             return target
     raise InputError(f"unknown target '{text[:40]}'. Choose from {', '.join(TARGETS)}.")
+
+
+def shares_sha_unit(chip: str, accelerators: Collection[str]) -> bool:
+    """The classic ESP32's unit stays with one hash until that ends, and the client's come first."""
+    return chip == "esp32" and "sha" in accelerators

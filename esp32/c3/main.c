@@ -6,8 +6,8 @@
 
 #include <string.h>
 
-/* The crystal. Faster clocks need the PLL and a voltage that are set through undocumented
- * registers. SRAM has no wait states, so the cycles are the same at any clock. */
+/* The crystal. Faster clocks need analogue settings, for the PLL and the core's voltage, that only
+ * the SDK knows. No flash or cache is in use, so the cycles should not depend on the clock. */
 #define CLOCK_HZ 40000000U
 #define WATCHED_STACK_BYTES 8192
 

@@ -12,16 +12,21 @@ static uint32_t ticks(void)
     return low;
 }
 
+static uint32_t wraps(void)
+{
+    uint32_t high = 0;
+    TLSCOST_READ_CSR(MINSTRETH, high);
+    return high;
+}
+
 static uint64_t all_ticks(void)
 {
     uint32_t high = 0;
-    uint32_t high_again = 0;
     uint32_t low = 0;
     do {
-        TLSCOST_READ_CSR(MINSTRETH, high);
+        high = wraps();
         low = ticks();
-        TLSCOST_READ_CSR(MINSTRETH, high_again);
-    } while (high != high_again);
+    } while (high != wraps());
     return (uint64_t)high << 32U | low;
 }
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from tlscost.cost_model import BOARD, PEERS, origin_of
+from tlscost.cost_model import BOARD, PEERS, QEMU, origin_of
 from tlscost.errors import MeasurementError
 from tlscost.levels import LEVELS
 from tlscost.measurements import Cell, Measurement, PeerCosts, well_formed
@@ -15,6 +15,7 @@ from tlscost.profiler.plan import group_of
 from tlscost.profiler.result_lines import Lines, parse_lines
 from tlscost.profiler.traffic import Traffic, read_resources, read_traffic
 from tlscost.suites import catalogue
+from tlscost.targets import shares_sha_unit
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,15 @@ def read_answer(bodies: list[str], chip_heap_bytes: int | None = None) -> Readin
                     "do not hold both peers"
                 )
             raise_any_failure(peers)
+            if (
+                transfers
+                and not suite.is_aead
+                and shares_sha_unit(cell.target, identity.accelerators)
+            ):
+                raise UnsupportedError(
+                    "the sender holds the ESP32's one SHA unit, so the receiver's MAC would be "
+                    "software; a build with configs/no-sha gives this cipher's cost"
+                )
             confirm(cell, peers, transfers)
             costs = {p: _costs(identity, cell, p, peers[p], head.one("overhead")) for p in PEERS}
             measurement = Measurement(
@@ -121,7 +131,7 @@ def _with_fit(
     if measurement.status != "ok":
         return measurement
     if chip_heap_bytes is None:
-        return replace(measurement, fits_ram=True if measurement.engine == BOARD else None)
+        return replace(measurement, fits_ram=None if measurement.engine == QEMU else True)
     if needed_bytes <= chip_heap_bytes:
         return replace(measurement, fits_ram=True)
     reason = (

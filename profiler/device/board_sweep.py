@@ -50,7 +50,7 @@ def run_on_board(plan: Plan, board: Board, out: Path, progress: Progress) -> Out
         _log_file(board.log, out) as log,
         serial_port.open_port(board.port, log, was_reset=board.flash) as line,
     ):
-        device = Conversation(line, max(PATIENCE_S, min(plan.timeout_s or 0, 6 * PATIENCE_S)))
+        device = Conversation(line, min(plan.timeout_s or PATIENCE_S, 6 * PATIENCE_S))
         identity, available = _greet(device, plan.target, board)
         progress.note(_introduction(identity))
         orders = Orders(plan.keys, fingerprints, plan.seed)

@@ -18,9 +18,12 @@ FLASHABLE_TARGET = "esp32c3"
 ESPTOOL = (sys.executable, "-m", "esptool", "--chip", FLASHABLE_TARGET)
 
 _HARNESS = cache.BUNDLED / "harness"
+_SHARED_FOLDERS = (_HARNESS, _HARNESS / "device", _HARNESS / "bare")
 _C3 = cache.BUNDLED / "esp32" / "c3"
 _EMULATED_MEMORY_BYTES = 4 * 2**20
 _EMULATED_STACK_BYTES = 32768
+# Four record buffers, and little else: what the cheapest cell takes.
+_LEAST_HEAP_BYTES = 76_000
 _OLDEST_SERIES = (2, 28)
 
 
@@ -53,11 +56,12 @@ class Firmware:
 
     def flash_image(self) -> Path:
         """What goes to address 0 of the chip's flash, in the bootloader's place."""
-        if not self.chip_program.exists():
+        if (self.chip_heap_bytes or 0) < _LEAST_HEAP_BYTES:
             raise InputError(
                 f"mbedTLS {self.library.source.version} with preset {self.library.preset.name} is "
-                "too large for the ESP32-C3's SRAM. Use the default preset, or the ESP-IDF "
-                "application, which runs from flash: `tlscost build --target esp32c3 --idf`."
+                "too large for the ESP32-C3's SRAM, with two peers' heap. Leave out --library and "
+                "--preset, or use the ESP-IDF application, which has 3.6 and runs from flash: "
+                "`tlscost build --target esp32c3 --idf`."
             )
         name = f"tlscost-{FLASHABLE_TARGET}.bin"
         settings = ["--flash-mode", "dio", "--flash-freq", "40m", "--flash-size", "2MB"]
@@ -71,8 +75,8 @@ class Firmware:
 
 
 def firmware_sha256() -> str:
-    folders = (_HARNESS, _HARNESS / "device", _HARNESS / "qemu", _C3)
-    return cache.digest_files(cache.BUNDLED, (f for d in folders for f in d.glob("*.*")))
+    folders = (*_SHARED_FOLDERS, _HARNESS / "qemu", _C3)
+    return cache.digest_files(cache.BUNDLED, (f for d in folders for f in d.glob("*.[chSl]*")))
 
 
 def prepare_firmware(
@@ -129,7 +133,7 @@ def _compile_and_link(firmware: Firmware, build_id: str, jobs: int, probed: bool
         *("-iquote", str(_HARNESS), "-DTLSCOST_MAX_COUNTERS=1"),
         *(f'-DTLSCOST_{name}="{value}"' for name, value in labels.items()),
     ]
-    files = sorted([*_HARNESS.glob("*.c"), *(_HARNESS / "device").glob("*.c")])
+    files = sorted(file for each in _SHARED_FOLDERS for file in each.glob("*.c"))
     processes.run_all(([*compiler, "-c", file] for file in files), jobs, folder)
     shared = [*(folder / f"{file.stem}.o" for file in files), library.archive(probed=probed)]
 

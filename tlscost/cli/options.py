@@ -47,7 +47,6 @@ ChosenMetric = Annotated[
     ),
 ]
 ChosenPeer = Annotated[Peer | None, typer.Option(case_sensitive=False, help="Default: both.")]
-DEVICE_LEVELS = "low,normal"
 DEFAULT_TOLERANCE = f"{DEFAULT_TOLERANCE_PERCENT:g}%"
 Tolerance = Annotated[
     str,

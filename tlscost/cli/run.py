@@ -106,7 +106,7 @@ def run(
     """Measure handshakes into a results folder. Running it again resumes.
 
     By default it measures those of the classic 161 suites that the library has, at all levels.
-    On a device the default levels are low and normal: one cell above them can take minutes.
+    With --target, both peers run on an emulated core, or on the board at --port.
     """
     if math.isnan(time_budget) or math.isnan(timeout or 0):
         raise InputError("--time-budget and --timeout take a number of seconds.")
@@ -126,7 +126,7 @@ def run(
         library=library,
         preset=preset.value,
         suites=options.chosen_suites(suites, suites_file) or classic_suites(),
-        levels=options.chosen_levels(levels, "all" if target == HOST else options.DEVICE_LEVELS),
+        levels=options.chosen_levels(levels),
         engines=_parse_engines(engines) if engines is not None else list(HOST_ENGINES),
         exact=exact,
         records=records,
@@ -139,13 +139,13 @@ def run(
         time_budget_s=time_budget,
         timeout_s=timeout,
     )
+    if target != HOST and not levels:
+        say("The two highest levels take nearly all the time; --levels low,normal leaves them out.")
     with closing(TerminalProgress()) as progress:
         if board:
             outcome = run_on_board(plan, board, out, progress)
         else:
             outcome = (run_sweep if target == HOST else run_emulated)(plan, out, progress)
-    if target != HOST and not levels:
-        say("Levels low and normal were run; --levels adds high and very-high.")
     summarise(outcome, shlex.quote(str(out)), target)
 
 

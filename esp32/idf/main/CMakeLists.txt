@@ -1,6 +1,5 @@
 get_filename_component(harness "${CMAKE_CURRENT_LIST_DIR}/../../../harness" ABSOLUTE)
 file(GLOB sources "${CMAKE_CURRENT_LIST_DIR}/*.c" "${harness}/*.c" "${harness}/device/*.c")
-list(REMOVE_ITEM sources "${harness}/device/pool_memory.c")
 
 idf_component_register(SRCS ${sources} PRIV_REQUIRES driver esp_app_format esp_timer mbedtls)
 

@@ -1,6 +1,6 @@
 /* memory.h without an SDK: the pool, over what the linker script leaves free. */
 #include "compat.h"
-#include "memory.h"
+#include "device/memory.h"
 #include "pool.h"
 
 extern tlscost_grain heap_start[] __asm__("__heap_start");

@@ -1,0 +1,252 @@
+"""The image that a user flashes, booted in an emulator and driven through a pseudo-terminal."""
+
+import ctypes
+import json
+import subprocess
+from functools import partial
+from pathlib import Path
+
+import pytest
+import serial
+
+from emulated_board import powered
+from support import PSK, ROOT, RSA, ids, rows, tlscost
+
+PSK_CCM, PSK_CBC, ECDHE_PSK = 49316, 174, 49207
+THREE = [PSK, PSK_CBC, PSK_CCM]
+FIGURES = ["suite_id", "peer", "total", "overhead", "auth", "pfs", "record", "heap_peak_bytes"]
+
+
+@pytest.fixture(scope="module")
+def image(keys):
+    built = {row["item"]: Path(row["path"]) for row in rows("build", "--target", "esp32c3")}
+    return built["image"].read_bytes()
+
+
+@pytest.fixture(scope="module")
+def tally(tmp_path_factory):
+    library = tmp_path_factory.mktemp("tally") / "tally.so"
+    flags = ["-O2", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC"]
+    subprocess.run(["gcc", *flags, ROOT / "tests/c/tally.c", "-o", library], check=True)
+    return ctypes.CDLL(str(library)).tally
+
+
+@pytest.fixture
+def board(image, tally, tmp_path):
+    return partial(powered, tmp_path / "ttyUSB0", image, tally)
+
+
+def run(board, out, suite_ids, *flags, levels="low", records=False, status=0):
+    selection = ["--suites", ids(suite_ids), "--levels", levels, *["--no-records"] * (not records)]
+    port = ["--target", "esp32c3", "--port", board.port]
+    return tlscost("run", *port, "--out", out, *selection, *flags, status=status)
+
+
+def figures(folder, *flags):
+    return [[row[name] for name in FIGURES] for row in rows("table", folder, *flags)]
+
+
+@pytest.fixture(scope="module")
+def undisturbed(image, tally, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("undisturbed")
+    with powered(folder / "tty", image, tally) as board:
+        run(board, folder / "out", THREE)
+    return figures(folder / "out")
+
+
+def at(marker, *, nth=1, times=1):
+    """Makes a fault strike at the nth line that holds the marker, and at so many after it."""
+
+    def decorate(strike):
+        seen = 0
+
+        def spoil(board, line):
+            nonlocal seen
+            seen += marker in line
+            return strike(board, line) if marker in line and nth <= seen < nth + times else line
+
+        return spoil
+
+    return decorate
+
+
+def test_esptool_flashes_it_and_it_counts_as_qemu_does(image, tally, tmp_path):
+    suite_ids, log = [PSK, RSA, ECDHE_PSK], tmp_path / "monitor.log"
+    with powered(tmp_path / "tty", b"", tally) as board:
+        result = run(board, tmp_path / "port", suite_ids, "--flash", "--log", log)
+    assert board.flash[: len(image)] == image
+    assert "so it is an emulator" in result.stderr
+    same = ["--suites", ids(suite_ids), "--levels", "low", "--no-records", "--no-footprint"]
+    tlscost("run", "--target", "esp32c3", "--out", tmp_path / "qemu", *same)
+
+    on_port, on_qemu = rows("table", tmp_path / "port"), rows("table", tmp_path / "qemu")
+    assert len(on_port) == 6
+    for ours, theirs in zip(on_port, on_qemu, strict=True):
+        assert (ours["origin"], ours["metric"]) == ("emulated", "instructions")
+        # The linker shortens other references to variables in each layout.
+        assert int(ours["total"]) == pytest.approx(int(theirs["total"]), rel=0.005)
+        for name in ("heap_peak_bytes", "stack_peak_bytes", "sent_bytes", "round_trips"):
+            assert ours[name] == theirs[name]
+    assert (
+        "neither cycles nor time"
+        in tlscost("table", tmp_path / "port", "--metric", "cpu_ns", status=2).stderr
+    )
+
+    tlscost("import", log, "--out", tmp_path / "imported")
+    assert rows("table", tmp_path / "imported") == on_port
+    tlscost("merge", tmp_path / "imported", tmp_path / "port", "--out", tmp_path / "both")
+
+
+def test_a_counter_of_cycles_gives_time_at_the_stated_clock(board, undisturbed, tmp_path):
+    out = tmp_path / "out"
+    with board(connector="usb", cycles_per_instruction=2) as pretending:
+        assert "pass --bridged" in run(pretending, out, THREE, status=2).stderr
+        assert not out.exists()
+        run(pretending, out, THREE, "--bridged")
+    cycles, times = (rows("table", out, "--metric", name) for name in ("cycles", "cpu_ns"))
+    # The counter wrapped on the way.
+    assert [int(row["total"]) for row in cycles] == [2 * int(row[2]) for row in undisturbed]
+    assert [int(row["total"]) for row in times] == [25 * int(row["total"]) for row in cycles]
+    assert {row["origin"] for row in cycles} == {"measured"}
+    assert "esp32c3 at 40 MHz (accelerators: none)" in tlscost("tree", out).stdout
+    assert "a board gives" in tlscost("table", out, "--metric", "instructions", status=2).stderr
+    assert json.loads((out / "manifest.json").read_text())["build"]["clock_hz"] == 40_000_000
+    assert "nanoseconds of CPU time" in tlscost("crosscheck", out).stdout
+
+
+def flip_a_digit(_board, line):
+    return line.replace(b"counts=", b"counts=1")
+
+
+def drop(_board, _line):
+    return b""
+
+
+def reset(board, line):
+    board.reset()
+    return line[:20]
+
+
+def trap(board, line):
+    board.chip.trap_at_next_reading = True
+    return line
+
+
+def reconnect(board, _line):
+    board.plug_in()
+    board.reset()
+    return b""
+
+
+@pytest.mark.parametrize(
+    ("marker", "nth", "strike"),
+    [
+        (b" span ", 70, flip_a_digit),
+        (b" run ", 2, drop),
+        (b" end ", 4, drop),
+        (b" span ", 70, reset),
+        (b" run ", 2, trap),
+        (b" span ", 70, reconnect),
+    ],
+)
+def test_a_fault_costs_one_more_try(board, undisturbed, tmp_path, marker, nth, strike):
+    with board(at(marker, nth=nth)(strike)) as spoilt:
+        result = run(spoilt, tmp_path / "out", THREE)
+    assert "Asked again" in result.stderr
+    assert figures(tmp_path / "out") == undisturbed
+
+
+def test_noise_in_a_command(board, undisturbed, tmp_path):
+    received = bytearray()
+
+    def spoil_byte(byte):
+        received.append(byte)
+        is_first_seed = received.endswith(b"seed=1") and received.count(b"seed=") == 1
+        return byte ^ 2 * is_first_seed
+
+    with board(spoil_byte=spoil_byte) as spoilt:
+        assert "Asked again" in run(spoilt, tmp_path / "out", THREE).stderr
+    assert figures(tmp_path / "out") == undisturbed
+
+
+def test_a_cell_that_always_crashes_fails_alone(board, undisturbed, tmp_path):
+    out = tmp_path / "out"
+    with board(at(b" run suite=%d " % PSK_CBC, times=3)(trap)) as spoilt:
+        result = run(spoilt, out, THREE, status=1)
+        assert "restarted after a trap 7 at 0x4038" in result.stderr
+        assert [row["status"] for row in rows("table", out)][::2] == ["ok", "failed", "ok"]
+        assert "2 from an earlier run" in run(spoilt, out, THREE).stderr
+    assert figures(out) == undisturbed
+
+
+def test_an_unplugged_cable_loses_nothing_finished(board, undisturbed, tmp_path):
+    def unplug(board, _line):
+        board.unplug()
+        return b""
+
+    out = tmp_path / "out"
+    with board(at(b" run ", nth=3)(unplug)) as spoilt:
+        assert "is the cable unplugged?" in run(spoilt, out, THREE, status=1).stderr
+    assert figures(out) == undisturbed[:4]
+    with board() as plugged_in:
+        assert "2 from an earlier run" in run(plugged_in, out, THREE).stderr
+    assert sum(b" run " in line for line in plugged_in.lines) == 1
+    assert figures(out) == undisturbed
+
+
+def test_a_board_that_falls_silent_ends_the_run(board, undisturbed, tmp_path):
+    lost = []
+
+    def spoil(_board, line):
+        if lost or b" run suite=%d " % PSK_CBC in line:
+            lost.append(line)
+            return line * (len(lost) == 1)
+        return line
+
+    with board(spoil) as spoilt:
+        result = run(spoilt, tmp_path / "out", THREE, "--timeout", "4", status=1)
+    assert "no longer answers" in result.stderr
+    assert figures(tmp_path / "out", "--suites", PSK) == undisturbed[:2]
+
+
+def test_out_of_memory_is_what_qemu_foretells(board, tmp_path):
+    with board() as plain:
+        run(plain, tmp_path / "out", [RSA, PSK], levels="very-high")
+        run(plain, tmp_path / "out", [PSK], records=True)
+    table = rows("table", tmp_path / "out", "--peer", "client")
+    assert [(row["status"], row["fits_ram"]) for row in table] == [
+        ("ok", "yes"),
+        ("ok", "yes"),
+        ("unsupported", "no"),
+    ]
+    assert table[2]["reason"].startswith("out of memory")
+    assert table[2]["total"] == ""
+    assert len(rows("table", tmp_path / "out", "--view", "records")) == 2
+
+
+def test_ports_that_cannot_serve(board, tmp_path):
+    def error(*flags):
+        selection = ["--suites", PSK, "--levels", "low", "--out", tmp_path / "out"]
+        return tlscost("run", *selection, *flags, status=2).stderr
+
+    with board() as plain:
+        assert "is an esp32c3" in error("--target", "esp32s3", "--port", plain.port)
+        with serial.Serial(str(plain.port), exclusive=True):
+            assert "another program has it" in error("--target", "esp32c3", "--port", plain.port)
+    with board(cycles_per_instruction=20) as absurd:
+        assert "neither those nor cycles" in error("--target", "esp32c3", "--port", absurd.port)
+    (tmp_path / "notes").write_text("mine")
+    assert "is no serial port" in error("--target", "esp32c3", "--port", tmp_path / "notes")
+    assert "does not exist" in error("--target", "esp32c3", "--port", tmp_path / "none")
+    assert "needs the board's chip" in error("--port", tmp_path / "none")
+    assert "Pass the board's --port" in error("--target", "esp32")
+    assert "Pass its --port" in error("--target", "esp32c3", "--flash")
+    assert "with ESP-IDF" in error("--target", "esp32", "--port", tmp_path / "none", "--flash")
+    assert not (tmp_path / "out").exists()
+
+
+def test_other_firmware_is_told_from_silence(board, tmp_path):
+    with board(lambda _board, _line: b"I (312) app: hello world\r\n") as foreign:
+        result = run(foreign, tmp_path / "out", [PSK], "--timeout", "1", status=2)
+    assert "sends other text" in result.stderr
+    assert "--flash" in result.stderr
