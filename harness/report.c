@@ -24,6 +24,19 @@ void tlscost_report(tlscost_output_fn output, const char *format, ...)
     output(line);
 }
 
+tlscost_decimal tlscost_in_decimal(uint64_t number)
+{
+    tlscost_decimal decimal = {""};
+    size_t length = 1;
+    for (uint64_t rest = number; rest >= 10; rest /= 10) {
+        length++;
+    }
+    for (; length > 0; number /= 10) {
+        decimal.text[--length] = (char)('0' + number % 10);
+    }
+    return decimal;
+}
+
 void tlscost_report_library(tlscost_output_fn output)
 {
     tlscost_needs needs;
@@ -156,11 +169,11 @@ void tlscost_report_spans(tlscost_output_fn output, const tlscost_probes *probes
 {
     for (int i = 0; i < probes->span_count; i++) {
         const tlscost_span *span = &probes->spans[i];
-        char counts[TLSCOST_MAX_COUNTERS * sizeof ",18446744073709551615"] = "";
+        char counts[TLSCOST_MAX_COUNTERS * (1 + sizeof(tlscost_decimal))] = "";
         for (unsigned counter = 0; counter < TLSCOST_MAX_COUNTERS; counter++) {
             const size_t length = strlen(counts);
-            (void)snprintf(counts + length, sizeof counts - length, ",%" PRIu64,
-                           span->counts[counter]);
+            const tlscost_decimal count = tlscost_in_decimal(span->counts[counter]);
+            (void)snprintf(counts + length, sizeof counts - length, ",%s", count.text);
         }
         tlscost_report(output, "span parent=%d name=%" PRIuPTR " intervals=%" PRIu32 " counts=%s",
                        span->parent, span->name, span->intervals, counts + 1);

@@ -13,6 +13,13 @@ typedef void (*tlscost_output_fn)(const char *line);
 __attribute__((format(printf, 2, 3))) void tlscost_report(tlscost_output_fn output,
                                                           const char *format, ...);
 
+/* A small printf has no 64-bit numbers. */
+typedef struct {
+    char text[sizeof "18446744073709551615"];
+} tlscost_decimal;
+
+tlscost_decimal tlscost_in_decimal(uint64_t number);
+
 void tlscost_report_library(tlscost_output_fn output);
 
 /* `result` is what tlscost_peer_run returned. */

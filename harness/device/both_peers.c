@@ -6,8 +6,6 @@
 #include "setup.h"
 #include "wire.h"
 
-#include <inttypes.h>
-
 typedef struct {
     tlscost_scenario scenario;
     tlscost_wire_end end;
@@ -132,7 +130,8 @@ void tlscost_run_both_peers(const tlscost_request *request, tlscost_counter *cou
     (void)mbedtls_platform_set_time(tlscost_fixed_time);
 #endif
     tlscost_hooks_find_prf(&sides[0].probes, counter);
-    const uint64_t overhead = tlscost_hooks_overhead(&sides[0].probes, counter);
+    const tlscost_decimal overhead =
+        tlscost_in_decimal(tlscost_hooks_overhead(&sides[0].probes, counter));
 
     const size_t free_bytes = tlscost_memory_begin();
     wire.written = wire.read = 0;
@@ -140,7 +139,7 @@ void tlscost_run_both_peers(const tlscost_request *request, tlscost_counter *cou
     begin(&sides[TLSCOST_SERVER], TLSCOST_SERVER, request, counter, stack_bytes);
     take_turns();
 
-    tlscost_report(output, "overhead counts=%" PRIu64, overhead);
+    tlscost_report(output, "overhead counts=%s", overhead.text);
     tlscost_report(output, "heap free_bytes=%zu needed_bytes=%zu exhausted=%s", free_bytes,
                    tlscost_memory_needed(), tlscost_device_memory.exhausted ? "yes" : "no");
     report(&sides[TLSCOST_CLIENT], &sides[TLSCOST_SERVER], output);

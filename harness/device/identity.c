@@ -24,8 +24,11 @@ void tlscost_report_identity(tlscost_output_fn output, const tlscost_board *boar
 
 void tlscost_report_proof(tlscost_output_fn output, const tlscost_proof *proof)
 {
-    tlscost_report(output, "proof instructions=%" PRIu64 " counted=%" PRIu64 " rough=%" PRIu64,
-                   2 * (uint64_t)proof->rounds, proof->counted, proof->rough);
+    const tlscost_decimal instructions = tlscost_in_decimal(2 * (uint64_t)proof->rounds);
+    const tlscost_decimal counted = tlscost_in_decimal(proof->counted);
+    const tlscost_decimal rough = tlscost_in_decimal(proof->rough);
+    tlscost_report(output, "proof instructions=%s counted=%s rough=%s", instructions.text,
+                   counted.text, rough.text);
 }
 
 void tlscost_report_suites(tlscost_output_fn output)

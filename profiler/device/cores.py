@@ -4,6 +4,12 @@ from dataclasses import dataclass
 
 from tlscost.profiler.toolchain import Toolchain
 
+# The C library's default build copies and clears memory a byte at a time, which adds up to
+# a half to a handshake. Its `release` build goes by words, as an SDK's does.
+_FLAGS = (
+    *("--specs=picolibc.specs", "--picolibc-buildtype=release", "-DPICOLIBC_INTEGER_PRINTF_SCANF"),
+    *("-ffunction-sections", "-fdata-sections"),
+)
 _DEFINED = ("MBEDTLS_NO_PLATFORM_ENTROPY", "MBEDTLS_PLATFORM_MS_TIME_ALT")
 _NEEDS_AN_OPERATING_SYSTEM = (
     "FS_IO",
@@ -65,12 +71,11 @@ class Core:
 
     @property
     def toolchain(self) -> Toolchain:
-        common = ("--specs=picolibc.specs", "-ffunction-sections", "-fdata-sections")
         undefined = tuple(
             f"MBEDTLS_{n}" for n in (*_NEEDS_AN_OPERATING_SYSTEM, *_LEFT_OUT_FOR_ROOM)
         )
         return Toolchain(
-            self.target, self.family.prefix, (*self.flags, *common), _DEFINED, undefined
+            self.target, self.family.prefix, (*self.flags, *_FLAGS), _DEFINED, undefined
         )
 
 

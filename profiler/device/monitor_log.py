@@ -68,11 +68,13 @@ def _answers(text: bytes) -> Iterator[Answer]:
 
 def _count_spoilt(runs: list[Answer]) -> int:
     """An answer that lost its first line cannot be told from a cell that was then repeated."""
-    whole = {each.bodies[0] for each in runs if each.is_whole}
-    return len(
-        {each.bodies[0] + str(each.job) * (not each.bodies[0].startswith("run ")) for each in runs}
-        - whole
-    )
+    commands = [
+        (each.bodies[0], each.is_whole) for each in runs if each.bodies[0].startswith("run ")
+    ]
+    missing = {command for command, _ in commands} - {
+        command for command, whole in commands if whole
+    }
+    return len(missing) + len(runs) - len(commands)
 
 
 def _manifest(path: Path, readings: list[Reading]) -> manifests.Manifest:

@@ -45,19 +45,23 @@ class _Pipe:
         """Each cell has a QEMU of its own, so none is ever in the midst of another."""
 
 
-@contextmanager
-def emulate(firmware: Firmware) -> Iterator[Conversation]:
+def command_for(firmware: Firmware) -> list[str]:
+    """To run in the firmware's folder. Its standard input and output are the line."""
     core = firmware.core
-    command = [
+    return [
         *(core.family.emulator, *core.machine, "-nodefaults", "-display", "none", "-nic", "none"),
         *("-semihosting", "-icount", f"shift={core.family.icount_shift},sleep=off"),
         *("-kernel", firmware.emulated.name),
     ]
+
+
+@contextmanager
+def emulate(firmware: Firmware) -> Iterator[Conversation]:
     ours, theirs = socket.socketpair()
     with ours:
         with theirs:
             streams = {"stdin": theirs, "stdout": theirs, "stderr": subprocess.STDOUT}
-            process = processes.spawn(command, cwd=firmware.folder, **streams)
+            process = processes.spawn(command_for(firmware), cwd=firmware.folder, **streams)
         try:
             yield Conversation(_Pipe(ours), _PATIENCE_S)
         finally:
