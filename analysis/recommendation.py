@@ -205,7 +205,7 @@ def _caption(data: Dataset, metric: str, needs: Needs, pool: Pool) -> str:
         )
     if any(each.flash for each in pool.connections):
         lines.append(
-            "flash_bytes is predicted from two links, of the key exchange and of the cipher; "
+            "flash_bytes is predicted from links of the key exchange and of the cipher; "
             "`table --view footprint` says what it holds."
         )
     return "\n".join([*lines, f"{data.provenance(metric)} {data.caveat}".strip()])

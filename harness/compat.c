@@ -55,6 +55,7 @@ void tlscost_compat_offer_curves(mbedtls_ssl_config *config, tlscost_curve_list 
 }
 #endif
 
+#if defined(MBEDTLS_PK_PARSE_C)
 int tlscost_compat_parse_key(mbedtls_pk_context *key, const unsigned char *data, size_t size,
                              mbedtls_ctr_drbg_context *generator)
 {
@@ -65,6 +66,7 @@ int tlscost_compat_parse_key(mbedtls_pk_context *key, const unsigned char *data,
     return mbedtls_pk_parse_key(key, data, size, NULL, 0);
 #endif
 }
+#endif
 
 mbedtls_ecp_group_id tlscost_compat_agreed_curve(const mbedtls_ssl_context *ssl)
 {

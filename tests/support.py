@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from tlscost.cost_model import CEST_WEIGHTS
+from tlscost.cost_model import CEST_WEIGHTS, origin_of
 from tlscost.folder import open_journal
 from tlscost.levels import LEVELS
 from tlscost.manifest import read_manifest
@@ -61,8 +61,10 @@ def rows(*arguments, **options):
 
 def made_up_results(folder, costs, library="0.0"):
     """A folder in which `costs[engine, key exchange, level][peer]` are the operations' costs."""
-    counters = {"callgrind": list(CEST_WEIGHTS), "papi": ["cpu_ns"]}
-    with open_journal(folder, read_manifest(FIXTURE)) as journal:
+    counters = {"callgrind": list(CEST_WEIGHTS), "papi": ["cpu_ns"], "qemu": ["instructions"]}
+    is_emulated = any(engine == "qemu" for engine, _, _ in costs)
+    manifest = read_manifest(reference_folder("esp32c3") if is_emulated else FIXTURE)
+    with open_journal(folder, manifest) as journal:
         for (engine, key_exchange, level), peers in costs.items():
             suite, zeros = typical_suite(key_exchange), [0] * len(counters[engine])
             made_up = Cell(
@@ -75,7 +77,9 @@ def made_up_results(folder, costs, library="0.0"):
             billed = {
                 p: PeerCosts(None, counters[engine], s, [zeros], zeros) for p, s in spans.items()
             }
-            journal.cells.append([Measurement(made_up, engine, peers=billed)])
+            journal.cells.append(
+                [Measurement(made_up, engine, origin=origin_of(engine), peers=billed)]
+            )
     return folder
 
 

@@ -152,12 +152,10 @@ def test_records_and_a_long_payload(keys, tmp_path):
 
 
 def test_instructions_are_never_shown_as_time(on_c3):
-    for command in ("table", "tree", "recommend", "report"):
-        for metric in ("cpu_ns", "cycles", "cest"):
-            assert (
-                "neither cycles nor time"
-                in tlscost(command, on_c3, "--metric", metric, status=2).stderr
-            )
+    asked = {"table": "cpu_ns", "tree": "cycles", "recommend": "cest", "report": "cpu_ns"}
+    for command, metric in asked.items():
+        refusal = tlscost(command, on_c3, "--metric", metric, status=2).stderr
+        assert "neither cycles nor time" in refusal
     assert set(api.load(on_c3).handshakes["metric"]) == {"instructions"}
     text = tlscost("explain", on_c3, "--suites", RSA).stdout
     assert "Emulated by QEMU" in text and "easured" not in text

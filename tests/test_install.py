@@ -55,6 +55,13 @@ def test_run_works_from_any_folder(programs, repository, tmp_path, origin):
     run(python, "-m", "tlscost", "report", "my results", **here)
     assert "<svg" in (home / "my results/report.html").read_text()
     assert "MBEDTLS_TLS_ECDHE_" in run(python, "-m", "tlscost", "recommend", "--pfs", **here)
+    device = ["--target", "esp32c3", "--suites", "168", "--levels", "low", "--no-records"]
+    if origin == "wheel":
+        run(python, "-m", "tlscost", "run", "--out", "my chip", *device, **here)
+        assert "esp32c3" in run(python, "-m", "tlscost", "crosscheck", "my chip", **here)
+        assert ".bin" in run(python, "-m", "tlscost", "build", *device[:2], **here)
+        shipped = {file.relative_to(site / "tlscost") for file in site.glob("tlscost/esp32/**/*")}
+        assert shipped >= {file.relative_to(repository) for file in repository.glob("esp32/**/*")}
     assert (home / "my keys/normal").stat().st_mode & 0o077 == 0
     assert not list((home / "my keys").rglob("ca-*.key"))
 

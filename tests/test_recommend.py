@@ -69,7 +69,7 @@ def test_much_data_changes_the_choice(reference):
     assert "CHACHA20" not in ranking(reference, payload_bytes=0)[0]["suite"]
     assert "CHACHA20" in ranking(reference, payload_bytes=10**6)[0]["suite"]
     classic = reference.only(suite_ids=[s.id for s in catalogue().values() if s.is_classic])
-    classic = Dataset(REFERENCE, reference.manifest, classic.measurements, reference.records)
+    classic = Dataset(REFERENCE, reference.manifest, classic.measurements, reference.records, {})
     answer = recommend(classic, "cest", Needs(payload_bytes=10**6), 1)
     saving = 100 * (1 - ranking(reference, payload_bytes=10**6)[0]["cost"] / answer.best.cost)
     assert f"would save about {saving:.0f}% of the connection" in answer.notes[-1]
@@ -155,7 +155,7 @@ def test_a_cbc_choice_names_its_condition_and_an_alternative():
 
 def test_a_cipher_without_records_is_named(reference):
     records = {key: each for key, each in reference.records.items() if key[0] != "AES-128-CCM"}
-    partial = Dataset(REFERENCE, reference.manifest, reference.measurements, records)
+    partial = Dataset(REFERENCE, reference.manifest, reference.measurements, records, {})
     whole = recommend(partial, "cest", Needs(), None)
     assert "for AES-128-CCM, so handshakes alone" in whole.remarks[0]
     assert {row["data"] for row in whole.ranking.rows} == {None}

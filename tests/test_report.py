@@ -109,6 +109,26 @@ def test_the_answer_comes_first_and_every_chapter_has_a_chart(browser, full):
     assert str(REFERENCE) not in full.read_text()
 
 
+def test_a_device_s_page_opens_on_the_crosscheck(browser, tmp_path):
+    page = tmp_path / "device.html"
+    tlscost("report", "--levels", "normal", "--max-flash", "60kB", "--pfs", "--out", page)
+    visit(browser, page)
+    assert find(browser, "main > section")[1].get_dom_attribute("id") == "crosscheck"
+    leaves = [row for row in rows("crosscheck", "--levels", "normal") if row["section"] == "leaf"]
+    shown = find(browser, "#crosscheck details[open] tbody tr")
+    assert len(shown) == len(leaves) > 0
+    assert leaves[0]["device_order"] in shown[0].text
+    for anchor, unit in (
+        ("crosscheck", "instructions (esp32c3, emulated)"),
+        ("footprint", "flash"),
+    ):
+        assert unit in find(browser, f"#{anchor} svg")[0].text
+    assert not find(browser, "#engines")
+    header = find(browser, "header p")[0].text
+    assert "Emulated by QEMU" in header and "Instructions are not time" in header
+    assert str(REFERENCE.parent) not in page.read_text()
+
+
 def test_sorting_and_filtering(browser, full):
     visit(browser, full)
     totals = sorted(int(row["total"]) for row in rows("table", REFERENCE))
@@ -166,7 +186,8 @@ def test_one_level_with_both_engines(browser, sweep, tmp_path):
     )
     assert "too small to ship" in find(browser, ".choice")[0].text
     assert [gap.text for gap in find(browser, ".gap")] == [
-        "Not shown: one level was measured, and growth needs two."
+        "Not shown: one level was measured, and growth needs two.",
+        "Not shown: it needs a device's results. Pass them with --crosscheck.",
     ]
     assert "CPU time (PAPI)" in find(browser, "#engines svg")[0].text
     drawings = list((tmp_path / "charts").glob("*.svg"))

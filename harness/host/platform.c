@@ -46,8 +46,10 @@ void tlscost_use_clock(bool fixed)
 __attribute__((noinline)) static void *tlscost_pool_calloc(size_t count, size_t size)
 {
     size_t bytes = 0;
-    void *memory =
-        __builtin_mul_overflow(count, size, &bytes) ? NULL : tlscost_pool_take(&pool, bytes);
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes >= sizeof grains) {
+        return NULL;
+    }
+    void *memory = tlscost_pool_take(&pool, bytes);
     return memory == NULL ? NULL : memset(memory, 0, bytes);
 }
 

@@ -6,9 +6,6 @@ import tempfile
 from functools import cached_property
 from pathlib import Path
 
-from elftools.elf.constants import SH_FLAGS
-from elftools.elf.elffile import ELFFile
-
 from tlscost.cost_model import PEERS
 from tlscost.folder import Log
 from tlscost.footprints import CIPHER_CARRIER, Footprint, FootprintKey, usual_cipher
@@ -125,16 +122,20 @@ class Linker:
             program = Path(name) / "program.elf"
             flags = emulated_link_flags(self._firmware.core)
             processes.run([*self._compiler, *inputs, *flags, "-o", program])
-            with program.open("rb") as file:
-                sections = [s.header for s in ELFFile(file).iter_sections()]
-        placed = [each for each in sections if each.sh_flags & SH_FLAGS.SHF_ALLOC]
-        return (
-            sum(each.sh_size for each in placed if each.sh_type != "SHT_NOBITS"),
-            # Thread-local zeroes are listed twice: as themselves, and as the space they take.
-            sum(
-                each.sh_size
-                for each in placed
-                if each.sh_flags & SH_FLAGS.SHF_WRITE
-                and not (each.sh_flags & SH_FLAGS.SHF_TLS and each.sh_type == "SHT_NOBITS")
-            ),
-        )
+            return _read_sizes(program)
+
+
+def _read_sizes(program: Path) -> Sizes:
+    # It takes a while to import, and most commands do without it.
+    from elftools.elf.constants import SH_FLAGS
+    from elftools.elf.elffile import ELFFile
+
+    flash_bytes = ram_bytes = 0
+    with program.open("rb") as file:
+        for section in ELFFile(file).iter_sections():
+            flags, is_stored = section["sh_flags"], section["sh_type"] != "SHT_NOBITS"
+            # Thread-local zeroes are listed twice: as themselves, and as the space that they take.
+            if flags & SH_FLAGS.SHF_ALLOC and (is_stored or not flags & SH_FLAGS.SHF_TLS):
+                flash_bytes += section["sh_size"] * is_stored
+                ram_bytes += section["sh_size"] * bool(flags & SH_FLAGS.SHF_WRITE)
+    return flash_bytes, ram_bytes
