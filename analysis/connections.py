@@ -76,11 +76,17 @@ def cost_connections(data: Dataset, metric: str, needs: Needs) -> Pool:
     if payload_bytes and (lacking := sorted(ciphers - curves.keys())):
         which = ", ".join(lacking) if curves else "any cipher"
         gap = f"These results lack the cost of records for {which}"
+        refused = (
+            r for k, r in data.records.items() if k[0] in lacking and r.status == "unsupported"
+        )
+        reason = next((each.reason for each in refused), "")
+        gap += f" ({reason})" * bool(reason)
         if needs.payload_bytes is None:
             payload_bytes = 0
             remarks.append(f"{gap}, so handshakes alone are ranked.")
         elif len(lacking) < len(ciphers):
-            remarks.append(f"{gap}, so those suites are left out; `tlscost run` adds it.")
+            fix = "; `tlscost run` adds it" * (not reason)
+            remarks.append(f"{gap}, so those suites are left out{fix}.")
         else:
             raise InputError(
                 f"--bytes cannot be costed. {gap}. Leave it out, or measure with `tlscost run`."

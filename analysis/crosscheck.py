@@ -13,7 +13,7 @@ from tlscost.analysis.tree import PATH, grow_forest
 from tlscost.cost_model import PEERS, SEND
 from tlscost.errors import InputError
 from tlscost.suites import catalogue
-from tlscost.wording import SHORT_UNITS, counted
+from tlscost.wording import SHORT_UNITS, UNITS, counted
 
 DEFAULT_TOP = 5
 
@@ -21,6 +21,7 @@ _SIDES = ("host", "device")
 _FIGURES = [*_SIDES, "ratio", "predicted", "error_percent"]
 _FIT = [
     "over",
+    "level",
     "points",
     "scale",
     "rank_correlation",
@@ -37,7 +38,7 @@ class Side:
 
     @property
     def unit(self) -> str:
-        return "nanoseconds of CPU time" if self.metric == "cpu_ns" else SHORT_UNITS[self.metric]
+        return UNITS[self.metric] if self.metric == "cpu_ns" else SHORT_UNITS[self.metric]
 
     @property
     def origin(self) -> str:
@@ -64,10 +65,11 @@ def crosscheck(host: Side, device: Side, tolerance_percent: float, top: int | No
     host, device = _with_common_cells(host, device)
     forests = [grow_forest(side.data, side.metric, tolerance_percent) for side in (host, device)]
     leaves, choices = changed_leaves(*forests)
+    by_level = _means(host, device, "handshakes", "total", "key_exchange", "level", "peer")
+    # PSK has no key that grows, so its levels are one point, and must not weigh as four.
+    is_repeat = by_level.duplicated(["key_exchange", "peer"]) & (by_level["key_exchange"] == "PSK")
     pairs = {
-        "key_exchange": _means(
-            host, device, "handshakes", "total", "key_exchange", "level", "peer"
-        ),
+        "key_exchange": by_level[~is_repeat],
         "operation": _means(host, device, "operations", "cost", "operation", "level"),
         "cipher": _per_byte(host, device),
     }
@@ -78,7 +80,7 @@ def crosscheck(host: Side, device: Side, tolerance_percent: float, top: int | No
     fitted = {name: frame for name, frame in fitted.items() if len(frame)}
     sections = [
         _leaf_section(leaves, tolerance_percent),
-        _fit_section(fitted, host, device),
+        _fit_section(fitted, by_level, host, device),
         *(_deviations(name, frame, top) for name, frame in fitted.items()),
     ]
     labels = {
@@ -103,7 +105,7 @@ def crosscheck(host: Side, device: Side, tolerance_percent: float, top: int | No
     )
 
 
-_NO_RECORDS = "no cipher's records were measured on both, so ciphers are not compared"
+_NO_RECORDS = "no cipher's records were run on both, so ciphers are not compared"
 
 
 def _with_common_cells(host: Side, device: Side) -> tuple[Side, Side]:
@@ -148,9 +150,10 @@ def _headline(leaves: pd.DataFrame, choices: int, device: Side) -> str:
     cells = counted(len({(c.suite_id, c.level) for c, _ in device.data.measurements}), "cell")
     if not choices:
         return f"In the {cells} that both hold, no leaf has two key exchanges to choose from."
+    chip = "emulated " * (device.origin == "emulated") + device.data.target
     firsts = int((leaves["change"] == "choice").sum()) if len(leaves) else 0
     return (
-        f"On the {device.data.target}, the first choice changes in {firsts} of the {choices} "
+        f"On the {chip}, the first choice changes in {firsts} of the {choices} "
         f"leaves that hold a choice, and only the later order in {len(leaves) - firsts} "
         f"({cells} compared)."
     )
@@ -167,8 +170,19 @@ def _leaf_section(leaves: pd.DataFrame, tolerance_percent: float) -> Section:
     )
 
 
-def _fit_section(fitted: dict[str, pd.DataFrame], host: Side, device: Side) -> Section:
-    rows = [{"over": name, **scale_fit.statistics(f, *_SIDES)} for name, f in fitted.items()]
+def _fit_section(
+    fitted: dict[str, pd.DataFrame], by_level: pd.DataFrame, host: Side, device: Side
+) -> Section:
+    parts = [(name, "all", frame) for name, frame in fitted.items()]
+    if by_level["level"].nunique() > 1:
+        parts[1:1] = [
+            ("key_exchange", str(level), part)
+            for level, part in by_level.groupby("level", sort=False)
+        ]
+    rows = [
+        {"over": name, "level": level, **scale_fit.statistics(f, *_SIDES)}
+        for name, level, f in parts
+    ]
     return Section(
         frame_of(rows, _FIT),
         _FIT,

@@ -1,14 +1,16 @@
 """A results folder in memory, or a part of one, with its frames built as they are needed."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
+from tlscost.analysis.sections import Section
 from tlscost.analysis.views import PeerMetric, build_view, derive_peers
-from tlscost.cost_model import BOARD, EMULATOR, METRICS, PEERS, QEMU, USUAL_METRIC
+from tlscost.cost_model import BOARD, METRICS, PEERS, QEMU, USUAL_METRIC
 from tlscost.errors import InputError
 from tlscost.folder import (
     Footprints,
@@ -19,7 +21,7 @@ from tlscost.folder import (
     read_records,
 )
 from tlscost.levels import LEVELS
-from tlscost.manifest import Manifest, is_imported, read_manifest, target_of
+from tlscost.manifest import Manifest, is_from_port, is_imported, read_manifest, target_of
 from tlscost.reference import reference_folder
 from tlscost.suites import catalogue
 from tlscost.targets import HOST, shares_sha_unit
@@ -60,7 +62,7 @@ class Dataset:
 
     @property
     def is_from_port(self) -> bool:
-        return self.is_from_board or EMULATOR in self.manifest["engines"]
+        return is_from_port(self.manifest)
 
     @property
     def levels(self) -> list[str]:
@@ -159,6 +161,18 @@ class Dataset:
         details = [column for column in ("operation", "message") if column in frame]
         return frame.drop_duplicates(["suite_id", "level", "peer", *details])
 
+    @property
+    def board_labels(self) -> dict[str, Any]:
+        """Columns without which two builds' rows for one chip could not be told apart."""
+        if not self.is_from_board:
+            return {}
+        build = self.manifest["build"]
+        units = " ".join(map(str, build["accelerators"])) or "none"
+        return {"clock_hz": build["clock_hz"], "accelerators": units}
+
+    def labelled(self, sections: Iterable[Section]) -> list[Section]:
+        return [replace(each, frame=each.frame.assign(**self.board_labels)) for each in sections]
+
     def require_measured(self, metric: str) -> None:
         peers = self.derived(metric)
         if not any(peer.costs for peer in peers):
@@ -204,6 +218,7 @@ class Dataset:
         if is_imported(self.manifest):
             return f"{how} elsewhere, and imported: mbedTLS {library}."
         build = self.manifest["build"]
+        how += ", as each cell's median sample," * ("papi" in engines)
         return (
             f"{how} on the {target} ({build.get('architecture')}): "
             f"mbedTLS {library}, preset {build.get('preset')}."

@@ -197,15 +197,16 @@ def _prices(pool: Pool, requirements: list[Requirement], best: Connection) -> Se
 def _caption(data: Dataset, metric: str, needs: Needs, pool: Pool) -> str:
     lines = [f"Cost per connection for {SIDE_NAMES[needs.optimize_for]}, in {UNITS[metric]}."]
     if pool.payload_bytes:
+        origin = pool.connections[0].labels["origin"]
         is_split = needs.record_bytes < min(pool.payload_bytes, FULL_RECORD_BYTES)
         records = f", in records of {needs.record_bytes:,}" * is_split
         lines.append(
-            f"data is predicted from measured records, for {counted(pool.payload_bytes, 'byte')} "
+            f"data is predicted from {origin} records, for {counted(pool.payload_bytes, 'byte')} "
             f"each way{records}; cost = handshake + data."
         )
     if any(each.flash for each in pool.connections):
         lines.append(
-            "flash_bytes is predicted from links of the key exchange and of the cipher; "
-            "`table --view footprint` says what it holds."
+            "flash_bytes is for that suite alone, predicted from links of its key exchange and its "
+            "cipher; each further cipher adds to it."
         )
     return "\n".join([*lines, f"{data.provenance(metric)} {data.caveat}".strip()])

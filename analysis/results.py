@@ -20,7 +20,8 @@ class Results:
         self.manifest: Manifest = self._data.manifest
 
     def _view(self, name: str) -> pd.DataFrame:
-        return build_view(name, [p for m in self._data.metrics for p in self._data.derived(m)])
+        peers = [peer for metric in self._data.metrics for peer in self._data.derived(metric)]
+        return build_view(name, peers).assign(**self._data.board_labels)
 
     @cached_property
     def handshakes(self) -> pd.DataFrame:
@@ -45,7 +46,9 @@ class Results:
     @cached_property
     def records(self) -> pd.DataFrame:
         """The cost per record and per byte, for each cipher, direction and metric."""
-        return record_fits(self._data.records, *self._data.metrics)
+        return record_fits(self._data.records, *self._data.metrics).assign(
+            **self._data.board_labels
+        )
 
     @cached_property
     def footprints(self) -> pd.DataFrame:

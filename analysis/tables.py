@@ -137,7 +137,7 @@ def _records(query: Query) -> list[Section]:
     else:
         lines = [
             "Cost of application data, in {unit}: per_record + per_byte x size.",
-            "The line is fitted to the measured sizes, which --view record-sizes lists.",
+            "The line is fitted to the sizes that were run, which --view record-sizes lists.",
             "Padding moves short records off it.",
         ]
         if (frame["worst_error_percent"] > 100).any():
@@ -163,8 +163,8 @@ def _break_even(query: Query) -> list[Section]:
         query.section(
             frame,
             "Bytes that cost as much to send, or to receive, as the handshake's total in {unit}.",
-            "The bytes are predicted from the cipher's measured sizes, in full records.",
-            *["A blank means that its records were not measured."] * is_partial,
+            "The bytes are predicted from the cipher's record sizes, in full records.",
+            *["A blank means that its records were not run."] * is_partial,
         )
     ]
 

@@ -15,7 +15,7 @@ while (($#)); do
     [[ $1 != --*=* ]] || set -- "${1%%=*}" "${1#*=}" "${@:2}"
     case $1 in
     -h | --help) exec sed -n '2,4s/^# //p' "${BASH_SOURCE[0]}" ;;
-    --flash | --bridged | --no-footprint) device+=("$1") && shift && continue ;;
+    --flash | --real-board | --no-footprint) device+=("$1") && shift && continue ;;
     --out | --target | --port | --log | --engines | --library | --preset | --level | --levels) ;;
     *) both+=("$1") && shift && continue ;;
     esac

@@ -118,7 +118,7 @@ def table(out, *options):
 def results(application, keys, tmp_path_factory):
     out = tmp_path_factory.mktemp("board") / "results"
     with plugged_in(application) as port:
-        run(port, out, [PSK, RSA, DHE_PSK, ECDHE_ECDSA, RC4], "--bridged")
+        run(port, out, [PSK, RSA, DHE_PSK, ECDHE_ECDSA, RC4], "--real-board")
     return out
 
 
@@ -171,7 +171,7 @@ def test_out_of_memory_is_unsupported_and_spoils_no_later_cell(application, cycl
     room = sum(int(cycles[PSK, peer]["heap_peak_bytes"]) for peer in PEERS) + 1000
     with plugged_in(application, HEAP_BYTES=room) as port:
         for suite_id in (ECDHE_ECDSA, PSK):
-            run(port, tmp_path, [suite_id], "--bridged", "--no-records")
+            run(port, tmp_path, [suite_id], "--real-board", "--no-records")
     found = table(tmp_path, "--metric", "cycles")
     assert found[ECDHE_ECDSA, "client"]["status"] == "unsupported"
     assert f"out of memory: the {room:,} bytes" in found[ECDHE_ECDSA, "client"]["reason"]
@@ -184,7 +184,7 @@ def test_no_wrap_of_the_counter_is_lost(application, cycles, tmp_path):
     """Each allocation now takes over two turns of the counter, and nothing else has changed."""
     extra = 10_000_000_019
     with plugged_in(application, ALLOCATION_CYCLES=CHIP["ALLOCATION_CYCLES"] + extra) as port:
-        run(port, tmp_path, [PSK], "--bridged", "--no-records")
+        run(port, tmp_path, [PSK], "--real-board", "--no-records")
     slow = table(tmp_path, "--metric", "cycles")
     for peer in PEERS:
         added = int(slow[PSK, peer]["total"]) - int(cycles[PSK, peer]["total"])
@@ -196,12 +196,14 @@ def test_no_wrap_of_the_counter_is_lost(application, cycles, tmp_path):
 def test_records_that_a_shared_sha_unit_would_skew_are_withheld(application, build, tmp_path):
     for program, status in ((application, "unsupported"), (build("MBEDTLS_HARDWARE_AES"), "ok")):
         with plugged_in(program) as port:
-            run(port, tmp_path / status, [PSK, PSK_CBC], "--bridged")
+            run(port, tmp_path / status, [PSK, PSK_CBC], "--real-board")
         found = rows("table", tmp_path / status, "--view", "records")
         assert {row["cipher"]: row["status"] for row in found} == {
             "AES-128-CBC-SHA256": status,
             "AES-128-GCM-SHA256": "ok",
         }
+        refusal = tlscost("recommend", tmp_path / status, "--level", "low", "--bytes", "9").stderr
+        assert ("configs/no-sha" in refusal) == (status == "unsupported")
         assert ("SHA unit" in tlscost("recommend", tmp_path / status, "--level", "low").stdout) == (
             status == "unsupported"
         )
@@ -229,15 +231,15 @@ def test_no_command_upsets_it(application, keys):
 
 def test_a_wrong_clock_is_refused(application, keys, tmp_path):
     with plugged_in(application, REAL_MHZ=160) as port:
-        refusal = run(port, tmp_path / "out", [PSK], "--bridged", status=2).stderr
+        refusal = run(port, tmp_path / "out", [PSK], "--real-board", status=2).stderr
     assert "states 240 MHz" in refusal
     assert not (tmp_path / "out").exists()
 
 
-def test_a_pseudo_terminal_is_refused_unless_bridged(application, keys, tmp_path):
+def test_a_pseudo_terminal_is_refused_without_the_user_s_word(application, keys, tmp_path):
     with plugged_in(application) as port:
         refusal = run(port, tmp_path / "out", [PSK], status=2).stderr
-    assert "--bridged" in refusal
+    assert "--real-board" in refusal
     assert not (tmp_path / "out").exists()
 
 

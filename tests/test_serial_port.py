@@ -1,8 +1,12 @@
 """The image that a user flashes, booted in an emulator and driven through a pseudo-terminal."""
 
 import ctypes
-import json
+import fcntl
+import os
+import shutil
+import struct
 import subprocess
+import termios
 from functools import partial
 from pathlib import Path
 
@@ -11,6 +15,8 @@ import serial
 
 from emulated_board import powered
 from support import PSK, ROOT, RSA, ids, rows, tlscost
+from tlscost.profiler.device import frames
+from tlscost.profiler.device.serial_port import open_port
 
 PSK_CCM, PSK_CBC, ECDHE_PSK = 49316, 174, 49207
 THREE = [PSK, PSK_CBC, PSK_CCM]
@@ -100,17 +106,21 @@ def test_esptool_flashes_it_and_it_counts_as_qemu_does(image, tally, tmp_path):
 def test_a_counter_of_cycles_gives_time_at_the_stated_clock(board, undisturbed, tmp_path):
     out = tmp_path / "out"
     with board(connector="usb", cycles_per_instruction=2) as pretending:
-        assert "pass --bridged" in run(pretending, out, THREE, status=2).stderr
+        assert "pass --real-board" in run(pretending, out, THREE, status=2).stderr
         assert not out.exists()
-        run(pretending, out, THREE, "--bridged")
+        run(pretending, out, THREE, "--real-board", "--log", tmp_path / "log")
+    log = ["import", tmp_path / "log", "--out", tmp_path / "imported"]
+    assert "pass --real-board" in tlscost(*log, status=2).stderr
+    tlscost(*log, "--real-board")
     cycles, times = (rows("table", out, "--metric", name) for name in ("cycles", "cpu_ns"))
     # The counter wrapped on the way.
     assert [int(row["total"]) for row in cycles] == [2 * int(row[2]) for row in undisturbed]
     assert [int(row["total"]) for row in times] == [25 * int(row["total"]) for row in cycles]
-    assert {row["origin"] for row in cycles} == {"measured"}
+    labels = {(row["origin"], row["clock_hz"], row["accelerators"]) for row in cycles}
+    assert labels == {("measured", "40000000", "none")}
+    assert rows("table", tmp_path / "imported") == times
     assert "esp32c3 at 40 MHz (accelerators: none)" in tlscost("tree", out).stdout
     assert "a board gives" in tlscost("table", out, "--metric", "instructions", status=2).stderr
-    assert json.loads((out / "manifest.json").read_text())["build"]["clock_hz"] == 40_000_000
     assert "nanoseconds of CPU time" in tlscost("crosscheck", out).stdout
 
 
@@ -245,8 +255,71 @@ def test_ports_that_cannot_serve(board, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
-def test_other_firmware_is_told_from_silence(board, tmp_path):
-    with board(lambda _board, _line: b"I (312) app: hello world\r\n") as foreign:
-        result = run(foreign, tmp_path / "out", [PSK], "--timeout", "1", status=2)
-    assert "sends other text" in result.stderr
-    assert "--flash" in result.stderr
+def reworded(old, new):
+    """Changes what a line says, and keeps its frame intact."""
+
+    def strike(_board, line):
+        ((job, number, body),) = frames.decode(line)
+        return frames.encode(job, body.replace(old, new), number)
+
+    return strike
+
+
+@pytest.mark.parametrize(
+    ("spoil", "status", "message"),
+    [
+        (lambda _board, _line: b"I (312) app: hello\r\n", 2, "sends other text"),
+        (lambda _board, _line: b"waiting for download\r\n", 2, "RESET button without BOOT"),
+        (lambda _board, _line: b"", 2, "needs configs/usb"),
+        (reworded("protocol=1", "protocol=2"), 2, "version 2 of the protocol"),
+        (reworded("chip=esp32c3", "chip=esp32p4"), 2, "an unknown chip"),
+        (at(b" device ", nth=3)(reworded("build=", "build=0")), 2, "other firmware, now answers"),
+        (at(b" overhead ", times=8)(drop), 1, "8 answers in a row were damaged"),
+    ],
+)
+def test_devices_that_cannot_serve(board, tmp_path, spoil, status, message):
+    patience = ["--timeout", "1"] * (spoil.__name__ == "<lambda>")
+    with board(spoil) as unfit:
+        result = run(unfit, tmp_path / "out", [PSK, PSK_CBC], *patience, status=status)
+    assert message in result.stderr
+
+
+def test_a_counter_that_stood_still_fails_the_cell(board, tmp_path):
+    with board(
+        at(b" clock ")(reworded("rough_ticks=", "rough_ticks=1")), cycles_per_instruction=2
+    ) as dozing:
+        result = run(dozing, tmp_path / "out", [PSK], "--real-board", status=1)
+    assert "so the core slept" in result.stderr
+
+
+def test_nothing_is_flashed_for_a_run_that_would_be_refused(tally, tmp_path):
+    out = shutil.copytree(ROOT / "tests/fixtures/format-1-emulated", tmp_path / "emulated")
+    with powered(tmp_path / "tty", b"", tally) as empty:
+        assert "Pass a new --out" in run(empty, out, [PSK], "--flash", status=2).stderr
+        log = ["--log", tmp_path / "new/log"]
+        assert (
+            "one outside" in run(empty, tmp_path / "new", [PSK], "--flash", *log, status=2).stderr
+        )
+    assert not empty.flash
+
+
+def test_only_a_reset_raises_rts_without_dtr(monkeypatch):
+    """A pseudo-terminal has no such lines, so this plays the kernel's part for them."""
+    raised, states, ioctl = {termios.TIOCM_DTR, termios.TIOCM_RTS}, [], fcntl.ioctl
+
+    def watch(descriptor, request, argument):
+        if request not in (termios.TIOCMBIS, termios.TIOCMBIC):
+            return ioctl(descriptor, request, argument)
+        (raised.add if request == termios.TIOCMBIS else raised.discard)(
+            *struct.unpack("I", argument)
+        )
+        return states.append(set(raised))
+
+    monkeypatch.setattr(fcntl, "ioctl", watch)
+    ends = os.openpty()
+    with open_port(Path(os.ttyname(ends[1])), None) as line:
+        assert states[-1] == set() and {termios.TIOCM_RTS} not in states
+        line.reset()
+        assert states[-2:] == [{termios.TIOCM_RTS}, set()]
+    for end in ends:
+        os.close(end)

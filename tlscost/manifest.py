@@ -58,6 +58,11 @@ def is_imported(manifest: Manifest) -> bool:
     return manifest["build"].get("imported") is True
 
 
+def is_from_port(manifest: Manifest) -> bool:
+    """Or from a log: all that is known of the build is what the device stated."""
+    return "firmware" in manifest["build"]
+
+
 def target_of(manifest: Manifest) -> str:
     """A folder holds one build, and so one target."""
     return str(manifest["build"].get("target", HOST))

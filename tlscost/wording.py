@@ -7,8 +7,8 @@ from typing import overload
 UNITS = {
     "cest": "estimated cycles (CEst), from simulated caches",
     "instructions": "instructions",
-    "cpu_ns": "nanoseconds of CPU time, from the median sample",
-    "cycles": "cycles counted by hardware, from the median sample",
+    "cpu_ns": "nanoseconds of CPU time",
+    "cycles": "cycles counted by hardware",
 }
 SHORT_UNITS = {
     "cest": "estimated cycles",

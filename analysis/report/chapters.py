@@ -83,10 +83,21 @@ def _suites(query: Query) -> Iterable[Item]:
     return handshake_charts.suite_charts(query.measured(), query.metric, _source(query))
 
 
+def _alike(query: Query) -> Query:
+    """Each key exchange's suites with the most levels: a line must not mix different means."""
+    levels = query.measured().groupby(["key_exchange", "suite_id"])["level"].nunique()
+    widest = levels[levels == levels.groupby("key_exchange").transform("max")]
+    if len(widest) == len(levels):
+        return query
+    return replace(
+        query, data=query.data.only(suite_ids=set(widest.index.get_level_values("suite_id")))
+    )
+
+
 def _growth(query: Query) -> Iterator[Item]:
     if query.measured()["level"].nunique() < 2:
         raise InputError("one level was measured, and growth needs two.")
-    yield from handshake_charts.growth_charts(query.means(), query.metric, _source(query))
+    yield from handshake_charts.growth_charts(_alike(query).means(), query.metric, _source(query))
     yield _table(query, "Increase from level to level", "growth")
 
 

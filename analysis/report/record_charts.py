@@ -36,7 +36,7 @@ def record_charts(
     families = {name: groups[name] for name in reversed(_FAMILIES) if name in groups}
     height = 1 + 3 * -(-len(families) // 2)
     draw = partial(_draw_sizes, families, metric)
-    yield Chart("record-sizes", "Cost of sending, at each measured size", source, height, draw)
+    yield Chart("record-sizes", "Cost of sending, at each size that was run", source, height, draw)
 
 
 def _family(cipher: str) -> str:

@@ -6,6 +6,8 @@
 #include "setup.h"
 #include "wire.h"
 
+#include <inttypes.h>
+
 typedef struct {
     tlscost_scenario scenario;
     tlscost_wire_end end;
@@ -137,8 +139,15 @@ void tlscost_run_both_peers(const tlscost_request *request, tlscost_counter *cou
     wire.written = wire.read = 0;
     begin(&sides[TLSCOST_CLIENT], TLSCOST_CLIENT, request, counter, stack_bytes);
     begin(&sides[TLSCOST_SERVER], TLSCOST_SERVER, request, counter, stack_bytes);
+    const tlscost_clock *clock = counter->clock;
+    const uint64_t rough_before = clock->rough_ticks();
+    const uint32_t ticks_before = clock->ticks();
     take_turns();
+    const uint32_t ticks = clock->ticks() - ticks_before;
+    const tlscost_decimal rough = tlscost_in_decimal(clock->rough_ticks() - rough_before);
 
+    /* A counter that stood still, as it does while a core sleeps, falls behind the second clock. */
+    tlscost_report(output, "clock ticks=%" PRIu32 " rough_ticks=%s", ticks, rough.text);
     tlscost_report(output, "overhead counts=%s", overhead.text);
     tlscost_report(output, "heap free_bytes=%zu needed_bytes=%zu exhausted=%s", free_bytes,
                    tlscost_memory_needed(), tlscost_device_memory.exhausted ? "yes" : "no");

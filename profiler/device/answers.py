@@ -9,7 +9,7 @@ from tlscost.errors import MeasurementError
 from tlscost.levels import LEVELS
 from tlscost.measurements import Cell, Measurement, PeerCosts, well_formed
 from tlscost.profiler.confirmation import UnsupportedError, confirm, not_measured, raise_any_failure
-from tlscost.profiler.device.identity import Identity, read_identity
+from tlscost.profiler.device.identity import CLOCK_TOLERANCE, Identity, read_identity
 from tlscost.profiler.ledger import counts_of, ledger_of_probes
 from tlscost.profiler.plan import group_of
 from tlscost.profiler.result_lines import Lines, parse_lines
@@ -53,6 +53,8 @@ def read_answer(bodies: list[str], chip_heap_bytes: int | None = None) -> Readin
                     "do not hold both peers"
                 )
             raise_any_failure(peers)
+            if identity.engine == BOARD:
+                _check_clock(head.one("clock"))
             if (
                 transfers
                 and not suite.is_aead
@@ -102,6 +104,16 @@ def _split(bodies: list[str]) -> tuple[Lines, dict[str, Lines]]:
         else:
             current.append(body)
     return parse_lines(parts[""]), {peer: parse_lines(parts.get(peer, [])) for peer in PEERS}
+
+
+def _check_clock(clock: dict[str, str]) -> None:
+    rough_ticks = int(clock["rough_ticks"])
+    drift = (rough_ticks - int(clock["ticks"]) + 2**31) % 2**32 - 2**31
+    if abs(drift) > CLOCK_TOLERANCE * rough_ticks:
+        raise MeasurementError(
+            f"the cycle counter and the timer differ by {abs(drift):,} of {rough_ticks:,} cycles, "
+            "so the core slept or changed its clock"
+        )
 
 
 def _costs(

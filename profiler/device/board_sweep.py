@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 
+from tlscost import manifest as manifests
 from tlscost.cost_model import BOARD
 from tlscost.errors import InputError, MeasurementError
 from tlscost.folder import check_writable, open_journal
@@ -29,15 +30,13 @@ from tlscost.wording import board_text, counted
 class Board:
     port: Path
     flash: bool
-    bridged: bool  # a real board is behind a pseudo-terminal
+    is_real: bool  # a real board is behind a pseudo-terminal
     log: Path | None
 
 
 def run_on_board(plan: Plan, board: Board, out: Path, progress: Progress) -> Outcome:
     plan.check_places(out)
-    serial_port.check_port(board.port)
-    if board.log:
-        check_writable(board.log.parent, "--log")
+    _check_before_flashing(plan.target, board, out)
     requirements.require("keys")
     fingerprints = ensure_credentials(plan.keys, plan.levels, plan.jobs, progress)
     if board.flash:
@@ -47,7 +46,7 @@ def run_on_board(plan: Plan, board: Board, out: Path, progress: Progress) -> Out
         serial_port.flash(board.port, image)
 
     with (
-        _log_file(board.log, out) as log,
+        _log_file(board.log) as log,
         serial_port.open_port(board.port, log, was_reset=board.flash) as line,
     ):
         device = Conversation(line, min(plan.timeout_s or PATIENCE_S, 6 * PATIENCE_S))
@@ -78,13 +77,25 @@ def run_on_board(plan: Plan, board: Board, out: Path, progress: Progress) -> Out
         return outcome
 
 
+def _check_before_flashing(target: str, board: Board, out: Path) -> None:
+    serial_port.check_port(board.port)
+    if board.log:
+        if board.log.is_dir() or board.log.resolve().is_relative_to(out.resolve()):
+            raise InputError(
+                f"--log takes a file, and one outside {out}, which is for results alone."
+            )
+        check_writable(board.log.parent, "--log")
+    if (out / manifests.FILE_NAME).exists():
+        existing = manifests.read_manifest(out)
+        if manifests.target_of(existing) != target or not manifests.is_from_port(existing):
+            raise InputError(f"{out} holds other results than this board's. Pass a new --out.")
+
+
 @contextmanager
-def _log_file(path: Path | None, out: Path) -> Iterator[BinaryIO | None]:
+def _log_file(path: Path | None) -> Iterator[BinaryIO | None]:
     if path is None:
         yield None
         return
-    if path.resolve().is_relative_to(out.resolve()):
-        raise InputError(f"{out} is for results alone. Pass a --log outside it.")
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("ab", buffering=0) as log:
         yield log
@@ -94,25 +105,34 @@ def _greet(device: Conversation, target: str, board: Board) -> tuple[Identity, f
     try:
         identity, available = read_greeting(device.greet())
     except SilenceError as error:
-        heard = "sends other text than tlscost's" if device.noise_bytes else "is silent"
-        fix = f"Flash the ESP-IDF application, as `tlscost build --target {target}` shows"
-        if board.flash:
-            fix = "Press its RESET button, and run again without --flash"
-        elif target == FLASHABLE_TARGET:
-            fix = "Add --flash, which overwrites what is on it"
-        raise InputError(f"the board at {board.port} {heard}. {fix}.") from error
+        problem = _why_silent(device.last_noise, target, board)
+        raise InputError(f"the board at {board.port} {problem}.") from error
     if identity.chip != target:
         raise InputError(f"the board at {board.port} is an {identity.chip}. Pass that as --target.")
     if (
         identity.engine == BOARD
         and serial_port.is_pseudo_terminal(board.port)
-        and not board.bridged
+        and not board.is_real
     ):
         raise InputError(
             f"{board.port} is a pseudo-terminal, and an emulator's cycles must not pass for "
-            "measured ones. If a real board is behind it, pass --bridged."
+            "measured ones. If a real board is behind it, pass --real-board."
         )
     return identity, available
+
+
+def _why_silent(noise: bytes, target: str, board: Board) -> str:
+    if b"waiting for download" in noise:
+        return "waits for a download. Press its RESET button without BOOT, and run again"
+    heard = "sends other text than tlscost's" if noise.strip() else "is silent"
+    if board.flash:
+        return f"{heard}. Press its RESET button, and run again without --flash"
+    fixes = [f"`tlscost build --target {target} --idf` shows how to flash the ESP-IDF application"]
+    if target != "esp32":
+        fixes.append("On the chip's own USB port, that application needs configs/usb")
+    if target == FLASHABLE_TARGET:
+        fixes.append("Or add --flash, which overwrites what is on it with the bare image")
+    return ". ".join([heard, *fixes])
 
 
 def _introduction(identity: Identity) -> str:

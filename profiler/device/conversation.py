@@ -53,7 +53,7 @@ class Conversation:
         self._loaded: list[str] = []
         self._has_spoken = False
         self.repeats = 0
-        self.noise_bytes = 0
+        self.last_noise = b""
 
     def greet(self) -> list[str]:
         """A device that is silent may be in the midst of an earlier run's cell, and is reset."""
@@ -155,5 +155,6 @@ class Conversation:
             for line in lines:
                 found = frames.decode(line)
                 self._frames.extend(found)
-                self.noise_bytes += 0 if found else len(line) + 1
+                if not found:
+                    self.last_noise = (self.last_noise + line)[-_LONGEST_LINE_BYTES:]
         return self._frames.popleft() if self._frames else None

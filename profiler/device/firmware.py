@@ -111,7 +111,7 @@ def build_firmware(core: Core, library: Library, jobs: int, *, probed: bool = Tr
     return Firmware(core, library, cache.produce(cache.cache_root() / "programs" / name, make))
 
 
-def emulated_link_flags(core: Core) -> list[str]:
+def emulated_link_flags(core: Core, start_up: str = "semihost") -> list[str]:
     """For picolibc's own start-up code and linker script."""
     layout = {
         "flash": core.family.flash_address,
@@ -121,7 +121,7 @@ def emulated_link_flags(core: Core) -> list[str]:
         "stack_size": _EMULATED_STACK_BYTES,
     }
     symbols = [f"-Wl,--defsym=__{name}={value:#x}" for name, value in layout.items()]
-    return ["--oslib=semihost", "--crt0=semihost", "-Wl,--gc-sections", *symbols]
+    return ["--oslib=semihost", f"--crt0={start_up}", "-Wl,--gc-sections", *symbols]
 
 
 def _compile_and_link(firmware: Firmware, build_id: str, jobs: int, probed: bool) -> None:

@@ -120,7 +120,8 @@ class Linker:
     def _link(self, inputs: list[Path]) -> Sizes:
         with tempfile.TemporaryDirectory() as name:
             program = Path(name) / "program.elf"
-            flags = emulated_link_flags(self._firmware.core)
+            # Start-up code that shares nothing with mbedTLS, so that none of that is subtracted.
+            flags = emulated_link_flags(self._firmware.core, "minimal")
             processes.run([*self._compiler, *inputs, *flags, "-o", program])
             return _read_sizes(program)
 

@@ -11,7 +11,7 @@ from tlscost.targets import HOST, TARGETS
 PROTOCOL_VERSION = "1"
 
 _ARCHITECTURES = {"esp32": "Xtensa LX6", "esp32s3": "Xtensa LX7", "esp32c3": "RV32IMC"}
-_CLOCK_TOLERANCE = 0.02
+CLOCK_TOLERANCE = 0.02
 # A taken branch costs these cores extra cycles, but not this many.
 _CYCLES_PER_INSTRUCTION = (1.05, 8)
 _UNDEFINED = "-"
@@ -97,7 +97,7 @@ def _engine(device: dict[str, str], proof: dict[str, int]) -> str:
             "so it counts neither those nor cycles. Use a real board, or leave out --port to "
             "have Debian's QEMU emulate one."
         )
-    if abs(counted - proof["rough"]) > _CLOCK_TOLERANCE * counted:
+    if abs(counted - proof["rough"]) > CLOCK_TOLERANCE * counted:
         raise InputError(
             f"the device states {clock_hz / 1e6:g} MHz, but its counter read {counted:,} cycles "
             f"where its timer gives {proof['rough']:,}. Turn power management off, check the "

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tlscost import manifest as manifests
+from tlscost.cost_model import BOARD
 from tlscost.errors import InputError, MeasurementError
 from tlscost.folder import check_destination, open_journal
 from tlscost.merge import improvements
@@ -23,7 +24,7 @@ class Imported:
     spoilt: int  # answers with a line lost, whose cell has no whole answer either
 
 
-def import_log(path: Path, out: Path) -> Imported:
+def import_log(path: Path, out: Path, *, is_real: bool) -> Imported:
     check_destination(out)
     answers = list(_answers(decode(read_bytes(path, LIMIT_BYTES)).encode("ascii", "replace")))
     runs = [each for each in answers if any(b.startswith(("run ", "peer ")) for b in each.bodies)]
@@ -39,6 +40,11 @@ def import_log(path: Path, out: Path) -> Imported:
     except MeasurementError as error:
         raise InputError(f"{path}: {error}. Flash the board from this tlscost.") from error
     manifest = _manifest(path, readings)
+    if BOARD in manifest["engines"] and not is_real:
+        raise InputError(
+            f"{path} holds cycles, and an emulator's must not pass for measured ones. "
+            "If a real board wrote it, pass --real-board."
+        )
     # A later try of a cell replaces an earlier one, unless that has numbers and this has none.
     by_status = sorted(readings, key=lambda each: each.measurement.status == "ok")
     best = list({(r.measurement.cell, bool(r.transfers)): r for r in by_status}.values())

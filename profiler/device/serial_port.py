@@ -39,18 +39,21 @@ class SerialLine:
         self._log = log
         self._port = serial.Serial(baudrate=BAUD, timeout=_POLL_S, write_timeout=1, exclusive=True)
         self._port.port = str(path)
-        # On most boards these two lines drive the reset and the boot pin.
-        self._port.dtr = self._port.rts = False
 
     def open(self, patience_s: float) -> None:
         deadline = time.monotonic() + patience_s
         while not self._port.is_open:
             try:
+                self._port.dtr = self._port.rts = True  # as the kernel sets them on opening
                 self._port.open()
             except _LINE_ERRORS:
                 if time.monotonic() >= deadline:
                     raise
                 time.sleep(_POLL_S)
+        # RTS without DTR resets most boards, so RTS goes first. A pseudo-terminal has neither.
+        with suppress(*_LINE_ERRORS):
+            self._port.rts = False
+            self._port.dtr = False
 
     def close(self) -> None:
         with suppress(*_LINE_ERRORS):

@@ -120,4 +120,6 @@ def _for_idf(target: str, script: Path) -> Built:
         f"  {' '.join(command)}",
         f"  tlscost run --target {target} --port PORT --out runs/board",
         f"The list of defaults takes any of {', '.join(choices)}; give each list its own -B.",
+        *["It talks over UART0. If your cable goes to the chip's own USB port, add configs/usb."]
+        * (target != "esp32"),
     ]

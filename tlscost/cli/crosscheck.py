@@ -73,7 +73,7 @@ def crosscheck(
     warnings = [f"Beware: {warning}." for warning in result.warnings]
     sections = [section for section in result.sections.values() if len(section.frame)]
     if not output_format.is_for_people:
-        print_sections(list(result.sections.values()), output_format)
+        print_sections(device.labelled(result.sections.values()), output_format)
         for warning in warnings:
             say(warning)
         return

@@ -44,7 +44,7 @@ def explain(
     if output_format.is_for_people:
         title = f"{cell.suite.name} at level {cell.level}, with {cell.payload_bytes:,} bytes"
         print_title(f"{title} of payload", output_format, is_first=True)
-    print_sections(sections, output_format)
+    print_sections(data.labelled(sections), output_format)
     for remark in remarks:
         say(remark)
 

@@ -44,6 +44,7 @@ def import_dumps(
             "programs' path, as in mbedtls-2.7.0/.",
         ),
     ] = None,
+    is_real: options.RealBoard = False,
     jobs: options.Jobs = None,
 ) -> None:
     """Turn callgrind files that were made elsewhere, or a serial log, into a results folder.
@@ -56,7 +57,7 @@ def import_dumps(
     A log is what a serial monitor, or `run --log`, saved of a board that runs tlscost's firmware.
     """
     if dumps.exists() and not dumps.is_dir():
-        _import_log(dumps, out, has_labels=bool(level or library_version))
+        _import_log(dumps, out, is_real=is_real, has_labels=bool(level or library_version))
         return
     if level is None and dumps.exists():
         raise InputError("callgrind files do not say how large their keys were. Pass --level.")
@@ -87,8 +88,8 @@ def import_dumps(
     say(f"Next: tlscost table {shlex.quote(str(out))} --by key-exchange")
 
 
-def _import_log(path: Path, out: Path, *, has_labels: bool) -> None:
-    imported = import_log(path, out)
+def _import_log(path: Path, out: Path, *, is_real: bool, has_labels: bool) -> None:
+    imported = import_log(path, out, is_real=is_real)
     if has_labels:
         say("A log states its own levels and library, so the flags for those were not used.")
     cells = Counter(each.measurement.status for each in imported.readings if not each.transfers)

@@ -106,6 +106,13 @@ ReferenceTarget = Annotated[
         help="Without a folder, whose reference results: host, esp32c3, cortex-m0 or cortex-m4.",
     ),
 ]
+RealBoard = Annotated[
+    bool,
+    typer.Option(
+        "--real-board",
+        help="Your word that a real board, and no emulator, is behind a log or a pseudo-terminal.",
+    ),
+]
 DEFAULT_SEED = 1
 Seed = Annotated[
     int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="Seeds the peers' generators.")

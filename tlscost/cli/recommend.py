@@ -80,7 +80,7 @@ def recommend(
     if output_format.is_for_people:
         _print_for_people(answer, output_format)
     else:
-        print_sections([answer.ranking], output_format)
+        print_sections(data.labelled([answer.ranking]), output_format)
 
 
 def _print_for_people(answer: "Recommendation", output_format: Format) -> None:

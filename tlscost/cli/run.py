@@ -51,12 +51,7 @@ def run(
         Path | None,
         typer.Option(metavar="FILE", help="Append all that the board sends; `import` reads it."),
     ] = None,
-    bridged: Annotated[
-        bool,
-        typer.Option(
-            "--bridged", help="The port is a pseudo-terminal with a real board behind it."
-        ),
-    ] = False,
+    is_real: options.RealBoard = False,
     engines: Annotated[
         str | None,
         typer.Option(
@@ -111,7 +106,7 @@ def run(
     if math.isnan(time_budget) or math.isnan(timeout or 0):
         raise InputError("--time-budget and --timeout take a number of seconds.")
     target = parse_target(target)
-    board = _board(target, port, flash=flash, bridged=bridged, log=log)
+    board = _board(target, port, flash=flash, is_real=is_real, log=log)
     if target != HOST and engines is not None:
         raise InputError(
             f"--engines is for the host; {target} has a counter of its own. Leave it out."
@@ -150,11 +145,13 @@ def run(
 
 
 def _board(
-    target: str, port: Path | None, *, flash: bool, bridged: bool, log: Path | None
+    target: str, port: Path | None, *, flash: bool, is_real: bool, log: Path | None
 ) -> Board | None:
     if port is None:
-        if flash or bridged or log:
-            raise InputError("--flash, --log and --bridged are for a board. Pass its --port too.")
+        if flash or is_real or log:
+            raise InputError(
+                "--flash, --log and --real-board are for a board. Pass its --port too."
+            )
         if target not in (HOST, *EMULATED):
             raise InputError(
                 f"no emulator here has the {target}'s Xtensa core. Pass the board's --port, after "
@@ -168,7 +165,7 @@ def _board(
             f"--flash has an image for the {FLASHABLE_TARGET} alone. Flash the {target} with "
             f"ESP-IDF, as `tlscost build --target {target}` shows, and leave it out."
         )
-    return Board(port=port, flash=flash, bridged=bridged, log=log)
+    return Board(port=port, flash=flash, is_real=is_real, log=log)
 
 
 def _parse_engines(text: str) -> list[str]:

@@ -93,4 +93,4 @@ def table(
     sections = tabulate(Query(data, view.value, name, grouping, tolerance_percent))
     if view not in (*_OF_CIPHERS, *_OF_FIRMWARE) and (by or view not in _OF_CELLS):
         reading.remark_on_failures(data, name)
-    print_sections(sections, output_format)
+    print_sections(data.labelled(sections), output_format)

@@ -68,6 +68,6 @@ def tree(
         TreeFormat.MERMAID: tree_drawing.as_mermaid,
     }.get(output_format)
     if draw is None:
-        print_sections([forest.section], Format(output_format.value))
+        print_sections(data.labelled([forest.section]), Format(output_format.value))
     else:
         print(draw(forest), end="", flush=True)
