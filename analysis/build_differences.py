@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tlscost.manifest import Manifest, is_imported
+from tlscost.manifest import Manifest, is_imported, optimisation_of
 
 _PREFIX = "MBEDTLS_"
 _MOST_OPTIONS_SHOWN = 8
@@ -25,7 +25,7 @@ def warnings(host: Manifest, device: Manifest) -> list[str]:
         found.append(f"the libraries differ: both are mbedTLS {versions[0]}, from other sources")
     if is_imported(host):
         return [*found, "the host's results are imported, so its options are not known"]
-    levels = [_optimisation(each["build"]) for each in (host, device)]
+    levels = [optimisation_of(each) for each in (host, device)]
     if levels[0] != levels[1]:
         found.append(f"the optimisation differs: {levels[0]} against {levels[1]}")
     if options := _differing_options(host["build"], device["build"]):
@@ -57,10 +57,6 @@ def _words(build: dict[str, Any], name: str) -> list[str]:
 
 def _macros(build: dict[str, Any]) -> dict[str, Any]:
     return value if isinstance(value := build.get("configuration"), dict) else {}
-
-
-def _optimisation(build: dict[str, Any]) -> str:
-    return next((flag for flag in _words(build, "flags") if flag.startswith("-O")), "unknown")
 
 
 def _differing_options(*builds: dict[str, Any]) -> list[str]:

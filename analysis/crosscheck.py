@@ -8,12 +8,13 @@ from tlscost.analysis import build_differences, scale_fit
 from tlscost.analysis.changed_leaves import changed_leaves
 from tlscost.analysis.dataset import Dataset
 from tlscost.analysis.record_costs import record_fits
-from tlscost.analysis.sections import Section, frame_of
+from tlscost.analysis.sections import Section, frame_of, rows_of
 from tlscost.analysis.tree import PATH, grow_forest
 from tlscost.cost_model import PEERS, SEND
 from tlscost.errors import InputError
 from tlscost.suites import catalogue
-from tlscost.wording import SHORT_UNITS, UNITS, counted
+from tlscost.targets import HOST
+from tlscost.wording import SHORT_UNITS, SIDE_NAMES, UNITS, counted
 
 DEFAULT_TOP = 5
 
@@ -56,7 +57,8 @@ class Crosscheck:
 
     @property
     def sources(self) -> list[str]:
-        sides = zip(_SIDES, (self.host, self.device), strict=True)
+        first = "host" if self.host.data.target == HOST else "in the host's place"
+        sides = ((first, self.host), ("device", self.device))
         return [f"{n.capitalize()}, in {s.unit}: {s.data.provenance(s.metric)}" for n, s in sides]
 
 
@@ -93,7 +95,9 @@ def crosscheck(host: Side, device: Side, tolerance_percent: float, top: int | No
         )
     }
     manifests = (host.data.manifest, device.data.manifest)
-    notes = build_differences.notes(*manifests)
+    cells = counted(len({(c.suite_id, c.level) for c, _ in device.data.measurements}), "cell")
+    notes = [f"both hold {cells}; a decision is a leaf of the trees with two or more key exchanges"]
+    notes += build_differences.notes(*manifests)
     notes += _cheapest_cipher(fitted["cipher"]) if "cipher" in fitted else [_NO_RECORDS]
     return Crosscheck(
         host,
@@ -147,15 +151,17 @@ def _per_byte(host: Side, device: Side) -> pd.DataFrame:
 
 
 def _headline(leaves: pd.DataFrame, choices: int, device: Side) -> str:
-    cells = counted(len({(c.suite_id, c.level) for c, _ in device.data.measurements}), "cell")
     if not choices:
-        return f"In the {cells} that both hold, no leaf has two key exchanges to choose from."
+        return "No decision has two key exchanges that both folders hold."
     chip = "emulated " * (device.origin == "emulated") + device.data.target
-    firsts = int((leaves["change"] == "choice").sum()) if len(leaves) else 0
+    firsts = [row for row in rows_of(leaves) if row["change"] == "choice"]
+    where = "; ".join(
+        f"at {row['level']}, for {SIDE_NAMES[row['optimize_for']]}" for row in firsts[:3]
+    )
+    where = f" ({where}{'; and more' * (len(firsts) > 3)})" * bool(firsts)
     return (
-        f"On the {chip}, the first choice changes in {firsts} of the {choices} "
-        f"leaves that hold a choice, and only the later order in {len(leaves) - firsts} "
-        f"({cells} compared)."
+        f"On the {chip}, the cheapest key exchange changes in {len(firsts)} of {choices} decisions"
+        f"{where}. In {len(leaves) - len(firsts)} more, only the dearer ones change places."
     )
 
 

@@ -21,7 +21,15 @@ from tlscost.folder import (
     read_records,
 )
 from tlscost.levels import LEVELS
-from tlscost.manifest import Manifest, is_from_port, is_imported, read_manifest, target_of
+from tlscost.manifest import (
+    VOUCHED_FOR,
+    Manifest,
+    is_from_port,
+    is_imported,
+    optimisation_of,
+    read_manifest,
+    target_of,
+)
 from tlscost.reference import reference_folder
 from tlscost.suites import catalogue
 from tlscost.targets import HOST, shares_sha_unit
@@ -201,7 +209,8 @@ class Dataset:
     def provenance(self, *metrics: str) -> str:
         """Where the numbers come from, in a sentence."""
         if self.target != HOST:
-            return self._device_provenance()
+            is_counted = bool(metrics) and not self.is_from_board
+            return self._device_provenance() + " Instructions are not time." * is_counted
         entries = list(self.measurements.values())
         present = {each.engine for each in entries}
         engines = [next((e for e in METRICS[metric] if e in present), "") for metric in metrics]
@@ -219,32 +228,29 @@ class Dataset:
             return f"{how} elsewhere, and imported: mbedTLS {library}."
         build = self.manifest["build"]
         how += ", as each cell's median sample," * ("papi" in engines)
-        return (
-            f"{how} on the {target} ({build.get('architecture')}): "
-            f"mbedTLS {library}, preset {build.get('preset')}."
-        )
+        return f"{how} on the {target} ({build.get('architecture')}): {self.build_text}."
+
+    @property
+    def build_text(self) -> str:
+        build, library = self.manifest["build"], self.manifest["library"].get("version")
+        kind = "firmware" if self.is_from_port else "preset"
+        return f"mbedTLS {library} at {optimisation_of(self.manifest)}, {kind} {build.get(kind)}"
 
     def _device_provenance(self) -> str:
-        build, library = self.manifest["build"], self.manifest["library"].get("version")
-        made = (
-            f"firmware {build.get('firmware')}"
-            if self.is_from_port
-            else f"preset {build.get('preset')}"
-        )
-        if self.is_from_board:
-            chip = board_text(self.target, build["clock_hz"], build["accelerators"])
-            is_shared = shares_sha_unit(self.target, build["accelerators"])
-            shared = (
-                " The client holds its one SHA unit, so the server hashes in software." * is_shared
-            )
-            return f"Measured on an {chip}: mbedTLS {library}, {made}.{shared}"
-        by = "QEMU" if QEMU in self.manifest["engines"] else "an emulator at a serial port"
-        core = f"{self.target} ({build.get('architecture')})"
-        return f"Emulated by {by}, for the {core}: mbedTLS {library}, {made}."
+        build = self.manifest["build"]
+        if not self.is_from_board:
+            how = "by QEMU" if QEMU in self.manifest["engines"] else "at a serial port"
+            core = f"{self.target} ({build.get('architecture')})"
+            return f"Emulated {how}, for the {core}: {self.build_text}."
+        chip = board_text(self.target, build["clock_hz"], build["accelerators"])
+        vouched = ", by its user's word" * (VOUCHED_FOR in self.manifest["machines"])
+        shared = " The client holds its SHA unit, so the server hashes in software."
+        is_shared = shares_sha_unit(self.target, build["accelerators"])
+        return f"Measured on an {chip}{vouched}: {self.build_text}.{shared * is_shared}"
 
     @property
     def caveat(self) -> str:
         """What not to take these numbers for."""
         if self.target == HOST:
             return "A microcontroller's proportions differ; --target esp32c3 answers for one."
-        return "" if self.is_from_board else "Instructions are not time: no board ran this."
+        return "" if self.is_from_board else "No board ran this."

@@ -24,7 +24,7 @@ class Flash(NamedTuple):
 
 def no_footprints(data: Dataset) -> InputError:
     if data.target in EMULATED and not data.is_from_port:
-        fix = "Repeat its `tlscost run`, without --no-footprint"
+        fix = "Its `tlscost run` was cut short, or had --no-footprint: repeat it without that"
     else:
         target = data.target if data.target in EMULATED else DEFAULT_DEVICE
         fix = f"They come with an emulated run: `tlscost run --target {target} --out NEW`"

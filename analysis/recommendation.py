@@ -16,6 +16,7 @@ from tlscost.analysis.sections import Row, Section, frame_of, percent
 from tlscost.cost_model import FULL_RECORD_BYTES
 from tlscost.errors import LimitError
 from tlscost.levels import LEVELS
+from tlscost.manifest import optimisation_of
 from tlscost.needs import Needs
 from tlscost.wording import SIDE_NAMES, UNITS, amount, counted, excess, yes_no
 
@@ -69,11 +70,14 @@ def recommend(data: Dataset, metric: str, needs: Needs, top: int | None) -> Reco
     fitting = passing(pool.connections, requirements)
     if not fitting:
         in_the_way = obstacles(pool.connections, requirements)
-        raise LimitError(" ".join(["nothing fits.", in_the_way, *pool.remarks]))
+        smaller = [_smaller_code(data)] * ("--max-flash" in in_the_way)
+        raise LimitError(" ".join(["nothing fits.", in_the_way, *smaller, *pool.remarks]).strip())
     best = fitting[0]
     rows = [_row(rank, each, fitting, needs, pool) for rank, each in enumerate(fitting, 1)]
     # Another key exchange needs other credentials, so a list to paste keeps to one.
     alike = [c for c in fitting[:top] if c.suite.key_exchange == best.suite.key_exchange]
+    # Each further cipher takes flash, which no link has held against the limit.
+    alike = alike if needs.max_flash_bytes is None else [best]
     pasted = {each.suite: each.warning for each in alike if each.level == best.level}
     comparisons = [_key_exchanges(rows), _prices(pool, requirements, best)]
     side = SIDE_NAMES[needs.optimize_for]
@@ -92,6 +96,12 @@ def recommend(data: Dataset, metric: str, needs: Needs, top: int | None) -> Reco
         snippets.openssl_notes(list(pasted), best.level),
         pool.remarks,
     )
+
+
+def _smaller_code(data: Dataset) -> str:
+    level = optimisation_of(data.manifest)
+    advice = f"; `tlscost run --target {data.target} --opt Os` builds smaller code"
+    return f"These sizes are for the {data.target}, at {level}{advice * (level != '-Os')}."
 
 
 def _keys(connection: Connection) -> str:
@@ -207,6 +217,6 @@ def _caption(data: Dataset, metric: str, needs: Needs, pool: Pool) -> str:
     if any(each.flash for each in pool.connections):
         lines.append(
             "flash_bytes is for that suite alone, predicted from links of its key exchange and its "
-            "cipher; each further cipher adds to it."
+            "cipher; each further cipher adds to it, and an SDK's build differs."
         )
     return "\n".join([*lines, f"{data.provenance(metric)} {data.caveat}".strip()])

@@ -270,12 +270,13 @@ def _footprint(query: Query) -> list[Section]:
         subject = "a PSK client with each cipher; flash_added_bytes is against AES-128-GCM"
     else:
         subject = "one peer with one key exchange and one cipher"
-    build, version = data.manifest["build"], data.manifest["library"].get("version")
+    core = f"{data.target} ({data.manifest['build'].get('architecture')})"
     lines = [
         f"Bytes of mbedTLS, and of the C library that it needs, in {subject}.",
         "Keys, the entropy source and the network stack come on top, and so do heap and stack.",
-        f"Measured in real links for the {data.target} ({build.get('architecture')}), with unused "
-        f"code dropped: mbedTLS {version}, preset {build.get('preset')}.",
+        *["--view cipher-footprint gives what another cipher adds."] * (not of_ciphers),
+        f"Measured in programs linked for the {core}, with no SDK and no unused code: "
+        f"{data.build_text}.",
     ]
     return [Section(frame, [*_without_labels(frame), *_gaps(frame)], "\n".join(lines))]
 

@@ -45,6 +45,10 @@ PRESETS = {
 }
 
 
+def choose_preset(name: str, optimisation: str | None) -> Preset:
+    return replace(PRESETS[name], optimisation=optimisation or PRESETS[name].optimisation)
+
+
 @dataclass(frozen=True)
 class Library:
     source: Source
@@ -103,7 +107,7 @@ def build_library(
     where = f", for {toolchain.target}" * (toolchain != NATIVE)
 
     def make(folder: Path) -> None:
-        progress.note(f"Building mbedTLS {source.version}, preset {preset.name}{where}.")
+        progress.note(f"Building mbedTLS {source.version} at {preset.optimisation}{where}.")
         (folder / CONFIG_HEADER).write_text(header)
         try:
             _compile(Library(source, preset, toolchain, folder), jobs)

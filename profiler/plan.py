@@ -28,6 +28,7 @@ class Plan:
     target: str
     library: str
     preset: str
+    optimisation: str | None
     suites: Selection
     levels: list[Level]
     engines: list[str]

@@ -7,7 +7,7 @@ from pathlib import Path
 from tlscost.cost_model import PEERS
 from tlscost.errors import InputError
 from tlscost.profiler import cache, processes, requirements
-from tlscost.profiler.library import PRESETS, Library, build_library
+from tlscost.profiler.library import Library, build_library, choose_preset
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.result_lines import parse_lines
 from tlscost.profiler.sources import get_source
@@ -61,10 +61,14 @@ def harness_sha256() -> str:
     return cache.digest_files(cache.BUNDLED, (f for d in folders for f in d.glob("*.[ch]")))
 
 
-def prepare_programs(library: str, preset: str, jobs: int, progress: Progress) -> Programs:
+def prepare_programs(
+    library: str, preset: str, jobs: int, progress: Progress, optimisation: str | None = None
+) -> Programs:
     """All the way from a `--library` to the client and server that callgrind counts."""
     requirements.require("build")
-    compiled = build_library(get_source(library, progress), PRESETS[preset], jobs, progress)
+    compiled = build_library(
+        get_source(library, progress), choose_preset(preset, optimisation), jobs, progress
+    )
     return build_programs(compiled, timed=False, jobs=jobs)
 
 

@@ -16,7 +16,7 @@ while (($#)); do
     case $1 in
     -h | --help) exec sed -n '2,4s/^# //p' "${BASH_SOURCE[0]}" ;;
     --flash | --real-board | --no-footprint) device+=("$1") && shift && continue ;;
-    --out | --target | --port | --log | --engines | --library | --preset | --level | --levels) ;;
+    --out | --target | --port | --log | --engines | --library | --preset | --opt | --level | --levels) ;;
     *) both+=("$1") && shift && continue ;;
     esac
     (($# > 1)) || { echo "error: $1 needs a value." >&2 && exit 2; }
@@ -26,11 +26,12 @@ while (($#)); do
     --port) device+=("$1" "$2") && place=-board ;;
     --log) device+=("$1" "$2") ;;
     --engines) host+=("$1" "$2") ;;
-    --library | --preset) build+=("$1" "$2") ;;
+    --library | --preset | --opt) build+=("$1" "$2") ;;
     *) both+=("$1" "$2") && levels=() ;;
     esac
     shift 2
 done
+[[ $target != host ]] || { echo "error: --target names the device, as esp32c3." >&2 && exit 2; }
 host+=("${build[@]}")
 # A board that is not flashed here runs the library that it has; the flags then choose the host's.
 [[ $place && " ${device[*]} " != *" --flash "* ]] || device+=("${build[@]}")

@@ -43,7 +43,7 @@ def test_proportional_costs_agree(tmp_path):
     assert float(fit["scale"]) == pytest.approx(3)
     assert float(fit["rank_correlation"]) == pytest.approx(1)
     assert float(fit["worst_error_percent"]) == pytest.approx(0, abs=1e-9)
-    assert "changes in 0 of the 3 leaves" in tlscost("crosscheck", *folders).stdout
+    assert "changes in 0 of 3 decisions" in tlscost("crosscheck", *folders).stdout
 
 
 @pytest.mark.parametrize(

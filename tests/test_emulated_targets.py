@@ -204,7 +204,7 @@ def test_the_crosscheck_script(programs, tmp_path):
         timeout=DEADLINE_S,
     )
     assert result.returncode == 0, result.stderr
-    assert "of the 3 leaves that hold a choice" in result.stdout
+    assert "of 3 decisions" in result.stdout
     assert "Beware" not in result.stdout and "keys or seeds" not in result.stdout
     assert "Host against device" in (tmp_path / "a b/esp32c3/report.html").read_text()
     assert json.loads((tmp_path / "a b/host/manifest.json").read_text())["credentials"].keys() == {

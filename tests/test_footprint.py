@@ -97,6 +97,21 @@ def test_max_flash_decides():
     least = min(int(row["flash_bytes"]) for row in free)
     refusal = tlscost("recommend", *needs, "--max-flash", "20kB", status=3).stderr
     assert f"--max-flash 20000 (the least is {least:,} bytes" in refusal
+    assert "--opt Os" in refusal
+    assert tlscost("recommend", "--max-flash", "1MB").stdout.count("    MBEDTLS_TLS_") == 1
+
+
+def test_a_build_for_size_is_smaller_and_slower(linked, tmp_path):
+    selection = ["--suites", PSK, "--levels", "normal", "--no-records"]
+    tlscost("run", "--target", "esp32c3", "--opt", "Os", "--out", tmp_path / "small", *selection)
+    small, fast = (
+        rows("recommend", each, "--suites", PSK)[0] for each in (tmp_path / "small", linked)
+    )
+    assert int(small["flash_bytes"]) < 0.95 * int(fast["flash_bytes"])
+    assert int(small["cost"]) > int(fast["cost"])
+    assert "at -Os" in tlscost("table", tmp_path / "small", "--view", "footprint").stdout
+    assert "-O2 against -Os" in tlscost("crosscheck", tmp_path / "small").stdout
+    assert "Choose from Os" in tlscost("build", "--opt", "fast", status=2).stderr
 
 
 def test_where_there_are_no_sizes(linked, keys, tmp_path):
@@ -105,7 +120,7 @@ def test_where_there_are_no_sizes(linked, keys, tmp_path):
     selection = ["--suites", PSK, "--levels", "normal", "--no-records", "--no-footprint"]
     tlscost("run", "--target", "esp32c3", "--out", tmp_path / "bare", *selection)
     refusal = tlscost("table", tmp_path / "bare", "--view", "footprint", status=2).stderr
-    assert "without --no-footprint" in refusal
+    assert "or had --no-footprint" in refusal
     tlscost("merge", tmp_path / "bare", linked, "--out", tmp_path / "both")
     view = ["--view", "footprint"]
     assert rows("table", tmp_path / "both", *view) == rows("table", linked, *view)

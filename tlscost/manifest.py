@@ -13,6 +13,9 @@ from tlscost.text_files import decode, read_bytes
 FORMAT_VERSION = 1
 FILE_NAME = "manifest.json"
 
+# In `machines`, where only the user could tell that the device was no emulator.
+VOUCHED_FOR = "a real board, by its user's word"
+
 Manifest = dict[str, Any]
 
 # Two runs may each have levels or engines that the other lacks.
@@ -63,6 +66,16 @@ def is_from_port(manifest: Manifest) -> bool:
     return "firmware" in manifest["build"]
 
 
+def optimisation_of(manifest: Manifest) -> str:
+    flags = manifest["build"].get("flags")
+    levels = (
+        [flag for flag in map(str, flags) if flag.startswith("-O")]
+        if isinstance(flags, list)
+        else []
+    )
+    return levels[0] if levels else "an unknown optimisation"
+
+
 def target_of(manifest: Manifest) -> str:
     """A folder holds one build, and so one target."""
     return str(manifest["build"].get("target", HOST))
@@ -72,6 +85,8 @@ def differences(first: Manifest, second: Manifest) -> str:
     """The settings that forbid mixing two runs, in words. Empty if there are none."""
     if target_of(first) != target_of(second):
         return f"the target is {target_of(first)}, not {target_of(second)}"
+    if is_from_port(first) != is_from_port(second):
+        return "one is from a serial port, and the other from tlscost's own QEMU"
     found = []
     for section in dict.fromkeys([*first, *second]):
         if section in _ADDITIVE:

@@ -40,7 +40,9 @@ def run_on_board(plan: Plan, board: Board, out: Path, progress: Progress) -> Out
     requirements.require("keys")
     fingerprints = ensure_credentials(plan.keys, plan.levels, plan.jobs, progress)
     if board.flash:
-        firmware = prepare_firmware(plan.target, plan.library, plan.preset, plan.jobs, progress)
+        firmware = prepare_firmware(
+            plan.target, plan.library, plan.preset, plan.jobs, progress, plan.optimisation
+        )
         image = firmware.flash_image()
         progress.note(f"Flashing {board.port}.")
         serial_port.flash(board.port, image)
@@ -50,6 +52,7 @@ def run_on_board(plan: Plan, board: Board, out: Path, progress: Progress) -> Out
         serial_port.open_port(board.port, log, was_reset=board.flash) as line,
     ):
         device = Conversation(line, min(plan.timeout_s or PATIENCE_S, 6 * PATIENCE_S))
+        progress.note(f"Asking the board at {board.port} what it is.")
         identity, available = _greet(device, plan.target, board)
         progress.note(_introduction(identity))
         orders = Orders(plan.keys, fingerprints, plan.seed)
@@ -70,7 +73,9 @@ def run_on_board(plan: Plan, board: Board, out: Path, progress: Progress) -> Out
         classic = frozenset(i for i in plan.suites.families if catalogue()[i].is_classic)
         wanted = replace(plan, suites=plan.suites | Selection(named=classic))
         work = lay_out(wanted, identity.library, available)
-        with open_journal(out, identity.manifest(plan.seed, fingerprints)) as journal:
+        is_vouched = serial_port.is_pseudo_terminal(board.port)
+        manifest = identity.manifest(plan.seed, fingerprints, is_vouched=is_vouched)
+        with open_journal(out, manifest) as journal:
             outcome = carry_out(work, [identity.engine], measure, journal)
         if device.repeats:
             progress.note(f"Asked again after noise or a reset: {counted(device.repeats, 'time')}.")

@@ -8,7 +8,7 @@ from pathlib import Path
 from tlscost.errors import InputError
 from tlscost.profiler import cache, processes, requirements
 from tlscost.profiler.device.cores import CORES, Core
-from tlscost.profiler.library import PRESETS, Library, build_library
+from tlscost.profiler.library import Library, build_library, choose_preset
 from tlscost.profiler.programs import STRICT_FLAGS
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.sources import get_source
@@ -58,9 +58,9 @@ class Firmware:
         """What goes to address 0 of the chip's flash, in the bootloader's place."""
         if (self.chip_heap_bytes or 0) < _LEAST_HEAP_BYTES:
             raise InputError(
-                f"mbedTLS {self.library.source.version} with preset {self.library.preset.name} is "
-                "too large for the ESP32-C3's SRAM, with two peers' heap. Leave out --library and "
-                "--preset, or use the ESP-IDF application, which has 3.6 and runs from flash: "
+                f"mbedTLS {self.library.source.version} at {self.library.preset.optimisation} is "
+                "too large for the ESP32-C3's SRAM, with two peers' heap. Use the default "
+                "library and options; or use the ESP-IDF application, which has 3.6 and runs from flash: "
                 "`tlscost build --target esp32c3 --idf`."
             )
         name = f"tlscost-{FLASHABLE_TARGET}.bin"
@@ -80,7 +80,12 @@ def firmware_sha256() -> str:
 
 
 def prepare_firmware(
-    target: str, library: str, preset: str, jobs: int, progress: Progress
+    target: str,
+    library: str,
+    preset: str,
+    jobs: int,
+    progress: Progress,
+    optimisation: str | None = None,
 ) -> Firmware:
     core = CORES[target]
     requirements.require("build", requirements.purposes_of(core.family)[0])
@@ -90,7 +95,9 @@ def prepare_firmware(
             f"mbedTLS {source.version} runs on the host alone. For {target}, "
             "pass --library 2.28 or 3.6."
         )
-    compiled = build_library(source, PRESETS[preset], jobs, progress, core.toolchain)
+    compiled = build_library(
+        source, choose_preset(preset, optimisation), jobs, progress, core.toolchain
+    )
     return build_firmware(core, compiled, jobs)
 
 

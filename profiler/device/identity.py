@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from tlscost.cost_model import BOARD, EMULATOR, QEMU
 from tlscost.errors import InputError
-from tlscost.manifest import Manifest, new_manifest
+from tlscost.manifest import VOUCHED_FOR, Manifest, new_manifest
 from tlscost.profiler.result_lines import Lines
 from tlscost.targets import HOST, TARGETS
 
@@ -30,14 +30,14 @@ class Identity:
     optimisation: str
     options: dict[str, str | None]
 
-    def manifest(self, seed: int, fingerprints: dict[str, str]) -> Manifest:
-        """From the device's word alone, so that a run and its saved log have the same one."""
+    def manifest(self, seed: int, fingerprints: dict[str, str], *, is_vouched: bool) -> Manifest:
+        """From the device's word alone, so that a run and its saved log can be merged."""
         return new_manifest(
             seed=seed,
             library={"version": self.library},
             credentials=fingerprints,
             engines={self.engine: {}},
-            machines=[self.chip] * (self.engine == BOARD),
+            machines=[VOUCHED_FOR if is_vouched else self.chip] * (self.engine == BOARD),
             build={
                 "target": self.chip,
                 "architecture": _ARCHITECTURES.get(self.chip),

@@ -85,7 +85,9 @@ def _count_spoilt(runs: list[Answer]) -> int:
 
 def _manifest(path: Path, readings: list[Reading]) -> manifests.Manifest:
     first, *others = (
-        each.identity.manifest(each.seed, {each.measurement.cell.level: each.keys_fingerprint})
+        each.identity.manifest(
+            each.seed, {each.measurement.cell.level: each.keys_fingerprint}, is_vouched=True
+        )
         for each in readings
     )
     for other in others:

@@ -18,6 +18,7 @@ from tlscost.profiler.device.conversation import RestartError
 from tlscost.profiler.device.firmware import ESPTOOL
 
 BAUD = 115200
+NO_PERMISSION = "no permission. Run `sudo usermod -aG dialout $USER`, and log in again"
 
 # A chip's own USB port goes away for a moment when it resets.
 _SECONDS_TO_COME_BACK = 5.0
@@ -108,9 +109,13 @@ def open_port(path: Path, log: BinaryIO | None, *, was_reset: bool = False) -> I
         line.close()
 
 
+def usb_ports() -> list[str]:
+    return sorted(port.device for port in comports() if port.vid)
+
+
 def check_port(path: Path) -> None:
     if not path.is_char_device():
-        ports = ", ".join(sorted(port.device for port in comports() if port.vid)) or "none"
+        ports = ", ".join(usb_ports()) or "none"
         problem = "is no serial port" if path.exists() else "does not exist"
         raise InputError(
             f"{path} {problem}. Plug the board in with a cable that carries data, and pass its "
@@ -137,7 +142,7 @@ def flash(path: Path, image: Path) -> None:
 def _why_not(error: Exception) -> str:
     number = getattr(error, "errno", None)
     if number == errno.EACCES:
-        return "no permission. Run `sudo usermod -aG dialout $USER`, and log in again"
+        return NO_PERMISSION
     if number in (errno.EBUSY, errno.EAGAIN):
         return "another program has it. Close the serial monitor, or the other run"
     return "it does not act as a serial port. Pass the board's, such as /dev/ttyUSB0"

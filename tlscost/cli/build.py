@@ -21,6 +21,9 @@ from tlscost.profiler.sources import DEFAULT_LIBRARY
 from tlscost.selection import classic_suites
 from tlscost.targets import BOARDS, EMULATED, HOST, parse_target
 
+_FIRST_RUN = "--suites ECDHE-ECDSA --levels normal --out runs/board"
+_LACKING = {"esp32": "usb", "esp32c3": "240mhz"}
+
 # The paths to print, and what to do with them.
 Built = tuple[dict[str, Path], list[str]]
 
@@ -35,6 +38,7 @@ def build(
     ] = False,
     library: options.Library = DEFAULT_LIBRARY,
     preset: options.Preset = options.PresetName.DEFAULT,
+    opt: options.Optimisation = None,
     levels: options.Levels = None,
     suites: options.Suites = None,
     suites_file: options.SuitesFile = None,
@@ -51,10 +55,11 @@ def build(
     idf = idf or target not in (HOST, *EMULATED)
     chosen_levels = options.chosen_levels(levels, default="normal")
     selection = options.chosen_suites(suites, suites_file)
+    optimisation = options.chosen_optimisation(opt)
     if idf and target not in BOARDS:
         raise InputError(f"--idf needs a chip of Espressif's as --target: {', '.join(BOARDS)}.")
-    if idf and (library, preset) != (DEFAULT_LIBRARY, options.PresetName.DEFAULT):
-        raise InputError("ESP-IDF brings its own mbedTLS. Leave out --library and --preset.")
+    if idf and (library, preset, opt) != (DEFAULT_LIBRARY, options.PresetName.DEFAULT, None):
+        raise InputError("ESP-IDF brings its own mbedTLS. Leave out --library, --preset and --opt.")
     if selection and not idf:
         raise InputError("this build holds every suite, and `run` chooses. Leave out --suites.")
     jobs = jobs or machine.core_count()
@@ -71,7 +76,7 @@ def build(
         )
         paths, advice = _for_idf(target, script)
     elif target == HOST:
-        programs = prepare_programs(library, preset.value, jobs, progress)
+        programs = prepare_programs(library, preset.value, jobs, progress, optimisation)
         ensure_credentials(keys, chosen_levels, jobs, progress)
         flags = [
             "--level",
@@ -80,7 +85,9 @@ def build(
         ]
         paths, advice = _for_host(programs, keys, flags)
     else:
-        paths, advice = _for_core(prepare_firmware(target, library, preset.value, jobs, progress))
+        paths, advice = _for_core(
+            prepare_firmware(target, library, preset.value, jobs, progress, optimisation)
+        )
     rows = [{"item": item, "path": str(path)} for item, path in paths.items()]
     print_rows(rows, ["item", "path"], output_format)
     for line in advice:
@@ -102,7 +109,7 @@ def _for_core(firmware: Firmware) -> Built:
     return {"image": image, "program": firmware.chip_program, **paths}, [
         "The image has run in an emulator, and on no board. Flashing overwrites the bootloader:",
         f"  esptool --chip {target} --port PORT write-flash 0x0 {shlex.quote(str(image))}",
-        f"  tlscost run --target {target} --port PORT --out runs/board",
+        f"  tlscost run --target {target} --port PORT {_FIRST_RUN}",
     ]
 
 
@@ -114,12 +121,14 @@ def _for_idf(target: str, script: Path) -> Built:
         "-DSDKCONFIG_DEFAULTS='sdkconfig.defaults;configs/160mhz'",
         *(shlex.quote(f"-DTLSCOST_SCRIPT={script}"), "-p PORT flash"),
     ]
-    choices = sorted(f"configs/{file.name}" for file in (idf_project.PROJECT / "configs").iterdir())
+    fragments = {file.name for file in (idf_project.PROJECT / "configs").iterdir()}
+    choices = sorted(f"configs/{name}" for name in fragments - {_LACKING.get(target, "")})
     return {"project": idf_project.PROJECT, "script": script}, [
         "The application has run on no board. With ESP-IDF 5.5 in the environment:",
         f"  {' '.join(command)}",
-        f"  tlscost run --target {target} --port PORT --out runs/board",
+        f"  tlscost run --target {target} --port PORT {_FIRST_RUN}",
         f"The list of defaults takes any of {', '.join(choices)}; give each list its own -B.",
+        "The script holds the cells of --suites and --levels, and runs only if you type `start`.",
         *["It talks over UART0. If your cable goes to the chip's own USB port, add configs/usb."]
         * (target != "esp32"),
     ]

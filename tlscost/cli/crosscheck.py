@@ -46,7 +46,7 @@ def crosscheck(
     """
     tolerance_percent = parse_percent("--tolerance", tolerance)
     selection = options.chosen_suites(suites, suites_file)
-    if first and not second and reading.target_in(first) != HOST:
+    if first and first.exists() and not second and reading.target_in(first) != HOST:
         first, second = None, first
     host = reading.open_results(first)
     device = reading.open_results(second, target, otherwise=DEFAULT_DEVICE)

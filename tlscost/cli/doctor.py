@@ -1,9 +1,12 @@
 """`tlscost doctor`."""
 
+import os
+
 from tlscost.cli import options
 from tlscost.cli.output import Format, print_rows
 from tlscost.errors import InputError
 from tlscost.profiler import cache, machine, requirements
+from tlscost.profiler.device import serial_port
 
 
 def doctor(output_format: options.OutputFormat = Format.TABLE) -> None:
@@ -31,6 +34,7 @@ def doctor(output_format: options.OutputFormat = Format.TABLE) -> None:
         version = tool.version()
         advice = None if version else requirements.install_command([tool])
         rows.append({**_optional(tool, advice), "version": version})
+    rows.append(_board_row())
     caption = f"Sources, builds and keys are kept in {cache.cache_root()}."
     print_rows(rows, list(rows[0]), output_format, caption)
     if missing:
@@ -44,4 +48,17 @@ def _optional(requirement: requirements.Requirement, advice: str | None) -> dict
         "version": None,
         "needed_for": requirement.needed_for,
         "advice": advice and f"optional; {advice}",
+    }
+
+
+def _board_row() -> dict[str, str | None]:
+    ports = serial_port.usb_ports()
+    usable = [port for port in ports if os.access(port, os.R_OK | os.W_OK)]
+    problem = serial_port.NO_PERMISSION if ports else "no USB serial port is plugged in"
+    return {
+        "requirement": " ".join(["a board", *usable]),
+        "status": "ok" if usable else "unavailable",
+        "version": None,
+        "needed_for": "run --port",
+        "advice": None if usable else f"optional; {problem}",
     }

@@ -13,7 +13,7 @@ from tlscost.manifest import read_manifest, target_of
 from tlscost.reference import reference_folder
 from tlscost.selection import Selection
 from tlscost.suites import catalogue
-from tlscost.targets import EMULATED, HOST, parse_target
+from tlscost.targets import EMULATED, HOST, TARGETS, parse_target
 
 if TYPE_CHECKING:
     from tlscost.analysis.dataset import Dataset
@@ -40,7 +40,13 @@ def open_results(
             f"From the reference results{whose}. "
             "For your own, pass a folder that `tlscost run` wrote."
         )
+        if not asked and chosen != HOST:
+            say(f"This needs a device; --target chooses among {', '.join(EMULATED)}.")
         folder = reference_folder(chosen)
+    elif not folder.exists() and str(folder) in TARGETS:
+        raise InputError(
+            f"{folder} does not exist. For that target's reference results, pass --target {folder}."
+        )
     elif asked and target_in(folder) != asked:
         raise InputError(
             f"{folder} is of the {target_in(folder)}, not the {asked}. "

@@ -82,6 +82,7 @@ def run(
     credentials: options.Credentials = None,
     library: options.Library = DEFAULT_LIBRARY,
     preset: options.Preset = options.PresetName.DEFAULT,
+    opt: options.Optimisation = None,
     time_budget: Annotated[
         float,
         typer.Option(
@@ -111,15 +112,20 @@ def run(
         raise InputError(
             f"--engines is for the host; {target} has a counter of its own. Leave it out."
         )
-    if board and not flash and (library, preset) != (DEFAULT_LIBRARY, options.PresetName.DEFAULT):
+    if (
+        board
+        and not flash
+        and (library, preset, opt) != (DEFAULT_LIBRARY, options.PresetName.DEFAULT, None)
+    ):
         raise InputError(
-            "a board runs the library that was flashed. Leave out --library and --preset, "
+            "a board runs the library that was flashed. Leave out --library, --preset and --opt, "
             "or, for an ESP32-C3, add --flash."
         )
     plan = Plan(
         target=target,
         library=library,
         preset=preset.value,
+        optimisation=options.chosen_optimisation(opt),
         suites=options.chosen_suites(suites, suites_file) or classic_suites(),
         levels=options.chosen_levels(levels),
         engines=_parse_engines(engines) if engines is not None else list(HOST_ENGINES),
