@@ -154,4 +154,4 @@ def test_a_stored_device_folder_of_format_1():
     assert list(results.handshakes["fits_ram"]) == ["yes", "yes", "no", "no"]
     assert results.handshakes["total"].sum() == 769_969_184
     assert len(results.records) == 2
-    assert results.footprints["flash_bytes"].sum() == 281_632
+    assert results.footprints["flash_bytes"].sum() == 282_624

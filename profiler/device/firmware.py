@@ -60,8 +60,8 @@ class Firmware:
             raise InputError(
                 f"mbedTLS {self.library.source.version} at {self.library.preset.optimisation} is "
                 "too large for the ESP32-C3's SRAM, with two peers' heap. Use the default "
-                "library and options; or use the ESP-IDF application, which has 3.6 and runs from flash: "
-                "`tlscost build --target esp32c3 --idf`."
+                "library and options; or use the ESP-IDF application, which has 3.6 and runs "
+                "from flash: `tlscost build --target esp32c3 --idf`."
             )
         name = f"tlscost-{FLASHABLE_TARGET}.bin"
         settings = ["--flash-mode", "dio", "--flash-freq", "40m", "--flash-size", "2MB"]
