@@ -163,8 +163,8 @@ def _points(curve: RecordCurve) -> list[Row]:
 
 
 def _sources(records: Records, metric: str) -> list[RecordMeasurement]:
-    ciphers = sorted({cipher for cipher, _ in records})
-    found = ([records[c, e] for e in METRICS[metric] if (c, e) in records] for c in ciphers)
+    kinds = sorted({(protocol, cipher) for cipher, _, protocol in records})
+    found = ([records[c, e, p] for e in METRICS[metric] if (c, e, p) in records] for p, c in kinds)
     return [by_preference[0] for by_preference in found if by_preference]
 
 

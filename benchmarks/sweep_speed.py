@@ -15,6 +15,7 @@ from pathlib import Path
 
 from tlscost.levels import LEVELS
 from tlscost.profiler import credentials, machine, processes
+from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.programs import Programs, build_programs, prepare_programs
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.simulator import CACHES
@@ -97,7 +98,7 @@ def baseline_cpu_s(programs: Programs) -> float:
 
 
 def main() -> None:
-    programs = prepare_programs("2.28", "default", JOBS, Progress())
+    programs = prepare_programs(BuildRequest(), JOBS, Progress())
     build_programs(programs.library, timed=True, jobs=JOBS)
     credentials.ensure_credentials(credentials.default_root(), [*LEVELS.values()], JOBS, Progress())
     with tempfile.TemporaryDirectory() as out:

@@ -9,6 +9,7 @@ from pathlib import Path
 from tlscost.errors import InputError
 from tlscost.profiler import cache, processes
 from tlscost.profiler import probe_flags as probes
+from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.sources import Source
 from tlscost.profiler.toolchain import NATIVE, Toolchain
@@ -45,8 +46,9 @@ PRESETS = {
 }
 
 
-def choose_preset(name: str, optimisation: str | None) -> Preset:
-    return replace(PRESETS[name], optimisation=optimisation or PRESETS[name].optimisation)
+def choose_preset(request: BuildRequest) -> Preset:
+    preset = PRESETS[request.preset]
+    return replace(preset, optimisation=request.optimisation or preset.optimisation)
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,10 @@ from tlscost.footprints import Footprint
 from tlscost.levels import Level
 from tlscost.measurements import Cell, Measurement
 from tlscost.profiler import record_phase
+from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.credentials import default_root
 from tlscost.profiler.traffic import Traffic
-from tlscost.record_measurements import RecordMeasurement
+from tlscost.record_measurements import RecordMeasurement, record_key
 from tlscost.selection import Selection
 from tlscost.suites import Suite
 
@@ -26,9 +27,7 @@ Measure = Callable[[str, Pending, Sequence[int], Sink], None]
 @dataclass(frozen=True, kw_only=True)
 class Plan:
     target: str
-    library: str
-    preset: str
-    optimisation: str | None
+    build: BuildRequest
     suites: Selection
     levels: list[Level]
     engines: list[str]
@@ -122,12 +121,14 @@ def carry_out(work: Work, engines: list[str], measure: Measure, journal: Journal
     cells, records = journal.cells.entries, journal.records.entries
     pending = _pending({c: [cells.get((c, e)) for e in engines] for c in work.cells}, engines)
     measure("Measuring", pending, (), lambda results, _: journal.cells.append(results))
-    found = {c: [records.get((c.suite.cipher, e)) for e in engines] for c in work.carriers}
+    found = {c: [records.get(record_key(c, e)) for e in engines] for c in work.carriers}
     sizes = record_phase.TRANSFER_SIZES
     measure("Measuring records", _pending(found, engines), sizes, keep_records)
 
-    worst = [_worst(journal.cells, cell, engines) for cell in work.cells]
-    worst_records = [_worst(journal.records, c.suite.cipher, engines) for c in work.carriers]
+    worst = [_worst(journal.cells, [(cell, e) for e in engines]) for cell in work.cells]
+    worst_records = [
+        _worst(journal.records, [record_key(c, e) for e in engines]) for c in work.carriers
+    ]
     return Outcome(
         Counter(each.status for each in worst),
         len(work.cells) - len(pending),
@@ -138,9 +139,9 @@ def carry_out(work: Work, engines: list[str], measure: Measure, journal: Journal
     )
 
 
-def _worst(log: Log[Entry], subject: Cell | str, engines: list[str]) -> Entry:
+def _worst(log: Log[Entry], keys: Sequence[object]) -> Entry:
     order = ("failed", "unsupported", "ok")
-    return min((log.entries[subject, e] for e in engines), key=lambda m: order.index(m.status))
+    return min((log.entries[key] for key in keys), key=lambda m: order.index(m.status))
 
 
 def _pending(

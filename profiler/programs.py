@@ -7,6 +7,7 @@ from pathlib import Path
 from tlscost.cost_model import PEERS
 from tlscost.errors import InputError
 from tlscost.profiler import cache, processes, requirements
+from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.library import Library, build_library, choose_preset
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.result_lines import parse_lines
@@ -61,13 +62,11 @@ def harness_sha256() -> str:
     return cache.digest_files(cache.BUNDLED, (f for d in folders for f in d.glob("*.[ch]")))
 
 
-def prepare_programs(
-    library: str, preset: str, jobs: int, progress: Progress, optimisation: str | None = None
-) -> Programs:
+def prepare_programs(request: BuildRequest, jobs: int, progress: Progress) -> Programs:
     """All the way from a `--library` to the client and server that callgrind counts."""
     requirements.require("build")
     compiled = build_library(
-        get_source(library, progress), choose_preset(preset, optimisation), jobs, progress
+        get_source(request.library, progress), choose_preset(request), jobs, progress
     )
     return build_programs(compiled, timed=False, jobs=jobs)
 

@@ -19,7 +19,7 @@ from tlscost.profiler.rig import open_rig
 def run_sweep(plan: Plan, out: Path, progress: Progress) -> Outcome:
     plan.check_places(out)
     requirements.require("keys", *plan.engines)
-    programs = prepare_programs(plan.library, plan.preset, plan.jobs, progress, plan.optimisation)
+    programs = prepare_programs(plan.build, plan.jobs, progress)
     library = programs.library
     work = lay_out(plan, library.source.version, programs.suite_ids)
     fingerprints = ensure_credentials(plan.keys, plan.levels, plan.jobs, progress)

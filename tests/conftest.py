@@ -4,6 +4,7 @@ from hypothesis import settings
 from support import ONE_PER_KEY_EXCHANGE, ids, tlscost
 from tlscost.levels import parse_levels
 from tlscost.profiler import credentials, machine
+from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.programs import prepare_programs
 from tlscost.profiler.progress import Progress
 
@@ -20,7 +21,7 @@ def keys():
 
 @pytest.fixture(scope="session")
 def programs(keys):
-    return prepare_programs("2.28", "default", machine.core_count(), Progress())
+    return prepare_programs(BuildRequest(), machine.core_count(), Progress())
 
 
 @pytest.fixture(scope="session")

@@ -22,6 +22,7 @@ from support import (
 )
 from tlscost.cost_model import COMPONENTS, PEERS
 from tlscost.levels import LEVELS
+from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.device import qemu
 from tlscost.profiler.device.commands import Orders
 from tlscost.profiler.device.firmware import build_firmware, prepare_firmware
@@ -35,7 +36,7 @@ QUICK = ("--levels", "low", "--no-footprint", "--no-records")
 
 
 def firmware(target):
-    return prepare_firmware(target, "2.28", "default", 2, Progress())
+    return prepare_firmware(target, BuildRequest(), 2, Progress())
 
 
 @pytest.fixture(scope="module")

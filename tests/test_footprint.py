@@ -9,6 +9,7 @@ import tlscost as api
 from support import DEADLINE_S, ECDHE_ECDSA, PSK, ids, rows, tlscost
 from tlscost.cost_model import PEERS
 from tlscost.levels import LEVELS
+from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.device import qemu
 from tlscost.profiler.device.answers import read_answer
 from tlscost.profiler.device.commands import Orders
@@ -27,7 +28,7 @@ C3 = reference_folder("esp32c3")
 
 @pytest.fixture(scope="module")
 def firmware():
-    return prepare_firmware("esp32c3", "2.28", "default", 2, Progress())
+    return prepare_firmware("esp32c3", BuildRequest(), 2, Progress())
 
 
 @pytest.fixture(scope="module")

@@ -30,6 +30,7 @@ from tlscost.levels import parse_levels
 from tlscost.manifest import read_manifest
 from tlscost.measurements import Cell
 from tlscost.profiler import machine
+from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.credentials import ensure_credentials
 from tlscost.profiler.device import frames
 from tlscost.profiler.device.answers import read_answer
@@ -49,7 +50,7 @@ RC4, DHE_PSK, PSK_CBC = 138, 170, 174
 
 @pytest.fixture(scope="module")
 def programs():
-    return prepare_programs("3.6", "default", machine.core_count(), Progress())
+    return prepare_programs(BuildRequest("3.6"), machine.core_count(), Progress())
 
 
 @pytest.fixture(scope="module")

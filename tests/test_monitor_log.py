@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from support import DEADLINE_S, PSK, RSA, ids, rows, tlscost
 from tlscost.errors import TlscostError
+from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.device import frames
 from tlscost.profiler.device.answers import read_answer
 from tlscost.profiler.device.firmware import prepare_firmware
@@ -39,7 +40,7 @@ def play(*flags):
     """What the device prints for the script that `build` embeds in the ESP-IDF application."""
     built = {row["item"]: row["path"] for row in rows("build", "--target", "esp32", *flags)}
     assert (Path(built["project"]) / "CMakeLists.txt").is_file()
-    firmware = prepare_firmware("esp32c3", "2.28", "default", 2, Progress())
+    firmware = prepare_firmware("esp32c3", BuildRequest(), 2, Progress())
     script = {"input": Path(built["script"]).read_bytes(), "timeout": DEADLINE_S}
     return subprocess.run(
         command_for(firmware), cwd=firmware.folder, capture_output=True, **script

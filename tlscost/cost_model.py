@@ -27,12 +27,18 @@ COMPONENT_OF = {
     "prf": "overhead",
     "finished_write": "overhead",
     "finished_parse": "overhead",
+    "session_restore": "overhead",
+    "cookie": "overhead",
     OTHER: "overhead",
 }
 
 # The regions that are no step of the handshake, and so lie outside its total.
 SETUP, SEND, RECEIVE = OUTSIDE_HANDSHAKE = ("setup", "send", "receive")
 TRANSFER = "transfer_"  # and so does each size of the record phase, numbered from 0
+# And each certificate of the server's chain, parsed and verified again by itself. The leaf is 0.
+CHAIN = "chain_"
+# A step that runs again, or in pieces, is `client_hello`, then `client_hello#2`, and so on.
+REPEAT = "#"
 DIRECTIONS = (SEND, RECEIVE)
 # In an imported profile, the part of the handshake that no one step can be named for.
 UNATTRIBUTED = "unattributed"
@@ -73,6 +79,10 @@ FULL_RECORD_BYTES = 16384
 DEFAULT_PAYLOAD_BYTES = 64
 # Key exchanges within this much of each other form a cost group.
 DEFAULT_TOLERANCE_PERCENT = 5.0
+
+
+def is_handshake_step(region: str) -> bool:
+    return region not in OUTSIDE_HANDSHAKE and not region.startswith((TRANSFER, CHAIN))
 
 
 def origin_of(engine: str) -> str:

@@ -4,6 +4,7 @@ import codecs
 import fcntl
 import json
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,10 +15,12 @@ from typing import Any, Generic, TypeVar
 from tlscost import manifest as manifests
 from tlscost.errors import InputError
 from tlscost.footprints import Footprint, FootprintKey
+from tlscost.levels import LEVELS
 from tlscost.manifest import Manifest
 from tlscost.measurements import Cell, Measurement
-from tlscost.record_measurements import RecordMeasurement
+from tlscost.record_measurements import RecordKey, RecordMeasurement
 from tlscost.text_files import read_bytes, write_atomically
+from tlscost.variants import Variant
 
 MEASUREMENTS = "measurements.jsonl"
 RECORDS = "records.jsonl"
@@ -26,14 +29,35 @@ RAW = "raw"
 LIMIT_BYTES = 2**30
 
 Measurements = dict[tuple[Cell, str], Measurement]
-Records = dict[tuple[str, str], RecordMeasurement]  # by cipher and engine
+Records = dict[RecordKey, RecordMeasurement]
 Footprints = dict[FootprintKey, Footprint]
 Entry = TypeVar("Entry", Measurement, RecordMeasurement, Footprint)
 
 
 def raw_profile_path(folder: Path, cell: Cell, peer: str) -> Path:
     sent, received = (cell.payload_bytes, cell.server_bytes)[:: 1 if peer == "client" else -1]
-    return folder / RAW / cell.level / f"{peer}.callgrind.out.{cell.suite_id}.{sent}.{received}"
+    return _raw_folder(folder, cell) / f"{peer}.callgrind.out.{cell.suite_id}.{sent}.{received}"
+
+
+def _raw_folder(folder: Path, cell: Cell) -> Path:
+    """A level's folder holds the classic cells, as `import` takes them. Others lie below it."""
+    level = LEVELS.get(cell.level)
+    is_levels_group = level and cell.group in (
+        "",
+        level.curve,
+        level.dh_group,
+        f"dh{level.modulus_bits}",
+    )
+    if cell.variant == Variant() and is_levels_group:
+        return folder / RAW / cell.level
+    parts = [
+        cell.protocol,
+        cell.key_exchange,
+        re.sub(r"\W", "", cell.group),
+        f"resume-{cell.resume}" * (cell.resume != "none"),
+        "client-auth" * (cell.client_auth == "yes"),
+    ]
+    return folder / RAW / cell.level / "_".join(filter(None, parts))
 
 
 def read_measurements(folder: Path, *, lazily: bool = False) -> Measurements:

@@ -23,6 +23,9 @@ LEVELS = {
         Level("very-high", 8192, "secp521r1", 521, "ffdhe8192"),
     )
 }
+# In a cell's `level`: the certificates were the user's own, or their server's.
+OWN = "own"
+LEVEL_NAMES = (*LEVELS, OWN)
 
 
 def parse_levels(text: str) -> list[Level]:

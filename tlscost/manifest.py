@@ -49,6 +49,9 @@ def read_manifest(folder: Path) -> Manifest:
     for name, kind in {**_SECTIONS, **dict.fromkeys(_ADDITIVE, dict)}.items():
         if not isinstance(manifest.get(name), kind):
             raise InputError(f"{path} is damaged (no usable '{name}'). {restore}")
+    link = manifest.get("link", {})
+    if not isinstance(link, dict) or not all(type(value) is int for value in link.values()):
+        raise InputError(f"{path} is damaged (no usable 'link'). {restore}")
     build = manifest["build"]
     if BOARD in manifest["engines"] and not (
         isinstance(build.get("clock_hz"), int) and isinstance(build.get("accelerators"), list)

@@ -9,8 +9,9 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from tlscost.cost_model import COMPONENT_OF, ENGINES, PEERS, origin_of
-from tlscost.levels import LEVELS
-from tlscost.suites import KEY_EXCHANGES, Suite, catalogue
+from tlscost.levels import LEVEL_NAMES
+from tlscost.suites import KEY_EXCHANGES, TLS13_KEY_EXCHANGES, Suite, catalogue, suite_with
+from tlscost.variants import CLIENT_AUTHS, PROTOCOLS, RESUMPTIONS, Variant
 
 STATUSES = ("ok", "failed", "unsupported")
 
@@ -23,6 +24,7 @@ class Cell:
     resume: str = "none"
     client_auth: str = "no"
     suite_id: int
+    key_exchange: str | None = None  # only in TLS 1.3, whose suites name none
     level: str
     group: str
     payload_bytes: int
@@ -30,19 +32,27 @@ class Cell:
 
     @property
     def suite(self) -> Suite:
+        if self.key_exchange:
+            return suite_with(self.suite_id, self.key_exchange)
         return catalogue()[self.suite_id]
+
+    @property
+    def variant(self) -> Variant:
+        return Variant(self.protocol, self.resume, self.client_auth)
 
     @property
     def server_bytes(self) -> int:
         return self.payload_bytes if self.reply_bytes is None else self.reply_bytes
 
     @property
-    def rank(self) -> tuple[int, ...]:
+    def rank(self) -> tuple[int | str, ...]:
         """Orders cells the same way whatever order they were measured in."""
         return (
-            list(LEVELS).index(self.level),
+            LEVEL_NAMES.index(self.level),
+            *self.variant.rank,
             (*KEY_EXCHANGES, "").index(self.suite.key_exchange),
             self.suite_id,
+            self.group,
             self.payload_bytes,
             self.server_bytes,
         )
@@ -53,7 +63,11 @@ class Cell:
     @staticmethod
     def from_fields(fields: dict[str, Any]) -> "Cell":
         cell = Cell(**fields)
-        require(cell.suite_id in catalogue() and cell.level in LEVELS, "cell")
+        require(cell.suite_id in catalogue() and cell.level in LEVEL_NAMES, "cell")
+        require(cell.protocol in PROTOCOLS and cell.resume in RESUMPTIONS, "cell")
+        require(cell.client_auth in CLIENT_AUTHS and isinstance(cell.group, str), "cell")
+        if cell.key_exchange is not None:
+            require(cell.key_exchange in TLS13_KEY_EXCHANGES and cell.suite.is_tls13, "cell")
         require(are_counts([cell.suite_id, cell.payload_bytes, cell.server_bytes]), "cell")
         require(all(isinstance(axis, str | int) for axis in fields.values()), "cell")
         return cell
@@ -85,6 +99,8 @@ class PeerCosts:
     spans: list[Span]
     timer_overhead: list[list[int]]  # for each sample, the counts of one empty interval
     reused: list[int]  # the part of the handshake's counts that was simulated elsewhere
+    # With a user's server: for each sample, how long the handshake waited for it and the network.
+    waiting_ns: list[int] | None = None
 
 
 @dataclass(frozen=True)
@@ -106,6 +122,9 @@ class Measurement:
             peer: {**vars(costs), "resources": costs.resources and asdict(costs.resources)}
             for peer, costs in self.peers.items()
         }
+        for costs in peers.values():
+            if costs["waiting_ns"] is None:
+                del costs["waiting_ns"]
         fields = {**vars(self), "cell": self.cell.to_fields(), "peers": peers}
         if self.fits_ram is None:
             del fields["fits_ram"]
@@ -175,7 +194,7 @@ def _peer_costs(fields: dict[str, Any]) -> PeerCosts:
     require(set(map(len, samples)) == {len(costs.timer_overhead)}, "samples")
     require(set(map(len, rows)) == {len(costs.counters)})
     sizes = vars(resources).values() if resources else ()
-    require(are_counts([*chain.from_iterable(rows), *intervals, *sizes]))
+    require(are_counts([*chain.from_iterable(rows), *intervals, *sizes, *(costs.waiting_ns or ())]))
     return costs
 
 

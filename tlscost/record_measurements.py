@@ -7,6 +7,13 @@ from typing import Any, NamedTuple
 from tlscost.cost_model import DIRECTIONS
 from tlscost.measurements import Cell, are_counts, check_labels, require, well_formed
 
+RecordKey = tuple[str, str, str]
+
+
+def record_key(cell: Cell, engine: str) -> RecordKey:
+    """Each protocol frames and protects a record in its own way."""
+    return cell.suite.cipher, engine, cell.protocol
+
 
 class Transfer(NamedTuple):
     """One size of application data, sent in as few records as hold it."""
@@ -36,8 +43,8 @@ class RecordMeasurement:
     directions: dict[str, DirectionCosts] = field(default_factory=dict)
 
     @property
-    def key(self) -> tuple[str, str]:
-        return self.cell.suite.cipher, self.engine
+    def key(self) -> RecordKey:
+        return record_key(self.cell, self.engine)
 
     def to_line(self) -> str:
         directions = {name: asdict(costs) for name, costs in self.directions.items()}

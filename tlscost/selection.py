@@ -28,13 +28,26 @@ class Selection:
 
     named: frozenset[int] = frozenset()
     families: frozenset[int] = frozenset()
+    key_exchanges: frozenset[str] = frozenset()  # in TLS 1.3, each stands for all of its suites
 
     def __or__(self, other: "Selection") -> "Selection":
-        return Selection(self.named | other.named, self.families | other.families)
+        return Selection(
+            self.named | other.named,
+            self.families | other.families,
+            self.key_exchanges | other.key_exchanges,
+        )
 
     @property
     def ids(self) -> frozenset[int]:
         return self.named | self.families
+
+    def holds(self, suite: Suite) -> bool:
+        """`suite` is a cell's, and so has a key exchange in TLS 1.3 too."""
+        return (
+            suite.id in self.named
+            or suite.id in self.families
+            or suite.key_exchange in self.key_exchanges
+        )
 
     def among(self, available: Collection[int]) -> list[Suite]:
         ids = self.named | self.families.intersection(available)
@@ -88,7 +101,8 @@ def try_select(word: str) -> Selection | None:
     if is_name(word):
         return Selection(named=frozenset({_spellings()[key][0]}))
     if key == "ALL" or key in KEY_EXCHANGES:
-        return _family(suite for suite in suites.values() if key in ("ALL", suite.key_exchange))
+        family = _family(suite for suite in suites.values() if key in ("ALL", suite.key_exchange))
+        return family | Selection(key_exchanges=frozenset({key} - {"ALL"}))
     matches = fnmatch.filter(_spellings(), key) if re.search(r"[*?[]", key) else []
     return _family(suites[_spellings()[name][0]] for name in matches) if matches else None
 

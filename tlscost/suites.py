@@ -1,7 +1,7 @@
 """The ciphersuites of mbedTLS 2.7 to 3.6: their names, services and standing."""
 
 import csv
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib import resources
 
@@ -18,18 +18,19 @@ KEY_EXCHANGES = (
     "DHE-PSK",
     "DHE-RSA",
 )
+TLS13_KEY_EXCHANGES = ("PSK", "ECDHE-PSK", "ECDHE-RSA", "ECDHE-ECDSA")
 
 
 @dataclass(frozen=True)
 class Suite:
     id: int
-    key_exchange: str  # empty for TLS 1.3, whose suites name none
+    key_exchange: str  # a suite of TLS 1.3 names none, and has one only as a cell's
     cipher: str
     openssl_name: str
 
     @property
     def is_tls13(self) -> bool:
-        return not self.key_exchange
+        return self.id >> 8 == 0x13
 
     @property
     def mbedtls_name(self) -> str:
@@ -153,6 +154,12 @@ def catalogue() -> dict[int, Suite]:
         )
         for row in csv.DictReader(lines)
     }
+
+
+@cache
+def suite_with(suite_id: int, key_exchange: str) -> Suite:
+    """A suite of TLS 1.3, as used with one key exchange."""
+    return replace(catalogue()[suite_id], key_exchange=key_exchange)
 
 
 def typical_suite(key_exchange: str) -> Suite:

@@ -40,9 +40,7 @@ def run_on_board(plan: Plan, board: Board, out: Path, progress: Progress) -> Out
     requirements.require("keys")
     fingerprints = ensure_credentials(plan.keys, plan.levels, plan.jobs, progress)
     if board.flash:
-        firmware = prepare_firmware(
-            plan.target, plan.library, plan.preset, plan.jobs, progress, plan.optimisation
-        )
+        firmware = prepare_firmware(plan.target, plan.build, plan.jobs, progress)
         image = firmware.flash_image()
         progress.note(f"Flashing {board.port}.")
         serial_port.flash(board.port, image)

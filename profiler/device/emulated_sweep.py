@@ -25,9 +25,7 @@ from tlscost.profiler.progress import Progress
 def run_emulated(plan: Plan, out: Path, progress: Progress) -> Outcome:
     plan.check_places(out)
     requirements.require("keys", *requirements.purposes_of(CORES[plan.target].family))
-    firmware = prepare_firmware(
-        plan.target, plan.library, plan.preset, plan.jobs, progress, plan.optimisation
-    )
+    firmware = prepare_firmware(plan.target, plan.build, plan.jobs, progress)
     try:
         with qemu.emulate(firmware) as device:
             identity, available = read_greeting(device.greet())

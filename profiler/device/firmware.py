@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tlscost.errors import InputError
 from tlscost.profiler import cache, processes, requirements
+from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.device.cores import CORES, Core
 from tlscost.profiler.library import Library, build_library, choose_preset
 from tlscost.profiler.programs import STRICT_FLAGS
@@ -79,25 +80,16 @@ def firmware_sha256() -> str:
     return cache.digest_files(cache.BUNDLED, (f for d in folders for f in d.glob("*.[chSl]*")))
 
 
-def prepare_firmware(
-    target: str,
-    library: str,
-    preset: str,
-    jobs: int,
-    progress: Progress,
-    optimisation: str | None = None,
-) -> Firmware:
+def prepare_firmware(target: str, request: BuildRequest, jobs: int, progress: Progress) -> Firmware:
     core = CORES[target]
     requirements.require("build", requirements.purposes_of(core.family)[0])
-    source = get_source(library, progress)
+    source = get_source(request.library, progress)
     if source.series < _OLDEST_SERIES:
         raise InputError(
             f"mbedTLS {source.version} runs on the host alone. For {target}, "
             "pass --library 2.28 or 3.6."
         )
-    compiled = build_library(
-        source, choose_preset(preset, optimisation), jobs, progress, core.toolchain
-    )
+    compiled = build_library(source, choose_preset(request), jobs, progress, core.toolchain)
     return build_firmware(core, compiled, jobs)
 
 

@@ -6,12 +6,13 @@ from typing import Annotated
 
 import typer
 
-from tlscost.cli import options
+from tlscost.cli import build_options, options
 from tlscost.cli.output import Format, print_rows, say
 from tlscost.cli.progress import TerminalProgress
 from tlscost.cost_model import PEERS
 from tlscost.errors import InputError
 from tlscost.profiler import machine, requirements
+from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.credentials import default_root, ensure_credentials
 from tlscost.profiler.device import idf_project
 from tlscost.profiler.device.commands import Orders
@@ -36,9 +37,9 @@ def build(
             "--idf", help="Prepare the ESP-IDF application, as esp32 and esp32s3 always do."
         ),
     ] = False,
-    library: options.Library = DEFAULT_LIBRARY,
-    preset: options.Preset = options.PresetName.DEFAULT,
-    opt: options.Optimisation = None,
+    library: build_options.Library = DEFAULT_LIBRARY,
+    preset: build_options.Preset = build_options.PresetName.DEFAULT,
+    opt: build_options.Optimisation = None,
     levels: options.Levels = None,
     suites: options.Suites = None,
     suites_file: options.SuitesFile = None,
@@ -55,10 +56,10 @@ def build(
     idf = idf or target not in (HOST, *EMULATED)
     chosen_levels = options.chosen_levels(levels, default="normal")
     selection = options.chosen_suites(suites, suites_file)
-    optimisation = options.chosen_optimisation(opt)
+    request = build_options.chosen_build(library, preset, opt)
     if idf and target not in BOARDS:
         raise InputError(f"--idf needs a chip of Espressif's as --target: {', '.join(BOARDS)}.")
-    if idf and (library, preset, opt) != (DEFAULT_LIBRARY, options.PresetName.DEFAULT, None):
+    if idf and request != BuildRequest():
         raise InputError("ESP-IDF brings its own mbedTLS. Leave out --library, --preset and --opt.")
     if selection and not idf:
         raise InputError("this build holds every suite, and `run` chooses. Leave out --suites.")
@@ -76,7 +77,7 @@ def build(
         )
         paths, advice = _for_idf(target, script)
     elif target == HOST:
-        programs = prepare_programs(library, preset.value, jobs, progress, optimisation)
+        programs = prepare_programs(request, jobs, progress)
         ensure_credentials(keys, chosen_levels, jobs, progress)
         flags = [
             "--level",
@@ -85,9 +86,7 @@ def build(
         ]
         paths, advice = _for_host(programs, keys, flags)
     else:
-        paths, advice = _for_core(
-            prepare_firmware(target, library, preset.value, jobs, progress, optimisation)
-        )
+        paths, advice = _for_core(prepare_firmware(target, request, jobs, progress))
     rows = [{"item": item, "path": str(path)} for item, path in paths.items()]
     print_rows(rows, ["item", "path"], output_format)
     for line in advice:

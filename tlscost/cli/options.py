@@ -1,6 +1,5 @@
 """Flags that mean the same on every command."""
 
-import re
 from enum import Enum
 from pathlib import Path
 from typing import Annotated
@@ -9,15 +8,9 @@ import typer
 
 from tlscost.cli.output import Format, say, some
 from tlscost.cost_model import DEFAULT_TOLERANCE_PERCENT
-from tlscost.errors import InputError
 from tlscost.levels import Level, parse_levels
 from tlscost.selection import Selection, parse_selectors
 from tlscost.suite_lists import read_suite_list
-
-
-class PresetName(str, Enum):
-    DEFAULT = "default"
-    THESIS = "thesis"
 
 
 class Metric(str, Enum):
@@ -82,15 +75,6 @@ Levels = Annotated[
         help="Any of low, normal, high, very-high, or all; comma-separated.",
     ),
 ]
-LIBRARY_HELP = "2.28 or 3.6, which apt supplies, or the path of an mbedTLS source tree or tarball."
-Library = Annotated[str, typer.Option(metavar="2.28|3.6|PATH", help=LIBRARY_HELP)]
-Preset = Annotated[
-    PresetName,
-    typer.Option(
-        case_sensitive=False,
-        help="default: -O2, no AES-NI. thesis: -O0, with upstream's defaults.",
-    ),
-]
 Target = Annotated[
     str,
     typer.Option(
@@ -119,14 +103,6 @@ DEFAULT_SEED = 1
 Seed = Annotated[
     int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="Seeds the peers' generators.")
 ]
-Optimisation = Annotated[
-    str | None,
-    typer.Option(
-        "--opt",
-        metavar="LEVEL",
-        help="gcc's for mbedTLS, as Os for the least flash. Default: the preset's.",
-    ),
-]
 Credentials = Annotated[
     Path | None,
     typer.Option(
@@ -149,15 +125,6 @@ Out = Annotated[Path, typer.Option(metavar="DIR", help="The results folder to ma
 
 def chosen_levels(levels: list[str] | None, default: str = "all") -> list[Level]:
     return parse_levels(",".join(levels or [default]))
-
-
-def chosen_optimisation(text: str | None) -> str | None:
-    if text is None:
-        return None
-    match = re.fullmatch(r"-?o?([0-3sg])", text.strip().lower())
-    if match is None:
-        raise InputError(f"--opt '{text[:40]}' is unknown. Choose from Os, O0, O1, O2, O3 and Og.")
-    return f"-O{match[1]}"
 
 
 def named_levels(levels: list[str] | None) -> list[str]:

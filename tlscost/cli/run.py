@@ -9,13 +9,14 @@ from typing import Annotated
 
 import typer
 
-from tlscost.cli import options
+from tlscost.cli import build_options, options
 from tlscost.cli.output import say
 from tlscost.cli.progress import TerminalProgress
 from tlscost.cli.run_summary import summarise
 from tlscost.cost_model import DEFAULT_PAYLOAD_BYTES, HOST_ENGINES
 from tlscost.errors import InputError
 from tlscost.profiler import machine
+from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.device.board_sweep import Board, run_on_board
 from tlscost.profiler.device.emulated_sweep import run_emulated
 from tlscost.profiler.device.firmware import FLASHABLE_TARGET
@@ -80,9 +81,9 @@ def run(
         typer.Option("--bytes", metavar="SIZE", help="Payload in each direction, as 200 or 4kB."),
     ] = str(DEFAULT_PAYLOAD_BYTES),
     credentials: options.Credentials = None,
-    library: options.Library = DEFAULT_LIBRARY,
-    preset: options.Preset = options.PresetName.DEFAULT,
-    opt: options.Optimisation = None,
+    library: build_options.Library = DEFAULT_LIBRARY,
+    preset: build_options.Preset = build_options.PresetName.DEFAULT,
+    opt: build_options.Optimisation = None,
     time_budget: Annotated[
         float,
         typer.Option(
@@ -112,20 +113,15 @@ def run(
         raise InputError(
             f"--engines is for the host; {target} has a counter of its own. Leave it out."
         )
-    if (
-        board
-        and not flash
-        and (library, preset, opt) != (DEFAULT_LIBRARY, options.PresetName.DEFAULT, None)
-    ):
+    request = build_options.chosen_build(library, preset, opt)
+    if board and not flash and request != BuildRequest():
         raise InputError(
             "a board runs the library that was flashed. Leave out --library, --preset and --opt, "
             "or, for an ESP32-C3, add --flash."
         )
     plan = Plan(
         target=target,
-        library=library,
-        preset=preset.value,
-        optimisation=options.chosen_optimisation(opt),
+        build=request,
         suites=options.chosen_suites(suites, suites_file) or classic_suites(),
         levels=options.chosen_levels(levels),
         engines=_parse_engines(engines) if engines is not None else list(HOST_ENGINES),

@@ -4,10 +4,11 @@ from typing import Annotated
 
 import typer
 
-from tlscost.cli import options
+from tlscost.cli import build_options, options
 from tlscost.cli.output import Format, Row, print_rows, say
 from tlscost.cli.progress import TerminalProgress
 from tlscost.profiler import machine
+from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.programs import prepare_programs
 from tlscost.selection import classic_suites
 from tlscost.suites import Suite, catalogue
@@ -26,7 +27,8 @@ def suites(
         str | None,
         typer.Option(
             metavar="2.28|3.6|PATH",
-            help=f"{options.LIBRARY_HELP} It is built and asked. Default: 2.28, without a build.",
+            help=f"{build_options.LIBRARY_HELP} It is built and asked. "
+            "Default: 2.28, without a build.",
         ),
     ] = None,
     output_format: options.OutputFormat = Format.TABLE,
@@ -39,7 +41,7 @@ def suites(
     if library is None:
         available = frozenset(s.id for s in catalogue().values() if s.in_default_library)
     else:
-        programs = prepare_programs(library, "default", machine.core_count(), TerminalProgress())
+        programs = prepare_programs(BuildRequest(library), machine.core_count(), TerminalProgress())
         available = programs.suite_ids
     chosen = selection.among(available)
     if absent := [suite.name for suite in chosen if suite.id not in available]:

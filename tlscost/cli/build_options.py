@@ -1,0 +1,47 @@
+"""The flags that choose a build of mbedTLS."""
+
+import re
+from enum import Enum
+from typing import Annotated
+
+import typer
+
+from tlscost.errors import InputError
+from tlscost.profiler.build_request import BuildRequest
+
+
+class PresetName(str, Enum):
+    DEFAULT = "default"
+    THESIS = "thesis"
+
+
+LIBRARY_HELP = "2.28 or 3.6, which apt supplies, or the path of an mbedTLS source tree or tarball."
+Library = Annotated[str, typer.Option(metavar="2.28|3.6|PATH", help=LIBRARY_HELP)]
+Preset = Annotated[
+    PresetName,
+    typer.Option(
+        case_sensitive=False,
+        help="default: -O2, no AES-NI. thesis: -O0, with upstream's defaults.",
+    ),
+]
+Optimisation = Annotated[
+    str | None,
+    typer.Option(
+        "--opt",
+        metavar="LEVEL",
+        help="gcc's for mbedTLS, as Os for the least flash. Default: the preset's.",
+    ),
+]
+
+
+def chosen_build(library: str, preset: PresetName, opt: str | None) -> BuildRequest:
+    return BuildRequest(library, preset.value, _optimisation(opt))
+
+
+def _optimisation(text: str | None) -> str | None:
+    if text is None:
+        return None
+    match = re.fullmatch(r"-?o?([0-3sg])", text.strip().lower())
+    if match is None:
+        raise InputError(f"--opt '{text[:40]}' is unknown. Choose from Os, O0, O1, O2, O3 and Og.")
+    return f"-O{match[1]}"
