@@ -3,10 +3,13 @@
 import shutil
 from pathlib import Path
 
+from tlscost.cost_model import PEERS
 from tlscost.errors import InputError
 from tlscost.levels import Level
 from tlscost.profiler import cache, processes
 from tlscost.profiler.progress import Progress
+
+SERVER_NAME = "localhost"
 
 _RECIPE = cache.BUNDLED / "certs" / "openssl.cnf"
 
@@ -17,11 +20,15 @@ _CERTIFICATES = {
     "server-rsa": ("server-rsa", "ca-rsa", "server_rsa"),
     "server-ec": ("server-ec", "ca-ec", "server_ec"),
     "server-ec-by-rsa": ("server-ec", "ca-rsa", "server_ec"),
+    "client-rsa": ("client-rsa", "ca-rsa", "client"),
+    "client-ec": ("client-ec", "ca-ec", "client"),
 }
 _FILES = (
     *(f"{name}.crt" for name in _CERTIFICATES),
-    "server-rsa.key",
-    "server-ec.key",
+    *(f"{peer}-{kind}.key" for peer in PEERS for kind in ("rsa", "ec")),
+    # What the server trusts. A copy here, but a user's client may have another issuer.
+    "client-rsa-ca.crt",
+    "client-ec-ca.crt",
     "dh.pem",
     "psk.hex",
     "level.txt",
@@ -67,8 +74,10 @@ def _generate(level: Level, folder: Path) -> None:
 
     key("ca-rsa", "RSA", "rsa_keygen_bits:2048")
     key("ca-ec", "EC", "ec_paramgen_curve:prime256v1")
-    key("server-rsa", "RSA", f"rsa_keygen_bits:{level.modulus_bits}")
-    key("server-ec", "EC", f"ec_paramgen_curve:{level.curve.replace('secp256r1', 'prime256v1')}")
+    curve = level.curve.replace("secp256r1", "prime256v1")
+    for peer in PEERS:
+        key(f"{peer}-rsa", "RSA", f"rsa_keygen_bits:{level.modulus_bits}")
+        key(f"{peer}-ec", "EC", f"ec_paramgen_curve:{curve}")
     # RFC 7919 has no group below 2048 bits.
     is_named = level.dh_group.startswith("ffdhe")
     group = f"group:{level.dh_group}" if is_named else f"dh_paramgen_prime_len:{level.modulus_bits}"
@@ -81,7 +90,7 @@ def _generate(level: Level, folder: Path) -> None:
     (scratch / "serial.txt").write_text("01\n")
     for name, (own_key, issuer, section) in _CERTIFICATES.items():
         is_authority = name == issuer
-        subject = f"/O=tlscost/CN={f'tlscost {name}' if is_authority else 'localhost'}"
+        subject = f"/O=tlscost/CN={SERVER_NAME if name.startswith('server') else f'tlscost {name}'}"
         request = ["-key", f"{own_key}.key", "-subj", subject, "-out", "scratch/request.pem"]
         openssl("req", "-new", "-config", _RECIPE, *request)
         signer = ["-selfsign"] if is_authority else ["-cert", f"{issuer}.crt"]
@@ -91,6 +100,7 @@ def _generate(level: Level, folder: Path) -> None:
 
     # With its key gone, a CA that someone trusts by mistake can sign nothing more.
     shutil.rmtree(scratch)
-    for authority in ("ca-rsa", "ca-ec"):
-        (folder / f"{authority}.key").unlink()
+    for kind in ("rsa", "ec"):
+        (folder / f"ca-{kind}.key").unlink()
+        shutil.copyfile(folder / f"ca-{kind}.crt", folder / f"client-{kind}-ca.crt")
     (folder / "level.txt").write_text(f"{level.curve} {level.modulus_bits}\n")
