@@ -10,6 +10,7 @@ from tlscost.errors import InputError
 from tlscost.profiler import cache, processes
 from tlscost.profiler import probe_flags as probes
 from tlscost.profiler.build_request import BuildRequest
+from tlscost.profiler.macro_flags import Defines, check_macro_flags
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.sources import Source
 from tlscost.profiler.toolchain import NATIVE, Toolchain
@@ -38,6 +39,8 @@ class Preset:
     name: str
     optimisation: str
     undefined: tuple[str, ...]
+    defines: Defines = ()  # the user's, as are the next
+    undefines: tuple[str, ...] = ()
 
 
 PRESETS = {
@@ -48,7 +51,12 @@ PRESETS = {
 
 def choose_preset(request: BuildRequest) -> Preset:
     preset = PRESETS[request.preset]
-    return replace(preset, optimisation=request.optimisation or preset.optimisation)
+    return replace(
+        preset,
+        optimisation=request.optimisation or preset.optimisation,
+        defines=request.defines,
+        undefines=request.undefines,
+    )
 
 
 @dataclass(frozen=True)
@@ -80,12 +88,25 @@ class Library:
         names: list[str] = json.loads((self.folder / "changed.json").read_text())
         return names
 
+    @property
+    def not_as_asked(self) -> dict[str, str | None]:
+        """What became of each macro that the build has otherwise than the user's flags say."""
+        asked = {**dict.fromkeys(self.preset.undefines), **dict(self.preset.defines)}
+        found = _macros(self, "ssl.h") if asked else {}
+        return {name: found.get(name) for name, value in asked.items() if found.get(name) != value}
+
     def archive(self, *, probed: bool) -> Path:
         return self.folder / ("probed.a" if probed else "plain.a")
 
     def describe(self, architecture: str, c_library: str, harness_sha256: str) -> dict[str, object]:
         """The build's part of a manifest."""
+        asked = {
+            "defines": dict(self.preset.defines),
+            "undefines": list(self.preset.undefines),
+            "not_as_asked": self.not_as_asked,
+        }
         return {
+            **{name: value for name, value in asked.items() if value},
             "preset": self.preset.name,
             "architecture": architecture,
             "compiler": self.toolchain.version,
@@ -99,6 +120,7 @@ class Library:
 def build_library(
     source: Source, preset: Preset, jobs: int, progress: Progress, toolchain: Toolchain = NATIVE
 ) -> Library:
+    check_macro_flags(source, preset.defines, preset.undefines)
     header = _config_header(source, preset, toolchain)
     recipe = [source.sha256, toolchain.version, header, preset.optimisation, *toolchain.flags]
     recipe += [
@@ -120,7 +142,11 @@ def build_library(
             ) from error
 
     folder = cache.produce(cache.cache_root() / "libraries" / name, make)
-    return Library(source, preset, toolchain, folder)
+    library = Library(source, preset, toolchain, folder)
+    for macro, value in library.not_as_asked.items():
+        state = "undefined" if value is None else value or "defined"
+        progress.note(f"{macro} is {state} all the same: mbedTLS or the measurement sets it so.")
+    return library
 
 
 def _config_header(source: Source, preset: Preset, toolchain: Toolchain) -> str:
@@ -129,7 +155,10 @@ def _config_header(source: Source, preset: Preset, toolchain: Toolchain) -> str:
     defined = [name for name in (*_DEFINED, *toolchain.defined) if of_other_series not in name]
     undefined = (*_UNDEFINED, *preset.undefined, *toolchain.undefined)
     lines = [f"#undef {name}" for name in (*undefined, *defined)]
-    return "\n".join([*lines, *(f"#define {name}" for name in defined), ""])
+    lines += [f"#define {name}" for name in defined]
+    lines += [f"#undef {name}" for name in (*preset.undefines, *dict(preset.defines))]
+    lines += [f"#define {name} {value}" for name, value in preset.defines]
+    return "\n".join([*lines, ""])
 
 
 def _compile(library: Library, jobs: int) -> None:
@@ -167,9 +196,9 @@ def _compile(library: Library, jobs: int) -> None:
     (folder / "changed.json").write_text(json.dumps(sorted({name for name, _ in changed})))
 
 
-def _macros(library: Library) -> dict[str, str]:
+def _macros(library: Library, header_name: str = "version.h") -> dict[str, str]:
     compiler = [library.toolchain.compiler, "-w", *library.flags, *library.include_flags("-I")]
-    header = library.source.folder / "include/mbedtls/version.h"
+    header = library.source.folder / "include/mbedtls" / header_name
     listing = processes.run([*compiler, "-E", "-dM", header])
     return dict(sorted(re.findall(r"^#define (MBEDTLS_\w+) (.*)$", listing, re.MULTILINE)))
 

@@ -40,6 +40,8 @@ def build(
     library: build_options.Library = DEFAULT_LIBRARY,
     preset: build_options.Preset = build_options.PresetName.DEFAULT,
     opt: build_options.Optimisation = None,
+    defines: build_options.Defines = None,
+    undefines: build_options.Undefines = None,
     levels: options.Levels = None,
     suites: options.Suites = None,
     suites_file: options.SuitesFile = None,
@@ -56,11 +58,11 @@ def build(
     idf = idf or target not in (HOST, *EMULATED)
     chosen_levels = options.chosen_levels(levels, default="normal")
     selection = options.chosen_suites(suites, suites_file)
-    request = build_options.chosen_build(library, preset, opt)
+    request = build_options.chosen_build(library, preset, opt, defines, undefines)
     if idf and target not in BOARDS:
         raise InputError(f"--idf needs a chip of Espressif's as --target: {', '.join(BOARDS)}.")
     if idf and request != BuildRequest():
-        raise InputError("ESP-IDF brings its own mbedTLS. Leave out --library, --preset and --opt.")
+        raise InputError("ESP-IDF brings its own mbedTLS. Leave out the flags of a build.")
     if selection and not idf:
         raise InputError("this build holds every suite, and `run` chooses. Leave out --suites.")
     jobs = jobs or machine.core_count()

@@ -8,6 +8,7 @@ import typer
 
 from tlscost.errors import InputError
 from tlscost.profiler.build_request import BuildRequest
+from tlscost.profiler.macro_flags import parse_macro_flags
 
 
 class PresetName(str, Enum):
@@ -32,10 +33,33 @@ Optimisation = Annotated[
         help="gcc's for mbedTLS, as Os for the least flash. Default: the preset's.",
     ),
 ]
+Defines = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--define",
+        metavar="NAME[=V]",
+        help="Set an option of mbedTLS, as MBEDTLS_ECP_WINDOW_SIZE=2. May be repeated.",
+    ),
+]
+Undefines = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--undefine",
+        metavar="NAME",
+        help="Turn an option off, as MBEDTLS_ECP_NIST_OPTIM. May be repeated.",
+    ),
+]
 
 
-def chosen_build(library: str, preset: PresetName, opt: str | None) -> BuildRequest:
-    return BuildRequest(library, preset.value, _optimisation(opt))
+def chosen_build(
+    library: str,
+    preset: PresetName,
+    opt: str | None,
+    defines: list[str] | None = None,
+    undefines: list[str] | None = None,
+) -> BuildRequest:
+    macros = parse_macro_flags(defines or (), undefines or ())
+    return BuildRequest(library, preset.value, _optimisation(opt), None, *macros)
 
 
 def _optimisation(text: str | None) -> str | None:

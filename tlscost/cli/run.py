@@ -84,6 +84,8 @@ def run(
     library: build_options.Library = DEFAULT_LIBRARY,
     preset: build_options.Preset = build_options.PresetName.DEFAULT,
     opt: build_options.Optimisation = None,
+    defines: build_options.Defines = None,
+    undefines: build_options.Undefines = None,
     time_budget: Annotated[
         float,
         typer.Option(
@@ -113,10 +115,10 @@ def run(
         raise InputError(
             f"--engines is for the host; {target} has a counter of its own. Leave it out."
         )
-    request = build_options.chosen_build(library, preset, opt)
+    request = build_options.chosen_build(library, preset, opt, defines, undefines)
     if board and not flash and request != BuildRequest():
         raise InputError(
-            "a board runs the library that was flashed. Leave out --library, --preset and --opt, "
+            "a board runs the library that was flashed. Leave out the flags of a build, "
             "or, for an ESP32-C3, add --flash."
         )
     plan = Plan(
