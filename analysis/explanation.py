@@ -1,14 +1,14 @@
 """Where one cell's cost goes: by message, by operation and by function."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import pandas as pd
 
 from tlscost.analysis.costs import Weigher
 from tlscost.analysis.dataset import Dataset
+from tlscost.analysis.handshake_shares import handshake_shares
 from tlscost.analysis.sections import Row, Section, frame_of, percent, rows_of
-from tlscost.callgrind import Costs, Profile, read_profile
+from tlscost.callgrind import Profile, read_profile
 from tlscost.cost_model import COMPONENTS, METRICS
 from tlscost.folder import raw_profile_path
 from tlscost.manifest import is_imported
@@ -17,8 +17,6 @@ from tlscost.targets import HOST
 from tlscost.wording import UNITS, amount
 
 _LABELS = ["suite_id", "suite", "level", "payload_bytes", "peer", "metric", "origin"]
-_DEEPEST_CALL_CHAIN = 40
-_HANDSHAKE_ROOT = "mbedtls_ssl_handshake_step"
 
 
 def explain(data: Dataset, cell: Cell, metric: str, top: int) -> tuple[list[Section], list[str]]:
@@ -82,7 +80,8 @@ def _functions(data: Dataset, handshake: Row, profile: Profile, top: int) -> Sec
     caption = "Each function's own cost in the whole connection: set-up, handshake and payload."
     if is_imported(data.manifest):
         # Such a profile holds the whole process, whose start-up would drown a PSK handshake.
-        own = {name: round(own[name] * part) for name, part in _parts(profile, weigh).items()}
+        shares = handshake_shares(profile, weigh)
+        own = {name: round(own[name] * share) for name, share in shares.items()}
         columns = []
         caption = "Each function's own cost, apportioned to the handshake by the cost of its calls."
     whole = sum(own.values())
@@ -97,18 +96,3 @@ def _functions(data: Dataset, handshake: Row, profile: Profile, top: int) -> Sec
     ]
     section = _section(handshake, "function", rows, "hottest functions", *columns)
     return replace(section, caption=caption)
-
-
-def _parts(profile: Profile, weigh: Callable[[Costs], int]) -> dict[str, float]:
-    """The part of each function's work that the handshake asked for."""
-    callers: dict[str, dict[str, int]] = {name: {} for name in profile.own}
-    for caller, calls in profile.calls.items():
-        for callee, call in calls.items():
-            if callee != caller:
-                callers[callee][caller] = weigh(call.costs)
-    parts = dict.fromkeys(profile.own, 0.0)
-    for _ in range(_DEEPEST_CALL_CHAIN):
-        for name, arcs in callers.items():
-            asked = sum(parts[caller] * cost for caller, cost in arcs.items())
-            parts[name] = 1.0 if name == _HANDSHAKE_ROOT else asked / (sum(arcs.values()) or 1)
-    return parts
