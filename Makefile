@@ -14,7 +14,7 @@ BIN := .venv/bin
 RUN_PACKAGES := binutils gcc graphviz libc6-dev libpapi-dev openssl python3-venv util-linux valgrind
 ESP32_PACKAGES := gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf qemu-system-misc
 CORTEX_PACKAGES := gcc-arm-none-eabi picolibc-arm-none-eabi qemu-system-arm
-TEST_PACKAGES := chromium chromium-driver git $(ESP32_PACKAGES) $(CORTEX_PACKAGES)
+TEST_PACKAGES := chromium chromium-driver git mosquitto $(ESP32_PACKAGES) $(CORTEX_PACKAGES)
 LINT_PACKAGES := clang-format clang-tidy libclang-rt-dev shellcheck $(ESP32_PACKAGES) $(CORTEX_PACKAGES)
 
 .PHONY: run esp32 test lint bench bench-answers accuracy setup run-packages dev-setup clean
