@@ -1,4 +1,4 @@
-"""What differs between two folders besides the processor, and so spoils a cross-check."""
+"""How two folders' builds differ. Anything besides the processor spoils a cross-check."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ from tlscost.manifest import Manifest, is_imported, optimisation_of
 _PREFIX = "MBEDTLS_"
 _MOST_OPTIONS_SHOWN = 8
 _DEBUG = "MBEDTLS_DEBUG_C"
+_NO_OPTIONS = ("MBEDTLS_ARCH_IS_", "MBEDTLS_VERSION_")
 # One build may spell out what another leaves to the library.
 _DEFAULTS = {
     "MBEDTLS_SSL_IN_CONTENT_LEN": "16384",
@@ -32,7 +33,7 @@ def warnings(host: Manifest, device: Manifest) -> list[str]:
         more = len(options) - _MOST_OPTIONS_SHOWN
         shown = options[:_MOST_OPTIONS_SHOWN] + [f"and {more} more"] * (more > 0)
         found.append(f"the options differ: {', '.join(shown)}")
-    units = [_words(each["build"], "accelerators") for each in (host, device)]
+    units = [words_of(each["build"], "accelerators") for each in (host, device)]
     if units[0] != units[1]:
         first, second = (", ".join(each) or "none" for each in units)
         found.append(f"the accelerators differ: {first} against {second}")
@@ -42,7 +43,7 @@ def warnings(host: Manifest, device: Manifest) -> list[str]:
 def notes(host: Manifest, device: Manifest) -> list[str]:
     """Differences that are to be expected, and that move little."""
     found = []
-    if _DEBUG in _macros(host["build"]).keys() - _macros(device["build"]).keys():
+    if _DEBUG in macros_of(host["build"]).keys() - macros_of(device["build"]).keys():
         found.append("only the host's build has mbedTLS's debug calls, which print nothing")
     levels = host["credentials"].keys() & device["credentials"].keys()
     same_keys = all(host["credentials"][level] == device["credentials"][level] for level in levels)
@@ -51,27 +52,38 @@ def notes(host: Manifest, device: Manifest) -> list[str]:
     return found
 
 
-def _words(build: dict[str, Any], name: str) -> list[str]:
-    return list(map(str, value)) if isinstance(value := build.get(name), list) else []
+def words_of(build: dict[str, Any], name: str) -> list[str]:
+    """The entries of a list, or the keys of a mapping."""
+    return list(map(str, value)) if isinstance(value := build.get(name), list | dict) else []
 
 
-def _macros(build: dict[str, Any]) -> dict[str, Any]:
+def macros_of(build: dict[str, Any]) -> dict[str, Any]:
     return value if isinstance(value := build.get("configuration"), dict) else {}
 
 
-def _differing_options(*builds: dict[str, Any]) -> list[str]:
-    first, second = ({**_DEFAULTS, **_macros(build)} for build in builds)
-    names = (first.keys() | second.keys()) - {_DEBUG}
+def differing_macros(*builds: dict[str, Any]) -> dict[str, tuple[str, str]]:
+    """Each with its two values, in words."""
+    first, second = ({**_DEFAULTS, **macros_of(build)} for build in builds)
+    names = first.keys() | second.keys()
     for build in builds:
-        # A board tells only some options. An emulated build drops what no cell uses.
-        names &= set(_words(build, "configuration_covers") or names)
-        names -= set(_words(build, "changed_for_target"))
+        # A board tells only some options.
+        names &= set(words_of(build, "configuration_covers") or names)
 
     def shown(value: object) -> str:
         return "unset" if value is None else str(value) or "set"
 
-    return [
-        f"{name.removeprefix(_PREFIX)} ({shown(first.get(name))} against {shown(second.get(name))})"
+    return {
+        name: (shown(first.get(name)), shown(second.get(name)))
         for name in sorted(names)
-        if first.get(name) != second.get(name) and not name.startswith(f"{_PREFIX}ARCH_IS_")
+        if first.get(name) != second.get(name) and not name.startswith(_NO_OPTIONS)
+    }
+
+
+def _differing_options(*builds: dict[str, Any]) -> list[str]:
+    # An emulated build drops what no cell uses.
+    expected = {_DEBUG}.union(*(words_of(build, "changed_for_target") for build in builds))
+    return [
+        f"{name.removeprefix(_PREFIX)} ({first} against {second})"
+        for name, (first, second) in differing_macros(*builds).items()
+        if name not in expected
     ]

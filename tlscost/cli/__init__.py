@@ -12,6 +12,7 @@ import typer
 from tlscost import __version__
 from tlscost.cli import (
     build,
+    compare,
     crosscheck,
     doctor,
     explain,
@@ -45,6 +46,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "explain": explain.explain,
     "tree": tree.tree,
     "report": report.report,
+    "compare": compare.compare,
     "crosscheck": crosscheck.crosscheck,
     "import": import_dumps.import_dumps,
     "merge": merge.merge,

@@ -1,0 +1,156 @@
+"""What became of each peer of each cell, between two results folders."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from tlscost.analysis.comparison_pairs import Pair, Pairing
+from tlscost.analysis.costs import derive
+from tlscost.analysis.sections import Row, percent
+from tlscost.cost_model import COMPONENT_OF, METRICS, SETUP
+from tlscost.measurements import Cell, Measurement
+
+DEARER, CHEAPER, SAME = "dearer", "cheaper", "same"
+BROKEN, MISSING = LOST = ("broken", "missing")
+FIXED, ADDED, UNMEASURED = "fixed", "added", "unmeasured"
+
+CELL_LABELS = [
+    *("protocol", "resume", "client_auth", "suite_id", "suite", "key_exchange", "level", "group"),
+    *("payload_bytes", "peer"),
+]
+FIGURES = ["old", "new", "change", "change_percent"]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One peer of one cell, in one folder."""
+
+    status: str
+    reason: str = ""
+    operations: Mapping[str, int] | None = None
+    resources: Mapping[str, int] | None = None
+
+    @property
+    def total(self) -> int | None:
+        return None if self.operations is None else sum(self.operations.values())
+
+
+@dataclass(frozen=True)
+class Change:
+    pair: Pair
+    peer: str
+    old: Reading
+    new: Reading
+
+    @cached_property
+    def figures(self) -> Row:
+        return figures(self.old.total, self.new.total)
+
+    @property
+    def is_compared(self) -> bool:
+        return self.figures["change"] is not None
+
+    @property
+    def percent(self) -> float:
+        return float(self.figures["change_percent"] or 0)
+
+    def exceeds(self, budget_percent: float) -> bool:
+        return self.is_compared and 100 * self.figures["change"] > (
+            budget_percent * self.figures["old"]
+        )
+
+    @property
+    def outcome(self) -> str:
+        if self.is_compared:
+            change = self.figures["change"]
+            return DEARER if change > 0 else CHEAPER if change else SAME
+        if self.old.status == "ok":
+            return MISSING if self.new.status == MISSING else BROKEN
+        if self.new.status == "ok":
+            return ADDED if self.old.status == MISSING else FIXED
+        return UNMEASURED
+
+    @cached_property
+    def operations(self) -> dict[str, tuple[int, int]]:
+        """The old and the new cost of each. One that a handshake did without cost it nothing."""
+        old, new = self.old.operations, self.new.operations
+        if old is None or new is None:
+            return {}
+        return {n: (old.get(n, 0), new.get(n, 0)) for n in COMPONENT_OF if n in old or n in new}
+
+    @property
+    def components(self) -> dict[str, tuple[int, int]]:
+        sums: dict[str, tuple[int, int]] = {}
+        for operation, (old, new) in self.operations.items():
+            before = sums.get(COMPONENT_OF[operation], (0, 0))
+            sums[COMPONENT_OF[operation]] = before[0] + old, before[1] + new
+        return sums
+
+    @property
+    def resources(self) -> dict[str, tuple[int, int]]:
+        old, new = self.old.resources or {}, self.new.resources or {}
+        return {name: (old[name], new[name]) for name in old if name in new}
+
+    def causes(self, costs: Mapping[str, tuple[int, int]]) -> list[str]:
+        """Those parts that moved the way the total did, the furthest first."""
+        moves = {name: (new - old) * self.figures["change"] for name, (old, new) in costs.items()}
+        return sorted((name for name in moves if moves[name] > 0), key=lambda name: -moves[name])
+
+    @cached_property
+    def labels(self) -> Row:
+        cell, suite = self.pair.cell, self.pair.cell.suite
+        named = {"suite": suite.name, "key_exchange": suite.key_exchange, "peer": self.peer}
+        return {label: {**vars(cell), **named}[label] or None for label in CELL_LABELS} | {
+            "payload_bytes": cell.payload_bytes
+        }
+
+
+def figures(old: float | None, new: float | None) -> Row:
+    if old is None or new is None:
+        return {"old": old, "new": new, "change": None, "change_percent": None}
+    return {"old": old, "new": new, "change": new - old, "change_percent": percent(new - old, old)}
+
+
+def find_changes(
+    pairing: Pairing,
+    old: Mapping[Cell, Measurement],
+    new: Mapping[Cell, Measurement],
+    metric: str,
+    peers: Collection[str],
+) -> list[Change]:
+    changes = []
+    for pair in pairing.pairs:
+        before = old[pair.old] if pair.old else None
+        after = new[pair.new] if pair.new else None
+        # A user's server, or an import, gives one peer alone.
+        present = {peer for each in (before, after) if each for peer in each.peers} or peers
+        changes += [
+            Change(pair, peer, _read(before, peer, metric), _read(after, peer, metric))
+            for peer in peers
+            if peer in present
+        ]
+    return changes
+
+
+def _read(measurement: Measurement | None, peer: str, metric: str) -> Reading:
+    if measurement and measurement.status != "ok":
+        return Reading(measurement.status, measurement.reason)
+    if measurement is None or peer not in measurement.peers:
+        return Reading(MISSING)
+    raw = measurement.peers[peer]
+    costs = derive(raw, METRICS[metric][measurement.engine])
+    if costs is None:
+        return Reading("unsupported", f"its machine had no hardware counter for {metric}")
+    operations: Counter[str] = Counter()
+    steps: Counter[str] = Counter()
+    for charge in costs.steps:
+        operations[charge.operation] += charge.cost
+        steps[charge.step] += charge.cost
+    resources = {}
+    # An import has none of these, and may not tell its steps apart.
+    if raw.resources:
+        resources = {**vars(raw.resources), "longest_step": max(steps.values(), default=0)}
+    if SETUP in costs.outside:
+        resources[SETUP] = costs.outside[SETUP]
+    return Reading("ok", "", operations, resources)

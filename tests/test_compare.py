@@ -1,0 +1,264 @@
+"""`tlscost compare`, on real runs and on copies of them with one thing changed."""
+
+import json
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from support import ECDHE_ECDSA, FIXTURE, HOSTILE, PSK, ids, made_up_results, rows, tlscost
+from tlscost.analysis.comparison import compare
+from tlscost.analysis.comparison_functions import compare_functions
+from tlscost.analysis.comparison_pairs import pair_cells
+from tlscost.analysis.comparison_tables import telling_rows
+from tlscost.analysis.comparison_verdict import findings, verdict, warnings
+from tlscost.analysis.dataset import Dataset
+from tlscost.callgrind import Call, Profile, format_profile
+from tlscost.cost_model import PEERS
+from tlscost.errors import InputError
+from tlscost.folder import open_journal
+from tlscost.manifest import read_manifest
+from tlscost.measurements import Cell, Measurement
+from tlscost.suites import catalogue
+
+MACRO = "MBEDTLS_ECP_NIST_OPTIM"
+EMULATED = FIXTURE.with_name("format-1-emulated")
+TLS13_AES_128 = 0x1301
+
+
+def compared(old, new, budget=None, metric=None):
+    data = (each if isinstance(each, Dataset) else Dataset.read(each) for each in (old, new))
+    return compare(*data, metric, lambda _cell: True, PEERS, budget)
+
+
+def costing(folder, engine="callgrind", **costs):
+    cells = {(engine, kind, "normal"): {"client": {"prf": cost}} for kind, cost in costs.items()}
+    return made_up_results(folder, cells)
+
+
+@pytest.fixture(scope="module")
+def runs(programs, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("compare")
+    flags = ["--suites", ids([PSK, ECDHE_ECDSA]), "--levels", "normal", "--engines", "callgrind"]
+    tlscost("run", "--out", folder / "old", *flags, "--no-records")
+    tlscost("run", "--out", folder / "new", *flags, "--no-records", "--undefine", MACRO)
+    return folder / "old", folder / "new"
+
+
+def test_a_slower_build_is_traced_to_its_operations_function_and_macro(runs):
+    lines = tlscost("compare", *runs, "--fail-above", "2%", status=3).stdout.splitlines()
+    assert lines[0] == "Failed: 2 of 4 handshake costs rose by more than 2%."
+    assert "Mostly in ecd" in lines[2]
+    assert "under mbedtls_mpi_" in lines[2]
+    assert "ecp_mod_p256 vanished" in lines[2]
+    assert f"Set by a flag: {MACRO} (set to unset)." in lines
+    assert not any("Beware" in line for line in lines)
+
+
+def test_the_rows_add_up_and_agree_with_table(runs):
+    found = rows(
+        "compare", *runs, "--peer", "client", "--key-exchanges", "ECDHE-ECDSA", "--top", 999
+    )
+
+    def section(name):
+        return [row for row in found if row["section"] == name]
+
+    (cell,) = section("cell")
+    (total,) = rows("table", runs[1], "--peer", "client", "--suites", ECDHE_ECDSA)
+    assert (cell["new"], cell["outcome"]) == (total["total"], "dearer")
+    assert float(cell["change_percent"]) > 100
+    for name, error in (("component", 0), ("operation", 0), ("function", 1e-3)):
+        change = sum(int(row["change"]) for row in section(name))
+        assert change == pytest.approx(int(cell["change"]), rel=error, abs=0)
+    assert [(row["kind"], row["setting"]) for row in section("setting")] == [("chosen", MACRO)]
+    assert {"heap_peak_bytes", "round_trips", "longest_step"} < {
+        row["quantity"] for row in section("resource")
+    }
+
+
+def test_a_run_against_itself_or_a_slower_one_passes(runs):
+    output = tlscost("compare", runs[0], runs[0], "--fail-above", "0").stdout
+    assert output.startswith("Passed: none of 4 handshake costs")
+    assert not compared(runs[1], runs[0], 2).fails
+
+
+def test_without_profiles_the_probed_function_is_named(runs, tmp_path):
+    shutil.copytree(runs[0], tmp_path / "old", ignore=shutil.ignore_patterns("raw"))
+    probes = {name: [f"does_{name}"] for name in ("ecdh_keygen", "ecdsa_sign", "ecdsa_verify")}
+    probes |= {name: [f"does_{name}"] for name in ("ecdh_secret", "chain_ecdsa_verify")}
+    finding = findings(compared(tmp_path / "old", runs[1]), probes)[0]
+    assert " is does_" in finding
+    assert "OLD lacks this cell's profile" in finding
+    shutil.copytree(runs[0] / "raw", tmp_path / "old/raw")
+    for profile in (tmp_path / "old/raw/normal").iterdir():
+        profile.write_text(profile.read_text()[:2000])
+    assert "is no whole callgrind file" in findings(compared(tmp_path / "old", runs[1]), {})[0]
+
+
+def test_copies_of_a_function_are_merged_and_set_up_is_left_out(tmp_path):
+    def write(name, calls):
+        profile = Profile(["Ir"])
+        for (caller, callee), cost in calls.items():
+            profile.add_call(caller, callee, Call(1, [cost]))
+            profile.own[callee][0] += cost
+        (tmp_path / name).write_text(format_profile(profile, name))
+        return tmp_path / name
+
+    step = "mbedtls_ssl_handshake_step"
+    old = write("old", {(step, "f.part.0"): 10, (step, "f'2"): 5, (step, "gone"): 7})
+    new = write("new", {(step, "f.isra.0.cold"): 40, ("[setup]", "f.isra.0.cold"): 900})
+    functions = compare_functions(old, new, "instructions")
+    assert functions.costs == {"f": (15, 40), "gone": (7, 0)}
+    assert functions.most_moved(1) == ["f", "gone"]
+
+
+def test_the_budget_is_a_strict_bound(tmp_path):
+    old = costing(tmp_path / "old", PSK=1000)
+    assert not compared(old, costing(tmp_path / "at", PSK=1020), 2).fails
+    assert compared(old, costing(tmp_path / "over", PSK=1021), 2).fails
+    slight = compared(old, costing(tmp_path / "slight", PSK=1001), 0)
+    assert slight.fails
+    assert "+0.10%" in findings(slight, {})[0]
+
+
+@pytest.mark.parametrize("status", ["failed", "unsupported", "missing"])
+def test_a_cell_that_lost_its_number_fails_a_budget(tmp_path, status):
+    old = Dataset.read(costing(tmp_path, PSK=1000, RSA=5000))
+    (key, lost), kept = old.measurements.items()
+    entries = [kept] + [(key, replace(lost, status=status, peers={}))] * (status != "missing")
+    new = replace(old, measurements=dict(entries))
+    result = compared(old, new, 2)
+    assert result.fails
+    assert verdict(result).startswith("Failed: none of 1 handshake cost rose")
+    assert ("1 missing" if status == "missing" else "1 now failed") in verdict(result)
+    assert not compared(old, new).fails
+    assert not compared(new, old, 2).fails
+
+
+def test_markdown_starts_with_the_verdict_and_keeps_text_as_text(tmp_path):
+    old, new = (costing(tmp_path / name, PSK=1000) for name in ("old", "new"))
+    manifest = read_manifest(new)
+    with open_journal(new, manifest) as journal:
+        ((cell, engine),) = journal.cells.entries
+        journal.cells.append([Measurement(cell, engine, "failed", HOSTILE)])
+    manifest["build"]["configuration"]["MBEDTLS_X"] = HOSTILE
+    (new / "manifest.json").write_text(json.dumps(manifest))
+    output = tlscost(
+        "compare", old, new, "--fail-above", 2, "--format", "markdown", status=3
+    ).stdout
+    assert output.startswith("**Failed: nothing is left to compare.")
+    assert output.count("<details>") == output.count("</details>") == 2
+    assert output.count(r"\<script\>") == 2
+    assert "<script>" not in output
+
+
+def test_what_cannot_be_compared_is_bad_input(tmp_path):
+    counted, other = costing(tmp_path / "a", PSK=1), costing(tmp_path / "b", RSA=1)
+    timed = costing(tmp_path / "c", "papi", PSK=1)
+    for new, metric, cause in (
+        (EMULATED, None, "the targets differ"),
+        (other, None, "share no cell"),
+        (timed, None, "share no metric"),
+        (timed, "cest", "c holds no cest"),
+    ):
+        with pytest.raises(InputError, match=cause):
+            compared(counted, new, metric=metric)
+    flags = ["--suites", f"PSK,{ECDHE_ECDSA}", "--fail-above", "2%"]
+    assert "neither folder holds" in tlscost("compare", counted, counted, *flags, status=2).stderr
+
+
+def test_other_keys_and_timings_only_warn():
+    old = Dataset.read(FIXTURE)
+    new = replace(old, manifest={**old.manifest, "credentials": {"normal": "other"}})
+    assert compared(old, new).metric == "cest"
+    result = compared(old, new, 0, "cpu_ns")
+    assert not result.fails
+    keys, timings = warnings(result)
+    assert "--credentials" in keys
+    assert "cpu_ns drifts" in timings
+
+
+def test_settings_stay_short_between_releases_with_the_users_first():
+    old = Dataset.read(FIXTURE)
+    macros = {f"MBEDTLS_ADDED_{number}": "" for number in range(99)}
+    macros |= {"MBEDTLS_ZZZ": "4", "MBEDTLS_SHA256_SMALLER": ""}
+    build = old.manifest["build"]
+    build = build | {
+        "configuration": build["configuration"] | macros,
+        "defines": {"MBEDTLS_ZZZ": "4"},
+        "flags": ["-Os", *build["flags"][1:]],
+    }
+    changed = {"build": build, "library": {"version": "3.6.6"}, "link": {"mtu_bytes": 500}}
+    section, *_ = telling_rows(compared(old, replace(old, manifest=old.manifest | changed)), 10, {})
+    assert [tuple(row.values()) for row in section.rows] == [
+        ("MBEDTLS_ZZZ", "unset", "4"),
+        ("mtu_bytes", "0", "500"),
+        ("mbedTLS", "2.28.3", "3.6.6"),
+        ("flags", "-O2", "-Os"),
+        ("MBEDTLS_SHA256_SMALLER", "unset", "set"),
+    ]
+    assert section.caption.startswith("99 other macros")
+
+
+def test_an_emulated_target_is_compared_by_operation_and_record():
+    old = Dataset.read(EMULATED)
+
+    def doubled(parts):
+        return [part._replace(samples=[[2 * n for n in s] for s in part.samples]) for part in parts]
+
+    measurements = {
+        key: replace(
+            each, peers={p: replace(c, spans=doubled(c.spans)) for p, c in each.peers.items()}
+        )
+        for key, each in old.measurements.items()
+    }
+    records = {
+        key: replace(
+            each,
+            directions={
+                way: replace(costs, transfers=doubled(costs.transfers))
+                for way, costs in each.directions.items()
+            },
+        )
+        for key, each in old.records.items()
+    }
+    result = compared(old, replace(old, measurements=measurements, records=records), 2)
+    assert (result.metric, result.fails) == ("instructions", True)
+    assert "a device has no call graph" in findings(result, {})[0]
+    sections = {section.name: section.rows for section in telling_rows(result, 10, {})}
+    for name in ("cell", "operation", "record"):
+        # The counter's own overhead is taken off, and was not doubled.
+        assert 100 <= sections[name][0]["change_percent"] < 110
+
+
+def cells(*changes):
+    usual = {"library": "", "suite_id": ECDHE_ECDSA, "level": "normal", "group": "secp256r1"}
+    return [Cell(**{**usual, "payload_bytes": 64, **change}) for change in changes]
+
+
+PLAIN = {"suite_id": PSK, "group": ""}
+TLS13 = {"protocol": "tls1.3", "suite_id": TLS13_AES_128, "key_exchange": "ECDHE-ECDSA"}
+OWN = {"level": "own"}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "matched", "across"),
+    [
+        ([{}], [{"library": "3.6"}], 1, []),
+        ([{}], [{"protocol": "dtls1.2"}], 1, ["protocol"]),
+        ([{}], [TLS13, TLS13 | {"key_exchange": "ECDHE-RSA"}], 1, ["protocol"]),
+        ([{}, PLAIN], [{"group": "x25519"}, PLAIN], 2, ["group"]),
+        ([{}, PLAIN], [OWN | {"group": "secp384r1"}, OWN | PLAIN], 2, ["level", "group"]),
+        ([{}], [{"group": "x25519"}, {"group": "x448"}], 0, []),
+        ([{}], [{"resume": "id"}, {"resume": "ticket"}], 0, []),
+        ([{}, {"resume": "id"}], [{}, {"resume": "ticket"}], 1, []),
+    ],
+)
+def test_cells_pair_across_an_axis_only_where_that_is_unambiguous(old, new, matched, across):
+    pairing = pair_cells(cells(*old), cells(*new))
+    assert (len(pairing.matched), list(pairing.across)) == (matched, across)
+
+
+def test_a_key_exchange_and_a_cipher_name_one_suite():
+    suites = catalogue().values()
+    assert len({(suite.key_exchange, suite.cipher) for suite in suites}) == len(suites)
