@@ -23,30 +23,25 @@
 
 typedef int (*tlscost_random_fn)(void *context, unsigned char *output, size_t size);
 
+#define TLSCOST_MAX_CURVES 16
+
 /* mbedTLS keeps a pointer to this list, in one of two spellings. */
 typedef union {
-    mbedtls_ecp_group_id ids[3];
-    uint16_t tls_ids[3];
+    mbedtls_ecp_group_id ids[TLSCOST_MAX_CURVES + 1];
+    uint16_t tls_ids[TLSCOST_MAX_CURVES + 1];
 } tlscost_curve_list;
 
-/* Limits the configuration to TLS 1.2, and admits every cipher that was compiled in. */
-void tlscost_compat_use_tls12(mbedtls_ssl_config *config);
+/* Limits the configuration to one version, and admits every cipher that was compiled in. */
+void tlscost_compat_use_version(mbedtls_ssl_config *config, bool is_tls13);
 
 /* NULL if the build lacks the curve. */
 const mbedtls_ecp_curve_info *tlscost_compat_find_curve(const char *name);
 
-/* Offers `preferred`, and then the P-256 that the CA's key needs. */
-void tlscost_compat_offer_curves(mbedtls_ssl_config *config, tlscost_curve_list *list,
-                                 const mbedtls_ecp_curve_info *preferred);
+/* Adds a curve to the end of those on offer, unless it is there or is NULL. */
+void tlscost_compat_offer_curve(mbedtls_ssl_config *config, tlscost_curve_list *list,
+                                const mbedtls_ecp_curve_info *curve);
 
 int tlscost_compat_parse_key(mbedtls_pk_context *key, const unsigned char *data, size_t size,
                              mbedtls_ctr_drbg_context *generator);
-
-/* The key agreement of a handshake under way: NONE and 0 until it is known. */
-mbedtls_ecp_group_id tlscost_compat_agreed_curve(const mbedtls_ssl_context *ssl);
-size_t tlscost_compat_agreed_dh_bits(const mbedtls_ssl_context *ssl);
-
-/* After the handshake: whether records are protected as RFC 7366 says. */
-bool tlscost_compat_encrypts_then_macs(const mbedtls_ssl_context *ssl);
 
 #endif

@@ -17,6 +17,11 @@ static inline void tlscost_heap_note(tlscost_heap *heap, size_t in_use, size_t b
     heap->largest = block > heap->largest ? block : heap->largest;
 }
 
+static inline void tlscost_heap_forget_peak(tlscost_heap *heap)
+{
+    *heap = (tlscost_heap){.in_use = heap->in_use, .peak = heap->in_use};
+}
+
 static inline void tlscost_heap_allocated(tlscost_heap *heap, size_t size)
 {
     heap->in_use += size;

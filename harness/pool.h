@@ -31,6 +31,8 @@ typedef struct tlscost_grain {
 
 typedef struct {
     tlscost_grain *free_blocks[TLSCOST_RECYCLED_BYTES / sizeof(tlscost_grain) + 1];
+    tlscost_grain *large_freed;
+    tlscost_grain *large_spare; /* what a first connection left to a second one */
     tlscost_grain *grains;
     size_t capacity;
     size_t used;
@@ -50,13 +52,28 @@ static inline size_t tlscost_grains_of(size_t bytes)
     return (bytes + sizeof(tlscost_grain) - 1) / sizeof(tlscost_grain);
 }
 
+/* Between two connections: lets the second one have the first one's record buffers. */
+static inline void tlscost_pool_reclaim(tlscost_pool *pool)
+{
+    pool->large_spare = pool->large_freed;
+    pool->large_freed = NULL;
+}
+
 /* The block is not yet zeroed, so that the caller can end in a tail call of memset. */
 TLSCOST_READS_HEADERS static inline void *tlscost_pool_take(tlscost_pool *pool, size_t bytes)
 {
     const size_t grains = tlscost_grains_of(bytes);
-    tlscost_grain *taken = bytes < TLSCOST_RECYCLED_BYTES ? pool->free_blocks[grains] : NULL;
+    tlscost_grain **list = &pool->large_spare;
+    if (bytes < TLSCOST_RECYCLED_BYTES) {
+        list = &pool->free_blocks[grains];
+    } else {
+        while (*list != NULL && (*list)->size != bytes) {
+            list = &(*list)->next_free;
+        }
+    }
+    tlscost_grain *taken = *list;
     if (taken != NULL) {
-        pool->free_blocks[grains] = taken->next_free;
+        *list = taken->next_free;
     } else if (bytes / sizeof *taken + 2 <= pool->capacity - pool->used) {
         taken = &pool->grains[pool->used];
         pool->used += 1 + grains;
@@ -84,6 +101,9 @@ TLSCOST_READS_HEADERS static inline void tlscost_pool_free(tlscost_pool *pool, v
     if (bytes < TLSCOST_RECYCLED_BYTES) {
         freed->next_free = pool->free_blocks[tlscost_grains_of(bytes)];
         pool->free_blocks[tlscost_grains_of(bytes)] = freed;
+    } else {
+        freed->next_free = pool->large_freed;
+        pool->large_freed = freed;
     }
 }
 

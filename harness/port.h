@@ -5,14 +5,20 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* Curve operations that pause make many steps, and a device has no memory to spare otherwise. */
+#if defined(TLSCOST_MANY_STEPS)
+#define TLSCOST_MAX_REGIONS 1000
+#else
+#define TLSCOST_MAX_REGIONS 50
+#endif
+
 /* A peer's work is billed by region. Each handshake step has its own, in the order they ran,
  * and after them each transfer. */
 enum {
     TLSCOST_REGION_SETUP,
     TLSCOST_REGION_SEND,
     TLSCOST_REGION_RECEIVE,
-    TLSCOST_REGION_FIRST_STEP,
-    TLSCOST_MAX_REGIONS = 40
+    TLSCOST_REGION_FIRST_STEP
 };
 
 typedef int (*tlscost_work_fn)(void *argument);
@@ -26,6 +32,8 @@ typedef struct {
     /* Optional, for a port that cannot block: whether a whole record of data can go, or come, now.
      * Asking first keeps attempts that come to nothing out of a record's cost. */
     bool (*is_ready)(void *context, bool to_send);
+    /* Optional: ends a first connection and opens a second. Without it, both use the same one. */
+    int (*reconnect)(void *context);
 } tlscost_port;
 
 typedef struct {
@@ -35,6 +43,8 @@ typedef struct {
     /* Optional: these bracket the transport, which is no cost of TLS. */
     void (*pause)(void *context);
     void (*resume)(void *context);
+    /* Forgets a first connection, so that only the one that resumes it is billed. */
+    void (*restart)(void *context);
 } tlscost_meter;
 
 #endif

@@ -87,7 +87,12 @@ static int measure(void *context, unsigned region, tlscost_work_fn work, void *a
     return result;
 }
 
+static void restart(void *context)
+{
+    ((tlscost_probes *)context)->span_count = 0;
+}
+
 tlscost_meter tlscost_probes_meter(tlscost_probes *probes)
 {
-    return (tlscost_meter){probes, measure, stop_counting, start_counting};
+    return (tlscost_meter){probes, measure, stop_counting, start_counting, restart};
 }

@@ -11,7 +11,11 @@
 #if !defined(TLSCOST_MAX_COUNTERS)
 #define TLSCOST_MAX_COUNTERS 3
 #endif
+#if defined(TLSCOST_MANY_STEPS)
+#define TLSCOST_MAX_SPANS (4 * TLSCOST_MAX_REGIONS)
+#else
 #define TLSCOST_MAX_SPANS 160
+#endif
 #define TLSCOST_NO_SPAN (-1)
 
 /* A region, or a function under one chain of probed callers. Its counts leave out its children. */

@@ -1,5 +1,8 @@
 #include "report.h"
 
+#include "lacks.h"
+#include "step_names.h"
+
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -42,59 +45,40 @@ void tlscost_report_library(tlscost_output_fn output)
     tlscost_needs needs;
     tlscost_report(output, "library version=%s", MBEDTLS_VERSION_STRING);
     for (const int *id = mbedtls_ssl_list_ciphersuites(); *id != 0; id++) {
-        if (tlscost_suite_needs(*id, &needs)) {
+        if (tlscost_suite_needs(*id, NULL, &needs)) {
             tlscost_report(output, "suite id=%d name=%s", *id,
                            mbedtls_ssl_get_ciphersuite_name(*id));
         }
     }
 }
 
-static const char *step_name(int state)
-{
-    static const char *const NAMES[] = {
-        [MBEDTLS_SSL_HELLO_REQUEST] = "hello_request",
-        [MBEDTLS_SSL_CLIENT_HELLO] = "client_hello",
-        [MBEDTLS_SSL_SERVER_HELLO] = "server_hello",
-        [MBEDTLS_SSL_SERVER_CERTIFICATE] = "server_certificate",
-        [MBEDTLS_SSL_SERVER_KEY_EXCHANGE] = "server_key_exchange",
-        [MBEDTLS_SSL_CERTIFICATE_REQUEST] = "certificate_request",
-        [MBEDTLS_SSL_SERVER_HELLO_DONE] = "server_hello_done",
-        [MBEDTLS_SSL_CLIENT_CERTIFICATE] = "client_certificate",
-        [MBEDTLS_SSL_CLIENT_KEY_EXCHANGE] = "client_key_exchange",
-        [MBEDTLS_SSL_CERTIFICATE_VERIFY] = "certificate_verify",
-        [MBEDTLS_SSL_CLIENT_CHANGE_CIPHER_SPEC] = "client_change_cipher_spec",
-        [MBEDTLS_SSL_CLIENT_FINISHED] = "client_finished",
-        [MBEDTLS_SSL_SERVER_CHANGE_CIPHER_SPEC] = "server_change_cipher_spec",
-        [MBEDTLS_SSL_SERVER_FINISHED] = "server_finished",
-        [MBEDTLS_SSL_FLUSH_BUFFERS] = "flush",
-        [MBEDTLS_SSL_HANDSHAKE_WRAPUP] = "wrapup",
-    };
-    return (size_t)state < sizeof NAMES / sizeof *NAMES ? NAMES[state] : "other";
-}
-
 static void report_failure(tlscost_output_fn output, const tlscost_peer *peer, int result)
 {
     static const char *const CHECKS[] = {
-        [TLSCOST_UNSUPPORTED_SUITE] = "this build of mbedTLS lacks the suite",
-        [TLSCOST_UNSUPPORTED_CURVE] = "this build of mbedTLS lacks the level's curve",
         [TLSCOST_WRONG_SUITE] = "another suite was negotiated than the one asked for",
-        [TLSCOST_WRONG_GROUP] = "another group was negotiated than the level's",
+        [TLSCOST_WRONG_GROUP] = "another group was negotiated than the one asked for",
         [TLSCOST_WRONG_KEY] = "the server's key does not have the level's size",
+        [TLSCOST_WRONG_CLIENT_KEY] =
+            "the client showed no certificate, or none of the level's size",
+        [TLSCOST_NO_TICKET] = "the server gave no session ticket",
+        [TLSCOST_NOT_RESUMED] = "the server did not resume the session, and made a full handshake",
         [TLSCOST_WRONG_PAYLOAD] = "the payload that arrived is not the one asked for",
         [TLSCOST_TOO_MANY_STEPS] = "the handshake took more steps than the harness can bill",
     };
+    if (result == TLSCOST_UNSUPPORTED) {
+        tlscost_report(output, "unsupported message=this build of mbedTLS lacks %s",
+                       tlscost_lack(peer->scenario));
+        return;
+    }
     if (result > 0) {
-        const bool unsupported =
-            result == TLSCOST_UNSUPPORTED_SUITE || result == TLSCOST_UNSUPPORTED_CURVE;
-        tlscost_report(output, "%s message=%s", unsupported ? "unsupported" : "failed",
-                       CHECKS[result]);
+        tlscost_report(output, "failed message=%s", CHECKS[result]);
         return;
     }
     char words[200] = "an error of mbedTLS";
     char flags[300] = "";
     const char *during = peer->phase == TLSCOST_PHASE_SETUP ? "set-up" : "the payload";
     if (peer->phase == TLSCOST_PHASE_HANDSHAKE) {
-        during = step_name(peer->observed.step_states[peer->observed.step_count]);
+        during = tlscost_step_name(peer, peer->observed.step_count);
     }
 #if defined(MBEDTLS_ERROR_C)
     mbedtls_strerror(result, words, sizeof words);
@@ -105,24 +89,46 @@ static void report_failure(tlscost_output_fn output, const tlscost_peer *peer, i
                                            mbedtls_ssl_get_verify_result(&peer->ssl));
     }
 #endif
-    tlscost_report(output, "failed message=%s (-0x%04X, in %s)%s", words, (unsigned)-result, during,
-                   flags);
+    tlscost_report(output, "failed message=%s (-0x%04X, in %s%s)%s", words, (unsigned)-result,
+                   during, peer->is_first_of_two ? " of the connection to be resumed" : "", flags);
 }
 
-static void report_regions(tlscost_output_fn output, const tlscost_observed *observed)
+/* In as many lines as it takes. */
+static void report_regions(tlscost_output_fn output, const tlscost_peer *peer)
 {
-    char names[LINE_CAPACITY] = "";
+    const tlscost_observed *observed = &peer->observed;
+    char names[LINE_CAPACITY - 100] = ",setup,send,receive";
     for (unsigned i = 0; i < observed->step_count + observed->transfer_count; i++) {
+        if (strlen(names) > sizeof names - 50) {
+            tlscost_report(output, "regions names=%s", names + 1);
+            names[0] = '\0';
+        }
         const size_t length = strlen(names);
         if (i < observed->step_count) {
             (void)snprintf(names + length, sizeof names - length, ",%s",
-                           step_name(observed->step_states[i]));
+                           tlscost_step_name(peer, i));
         } else {
             (void)snprintf(names + length, sizeof names - length, ",transfer_%u",
                            i - observed->step_count);
         }
     }
-    tlscost_report(output, "regions names=setup,send,receive%s", names);
+    tlscost_report(output, "regions names=%s", names + 1);
+}
+
+/* The application places these structs, so neither the heap's meter nor the stack's sees them. */
+static size_t context_bytes(const tlscost_peer *peer)
+{
+    const tlscost_variant *variant = &peer->scenario->variant;
+    size_t bytes = sizeof peer->ssl + sizeof peer->config + sizeof peer->generator +
+                   sizeof peer->ca + sizeof peer->key;
+    bytes += variant->client_auth ? sizeof peer->certificate : 0;
+    bytes += variant->resume != TLSCOST_RESUME_NONE ? sizeof peer->resumption.as : 0;
+#if defined(TLSCOST_SETS_COOKIES)
+    if (variant->protocol == TLSCOST_DTLS12 && peer->scenario->role == TLSCOST_SERVER) {
+        bytes += sizeof peer->cookies;
+    }
+#endif
+    return bytes;
 }
 
 void tlscost_report_peer(tlscost_output_fn output, const tlscost_peer *peer, int result)
@@ -138,31 +144,29 @@ void tlscost_report_peer(tlscost_output_fn output, const tlscost_peer *peer, int
     tlscost_report(output,
                    "connected suite_id=%d suite=%s curve=%s dh_bits=%zu key_bits=%zu "
                    "payload_sent=%zu payload_received=%zu sent_bytes=%zu round_trips=%u "
-                   "encrypt_then_mac=%s",
+                   "encrypt_then_mac=%s protocol=%s resumed=%s client_key_bits=%zu "
+                   "connection_id_bytes=%zu record_bytes=%zu largest_send=%zu context_bytes=%zu",
                    observed->suite_id, mbedtls_ssl_get_ciphersuite_name(observed->suite_id),
-                   curve == NULL ? "none" : curve->name, observed->dh_bits, observed->key_bits,
-                   observed->payload_sent.bytes, observed->payload_received.bytes,
-                   observed->handshake_bytes_sent, observed->round_trips,
-                   observed->encrypt_then_mac ? "yes" : "no");
+                   curve == NULL ? "none" : curve->name, observed->dh_bits,
+                   observed->key_bits[TLSCOST_SERVER], observed->payload_sent.bytes,
+                   observed->payload_received.bytes, observed->handshake_bytes_sent,
+                   observed->round_trips, observed->encrypt_then_mac ? "yes" : "no",
+                   observed->protocol, observed->resumed ? "yes" : "no",
+                   observed->key_bits[TLSCOST_CLIENT], observed->connection_id_bytes,
+                   observed->record_bytes, observed->largest_send, context_bytes(peer));
     for (unsigned i = 0; i < observed->transfer_count; i++) {
         const tlscost_flow *flow = &observed->transfers[i];
         tlscost_report(output, "transfer bytes=%zu records=%zu wire_bytes=%zu", flow->bytes,
                        flow->records, flow->wire_bytes);
     }
-    report_regions(output, observed);
+    report_regions(output, peer);
 }
 
 void tlscost_report_memory(tlscost_output_fn output, const tlscost_heap *heap,
                            const tlscost_stack *stack)
 {
-    /* The application places these structs, so neither meter sees them. */
-    const size_t context_bytes = sizeof(mbedtls_ssl_context) + sizeof(mbedtls_ssl_config) +
-                                 sizeof(mbedtls_ctr_drbg_context) + sizeof(mbedtls_x509_crt) +
-                                 sizeof(mbedtls_pk_context);
-    tlscost_report(output,
-                   "memory heap_peak_bytes=%zu heap_largest_bytes=%zu stack_peak_bytes=%zu "
-                   "context_bytes=%zu",
-                   heap->peak, heap->largest, stack->peak, context_bytes);
+    tlscost_report(output, "memory heap_peak_bytes=%zu heap_largest_bytes=%zu stack_peak_bytes=%zu",
+                   heap->peak, heap->largest, stack->peak);
 }
 
 void tlscost_report_spans(tlscost_output_fn output, const tlscost_probes *probes)

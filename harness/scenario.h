@@ -2,6 +2,8 @@
 #ifndef TLSCOST_SCENARIO_H
 #define TLSCOST_SCENARIO_H
 
+#include "variant.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -18,6 +20,13 @@ typedef struct {
     size_t size;
 } tlscost_bytes;
 
+/* What one peer shows, and what the other one checks that against. */
+typedef struct {
+    tlscost_bytes ca;
+    tlscost_bytes certificate;
+    tlscost_bytes key;
+} tlscost_identity;
+
 /* After the payload the client sends this many bytes more, and each size is billed apart. */
 typedef struct {
     unsigned count;
@@ -27,19 +36,20 @@ typedef struct {
 typedef struct {
     tlscost_role role;
     int suite_id;
+    tlscost_variant variant;
     size_t payload_bytes;
     tlscost_transfers transfers;
+    /* The level: of the keys, and of the group unless the variant names one. A size of 0 means
+     * that the keys are the user's own, and may be of any curve or size. */
     const char *curve;
-    size_t modulus_bits; /* of the server's RSA key and of the DH group */
+    size_t modulus_bits;
     const char *server_name;
-    tlscost_bytes ca;
-    tlscost_bytes certificate;
-    tlscost_bytes key;
+    tlscost_identity identities[2]; /* by role */
     tlscost_bytes dh_group;
     tlscost_bytes psk;
 } tlscost_scenario;
 
-/* The credentials and groups that a suite's key exchange uses. */
+/* The credentials and groups that a key exchange uses. A client's key is of the CA's type. */
 typedef struct {
     tlscost_key_type ca;
     tlscost_key_type key;
@@ -48,7 +58,12 @@ typedef struct {
     bool ecdh;
 } tlscost_needs;
 
-/* False if this build of mbedTLS cannot run the suite. */
-bool tlscost_suite_needs(int suite_id, tlscost_needs *needs);
+static inline bool tlscost_is_tls13_suite(int suite_id)
+{
+    return suite_id >> 8 == 0x13;
+}
+
+/* False if this build of mbedTLS cannot run the suite. `variant` may be NULL. */
+bool tlscost_suite_needs(int suite_id, const tlscost_variant *variant, tlscost_needs *needs);
 
 #endif

@@ -1,7 +1,6 @@
 #include "seeded.h"
 
-/* 2025-01-01T00:00:00Z, inside the validity of every generated certificate. */
-#define FIXED_TIME 1735689600
+static time_t instant = TLSCOST_USUAL_TIME;
 
 uint64_t tlscost_seeded_state(uint64_t seed, tlscost_role role)
 {
@@ -20,7 +19,12 @@ void tlscost_seeded_bytes(uint64_t *state, unsigned char *output, size_t size)
 time_t tlscost_fixed_time(time_t *copy)
 {
     if (copy != NULL) {
-        *copy = FIXED_TIME;
+        *copy = instant;
     }
-    return FIXED_TIME;
+    return instant;
+}
+
+void tlscost_set_fixed_time(time_t time)
+{
+    instant = time;
 }

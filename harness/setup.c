@@ -1,22 +1,12 @@
 #include "setup.h"
 
-#include "peer.h"
+#include "datagrams.h"
+#include "psa_state.h"
 #include "transport.h"
 
 #include <mbedtls/aes.h>
+#include <string.h>
 
-/* A build may hold one peer, and one key exchange. */
-#if defined(MBEDTLS_KEY_EXCHANGE_PSK_ENABLED) || defined(MBEDTLS_KEY_EXCHANGE_RSA_PSK_ENABLED) ||  \
-    defined(MBEDTLS_KEY_EXCHANGE_DHE_PSK_ENABLED) ||                                               \
-    defined(MBEDTLS_KEY_EXCHANGE_ECDHE_PSK_ENABLED)
-#define LOADS_PSK
-#endif
-#if defined(MBEDTLS_SSL_CLI_C) && defined(MBEDTLS_X509_CRT_PARSE_C)
-#define TRUSTS_CA
-#endif
-#if defined(MBEDTLS_SSL_SRV_C) && defined(MBEDTLS_X509_CRT_PARSE_C)
-#define LOADS_CERTIFICATE
-#endif
 #if defined(MBEDTLS_SSL_SRV_C) && defined(MBEDTLS_DHM_C)
 #define LOADS_DH_GROUP
 #endif
@@ -35,36 +25,95 @@ int tlscost_prepare_library(void)
     return result;
 }
 
+#if defined(TLSCOST_HAS_TLS13)
+/* A client that resumes must also be ready for a full handshake, should the server decline. */
+static int tls13_modes(const tlscost_peer *peer)
+{
+    const int with_psk = peer->needs.ecdh ? MBEDTLS_SSL_TLS1_3_KEY_EXCHANGE_MODE_PSK_EPHEMERAL
+                                          : MBEDTLS_SSL_TLS1_3_KEY_EXCHANGE_MODE_PSK;
+    if (peer->needs.psk) {
+        return with_psk;
+    }
+    const bool resumes = peer->scenario->variant.resume != TLSCOST_RESUME_NONE;
+    return (int)MBEDTLS_SSL_TLS1_3_KEY_EXCHANGE_MODE_EPHEMERAL | (resumes ? with_psk : 0);
+}
+#endif
+
 static int configure_protocol(tlscost_peer *peer)
 {
+    const tlscost_variant *variant = &peer->scenario->variant;
     const bool is_client = peer->scenario->role == TLSCOST_CLIENT;
     const int result = mbedtls_ssl_config_defaults(
         &peer->config, is_client ? MBEDTLS_SSL_IS_CLIENT : MBEDTLS_SSL_IS_SERVER,
-        MBEDTLS_SSL_TRANSPORT_STREAM, MBEDTLS_SSL_PRESET_DEFAULT);
+        variant->protocol == TLSCOST_DTLS12 ? MBEDTLS_SSL_TRANSPORT_DATAGRAM
+                                            : MBEDTLS_SSL_TRANSPORT_STREAM,
+        MBEDTLS_SSL_PRESET_DEFAULT);
     if (result != 0) {
         return result;
     }
-    tlscost_compat_use_tls12(&peer->config);
+    tlscost_compat_use_version(&peer->config, variant->protocol == TLSCOST_TLS13);
     mbedtls_ssl_conf_rng(&peer->config, mbedtls_ctr_drbg_random, &peer->generator);
     peer->suites[0] = peer->scenario->suite_id;
     mbedtls_ssl_conf_ciphersuites(&peer->config, peer->suites);
-#if defined(MBEDTLS_ECP_C)
-    if (peer->needs.ecdh) {
-        tlscost_compat_offer_curves(&peer->config, &peer->curves, peer->curve);
-    }
+#if defined(TLSCOST_HAS_TLS13)
+    mbedtls_ssl_conf_tls13_key_exchange_modes(&peer->config, tls13_modes(peer));
 #endif
-#if defined(MBEDTLS_SSL_SESSION_TICKETS) && defined(MBEDTLS_SSL_CLI_C)
-    mbedtls_ssl_conf_session_tickets(&peer->config, MBEDTLS_SSL_SESSION_TICKETS_DISABLED);
+#if defined(MBEDTLS_ECP_RESTARTABLE)
+    mbedtls_ecp_set_max_ops(variant->restart_operations);
+#endif
+#if defined(MBEDTLS_SSL_MAX_FRAGMENT_LENGTH)
+    if (is_client && variant->max_fragment_bytes != 0) {
+        /* The codes 1 to 4 stand for 512 to 4096 bytes. */
+        const int code = __builtin_ctz(variant->max_fragment_bytes) - 8;
+        return mbedtls_ssl_conf_max_frag_len(&peer->config, (unsigned char)code);
+    }
 #endif
     return 0;
 }
+
+#if defined(MBEDTLS_ECP_C)
+/* The group comes first. TLS 1.2 also wants the curves of the certificates in the list. */
+static int offer_curves(tlscost_peer *peer)
+{
+    tlscost_curve_list *list = &peer->curves;
+    if (!peer->needs.ecdh) {
+        return 0;
+    }
+    memset(list, 0, sizeof *list);
+    tlscost_compat_offer_curve(&peer->config, list, peer->curve);
+    if (peer->needs.key == TLSCOST_KEY_EC) {
+        tlscost_compat_offer_curve(&peer->config, list, peer->key_curve);
+    }
+    tlscost_compat_offer_curve(&peer->config, list, tlscost_compat_find_curve("secp256r1"));
+    for (const mbedtls_ecp_curve_info *each = mbedtls_ecp_curve_list();
+         peer->scenario->modulus_bits == 0 && each->grp_id != MBEDTLS_ECP_DP_NONE; each++) {
+        tlscost_compat_offer_curve(&peer->config, list, each);
+    }
+    return 0;
+}
+#endif
+
+#if defined(TLSCOST_HAS_RESUMPTION)
+static int configure_resumption(tlscost_peer *peer)
+{
+    return tlscost_resumption_configure(&peer->resumption, peer->scenario, &peer->config,
+                                        &peer->generator);
+}
+#endif
+
+#if defined(TLSCOST_HAS_PSA)
+static int start_psa(tlscost_peer *peer)
+{
+    return tlscost_uses_psa(peer->scenario) ? tlscost_psa_start() : 0;
+}
+#endif
 
 static int seed_generator(tlscost_peer *peer)
 {
     return mbedtls_ctr_drbg_seed(&peer->generator, peer->port.entropy, peer->port.context, NULL, 0);
 }
 
-#if defined(LOADS_PSK)
+#if defined(TLSCOST_HAS_PSK)
 static int load_psk(tlscost_peer *peer)
 {
     static const unsigned char IDENTITY[] = TLSCOST_PSK_IDENTITY;
@@ -76,51 +125,57 @@ static int load_psk(tlscost_peer *peer)
 }
 #endif
 
-#if defined(TRUSTS_CA)
-static int trust_ca(tlscost_peer *peer)
+#if defined(TLSCOST_HAS_CERTIFICATES)
+static int parse_certificates(mbedtls_x509_crt *chain, tlscost_bytes text)
 {
-    const tlscost_scenario *scenario = peer->scenario;
-    if (scenario->role != TLSCOST_CLIENT || peer->needs.ca == TLSCOST_KEY_NONE) {
-        return 0;
-    }
-    const int result =
-        mbedtls_x509_crt_parse(&peer->certificate, scenario->ca.data, scenario->ca.size);
-    if (result != 0) {
-        return result < 0 ? result : MBEDTLS_ERR_X509_INVALID_FORMAT;
-    }
-    /* The default profile refuses the keys of the lowest level. */
-    peer->profile = mbedtls_x509_crt_profile_default;
-    if (scenario->modulus_bits < peer->profile.rsa_min_bitlen) {
-        peer->profile.rsa_min_bitlen = (uint32_t)scenario->modulus_bits;
-    }
-    if (peer->needs.ecdh) {
-        peer->profile.allowed_curves |= MBEDTLS_X509_ID_FLAG(peer->curve->grp_id);
-    }
-    mbedtls_ssl_conf_cert_profile(&peer->config, &peer->profile);
-    mbedtls_ssl_conf_ca_chain(&peer->config, &peer->certificate, NULL);
-    mbedtls_ssl_conf_authmode(&peer->config, MBEDTLS_SSL_VERIFY_REQUIRED);
-    return 0;
+    const int result = mbedtls_x509_crt_parse(chain, text.data, text.size);
+    return result <= 0 ? result : MBEDTLS_ERR_X509_INVALID_FORMAT;
+}
+
+static bool shows_certificate(const tlscost_peer *peer, tlscost_role role)
+{
+    return peer->needs.key != TLSCOST_KEY_NONE &&
+           (role == TLSCOST_SERVER || peer->scenario->variant.client_auth);
 }
 #endif
 
-#if defined(LOADS_CERTIFICATE)
-static int load_own_certificate(tlscost_peer *peer)
+#if defined(TLSCOST_TRUSTS_CA)
+static int trust_ca(tlscost_peer *peer)
 {
     const tlscost_scenario *scenario = peer->scenario;
-    if (scenario->role != TLSCOST_SERVER || peer->needs.key == TLSCOST_KEY_NONE) {
+    const tlscost_role other = scenario->role == TLSCOST_CLIENT ? TLSCOST_SERVER : TLSCOST_CLIENT;
+    if (!shows_certificate(peer, other)) {
         return 0;
     }
-    int result = mbedtls_x509_crt_parse(&peer->certificate, scenario->certificate.data,
-                                        scenario->certificate.size);
-    if (result != 0) {
-        return result < 0 ? result : MBEDTLS_ERR_X509_INVALID_FORMAT;
+    /* The default profile refuses the keys of the lowest level. */
+    peer->profile = mbedtls_x509_crt_profile_default;
+    if (scenario->modulus_bits != 0 && scenario->modulus_bits < peer->profile.rsa_min_bitlen) {
+        peer->profile.rsa_min_bitlen = (uint32_t)scenario->modulus_bits;
     }
-    result = tlscost_compat_parse_key(&peer->key, scenario->key.data, scenario->key.size,
-                                      &peer->generator);
-    if (result != 0) {
-        return result;
+    if (peer->needs.ecdh && peer->key_curve != NULL) {
+        peer->profile.allowed_curves |= MBEDTLS_X509_ID_FLAG(peer->key_curve->grp_id);
     }
-    return mbedtls_ssl_conf_own_cert(&peer->config, &peer->certificate, &peer->key);
+    mbedtls_ssl_conf_cert_profile(&peer->config, &peer->profile);
+    mbedtls_ssl_conf_ca_chain(&peer->config, &peer->ca, NULL);
+    mbedtls_ssl_conf_authmode(&peer->config, MBEDTLS_SSL_VERIFY_REQUIRED);
+    return parse_certificates(&peer->ca, scenario->identities[other].ca);
+}
+#endif
+
+#if defined(TLSCOST_SHOWS_CERTIFICATE)
+static int load_own_certificate(tlscost_peer *peer)
+{
+    const tlscost_identity *own = &peer->scenario->identities[peer->scenario->role];
+    if (!shows_certificate(peer, peer->scenario->role)) {
+        return 0;
+    }
+    int result = parse_certificates(&peer->certificate, own->certificate);
+    if (result == 0) {
+        result =
+            tlscost_compat_parse_key(&peer->key, own->key.data, own->key.size, &peer->generator);
+    }
+    return result == 0 ? mbedtls_ssl_conf_own_cert(&peer->config, &peer->certificate, &peer->key)
+                       : result;
 }
 #endif
 
@@ -145,7 +200,7 @@ static int load_dh_group(tlscost_peer *peer)
 static int create_context(tlscost_peer *peer)
 {
     int result = mbedtls_ssl_setup(&peer->ssl, &peer->config);
-#if defined(TRUSTS_CA)
+#if defined(TLSCOST_HAS_CERTIFICATES) && defined(MBEDTLS_SSL_CLI_C)
     if (result == 0 && peer->scenario->role == TLSCOST_CLIENT &&
         peer->needs.ca != TLSCOST_KEY_NONE) {
         result = mbedtls_ssl_set_hostname(&peer->ssl, peer->scenario->server_name);
@@ -155,24 +210,49 @@ static int create_context(tlscost_peer *peer)
     return result;
 }
 
+#if defined(TLSCOST_HAS_RESUMPTION) && defined(MBEDTLS_SSL_CLI_C)
+static int offer_session(tlscost_peer *peer)
+{
+    return tlscost_resumption_offer(&peer->resumption, &peer->ssl);
+}
+#endif
+
 int tlscost_set_up(void *argument)
 {
     static int (*const STAGES[])(tlscost_peer *) = {
         seed_generator,
+#if defined(TLSCOST_HAS_PSA)
+        start_psa,
+#endif
         configure_protocol,
-#if defined(LOADS_PSK)
+#if defined(MBEDTLS_ECP_C)
+        offer_curves,
+#endif
+#if defined(TLSCOST_HAS_RESUMPTION)
+        configure_resumption,
+#endif
+#if defined(TLSCOST_HAS_DTLS)
+        tlscost_datagrams_configure,
+#endif
+#if defined(TLSCOST_HAS_PSK)
         load_psk,
 #endif
-#if defined(TRUSTS_CA)
+#if defined(TLSCOST_TRUSTS_CA)
         trust_ca,
 #endif
-#if defined(LOADS_CERTIFICATE)
+#if defined(TLSCOST_SHOWS_CERTIFICATE)
         load_own_certificate,
 #endif
 #if defined(LOADS_DH_GROUP)
         load_dh_group,
 #endif
         create_context,
+#if defined(TLSCOST_HAS_DTLS)
+        tlscost_datagrams_attach,
+#endif
+#if defined(TLSCOST_HAS_RESUMPTION) && defined(MBEDTLS_SSL_CLI_C)
+        offer_session,
+#endif
     };
     int result = 0;
     for (size_t i = 0; result == 0 && i < sizeof STAGES / sizeof *STAGES; i++) {

@@ -14,6 +14,9 @@ int tlscost_unbilled_send(void *context, const unsigned char *data, size_t size)
     tlscost_peer *peer = context;
     notify_meter(peer, peer->meter.pause);
     const int count = peer->port.send(peer->port.context, data, size);
+    if (count > 0 && (size_t)count > peer->observed.largest_send) {
+        peer->observed.largest_send = (size_t)count;
+    }
     if (count > 0 && peer->phase == TLSCOST_PHASE_HANDSHAKE) {
         peer->observed.handshake_bytes_sent += (size_t)count;
         peer->awaits_answer = true;

@@ -10,9 +10,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from tlscost.callgrind import Costs, Profile, add_costs
+from tlscost.cost_model import OTHER, is_handshake_step
 from tlscost.errors import MeasurementError
 from tlscost.profiler.ledger import Ledger
-from tlscost.profiler.operations import source_name
+from tlscost.profiler.operations import operation_at, source_name
 from tlscost.profiler.probe_flags import OPERATION_OF
 
 REGION = "tlscost_region_"
@@ -62,6 +63,11 @@ def attribute(dump: Profile, regions: list[str], reused: Sequence[Profile] = ())
             adjust(region, chain, dump.own[context], -1)
             add_costs(profile.own[_plain_name(function, regions)], dump.own[context], -1)
         if function.startswith(_REUSED):
+            if operation_at(chain) == OTHER and is_handshake_step(regions[region]):
+                callers = " < ".join(name for name in chain[::-1] if not name.startswith(_GLUE))
+                raise MeasurementError(
+                    f"a long computation ran in no operation that tlscost knows: {callers[:200]}"
+                )
             call = reused[int(function.removeprefix(_REUSED))]
             call_costs = call.total()
             adjust(region, chain, call_costs, 1)

@@ -99,7 +99,8 @@ class CallgrindEngine:
             for call in calls:
                 if call not in efforts and not self._load_call(call):
                     efforts[call] = _FORKED_JOB_S + call.native_s * _SLOWDOWN * (1 + call.warm)
-            own_s = max(rehearsal.native_s - sum(call.native_s for call in calls), 0)
+            replayed = (c for each in rehearsal.calls.values() for c in each if not self._rig.exact)
+            own_s = max(rehearsal.native_s - sum(call.native_s for call in replayed), 0)
             fixed_s = _FRESH_PAIR_S if self._rig.exact else _FORKED_JOB_S
             efforts[rehearsal.cell] = fixed_s + own_s * _SLOWDOWN
         return efforts
@@ -167,9 +168,9 @@ class CallgrindEngine:
                 raise profile
             reused.append(profile)
         result = attribute(dump, regions, reused)
-        spans = result.ledger.spans(cell.suite, peer)
+        spans = result.ledger.spans(cell, peer)
         if not self._rehearsals[cell].traffic.transfers:
-            command = f"{peer} {cell.suite.name} {cell.payload_bytes} --level {cell.level}"
+            command = " ".join([peer, cell.suite.name, *self._rig.flags(cell)])
             text = format_profile(result.profile, command)
             write_atomically(raw_profile_path(self._out, cell, peer), text)
         resources = self._rehearsals[cell].resources[peer]
@@ -177,7 +178,7 @@ class CallgrindEngine:
 
 
 def _shared_calls(rehearsal: Rehearsal, peer: str) -> list[_SharedCall]:
-    calls = rehearsal.calls[peer]
+    calls = [call for call in rehearsal.calls[peer] if call.is_billed]
     curves = [index for index, call in enumerate(calls) if call.family == "curve"]
     return [_SharedCall(call.id, i in curves[1:], call.native_s) for i, call in enumerate(calls)]
 
@@ -187,8 +188,8 @@ def _sample(rehearsals: list[Rehearsal]) -> list[Rehearsal]:
     sample: list[Rehearsal] = []
     covered: set[str] = set()
     for rehearsal in sorted(rehearsals, key=lambda each: each.native_s):
-        suite = rehearsal.cell.suite
-        parts = {suite.key_exchange, *suite.cipher.split("-")}
+        cell, suite = rehearsal.cell, rehearsal.cell.suite
+        parts = {suite.key_exchange, *suite.cipher.split("-"), *cell.variant}
         if not parts <= covered:
             sample.append(rehearsal)
             covered |= parts

@@ -1,12 +1,16 @@
 """The checks on each connection, wherever it ran."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from tlscost.cost_model import origin_of
 from tlscost.errors import MeasurementError
-from tlscost.levels import LEVELS
+from tlscost.levels import OWN, Level
+from tlscost.link_settings import LinkSettings
 from tlscost.measurements import Cell, Measurement
 from tlscost.profiler.result_lines import Lines
+from tlscost.variants import DTLS12, PROTOCOL_NAMES, TLS13
+from tlscost.wording import yes_no
 
 
 class UnsupportedError(MeasurementError):
@@ -19,8 +23,9 @@ def not_measured(cell: Cell, engine: str, error: MeasurementError) -> Measuremen
 
 
 def lacking_suite(cell: Cell) -> UnsupportedError:
-    lacks = f"this build of mbedTLS {cell.library} lacks the suite"
-    return UnsupportedError("a suite of TLS 1.3, not of TLS 1.2" if cell.suite.is_tls13 else lacks)
+    if cell.suite.is_tls13 and cell.library.startswith("2."):
+        return UnsupportedError(f"mbedTLS {cell.library} has no TLS 1.3; --library 3.6 has")
+    return UnsupportedError(f"this build of mbedTLS {cell.library} lacks the suite")
 
 
 def raise_any_failure(output: Mapping[str, Lines]) -> None:
@@ -36,22 +41,41 @@ def raise_any_failure(output: Mapping[str, Lines]) -> None:
         raise MeasurementError("; ".join(failures))
 
 
-def confirm(cell: Cell, output: Mapping[str, Lines], transfers: Sequence[int]) -> None:
+def confirm(
+    cell: Cell,
+    level: Level,
+    link: LinkSettings,
+    output: Mapping[str, Lines],
+    transfers: Sequence[int],
+) -> None:
     """The harness has checked against what it was given; this checks against the cell's labels."""
-    suite, level = cell.suite, LEVELS[cell.level]
+    suite, is_resumed, is_dtls = cell.suite, cell.resume != "none", cell.protocol == DTLS12
+    agreement = suite.agreement if not is_resumed or cell.protocol == TLS13 else ""
     key_bits = level.curve_bits if suite.has_ec_key else level.modulus_bits
+    client_key_bits = level.curve_bits if "ECDSA" in suite.key_exchange else level.modulus_bits
     asked = {
         "suite_id": cell.suite_id,
-        "curve": cell.group if suite.agreement == "ECDH" else "none",
-        "dh_bits": level.modulus_bits if suite.agreement == "DH" else 0,
-        "key_bits": key_bits if suite.has_certificate else 0,
+        "protocol": PROTOCOL_NAMES[cell.protocol].replace(" ", "v"),
+        "resumed": yes_no(is_resumed),
+        "curve": cell.group if agreement == "ECDH" else "none",
+        "dh_bits": re.sub(r"\D", "", cell.group) if agreement == "DH" else 0,
+        "key_bits": key_bits if suite.has_certificate and not is_resumed else 0,
+        "client_key_bits": client_key_bits if cell.client_auth == "yes" and not is_resumed else 0,
+        "connection_id_bytes": link.connection_id_bytes * is_dtls,
         "payload_sent": cell.payload_bytes,
         "payload_received": cell.payload_bytes,
     }
+    if cell.level == OWN and asked["client_key_bits"]:
+        # It need not be like the server's. The harness has seen that there was one.
+        del asked["client_key_bits"]
+    limits = {"record_bytes": link.max_fragment_bytes, "largest_send": link.mtu_bytes * is_dtls}
     for peer, lines in output.items():
         reported = lines.one("connected")
         for name, value in asked.items():
             if reported.get(name) != str(value):
                 raise MeasurementError(f"{peer}: {name} was {reported.get(name)}, not {value}")
+        for name, most in limits.items():
+            if most and int(reported[name]) > most:
+                raise MeasurementError(f"{peer}: {name} was {reported[name]}, and so over {most}")
         if [int(line["bytes"]) for line in lines.all("transfer")] != list(transfers):
             raise MeasurementError(f"{peer}: the transfers were not those asked for")

@@ -1,6 +1,8 @@
 """Has OpenSSL make each level's keys, chains, DH group and PSK, on first use."""
 
 import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from tlscost.cost_model import PEERS
@@ -8,8 +10,11 @@ from tlscost.errors import InputError
 from tlscost.levels import Level
 from tlscost.profiler import cache, processes
 from tlscost.profiler.progress import Progress
+from tlscost.suites import KEY_EXCHANGES
 
 SERVER_NAME = "localhost"
+# 2025-01-01T00:00:00Z, at which the harness's clock stands unless it is told otherwise.
+USUAL_TIME = 1735689600
 
 _RECIPE = cache.BUNDLED / "certs" / "openssl.cnf"
 
@@ -35,6 +40,30 @@ _FILES = (
 )
 
 
+@dataclass(frozen=True)
+class Credentials:
+    level: Level
+    folder: Path
+    fingerprint: str
+    server_name: str = SERVER_NAME
+    time: int = USUAL_TIME
+    key_exchanges: tuple[str, ...] = KEY_EXCHANGES  # those that the keys can serve
+
+
+def fingerprints(credentials: Mapping[str, Credentials]) -> dict[str, str]:
+    return {name: each.fingerprint for name, each in credentials.items()}
+
+
+def named_dh_group(name: str) -> Path:
+    """The file of one of RFC 7919's groups."""
+
+    def make(folder: Path) -> None:
+        options = ["-algorithm", "DH", "-pkeyopt", f"group:{name}", "-out", "dh.pem"]
+        processes.run(["openssl", "genpkey", "-genparam", *options], cwd=folder)
+
+    return cache.produce(cache.cache_root() / "groups" / name, make) / "dh.pem"
+
+
 def default_root() -> Path:
     """Where the client and the server look, too, when they are run by hand."""
     return cache.cache_root() / "credentials"
@@ -42,14 +71,14 @@ def default_root() -> Path:
 
 def ensure_credentials(
     root: Path, levels: list[Level], jobs: int, progress: Progress
-) -> dict[str, str]:
-    """Makes the levels that `root` lacks, and returns each level's fingerprint."""
+) -> dict[str, Credentials]:
+    """Makes the levels that `root` lacks."""
     if root.exists() and not root.is_dir():
         raise InputError(f"{root} is a file. --credentials takes a folder for generated keys.")
     if missing := [level.name for level in levels if not (root / level.name).exists()]:
         progress.note(f"Generating keys for {', '.join(missing)} in {root}.")
 
-    def ensure(level: Level) -> str:
+    def ensure(level: Level) -> Credentials:
         folder = cache.produce(root.absolute() / level.name, lambda new: _generate(level, new))
         for name in _FILES:
             if not (folder / name).is_file():
@@ -57,11 +86,12 @@ def ensure_credentials(
                     f"{folder} lacks {name}. Copy the whole folder again, "
                     "or delete it to have new keys made."
                 )
-        return cache.digest_files(folder, (folder / name for name in _FILES))
+        fingerprint = cache.digest_files(folder, (folder / name for name in _FILES))
+        return Credentials(level, folder, fingerprint)
 
     with processes.in_parallel(ensure, reversed(levels), jobs) as results:
-        fingerprints = dict(results)
-    return {level.name: fingerprints[level] for level in levels}
+        made = dict(results)
+    return {level.name: made[level] for level in levels}
 
 
 def _generate(level: Level, folder: Path) -> None:
@@ -74,10 +104,11 @@ def _generate(level: Level, folder: Path) -> None:
 
     key("ca-rsa", "RSA", "rsa_keygen_bits:2048")
     key("ca-ec", "EC", "ec_paramgen_curve:prime256v1")
-    curve = level.curve.replace("secp256r1", "prime256v1")
-    for peer in PEERS:
-        key(f"{peer}-rsa", "RSA", f"rsa_keygen_bits:{level.modulus_bits}")
-        key(f"{peer}-ec", "EC", f"ec_paramgen_curve:{curve}")
+    key("server-rsa", "RSA", f"rsa_keygen_bits:{level.modulus_bits}")
+    key("server-ec", "EC", f"ec_paramgen_curve:{level.curve.replace('secp256r1', 'prime256v1')}")
+    # Cost depends on a key's size alone, and a second RSA-8192 key can take minutes.
+    for kind in ("rsa", "ec"):
+        shutil.copy(folder / f"server-{kind}.key", folder / f"client-{kind}.key")
     # RFC 7919 has no group below 2048 bits.
     is_named = level.dh_group.startswith("ffdhe")
     group = f"group:{level.dh_group}" if is_named else f"dh_paramgen_prime_len:{level.modulus_bits}"

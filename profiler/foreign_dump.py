@@ -7,7 +7,7 @@ from pathlib import Path
 from tlscost.callgrind import LIMIT_BYTES, Profile, parse_profile, reachable
 from tlscost.cost_model import CEST_WEIGHTS, COMPONENT_OF
 from tlscost.errors import MeasurementError, TlscostError
-from tlscost.measurements import PeerCosts, are_counts
+from tlscost.measurements import Cell, PeerCosts, are_counts
 from tlscost.profiler.apportion import apportion
 from tlscost.profiler.operations import expected_operations, source_name
 from tlscost.profiler.probe_flags import OPERATION_OF
@@ -95,7 +95,9 @@ def _peer_costs(profile: Profile, suite: Suite, peer: str) -> PeerCosts:
     if not all(are_counts(profile.inclusive(function)) for function in profile.own):
         raise MeasurementError("its counts are negative or impossibly large; make it again")
     ledger = apportion(profile, peer)
-    seen, expected = ledger.operations(), expected_operations(suite, peer)
+    # Only a full handshake of TLS 1.2 can be imported, and its level makes no difference here.
+    cell = Cell(library="", suite_id=suite.id, level="normal", group="", payload_bytes=0)
+    seen, expected = ledger.operations(), expected_operations(cell, peer)
     check_name = "check the id in its name"
     if foreign := {op for op in seen - expected if COMPONENT_OF[op] in ("auth", "pfs")}:
         raise MeasurementError(
@@ -110,7 +112,7 @@ def _peer_costs(profile: Profile, suite: Suite, peer: str) -> PeerCosts:
     if absent := _absent_cipher_parts(profile, suite):
         raise MeasurementError(f"its records do not use {' or '.join(absent)}; {check_name}")
     return PeerCosts(
-        None, profile.events, ledger.spans(suite, peer), [profile.zero()], profile.zero()
+        None, profile.events, ledger.spans(cell, peer), [profile.zero()], profile.zero()
     )
 
 

@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from tlscost.callgrind import Costs, add_costs
-from tlscost.cost_model import OTHER, OUTSIDE_HANDSHAKE, TRANSFER
+from tlscost.cost_model import CHAIN, OTHER, is_handshake_step
 from tlscost.errors import MeasurementError
-from tlscost.measurements import Span
-from tlscost.profiler.operations import expected_operations, operation_at
+from tlscost.measurements import Cell, Span
+from tlscost.profiler.operations import missing_operations, operation_at
 from tlscost.profiler.result_lines import Fields, Lines, region_names
-from tlscost.suites import Suite
 
 _Key = tuple[int, str]
 
@@ -30,8 +29,8 @@ class Ledger:
         intervals: int = 0,
     ) -> None:
         name = self.regions[region]
-        in_handshake = name not in OUTSIDE_HANDSHAKE and not name.startswith(TRANSFER)
-        key = (region, operation_at(call_chain) if in_handshake else OTHER)
+        has_operations = is_handshake_step(name) or name.startswith(CHAIN)
+        key = (region, operation_at(call_chain) if has_operations else OTHER)
         add_costs(self._counts.setdefault(key, [0] * self._counter_count), counts, sign)
         self._intervals[key] = self._intervals.get(key, 0) + intervals
 
@@ -42,13 +41,17 @@ class Ledger:
         return total
 
     def operations(self) -> set[str]:
-        return {operation for (_, operation), counts in self._counts.items() if any(counts)}
+        return {
+            operation
+            for (region, operation), counts in self._counts.items()
+            if any(counts) and is_handshake_step(self.regions[region])
+        }
 
-    def spans(self, suite: Suite, peer: str) -> list[Span]:
-        """One sample. Raises unless every operation that the suite needs was seen."""
-        if missing := expected_operations(suite, peer) - self.operations():
+    def spans(self, cell: Cell, peer: str) -> list[Span]:
+        """One sample. Raises unless every operation that the cell needs was seen."""
+        if missing := missing_operations(cell, peer, self.operations()):
             raise MeasurementError(
-                f"{peer}: no cost was seen for {', '.join(sorted(missing))}; "
+                f"{peer}: no cost was seen for {', '.join(missing)}; "
                 "this library does that work in functions that tlscost does not know"
             )
         if any(min(counts) < 0 for counts in self._counts.values()):

@@ -22,6 +22,8 @@ _DEFINED = (
     "MBEDTLS_ENABLE_WEAK_CIPHERSUITES",
     "MBEDTLS_PLATFORM_MEMORY",
     "MBEDTLS_PLATFORM_TIME_ALT",
+    "MBEDTLS_PLATFORM_MS_TIME_ALT",
+    "MBEDTLS_PSA_CRYPTO_EXTERNAL_RNG",
 )
 _UNDEFINED = ("MBEDTLS_REMOVE_ARC4_CIPHERSUITES", "MBEDTLS_REMOVE_3DES_CIPHERSUITES")
 _HOST_ONLY = (
@@ -69,6 +71,10 @@ class Library:
     @property
     def flags(self) -> list[str]:
         return [self.preset.optimisation, *self.toolchain.flags]
+
+    @property
+    def harness_flags(self) -> list[str]:
+        return ["-DTLSCOST_MANY_STEPS"] * ("MBEDTLS_ECP_RESTARTABLE" in self.configuration)
 
     def include_flags(self, option: str) -> list[str]:
         """`option` is -I, or -isystem to silence warnings from mbedTLS's headers."""
@@ -151,8 +157,8 @@ def build_library(
 
 def _config_header(source: Source, preset: Preset, toolchain: Toolchain) -> str:
     """Laid over the tree's own configuration."""
-    of_other_series = "MS_TIME" if source.series < (3, 0) else "WEAK"
-    defined = [name for name in (*_DEFINED, *toolchain.defined) if of_other_series not in name]
+    of_other_series = "MS_TIME|EXTERNAL_RNG" if source.series < (3, 0) else "WEAK"
+    defined = [n for n in (*_DEFINED, *toolchain.defined) if not re.search(of_other_series, n)]
     undefined = (*_UNDEFINED, *preset.undefined, *toolchain.undefined)
     lines = [f"#undef {name}" for name in (*undefined, *defined)]
     lines += [f"#define {name}" for name in defined]

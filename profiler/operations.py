@@ -1,10 +1,15 @@
 """Which operation pays for which code, by the table in harness/probed_functions.h."""
 
+import re
 from collections.abc import Iterable
 
 from tlscost.cost_model import OTHER
+from tlscost.levels import OWN
+from tlscost.measurements import Cell
 from tlscost.profiler.probe_flags import OPERATION_OF
-from tlscost.suites import Suite
+from tlscost.variants import DTLS12, TLS13
+
+ANY_SIGNATURE = "signature"
 
 
 def source_name(symbol: str) -> str:
@@ -24,22 +29,40 @@ def operation_at(call_chain: Iterable[str]) -> str:
     return current
 
 
-def expected_operations(suite: Suite, peer: str) -> set[str]:
+def expected_operations(cell: Cell, peer: str) -> set[str]:
     """The costly operations that this peer cannot do without.
 
     If a library renames one, its cost would slip into `overhead` unnoticed.
     """
-    is_client = peer == "client"
-    signature = "ecdsa" if "ECDSA" in suite.key_exchange else "rsa"
+    suite, is_client = cell.suite, peer == "client"
+    is_resumed = cell.resume != "none"
     expected = {"prf", "finished_write", "finished_parse", "record_encrypt", "record_decrypt"}
+    if is_resumed and not is_client:
+        expected.add("session_restore")
+    if is_resumed and cell.protocol != TLS13:
+        return expected
+    if cell.protocol == DTLS12 and not is_client:
+        expected.add("cookie")
     if suite.agreement:
         expected.add(f"{suite.agreement.lower()}_secret")
         if is_client or suite.forward_secrecy:
             expected.add(f"{suite.agreement.lower()}_keygen")
+    if is_resumed or not suite.has_certificate:
+        return expected
     if suite.has_key_transport:
         expected.add("rsa_encrypt" if is_client else "rsa_decrypt")
-    if suite.has_certificate and suite.forward_secrecy:
-        expected.add(f"{signature}_verify" if is_client else f"{signature}_sign")
-    if suite.has_certificate and is_client:
-        expected |= {"certificate_parse", "certificate_check", f"chain_{signature}_verify"}
+    # A user's chain may mix RSA and ECDSA, and a client's key may be of either kind.
+    kind = "ecdsa" if "ECDSA" in suite.key_exchange else "rsa"
+    any_kind = ANY_SIGNATURE if cell.level == OWN else kind
+    if suite.forward_secrecy:
+        expected.add(f"{kind}_verify" if is_client else f"{kind}_sign")
+    if cell.client_auth == "yes":
+        expected.add(f"{any_kind}_sign" if is_client else f"{any_kind}_verify")
+    if is_client or cell.client_auth == "yes":
+        expected |= {"certificate_parse", "certificate_check", f"chain_{any_kind}_verify"}
     return expected
+
+
+def missing_operations(cell: Cell, peer: str, seen: set[str]) -> list[str]:
+    of_any_kind = {re.sub("rsa|ecdsa", ANY_SIGNATURE, operation) for operation in seen}
+    return sorted(expected_operations(cell, peer) - seen - of_any_kind)

@@ -127,9 +127,9 @@ class PapiEngine:
         return any(self._counts(span)[0] == 0 for span in lines.all("span"))
 
     def _peer_costs(self, rehearsal: Rehearsal, peer: str, samples: list[Lines]) -> PeerCosts:
-        names, suite = self.counters.names, rehearsal.cell.suite
+        names, cell = self.counters.names, rehearsal.cell
         ledgers = [
-            ledger_of_probes(lines, self._functions[peer], len(names)).spans(suite, peer)
+            ledger_of_probes(lines, self._functions[peer], len(names)).spans(cell, peer)
             for lines in samples
         ]
         if len({tuple(span[:3] for span in spans) for spans in ledgers}) != 1:

@@ -9,14 +9,17 @@ from tlscost.errors import InputError
 from tlscost.folder import Entry, Journal, Log, check_destination
 from tlscost.footprints import Footprint
 from tlscost.levels import Level
+from tlscost.link_settings import LinkSettings
 from tlscost.measurements import Cell, Measurement
 from tlscost.profiler import record_phase
 from tlscost.profiler.build_request import BuildRequest
-from tlscost.profiler.credentials import default_root
+from tlscost.profiler.cells import Axes, cells_of, suites_by_protocol, why_impossible
+from tlscost.profiler.confirmation import UnsupportedError, not_measured
+from tlscost.profiler.credentials import Credentials, default_root
 from tlscost.profiler.traffic import Traffic
 from tlscost.record_measurements import RecordMeasurement, record_key
-from tlscost.selection import Selection
-from tlscost.suites import Suite
+from tlscost.selection import Selection, all_suites
+from tlscost.variants import PROTOCOL_NAMES
 
 Pending = dict[Cell, list[str]]  # the engines that each cell still needs
 Sink = Callable[[list[Measurement], Traffic | None], None]
@@ -30,6 +33,8 @@ class Plan:
     build: BuildRequest
     suites: Selection
     levels: list[Level]
+    axes: Axes
+    link: LinkSettings
     engines: list[str]
     exact: bool
     records: bool
@@ -61,6 +66,7 @@ class Work:
 
     cells: list[Cell]
     carriers: list[Cell]
+    impossible: dict[Cell, str]  # those of `cells` that get a row with a reason, and no connection
 
 
 @dataclass(frozen=True)
@@ -68,48 +74,48 @@ class Outcome:
     statuses: Counter[str]  # of the selected cells, each by its worst engine
     already_done: int
     failures: list[Measurement]
+    unsupported: Counter[str]  # the reasons
     too_large: list[Measurement]  # emulated, but not to be run on the real chip
     cipher_statuses: Counter[str]
     cipher_failures: list[RecordMeasurement]
     footprints: list[Footprint] = field(default_factory=list)
 
 
-def group_of(suite: Suite, level: Level) -> str:
-    return {"ECDH": level.curve, "DH": level.dh_group}.get(suite.agreement, "")
+def lay_out(
+    plan: Plan, version: str, available: Collection[int], credentials: Mapping[str, Credentials]
+) -> Work:
+    suites = suites_by_protocol(plan.suites, plan.axes, available)
+    for protocol, each in suites.items():
+        if not each:
+            raise InputError(
+                f"mbedTLS {version} has none of those suites for {PROTOCOL_NAMES[protocol]}. "
+                "`tlscost suites --suites all` with the same --library lists what it has."
+            )
+    levels = [each.level for each in credentials.values()]
 
+    def has_keys(cell: Cell) -> bool:
+        return cell.suite.key_exchange in credentials[cell.level].key_exchanges
 
-def cells_of(
-    target: str, version: str, suites: list[Suite], levels: list[Level], payload_bytes: int
-) -> list[Cell]:
-    cells = [
-        Cell(
-            target=target,
-            library=version,
-            suite_id=suite.id,
-            level=level.name,
-            group=group_of(suite, level),
-            payload_bytes=payload_bytes,
-        )
-        for level in levels
-        for suite in suites
-    ]
-    return sorted(cells, key=lambda cell: cell.rank)
+    def obstacle(cell: Cell) -> str:
+        if not has_keys(cell):
+            served = ", ".join(credentials[cell.level].key_exchanges)
+            return f"these certificates serve {served}, and not {cell.suite.key_exchange}"
+        return why_impossible(cell, credentials[cell.level].level, plan.link)
 
-
-def lay_out(plan: Plan, version: str, available: Collection[int]) -> Work:
-    suites = plan.suites.among(available)
-    if not suites:
-        raise InputError(
-            f"mbedTLS {version} has none of those suites. "
-            "`tlscost suites --suites all` with the same --library lists what it has."
-        )
-
-    def shard(suites: list[Suite], levels: list[Level], payload_bytes: int) -> list[Cell]:
+    def shard(cells: list[Cell]) -> list[Cell]:
         index, count = plan.shard
-        return cells_of(plan.target, version, suites, levels, payload_bytes)[index - 1 :: count]
+        return cells[index - 1 :: count]
 
-    carriers = record_phase.carriers(suites, available) if plan.records else []
-    return Work(shard(suites, plan.levels, plan.payload_bytes), shard(carriers, plan.levels[:1], 0))
+    cells = cells_of(plan.target, version, suites, levels, plan.payload_bytes, plan.axes)
+    # A named suite of TLS 1.3 stands for four key exchanges, so it is a family too.
+    named = {c for c in cells if c.suite_id in plan.suites.named and not c.suite.is_tls13}
+    cells = [cell for cell in cells if has_keys(cell) or cell in named] or cells
+    possible = [cell for cell in cells if not obstacle(cell)]
+    candidates = suites_by_protocol(all_suites(), Axes(plan.axes.protocols), available)
+    spare = [c for c in cells_of(plan.target, version, candidates, levels, 0) if not obstacle(c)]
+    carriers = record_phase.carriers(possible, spare, available) if plan.records else []
+    cells = shard(cells)
+    return Work(cells, shard(carriers), {cell: why for cell in cells if (why := obstacle(cell))})
 
 
 def carry_out(work: Work, engines: list[str], measure: Measure, journal: Journal) -> Outcome:
@@ -120,7 +126,13 @@ def carry_out(work: Work, engines: list[str], measure: Measure, journal: Journal
 
     cells, records = journal.cells.entries, journal.records.entries
     pending = _pending({c: [cells.get((c, e)) for e in engines] for c in work.cells}, engines)
-    measure("Measuring", pending, (), lambda results, _: journal.cells.append(results))
+    journal.cells.append(
+        not_measured(cell, engine, UnsupportedError(reason))
+        for cell, reason in work.impossible.items()
+        for engine in pending.get(cell, ())
+    )
+    possible = {cell: names for cell, names in pending.items() if cell not in work.impossible}
+    measure("Measuring", possible, (), lambda results, _: journal.cells.append(results))
     found = {c: [records.get(record_key(c, e)) for e in engines] for c in work.carriers}
     sizes = record_phase.TRANSFER_SIZES
     measure("Measuring records", _pending(found, engines), sizes, keep_records)
@@ -133,6 +145,7 @@ def carry_out(work: Work, engines: list[str], measure: Measure, journal: Journal
         Counter(each.status for each in worst),
         len(work.cells) - len(pending),
         [each for each in worst if each.status == "failed"],
+        Counter(each.reason for each in worst if each.status == "unsupported"),
         [each for each in worst if each.fits_ram is False and each.status == "ok"],
         Counter(each.status for each in worst_records),
         [each for each in worst_records if each.status == "failed"],

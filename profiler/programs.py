@@ -74,7 +74,7 @@ def prepare_programs(request: BuildRequest, jobs: int, progress: Progress) -> Pr
 def build_programs(
     library: Library, *, timed: bool, jobs: int, extra_flags: tuple[str, ...] = ()
 ) -> Programs:
-    flags = [*HARNESS_FLAGS, *extra_flags]
+    flags = [*HARNESS_FLAGS, *library.harness_flags, *extra_flags]
     recipe = Path(__file__).read_bytes()
     key = cache.digest(library.folder.name, harness_sha256(), recipe, str(timed), *flags)
 

@@ -1,12 +1,12 @@
 """The record phase: which ciphers to measure, over which connections, and at which sizes."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Sequence
 
 from tlscost.cost_model import RECEIVE, SEND, TRANSFER
-from tlscost.measurements import Measurement, PeerCosts
+from tlscost.measurements import Cell, Measurement, PeerCosts
 from tlscost.profiler.traffic import Traffic
 from tlscost.record_measurements import DirectionCosts, RecordMeasurement, Transfer
-from tlscost.suites import KEY_EXCHANGES, Suite, catalogue
+from tlscost.suites import catalogue
 
 # The first size only warms the code and both buffers, and is not kept. The others lie on and off
 # the ciphers' block sizes, and the last three take 1, 2 and 4 records.
@@ -15,22 +15,27 @@ TRANSFER_SIZES = (16384, 1, 16, 50, 200, 512, 1400, 4096, 16384, 16385, 50000)
 _MODERN_CIPHER = "CHACHA20-POLY1305-SHA256"
 
 
-def carriers(suites: Iterable[Suite], available: Collection[int]) -> list[Suite]:
-    """For each of the suites' ciphers, the library's suite with the cheapest handshake.
+def carriers(
+    cells: Sequence[Cell], spare: Sequence[Cell], available: Collection[int]
+) -> list[Cell]:
+    """For each protocol and cipher of `cells`, the cheapest of the `spare` cells that has it.
 
-    A record's cost does not depend on the key exchange, so one suite stands for the cipher.
+    A record's cost does not depend on the handshake, so one connection stands for the cipher.
     """
-    ids = {suite.id for suite in suites} & set(available)
-    ciphers = {catalogue()[suite_id].cipher for suite_id in ids}
-    usable = [suite for suite in catalogue().values() if suite.id in available]
-    if all(suite.id in ids for suite in usable if suite.is_classic):
-        # The classic suites predate it, but it is the one that people weigh against AES.
-        ciphers.add(_MODERN_CIPHER)
-    cheapest: dict[str, Suite] = {}
-    for suite in sorted(usable, key=lambda each: KEY_EXCHANGES.index(each.key_exchange)):
-        if suite.cipher in ciphers:
-            cheapest.setdefault(suite.cipher, suite)
-    return [cheapest[cipher] for cipher in sorted(cheapest)]
+    usable = [cell for cell in spare if cell.suite_id in available]
+    measured = {(cell.protocol, cell.suite_id) for cell in cells if cell.suite_id in available}
+    wanted = {(protocol, catalogue()[suite_id].cipher) for protocol, suite_id in measured}
+    for protocol in {protocol for protocol, _ in measured}:
+        classic = {
+            (protocol, c.suite_id) for c in usable if c.protocol == protocol and c.suite.is_classic
+        }
+        if classic and classic <= measured:
+            # The classic suites predate it, but it is the one that people weigh against AES.
+            wanted.add((protocol, _MODERN_CIPHER))
+    cheapest: dict[tuple[str, str], Cell] = {}
+    for cell in sorted(usable, key=lambda each: each.rank):
+        cheapest.setdefault((cell.protocol, cell.suite.cipher), cell)
+    return [cheapest[kind] for kind in sorted(wanted & cheapest.keys())]
 
 
 def to_records(measured: Measurement, traffic: Traffic | None) -> RecordMeasurement:

@@ -22,6 +22,7 @@ class LongCall:
     id: str
     family: str
     native_s: float
+    is_billed: bool  # or else it belongs to the connection that the cell resumes
 
 
 @dataclass(frozen=True)
@@ -57,9 +58,10 @@ def _read(cell: Cell, output: dict[str, Lines]) -> Rehearsal:
     resources, calls = {}, {}
     for peer, lines in output.items():
         resources[peer] = read_resources(lines)
+        unbilled = sum(int(line["calls_before"]) for line in lines.all("restart"))
         calls[peer] = [
-            LongCall(call["id"], call["family"], int(call["cpu_ns"]) / 1e9)
-            for call in lines.all("call")
+            LongCall(call["id"], call["family"], int(call["cpu_ns"]) / 1e9, index >= unbilled)
+            for index, call in enumerate(lines.all("call"))
         ]
     native_s = sum(int(lines.one("effort")["cpu_ns"]) for lines in output.values()) / 1e9
     return Rehearsal(cell, resources, calls, native_s, read_traffic(output["client"]))

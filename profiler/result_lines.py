@@ -1,8 +1,10 @@
 """Reads the harness's result lines: a word, then `key=value` fields, and last a free `message`."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from tlscost.cost_model import REPEAT
 from tlscost.errors import MeasurementError
 
 Fields = dict[str, str]
@@ -35,4 +37,12 @@ def parse_lines(lines: Iterable[str]) -> Lines:
 
 
 def region_names(lines: Lines) -> list[str]:
-    return lines.one("regions")["names"].split(",")
+    """A name that comes again gets its number, since each is a step of its own."""
+    if not lines.all("regions"):
+        raise MeasurementError("the harness printed no 'regions' line")
+    seen: Counter[str] = Counter()
+    names = []
+    for name in (name for line in lines.all("regions") for name in line["names"].split(",")):
+        seen[name] += 1
+        names.append(name if seen[name] == 1 else f"{name}{REPEAT}{seen[name]}")
+    return names

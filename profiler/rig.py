@@ -6,15 +6,20 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tlscost.cost_model import PEERS
+from tlscost.groups import GROUPS
+from tlscost.link_settings import LinkSettings
 from tlscost.measurements import Cell
 from tlscost.profiler import cache
 from tlscost.profiler.confirmation import confirm
+from tlscost.profiler.credentials import Credentials, named_dh_group
 from tlscost.profiler.programs import Programs
 from tlscost.profiler.result_lines import Lines
+from tlscost.profiler.scenario import Scenario
 from tlscost.profiler.workers import Pair
+from tlscost.variants import DTLS12
 
 # Inside the workspace. Short, fixed names keep the user's paths from moving any count.
-_CREDENTIALS_LINK = "keys"
+_KEYS = "keys"
 _RECORDINGS = "calls"
 
 _PATIENCE_S = 120
@@ -28,12 +33,20 @@ class Rig:
     exact: bool
     jobs: int
     timeout_s: float | None
+    credentials: Mapping[str, Credentials]
+    link: LinkSettings
 
     def deadline_s(self, expected_s: float = 0) -> float:
         return self.timeout_s or _PATIENCE_S + _SLOWEST_MACHINE * expected_s
 
     def native_pair(self, programs: Programs) -> Pair:
         return Pair({peer: [programs.path(peer)] for peer in PEERS}, self.workspace)
+
+    def flags(self, cell: Cell) -> list[str]:
+        """What follows the suite on a peer's command line."""
+        settings = Scenario(cell, self.credentials[cell.level], self.link).settings
+        flags = (word for name, value in settings.items() for word in (f"--{name}", value))
+        return [str(cell.payload_bytes), "--level", cell.level, *flags]
 
     def connect(
         self,
@@ -45,21 +58,33 @@ class Rig:
         transfers: Sequence[int] = (),
     ) -> dict[str, Lines]:
         """Runs the cell's connection, and returns only if both peers confirm it."""
-        words = [str(cell.suite_id), str(cell.payload_bytes), "--job", job]
-        words += ["--level", cell.level, "--credentials", _CREDENTIALS_LINK]
+        words = [str(cell.suite_id), *self.flags(cell), "--job", job, "--credentials", _KEYS]
         words += ["--seed", str(self.seed), "--transfers", ",".join(map(str, transfers))]
         jobs = {peer: [*words, "--calls", ",".join(calls[peer] if calls else [])] for peer in PEERS}
-        output = pair.connect(jobs, self.deadline_s(expected_s))
-        confirm(cell, output, transfers)
+        output = pair.connect(jobs, self.deadline_s(expected_s), datagrams=cell.protocol == DTLS12)
+        confirm(cell, self.credentials[cell.level].level, self.link, output, transfers)
         return output
 
 
 @contextmanager
 def open_rig(
-    keys: Path, *, seed: int, exact: bool, jobs: int, timeout_s: float | None
+    credentials: Mapping[str, Credentials],
+    *,
+    seed: int,
+    exact: bool,
+    jobs: int,
+    timeout_s: float | None,
+    link: LinkSettings = LinkSettings(),  # noqa: B008 (it is frozen)
+    groups: Sequence[str] = (),
 ) -> Iterator[Rig]:
     # Recorded calls hold private keys, so they stay here and never reach a results folder.
     with cache.workspace() as workspace:
-        (workspace / _CREDENTIALS_LINK).symlink_to(keys.absolute())
+        dh_groups = [name for name in groups if name in GROUPS and GROUPS[name].agreement == "DH"]
+        for name, each in credentials.items():
+            files = {file.name: file.absolute() for file in each.folder.iterdir()}
+            files |= {f"{group}.pem": named_dh_group(group) for group in dh_groups}
+            (workspace / _KEYS / name).mkdir(parents=True)
+            for file_name, file in files.items():
+                (workspace / _KEYS / name / file_name).symlink_to(file)
         (workspace / _RECORDINGS).mkdir()
-        yield Rig(workspace, seed, exact, jobs, timeout_s)
+        yield Rig(workspace, seed, exact, jobs, timeout_s, credentials, link)

@@ -7,7 +7,7 @@ from tlscost.folder import open_journal
 from tlscost.manifest import Manifest, new_manifest
 from tlscost.profiler import callgrind_engine, machine, papi_engine, requirements
 from tlscost.profiler.bench import Bench
-from tlscost.profiler.credentials import ensure_credentials
+from tlscost.profiler.credentials import Credentials, ensure_credentials, fingerprints
 from tlscost.profiler.library import Library
 from tlscost.profiler.papi_engine import PapiEngine
 from tlscost.profiler.plan import Outcome, Plan, carry_out, lay_out
@@ -21,11 +21,17 @@ def run_sweep(plan: Plan, out: Path, progress: Progress) -> Outcome:
     requirements.require("keys", *plan.engines)
     programs = prepare_programs(plan.build, plan.jobs, progress)
     library = programs.library
-    work = lay_out(plan, library.source.version, programs.suite_ids)
-    fingerprints = ensure_credentials(plan.keys, plan.levels, plan.jobs, progress)
+    keys = ensure_credentials(plan.keys, plan.levels, plan.jobs, progress)
+    work = lay_out(plan, library.source.version, programs.suite_ids, keys)
 
     with open_rig(
-        plan.keys, seed=plan.seed, exact=plan.exact, jobs=plan.jobs, timeout_s=plan.timeout_s
+        keys,
+        seed=plan.seed,
+        exact=plan.exact,
+        jobs=plan.jobs,
+        timeout_s=plan.timeout_s,
+        link=plan.link,
+        groups=plan.axes.groups,
     ) as rig:
         timer, engines = None, {}
         if callgrind_engine.NAME in plan.engines:
@@ -34,7 +40,7 @@ def run_sweep(plan: Plan, out: Path, progress: Progress) -> Outcome:
             timed = build_programs(library, timed=True, jobs=plan.jobs)
             timer = PapiEngine(rig, timed, plan.time_budget_s)
             engines[papi_engine.NAME] = timer.settings()
-        with open_journal(out, _manifest(plan, library, fingerprints, engines)) as journal:
+        with open_journal(out, _manifest(plan, library, keys, engines)) as journal:
             bench = Bench(rig, programs, timer, out, progress)
             return carry_out(work, plan.engines, bench.measure, journal)
 
@@ -42,13 +48,14 @@ def run_sweep(plan: Plan, out: Path, progress: Progress) -> Outcome:
 def _manifest(
     plan: Plan,
     library: Library,
-    fingerprints: dict[str, str],
+    keys: dict[str, Credentials],
     engines: dict[str, dict[str, object]],
 ) -> Manifest:
     return new_manifest(
         seed=plan.seed,
         library=library.source.identity,
-        credentials=fingerprints,
+        credentials=fingerprints(keys),
+        **plan.link.sections,
         engines=engines,
         machines=[machine.cpu_model()],
         build=library.describe(platform.machine(), machine.c_library(), harness_sha256()),

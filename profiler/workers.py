@@ -92,9 +92,13 @@ class Pair:
     def __init__(self, commands: Mapping[str, processes.Command], workspace: Path) -> None:
         self.workers = {peer: Worker(commands[peer], workspace) for peer in PEERS}
 
-    def connect(self, jobs: Mapping[str, Sequence[str]], deadline_s: float) -> dict[str, Lines]:
+    def connect(
+        self, jobs: Mapping[str, Sequence[str]], deadline_s: float, *, datagrams: bool = False
+    ) -> dict[str, Lines]:
         """Gives each peer its job, and one end of a new socket pair."""
-        for peer, end in zip(PEERS, socket.socketpair(), strict=True):
+        # Packets keep their bounds as datagrams do, and a peer still sees when the other has gone.
+        kind = socket.SOCK_SEQPACKET if datagrams else socket.SOCK_STREAM
+        for peer, end in zip(PEERS, socket.socketpair(type=kind), strict=True):
             with end:
                 self.workers[peer].submit(jobs[peer], end)
         return self._finish(PEERS, deadline_s)

@@ -13,11 +13,13 @@ import pytest
 
 from tlscost.cost_model import CEST_WEIGHTS, origin_of
 from tlscost.folder import open_journal
-from tlscost.levels import LEVELS
+from tlscost.levels import LEVELS, parse_levels
 from tlscost.manifest import read_manifest
 from tlscost.measurements import Cell, Measurement, PeerCosts, Span
 from tlscost.profiler import cache, credentials
-from tlscost.profiler.plan import group_of
+from tlscost.profiler.cells import group_of
+from tlscost.profiler.device.commands import Orders
+from tlscost.profiler.progress import Progress
 from tlscost.profiler.rehearsal import Rehearsal, rehearse
 from tlscost.profiler.result_lines import parse_lines
 from tlscost.profiler.rig import open_rig
@@ -64,6 +66,7 @@ def made_up_results(folder, costs, library="0.0"):
     counters = {"callgrind": list(CEST_WEIGHTS), "papi": ["cpu_ns"], "qemu": ["instructions"]}
     is_emulated = any(engine == "qemu" for engine, _, _ in costs)
     manifest = read_manifest(reference_folder("esp32c3") if is_emulated else FIXTURE)
+    manifest["library"]["version"] = library
     with open_journal(folder, manifest) as journal:
         for (engine, key_exchange, level), peers in costs.items():
             suite, zeros = typical_suite(key_exchange), [0] * len(counters[engine])
@@ -93,8 +96,22 @@ def cell(programs, suite_id, level="low", payload_bytes=64):
     )
 
 
+def device_order(suite_id, level="low", payload_bytes=64, transfers=()):
+    group = group_of(catalogue()[suite_id], LEVELS[level])
+    wanted = Cell(
+        library="", suite_id=suite_id, level=level, group=group, payload_bytes=payload_bytes
+    )
+    return Orders(level_keys(level), 1).of(wanted, transfers)
+
+
+def level_keys(levels="low,normal"):
+    return credentials.ensure_credentials(
+        credentials.default_root(), parse_levels(levels), 2, Progress()
+    )
+
+
 def rig(exact=False):
-    return open_rig(credentials.default_root(), seed=1, exact=exact, jobs=1, timeout_s=None)
+    return open_rig(level_keys(), seed=1, exact=exact, jobs=1, timeout_s=None)
 
 
 def rehearsed(test_rig, programs, cells):

@@ -3,14 +3,13 @@ import subprocess
 import pytest
 
 import tlscost as api
-from support import ECDHE_ECDSA, ONE_PER_KEY_EXCHANGE, PSK, RSA, by_hand, ids, rows, tlscost
+from support import ECDHE_ECDSA, ONE_PER_KEY_EXCHANGE, PSK, RSA, by_hand, cell, ids, rows, tlscost
 from tlscost.callgrind import read_profile
 from tlscost.cost_model import COMPONENTS
 from tlscost.errors import MeasurementError
 from tlscost.folder import read_measurements
 from tlscost.profiler import operations
 from tlscost.profiler.ledger import Ledger
-from tlscost.suites import catalogue
 
 KEY = ["metric", "suite_id", "peer"]
 
@@ -134,10 +133,14 @@ def test_nested_operations(chain, operation):
     assert operations.operation_at(chain) == operation
 
 
-def test_a_renamed_function_fails_the_cell_and_does_not_become_overhead():
+def test_a_renamed_function_fails_the_cell_and_does_not_become_overhead(programs):
     ledger = Ledger(["client_key_exchange"], 1)
     for function in operations.OPERATION_OF:
-        ledger.bill(0, [function.replace("pkcs1_decrypt", "renamed")], [100])
-    assert ledger.spans(catalogue()[PSK], "server")
+        ledger.bill(
+            0,
+            [function.replace("_decrypt", "_renamed") if "ssl" not in function else function],
+            [100],
+        )
+    assert ledger.spans(cell(programs, PSK), "server")
     with pytest.raises(MeasurementError, match="no cost was seen for rsa_decrypt;"):
-        ledger.spans(catalogue()[RSA], "server")
+        ledger.spans(cell(programs, RSA), "server")

@@ -16,20 +16,17 @@ from support import (
     PSK,
     ROOT,
     RSA,
+    device_order,
     ids,
     rows,
     tlscost,
 )
 from tlscost.cost_model import COMPONENTS, PEERS
-from tlscost.levels import LEVELS
 from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.device import qemu
-from tlscost.profiler.device.commands import Orders
 from tlscost.profiler.device.firmware import build_firmware, prepare_firmware
-from tlscost.profiler.plan import cells_of
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.result_lines import parse_lines
-from tlscost.suites import catalogue
 from tlscost.targets import EMULATED
 
 QUICK = ("--levels", "low", "--no-footprint", "--no-records")
@@ -86,8 +83,7 @@ def test_counts_repeat_in_any_company(on_c3, keys, tmp_path):
     assert rows("table", tmp_path / "other") != rows("table", tmp_path / "again")
 
     # A board runs one cell after another, with no fresh start between them.
-    cells = cells_of("esp32c3", "", [catalogue()[i] for i in (PSK, RSA)], [LEVELS["low"]], 64)
-    psk, rsa = (Orders(keys, {"low": "any"}, 1).of(cell) for cell in cells)
+    psk, rsa = device_order(PSK), device_order(RSA)
     with qemu.emulate(firmware("esp32c3")) as device:
         first, _, third = (device.run(order, DEADLINE_S) for order in (psk, rsa, psk))
     assert first == third
@@ -96,11 +92,10 @@ def test_counts_repeat_in_any_company(on_c3, keys, tmp_path):
 @pytest.mark.parametrize("target", EMULATED)
 def test_the_probes_add_next_to_nothing(target, keys):
     probed = firmware(target)
-    (cell,) = cells_of(target, "", [catalogue()[RSA]], [LEVELS["low"]], 64)
     totals = []
     for each in (probed, build_firmware(probed.core, probed.library, 2, probed=False)):
         with qemu.emulate(each) as device:
-            lines = parse_lines(device.run(Orders(keys, {"low": "any"}, 1).of(cell), DEADLINE_S))
+            lines = parse_lines(device.run(device_order(RSA), DEADLINE_S))
         empty = int(lines.one("overhead")["counts"])
         totals.append(
             sum(int(s["counts"]) - empty * int(s["intervals"]) for s in lines.all("span"))

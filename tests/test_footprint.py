@@ -6,18 +6,16 @@ from dataclasses import replace
 import pytest
 
 import tlscost as api
-from support import DEADLINE_S, ECDHE_ECDSA, PSK, ids, rows, tlscost
+from support import DEADLINE_S, ECDHE_ECDSA, PSK, device_order, ids, rows, tlscost
 from tlscost.cost_model import PEERS
 from tlscost.levels import LEVELS
 from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.device import qemu
 from tlscost.profiler.device.answers import read_answer
-from tlscost.profiler.device.commands import Orders
 from tlscost.profiler.device.firmware import build_firmware, prepare_firmware
 from tlscost.profiler.device.footprint import Linker
 from tlscost.profiler.device.minimal_config import minimal_config
 from tlscost.profiler.library import build_library
-from tlscost.profiler.plan import cells_of
 from tlscost.profiler.progress import Progress
 from tlscost.reference import reference_folder
 from tlscost.suites import catalogue
@@ -75,9 +73,8 @@ def test_a_minimal_configuration_completes_a_handshake(firmware, keys, suite_id)
     toolchain = replace(full.toolchain, undefined=(*full.toolchain.undefined, *undefined))
     library = build_library(full.source, full.preset, 2, Progress(), toolchain)
     assert "MBEDTLS_RSA_C" not in library.configuration
-    (cell,) = cells_of("esp32c3", "", [suite], [level], 64)
     with qemu.emulate(build_firmware(firmware.core, library, 2)) as device:
-        bodies = device.run(Orders(keys, {"low": "any"}, 1).of(cell), DEADLINE_S)
+        bodies = device.run(device_order(suite.id), DEADLINE_S)
     measurement = read_answer(bodies).measurement
     assert (measurement.status, measurement.reason) == ("ok", "")
 
@@ -106,7 +103,8 @@ def test_a_build_for_size_is_smaller_and_slower(linked, tmp_path):
     selection = ["--suites", PSK, "--levels", "normal", "--no-records"]
     tlscost("run", "--target", "esp32c3", "--opt", "Os", "--out", tmp_path / "small", *selection)
     small, fast = (
-        rows("recommend", each, "--suites", PSK)[0] for each in (tmp_path / "small", linked)
+        rows("recommend", each, "--suites", PSK, "--bytes", 0)[0]
+        for each in (tmp_path / "small", linked)
     )
     assert int(small["flash_bytes"]) < 0.95 * int(fast["flash_bytes"])
     assert int(small["cost"]) > int(fast["cost"])

@@ -18,6 +18,7 @@ from support import (
     ROOT,
     RSA,
     cell,
+    device_order,
     ids,
     rehearsed,
     rig,
@@ -26,15 +27,11 @@ from support import (
     tlscost,
 )
 from tlscost.cost_model import COMPONENTS, PEERS
-from tlscost.levels import parse_levels
 from tlscost.manifest import read_manifest
-from tlscost.measurements import Cell
 from tlscost.profiler import machine
 from tlscost.profiler.build_request import BuildRequest
-from tlscost.profiler.credentials import ensure_credentials
 from tlscost.profiler.device import frames
 from tlscost.profiler.device.answers import read_answer
-from tlscost.profiler.device.commands import Orders
 from tlscost.profiler.programs import HARNESS_FLAGS, prepare_programs
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.toolchain import NATIVE
@@ -69,6 +66,7 @@ def build(programs, compiler, tmp_path_factory):
     places = (APPLICATION, HARNESS, HARNESS / "device", STAND_IN)
     left_out = (*CONFIGURED, "spin.c")
     shared = [file for place in places for file in place.glob("*.c") if file.name not in left_out]
+    shared.append(HARNESS / "bare/uptime.c")
     subprocess.run([*compiler, "-c", *shared], cwd=folder, check=True)
 
     def link(*options, extra=()):
@@ -212,8 +210,7 @@ def test_records_that_a_shared_sha_unit_would_skew_are_withheld(application, bui
 
 def test_no_command_upsets_it(application, keys):
     """Each is a real command with a few bytes changed, in a frame that is intact."""
-    psk = Cell(library="", suite_id=PSK, level="low", group="", payload_bytes=5)
-    order = Orders(keys, {"low": "any"}, 1).of(psk, (1, 2))
+    order = device_order(PSK, "low", 5, (1, 2))
     chance, commands = random.Random(4), []
     pieces = ["", " ", ",", "=", "-1", "x", "4294967296", "9" * 30, "12285", "0" * 600, ",1" * 20]
     for _ in range(1500):
@@ -245,8 +242,7 @@ def test_a_pseudo_terminal_is_refused_without_the_user_s_word(application, keys,
 
 
 def test_start_plays_an_embedded_script_over_usb(build, programs, keys, tmp_path):
-    fingerprints = ensure_credentials(keys, parse_levels("low"), 1, Progress())
-    order = Orders(keys, fingerprints, 1).of(cell(programs, ECDHE_ECDSA))
+    order = device_order(ECDHE_ECDSA)
     commands = [*order.loads, order.run]
     script = b"".join(frames.encode(job, text) for job, text in enumerate(commands, 1))
     source = tmp_path / "script.c"

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tlscost as api
-from support import FIXTURE, PSK, REFERENCE, rows, tlscost
+from support import FIXTURE, PSK, REFERENCE, cell, rows, tlscost
 from tlscost.analysis.record_costs import RecordCurve, record_curves
 from tlscost.folder import read_records
 from tlscost.profiler.record_phase import TRANSFER_SIZES, carriers
@@ -26,10 +26,16 @@ def straight_curve(per_record, per_byte, capacity):
 
 def test_a_default_sweep_covers_every_cipher_and_chacha20(programs):
     classic = [suite for suite in catalogue().values() if suite.is_classic]
-    ciphers = [suite.cipher for suite in carriers(classic, programs.suite_ids)]
+    spare = [cell(programs, suite_id) for suite_id in programs.suite_ids]
+
+    def chosen(suite_ids):
+        cells = [cell(programs, suite_id) for suite_id in suite_ids]
+        return [each.suite for each in carriers(cells, spare, programs.suite_ids)]
+
+    ciphers = [suite.cipher for suite in chosen(suite.id for suite in classic)]
     assert len(ciphers) == 27
     assert set(ciphers) - {suite.cipher for suite in classic} == {"CHACHA20-POLY1305-SHA256"}
-    assert [suite.id for suite in carriers([catalogue()[49195]], programs.suite_ids)] == [PSK]
+    assert [suite.id for suite in chosen([49195])] == [PSK]
 
 
 @pytest.mark.parametrize("metric", ["cest", "instructions", "cpu_ns"])

@@ -16,6 +16,7 @@ COMPONENT_OF = {
     "ecdsa_verify": "auth",
     "chain_rsa_verify": "auth",
     "chain_ecdsa_verify": "auth",
+    "key_import": "auth",
     "ecdh_keygen": "pfs",
     "ecdh_secret": "pfs",
     "dh_keygen": "pfs",

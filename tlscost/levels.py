@@ -12,6 +12,7 @@ class Level:
     curve: str
     curve_bits: int
     dh_group: str
+    ecdh_group: str = ""  # where that is not the curve of the keys
 
 
 LEVELS = {

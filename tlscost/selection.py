@@ -58,6 +58,15 @@ def classic_suites() -> Selection:
     return _family(suite for suite in catalogue().values() if suite.is_classic)
 
 
+def default_suites() -> Selection:
+    """The classic ones, and TLS 1.3's for when that protocol is asked for."""
+    return _family(suite for suite in catalogue().values() if suite.is_classic or suite.is_tls13)
+
+
+def all_suites() -> Selection:
+    return _family(catalogue().values())
+
+
 def parse_selectors(text: str) -> Selection:
     words = [word for word in re.split(r"[\s,:;]+", join_byte_pairs(text)) if word]
     if not words:

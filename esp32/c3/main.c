@@ -11,6 +11,8 @@
 #define CLOCK_HZ 40000000U
 #define WATCHED_STACK_BYTES 8192
 
+static uint32_t store[TLSCOST_BOARD_STORE_BYTES / sizeof(uint32_t)];
+
 #define MSTATUS 0x300
 #define MTVEC 0x305
 #define MEPC 0x341
@@ -96,6 +98,7 @@ void tlscost_main(void)
         .optimisation = TLSCOST_OPTIMISATION,
         .accelerators = "none",
         .clock = {cycles, {1, 1}, rough_cycles, tlscost_riscv_spin, CLOCK_HZ},
+        .store = {(unsigned char *)store, sizeof store},
         .stack_bytes = WATCHED_STACK_BYTES,
         .read = tlscost_serial_read,
         .write = tlscost_serial_write,

@@ -40,3 +40,8 @@ size_t tlscost_memory_needed(void)
     /* The pool's test for room rounds up by a grain. */
     return (pool.used + 1) * sizeof(tlscost_grain);
 }
+
+void tlscost_memory_reclaim(void)
+{
+    tlscost_pool_reclaim(&pool);
+}

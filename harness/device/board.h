@@ -17,6 +17,15 @@ typedef struct {
     uint32_t clock_hz; /* 0 where the counter counts instructions */
 } tlscost_clock;
 
+/* Where credentials are kept: on a word, and of whole words. */
+typedef struct {
+    unsigned char *bytes;
+    size_t size;
+} tlscost_store;
+
+/* The highest level's chain, key and group take 11 kB as PEM. */
+#define TLSCOST_BOARD_STORE_BYTES 12288
+
 typedef struct {
     /* Each is one word. */
     const char *chip;
@@ -26,6 +35,7 @@ typedef struct {
     const char *accelerators; /* with commas between them, or "none" */
 
     tlscost_clock clock;
+    tlscost_store store;
     size_t stack_bytes; /* how much is free below tlscost_device_serve, less 2 kB for printing */
 
     /* Waits for a byte. Negative at the end of the input, which a serial port never reaches. */

@@ -2,6 +2,7 @@
 
 #include "hooks.h"
 #include "memory.h"
+#include "psa_state.h"
 #include "seeded.h"
 #include "setup.h"
 #include "wire.h"
@@ -29,6 +30,13 @@ tlscost_memory tlscost_device_memory;
 
 static tlscost_wire wire;
 static side sides[2];
+/* The peers share PSA's store of keys, and each would need one of its own. */
+static tlscost_heap psa_store;
+
+static side *side_of(const void *probes)
+{
+    return &sides[probes == &sides[TLSCOST_SERVER].probes];
+}
 
 static int count(void *argument)
 {
@@ -39,9 +47,18 @@ static int count(void *argument)
 /* The stack is painted and read outside the counted interval, so one pass gives both. */
 static int measure(void *context, unsigned region, tlscost_work_fn work, void *argument)
 {
-    side *self = &sides[context == &sides[TLSCOST_SERVER].probes];
+    side *self = side_of(context);
     counted_work job = {tlscost_probes_meter(context), region, work, argument};
     return tlscost_stack_run(&self->stack, 0, count, &job);
+}
+
+static void restart(void *context)
+{
+    side *self = side_of(context);
+    tlscost_probes_meter(context).restart(context);
+    tlscost_heap_forget_peak(&self->heap);
+    self->stack.peak = 0;
+    tlscost_memory_reclaim();
 }
 
 static int depth_of_work(void *stack)
@@ -55,13 +72,14 @@ static void begin(side *self, tlscost_role role, const tlscost_request *request,
     self->scenario = request->scenario;
     self->scenario.role = role;
     self->end = (tlscost_wire_end){&wire, tlscost_seeded_state(request->seed, role)};
-    self->heap = (tlscost_heap){0};
+    self->heap = psa_store;
     self->result = MBEDTLS_ERR_SSL_WANT_READ;
     tlscost_stack_init(&self->stack, stack_bytes);
     tlscost_probes_init(&self->probes, tlscost_counter_read, counter, 1);
     const tlscost_port port = tlscost_wire_port(&self->end);
     tlscost_meter meter = tlscost_probes_meter(&self->probes);
     meter.measure = measure;
+    meter.restart = restart;
     tlscost_peer_init(&self->peer, &self->scenario, &port, &meter, wire.bytes,
                       TLSCOST_FULL_RECORD_BYTES);
 }
@@ -109,7 +127,8 @@ static void report(side *self, const side *other, tlscost_output_fn output)
     }
     bill(self);
     tlscost_peer_free(&self->peer);
-    if (self->stack.overflowed || self->probes.overflowed || self->heap.in_use != 0) {
+    if (self->stack.overflowed || self->probes.overflowed ||
+        self->heap.in_use != psa_store.in_use) {
         tlscost_report(output, "failed message=%s",
                        self->stack.overflowed    ? "the stack grew past the part that is watched"
                        : self->probes.overflowed ? "too many probed calls to bill"
@@ -129,14 +148,24 @@ void tlscost_run_both_peers(const tlscost_request *request, tlscost_counter *cou
     (void)tlscost_memory_begin();
     (void)tlscost_prepare_library();
 #if defined(MBEDTLS_PLATFORM_TIME_ALT)
+    tlscost_set_fixed_time((time_t)request->time);
     (void)mbedtls_platform_set_time(tlscost_fixed_time);
 #endif
+    (void)tlscost_psa_start();
     tlscost_hooks_find_prf(&sides[0].probes, counter);
+    tlscost_psa_stop();
     const tlscost_decimal overhead =
         tlscost_in_decimal(tlscost_hooks_overhead(&sides[0].probes, counter));
 
     const size_t free_bytes = tlscost_memory_begin();
+    psa_store = (tlscost_heap){0};
+    tlscost_device_memory.billed = &psa_store;
+    if (tlscost_uses_psa(&request->scenario)) {
+        (void)tlscost_psa_make_store();
+        tlscost_heap_forget_peak(&psa_store);
+    }
     wire.written = wire.read = 0;
+    wire.has_datagrams = request->scenario.variant.protocol == TLSCOST_DTLS12;
     begin(&sides[TLSCOST_CLIENT], TLSCOST_CLIENT, request, counter, stack_bytes);
     begin(&sides[TLSCOST_SERVER], TLSCOST_SERVER, request, counter, stack_bytes);
     const tlscost_clock *clock = counter->clock;
@@ -153,4 +182,5 @@ void tlscost_run_both_peers(const tlscost_request *request, tlscost_counter *cou
                    tlscost_memory_needed(), tlscost_device_memory.exhausted ? "yes" : "no");
     report(&sides[TLSCOST_CLIENT], &sides[TLSCOST_SERVER], output);
     report(&sides[TLSCOST_SERVER], &sides[TLSCOST_CLIENT], output);
+    tlscost_psa_stop();
 }

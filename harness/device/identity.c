@@ -37,7 +37,7 @@ void tlscost_report_suites(tlscost_output_fn output)
     tlscost_needs needs;
     for (const int *id = mbedtls_ssl_list_ciphersuites(); *id != 0; id++) {
         const size_t length = strlen(ids);
-        if (tlscost_suite_needs(*id, &needs)) {
+        if (tlscost_suite_needs(*id, NULL, &needs)) {
             (void)snprintf(ids + length, sizeof ids - length, ",%d", *id);
         }
         if (ids[0] != '\0' && (strlen(ids) >= LINE_BYTES || id[1] == 0)) {

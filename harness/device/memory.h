@@ -17,6 +17,9 @@ extern tlscost_memory tlscost_device_memory;
 /* Before each connection: hands mbedTLS the allocator. Returns how many bytes are free. */
 size_t tlscost_memory_begin(void);
 
+/* Between two connections of one peer: lets the second have what the first one freed. */
+void tlscost_memory_reclaim(void);
+
 /* The least memory in which the connection would have run, or 0 if the allocator cannot tell. */
 size_t tlscost_memory_needed(void);
 

@@ -1,17 +1,14 @@
 #include "request.h"
 
 #include "frames.h"
+#include "seeded.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* The highest level's chain, key and group take 11 kB as PEM. */
-#define STORE_BYTES 12288U
 /* Each credential starts on a word, so that what lies before it moves no count. */
 #define ALIGNMENT 4U
-
-static unsigned char store[STORE_BYTES] __attribute__((aligned(ALIGNMENT)));
 
 static const char *value_of(const char *command, const char *key)
 {
@@ -55,7 +52,7 @@ bool tlscost_read_number(const char *command, const char *key, uint32_t *number)
     return read_list(command, key, number, 1) == 1;
 }
 
-const char *tlscost_load_credentials(const char *command)
+const char *tlscost_load_credentials(const char *command, tlscost_store store)
 {
     const char *digits = value_of(command, "data");
     uint32_t offset = 0;
@@ -63,18 +60,23 @@ const char *tlscost_load_credentials(const char *command)
         return "malformed";
     }
     for (; isxdigit((unsigned char)digits[0]) && isxdigit((unsigned char)digits[1]); digits += 2) {
-        if (offset >= STORE_BYTES) {
+        if (offset >= store.size) {
             return "too_large";
         }
-        store[offset++] = (unsigned char)strtoul((char[]){digits[0], digits[1], '\0'}, NULL, 16);
+        store.bytes[offset++] =
+            (unsigned char)strtoul((char[]){digits[0], digits[1], '\0'}, NULL, 16);
     }
     return ends_value(*digits) ? NULL : "malformed";
 }
 
-static const char *find_credentials(const char *command, tlscost_scenario *scenario)
+static const char *find_credentials(const char *command, tlscost_store store,
+                                    tlscost_scenario *scenario)
 {
-    tlscost_bytes *const parts[] = {&scenario->ca, &scenario->certificate, &scenario->key,
-                                    &scenario->dh_group, &scenario->psk};
+    tlscost_identity *server = &scenario->identities[TLSCOST_SERVER];
+    tlscost_identity *client = &scenario->identities[TLSCOST_CLIENT];
+    tlscost_bytes *const parts[] = {&server->ca,          &server->certificate, &server->key,
+                                    &scenario->dh_group,  &scenario->psk,       &client->ca,
+                                    &client->certificate, &client->key};
     enum { PART_COUNT = sizeof parts / sizeof(tlscost_bytes *) };
     uint32_t sizes[PART_COUNT];
     uint32_t crc = 0;
@@ -84,40 +86,68 @@ static const char *find_credentials(const char *command, tlscost_scenario *scena
         return "malformed";
     }
     for (size_t i = 0; i < PART_COUNT; i++) {
-        if (sizes[i] > STORE_BYTES - offset) {
+        if (sizes[i] > store.size - offset) {
             return "too_large";
         }
-        *parts[i] = (tlscost_bytes){store + offset, sizes[i]};
+        *parts[i] = (tlscost_bytes){store.bytes + offset, sizes[i]};
         offset += (sizes[i] + ALIGNMENT - 1) & ~(ALIGNMENT - 1);
     }
-    return tlscost_crc32(0, store, offset) == crc ? NULL : "not_loaded";
+    return tlscost_crc32(0, store.bytes, offset) == crc ? NULL : "not_loaded";
 }
 
-const char *tlscost_read_request(const char *command, tlscost_request *request)
+/* False if the field is too long. One that is absent leaves `word` as it is. */
+static bool read_word(const char *command, const char *key, char *word, size_t capacity)
+{
+    const char *value = value_of(command, key);
+    const size_t length = value == NULL ? 0 : strcspn(value, " ");
+    if (value != NULL && length < capacity) {
+        memcpy(word, value, length);
+        word[length] = '\0';
+    }
+    return length < capacity;
+}
+
+static bool read_variant(const char *command, tlscost_variant *variant)
+{
+    for (const char *const *setting = TLSCOST_SETTINGS; *setting != NULL; setting++) {
+        const char *value = value_of(command, *setting);
+        if (value != NULL && !tlscost_variant_set(variant, *setting, value)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+const char *tlscost_read_request(const char *command, tlscost_store store, tlscost_request *request)
 {
     uint32_t suite_id = 0;
     uint32_t payload_bytes = 0;
     uint32_t modulus_bits = 0;
     uint32_t transfers[TLSCOST_MAX_TRANSFERS];
     const int transfer_count = read_list(command, "transfers", transfers, TLSCOST_MAX_TRANSFERS);
-    const char *curve = value_of(command, "curve");
-    memset(request, 0, sizeof *request);
-    if (transfer_count < 0 || curve == NULL || strcspn(curve, " ") >= sizeof request->curve ||
+    *request = (tlscost_request){.time = TLSCOST_USUAL_TIME, .server_name = TLSCOST_SERVER_NAME};
+    if (transfer_count < 0 || !read_word(command, "curve", request->curve, sizeof request->curve) ||
+        request->curve[0] == '\0' ||
+        !read_word(command, "name", request->server_name, sizeof request->server_name) ||
+        (value_of(command, "time") != NULL &&
+         !tlscost_read_number(command, "time", &request->time)) ||
         !tlscost_read_number(command, "suite", &suite_id) || suite_id > UINT16_MAX ||
         !tlscost_read_number(command, "payload", &payload_bytes) ||
         !tlscost_read_number(command, "bits", &modulus_bits) ||
         !tlscost_read_number(command, "seed", &request->seed)) {
         return "malformed";
     }
-    memcpy(request->curve, curve, strcspn(curve, " "));
     request->scenario = (tlscost_scenario){.suite_id = (int)suite_id,
                                            .payload_bytes = payload_bytes,
                                            .transfers.count = (unsigned)transfer_count,
                                            .curve = request->curve,
                                            .modulus_bits = modulus_bits,
-                                           .server_name = TLSCOST_SERVER_NAME};
+                                           .server_name = request->server_name};
     for (int i = 0; i < transfer_count; i++) {
         request->scenario.transfers.sizes[i] = transfers[i];
     }
-    return find_credentials(command, &request->scenario);
+    if (!read_variant(command, &request->scenario.variant)) {
+        return "malformed";
+    }
+    return find_credentials(command, store, &request->scenario);
 }

@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define LINE_CAPACITY 512
+#define LINE_CAPACITY 704
 #define PROOF_ROUNDS 1000000
 
 static const tlscost_board *device;
@@ -22,7 +22,7 @@ static bool is_command(const char *command, const char *word)
 static const char *run(const char *command)
 {
     static tlscost_request request;
-    const char *refusal = tlscost_read_request(command, &request);
+    const char *refusal = tlscost_read_request(command, device->store, &request);
     if (refusal == NULL) {
         /* With these, each answer in a saved log can be read by itself. */
         tlscost_report(tlscost_frame_send, "%s", command);
@@ -63,8 +63,9 @@ static void obey(char *line)
         tlscost_frame_send("idle");
         return;
     }
-    const char *refusal = is_command(command, "hello")   ? greet()
-                          : is_command(command, "load")  ? tlscost_load_credentials(command)
+    const char *refusal = is_command(command, "hello") ? greet()
+                          : is_command(command, "load")
+                              ? tlscost_load_credentials(command, device->store)
                           : is_command(command, "run")   ? run(command)
                           : is_command(command, "prove") ? prove(command)
                           : is_command(command, "ping")  ? NULL

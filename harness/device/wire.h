@@ -10,9 +10,10 @@
 #include <stdint.h>
 
 #define TLSCOST_FULL_RECORD_BYTES 16384
-#define TLSCOST_MOST_RECORD_OVERHEAD 128
+#define TLSCOST_MOST_RECORD_OVERHEAD 192
 
 typedef struct {
+    bool has_datagrams; /* then each lies behind its size */
     const void *sender;
     size_t written;
     size_t read;

@@ -9,10 +9,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define FILE_CAPACITY 16384
+#define FILE_CAPACITY (1024 * 1024)
 #define PSK_BYTES 32U
 
-typedef enum { LEVEL, CERTIFICATE, KEY, DH_GROUP, PSK, FILE_COUNT } file_slot;
+typedef enum { LEVEL, CA, CERTIFICATE, KEY, DH_GROUP, PSK, FILE_COUNT } file_slot;
 
 static char contents[FILE_COUNT][FILE_CAPACITY];
 
@@ -78,32 +78,63 @@ static bool load_psk(tlscost_scenario *scenario, const tlscost_options *options)
     return true;
 }
 
+static const char *name_of(tlscost_key_type type)
+{
+    return type == TLSCOST_KEY_RSA ? "rsa" : "ec";
+}
+
+/* What `owner` shows, if this peer is the owner; else what this peer checks that against. */
+static bool load_identity(tlscost_scenario *scenario, const tlscost_options *options,
+                          const tlscost_needs *needs, tlscost_role owner)
+{
+    tlscost_identity *identity = &scenario->identities[owner];
+    const bool is_server = owner == TLSCOST_SERVER;
+    const char *ca = name_of(needs->ca);
+    const char *key = is_server ? name_of(needs->key) : ca;
+    const char *role = is_server ? "server" : "client";
+    char name[sizeof "server-rsa-by-rsa.crt"];
+    if (options->role != owner) {
+        (void)snprintf(name, sizeof name, is_server ? "ca-%s.crt" : "client-%s-ca.crt", ca);
+        return load(options, name, CA, &identity->ca);
+    }
+    (void)snprintf(name, sizeof name, "%s-%s%s.crt", role, key,
+                   strcmp(key, ca) == 0 ? "" : "-by-rsa");
+    if (!load(options, name, CERTIFICATE, &identity->certificate)) {
+        return false;
+    }
+    (void)snprintf(name, sizeof name, "%s-%s.key", role, key);
+    return load(options, name, KEY, &identity->key);
+}
+
 static bool load_certificates(tlscost_scenario *scenario, const tlscost_options *options,
                               const tlscost_needs *needs)
 {
-    const bool rsa_ca = needs->ca == TLSCOST_KEY_RSA;
-    const bool rsa_key = needs->key == TLSCOST_KEY_RSA;
-    if (options->role == TLSCOST_CLIENT) {
-        return load(options, rsa_ca ? "ca-rsa.crt" : "ca-ec.crt", CERTIFICATE, &scenario->ca);
-    }
-    const char *ec_certificate = rsa_ca ? "server-ec-by-rsa.crt" : "server-ec.crt";
-    return load(options, rsa_key ? "server-rsa.crt" : ec_certificate, CERTIFICATE,
-                &scenario->certificate) &&
-           load(options, rsa_key ? "server-rsa.key" : "server-ec.key", KEY, &scenario->key);
+    return load_identity(scenario, options, needs, TLSCOST_SERVER) &&
+           (!options->variant.client_auth ||
+            load_identity(scenario, options, needs, TLSCOST_CLIENT));
+}
+
+static bool load_dh_group(tlscost_scenario *scenario, const tlscost_options *options)
+{
+    const char *group = options->variant.group;
+    char name[sizeof options->variant.group + sizeof ".pem"];
+    (void)snprintf(name, sizeof name, "%s.pem", *group == '\0' ? "dh" : group);
+    return load(options, name, DH_GROUP, &scenario->dh_group);
 }
 
 bool tlscost_load_scenario(tlscost_scenario *scenario, const tlscost_options *options)
 {
     /* A suite that the build lacks needs nothing, and the peer reports it. */
     tlscost_needs needs = {0};
-    (void)tlscost_suite_needs(options->suite_id, &needs);
+    (void)tlscost_suite_needs(options->suite_id, &options->variant, &needs);
     *scenario = (tlscost_scenario){.role = options->role,
                                    .suite_id = options->suite_id,
+                                   .variant = options->variant,
                                    .payload_bytes = options->payload_bytes,
                                    .transfers = options->transfers,
                                    .server_name = options->server_name};
     const bool needs_group = needs.dh && options->role == TLSCOST_SERVER;
     return load_level(scenario, options) && (!needs.psk || load_psk(scenario, options)) &&
            (needs.ca == TLSCOST_KEY_NONE || load_certificates(scenario, options, &needs)) &&
-           (!needs_group || load(options, "dh.pem", DH_GROUP, &scenario->dh_group));
+           (!needs_group || load_dh_group(scenario, options));
 }

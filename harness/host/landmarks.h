@@ -5,7 +5,7 @@
 
 #include "port.h"
 
-#define TLSCOST_MAX_LANDMARKS 40
+#define TLSCOST_MAX_LANDMARKS 50
 
 /* A tlscost_meter's `measure`. Callgrind collects only inside `tlscost_region_N`. */
 int tlscost_in_region(void *context, unsigned region, tlscost_work_fn work, void *argument);

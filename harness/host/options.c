@@ -1,6 +1,7 @@
 #include "options.h"
 
 #include "compat.h"
+#include "seeded.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -18,6 +19,12 @@
     "sides\n"                                                                                      \
     "  --credentials DIR  the folder of keys that `tlscost build` prints\n"                        \
     "  --level LEVEL      low, normal (default), high or very-high\n"                              \
+    "  --protocol P       tls1.2 (default), tls1.3, or dtls1.2 over UDP\n"                         \
+    "  --key-exchange K   for TLS 1.3: ECDHE-ECDSA (default), ECDHE-RSA, ECDHE-PSK or PSK\n"       \
+    "  --group G          a curve such as x25519; default: the level's\n"                          \
+    "  --resume R         id or ticket: connect twice, and report the second connection\n"         \
+    "  --client-auth yes  the client shows a certificate too\n"                                    \
+    "  --mtu N, --connection-id N, --max-fragment N, --restartable N   as for `tlscost run`\n"     \
     "  --list             print the suites of this build, and nothing else\n"
 
 const char *tlscost_usage(tlscost_role role)
@@ -62,6 +69,11 @@ static bool parse_suite(const char *text, int *suite_id)
         memcpy(name, "TLS-DHE-PSK", sizeof IANA_ORDER - 1);
     }
     *suite_id = mbedtls_ssl_get_ciphersuite_id(name);
+    if (*suite_id == 0 && strncmp(name, "TLS-", strlen("TLS-")) == 0) {
+        char of_tls13[sizeof "1-3" + sizeof name];
+        (void)snprintf(of_tls13, sizeof of_tls13, "TLS1-3%s", name + strlen("TLS"));
+        *suite_id = mbedtls_ssl_get_ciphersuite_id(of_tls13);
+    }
     return *suite_id != 0 || refuse("no such suite in this build (see --list)", text);
 }
 
@@ -89,7 +101,7 @@ static bool parse_flag(tlscost_options *options, const char *flag, const char *v
     } texts[] = {
         {"--credentials", &options->credentials, true},
         {"--level", &options->level, true},
-        {"--name", &options->server_name, options->role == TLSCOST_CLIENT},
+        {"--name", &options->server_name, options->role == TLSCOST_CLIENT || from_profiler},
         {"--job", &options->job, from_profiler},
         {"--calls", &options->calls, from_profiler},
         {"--events", &options->events, from_profiler},
@@ -102,6 +114,14 @@ static bool parse_flag(tlscost_options *options, const char *flag, const char *v
             *texts[i].value = value;
             return true;
         }
+    }
+    for (const char *const *setting = TLSCOST_SETTINGS; *setting != NULL; setting++) {
+        if (strcmp(flag + strlen("--"), *setting) == 0) {
+            return tlscost_variant_set(&options->variant, *setting, value) || refuse(flag, value);
+        }
+    }
+    if (from_profiler && strcmp(flag, "--time") == 0) {
+        return parse_number(value, INT64_MAX, &options->time) || refuse("not a time", value);
     }
     if (strcmp(flag, "--port") == 0) {
         uint64_t port = 0;
@@ -130,6 +150,7 @@ bool tlscost_parse_options(tlscost_options *options, tlscost_role role, char **w
                                  .server_name = TLSCOST_SERVER_NAME,
                                  .port = DEFAULT_PORT,
                                  .connection = -1,
+                                 .time = TLSCOST_USUAL_TIME,
                                  .job = "",
                                  .calls = "",
                                  .events = ""};

@@ -9,6 +9,7 @@
 typedef struct {
     tlscost_role role;
     int suite_id;
+    tlscost_variant variant;
     size_t payload_bytes;
     const char *credentials;
     const char *level;
@@ -19,6 +20,7 @@ typedef struct {
     int connection; /* its end of a socket pair, or -1 */
     bool seeded;
     uint64_t seed;
+    uint64_t time; /* at which the clock of a seeded run stands */
     tlscost_transfers transfers;
     const char *job;
     const char *calls;  /* comma-separated ids of recorded calls */

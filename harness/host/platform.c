@@ -15,6 +15,7 @@
 static tlscost_grain grains[POOL_GRAINS] __attribute__((aligned(4096)));
 static tlscost_pool pool;
 static tlscost_heap *heap_meter;
+static bool clock_is_fixed;
 
 void tlscost_print(const char *line)
 {
@@ -41,7 +42,20 @@ void tlscost_use_clock(bool fixed)
     struct tm parts;
     (void)gmtime_r(&instant, &parts);
     (void)mbedtls_platform_set_time(fixed ? tlscost_fixed_time : time);
+    clock_is_fixed = fixed;
 }
+
+#if defined(MBEDTLS_PLATFORM_MS_TIME_ALT)
+/* A ticket's age is in TLS 1.3's ClientHello. */
+mbedtls_ms_time_t mbedtls_ms_time(void)
+{
+    struct timespec now = {0};
+    if (!clock_is_fixed) {
+        (void)clock_gettime(CLOCK_MONOTONIC, &now);
+    }
+    return (mbedtls_ms_time_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+#endif
 
 __attribute__((noinline)) static void *tlscost_pool_calloc(size_t count, size_t size)
 {

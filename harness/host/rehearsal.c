@@ -16,6 +16,7 @@ static tlscost_stack stack;
 static tlscost_recording recording;
 static tlscost_rehearsal_mode rehearsal_mode;
 static uint64_t skipped_ns;
+static unsigned call_count;
 
 typedef struct {
     const tlscost_long_call *call;
@@ -98,6 +99,7 @@ __attribute__((noinline)) static int record(tlscost_long_call *call)
         (void)tlscost_fail("cannot record a long call: %s", strerror(errno));
         return MBEDTLS_ERR_MPI_FILE_IO_ERROR;
     }
+    call_count++;
     tlscost_report(tlscost_print, "call id=%s family=%s cpu_ns=%" PRIu64, id.text,
                    call->group != NULL ? "curve"
                                        : (call->kind == TLSCOST_EXP_MOD ? "power" : "inverse"),
@@ -129,16 +131,28 @@ static int measure(void *context, unsigned region, tlscost_work_fn work, void *a
     return tlscost_stack_run(context, 0, work, argument);
 }
 
+static void restart(void *context)
+{
+    (void)context;
+    tlscost_heap_forget_peak(&heap);
+    stack.peak = 0;
+    if (rehearsal_mode != TLSCOST_PLAIN) {
+        tlscost_report(tlscost_print, "restart calls_before=%u", call_count);
+    }
+}
+
 bool tlscost_rehearse(const tlscost_options *options, tlscost_rehearsal_mode mode)
 {
     const uint64_t started_ns = tlscost_cpu_ns();
     rehearsal_mode = mode;
     skipped_ns = 0;
+    call_count = 0;
     tlscost_use_heap(&heap);
     map_stack();
     tlscost_stack_init(&stack, STACK_CAPACITY);
     tlscost_intercept_calls(mode == TLSCOST_PLAIN ? NULL : handle_call);
-    if (!tlscost_run_connection(options, &(tlscost_meter){.context = &stack, .measure = measure})) {
+    if (!tlscost_run_connection(
+            options, &(tlscost_meter){.context = &stack, .measure = measure, .restart = restart})) {
         return false;
     }
     if (stack.overflowed) {

@@ -71,13 +71,22 @@ static int tlscost_glue_mark_call(void *call)
     return TLSCOST_REUSED_LANDMARKS[calls_replayed++](tlscost_glue_replay, call);
 }
 
+/* The second connection starts as cold as any other. */
+static void restart(void *context)
+{
+    (void)context;
+    calls_replayed = 0;
+    tlscost_cold_start();
+}
+
 bool tlscost_simulate_connection(const tlscost_options *options)
 {
     remaining_ids = options->calls;
     calls_replayed = 0;
     tlscost_use_heap(NULL);
     tlscost_intercept_calls(*remaining_ids == '\0' ? NULL : tlscost_glue_mark_call);
-    if (!tlscost_run_connection(options, &(tlscost_meter){.measure = tlscost_in_region})) {
+    if (!tlscost_run_connection(
+            options, &(tlscost_meter){.measure = tlscost_in_region, .restart = restart})) {
         return false;
     }
     return *remaining_ids == '\0' || tlscost_fail("a rehearsed call did not happen");

@@ -12,12 +12,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define MAX_WORDS 24
+#define MAX_WORDS 64
 #define PAGE_BYTES 4096U
 
 static bool receive_job(tlscost_options *options, tlscost_role role)
 {
-    static char packet[2048];
+    static char packet[4096];
     union {
         struct cmsghdr header;
         char bytes[CMSG_SPACE(sizeof(int))];

@@ -5,6 +5,8 @@
 
 #define WATCHED_STACK_BYTES 16384
 
+static uint32_t store[(size_t)1024 * 1024 / sizeof(uint32_t)];
+
 static int input;
 static int output;
 
@@ -37,6 +39,7 @@ int main(void)
                                           .optimisation = TLSCOST_OPTIMISATION,
                                           .accelerators = "none",
                                           .clock = tlscost_core_clock(),
+                                          .store = {(unsigned char *)store, sizeof store},
                                           .stack_bytes = WATCHED_STACK_BYTES,
                                           .read = read_byte,
                                           .write = write_bytes});

@@ -2,20 +2,21 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 from tlscost.cost_model import BOARD, PEERS, QEMU, origin_of
 from tlscost.errors import MeasurementError
-from tlscost.levels import LEVELS
+from tlscost.levels import LEVELS, OWN, Level
+from tlscost.link_settings import LinkSettings
 from tlscost.measurements import Cell, Measurement, PeerCosts, well_formed
+from tlscost.profiler.cells import group_of
 from tlscost.profiler.confirmation import UnsupportedError, confirm, not_measured, raise_any_failure
 from tlscost.profiler.device.identity import CLOCK_TOLERANCE, Identity, read_identity
 from tlscost.profiler.ledger import counts_of, ledger_of_probes
-from tlscost.profiler.plan import group_of
 from tlscost.profiler.result_lines import Lines, parse_lines
 from tlscost.profiler.traffic import Traffic, read_resources, read_traffic
-from tlscost.suites import catalogue
 from tlscost.targets import shares_sha_unit
+from tlscost.variants import Variant
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Reading:
     identity: Identity
     seed: int
     keys_fingerprint: str
+    link: LinkSettings
     transfers: list[int]
     measurement: Measurement
     traffic: Traffic | None
@@ -35,15 +37,8 @@ def read_answer(bodies: list[str], chip_heap_bytes: int | None = None) -> Readin
         if refusal := head.all("refused"):
             raise MeasurementError(f"the device refused the cell: {refusal[0]['reason']}")
         identity, asked = read_identity(head), head.one("run")
-        suite, level = catalogue()[int(asked["suite"])], LEVELS[asked["level"]]
-        cell = Cell(
-            target=identity.chip,
-            library=identity.library,
-            suite_id=suite.id,
-            level=level.name,
-            group=group_of(suite, level),
-            payload_bytes=int(asked["payload"]),
-        )
+        cell, level, link = _what_was_asked(identity, asked)
+        suite = cell.suite
         transfers = [int(size) for size in asked["transfers"].split(",") if size]
         heap, traffic = head.one("heap"), None
         try:
@@ -64,7 +59,7 @@ def read_answer(bodies: list[str], chip_heap_bytes: int | None = None) -> Readin
                     "the sender holds the ESP32's one SHA unit, so the receiver's MAC would be "
                     "software; a build with configs/no-sha gives this cipher's cost"
                 )
-            confirm(cell, peers, transfers)
+            confirm(cell, level, link, peers, transfers)
             costs = {p: _costs(identity, cell, p, peers[p], head.one("overhead")) for p in PEERS}
             measurement = Measurement(
                 cell, identity.engine, origin=origin_of(identity.engine), peers=costs
@@ -75,7 +70,34 @@ def read_answer(bodies: list[str], chip_heap_bytes: int | None = None) -> Readin
         measurement = _with_fit(measurement, heap, chip_heap_bytes)
         # A line that would not be read back must never be stored.
         measurement = Measurement.from_line(measurement.to_line())
-        return Reading(identity, int(asked["seed"]), asked["keys"], transfers, measurement, traffic)
+        return Reading(
+            identity, int(asked["seed"]), asked["keys"], link, transfers, measurement, traffic
+        )
+
+
+def _what_was_asked(identity: Identity, asked: dict[str, str]) -> tuple[Cell, Level, LinkSettings]:
+    if asked["level"] == OWN:
+        modulus_bits, curve, curve_bits, *groups = asked["own"].split(",")
+        level = Level(OWN, int(modulus_bits), curve, int(curve_bits), *groups)
+    else:
+        level = LEVELS[asked["level"]]
+    names = [each.name for each in fields(LinkSettings)]
+    values = map(int, asked["link"].split(",")) if "link" in asked else [0] * len(names)
+    usual = Variant()
+    cell = Cell(
+        target=identity.chip,
+        library=identity.library,
+        protocol=asked.get("protocol", usual.protocol),
+        resume=asked.get("resume", usual.resume),
+        client_auth=asked.get("client-auth", usual.client_auth),
+        suite_id=int(asked["suite"]),
+        key_exchange=asked.get("key-exchange"),
+        level=level.name,
+        group="",
+        payload_bytes=int(asked["payload"]),
+    )
+    cell = replace(cell, group=asked.get("group", group_of(cell.suite, level)))
+    return cell, level, LinkSettings(**dict(zip(names, values, strict=True)))
 
 
 def read_greeting(bodies: list[str]) -> tuple[Identity, frozenset[int]]:
@@ -127,7 +149,7 @@ def _costs(
     functions = {int(line["address"]): line["name"] for line in lines.all("function")}
     spans = [
         span._replace(samples=[with_time(span.samples[0])])
-        for span in ledger_of_probes(lines, functions, 1).spans(cell.suite, peer)
+        for span in ledger_of_probes(lines, functions, 1).spans(cell, peer)
     ]
     counters = ["cycles", "cpu_ns"] if identity.engine == BOARD else ["instructions"]
     empty_interval = with_time(counts_of(overhead, 1))

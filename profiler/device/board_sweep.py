@@ -11,7 +11,7 @@ from tlscost.cost_model import BOARD
 from tlscost.errors import InputError, MeasurementError
 from tlscost.folder import check_writable, open_journal
 from tlscost.profiler import requirements
-from tlscost.profiler.credentials import ensure_credentials
+from tlscost.profiler.credentials import ensure_credentials, fingerprints
 from tlscost.profiler.device import serial_port
 from tlscost.profiler.device.answers import read_greeting
 from tlscost.profiler.device.cell_runner import CellRunner
@@ -23,6 +23,7 @@ from tlscost.profiler.plan import Outcome, Pending, Plan, Sink, carry_out, lay_o
 from tlscost.profiler.progress import Progress
 from tlscost.selection import Selection
 from tlscost.suites import catalogue
+from tlscost.variants import TLS13
 from tlscost.wording import board_text, counted
 
 
@@ -38,7 +39,7 @@ def run_on_board(plan: Plan, board: Board, out: Path, progress: Progress) -> Out
     plan.check_places(out)
     _check_before_flashing(plan.target, board, out)
     requirements.require("keys")
-    fingerprints = ensure_credentials(plan.keys, plan.levels, plan.jobs, progress)
+    keys = ensure_credentials(plan.keys, plan.levels, plan.jobs, progress)
     if board.flash:
         firmware = prepare_firmware(plan.target, plan.build, plan.jobs, progress)
         image = firmware.flash_image()
@@ -53,7 +54,7 @@ def run_on_board(plan: Plan, board: Board, out: Path, progress: Progress) -> Out
         progress.note(f"Asking the board at {board.port} what it is.")
         identity, available = _greet(device, plan.target, board)
         progress.note(_introduction(identity))
-        orders = Orders(plan.keys, fingerprints, plan.seed)
+        orders = Orders(keys, plan.seed, plan.link)
         runner = CellRunner(identity, available, orders, plan.timeout_s)
 
         def measure(stage: str, pending: Pending, transfers: Sequence[int], keep: Sink) -> None:
@@ -68,11 +69,15 @@ def run_on_board(plan: Plan, board: Board, out: Path, progress: Progress) -> Out
                     _recover(device, board.port)
 
         # The user cannot see what an SDK's build lacks, so each such suite gets a row that says so.
-        classic = frozenset(i for i in plan.suites.families if catalogue()[i].is_classic)
+        has_classic = plan.axes.protocols != [TLS13]
+        classic = frozenset(
+            i for i in plan.suites.families if has_classic and catalogue()[i].is_classic
+        )
         wanted = replace(plan, suites=plan.suites | Selection(named=classic))
-        work = lay_out(wanted, identity.library, available)
+        work = lay_out(wanted, identity.library, available, keys)
         is_vouched = serial_port.is_pseudo_terminal(board.port)
-        manifest = identity.manifest(plan.seed, fingerprints, is_vouched=is_vouched)
+        manifest = identity.manifest(plan.seed, fingerprints(keys), is_vouched=is_vouched)
+        manifest |= plan.link.sections
         with open_journal(out, manifest) as journal:
             outcome = carry_out(work, [identity.engine], measure, journal)
         if device.repeats:

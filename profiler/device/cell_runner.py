@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tlscost.errors import InputError, MeasurementError
 from tlscost.measurements import Cell, Measurement
-from tlscost.profiler.confirmation import lacking_suite, not_measured
+from tlscost.profiler.confirmation import UnsupportedError, lacking_suite, not_measured
 from tlscost.profiler.device.answers import read_answer
 from tlscost.profiler.device.commands import Orders, rough_instructions
 from tlscost.profiler.device.conversation import Conversation, SilenceError
@@ -39,6 +39,8 @@ class CellRunner:
                 raise lacking_suite(cell)
             order = self.orders.of(cell, transfers)
             bodies = device.run(order, self.timeout_s or _LEAST_DEADLINE_S + expected_s)
+            if bodies[0] == "refused reason=too_large":
+                raise UnsupportedError("the device has no room for these keys and certificates")
             reading = read_answer(bodies, self.chip_heap_bytes)
             if bodies[0] != order.run:
                 raise MeasurementError("the device ran another cell than it was sent")

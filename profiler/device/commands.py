@@ -1,19 +1,21 @@
 """The commands that make a device run a cell: first its credentials, then the cell."""
 
 import zlib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple, dataclass, field
 from pathlib import Path
 
 from tlscost.errors import InputError
-from tlscost.levels import LEVELS
+from tlscost.groups import GROUPS
+from tlscost.levels import LEVELS, OWN
+from tlscost.link_settings import LinkSettings
 from tlscost.measurements import Cell
-from tlscost.suites import Suite
+from tlscost.profiler.credentials import Credentials, named_dh_group
+from tlscost.profiler.scenario import Scenario
 from tlscost.text_files import decode, read_bytes
 
 _BYTES_PER_LOAD = 200
 _ALIGNMENT = 4
-_STORE_BYTES = 12288
 _PSK_BYTES = 32
 
 
@@ -27,31 +29,33 @@ class Order:
 
 @dataclass(frozen=True)
 class Orders:
-    keys: Path
-    fingerprints: dict[str, str]
+    credentials: Mapping[str, Credentials]
     seed: int
+    link: LinkSettings = field(default_factory=LinkSettings)
 
     def of(self, cell: Cell, transfers: Sequence[int] = ()) -> Order:
-        level = LEVELS[cell.level]
-        parts = _credentials(self.keys / level.name, cell.suite)
+        keys = self.credentials[cell.level]
+        scenario, level = Scenario(cell, keys, self.link), keys.level
+        parts = _credentials(scenario)
         store = b"".join(part + bytes(-len(part) % _ALIGNMENT) for part in parts)
-        if len(store) > _STORE_BYTES:
-            raise InputError(
-                f"the keys in {self.keys / level.name} take over {_STORE_BYTES:,} bytes, which a "
-                "device cannot hold. Delete that folder to have new keys made."
-            )
         fields = {
             "suite": cell.suite_id,
             "level": level.name,
             "curve": level.curve,
-            "bits": level.modulus_bits,
+            "bits": 0 if level.name == OWN else level.modulus_bits,
+            **scenario.settings,
             "payload": cell.payload_bytes,
             "transfers": ",".join(map(str, transfers)),
             "seed": self.seed,
             "parts": ",".join(str(len(part)) for part in parts),
             "crc": zlib.crc32(store),
-            "keys": self.fingerprints[level.name],
+            "keys": keys.fingerprint,
         }
+        # A device ignores the rest, and repeats it, so that its answer says all that a row needs.
+        if level.name == OWN:
+            fields["own"] = ",".join(map(str, astuple(level)[1:]))
+        if self.link != LinkSettings():
+            fields["link"] = ",".join(map(str, astuple(self.link)))
         loads = [
             f"load offset={offset} data={store[offset : offset + _BYTES_PER_LOAD].hex()}"
             for offset in range(0, len(store), _BYTES_PER_LOAD)
@@ -62,28 +66,34 @@ class Orders:
 
 def rough_instructions(cell: Cell, transfers: Sequence[int] = ()) -> float:
     """Both peers' work: a guide for deadlines and for the time left, never a result."""
-    suite, level = cell.suite, LEVELS[cell.level]
-    powers = 3e9 * (suite.agreement == "DH") + 2e8 * ("RSA" in suite.key_exchange)
-    curves = 2.5e8 * (suite.agreement == "ECDH") * (level.curve_bits / 256) ** 2
+    suite, level = cell.suite, LEVELS.get(cell.level, LEVELS["high"])
+    group_bits = GROUPS[cell.group].bits if cell.group in GROUPS else level.modulus_bits
+    powers = 3e9 * (suite.agreement == "DH") * (group_bits / 2048) ** 3
+    powers += 2e8 * ("RSA" in suite.key_exchange) * (level.modulus_bits / 2048) ** 3
+    curves = 2.5e8 * (suite.agreement == "ECDH") * (max(level.curve_bits, group_bits) / 256) ** 2
     data = 300 * (4 * cell.payload_bytes + 2 * sum(transfers))
-    return 3e7 + powers * (level.modulus_bits / 2048) ** 3 + curves + data
+    return 3e7 + (powers + curves) * (1 + (cell.client_auth == "yes")) + data
 
 
-def _credentials(folder: Path, suite: Suite) -> list[bytes]:
-    """The CA, the server's certificate and key, the DH group and the PSK; empty where unused."""
+def _credentials(scenario: Scenario) -> list[bytes]:
+    """The server's CA, certificate and key, the DH group, the PSK, and then the client's three."""
+    cell, folder = scenario.cell, scenario.credentials.folder
+    suite = cell.suite
 
-    def pem(name: str, is_used: bool) -> bytes:
-        return read_bytes(folder / name, 2**20) + b"\0" if is_used else b""
+    def pems(is_used: bool, *files: str | Path) -> list[bytes]:
+        return [read_bytes(folder / file, 2**20) + b"\0" if is_used else b"" for file in files]
 
     authority = "ec" if "ECDSA" in suite.key_exchange else "rsa"
     key = "ec" if suite.has_ec_key else "rsa"
     certificate = f"server-{key}" + "-by-rsa" * (key != authority)
+    is_dh, client = suite.agreement == "DH", f"client-{authority}"
     return [
-        pem(f"ca-{authority}.crt", suite.has_certificate),
-        pem(f"{certificate}.crt", suite.has_certificate),
-        pem(f"server-{key}.key", suite.has_certificate),
-        pem("dh.pem", suite.agreement == "DH"),
+        *pems(
+            suite.has_certificate, f"ca-{authority}.crt", f"{certificate}.crt", f"server-{key}.key"
+        ),
+        *pems(is_dh, named_dh_group(cell.group) if is_dh and scenario.has_own_group else "dh.pem"),
         _psk(folder / "psk.hex") if "PSK" in suite.key_exchange else b"",
+        *pems(cell.client_auth == "yes", f"{client}-ca.crt", f"{client}.crt", f"{client}.key"),
     ]
 
 

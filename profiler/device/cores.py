@@ -10,7 +10,7 @@ _FLAGS = (
     *("--specs=picolibc.specs", "--picolibc-buildtype=release", "-DPICOLIBC_INTEGER_PRINTF_SCANF"),
     *("-ffunction-sections", "-fdata-sections"),
 )
-_DEFINED = ("MBEDTLS_NO_PLATFORM_ENTROPY", "MBEDTLS_PLATFORM_MS_TIME_ALT")
+_DEFINED = ("MBEDTLS_NO_PLATFORM_ENTROPY",)
 _NEEDS_AN_OPERATING_SYSTEM = (
     "FS_IO",
     "NET_C",

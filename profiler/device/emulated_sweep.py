@@ -7,10 +7,12 @@ from pathlib import Path
 from tlscost.cost_model import QEMU
 from tlscost.errors import MeasurementError
 from tlscost.folder import open_journal
+from tlscost.levels import OWN
 from tlscost.manifest import Manifest, new_manifest
 from tlscost.measurements import Cell
 from tlscost.profiler import cache, machine, processes, requirements
-from tlscost.profiler.credentials import ensure_credentials
+from tlscost.profiler.cells import group_of
+from tlscost.profiler.credentials import Credentials, ensure_credentials, fingerprints
 from tlscost.profiler.device import qemu
 from tlscost.profiler.device.answers import read_greeting
 from tlscost.profiler.device.cell_runner import CellRunner, Result
@@ -20,6 +22,7 @@ from tlscost.profiler.device.firmware import Firmware, firmware_sha256, prepare_
 from tlscost.profiler.device.footprint import link_footprints
 from tlscost.profiler.plan import Outcome, Pending, Plan, Sink, carry_out, lay_out
 from tlscost.profiler.progress import Progress
+from tlscost.variants import Variant
 
 
 def run_emulated(plan: Plan, out: Path, progress: Progress) -> Outcome:
@@ -34,9 +37,9 @@ def run_emulated(plan: Plan, out: Path, progress: Progress) -> Outcome:
         raise MeasurementError(
             f"the emulated {plan.target} does not start: {error}. {advice}."
         ) from error
-    work = lay_out(plan, identity.library, available)
-    fingerprints = ensure_credentials(plan.keys, plan.levels, plan.jobs, progress)
-    orders = Orders(plan.keys, fingerprints, plan.seed)
+    keys = ensure_credentials(plan.keys, plan.levels, plan.jobs, progress)
+    work = lay_out(plan, identity.library, available, keys)
+    orders = Orders(keys, plan.seed, plan.link)
     runner = CellRunner(identity, available, orders, plan.timeout_s, firmware.chip_heap_bytes)
 
     def measure(stage: str, pending: Pending, transfers: Sequence[int], keep: Sink) -> None:
@@ -54,20 +57,29 @@ def run_emulated(plan: Plan, out: Path, progress: Progress) -> Outcome:
                 keep([result.measurement], result.traffic)
                 progress.advance(1, efforts[cell])
 
-    with open_journal(out, _manifest(plan, firmware, fingerprints)) as journal:
+    with open_journal(out, _manifest(plan, firmware, keys)) as journal:
         outcome = carry_out(work, [QEMU], measure, journal)
         cells = [cell for cell in work.cells if plan.footprint and cell.suite_id in available]
+        cells = [
+            c
+            for c in cells
+            if c.variant == Variant()
+            and c not in work.impossible
+            and c.level != OWN
+            and c.group == group_of(c.suite, keys[c.level].level)
+        ]
         linked = link_footprints(firmware, cells, journal.footprints, plan.jobs, progress)
         return replace(outcome, footprints=linked)
 
 
-def _manifest(plan: Plan, firmware: Firmware, fingerprints: dict[str, str]) -> Manifest:
+def _manifest(plan: Plan, firmware: Firmware, keys: dict[str, Credentials]) -> Manifest:
     core, library = firmware.core, firmware.library
     c_library = f"picolibc {requirements.picolibc_version(core.family)}"
     return new_manifest(
         seed=plan.seed,
         library=library.source.identity,
-        credentials=fingerprints,
+        credentials=fingerprints(keys),
+        **plan.link.sections,
         engines={QEMU: qemu.settings(core)},
         machines=[machine.cpu_model()],
         build={

@@ -127,7 +127,7 @@ def _compile_and_link(firmware: Firmware, build_id: str, jobs: int, probed: bool
     core, library, folder = firmware.core, firmware.library, firmware.folder
     labels = {"CHIP": core.target, "BUILD": build_id, "OPTIMISATION": library.preset.optimisation}
     compiler = [
-        *(core.toolchain.compiler, *core.toolchain.flags, *STRICT_FLAGS),
+        *(core.toolchain.compiler, *core.toolchain.flags, *STRICT_FLAGS, *library.harness_flags),
         *library.include_flags("-isystem"),
         *("-iquote", str(_HARNESS), "-DTLSCOST_MAX_COUNTERS=1"),
         *(f'-DTLSCOST_{name}="{value}"' for name, value in labels.items()),

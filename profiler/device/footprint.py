@@ -18,7 +18,16 @@ from tlscost.profiler.progress import Progress
 
 _HARNESS = cache.BUNDLED / "harness"
 _APPLICATION = [
-    _HARNESS / name for name in ("footprint/main.c", "peer.c", "setup.c", "compat.c", "transport.c")
+    _HARNESS / name
+    for name in (
+        "footprint/main.c",
+        "peer.c",
+        "setup.c",
+        "compat.c",
+        "transport.c",
+        "resumption.c",
+        "psa_state.c",
+    )
 ]
 _MODULE_GUARD = re.compile(r"^#if defined\((MBEDTLS_\w+_C)\)(?: &&.*)?$", re.MULTILINE)
 
@@ -107,7 +116,14 @@ class Linker:
     def _object(self, file: Path, config_folder: Path) -> Path:
         tree = self._library.source.folder
         includes = [f"-I{path}" for path in (config_folder, tree / "include", tree / "library")]
-        flags = [*includes, "-iquote", str(_HARNESS), '-DMBEDTLS_CONFIG_FILE="minimal_config.h"']
+        flags = [
+            *includes,
+            "-DTLSCOST_WITHOUT_CLIENT_AUTH",
+            "-DTLSCOST_WITHOUT_RESUMPTION",
+            "-iquote",
+            str(_HARNESS),
+            '-DMBEDTLS_CONFIG_FILE="minimal_config.h"',
+        ]
         text = processes.run([*self._compiler, *flags, "-E", "-P", file])
 
         def make(folder: Path) -> None:

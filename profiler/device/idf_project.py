@@ -5,10 +5,10 @@ from pathlib import Path
 from tlscost.cost_model import DEFAULT_PAYLOAD_BYTES
 from tlscost.levels import Level
 from tlscost.profiler import cache, record_phase
+from tlscost.profiler.cells import Axes, cells_of, suites_by_protocol
 from tlscost.profiler.device import frames
 from tlscost.profiler.device.commands import Orders
-from tlscost.profiler.plan import cells_of
-from tlscost.selection import Selection
+from tlscost.selection import Selection, all_suites
 from tlscost.suites import catalogue
 
 PROJECT = cache.BUNDLED / "esp32" / "idf"
@@ -17,11 +17,12 @@ PROJECT = cache.BUNDLED / "esp32" / "idf"
 def write_script(target: str, selection: Selection, levels: list[Level], orders: Orders) -> Path:
     """The commands that `run --port` would send, for a person who has only a serial monitor."""
     known = [suite.id for suite in catalogue().values() if suite.in_default_library]
-    suites = [suite for suite in selection.among(known) if not suite.is_tls13]
-    carriers = cells_of(target, "", record_phase.carriers(suites, known), levels[:1], 0)
-    wanted = [
-        orders.of(cell) for cell in cells_of(target, "", suites, levels, DEFAULT_PAYLOAD_BYTES)
-    ]
+    suites = suites_by_protocol(selection, Axes(), known)
+    cells = cells_of(target, "", suites, levels, DEFAULT_PAYLOAD_BYTES)
+    cells = [cell for cell in cells if not cell.suite.is_tls13]
+    spare = cells_of(target, "", suites_by_protocol(all_suites(), Axes(), known), levels[:1], 0)
+    carriers = record_phase.carriers(cells, spare, known)
+    wanted = [orders.of(cell) for cell in cells]
     wanted += [orders.of(cell, record_phase.TRANSFER_SIZES) for cell in carriers]
     commands: list[str] = []
     loaded: list[str] = []

@@ -88,6 +88,7 @@ def _manifest(path: Path, readings: list[Reading]) -> manifests.Manifest:
         each.identity.manifest(
             each.seed, {each.measurement.cell.level: each.keys_fingerprint}, is_vouched=True
         )
+        | each.link.sections
         for each in readings
     )
     for other in others:

@@ -115,13 +115,13 @@ int main(int argc, char **argv)
             .curve = "secp256r1",
             .modulus_bits = 2048,
             .server_name = TLSCOST_SERVER_NAME,
-            .ca = read_pem(argv[1], "ca-ec.crt", files[0]),
-            .certificate = read_pem(argv[1], "server-ec.crt", files[1]),
-            .key = read_pem(argv[1], "server-ec.key", files[2]),
+            .identities[TLSCOST_SERVER] = {read_pem(argv[1], "ca-ec.crt", files[0]),
+                                           read_pem(argv[1], "server-ec.crt", files[1]),
+                                           read_pem(argv[1], "server-ec.key", files[2])},
         };
         *self = (side){.out = &queues[role], .in = &queues[1 - role], .next_random = role};
         tlscost_probes_init(&self->probes, read_ticks, NULL, 1);
-        const tlscost_port port = {self, queue_send, queue_receive, counting_entropy, NULL};
+        const tlscost_port port = {self, queue_send, queue_receive, counting_entropy, NULL, NULL};
         const tlscost_meter meter = tlscost_probes_meter(&self->probes);
         tlscost_peer_init(&self->peer, &scenarios[role], &port, &meter, self->chunk,
                           sizeof self->chunk);

@@ -72,7 +72,7 @@ def build(
 
     if idf:
         orders = Orders(
-            keys, ensure_credentials(keys, chosen_levels, jobs, progress), options.DEFAULT_SEED
+            ensure_credentials(keys, chosen_levels, jobs, progress), options.DEFAULT_SEED
         )
         script = idf_project.write_script(
             target, selection or classic_suites(), chosen_levels, orders

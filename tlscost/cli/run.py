@@ -4,12 +4,13 @@ import math
 import re
 import shlex
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from tlscost.cli import build_options, options
+from tlscost.cli import axis_options, build_options, link_options, options
 from tlscost.cli.output import say
 from tlscost.cli.progress import TerminalProgress
 from tlscost.cli.run_summary import summarise
@@ -17,6 +18,7 @@ from tlscost.cost_model import DEFAULT_PAYLOAD_BYTES, HOST_ENGINES
 from tlscost.errors import InputError
 from tlscost.profiler import machine
 from tlscost.profiler.build_request import BuildRequest
+from tlscost.profiler.cells import Axes
 from tlscost.profiler.device.board_sweep import Board, run_on_board
 from tlscost.profiler.device.emulated_sweep import run_emulated
 from tlscost.profiler.device.firmware import FLASHABLE_TARGET
@@ -24,10 +26,11 @@ from tlscost.profiler.plan import Plan
 from tlscost.profiler.sources import DEFAULT_LIBRARY
 from tlscost.profiler.sweep import run_sweep
 from tlscost.quantities import parse_size
-from tlscost.selection import classic_suites
+from tlscost.selection import default_suites
 from tlscost.targets import BOARDS, EMULATED, HOST, parse_target
 
 _MOST_PAYLOAD_BYTES = 2**24
+_RESTARTABLE = "MBEDTLS_ECP_RESTARTABLE"
 
 
 def run(
@@ -35,6 +38,15 @@ def run(
     suites: options.Suites = None,
     suites_file: options.SuitesFile = None,
     levels: options.Levels = None,
+    protocol: axis_options.Protocols = None,
+    resume: axis_options.Resumptions = None,
+    client_auth: axis_options.ClientAuths = None,
+    groups: axis_options.Groups = None,
+    key_exchanges: axis_options.KeyExchanges = None,
+    mtu: link_options.Mtu = None,
+    connection_id: link_options.ConnectionId = None,
+    max_fragment: link_options.MaxFragment = None,
+    restartable: link_options.Restartable = None,
     target: options.Target = HOST,
     port: Annotated[
         Path | None,
@@ -104,7 +116,8 @@ def run(
 ) -> None:
     """Measure handshakes into a results folder. Running it again resumes.
 
-    By default it measures those of the classic 161 suites that the library has, at all levels.
+    By default it measures those of the classic 161 suites that the library has, at all levels,
+    in full handshakes of TLS 1.2. Lists of protocols, resumptions and so on are multiplied out.
     With --target, both peers run on an emulated core, or on the board at --port.
     """
     if math.isnan(time_budget) or math.isnan(timeout or 0):
@@ -121,10 +134,22 @@ def run(
             "a board runs the library that was flashed. Leave out the flags of a build, "
             "or, for an ESP32-C3, add --flash."
         )
+    axes = Axes(
+        axis_options.chosen_protocols(protocol) or Axes.protocols,
+        axis_options.chosen_resumptions(resume) or Axes.resumptions,
+        axis_options.chosen_client_auths(client_auth) or Axes.client_auths,
+        axis_options.chosen_groups(groups),
+        axis_options.chosen_key_exchanges(key_exchanges),
+    )
+    link = link_options.chosen_link(axes.protocols, mtu, connection_id, max_fragment, restartable)
+    if restartable and request.config is None and _RESTARTABLE not in dict(request.defines):
+        request = replace(request, defines=(*request.defines, (_RESTARTABLE, "")))
     plan = Plan(
+        axes=axes,
+        link=link,
         target=target,
         build=request,
-        suites=options.chosen_suites(suites, suites_file) or classic_suites(),
+        suites=options.chosen_suites(suites, suites_file) or default_suites(),
         levels=options.chosen_levels(levels),
         engines=_parse_engines(engines) if engines is not None else list(HOST_ENGINES),
         exact=exact,

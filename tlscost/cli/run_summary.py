@@ -6,6 +6,7 @@ from tlscost.cli.output import say
 from tlscost.errors import MeasurementError
 from tlscost.profiler.plan import Outcome
 from tlscost.targets import HOST
+from tlscost.variants import Variant
 from tlscost.wording import counted
 
 _MOST_FAILURES_SHOWN = 5
@@ -18,7 +19,10 @@ def summarise(outcome: Outcome, folder: str, target: str) -> None:
     say(f"Cells: {counts or 'none in this shard'}{earlier}.")
     for failure in outcome.failures[:_MOST_FAILURES_SHOWN]:
         cell = failure.cell
-        say(f"  {cell.suite.name} at {cell.level}, {failure.engine}: {failure.reason}")
+        how = f" ({cell.variant.words})" * (cell.variant != Variant())
+        say(f"  {cell.suite.name}{how} at {cell.level}, {failure.engine}: {failure.reason}")
+    for reason, count in outcome.unsupported.most_common(_MOST_FAILURES_SHOWN):
+        say(f"  {count} unsupported: {reason}")
     if outcome.too_large:
         kinds = Counter(f"{m.cell.suite.key_exchange} at {m.cell.level}" for m in outcome.too_large)
         say(
@@ -45,6 +49,6 @@ def summarise(outcome: Outcome, folder: str, target: str) -> None:
             f"some cells failed. `tlscost table {folder}{views[0]}` gives every reason, "
             "and the same command tries them again."
         )
-    if outcome.statuses:
+    if outcome.statuses["ok"]:
         crosscheck = f", tlscost crosscheck {folder}" * (target != HOST)
         say(f"Next: tlscost recommend {folder}{crosscheck}, or tlscost report {folder}")

@@ -20,6 +20,8 @@
 #define TASK_CORE (portNUM_PROCESSORS - 1)
 #define BUILD_DIGITS 16
 
+static uint32_t store[TLSCOST_BOARD_STORE_BYTES / sizeof(uint32_t)];
+
 #define TEXT_OF(macro) #macro
 #define VERSION_OF(major, minor, patch) TEXT_OF(major) "." TEXT_OF(minor) "." TEXT_OF(patch)
 #define SDK_VERSION VERSION_OF(ESP_IDF_VERSION_MAJOR, ESP_IDF_VERSION_MINOR, ESP_IDF_VERSION_PATCH)
@@ -71,6 +73,7 @@ static void serve(void *unused)
                                           .optimisation = OPTIMISATION,
                                           .accelerators = accelerators(),
                                           .clock = tlscost_sdk_clock(),
+                                          .store = {(unsigned char *)store, sizeof store},
                                           .stack_bytes = WATCHED_STACK_BYTES,
                                           .read = tlscost_serial_read,
                                           .write = tlscost_serial_write,

@@ -53,3 +53,7 @@ size_t tlscost_memory_needed(void)
 {
     return 0;
 }
+
+void tlscost_memory_reclaim(void)
+{
+}

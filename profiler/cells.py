@@ -1,0 +1,122 @@
+"""Lays out the cells that a sweep's flags ask for, and tells which of them cannot exist."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+
+from tlscost.groups import GROUPS, OF_THE_LEVEL
+from tlscost.levels import Level
+from tlscost.link_settings import LinkSettings
+from tlscost.measurements import Cell
+from tlscost.selection import Selection
+from tlscost.suites import TLS13_KEY_EXCHANGES, Suite, catalogue, suite_with
+from tlscost.variants import DTLS12, PROTOCOL_NAMES, TLS13, Variant
+
+
+@dataclass(frozen=True)
+class Axes:
+    protocols: Sequence[str] = (Variant().protocol,)
+    resumptions: Sequence[str] = (Variant().resume,)
+    client_auths: Sequence[str] = (Variant().client_auth,)
+    groups: Sequence[str] = ()  # none means each level's own
+    key_exchanges: Sequence[str] = ()  # none means all
+
+
+def suites_by_protocol(
+    selection: Selection, axes: Axes, available: Collection[int]
+) -> dict[str, list[Suite]]:
+    """Each suite has its key exchange. One that is named is kept even if it cannot run."""
+    every = [
+        variety
+        for suite in catalogue().values()
+        for variety in (
+            [suite_with(suite.id, name) for name in TLS13_KEY_EXCHANGES]
+            if suite.is_tls13
+            else [suite]
+        )
+        if selection.holds(variety)
+        and (not axes.key_exchanges or variety.key_exchange in axes.key_exchanges)
+    ]
+    named = [suite for suite in every if suite.id in selection.named]
+    # Without TLS 1.3 in the library, its rows are there to say so.
+    has_tls13 = any(catalogue()[suite_id].is_tls13 for suite_id in available)
+    wanted = [s for s in every if s.id in available or s in named or (s.is_tls13 and not has_tls13)]
+    fitting = {p: [s for s in wanted if s.is_tls13 == (p == TLS13)] for p in axes.protocols}
+    homeless = [suite for suite in named if not any(suite in each for each in fitting.values())]
+    return {
+        protocol: [*suites, *homeless] if suites else named for protocol, suites in fitting.items()
+    }
+
+
+def group_of(suite: Suite, level: Level) -> str:
+    if suite.has_static_ecdh:
+        return level.curve
+    return {"ECDH": level.ecdh_group or level.curve, "DH": level.dh_group}.get(suite.agreement, "")
+
+
+def cells_of(
+    target: str,
+    version: str,
+    suites: dict[str, list[Suite]],
+    levels: Sequence[Level],
+    payload_bytes: int,
+    axes: Axes = Axes(),
+) -> list[Cell]:
+    cells = {
+        Cell(
+            target=target,
+            library=version,
+            protocol=protocol,
+            resume=resume,
+            client_auth=client_auth,
+            suite_id=suite.id,
+            key_exchange=suite.key_exchange if suite.is_tls13 else None,
+            level=level.name,
+            group=group,
+            payload_bytes=payload_bytes,
+        )
+        for protocol, each in suites.items()
+        for level, suite in product(levels, each)
+        for group in _groups(suite, level, axes.groups)
+        for resume, client_auth in product(axes.resumptions, axes.client_auths)
+    }
+    return sorted(cells, key=lambda cell: cell.rank)
+
+
+def _groups(suite: Suite, level: Level, asked: Sequence[str]) -> list[str]:
+    """A suite takes the groups of its own kind, or else the level's."""
+    usual = group_of(suite, level)
+    return [
+        usual if name == OF_THE_LEVEL else name
+        for name in asked
+        if name == OF_THE_LEVEL or GROUPS[name].agreement == suite.agreement
+    ] or [usual]
+
+
+def why_impossible(cell: Cell, level: Level, link: LinkSettings) -> str:
+    """Empty if a build of mbedTLS could run the cell."""
+    return next(_obstacles(cell, level, link), "")
+
+
+def _obstacles(cell: Cell, level: Level, link: LinkSettings) -> Iterator[str]:
+    suite, protocol = cell.suite, PROTOCOL_NAMES[cell.protocol]
+    if suite.is_tls13 != (cell.protocol == TLS13):
+        yield f"a suite of TLS {'1.3' if suite.is_tls13 else '1.2'}, not of {protocol}"
+    if cell.protocol == DTLS12 and suite.cipher.startswith("RC4"):
+        yield "DTLS has no stream ciphers, since datagrams may be lost"
+    if cell.client_auth == "yes" and "PSK" in suite.key_exchange:
+        yield "with a pre-shared key, a server cannot ask for a client's certificate"
+    if suite.has_static_ecdh and cell.group != level.curve:
+        yield f"static ECDH computes on the curve of the certificate, which is {level.curve}"
+    if cell.protocol != TLS13:
+        return
+    if cell.resume == "id":
+        yield "TLS 1.3 has no session ids, and resumes by ticket alone"
+    if "PSK" in suite.key_exchange and suite.cipher.endswith("SHA384"):
+        yield "mbedTLS ties an external pre-shared key to SHA-256 in TLS 1.3"
+    if suite.has_ec_key and not GROUPS[level.curve].in_tls13:
+        yield f"TLS 1.3 has no signatures on {level.curve}"
+    if cell.group and not GROUPS[cell.group].in_tls13:
+        yield f"{cell.group} is not among mbedTLS's groups for TLS 1.3"
+    if link.max_fragment_bytes:
+        yield "mbedTLS has no maximum fragment length in TLS 1.3"
