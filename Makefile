@@ -17,7 +17,7 @@ CORTEX_PACKAGES := gcc-arm-none-eabi picolibc-arm-none-eabi qemu-system-arm
 TEST_PACKAGES := chromium chromium-driver git mosquitto $(ESP32_PACKAGES) $(CORTEX_PACKAGES)
 LINT_PACKAGES := clang-format clang-tidy libclang-rt-dev shellcheck $(ESP32_PACKAGES) $(CORTEX_PACKAGES)
 
-.PHONY: run esp32 test lint bench bench-answers accuracy setup run-packages dev-setup clean
+.PHONY: run esp32 test test-slow lint bench bench-answers accuracy setup run-packages dev-setup clean
 
 run: setup
 	@scripts/run_all_ciphersuites.sh "$$OUT" --levels "$$LEVELS" \
@@ -32,7 +32,11 @@ esp32: setup
 
 test: dev-setup
 	@scripts/install_packages.sh $(TEST_PACKAGES)
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile -m "not slow"
+
+test-slow: dev-setup
+	@scripts/install_packages.sh $(TEST_PACKAGES)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile -m slow
 
 lint: dev-setup
 	@scripts/install_packages.sh $(LINT_PACKAGES)

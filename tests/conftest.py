@@ -25,6 +25,11 @@ def programs(keys):
 
 
 @pytest.fixture(scope="session")
+def programs_3_6(keys):
+    return prepare_programs(BuildRequest("3.6"), machine.core_count(), Progress())
+
+
+@pytest.fixture(scope="session")
 def sweep(programs, tmp_path_factory):
     """One suite of each key exchange at `low`, under both engines. Tests must not change it."""
     out = tmp_path_factory.mktemp("sweep") / "results"

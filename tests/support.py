@@ -33,7 +33,7 @@ REFERENCE = reference_folder()
 FIXTURE = ROOT / "tests/fixtures/format-1"
 HOSTILE = "<script>alert(1)</script>\"'\\N&amp;]|$x$"
 
-PSK, RSA, ECDHE_ECDSA = 168, 156, 49195
+PSK, RSA, ECDHE_ECDSA, TLS13_AES = 168, 156, 49195, 4865
 ONE_PER_KEY_EXCHANGE = [PSK, RSA, 172, 49201, 49197, 49207, 49199, ECDHE_ECDSA, 170, 158]
 
 
@@ -132,12 +132,12 @@ def started(command, **options):
             process.kill()
 
 
-def read_until(process, marker):
+def read_until(process, marker, *, whole_line=True):
     """The child's output, up to the end of the line that holds `marker`."""
     text = ""
     with selectors.DefaultSelector() as selector:
         selector.register(process.stdout, selectors.EVENT_READ)
-        while not (marker in text and text.endswith("\n")):
+        while not (marker in text and (text.endswith("\n") or not whole_line)):
             assert selector.select(DEADLINE_S), text
             byte = os.read(process.stdout.fileno(), 1)
             assert byte, text
