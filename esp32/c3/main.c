@@ -11,7 +11,8 @@
 #define CLOCK_HZ 40000000U
 #define WATCHED_STACK_BYTES 8192
 
-static uint32_t store[TLSCOST_BOARD_STORE_BYTES / sizeof(uint32_t)];
+/* Enough for both peers' keys at level normal. Larger RSA keys need more heap than there is. */
+static uint32_t store[8704 / sizeof(uint32_t)];
 
 #define MSTATUS 0x300
 #define MTVEC 0x305

@@ -23,9 +23,6 @@ typedef struct {
     size_t size;
 } tlscost_store;
 
-/* The highest level's chain, key and group take 11 kB as PEM. */
-#define TLSCOST_BOARD_STORE_BYTES 12288
-
 typedef struct {
     /* Each is one word. */
     const char *chip;

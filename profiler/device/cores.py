@@ -18,9 +18,10 @@ _NEEDS_AN_OPERATING_SYSTEM = (
     "PSA_ITS_FILE_C",
     "PSA_CRYPTO_STORAGE_C",
 )
-# With these, the ESP32-C3's SRAM would not hold both peers. No cell uses any of them.
+# With these, the ESP32-C3's SRAM would not hold both peers. A curve comes back if a cell asks.
 _LEFT_OUT_FOR_ROOM = (
     *("DEBUG_C", "ERROR_C", "RIPEMD160_C", "BLOWFISH_C", "SHA3_C", "CIPHER_MODE_XTS"),
+    *("PKCS5_C", "PKCS12_C", "GENPRIME", "PK_PARSE_EC_EXTENDED"),
     *(f"ECP_DP_{curve}_ENABLED" for curve in ("SECP192R1", "SECP224R1", "SECP224K1", "SECP256K1")),
     *(f"ECP_DP_{curve}_ENABLED" for curve in ("BP256R1", "BP384R1", "BP512R1", "CURVE448")),
 )

@@ -45,19 +45,17 @@ class Firmware:
 
     @property
     def chip_heap_bytes(self) -> int | None:
-        """What the flashable image leaves for both peers' heap. None without a real chip."""
-        if self.core.target != FLASHABLE_TARGET:
-            return None
+        """What the flashable image leaves for both peers' heap. None without such an image."""
         if not self.chip_program.exists():
-            return 0
+            return None
         listing = processes.run([f"{self.core.family.prefix}nm", self.chip_program])
         bounds = dict(re.findall(r"^(\w+) \w __heap_(start|end)$", listing, re.MULTILINE))
         start, end = sorted(int(address, 16) for address in bounds)
-        return end - start
+        return end - start if end - start >= _LEAST_HEAP_BYTES else None
 
     def flash_image(self) -> Path:
         """What goes to address 0 of the chip's flash, in the bootloader's place."""
-        if (self.chip_heap_bytes or 0) < _LEAST_HEAP_BYTES:
+        if self.chip_heap_bytes is None:
             raise InputError(
                 f"mbedTLS {self.library.source.version} at {self.library.preset.optimisation} is "
                 "too large for the ESP32-C3's SRAM, with two peers' heap. Use the default "

@@ -4,7 +4,6 @@ import math
 import re
 import shlex
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -22,6 +21,7 @@ from tlscost.profiler.cells import Axes
 from tlscost.profiler.device.board_sweep import Board, run_on_board
 from tlscost.profiler.device.emulated_sweep import run_emulated
 from tlscost.profiler.device.firmware import FLASHABLE_TARGET
+from tlscost.profiler.needed_options import with_needed_options
 from tlscost.profiler.plan import Plan
 from tlscost.profiler.sources import DEFAULT_LIBRARY
 from tlscost.profiler.sweep import run_sweep
@@ -30,7 +30,6 @@ from tlscost.selection import default_suites
 from tlscost.targets import BOARDS, EMULATED, HOST, parse_target
 
 _MOST_PAYLOAD_BYTES = 2**24
-_RESTARTABLE = "MBEDTLS_ECP_RESTARTABLE"
 
 
 def run(
@@ -142,13 +141,11 @@ def run(
         axis_options.chosen_key_exchanges(key_exchanges),
     )
     link = link_options.chosen_link(axes.protocols, mtu, connection_id, max_fragment, restartable)
-    if restartable and request.config is None and _RESTARTABLE not in dict(request.defines):
-        request = replace(request, defines=(*request.defines, (_RESTARTABLE, "")))
     plan = Plan(
         axes=axes,
         link=link,
         target=target,
-        build=request,
+        build=with_needed_options(request, target, link, axes.groups),
         suites=options.chosen_suites(suites, suites_file) or default_suites(),
         levels=options.chosen_levels(levels),
         engines=_parse_engines(engines) if engines is not None else list(HOST_ENGINES),

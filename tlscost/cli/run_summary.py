@@ -2,8 +2,9 @@
 
 from collections import Counter
 
-from tlscost.cli.output import say
+from tlscost.cli.output import say, some
 from tlscost.errors import MeasurementError
+from tlscost.measurements import Cell
 from tlscost.profiler.plan import Outcome
 from tlscost.targets import HOST
 from tlscost.variants import Variant
@@ -19,15 +20,14 @@ def summarise(outcome: Outcome, folder: str, target: str) -> None:
     say(f"Cells: {counts or 'none in this shard'}{earlier}.")
     for failure in outcome.failures[:_MOST_FAILURES_SHOWN]:
         cell = failure.cell
-        how = f" ({cell.variant.words})" * (cell.variant != Variant())
-        say(f"  {cell.suite.name}{how} at {cell.level}, {failure.engine}: {failure.reason}")
+        say(f"  {cell.suite.name} {_how(cell)}, {failure.engine}: {failure.reason}")
     for reason, count in outcome.unsupported.most_common(_MOST_FAILURES_SHOWN):
         say(f"  {count} unsupported: {reason}")
     if outcome.too_large:
-        kinds = Counter(f"{m.cell.suite.key_exchange} at {m.cell.level}" for m in outcome.too_large)
+        kinds = Counter(f"{m.cell.suite.key_exchange} {_how(m.cell)}" for m in outcome.too_large)
         say(
             f"Too large for the real chip's RAM, with both peers on it: "
-            f"{counted(len(outcome.too_large), 'cell')} ({', '.join(kinds)})."
+            f"{counted(len(outcome.too_large), 'cell')} ({some(list(kinds))})."
         )
     if ciphers := outcome.cipher_statuses:
         say(f"Record phase: {ciphers['ok']} of {ciphers.total()} ciphers ok.")
@@ -52,3 +52,7 @@ def summarise(outcome: Outcome, folder: str, target: str) -> None:
     if outcome.statuses["ok"]:
         crosscheck = f", tlscost crosscheck {folder}" * (target != HOST)
         say(f"Next: tlscost recommend {folder}{crosscheck}, or tlscost report {folder}")
+
+
+def _how(cell: Cell) -> str:
+    return f"at {cell.level}" + f" ({cell.variant.words})" * (cell.variant != Variant())

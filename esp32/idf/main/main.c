@@ -20,7 +20,8 @@
 #define TASK_CORE (portNUM_PROCESSORS - 1)
 #define BUILD_DIGITS 16
 
-static uint32_t store[TLSCOST_BOARD_STORE_BYTES / sizeof(uint32_t)];
+/* The highest level's chain, key and group take 11 kB as PEM. */
+static uint32_t store[12288 / sizeof(uint32_t)];
 
 #define TEXT_OF(macro) #macro
 #define VERSION_OF(major, minor, patch) TEXT_OF(major) "." TEXT_OF(minor) "." TEXT_OF(patch)
