@@ -55,10 +55,10 @@ void tlscost_compat_offer_curve(mbedtls_ssl_config *config, tlscost_curve_list *
 
 #if defined(MBEDTLS_PK_PARSE_C)
 int tlscost_compat_parse_key(mbedtls_pk_context *key, const unsigned char *data, size_t size,
-                             mbedtls_ctr_drbg_context *generator)
+                             tlscost_generator *generator)
 {
 #if MBEDTLS_VERSION_MAJOR >= 3
-    return mbedtls_pk_parse_key(key, data, size, NULL, 0, mbedtls_ctr_drbg_random, generator);
+    return mbedtls_pk_parse_key(key, data, size, NULL, 0, tlscost_generator_draw, generator);
 #else
     (void)generator;
     return mbedtls_pk_parse_key(key, data, size, NULL, 0);

@@ -8,7 +8,8 @@
 
 #include <mbedtls/version.h>
 
-#include <mbedtls/ctr_drbg.h>
+#include "generator.h"
+
 #include <mbedtls/dhm.h>
 #include <mbedtls/ecp.h>
 #include <mbedtls/error.h>
@@ -42,6 +43,6 @@ void tlscost_compat_offer_curve(mbedtls_ssl_config *config, tlscost_curve_list *
                                 const mbedtls_ecp_curve_info *curve);
 
 int tlscost_compat_parse_key(mbedtls_pk_context *key, const unsigned char *data, size_t size,
-                             mbedtls_ctr_drbg_context *generator);
+                             tlscost_generator *generator);
 
 #endif

@@ -29,8 +29,7 @@ int tlscost_datagrams_configure(tlscost_peer *peer)
     if (peer->scenario->role == TLSCOST_SERVER) {
         mbedtls_ssl_conf_dtls_cookies(&peer->config, mbedtls_ssl_cookie_write,
                                       mbedtls_ssl_cookie_check, &peer->cookies);
-        result =
-            mbedtls_ssl_cookie_setup(&peer->cookies, mbedtls_ctr_drbg_random, &peer->generator);
+        result = mbedtls_ssl_cookie_setup(&peer->cookies, tlscost_generator_draw, &peer->generator);
     }
 #endif
 #if defined(MBEDTLS_SSL_DTLS_CONNECTION_ID)

@@ -4,6 +4,9 @@
 
 #include <stddef.h>
 
+#define CA_MODULUS_BITS 2048
+#define FULL_RECORD_BYTES 16384
+
 /* Each function has a case only for what the build leaves out. */
 
 static const char *lack_of_protocol(const tlscost_scenario *scenario)
@@ -125,19 +128,73 @@ static const char *lack_of_curve(const tlscost_scenario *scenario, const tlscost
                                                                                      : NULL;
 }
 
+/* What a level's certificates and group need, beside the suite. Nothing is known of the user's. */
+static const char *lack_for_level(const tlscost_scenario *scenario, const tlscost_needs *needs)
+{
+    const size_t most_bits = 8 * (size_t)MBEDTLS_MPI_MAX_SIZE;
+    const bool has_levels_group = needs->dh && scenario->variant.group[0] == '\0';
+    if (scenario->modulus_bits == 0) {
+        return NULL;
+    }
+    if (((needs->key == TLSCOST_KEY_RSA || has_levels_group) &&
+         scenario->modulus_bits > most_bits) ||
+        (needs->ca == TLSCOST_KEY_RSA && CA_MODULUS_BITS > most_bits)) {
+        return "room for numbers of that size (MBEDTLS_MPI_MAX_SIZE)";
+    }
+    if (needs->ca == TLSCOST_KEY_EC && tlscost_compat_find_curve("secp256r1") == NULL) {
+        return "secp256r1, the curve of every level's CA";
+    }
+#if !defined(MBEDTLS_SHA256_C)
+    if (needs->ca != TLSCOST_KEY_NONE) {
+        return "SHA-256, with which every level's CA signs";
+    }
+#endif
+#if !defined(MBEDTLS_PKCS1_V15)
+    if (needs->ca == TLSCOST_KEY_RSA) {
+        return "MBEDTLS_PKCS1_V15, with which every level's CA signs";
+    }
+#endif
+    return NULL;
+}
+
 const char *tlscost_lack(const tlscost_scenario *scenario)
 {
     tlscost_needs needs = {0};
     const bool has_suite = tlscost_suite_needs(scenario->suite_id, &scenario->variant, &needs);
     const char *const lacks[] = {
-        lack_of_protocol(scenario),      has_suite ? NULL : "the suite",
-        lack_in_tls13(scenario, &needs), lack_of_resumption(scenario),
-        lack_of_setting(scenario),       lack_of_curve(scenario, &needs),
+        lack_of_protocol(scenario),       has_suite ? NULL : "the suite",
+        lack_in_tls13(scenario, &needs),  lack_of_resumption(scenario),
+        lack_of_setting(scenario),        lack_of_curve(scenario, &needs),
+        lack_for_level(scenario, &needs),
     };
     for (size_t i = 0; i < sizeof lacks / sizeof *lacks; i++) {
         if (lacks[i] != NULL) {
             return lacks[i];
         }
     }
+    return NULL;
+}
+
+const char *tlscost_lack_of_room(const mbedtls_ssl_context *ssl, int result)
+{
+#if defined(MBEDTLS_SSL_IN_CONTENT_LEN)
+    /* A record's header is read before the rest. */
+    const bool has_header = ssl->in_len != NULL && ssl->in_left > 0;
+    const size_t announced = has_header ? (size_t)ssl->in_len[0] << 8U | ssl->in_len[1] : 0;
+    const bool was_refused =
+        result == MBEDTLS_ERR_SSL_BAD_INPUT_DATA || result == MBEDTLS_ERR_SSL_INVALID_RECORD;
+    if (MBEDTLS_SSL_IN_CONTENT_LEN < FULL_RECORD_BYTES && was_refused &&
+        announced > MBEDTLS_SSL_IN_CONTENT_LEN) {
+        return "an input buffer (MBEDTLS_SSL_IN_CONTENT_LEN)";
+    }
+    bool did_not_fit = result == MBEDTLS_ERR_SSL_BUFFER_TOO_SMALL;
+#if defined(MBEDTLS_ERR_SSL_CERTIFICATE_TOO_LARGE)
+    did_not_fit = did_not_fit || result == MBEDTLS_ERR_SSL_CERTIFICATE_TOO_LARGE;
+#endif
+    if (MBEDTLS_SSL_OUT_CONTENT_LEN < FULL_RECORD_BYTES && did_not_fit) {
+        return "an output buffer (MBEDTLS_SSL_OUT_CONTENT_LEN)";
+    }
+#endif
+    (void)ssl, (void)result;
     return NULL;
 }

@@ -76,7 +76,7 @@ static size_t own_key_bits(const mbedtls_ssl_context *ssl)
 }
 #endif
 
-static void note_size(size_t *noted, size_t size)
+static inline void note_size(size_t *noted, size_t size)
 {
     *noted = size == 0 ? *noted : size;
 }

@@ -1,5 +1,10 @@
 #include "payload.h"
 
+/* Less where the other peer's input buffer is small: what a real one would have to agree to. */
+#if !defined(TLSCOST_MOST_BYTES_SENT)
+#define TLSCOST_MOST_BYTES_SENT 16384
+#endif
+
 static int tlscost_glue_write(void *argument)
 {
     tlscost_peer *peer = argument;
@@ -36,8 +41,10 @@ static int send_data(tlscost_peer *peer, unsigned region, size_t size, tlscost_f
             return MBEDTLS_ERR_SSL_WANT_WRITE;
         }
         /* DTLS refuses more than one record holds, where TLS would take a part. */
-        const size_t most = peer->observed.record_bytes;
-        choose_chunk(peer, size - flow->bytes < most || most == 0 ? size - flow->bytes : most);
+        const size_t own = peer->observed.record_bytes;
+        const size_t most =
+            own != 0 && own < TLSCOST_MOST_BYTES_SENT ? own : TLSCOST_MOST_BYTES_SENT;
+        choose_chunk(peer, size - flow->bytes < most ? size - flow->bytes : most);
         for (size_t i = 0; i < peer->chunk_size; i++) {
             peer->chunk[i] = payload_byte(flow->bytes + i);
         }

@@ -12,7 +12,7 @@ static void init_connection(tlscost_peer *peer)
 {
     mbedtls_ssl_init(&peer->ssl);
     mbedtls_ssl_config_init(&peer->config);
-    mbedtls_ctr_drbg_init(&peer->generator);
+    tlscost_generator_init(&peer->generator);
 #if defined(TLSCOST_HAS_CERTIFICATES)
     mbedtls_x509_crt_init(&peer->ca);
     mbedtls_x509_crt_init(&peer->certificate);
@@ -27,7 +27,7 @@ static void free_connection(tlscost_peer *peer)
 {
     mbedtls_ssl_free(&peer->ssl);
     mbedtls_ssl_config_free(&peer->config);
-    mbedtls_ctr_drbg_free(&peer->generator);
+    tlscost_generator_free(&peer->generator);
 #if defined(TLSCOST_HAS_CERTIFICATES)
     mbedtls_x509_crt_free(&peer->ca);
     mbedtls_x509_crt_free(&peer->certificate);

@@ -34,7 +34,7 @@ typedef enum {
 typedef struct {
     mbedtls_ssl_context ssl;
     mbedtls_ssl_config config;
-    mbedtls_ctr_drbg_context generator;
+    tlscost_generator generator;
     mbedtls_x509_crt ca;
     mbedtls_x509_crt certificate;
     mbedtls_x509_crt_profile profile;

@@ -5,7 +5,7 @@
 #endif
 
 #if defined(MBEDTLS_PSA_CRYPTO_EXTERNAL_RNG)
-static mbedtls_ctr_drbg_context *running_peers;
+static tlscost_generator *running_peers;
 
 psa_status_t mbedtls_psa_external_get_random(mbedtls_psa_external_random_context_t *context,
                                              uint8_t *output, size_t output_size,
@@ -14,14 +14,14 @@ psa_status_t mbedtls_psa_external_get_random(mbedtls_psa_external_random_context
     (void)context;
     /* PSA asks again for the rest. */
     *output_length =
-        output_size < MBEDTLS_CTR_DRBG_MAX_REQUEST ? output_size : MBEDTLS_CTR_DRBG_MAX_REQUEST;
-    const bool drew = running_peers != NULL &&
-                      mbedtls_ctr_drbg_random(running_peers, output, *output_length) == 0;
+        output_size < TLSCOST_MOST_BYTES_DRAWN ? output_size : TLSCOST_MOST_BYTES_DRAWN;
+    const bool drew =
+        running_peers != NULL && tlscost_generator_draw(running_peers, output, *output_length) == 0;
     return drew ? PSA_SUCCESS : PSA_ERROR_INSUFFICIENT_ENTROPY;
 }
 #endif
 
-void tlscost_psa_draw_from(mbedtls_ctr_drbg_context *generator)
+void tlscost_psa_draw_from(tlscost_generator *generator)
 {
 #if defined(MBEDTLS_PSA_CRYPTO_EXTERNAL_RNG)
     running_peers = generator;

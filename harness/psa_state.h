@@ -9,7 +9,7 @@
 bool tlscost_uses_psa(const tlscost_scenario *scenario);
 
 /* PSA's random bytes are the running peer's, and so are as seeded, or as real, as those. */
-void tlscost_psa_draw_from(mbedtls_ctr_drbg_context *generator);
+void tlscost_psa_draw_from(tlscost_generator *generator);
 
 int tlscost_psa_start(void);
 

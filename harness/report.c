@@ -79,11 +79,19 @@ static void report_failure(tlscost_output_fn output, const tlscost_peer *peer, i
     const char *during = peer->phase == TLSCOST_PHASE_SETUP ? "set-up" : "the payload";
     if (peer->phase == TLSCOST_PHASE_HANDSHAKE) {
         during = tlscost_step_name(peer, peer->observed.step_count);
+        const char *buffer = tlscost_lack_of_room(&peer->ssl, result);
+        if (buffer != NULL) {
+            tlscost_report(output,
+                           "unsupported message=this build of mbedTLS lacks %s that holds %s",
+                           buffer, during);
+            return;
+        }
     }
 #if defined(MBEDTLS_ERROR_C)
     mbedtls_strerror(result, words, sizeof words);
 #endif
-#if defined(MBEDTLS_ERROR_C) && defined(MBEDTLS_X509_CRT_PARSE_C)
+#if defined(MBEDTLS_ERROR_C) && defined(MBEDTLS_X509_CRT_PARSE_C) &&                               \
+    !defined(MBEDTLS_X509_REMOVE_INFO)
     if (result == MBEDTLS_ERR_X509_CERT_VERIFY_FAILED) {
         (void)mbedtls_x509_crt_verify_info(flags, sizeof flags, " ",
                                            mbedtls_ssl_get_verify_result(&peer->ssl));

@@ -37,7 +37,7 @@ static void cache_sessions(tlscost_resumption *resumption, mbedtls_ssl_config *c
 
 #if defined(TLSCOST_ISSUES_TICKETS)
 static int issue_tickets(tlscost_resumption *resumption, mbedtls_ssl_config *config,
-                         mbedtls_ctr_drbg_context *generator)
+                         tlscost_generator *generator)
 {
     mbedtls_ssl_ticket_context *keys = &resumption->as.ticket_keys;
     mbedtls_ssl_conf_session_tickets_cb(config, mbedtls_ssl_ticket_write, mbedtls_ssl_ticket_parse,
@@ -51,13 +51,13 @@ static int issue_tickets(tlscost_resumption *resumption, mbedtls_ssl_config *con
     }
     resumption->kept = TLSCOST_KEEPS_TICKET_KEYS;
     mbedtls_ssl_ticket_init(keys);
-    return mbedtls_ssl_ticket_setup(keys, mbedtls_ctr_drbg_random, generator, TICKET_CIPHER,
+    return mbedtls_ssl_ticket_setup(keys, tlscost_generator_draw, generator, TICKET_CIPHER,
                                     TICKET_LIFETIME_S);
 }
 #endif
 
 int tlscost_resumption_configure(tlscost_resumption *resumption, const tlscost_scenario *scenario,
-                                 mbedtls_ssl_config *config, mbedtls_ctr_drbg_context *generator)
+                                 mbedtls_ssl_config *config, tlscost_generator *generator)
 {
     const unsigned way = scenario->variant.resume;
 #if defined(TLSCOST_TAKES_TICKETS)

@@ -32,7 +32,7 @@ typedef struct {
 
 /* Turns on the scenario's way to resume, and no other. The generator must outlive `resumption`. */
 int tlscost_resumption_configure(tlscost_resumption *resumption, const tlscost_scenario *scenario,
-                                 mbedtls_ssl_config *config, mbedtls_ctr_drbg_context *generator);
+                                 mbedtls_ssl_config *config, tlscost_generator *generator);
 
 /* For a client, at the end of the first connection and before the second one's handshake. */
 int tlscost_resumption_keep(tlscost_resumption *resumption, const mbedtls_ssl_context *ssl);

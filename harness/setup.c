@@ -13,11 +13,14 @@
 
 int tlscost_prepare_library(void)
 {
+    int result = 0;
+#if defined(MBEDTLS_AES_C)
     static const unsigned char KEY[16] = {0};
     mbedtls_aes_context aes;
     mbedtls_aes_init(&aes);
-    const int result = mbedtls_aes_setkey_enc(&aes, KEY, 8 * sizeof KEY);
+    result = mbedtls_aes_setkey_enc(&aes, KEY, 8 * sizeof KEY);
     mbedtls_aes_free(&aes);
+#endif
     (void)mbedtls_ssl_list_ciphersuites();
 #if defined(MBEDTLS_ECP_C)
     (void)mbedtls_ecp_grp_id_list();
@@ -52,7 +55,7 @@ static int configure_protocol(tlscost_peer *peer)
         return result;
     }
     tlscost_compat_use_version(&peer->config, variant->protocol == TLSCOST_TLS13);
-    mbedtls_ssl_conf_rng(&peer->config, mbedtls_ctr_drbg_random, &peer->generator);
+    mbedtls_ssl_conf_rng(&peer->config, tlscost_generator_draw, &peer->generator);
     peer->suites[0] = peer->scenario->suite_id;
     mbedtls_ssl_conf_ciphersuites(&peer->config, peer->suites);
 #if defined(TLSCOST_HAS_TLS13)
@@ -110,7 +113,7 @@ static int start_psa(tlscost_peer *peer)
 
 static int seed_generator(tlscost_peer *peer)
 {
-    return mbedtls_ctr_drbg_seed(&peer->generator, peer->port.entropy, peer->port.context, NULL, 0);
+    return tlscost_generator_seed(&peer->generator, peer->port.entropy, peer->port.context);
 }
 
 #if defined(TLSCOST_HAS_PSK)

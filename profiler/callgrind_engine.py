@@ -17,6 +17,7 @@ from tlscost.measurements import Cell, Measurement, PeerCosts
 from tlscost.profiler import processes
 from tlscost.profiler.call_graph import attribute
 from tlscost.profiler.confirmation import not_measured
+from tlscost.profiler.library import Library
 from tlscost.profiler.programs import Programs
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.rehearsal import Rehearsal
@@ -41,11 +42,14 @@ class _SharedCall:
     id: str
     # A peer's later curve multiplications find the code cached and the predictor trained.
     warm: bool
+    # Whose program simulates it: the client's, unless the peers have two libraries.
+    peer: str
+    is_stand_ins: bool
     native_s: float = field(compare=False)
 
     @property
     def file_name(self) -> str:
-        return f"{self.id}.{'warm' if self.warm else 'cold'}"
+        return f"{self.id}.{'warm' if self.warm else 'cold'}{'.stand-in' * self.is_stand_ins}"
 
 
 _Dumps = dict[str, tuple[Profile, list[str]]]  # each peer's dump, and the names of its regions
@@ -63,7 +67,9 @@ class CallgrindEngine:
         self._out = out
         self._rehearsals = {rehearsal.cell: rehearsal for rehearsal in rehearsals}
         self._calls = {
-            rehearsal.cell: {p: [] if rig.exact else _shared_calls(rehearsal, p) for p in PEERS}
+            rehearsal.cell: {
+                p: [] if rig.exact else _shared_calls(rehearsal, p, programs.library) for p in PEERS
+            }
             for rehearsal in rehearsals
         }
         worth_warming = not rig.exact and len(rehearsals) >= _CELLS_WORTH_WARMING * rig.jobs
@@ -113,8 +119,8 @@ class CallgrindEngine:
                 if isinstance(job, _SharedCall):
                     ids = ",".join([job.id] * (1 + job.warm))
                     words = ["--job", "simulate-calls", "--calls", ids]
-                    pair.ask(words, self._rig.deadline_s(expected_s), ["client"])
-                    return {"client": (self._simulator.take_dump("client"), ["call"])}
+                    pair.ask(words, self._rig.deadline_s(expected_s), [job.peer])
+                    return {job.peer: (self._simulator.take_dump(job.peer), ["call"])}
                 calls = None if self._rig.exact else call_ids(self._rehearsals[job])
                 sizes = self._rehearsals[job].traffic.sizes
                 output = self._rig.connect(pair, job, "simulate", expected_s, calls, sizes)
@@ -141,7 +147,7 @@ class CallgrindEngine:
         try:
             if isinstance(result, MeasurementError):
                 raise result
-            profile = attribute(*result["client"]).profile
+            profile = attribute(*result[call.peer]).profile
             if not any(profile.total()):
                 raise MeasurementError("callgrind counted nothing in a long call")
         except MeasurementError as error:
@@ -177,10 +183,13 @@ class CallgrindEngine:
         return PeerCosts(resources, dump.events, spans, [dump.zero()], result.reused)
 
 
-def _shared_calls(rehearsal: Rehearsal, peer: str) -> list[_SharedCall]:
+def _shared_calls(rehearsal: Rehearsal, peer: str, library: Library) -> list[_SharedCall]:
     calls = [call for call in rehearsal.calls[peer] if call.is_billed]
     curves = [index for index, call in enumerate(calls) if call.family == "curve"]
-    return [_SharedCall(call.id, i in curves[1:], call.native_s) for i, call in enumerate(calls)]
+    whose = (peer if library.stand_in else "client", peer == library.missing_peer)
+    return [
+        _SharedCall(call.id, i in curves[1:], *whose, call.native_s) for i, call in enumerate(calls)
+    ]
 
 
 def _sample(rehearsals: list[Rehearsal]) -> list[Rehearsal]:

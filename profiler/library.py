@@ -1,64 +1,26 @@
-"""Compiles mbedTLS, unpatched: once as it ships, and some of its files again with probes."""
+"""A compiled mbedTLS: its archives in the cache, and the configuration that they have."""
 
-import json
 import re
 import tempfile
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
+from tlscost.cost_model import PEERS
 from tlscost.errors import InputError
-from tlscost.profiler import cache, processes
-from tlscost.profiler import probe_flags as probes
+from tlscost.profiler import archives, cache, processes
 from tlscost.profiler.build_request import BuildRequest
-from tlscost.profiler.macro_flags import Defines, check_macro_flags
+from tlscost.profiler.configuration import notes
+from tlscost.profiler.configuration.build_failure import cause_of
+from tlscost.profiler.configuration.header import Macros, write_header
+from tlscost.profiler.configuration.limits import read_limits
+from tlscost.profiler.configuration.presets import PRESETS, Preset
+from tlscost.profiler.configuration.settle import MACRO_OF_PEER, Settled, settle
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.sources import Source
 from tlscost.profiler.toolchain import NATIVE, Toolchain
 
 CONFIG_HEADER = "tlscost_config.h"
-
-_DEFINED = (
-    "MBEDTLS_CIPHER_NULL_CIPHER",
-    "MBEDTLS_ENABLE_WEAK_CIPHERSUITES",
-    "MBEDTLS_PLATFORM_MEMORY",
-    "MBEDTLS_PLATFORM_TIME_ALT",
-    "MBEDTLS_PLATFORM_MS_TIME_ALT",
-    "MBEDTLS_PSA_CRYPTO_EXTERNAL_RNG",
-)
-_UNDEFINED = ("MBEDTLS_REMOVE_ARC4_CIPHERSUITES", "MBEDTLS_REMOVE_3DES_CIPHERSUITES")
-_HOST_ONLY = (
-    "MBEDTLS_AESNI_C",
-    "MBEDTLS_AESCE_C",
-    "MBEDTLS_PADLOCK_C",
-    "MBEDTLS_SHA256_USE_A64_CRYPTO_IF_PRESENT",
-    "MBEDTLS_SHA256_USE_ARMV8_A_CRYPTO_IF_PRESENT",
-    "MBEDTLS_SHA512_USE_A64_CRYPTO_IF_PRESENT",
-)
-
-
-@dataclass(frozen=True)
-class Preset:
-    name: str
-    optimisation: str
-    undefined: tuple[str, ...]
-    defines: Defines = ()  # the user's, as are the next
-    undefines: tuple[str, ...] = ()
-
-
-PRESETS = {
-    preset.name: preset
-    for preset in (Preset("default", "-O2", _HOST_ONLY), Preset("thesis", "-O0", ()))
-}
-
-
-def choose_preset(request: BuildRequest) -> Preset:
-    preset = PRESETS[request.preset]
-    return replace(
-        preset,
-        optimisation=request.optimisation or preset.optimisation,
-        defines=request.defines,
-        undefines=request.undefines,
-    )
 
 
 @dataclass(frozen=True)
@@ -66,35 +28,71 @@ class Library:
     source: Source
     preset: Preset
     toolchain: Toolchain
+    settled: Settled
     folder: Path
+    stand_in: "Library | None" = None  # for the peer that this configuration lacks
+
+    @property
+    def missing_peer(self) -> str | None:
+        missing = [peer for peer in PEERS if peer not in self.settled.peers]
+        return missing[0] if len(missing) == 1 else None
+
+    def of(self, peer: str) -> "Library":
+        return self.stand_in if self.stand_in and peer == self.missing_peer else self
+
+    @property
+    def key(self) -> str:
+        """Names the code of both peers."""
+        return "+".join(dict.fromkeys(self.of(peer).folder.name for peer in PEERS))
 
     @property
     def flags(self) -> list[str]:
         return [self.preset.optimisation, *self.toolchain.flags]
 
-    @property
-    def harness_flags(self) -> list[str]:
-        return ["-DTLSCOST_MANY_STEPS"] * ("MBEDTLS_ECP_RESTARTABLE" in self.configuration)
+    def harness_flags(self, peer: str) -> list[str]:
+        """What the harness must know beyond mbedTLS's headers, for the code of that peer."""
+        other = self.of(next(each for each in PEERS if each != peer))
+        return [
+            *["-DTLSCOST_MANY_STEPS"] * ("MBEDTLS_ECP_RESTARTABLE" in self.configuration),
+            # A configuration that no test has seen may leave some of the harness unused.
+            *["-Wno-unused", "-Wno-unused-parameter"] * self.preset.is_customised,
+            f"-DTLSCOST_MOST_BYTES_SENT={other.buffer_bytes('IN')}",
+        ]
 
     def include_flags(self, option: str) -> list[str]:
         """`option` is -I, or -isystem to silence warnings from mbedTLS's headers."""
         folders = (self.folder, self.source.folder / "include", self.source.folder / "library")
         flags = [flag for path in folders for flag in (option, str(path))]
-        return [*flags, f'-DMBEDTLS_USER_CONFIG_FILE="{CONFIG_HEADER}"']
+        return [*flags, f'-DMBEDTLS_CONFIG_FILE="{CONFIG_HEADER}"']
 
-    @property
-    def configuration(self) -> dict[str, str]:
-        """The MBEDTLS_ macros in effect."""
-        macros: dict[str, str] = json.loads((self.folder / "configuration.json").read_text())
-        return macros
+    @cached_property
+    def configuration(self) -> Macros:
+        """The MBEDTLS_ macros in effect, and PSA's where those choose the algorithms."""
+        # From version.h, since the other headers would add all their constants.
+        macros = _macros(self, "version.h")
+        kept = ("MBEDTLS_", "PSA_WANT_") if "MBEDTLS_PSA_CRYPTO_CONFIG" in macros else "MBEDTLS_"
+        return {n: v for n, v in macros.items() if n.startswith(kept) and "CONFIG_FILE" not in n}
+
+    @cached_property
+    def limits(self) -> dict[str, int]:
+        return read_limits(_compiler(self))
+
+    def buffer_bytes(self, direction: str) -> int:
+        """The most that a record may hold. `direction` is IN or OUT; 2.7 has one size for both."""
+        names = (f"MBEDTLS_SSL_{each}_CONTENT_LEN" for each in (direction, "MAX"))
+        return next(self.limits[name] for name in names if name in self.limits)
 
     @property
     def changed_for_target(self) -> list[str]:
         """The macros that would be otherwise on the host."""
-        names: list[str] = json.loads((self.folder / "changed.json").read_text())
-        return names
+        as_on_host = replace(self.toolchain, is_bare=False, undefined=(), left_out=())
+        header = write_header(settle(self.source, self.preset, as_on_host).macros, self.source)
+        with tempfile.TemporaryDirectory() as name:
+            (Path(name) / CONFIG_HEADER).write_text(header)
+            on_host = replace(self, folder=Path(name)).configuration
+        return sorted({name for name, _ in on_host.items() ^ self.configuration.items()})
 
-    @property
+    @cached_property
     def not_as_asked(self) -> dict[str, str | None]:
         """What became of each macro that the build has otherwise than the user's flags say."""
         asked = {**dict.fromkeys(self.preset.undefines), **dict(self.preset.defines)}
@@ -102,17 +100,26 @@ class Library:
         return {name: found.get(name) for name, value in asked.items() if found.get(name) != value}
 
     def archive(self, *, probed: bool) -> Path:
-        return self.folder / ("probed.a" if probed else "plain.a")
+        return self.folder / archives.archive_name(probed=probed)
 
     def describe(self, architecture: str, c_library: str, harness_sha256: str) -> dict[str, object]:
         """The build's part of a manifest."""
-        asked = {
+        config, other = self.preset.config, self.stand_in
+        where_there_are_any = {
+            "config": config and config.name,
             "defines": dict(self.preset.defines),
             "undefines": list(self.preset.undefines),
             "not_as_asked": self.not_as_asked,
+            "overridden": self.settled.overridden,
+            "not_reproduced": self.settled.not_reproduced,
+            "stand_in": other
+            and {
+                "peer": self.missing_peer,
+                "flags": other.flags,
+                "configuration": other.configuration,
+            },
         }
         return {
-            **{name: value for name, value in asked.items() if value},
             "preset": self.preset.name,
             "architecture": architecture,
             "compiler": self.toolchain.version,
@@ -120,96 +127,82 @@ class Library:
             "c_library": c_library,
             "harness_sha256": harness_sha256,
             "configuration": self.configuration,
+            "limits": self.limits,
+            **{name: value for name, value in where_there_are_any.items() if value},
         }
 
 
 def build_library(
     source: Source, preset: Preset, jobs: int, progress: Progress, toolchain: Toolchain = NATIVE
 ) -> Library:
-    check_macro_flags(source, preset.defines, preset.undefines)
-    header = _config_header(source, preset, toolchain)
-    recipe = [source.sha256, toolchain.version, header, preset.optimisation, *toolchain.flags]
-    recipe += [
-        *probes.OPERATION_OF,
-        *(Path(f).read_text("utf-8") for f in (__file__, probes.__file__)),
-    ]
+    """With a stand-in for a peer that it lacks. It notes all that is not as the user asked."""
+    library = _build(source, preset, jobs, progress, toolchain)
+    has_extension = "MBEDTLS_SSL_MAX_FRAGMENT_LENGTH" in library.configuration
+    for note in (
+        *notes.departures(library.settled, library.not_as_asked),
+        *notes.small_buffer(library.buffer_bytes("IN"), has_extension=has_extension),
+    ):
+        progress.note(note)
+    if (missing := library.missing_peer) is None:
+        return library
+    progress.note(notes.stand_in(missing, *library.settled.peers))
+    # Even the tree's own configuration may lack that peer.
+    default = replace(PRESETS[preset.name], defines=((MACRO_OF_PEER[missing], ""),))
+    return replace(library, stand_in=_build(source, default, jobs, progress, toolchain))
+
+
+def with_both_peers(request: BuildRequest, library: Library, progress: Progress) -> BuildRequest:
+    """For the record phase, which takes sending from one peer and receiving from the other."""
+    progress.note("Both ways of a record need this configuration, so it is built with both peers.")
+    added = tuple((MACRO_OF_PEER[peer], "") for peer in PEERS if peer == library.missing_peer)
+    return replace(request, defines=request.defines + added)
+
+
+def refusal(what: str, preset: Preset, cause: str) -> InputError:
+    """`what` could not be built."""
+    if preset.config:
+        advice = f"Correct that in {preset.config.path}, or with --define and --undefine."
+    elif preset.is_customised:
+        advice = "Correct that with --define and --undefine."
+    else:
+        advice = "`tlscost doctor` checks the tools; else check the tree passed to --library."
+    return InputError(f"{what} does not build: {cause}. {advice}")
+
+
+def _build(
+    source: Source, preset: Preset, jobs: int, progress: Progress, toolchain: Toolchain
+) -> Library:
+    what = f"mbedTLS {source.version}"
+    try:
+        settled = settle(source, preset, toolchain)
+    except processes.ToolError as error:
+        raise refusal(what, preset, cause_of(error)) from error
+    header = write_header(settled.macros, source)
+    recipe = [source.sha256, toolchain.version, header, preset.optimisation]
+    recipe += [*toolchain.flags, *archives.recipe()]
     name = f"{source.version}-{preset.name}-{cache.digest(*recipe)[:16]}"
+    library = Library(source, preset, toolchain, settled, cache.cache_root() / "libraries" / name)
     where = f", for {toolchain.target}" * (toolchain != NATIVE)
+    whose = f", from {preset.config.name}" if preset.config else ""
 
     def make(folder: Path) -> None:
-        progress.note(f"Building mbedTLS {source.version} at {preset.optimisation}{where}.")
+        progress.note(f"Building {what} at {preset.optimisation}{where}{whose}.")
         (folder / CONFIG_HEADER).write_text(header)
+        compiler = _compiler(replace(library, folder=folder))
         try:
-            _compile(Library(source, preset, toolchain, folder), jobs)
+            archives.make_archives(folder, source.folder, compiler, f"{toolchain.prefix}ar", jobs)
         except processes.ToolError as error:
-            raise InputError(
-                f"mbedTLS {source.version} does not build: {error.cause}. "
-                "`tlscost doctor` checks the tools; else check the tree passed to --library."
-            ) from error
+            raise refusal(what, preset, cause_of(error, settled.macros)) from error
 
-    folder = cache.produce(cache.cache_root() / "libraries" / name, make)
-    library = Library(source, preset, toolchain, folder)
-    for macro, value in library.not_as_asked.items():
-        state = "undefined" if value is None else value or "defined"
-        progress.note(f"{macro} is {state} all the same: mbedTLS or the measurement sets it so.")
+    cache.produce(library.folder, make)
     return library
 
 
-def _config_header(source: Source, preset: Preset, toolchain: Toolchain) -> str:
-    """Laid over the tree's own configuration."""
-    of_other_series = "MS_TIME|EXTERNAL_RNG" if source.series < (3, 0) else "WEAK"
-    defined = [n for n in (*_DEFINED, *toolchain.defined) if not re.search(of_other_series, n)]
-    undefined = (*_UNDEFINED, *preset.undefined, *toolchain.undefined)
-    lines = [f"#undef {name}" for name in (*undefined, *defined)]
-    lines += [f"#define {name}" for name in defined]
-    lines += [f"#undef {name}" for name in (*preset.undefines, *dict(preset.defines))]
-    lines += [f"#define {name} {value}" for name, value in preset.defines]
-    return "\n".join([*lines, ""])
+def _compiler(library: Library) -> list[str]:
+    return [library.toolchain.compiler, "-w", *library.flags, *library.include_flags("-I")]
 
 
-def _compile(library: Library, jobs: int) -> None:
-    folder = library.folder
-    base = [library.toolchain.compiler, "-w", *library.flags, *library.include_flags("-I")]
-    files = sorted((library.source.folder / "library").glob("*.c"))
-    commands = []
-    objects: dict[bool, list[str]] = {False: [], True: []}
-    for file in files:
-        text = file.read_text(errors="replace")
-        # Only the file itself then has no slash in its path, so probes can leave out headers.
-        (folder / file.name).symlink_to(file)
-        command = [*base, *_visibility_flags(text), "-c", file.name, "-o"]
-        probe_flags = probes.probe_flags(text, "/")
-        objects[False].append(f"{file.stem}.o")
-        objects[True].append(f"{file.stem}.probed.o" if probe_flags else f"{file.stem}.o")
-        commands.append((len(text), [*command, objects[False][-1]]))
-        if probe_flags:
-            commands.append((len(text), [*command, objects[True][-1], *probe_flags]))
-    processes.run_all((command for _, command in sorted(commands, reverse=True)), jobs, folder)
-    for probed, names in objects.items():
-        archiver = [f"{library.toolchain.prefix}ar", "rcsD", str(library.archive(probed=probed))]
-        processes.run([*archiver, *names], cwd=folder)
-    for file in folder.glob("*.[co]"):
-        file.unlink()
-
-    (folder / "configuration.json").write_text(json.dumps(_macros(library)))
-    # The same again without what the target asks for, to learn all that follows from that.
-    with tempfile.TemporaryDirectory() as name:
-        header = _config_header(library.source, library.preset, NATIVE)
-        (Path(name) / CONFIG_HEADER).write_text(header)
-        changed = (
-            _macros(replace(library, folder=Path(name))).items() ^ library.configuration.items()
-        )
-    (folder / "changed.json").write_text(json.dumps(sorted({name for name, _ in changed})))
-
-
-def _macros(library: Library, header_name: str = "version.h") -> dict[str, str]:
-    compiler = [library.toolchain.compiler, "-w", *library.flags, *library.include_flags("-I")]
+def _macros(library: Library, header_name: str) -> Macros:
     header = library.source.folder / "include/mbedtls" / header_name
-    listing = processes.run([*compiler, "-E", "-dM", header])
-    return dict(sorted(re.findall(r"^#define (MBEDTLS_\w+) (.*)$", listing, re.MULTILINE)))
-
-
-def _visibility_flags(text: str) -> list[str]:
-    """2.7 protects records in static functions, which gcc would fold out of the call graph."""
-    hidden = probes.defines(text, "ssl_encrypt_buf", "static int")
-    return ["-fno-inline-functions-called-once"] if hidden else []
+    listing = processes.run([*_compiler(library), "-E", "-dM", header])
+    return dict(sorted(re.findall(r"^#define ((?:MBEDTLS|PSA)_\w+) (.*)$", listing, re.MULTILINE)))

@@ -1,14 +1,16 @@
 """Builds the client and the server: the harness, its host port and a compiled mbedTLS."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from tlscost.cost_model import PEERS
-from tlscost.errors import InputError
 from tlscost.profiler import cache, processes, requirements
 from tlscost.profiler.build_request import BuildRequest
-from tlscost.profiler.library import Library, build_library, choose_preset
+from tlscost.profiler.configuration.build_failure import cause_of
+from tlscost.profiler.configuration.presets import choose_preset
+from tlscost.profiler.library import Library, build_library, refusal
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.result_lines import parse_lines
 from tlscost.profiler.sources import get_source
@@ -48,8 +50,10 @@ class Programs:
 
     @cached_property
     def suite_ids(self) -> frozenset[int]:
-        lines = parse_lines(processes.run([self.path("client"), "--list"]).splitlines())
-        return frozenset(int(line["id"]) for line in lines.all("suite"))
+        """Those that both peers have."""
+        listings = (processes.run([self.path(peer), "--list"]).splitlines() for peer in PEERS)
+        client, server = ({int(s["id"]) for s in parse_lines(x).all("suite")} for x in listings)
+        return frozenset(client & server)
 
     def functions(self, peer: str) -> list[tuple[int, str]]:
         """The address and name of every function in a program."""
@@ -74,25 +78,28 @@ def prepare_programs(request: BuildRequest, jobs: int, progress: Progress) -> Pr
 def build_programs(
     library: Library, *, timed: bool, jobs: int, extra_flags: tuple[str, ...] = ()
 ) -> Programs:
-    flags = [*HARNESS_FLAGS, *library.harness_flags, *extra_flags]
+    flags = [*HARNESS_FLAGS, *extra_flags]
     recipe = Path(__file__).read_bytes()
-    key = cache.digest(library.folder.name, harness_sha256(), recipe, str(timed), *flags)
+    of_library = [flag for peer in PEERS for flag in library.harness_flags(peer)]
+    key = cache.digest(library.key, harness_sha256(), recipe, str(timed), *flags, *of_library)
 
     def make(folder: Path) -> None:
         try:
-            _compile_and_link(Programs(library, timed, folder), flags, jobs)
+            for peers in [(peer,) for peer in PEERS] if library.stand_in else [PEERS]:
+                _compile_and_link(Programs(library, timed, folder), peers, flags, jobs)
         except processes.ToolError as error:
-            raise InputError(
-                f"the harness does not build with mbedTLS {library.source.version}: "
-                f"{error.cause}. It needs both peers and all key exchanges in the tree's "
-                "configuration; `tlscost doctor` checks the tools."
-            ) from error
+            what = f"the harness, with mbedTLS {library.source.version},"
+            raise refusal(what, library.preset, cause_of(error)) from error
 
     name = f"{library.source.version}-{library.preset.name}-{key[:16]}"
     return Programs(library, timed, cache.produce(cache.cache_root() / "programs" / name, make))
 
 
-def _compile_and_link(programs: Programs, flags: list[str], jobs: int) -> None:
+def _compile_and_link(
+    programs: Programs, peers: Sequence[str], flags: list[str], jobs: int
+) -> None:
+    """The peers share a library."""
+    library = programs.library.of(peers[0])
     harness = cache.BUNDLED / "harness"
     left_out = _COUNTED_ONLY if programs.timed else _TIMED_ONLY
     files = sorted([*harness.glob("*.c"), *harness.glob("host/*.c")])
@@ -100,21 +107,22 @@ def _compile_and_link(programs: Programs, flags: list[str], jobs: int) -> None:
     base = [
         NATIVE.compiler,
         *flags,
-        *programs.library.include_flags("-isystem"),
+        *programs.library.harness_flags(peers[0]),
+        *library.include_flags("-isystem"),
         "-iquote",
         str(harness),
     ]
     processes.run_all(([*base, "-c", str(file)] for file in files), jobs, programs.folder)
 
     objects = [f"{file.stem}.o" for file in files]
-    archive = str(programs.library.archive(probed=programs.timed))
+    archive = str(library.archive(probed=programs.timed))
     wraps = [f"-Wl,--wrap=mbedtls_{name}" for name in _WRAPPED]
     # Without `-z now`, the first call of each libc function would pay for looking it up.
     link = [*objects, archive, "-no-pie", "-Wl,-z,now", *(["-lpapi"] if programs.timed else wraps)]
     processes.run_all(
         (
             [*base, cache.BUNDLED / peer / "main.c", *link, "-o", programs.path(peer)]
-            for peer in PEERS
+            for peer in peers
         ),
         jobs,
         programs.folder,

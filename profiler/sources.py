@@ -19,6 +19,10 @@ LIMIT_BYTES = 512 * 2**20
 _VERSION_HEADERS = ("include/mbedtls/build_info.h", "include/mbedtls/version.h")
 _VERSION = re.compile(rb'#\s*define\s+MBEDTLS_VERSION_STRING\s+"(\d+\.\d+\.\d+)')
 _CHOICES = f"Pass --library {', '.join(apt_source.SERIES)}, or an mbedTLS source tree or tarball."
+_NOT_COVERED = (
+    "tlscost does not cover mbedTLS 4.x, whose cryptography is a library apart, TF-PSA-Crypto. "
+    "Pass --library 3.6, the long-term series before it, or a tree or tarball of 2.7 to 3.6."
+)
 
 Files = dict[str, bytes]
 
@@ -55,6 +59,8 @@ def get_source(library: str, progress: Progress) -> Source:
         path = next(cache.produce(cache.cache_root() / "downloads" / library, download).iterdir())
     else:
         path = Path(library).expanduser()
+        if not path.exists() and re.fullmatch(r"(?i)(mbed ?tls[- ]?)?v?4(\.(\d+|x))*", library):
+            raise InputError(_NOT_COVERED)
     if path.is_dir():
         return _keep(_library_files(_read_tree(path)), path)
     if not path.is_file():
@@ -90,10 +96,14 @@ def _keep(files: Files, origin: Path) -> Source:
 
 def _supported_version(files: Files, origin: Path) -> str:
     match = _VERSION.search(b"".join(files.get(header, b"") for header in _VERSION_HEADERS))
+    if match and _series(match[1].decode()) >= (4, 0):
+        raise InputError(f"{origin} is mbedTLS {match[1].decode()}. {_NOT_COVERED}")
+    if "include/tf-psa-crypto/build_info.h" in files:
+        raise InputError(f"{origin} is a part of mbedTLS 4.x. {_NOT_COVERED}")
     if match is None or "library/ssl_tls.c" not in files:
         raise InputError(f"{origin} holds no mbedTLS (no library/ and include/). {_CHOICES}")
     version = match[1].decode()
-    if not (2, 7) <= _series(version) < (4, 0):
+    if _series(version) < (2, 7):
         raise InputError(f"{origin} is mbedTLS {version}; the harness needs 2.7 to 3.6. {_CHOICES}")
     if "library/error.c" not in files:
         raise InputError(
@@ -152,8 +162,8 @@ def _read_archive(path: Path) -> Iterator[tuple[str, bytes]]:
 def _library_files(entries: Iterator[tuple[str, bytes]]) -> Files:
     """The C files under the library/ and include/ of the outermost tree, wherever that lies."""
     files = dict(entries)
-    marker = "library/ssl_tls.c"
-    roots = [name.removesuffix(marker) for name in files if name.endswith(marker)]
+    markers = ("library/ssl_tls.c", "include/tf-psa-crypto/build_info.h")
+    roots = [name.removesuffix(each) for name in files for each in markers if name.endswith(each)]
     root = min(roots, key=len, default="")
     return {
         name.removeprefix(root): content.replace(b"\r\n", b"\n")

@@ -1,6 +1,8 @@
 """The sweep on the host."""
 
 import platform
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from tlscost.folder import open_journal
@@ -8,9 +10,9 @@ from tlscost.manifest import Manifest, new_manifest
 from tlscost.profiler import callgrind_engine, machine, papi_engine, requirements
 from tlscost.profiler.bench import Bench
 from tlscost.profiler.credentials import Credentials, ensure_credentials, fingerprints
-from tlscost.profiler.library import Library
+from tlscost.profiler.library import Library, with_both_peers
 from tlscost.profiler.papi_engine import PapiEngine
-from tlscost.profiler.plan import Outcome, Plan, carry_out, lay_out
+from tlscost.profiler.plan import Outcome, Pending, Plan, Sink, carry_out, lay_out
 from tlscost.profiler.programs import build_programs, harness_sha256, prepare_programs
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.rig import open_rig
@@ -42,7 +44,22 @@ def run_sweep(plan: Plan, out: Path, progress: Progress) -> Outcome:
             engines[papi_engine.NAME] = timer.settings()
         with open_journal(out, _manifest(plan, library, keys, engines)) as journal:
             bench = Bench(rig, programs, timer, out, progress)
-            return carry_out(work, plan.engines, bench.measure, journal)
+
+            def measure(stage: str, pending: Pending, transfers: Sequence[int], keep: Sink) -> None:
+                needs_both = library.stand_in and transfers and pending
+                chosen = _without_stand_in(bench, plan) if needs_both else bench
+                chosen.measure(stage, pending, transfers, keep)
+
+            return carry_out(work, plan.engines, measure, journal)
+
+
+def _without_stand_in(bench: Bench, plan: Plan) -> Bench:
+    request = with_both_peers(plan.build, bench.programs.library, bench.progress)
+    programs, timer = prepare_programs(request, plan.jobs, Progress()), None
+    if bench.timer:
+        timed = build_programs(programs.library, timed=True, jobs=plan.jobs)
+        timer = PapiEngine(bench.rig, timed, plan.time_budget_s)
+    return replace(bench, programs=programs, timer=timer)
 
 
 def _manifest(

@@ -12,8 +12,9 @@ class Toolchain:
     target: str
     prefix: str  # of gcc and its binutils. Probing only chosen functions takes gcc.
     flags: tuple[str, ...]
-    defined: tuple[str, ...] = ()
-    undefined: tuple[str, ...] = ()
+    is_bare: bool = False  # without an operating system's entropy
+    undefined: tuple[str, ...] = ()  # the macros that cannot work there
+    left_out: tuple[str, ...] = ()  # those that the default configuration does without, for room
 
     @property
     def compiler(self) -> str:

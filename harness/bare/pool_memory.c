@@ -1,7 +1,9 @@
 /* memory.h without an SDK: the pool, over what the linker script leaves free. */
-#include "compat.h"
+#include "device/endpoint.h"
 #include "device/memory.h"
 #include "pool.h"
+
+#include <string.h>
 
 extern tlscost_grain heap_start[] __asm__("__heap_start");
 extern tlscost_grain heap_end[] __asm__("__heap_end");
@@ -31,7 +33,8 @@ size_t tlscost_memory_begin(void)
 {
     const size_t capacity = ((uintptr_t)heap_end - (uintptr_t)heap_start) / sizeof *heap_start;
     tlscost_pool_reset(&pool, heap_start, capacity);
-    (void)mbedtls_platform_set_calloc_free(allocate, release);
+    tlscost_endpoint_of(TLSCOST_CLIENT)->use_allocator(allocate, release);
+    tlscost_endpoint_of(TLSCOST_SERVER)->use_allocator(allocate, release);
     return capacity * sizeof *heap_start;
 }
 

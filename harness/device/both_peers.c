@@ -1,10 +1,9 @@
 #include "both_peers.h"
 
+#include "endpoint.h"
 #include "hooks.h"
 #include "memory.h"
-#include "psa_state.h"
 #include "seeded.h"
-#include "setup.h"
 #include "wire.h"
 
 #include <inttypes.h>
@@ -15,7 +14,8 @@ typedef struct {
     tlscost_probes probes;
     tlscost_heap heap;
     tlscost_stack stack;
-    tlscost_peer peer;
+    const tlscost_endpoint *endpoint;
+    size_t store_bytes; /* of PSA's keys, which outlive the peer */
     int result;
 } side;
 
@@ -30,8 +30,6 @@ tlscost_memory tlscost_device_memory;
 
 static tlscost_wire wire;
 static side sides[2];
-/* The peers share PSA's store of keys, and each would need one of its own. */
-static tlscost_heap psa_store;
 
 static side *side_of(const void *probes)
 {
@@ -72,7 +70,6 @@ static void begin(side *self, tlscost_role role, const tlscost_request *request,
     self->scenario = request->scenario;
     self->scenario.role = role;
     self->end = (tlscost_wire_end){&wire, tlscost_seeded_state(request->seed, role)};
-    self->heap = psa_store;
     self->result = MBEDTLS_ERR_SSL_WANT_READ;
     tlscost_stack_init(&self->stack, stack_bytes);
     tlscost_probes_init(&self->probes, tlscost_counter_read, counter, 1);
@@ -80,8 +77,7 @@ static void begin(side *self, tlscost_role role, const tlscost_request *request,
     tlscost_meter meter = tlscost_probes_meter(&self->probes);
     meter.measure = measure;
     meter.restart = restart;
-    tlscost_peer_init(&self->peer, &self->scenario, &port, &meter, wire.bytes,
-                      TLSCOST_FULL_RECORD_BYTES);
+    self->endpoint->begin(&self->scenario, &port, &meter, wire.bytes, TLSCOST_FULL_RECORD_BYTES);
 }
 
 static void bill(side *self)
@@ -104,7 +100,7 @@ static void take_turns(void)
         for (side *self = sides; self < sides + 2; self++) {
             if (is_waiting(self)) {
                 bill(self);
-                self->result = tlscost_peer_run(&self->peer);
+                self->result = self->endpoint->run(self->scenario.role);
             }
             if (self->result != 0 && !is_waiting(self)) {
                 return;
@@ -119,16 +115,16 @@ static void report(side *self, const side *other, tlscost_output_fn output)
     tlscost_report(output, "peer role=%s",
                    self->scenario.role == TLSCOST_CLIENT ? "client" : "server");
     if (!was_left_waiting) {
-        tlscost_report_peer(output, &self->peer, self->result);
+        self->endpoint->report(self->scenario.role, output, self->result);
     }
     if (self->result == 0) {
-        tlscost_report_functions(output, &self->probes);
+        tlscost_report_functions(output, &self->probes, self->endpoint->function_name);
         tlscost_report_spans(output, &self->probes);
     }
     bill(self);
-    tlscost_peer_free(&self->peer);
+    self->endpoint->end(self->scenario.role);
     if (self->stack.overflowed || self->probes.overflowed ||
-        self->heap.in_use != psa_store.in_use) {
+        self->heap.in_use != self->store_bytes) {
         tlscost_report(output, "failed message=%s",
                        self->stack.overflowed    ? "the stack grew past the part that is watched"
                        : self->probes.overflowed ? "too many probed calls to bill"
@@ -141,29 +137,37 @@ static void report(side *self, const side *other, tlscost_output_fn output)
     }
 }
 
+/* Peers of one library share its store of keys, and each would need one of its own. */
+static void open_stores(const tlscost_scenario *scenario)
+{
+    for (side *self = sides; self < sides + 2; self++) {
+        if (self > sides && self->endpoint == sides->endpoint) {
+            self->heap = sides->heap;
+        } else {
+            self->heap = (tlscost_heap){0};
+            tlscost_device_memory.billed = &self->heap;
+            self->endpoint->open_store(scenario);
+            tlscost_heap_forget_peak(&self->heap);
+        }
+        self->store_bytes = self->heap.in_use;
+    }
+}
+
 void tlscost_run_both_peers(const tlscost_request *request, tlscost_counter *counter,
                             size_t stack_bytes, tlscost_output_fn output)
 {
     tlscost_device_memory = (tlscost_memory){.billed = &sides[0].heap};
     (void)tlscost_memory_begin();
-    (void)tlscost_prepare_library();
-#if defined(MBEDTLS_PLATFORM_TIME_ALT)
-    tlscost_set_fixed_time((time_t)request->time);
-    (void)mbedtls_platform_set_time(tlscost_fixed_time);
-#endif
-    (void)tlscost_psa_start();
+    for (side *self = sides; self < sides + 2; self++) {
+        self->endpoint = tlscost_endpoint_of((tlscost_role)(self - sides));
+        self->endpoint->prepare(request->time);
+    }
     tlscost_hooks_find_prf(&sides[0].probes, counter);
-    tlscost_psa_stop();
     const tlscost_decimal overhead =
         tlscost_in_decimal(tlscost_hooks_overhead(&sides[0].probes, counter));
 
     const size_t free_bytes = tlscost_memory_begin();
-    psa_store = (tlscost_heap){0};
-    tlscost_device_memory.billed = &psa_store;
-    if (tlscost_uses_psa(&request->scenario)) {
-        (void)tlscost_psa_make_store();
-        tlscost_heap_forget_peak(&psa_store);
-    }
+    open_stores(&request->scenario);
     wire.written = wire.read = 0;
     wire.has_datagrams = request->scenario.variant.protocol == TLSCOST_DTLS12;
     begin(&sides[TLSCOST_CLIENT], TLSCOST_CLIENT, request, counter, stack_bytes);
@@ -182,5 +186,8 @@ void tlscost_run_both_peers(const tlscost_request *request, tlscost_counter *cou
                    tlscost_memory_needed(), tlscost_device_memory.exhausted ? "yes" : "no");
     report(&sides[TLSCOST_CLIENT], &sides[TLSCOST_SERVER], output);
     report(&sides[TLSCOST_SERVER], &sides[TLSCOST_CLIENT], output);
-    tlscost_psa_stop();
+    for (side *self = sides; self < sides + 2; self++) {
+        bill(self);
+        self->endpoint->close_store();
+    }
 }

@@ -1,6 +1,6 @@
 #include "hooks.h"
 
-#include "function_names.h"
+#include "psa_state.h"
 
 #include <inttypes.h>
 
@@ -48,14 +48,21 @@ static void probe(tlscost_probes *scratch, tlscost_counter *counter, tlscost_wor
 static int call_prf(void *argument)
 {
     unsigned char bytes[16] = {0};
-    (void)argument;
+    (void)argument, (void)bytes;
+#if defined(TLSCOST_NAMES_PRF) || !defined(MBEDTLS_SSL_PROTO_TLS1_2)
+    return 0;
+#else
     return mbedtls_ssl_tls_prf(MBEDTLS_SSL_TLS_PRF_SHA256, bytes, 8, "", bytes, 8, bytes + 8, 8);
+#endif
 }
 
-/* The PRF is static, so its address is learnt by seeing which function a call of it enters. */
+/* The PRF is static, so its address is learnt by seeing which function a call of it enters.
+ * A build that has made it global needs none of this, and defines TLSCOST_NAMES_PRF. */
 void tlscost_hooks_find_prf(tlscost_probes *scratch, tlscost_counter *counter)
 {
+    (void)tlscost_psa_start();
     probe(scratch, counter, call_prf);
+    tlscost_psa_stop();
     prf_address = scratch->span_count > 1 ? scratch->spans[scratch->span_count - 1].name : 0;
 }
 
@@ -79,12 +86,12 @@ uint64_t tlscost_hooks_overhead(tlscost_probes *scratch, tlscost_counter *counte
     return least;
 }
 
-void tlscost_report_functions(tlscost_output_fn output, const tlscost_probes *probes)
+void tlscost_report_functions(tlscost_output_fn output, const tlscost_probes *probes,
+                              const char *(*name_of)(uintptr_t address))
 {
     for (int i = 0; i < probes->span_count; i++) {
         const uintptr_t address = probes->spans[i].name;
-        const char *name =
-            address == prf_address ? "tls_prf_generic" : tlscost_function_name(address);
+        const char *name = address == prf_address ? "tls_prf_generic" : name_of(address);
         int first = 0;
         while (probes->spans[first].name != address) {
             first++;

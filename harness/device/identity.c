@@ -1,6 +1,7 @@
 #include "identity.h"
 
 #include "build_options.h"
+#include "endpoint.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -34,10 +35,10 @@ void tlscost_report_proof(tlscost_output_fn output, const tlscost_proof *proof)
 void tlscost_report_suites(tlscost_output_fn output)
 {
     char ids[LINE_BYTES + sizeof ",65535"] = "";
-    tlscost_needs needs;
     for (const int *id = mbedtls_ssl_list_ciphersuites(); *id != 0; id++) {
         const size_t length = strlen(ids);
-        if (tlscost_suite_needs(*id, NULL, &needs)) {
+        if (tlscost_endpoint_of(TLSCOST_CLIENT)->has_suite(*id) &&
+            tlscost_endpoint_of(TLSCOST_SERVER)->has_suite(*id)) {
             (void)snprintf(ids + length, sizeof ids - length, ",%d", *id);
         }
         if (ids[0] != '\0' && (strlen(ids) >= LINE_BYTES || id[1] == 0)) {

@@ -56,10 +56,12 @@ static void walk_number(walk *w, const mbedtls_mpi *field)
     const size_t limbs = (size_t)walk_int(w, (int)number->n);
     const int sign = walk_int(w, number->s);
     if (w->saved == NULL && !w->failed) {
+#if defined(MBEDTLS_BIGNUM_C)
         if (limbs != number->n) {
             mbedtls_mpi_free(number);
             w->failed = mbedtls_mpi_grow(number, limbs) != 0;
         }
+#endif
         number->s = (short)sign;
     }
     walk_bytes(w, number->p, limbs * sizeof *number->p);
@@ -158,7 +160,6 @@ bool tlscost_rebuild_call(tlscost_rebuilt_call *rebuilt, const tlscost_state *in
     call_shape shape = {0};
     walk w = {.source = inputs};
     memset(rebuilt, 0, sizeof *rebuilt);
-    mbedtls_ecp_group_init(&rebuilt->group);
     walk_bytes(&w, &shape, sizeof shape);
     call->kind = (tlscost_call_kind)shape.kind;
     call->random = shape.has_random ? random : NULL;
@@ -174,7 +175,10 @@ bool tlscost_rebuild_call(tlscost_rebuilt_call *rebuilt, const tlscost_state *in
     } else {
         call->point_result = &rebuilt->points[2];
         call->group = &rebuilt->group;
+#if defined(MBEDTLS_ECP_C)
+        mbedtls_ecp_group_init(call->group);
         w.failed |= mbedtls_ecp_group_load(call->group, (mbedtls_ecp_group_id)shape.curve) != 0;
+#endif
     }
     walk_inputs(&w, call);
     return !w.failed;

@@ -15,9 +15,10 @@
 #define MUL_PARAMETERS PRODUCT_PARAMETERS, tlscost_random_fn f_rng, void *p_rng
 #define MULADD_PARAMETERS PRODUCT_PARAMETERS, const mbedtls_mpi *n, const mbedtls_ecp_point *Q
 
-/* The linker fixes the symbols; the C names need not be reserved ones. */
+/* The linker fixes the symbols; the C names need not be reserved ones. The real ones are weak,
+ * since a build may lack them, and then never calls them. */
 #define WRAPPED(name, ...)                                                                         \
-    int real_##name(__VA_ARGS__) __asm__("__real_mbedtls_" #name);                                 \
+    __attribute__((weak)) int real_##name(__VA_ARGS__) __asm__("__real_mbedtls_" #name);           \
     int wrap_##name(__VA_ARGS__) __asm__("__wrap_mbedtls_" #name);                                 \
     int wrap_##name(__VA_ARGS__)
 

@@ -41,7 +41,9 @@ void tlscost_use_clock(bool fixed)
     const time_t instant = tlscost_fixed_time(NULL);
     struct tm parts;
     (void)gmtime_r(&instant, &parts);
+#if defined(MBEDTLS_PLATFORM_TIME_ALT)
     (void)mbedtls_platform_set_time(fixed ? tlscost_fixed_time : time);
+#endif
     clock_is_fixed = fixed;
 }
 

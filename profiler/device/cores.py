@@ -10,7 +10,6 @@ _FLAGS = (
     *("--specs=picolibc.specs", "--picolibc-buildtype=release", "-DPICOLIBC_INTEGER_PRINTF_SCANF"),
     *("-ffunction-sections", "-fdata-sections"),
 )
-_DEFINED = ("MBEDTLS_NO_PLATFORM_ENTROPY",)
 _NEEDS_AN_OPERATING_SYSTEM = (
     "FS_IO",
     "NET_C",
@@ -72,11 +71,13 @@ class Core:
 
     @property
     def toolchain(self) -> Toolchain:
-        undefined = tuple(
-            f"MBEDTLS_{n}" for n in (*_NEEDS_AN_OPERATING_SYSTEM, *_LEFT_OUT_FOR_ROOM)
-        )
         return Toolchain(
-            self.target, self.family.prefix, (*self.flags, *_FLAGS), _DEFINED, undefined
+            self.target,
+            self.family.prefix,
+            (*self.flags, *_FLAGS),
+            is_bare=True,
+            undefined=tuple(f"MBEDTLS_{name}" for name in _NEEDS_AN_OPERATING_SYSTEM),
+            left_out=tuple(f"MBEDTLS_{name}" for name in _LEFT_OUT_FOR_ROOM),
         )
 
 

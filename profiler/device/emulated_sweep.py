@@ -20,6 +20,7 @@ from tlscost.profiler.device.commands import Orders, rough_instructions
 from tlscost.profiler.device.cores import CORES
 from tlscost.profiler.device.firmware import Firmware, firmware_sha256, prepare_firmware
 from tlscost.profiler.device.footprint import link_footprints
+from tlscost.profiler.library import with_both_peers
 from tlscost.profiler.plan import Outcome, Pending, Plan, Sink, carry_out, lay_out
 from tlscost.profiler.progress import Progress
 from tlscost.variants import Variant
@@ -43,9 +44,16 @@ def run_emulated(plan: Plan, out: Path, progress: Progress) -> Outcome:
     runner = CellRunner(identity, available, orders, plan.timeout_s, firmware.chip_heap_bytes)
 
     def measure(stage: str, pending: Pending, transfers: Sequence[int], keep: Sink) -> None:
+        needs_both = firmware.library.stand_in and transfers and pending
+        program, chosen = (
+            _without_stand_in(plan, firmware, runner, progress)
+            if needs_both
+            else (firmware, runner)
+        )
+
         def emulate(cell: Cell) -> Result:
-            with qemu.emulate(firmware) as device:
-                return runner.run(device, cell, transfers)
+            with qemu.emulate(program) as device:
+                return chosen.run(device, cell, transfers)
 
         efforts = {cell: rough_instructions(cell, transfers) for cell in pending}
         progress.begin(stage, len(efforts), sum(efforts.values()))
@@ -70,6 +78,15 @@ def run_emulated(plan: Plan, out: Path, progress: Progress) -> Outcome:
         ]
         linked = link_footprints(firmware, cells, journal.footprints, plan.jobs, progress)
         return replace(outcome, footprints=linked)
+
+
+def _without_stand_in(
+    plan: Plan, firmware: Firmware, runner: CellRunner, progress: Progress
+) -> tuple[Firmware, CellRunner]:
+    request = with_both_peers(plan.build, firmware.library, progress)
+    whole = prepare_firmware(plan.target, request, plan.jobs, Progress())
+    with qemu.emulate(whole) as device:
+        return whole, replace(runner, identity=read_greeting(device.greet())[0])
 
 
 def _manifest(plan: Plan, firmware: Firmware, keys: dict[str, Credentials]) -> Manifest:

@@ -5,11 +5,14 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from tlscost.cost_model import PEERS
 from tlscost.errors import InputError
 from tlscost.profiler import cache, processes, requirements
 from tlscost.profiler.build_request import BuildRequest
+from tlscost.profiler.configuration.build_failure import cause_of
+from tlscost.profiler.configuration.presets import choose_preset
 from tlscost.profiler.device.cores import CORES, Core
-from tlscost.profiler.library import Library, build_library, choose_preset
+from tlscost.profiler.library import Library, build_library, refusal
 from tlscost.profiler.programs import STRICT_FLAGS
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.sources import get_source
@@ -20,6 +23,8 @@ ESPTOOL = (sys.executable, "-m", "esptool", "--chip", FLASHABLE_TARGET)
 
 _HARNESS = cache.BUNDLED / "harness"
 _SHARED_FOLDERS = (_HARNESS, _HARNESS / "device", _HARNESS / "bare")
+# With the portable harness, these are compiled once for each library in a program.
+_BOUND_TO_A_LIBRARY = ("device/endpoint.c", "device/function_names.c", "bare/uptime.c")
 _C3 = cache.BUNDLED / "esp32" / "c3"
 _EMULATED_MEMORY_BYTES = 4 * 2**20
 _EMULATED_STACK_BYTES = 32768
@@ -93,16 +98,15 @@ def prepare_firmware(target: str, request: BuildRequest, jobs: int, progress: Pr
 
 def build_firmware(core: Core, library: Library, jobs: int, *, probed: bool = True) -> Firmware:
     recipe = [Path(__file__).read_text("utf-8"), repr(core), str(probed), *STRICT_FLAGS]
-    key = cache.digest(library.folder.name, firmware_sha256(), *recipe)[:16]
+    recipe += [flag for peer in PEERS for flag in library.harness_flags(peer)]
+    key = cache.digest(library.key, firmware_sha256(), *recipe)[:16]
 
     def make(folder: Path) -> None:
         try:
             _compile_and_link(Firmware(core, library, folder), key, jobs, probed)
         except processes.ToolError as error:
-            raise InputError(
-                f"the harness does not build for {core.target} with mbedTLS "
-                f"{library.source.version}: {error.cause}. `tlscost doctor` checks the tools."
-            ) from error
+            what = f"the harness, for {core.target} with mbedTLS {library.source.version},"
+            raise refusal(what, library.preset, cause_of(error)) from error
 
     name = f"{library.source.version}-{library.preset.name}-{core.target}-{key}"
     return Firmware(core, library, cache.produce(cache.cache_root() / "programs" / name, make))
@@ -124,15 +128,24 @@ def emulated_link_flags(core: Core, start_up: str = "semihost") -> list[str]:
 def _compile_and_link(firmware: Firmware, build_id: str, jobs: int, probed: bool) -> None:
     core, library, folder = firmware.core, firmware.library, firmware.folder
     labels = {"CHIP": core.target, "BUILD": build_id, "OPTIMISATION": library.preset.optimisation}
-    compiler = [
-        *(core.toolchain.compiler, *core.toolchain.flags, *STRICT_FLAGS, *library.harness_flags),
-        *library.include_flags("-isystem"),
-        *("-iquote", str(_HARNESS), "-DTLSCOST_MAX_COUNTERS=1"),
+    common = [
+        *(core.toolchain.compiler, *core.toolchain.flags, *STRICT_FLAGS),
+        *("-iquote", str(_HARNESS), "-DTLSCOST_MAX_COUNTERS=1", "-DTLSCOST_NAMES_PRF"),
         *(f'-DTLSCOST_{name}="{value}"' for name, value in labels.items()),
     ]
+    own_peer = next(peer for peer in PEERS if library.of(peer) is library)
+    compiler = [*common, *library.harness_flags(own_peer), *library.include_flags("-isystem")]
+    stand_in = []
+    if library.stand_in and (peer := library.missing_peer):
+        compiler.append(f"-DTLSCOST_STAND_IN=TLSCOST_{peer.upper()}")
+        others = [
+            *common,
+            *library.harness_flags(peer),
+            *library.stand_in.include_flags("-isystem"),
+        ]
+        stand_in = [_seal_stand_in(library.stand_in, others, folder, jobs, probed)]
     files = sorted(file for each in _SHARED_FOLDERS for file in each.glob("*.c"))
-    processes.run_all(([*compiler, "-c", file] for file in files), jobs, folder)
-    shared = [*(folder / f"{file.stem}.o" for file in files), library.archive(probed=probed)]
+    shared = [*stand_in, *_compile(library, compiler, files, folder, jobs, probed)]
 
     port = [_HARNESS / "qemu" / name for name in ("main.c", core.family.port_file)]
     processes.run([*compiler, *port, *shared, *emulated_link_flags(core), "-o", firmware.emulated])
@@ -144,5 +157,33 @@ def _compile_and_link(firmware: Firmware, build_id: str, jobs: int, probed: bool
         except processes.ToolError as error:
             if "not fit below" not in error.output:
                 raise
-    for file in folder.glob("*.o"):
+    for file in folder.glob("*.[ao]"):
         file.unlink()
+
+
+def _compile(
+    library: Library, compiler: list[str], files: list[Path], folder: Path, jobs: int, probed: bool
+) -> list[Path]:
+    """The objects, and a copy of the library in which the device can look up its static PRF."""
+    processes.run_all(([*compiler, "-c", file] for file in files), jobs, folder)
+    objcopy, archive = f"{library.toolchain.prefix}objcopy", folder / "mbedtls.a"
+    processes.run(
+        [objcopy, "--globalize-symbol=tls_prf_generic", library.archive(probed=probed), archive]
+    )
+    return [*(folder / f"{file.stem}.o" for file in files), archive]
+
+
+def _seal_stand_in(
+    library: Library, compiler: list[str], folder: Path, jobs: int, probed: bool
+) -> Path:
+    """One object of the library and the code that calls it, which shows nothing but its table."""
+    files = sorted([*_HARNESS.glob("*.c"), *(_HARNESS / name for name in _BOUND_TO_A_LIBRARY)])
+    sealed, table = folder / "stand_in.o", "tlscost_stand_in_endpoint"
+    inputs = _compile(
+        library, [*compiler, f"-Dtlscost_own_endpoint={table}"], files, folder, jobs, probed
+    )
+    # Without picolibc's specs, which would add its linker script.
+    flags = [flag for flag in library.toolchain.flags if flag.startswith("-m")]
+    processes.run([library.toolchain.compiler, *flags, "-nostdlib", "-r", *inputs, "-o", sealed])
+    processes.run([f"{library.toolchain.prefix}objcopy", f"--keep-global-symbol={table}", sealed])
+    return sealed

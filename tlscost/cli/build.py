@@ -18,7 +18,6 @@ from tlscost.profiler.device import idf_project
 from tlscost.profiler.device.commands import Orders
 from tlscost.profiler.device.firmware import FLASHABLE_TARGET, Firmware, prepare_firmware
 from tlscost.profiler.programs import Programs, prepare_programs
-from tlscost.profiler.sources import DEFAULT_LIBRARY
 from tlscost.selection import classic_suites
 from tlscost.targets import BOARDS, EMULATED, HOST, parse_target
 
@@ -37,9 +36,10 @@ def build(
             "--idf", help="Prepare the ESP-IDF application, as esp32 and esp32s3 always do."
         ),
     ] = False,
-    library: build_options.Library = DEFAULT_LIBRARY,
+    library: build_options.Library = None,
     preset: build_options.Preset = build_options.PresetName.DEFAULT,
     opt: build_options.Optimisation = None,
+    config: build_options.Config = None,
     defines: build_options.Defines = None,
     undefines: build_options.Undefines = None,
     levels: options.Levels = None,
@@ -58,7 +58,7 @@ def build(
     idf = idf or target not in (HOST, *EMULATED)
     chosen_levels = options.chosen_levels(levels, default="normal")
     selection = options.chosen_suites(suites, suites_file)
-    request = build_options.chosen_build(library, preset, opt, defines, undefines)
+    request = build_options.chosen_build(library, preset, opt, defines, undefines, config)
     if idf and target not in BOARDS:
         raise InputError(f"--idf needs a chip of Espressif's as --target: {', '.join(BOARDS)}.")
     if idf and request != BuildRequest():

@@ -2,13 +2,16 @@
 
 import re
 from enum import Enum
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from tlscost.errors import InputError
 from tlscost.profiler.build_request import BuildRequest
-from tlscost.profiler.macro_flags import parse_macro_flags
+from tlscost.profiler.configuration.config_file import read_config_file
+from tlscost.profiler.configuration.macro_flags import parse_macro_flags
+from tlscost.profiler.sources import DEFAULT_LIBRARY
 
 
 class PresetName(str, Enum):
@@ -17,7 +20,13 @@ class PresetName(str, Enum):
 
 
 LIBRARY_HELP = "2.28 or 3.6, which apt supplies, or the path of an mbedTLS source tree or tarball."
-Library = Annotated[str, typer.Option(metavar="2.28|3.6|PATH", help=LIBRARY_HELP)]
+Library = Annotated[
+    str | None,
+    typer.Option(
+        metavar="2.28|3.6|PATH",
+        help=f"{LIBRARY_HELP} Default: {DEFAULT_LIBRARY}, or what --config was written for.",
+    ),
+]
 Preset = Annotated[
     PresetName,
     typer.Option(
@@ -30,7 +39,13 @@ Optimisation = Annotated[
     typer.Option(
         "--opt",
         metavar="LEVEL",
-        help="gcc's for mbedTLS, as Os for the least flash. Default: the preset's.",
+        help="gcc's for mbedTLS, as Os for least flash. Default: the preset's or sdkconfig's.",
+    ),
+]
+Config = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE", help="Your own mbedtls_config.h or config.h, or an ESP-IDF sdkconfig."
     ),
 ]
 Defines = Annotated[
@@ -52,14 +67,17 @@ Undefines = Annotated[
 
 
 def chosen_build(
-    library: str,
+    library: str | None,
     preset: PresetName,
     opt: str | None,
     defines: list[str] | None = None,
     undefines: list[str] | None = None,
+    config: Path | None = None,
 ) -> BuildRequest:
     macros = parse_macro_flags(defines or (), undefines or ())
-    return BuildRequest(library, preset.value, _optimisation(opt), None, *macros)
+    implied = read_config_file(config).implied_library if config else None
+    library = (implied or DEFAULT_LIBRARY) if library is None else library
+    return BuildRequest(library, preset.value, _optimisation(opt), config, *macros)
 
 
 def _optimisation(text: str | None) -> str | None:

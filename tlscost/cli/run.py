@@ -23,7 +23,6 @@ from tlscost.profiler.device.emulated_sweep import run_emulated
 from tlscost.profiler.device.firmware import FLASHABLE_TARGET
 from tlscost.profiler.needed_options import with_needed_options
 from tlscost.profiler.plan import Plan
-from tlscost.profiler.sources import DEFAULT_LIBRARY
 from tlscost.profiler.sweep import run_sweep
 from tlscost.quantities import parse_size
 from tlscost.selection import default_suites
@@ -92,9 +91,10 @@ def run(
         typer.Option("--bytes", metavar="SIZE", help="Payload in each direction, as 200 or 4kB."),
     ] = str(DEFAULT_PAYLOAD_BYTES),
     credentials: options.Credentials = None,
-    library: build_options.Library = DEFAULT_LIBRARY,
+    library: build_options.Library = None,
     preset: build_options.Preset = build_options.PresetName.DEFAULT,
     opt: build_options.Optimisation = None,
+    config: build_options.Config = None,
     defines: build_options.Defines = None,
     undefines: build_options.Undefines = None,
     time_budget: Annotated[
@@ -127,7 +127,7 @@ def run(
         raise InputError(
             f"--engines is for the host; {target} has a counter of its own. Leave it out."
         )
-    request = build_options.chosen_build(library, preset, opt, defines, undefines)
+    request = build_options.chosen_build(library, preset, opt, defines, undefines, config)
     if board and not flash and request != BuildRequest():
         raise InputError(
             "a board runs the library that was flashed. Leave out the flags of a build, "

@@ -53,7 +53,7 @@ def _name(flag: str, text: str) -> str:
 def check_macro_flags(source: Source, defines: Defines, undefines: Iterable[str]) -> None:
     """A slip must not measure the default under another name."""
     for name in (*dict(defines), *undefines):
-        if name not in documented_options(source) and name not in tested_macros(source):
+        if not is_option(source, name):
             raise InputError(
                 f"mbedTLS {source.version} has no option {name}. {_hint(source, name)}"
             )
@@ -66,6 +66,10 @@ def check_macro_flags(source: Source, defines: Defines, undefines: Iterable[str]
             )
         if example and not value and not name.startswith("PSA_WANT_"):
             raise InputError(f"{name} needs a value, as --define '{name}={example}'.")
+
+
+def is_option(source: Source, name: str) -> bool:
+    return name in documented_options(source) or name in _tested_macros(source)
 
 
 def _hint(source: Source, name: str) -> str:
@@ -88,7 +92,7 @@ def documented_options(source: Source) -> dict[str, str]:
 
 
 @remembered
-def tested_macros(source: Source) -> frozenset[str]:
+def _tested_macros(source: Source) -> frozenset[str]:
     """All that the tree's code asks the preprocessor about, documented or not."""
     texts = (file.read_text("utf-8", "replace") for file in source.folder.rglob("*.[ch]"))
     conditions = " ".join(line for text in texts for line in _CONDITION.findall(text))

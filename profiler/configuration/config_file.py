@@ -1,0 +1,55 @@
+"""The file of `--config`, and which kind it is."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from tlscost.errors import InputError
+from tlscost.text_files import decode, read_bytes
+from tlscost.wording import printable
+
+LIMIT_BYTES = 4 * 2**20
+
+_DIRECTIVE = re.compile(
+    r"^[ \t]*#[ \t]*(define[ \t]+MBEDTLS_|undef[ \t]+MBEDTLS_|include[ \t]*[\"<])", re.M
+)
+_ASSIGNMENT = re.compile(r"^[ \t]*(CONFIG_\w+[ \t]*=|#[ \t]*CONFIG_\w+ is not set)", re.M | re.I)
+_OF_ZEPHYR = re.compile(r"^[ \t]*CONFIG_MBEDTLS(_BUILTIN)?[ \t]*=", re.M)
+_SINCE_3 = re.compile(
+    r"^[ \t]*#[ \t]*(define[ \t]+MBEDTLS_(CONFIG_VERSION|SHA224_C|SHA384_C|SSL_PROTO_TLS1_3)\b"
+    r"|include[ \t]*[\"<]mbedtls/mbedtls_config\.h)",
+    re.M,
+)
+
+
+@dataclass(frozen=True)
+class ConfigFile:
+    path: Path
+    text: str
+    is_sdkconfig: bool
+
+    @property
+    def name(self) -> str:
+        return printable(self.path.name)
+
+    @property
+    def implied_library(self) -> str | None:
+        """The series that the file was written for, where it is not the default and shows."""
+        return "3.6" if self.is_sdkconfig or _SINCE_3.search(self.text) else None
+
+
+def read_config_file(path: Path) -> ConfigFile:
+    text = re.sub(r"\r\n?", "\n", decode(read_bytes(path, LIMIT_BYTES)))
+    if _DIRECTIVE.search(text):
+        return ConfigFile(path, text, is_sdkconfig=False)
+    if _OF_ZEPHYR.search(text):
+        raise InputError(
+            f"{path} is a Kconfig file of Zephyr's, and only ESP-IDF's are understood. "
+            "Pass a header with the MBEDTLS_ macros that your build ends up with."
+        )
+    if _ASSIGNMENT.search(text):
+        return ConfigFile(path, text, is_sdkconfig=True)
+    raise InputError(
+        f"{path} sets no option of mbedTLS. Pass --config your mbedtls_config.h or config.h, "
+        "or an ESP-IDF project's sdkconfig."
+    )

@@ -1,0 +1,83 @@
+"""What must differ from a firmware's configuration, for it to run and be measured here."""
+
+import re
+from dataclasses import dataclass
+
+from tlscost.profiler.configuration.header import Macros
+from tlscost.profiler.sources import Source
+from tlscost.profiler.toolchain import Toolchain
+
+PSK_BYTES = 32
+
+_ALLOCATOR, _CLOCK, _ENTROPY = "the metered allocator", "a fixed clock", "seeded randomness"
+_PLATFORM = "the plain C library"
+# Each macro that goes, without its prefix, under what takes its place. The first match counts.
+_REPLACED_BY = {
+    _ALLOCATOR: r"MEMORY_\w+|PLATFORM_(STD_(CALLOC|FREE|MEM_HDR)|(CALLOC|FREE)_MACRO)",
+    _CLOCK: r"PLATFORM_\w*TIME\w*|PRINTF_MS_TIME|TIMING_ALT",
+    _ENTROPY: r"ENTROPY_HARDWARE_ALT|\w*NV_SEED\w*|PSA_INJECT_ENTROPY|TEST_NULL_ENTROPY|HAVEGE_C",
+    "one thread": r"THREADING_\w+",
+    _PLATFORM: (
+        r"PLATFORM_(\w+_(ALT|MACRO)|STD_\w+|NO_STD_FUNCTIONS)|CHECK_PARAMS_ASSERT|ZLIB_SUPPORT"
+        r"|CHECK_RETURN|DEPRECATED_WARNING|CHECK_RETURN_WARNING"
+    ),
+    "keys in RAM": (
+        r"PSA_CRYPTO_(SE_C|SPM|BUILTIN_KEYS|KEY_ID_ENCODES_OWNER|(PLATFORM|STRUCT)_FILE)|PKCS11_C"
+    ),
+    "mbedTLS's own software, at another cost": (
+        r"\w+_ALT|ECP_NO_FALLBACK|PSA_(ACCEL_\w+|CRYPTO_DRIVERS|P256M_DRIVER_ENABLED)"
+        r"|ECDH_VARIANT_EVEREST_ENABLED|SSL_HW_RECORD_ACCEL|AES_USE_HARDWARE_ONLY"
+        r"|SHA\d+_USE_\w+_ONLY"
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Overridden:
+    macros: Macros
+    reasons: dict[str, str]  # of each macro that differs
+
+
+def override(asked: Macros, source: Source, toolchain: Toolchain) -> Overridden:
+    """It adds no cipher, curve or key exchange, and nothing that a handshake's steps would run."""
+    macros = dict(asked)
+    reasons: dict[str, str] = {}
+
+    def has(name: str) -> bool:
+        return f"MBEDTLS_{name}" in macros
+
+    def remove(reason: str, *names: str) -> None:
+        for name in names:
+            macros.pop(name, None)
+            reasons.setdefault(name, reason)
+
+    def add(reason: str, *names: str, value: str = "") -> None:
+        for name in (f"MBEDTLS_{each}" for each in names):
+            macros[name] = value or asked.get(name, "")
+            reasons[name] = reason
+
+    for reason, pattern in _REPLACED_BY.items():
+        remove(reason, *(name for name in asked if re.fullmatch(f"MBEDTLS_(?:{pattern})", name)))
+    remove("no operating system", *toolchain.undefined)
+    if not has("PSA_ITS_FILE_C"):
+        remove("keys in RAM", "MBEDTLS_PSA_CRYPTO_STORAGE_C")
+
+    add(_ALLOCATOR, "PLATFORM_C", "PLATFORM_MEMORY")
+    if has("HAVE_TIME"):
+        add(_CLOCK, "PLATFORM_TIME_ALT")
+        if source.series >= (3, 0):
+            add(_CLOCK, "PLATFORM_MS_TIME_ALT")
+    if toolchain.is_bare:
+        add(_ENTROPY, "NO_PLATFORM_ENTROPY")
+    if not has("CTR_DRBG_C"):
+        add(_ENTROPY, "HMAC_DRBG_C", "MD_C")
+    if has("PSA_CRYPTO_CLIENT"):
+        add("keys in RAM", "PSA_CRYPTO_C")
+    if has("PSA_CRYPTO_C") and (source.series >= (3, 0) or has("USE_PSA_CRYPTO")):
+        add(_ENTROPY, "PSA_CRYPTO_EXTERNAL_RNG")
+    if has("X509_CRT_PARSE_C") or has("DHM_C"):
+        add("reading the keys, in set-up alone", "PEM_PARSE_C", "BASE64_C", "ASN1_PARSE_C")
+    longest_psk = re.fullmatch(r"\(? *(\d+)[uU]? *\)?", macros.get("MBEDTLS_PSK_MAX_LEN", ""))
+    if longest_psk and int(longest_psk[1]) < PSK_BYTES:
+        add(f"a PSK of {PSK_BYTES} bytes", "PSK_MAX_LEN", value=str(PSK_BYTES))
+    return Overridden(macros, {n: r for n, r in reasons.items() if macros.get(n) != asked.get(n)})
