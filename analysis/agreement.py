@@ -1,15 +1,18 @@
 """How well callgrind's counts foretell PAPI's timings."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
 from tlscost.analysis import scale_fit
+from tlscost.analysis.axes import SCENARIO, SETTING, scenarios
 from tlscost.analysis.dataset import Dataset
 from tlscost.analysis.means import operation_pairs
-from tlscost.analysis.sections import frame_of
+from tlscost.analysis.sections import Row, frame_of
 
 WORST_CELLS = 10
 
-_CELL = ["suite_id", "suite", "key_exchange", "level", "peer"]
+_CELL = ["suite_id", "suite", "key_exchange", "level", "peer", *SETTING]
 _FIT = ("counted", "timed")
 
 
@@ -20,29 +23,30 @@ def compared_metrics(metric: str) -> tuple[str, str]:
 
 
 def paired_cells(data: Dataset, counted: str, timed: str) -> pd.DataFrame:
-    """Each peer that both engines measured, with the time that one scale factor foretells."""
+    """Each peer that both engines measured, with the time that its scenario's factor foretells."""
     left, right = (data.measured("handshakes", metric) for metric in (counted, timed))
     frame = (
         left[[*_CELL, "origin", "total"]]
         .rename(columns={"total": "counted"})
         .merge(right[[*_CELL, "total", "samples"]].rename(columns={"total": "timed"}), on=_CELL)
     )
-    return scale_fit.with_fit(frame, *_FIT)
+    return scale_fit.with_fit_by_scenario(frame, *_FIT)
 
 
 def fits(cells: pd.DataFrame) -> pd.DataFrame:
+    rows = [{**labels, **row} for labels, part in scenarios(cells) for row in _fits(part)]
+    frame = frame_of(rows, ["over", "peer", *scale_fit.STATISTICS, *SCENARIO])
+    return frame.assign(origin=cells["origin"].iloc[0])
+
+
+def _fits(cells: pd.DataFrame) -> Iterator[Row]:
     means = cells.groupby(["key_exchange", "level", "peer"])[["counted", "timed"]].mean()
-    rows = []
     for over, frame in (("key-exchange", means.reset_index()), ("cell", cells)):
         sides = {str(peer): part for peer, part in frame.groupby("peer")}
         if len(sides) > 1:
             sides = {"both": frame, **sides}
-        rows += [
-            {"over": over, "peer": peer, **scale_fit.statistics(part, *_FIT)}
-            for peer, part in sides.items()
-        ]
-    frame = frame_of(rows, ["over", "peer", *scale_fit.STATISTICS])
-    return frame.assign(origin=cells["origin"].iloc[0])
+        for peer, part in sides.items():
+            yield {"over": over, "peer": peer, **scale_fit.statistics(part, *_FIT)}
 
 
 def worst_cells(cells: pd.DataFrame) -> pd.DataFrame:
@@ -50,7 +54,7 @@ def worst_cells(cells: pd.DataFrame) -> pd.DataFrame:
 
 
 def operation_ratios(data: Dataset, counted: str, timed: str) -> pd.DataFrame:
-    keys = ["first", "second", "level"]
+    keys = ["first", "second", "level", *SCENARIO]
     left, right = (operation_pairs(data.measured("operations", m)) for m in (counted, timed))
     left = left[[*keys, "origin", "ratio"]].rename(columns={"ratio": "counted_ratio"})
     right = right[[*keys, "ratio"]].rename(columns={"ratio": "timed_ratio"})

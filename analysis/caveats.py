@@ -5,13 +5,14 @@ from collections.abc import Callable
 from tlscost.analysis.connections import DATA, Connection, Pool
 from tlscost.analysis.requirements import Requirement, cheapest_without
 from tlscost.needs import Needs
+from tlscost.selection import Selection
 from tlscost.suites import Suite, catalogue
 from tlscost.wording import TIMINGS_DRIFT, counted, excess
 
 _NEAR_TIE_PERCENT = 1
 
 
-def warnings(fitting: list[Connection]) -> list[str]:
+def warnings(fitting: list[Connection], needs: Needs) -> list[str]:
     """What speaks against the first, and the flag that avoids it."""
     best = fitting[0]
     found = [best.warning] if best.warning else []
@@ -24,6 +25,11 @@ def warnings(fitting: list[Connection]) -> list[str]:
             else "if the other side declines encrypt-then-MAC, records cost far more to open"
         )
         found.append(f"{condition}; {_instead(fitting, '--aead', lambda suite: suite.is_aead)}")
+    if needs.accepted is not None and _assumes_a_psk(best.suite, needs.accepted):
+        instead = _instead(fitting, "--asymmetric-auth", lambda suite: suite.has_certificate)
+        found.append(
+            f"a list of TLS 1.3's suites does not show that the other side takes a PSK; {instead}"
+        )
     return found
 
 
@@ -35,7 +41,7 @@ def near_misses(best: Connection, pool: Pool, requirements: list[Requirement]) -
             barred = cheapest_without(limit, requirements, pool.connections)
             if barred.cost < best.cost:
                 found.append(
-                    f"{limit.name} decides it: {barred.suite.name} would save "
+                    f"{limit.name} decides it: {barred.name} would save "
                     f"{100 * (1 - barred.cost / best.cost):.3g}%, but needs "
                     f"{limit.size_of(barred):,} bytes"
                 )
@@ -57,11 +63,16 @@ def notes(fitting: list[Connection], pool: Pool, needs: Needs) -> list[str]:
     return found + _missed_cipher(best, pool) * (needs.accepted is None)
 
 
+def _assumes_a_psk(suite: Suite, accepted: Selection) -> bool:
+    is_named = suite.key_exchange in accepted.key_exchanges
+    return suite.is_tls13 and not suite.has_certificate and not is_named
+
+
 def _instead(fitting: list[Connection], flag: str, holds: Callable[[Suite], bool]) -> str:
     other = next((each for each in fitting if holds(each.suite)), None)
     if other is None:
         return f"with {flag}, nothing fits"
-    return f"{flag} gives {other.suite.name}, which costs {excess(other.cost, fitting[0].cost)}"
+    return f"{flag} gives {other.name}, which costs {excess(other.cost, fitting[0].cost)}"
 
 
 def _near_ties(fitting: list[Connection]) -> list[str]:
@@ -73,10 +84,12 @@ def _near_ties(fitting: list[Connection]) -> list[str]:
 
 def _missed_cipher(best: Connection, pool: Pool) -> list[str]:
     """A default sweep has ChaCha20's records, but none of its handshakes."""
+    family = catalogue()[best.suite.id].key_exchange  # none, in TLS 1.3
+    costs = {c: cost for (p, c), cost in pool.unranked_ciphers.items() if p == best.cell.protocol}
     savings = {
-        suite: 100 * (best.parts[DATA] - pool.unranked_ciphers[suite.cipher]) / best.cost
+        suite: 100 * (best.parts[DATA] - costs[suite.cipher]) / best.cost
         for suite in catalogue().values()
-        if suite.key_exchange == best.suite.key_exchange and suite.cipher in pool.unranked_ciphers
+        if suite.key_exchange == family and suite.cipher in costs
     }
     return [
         f"{suite.name} is not in these results, but its cipher would save about "

@@ -2,13 +2,16 @@
 
 import pandas as pd
 
+from tlscost.analysis.axes import VARIANT
 from tlscost.analysis.sections import Row, frame_of, percent
 from tlscost.analysis.tree import PATH, Forest
 
 COLUMNS = [
     *PATH,
     *("change", "host_choice", "device_choice", "extra_percent", "host_order", "device_order"),
+    *VARIANT,
 ]
+_LEAF = [*PATH, *VARIANT]
 
 
 def changed_leaves(host: Forest, device: Forest) -> tuple[pd.DataFrame, int]:
@@ -20,11 +23,11 @@ def changed_leaves(host: Forest, device: Forest) -> tuple[pd.DataFrame, int]:
         before, after = _ranks(on_host[path]), _ranks(on_device[path])
         if list(map(set, before)) == list(map(set, after)):
             continue
-        costs = {row["key_exchange"]: row["cost"] for row in on_device[path]}
+        costs = {row["entry"]: row["cost"] for row in on_device[path]}
         least = min(costs.values())
         rows.append(
             {
-                **dict(zip(PATH, path, strict=True)),
+                **dict(zip(_LEAF, path, strict=True)),
                 "change": "order" if set(before[0]) == set(after[0]) else "choice",
                 "host_choice": " = ".join(before[0]),
                 "device_choice": " = ".join(after[0]),
@@ -39,12 +42,12 @@ def changed_leaves(host: Forest, device: Forest) -> tuple[pd.DataFrame, int]:
 def _leaves(forest: Forest) -> dict[tuple[str, ...], list[Row]]:
     leaves: dict[tuple[str, ...], list[Row]] = {}
     for row in forest.section.rows:
-        leaves.setdefault(tuple(row[name] for name in PATH), []).append(row)
+        leaves.setdefault(tuple(row[name] for name in _LEAF), []).append(row)
     return leaves
 
 
 def _ranks(members: list[Row]) -> list[list[str]]:
     groups: dict[int, list[str]] = {}
     for row in members:
-        groups.setdefault(row["rank"], []).append(row["key_exchange"])
+        groups.setdefault(row["rank"], []).append(row["entry"])
     return list(groups.values())

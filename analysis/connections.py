@@ -1,26 +1,33 @@
 """Whole connections: a measured handshake, plus the predicted cost of the data."""
 
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
+from tlscost.analysis.axes import is_weaker, name_of, skips_key_agreement
 from tlscost.analysis.dataset import Dataset
 from tlscost.analysis.footprint import Flash, flash_of, no_footprints
-from tlscost.analysis.record_costs import Curves, RecordCurve, record_curves
-from tlscost.analysis.sections import Row, rows_of
+from tlscost.analysis.record_costs import Curves, RecordCurve, curves_by_protocol
+from tlscost.analysis.sections import Row
 from tlscost.cost_model import BOTH, COMPONENTS, DEFAULT_PAYLOAD_BYTES, PEERS, SEND
 from tlscost.errors import InputError
 from tlscost.folder import Footprints
+from tlscost.levels import OWN
+from tlscost.measurements import Cell
 from tlscost.needs import Needs
 from tlscost.suites import Suite, catalogue
+from tlscost.variants import DTLS12, PROTOCOL_NAMES, TLS12, Variant
 from tlscost.wording import counted
 
 DATA = "data"
+
+CipherKey = tuple[str, str]  # a protocol and a cipher
 
 
 @dataclass(frozen=True)
 class Connection:
     """Its costs, heap and flash are those of the side that is being optimised for."""
 
-    suite: Suite
+    cell: Cell
     labels: Row  # the handshake's row, for its axes and origin
     parts: dict[str, float]  # the handshake's components, and the data
     setup: int | None
@@ -30,9 +37,25 @@ class Connection:
     encrypt_then_mac: bool | None  # as the data's cost assumes it
 
     @property
+    def suite(self) -> Suite:
+        return self.cell.suite
+
+    @property
+    def name(self) -> str:
+        return name_of(self.cell)
+
+    @property
     def warning(self) -> str:
-        too_small = self.level == "low" and self.suite.key_exchange != "PSK"
-        return "; ".join(filter(None, [self.suite.warning, "keys too small to ship" * too_small]))
+        cell = self.cell
+        marks = {
+            self.suite.warning: True,
+            "keys too small to ship": cell.level == "low" and self.suite.key_exchange != "PSK",
+            "group too small to ship": cell.level == OWN and is_weaker(cell.group, "normal"),
+            f"resumed {PROTOCOL_NAMES[cell.protocol]} gives no fresh forward secrecy": (
+                self.suite.forward_secrecy and skips_key_agreement(cell.variant)
+            ),
+        }
+        return "; ".join(text for text, holds in marks.items() if text and holds)
 
     @property
     def flash_bytes(self) -> int | None:
@@ -40,7 +63,7 @@ class Connection:
 
     @property
     def level(self) -> str:
-        return str(self.labels["level"])
+        return self.cell.level
 
     @property
     def cost(self) -> float:
@@ -51,47 +74,64 @@ class Connection:
 class Pool:
     connections: list[Connection]  # cheapest first
     payload_bytes: int
-    unranked_ciphers: dict[str, int]  # the data's cost with sound ciphers that no cell uses
+    unranked_ciphers: dict[CipherKey, int]  # the data's cost with sound ciphers that no cell uses
     remarks: list[str]
 
 
+def competing(data: Dataset, needs: Needs) -> Dataset:
+    """The variants that were asked for, or else full TLS handshakes with no client certificate.
+
+    Where there are none of those, whatever there is.
+    """
+    asked = [each for each in data.measurements.values() if needs.axes.holds(each.cell)]
+    if not asked:
+        raise data.no_such_cell(needs.axes)
+    variants = {m.cell.variant for m in asked if m.status == "ok"} or {
+        m.cell.variant for m in asked
+    }
+    defaults: list[tuple[tuple[str, ...], Callable[[Variant], bool]]] = [
+        (needs.axes.protocols, lambda variant: variant.protocol != DTLS12),
+        (needs.axes.resumptions, lambda variant: variant.resume == "none"),
+        (needs.axes.client_auths, lambda variant: variant.client_auth == "no"),
+    ]
+    for chosen, is_default in defaults:
+        variants = variants if chosen else set(filter(is_default, variants)) or variants
+    if all(cell.variant in variants for cell, _ in data.measurements):
+        return data
+    return data.where(lambda cell: cell.variant in variants)
+
+
+def sides_of(needs: Needs) -> tuple[str, ...]:
+    return PEERS if needs.optimize_for == BOTH else (needs.optimize_for,)
+
+
+def wire_bytes_of(peers: dict[str, Row]) -> int | None:
+    """A handshake's, in both directions."""
+    sent = [peers.get(peer, {}).get("sent_bytes") for peer in PEERS]
+    return None if None in sent else sum(filter(None, sent))
+
+
 def cost_connections(data: Dataset, metric: str, needs: Needs) -> Pool:
+    """`data` holds the variants that compete."""
     data.require_measured(metric)
-    curves = record_curves(data.records, metric)
-    cells: dict[tuple[int, str], dict[str, Row]] = {}
-    for row in rows_of(data.measured("handshakes", metric)):
-        cells.setdefault((row["suite_id"], row["level"]), {})[row["peer"]] = row
-    sides = PEERS if needs.optimize_for == BOTH else (needs.optimize_for,)
-    whole = [peers for peers in cells.values() if peers.keys() >= set(sides)]
+    curves = curves_by_protocol(data.records, metric)
+    cells, sides = data.measured_cells(metric), sides_of(needs)
+    whole = {cell: peers for cell, peers in cells.items() if peers.keys() >= set(sides)}
     if not whole:
+        fix = "Only the client was measured:" if data.server else "Import that peer's files too, or"
         raise InputError(
             f"{data.folder} holds no cell with its {' and its '.join(sides)}. "
-            "Import that peer's files too, or change --optimize-for."
+            f"{fix} change --optimize-for."
         )
     remarks = []
     if one_sided := len(cells) - len(whole):
         remarks.append(f"Left out, for want of a peer: {counted(one_sided, 'cell')}.")
-    payload_bytes = DEFAULT_PAYLOAD_BYTES if needs.payload_bytes is None else needs.payload_bytes
-    ciphers = {catalogue()[peers[sides[0]]["suite_id"]].cipher for peers in whole}
-    if payload_bytes and (lacking := sorted(ciphers - curves.keys())):
-        which = ", ".join(lacking) if curves else "any cipher"
-        gap = f"These results lack the cost of records for {which}"
-        refused = (
-            r for k, r in data.records.items() if k[0] in lacking and r.status == "unsupported"
-        )
-        reason = next((each.reason for each in refused), "")
-        gap += f" ({reason})" * bool(reason)
-        if needs.payload_bytes is None:
-            payload_bytes = 0
-            remarks.append(f"{gap}, so handshakes alone are ranked.")
-        elif len(lacking) < len(ciphers):
-            fix = "; `tlscost run` adds it" * (not reason)
-            remarks.append(f"{gap}, so those suites are left out{fix}.")
-        else:
-            raise InputError(
-                f"--bytes cannot be costed. {gap}. Leave it out, or measure with `tlscost run`."
-            )
-    costed = (_connection(p, sides, curves, data.footprints, payload_bytes, needs) for p in whole)
+    payload_bytes, gaps = _payload(data, needs, _cipher_keys(whole), curves)
+    remarks += gaps
+    costed = (
+        _connection(cell, peers, curves[cell.protocol], data.footprints, payload_bytes, needs)
+        for cell, peers in whole.items()
+    )
     connections = [connection for connection in costed if connection]
     if needs.max_flash_bytes is not None:
         sized = [each for each in connections if each.flash]
@@ -100,14 +140,45 @@ def cost_connections(data: Dataset, metric: str, needs: Needs) -> Pool:
         if unsized := len(connections) - len(sized):
             remarks.append(f"Left out, for want of a footprint: {counted(unsized, 'cell')}.")
         connections = sized
-    suites = catalogue().values()
-    unranked = {s.cipher for s in suites if s.cipher in curves and not s.is_weak}
-    unranked -= {catalogue()[suite_id].cipher for suite_id in data.whole.suite_ids}
-    return Pool(
-        sorted(connections, key=lambda each: each.cost),
-        payload_bytes,
-        {c: len(sides) * _exchange(curves[c], payload_bytes, needs.record_bytes) for c in unranked},
-        remarks,
+    sound = {suite.cipher for suite in catalogue().values() if not suite.is_weak}
+    used = _cipher_keys(data.whole.cells)
+    unranked = {
+        (protocol, cipher): len(sides) * _exchange(both_ways, payload_bytes, needs.record_bytes)
+        for protocol, by_cipher in curves.items()
+        for cipher, both_ways in by_cipher.items()
+        if cipher in sound and (protocol, cipher) not in used
+    }
+    return Pool(sorted(connections, key=lambda each: each.cost), payload_bytes, unranked, remarks)
+
+
+def _cipher_keys(cells: Collection[Cell]) -> set[CipherKey]:
+    return {(cell.protocol, cell.suite.cipher) for cell in cells}
+
+
+def _payload(
+    data: Dataset, needs: Needs, ciphers: set[CipherKey], curves: dict[str, Curves]
+) -> tuple[int, list[str]]:
+    """The bytes that can be costed, and a remark if some cipher's records are lacking."""
+    payload_bytes = DEFAULT_PAYLOAD_BYTES if needs.payload_bytes is None else needs.payload_bytes
+    lacking = sorted(key for key in ciphers if key[1] not in curves[key[0]])
+    if not payload_bytes or not lacking:
+        return payload_bytes, []
+    names = (cipher + f" in {PROTOCOL_NAMES[p]}" * (p != TLS12) for p, cipher in lacking)
+    which = ", ".join(names) if any(curves.values()) else "any cipher"
+    refused = (
+        each.reason
+        for (cipher, _, protocol), each in data.records.items()
+        if (protocol, cipher) in lacking and each.status == "unsupported"
+    )
+    reason = next(refused, "")
+    gap = f"These results lack the cost of records for {which}" + f" ({reason})" * bool(reason)
+    if needs.payload_bytes is None:
+        return 0, [f"{gap}, so handshakes alone are ranked."]
+    if len(lacking) < len(ciphers):
+        fix = "; `tlscost run` adds it" * (not reason)
+        return payload_bytes, [f"{gap}, so those suites are left out{fix}."]
+    raise InputError(
+        f"--bytes cannot be costed. {gap}. Leave it out, or measure with `tlscost run`."
     )
 
 
@@ -117,15 +188,15 @@ def _exchange(both_ways: dict[str, RecordCurve], payload_bytes: int, record_byte
 
 
 def _connection(
+    cell: Cell,
     peers: dict[str, Row],
-    sides: tuple[str, ...],
     curves: Curves,
     footprints: Footprints,
     payload_bytes: int,
     needs: Needs,
 ) -> Connection | None:
+    sides, suite = sides_of(needs), cell.suite
     rows = [peers[side] for side in sides]
-    suite = catalogue()[rows[0]["suite_id"]]
     data_cost, data_wire_bytes, encrypt_then_mac = 0, 0, None
     if payload_bytes:
         if suite.cipher not in curves:
@@ -136,15 +207,15 @@ def _connection(
         encrypt_then_mac = both_ways[SEND].encrypt_then_mac
     parts = {name: sum(row[name] for row in rows) for name in COMPONENTS}
     setups, heaps = ([row[name] for row in rows] for name in ("setup", "heap_peak_bytes"))
-    sent = [peers.get(peer, {}).get("sent_bytes") for peer in PEERS]
+    sent = wire_bytes_of(peers)
     flashes = [flash_of(footprints, suite, rows[0]["level"], side) for side in sides]
     return Connection(
-        suite,
+        cell,
         rows[0],
         {**parts, DATA: data_cost * len(sides)},
         None if None in setups else sum(setups),
         None if None in heaps else max(heaps),
-        None if None in sent else sum(filter(None, sent)) + data_wire_bytes * len(PEERS),
+        None if sent is None else sent + data_wire_bytes * len(PEERS),
         None if None in flashes else max(filter(None, flashes)),
         encrypt_then_mac,
     )

@@ -4,31 +4,44 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from tlscost.analysis.axes import SETTING, is_weaker, variant_of
 from tlscost.analysis.means import SOURCE
 from tlscost.analysis.sections import Row, frame_of, percent, rows_of
 from tlscost.cost_model import BOTH, PEERS
-from tlscost.levels import LEVELS
+from tlscost.levels import LEVEL_NAMES
 
 
 def side_costs(handshakes: pd.DataFrame) -> list[Row]:
-    """Each key exchange's mean for the client, the server and their sum, by level."""
-    suite = ["level", "key_exchange", "suite_id", *SOURCE]
-    sums = handshakes.groupby(suite, sort=False).agg(
+    """The mean of each key exchange and group, for the client, the server and their sum.
+
+    A group that is weaker than its level's would win unfairly, and is left out.
+    """
+    mean = ["level", "key_exchange", *SOURCE, *SETTING]
+    sums = handshakes.groupby([*mean, "suite_id"], sort=False, dropna=False).agg(
         total=("total", "sum"), peers=("peer", "count")
     )
     both = sums[sums["peers"] == len(PEERS)].reset_index().assign(peer=BOTH)
-    columns = [*suite, "peer", "total"]
     rows = [
         row
-        for frame in (handshakes[columns], both[columns])
+        for frame in (handshakes, both)
         for row in rows_of(
-            frame.groupby(["level", "peer", "key_exchange", *SOURCE], sort=False)
+            frame.groupby([*mean, "peer"], sort=False, dropna=False)
             .agg(cost=("total", "mean"), suites=("total", "count"))
             .reset_index()
         )
+        if not is_weaker(row["group"], row["level"])
     ]
-    order = [*LEVELS, *PEERS, BOTH]
-    return sorted(rows, key=lambda row: (order.index(row["level"]), order.index(row["peer"])))
+    order = [*LEVEL_NAMES, *PEERS, BOTH]
+    return sorted(
+        rows, key=lambda r: (variant_of(r).rank, order.index(r["level"]), order.index(r["peer"]))
+    )
+
+
+def weaker_groups(handshakes: pd.DataFrame) -> list[str]:
+    """A line for a caption, if `side_costs` leaves something out."""
+    pairs = rows_of(handshakes[["group", "level"]].drop_duplicates())
+    found = [f"{r['group']} at {r['level']}" for r in pairs if is_weaker(r["group"], r["level"])]
+    return [f"Left out, as weaker than the level's group: {', '.join(found)}."] * bool(found)
 
 
 def ranked(rows: Iterable[Row], tolerance_percent: float) -> list[Row]:
@@ -46,9 +59,9 @@ def ranked(rows: Iterable[Row], tolerance_percent: float) -> list[Row]:
 
 
 def cost_groups(handshakes: pd.DataFrame, tolerance_percent: float) -> pd.DataFrame:
-    sides: dict[tuple[str, str], list[Row]] = {}
+    sides: dict[tuple[str, ...], list[Row]] = {}
     for row in side_costs(handshakes):
-        sides.setdefault((row["level"], row["peer"]), []).append(row)
+        sides.setdefault((*variant_of(row), row["level"], row["peer"]), []).append(row)
     rows = [row for side in sides.values() for row in ranked(side, tolerance_percent)]
     figures = ["suites", "cost", "above_percent", "tolerance_percent"]
-    return frame_of(rows, ["level", "peer", "rank", "key_exchange", *figures, *SOURCE])
+    return frame_of(rows, ["level", "peer", "rank", "key_exchange", *figures, *SOURCE, *SETTING])

@@ -1,11 +1,12 @@
 """Derives one metric from a peer's raw counts."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from operator import mul
 from statistics import median_low
 from typing import NamedTuple
 
-from tlscost.cost_model import OUTSIDE_HANDSHAKE
+from tlscost.cost_model import is_handshake_step
 from tlscost.measurements import PeerCosts
 
 
@@ -19,7 +20,7 @@ class Charge(NamedTuple):
 class DerivedCosts:
     totals: list[int]  # the handshake's, for each sample
     steps: list[Charge]  # the handshake of the median sample, so they sum exactly to its total
-    outside: dict[str, int]  # set-up and payload, each its own median
+    outside: dict[str, int]  # set-up, payload and single certificates, each its own median
     reused: int
 
     @property
@@ -65,13 +66,17 @@ def derive(costs: PeerCosts, weights: dict[str, int]) -> DerivedCosts | None:
     if weigher is None:
         return None
     by_span = [weigher.samples(span.samples, span.intervals) for span in costs.spans]
-    spans = list(zip(costs.spans, by_span, strict=True))
-    inside = [(span, values) for span, values in spans if span.step not in OUTSIDE_HANDSHAKE]
+    inside, outside = [], defaultdict(list)
+    for span, values in zip(costs.spans, by_span, strict=True):
+        if is_handshake_step(span.step):
+            inside.append((span, values))
+        else:
+            outside[span.step].append(values)
     totals = list(map(sum, zip([0] * len(weigher.overheads), *(v for _, v in inside), strict=True)))
     median = sorted(range(len(totals)), key=totals.__getitem__)[(len(totals) - 1) // 2]
     return DerivedCosts(
         totals,
         [Charge(span.step, span.operation, values[median]) for span, values in inside],
-        {span.step: median_low(values) for span, values in spans if span.step in OUTSIDE_HANDSHAKE},
+        {step: median_low(map(sum, zip(*parts, strict=True))) for step, parts in outside.items()},
         weigher.weigh(costs.reused),
     )

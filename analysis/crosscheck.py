@@ -5,15 +5,24 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from tlscost.analysis import build_differences, scale_fit
+from tlscost.analysis.axes import (
+    SCENARIO,
+    HandshakeKey,
+    handshake_key,
+    scenarios,
+    variant_of,
+    with_axes,
+)
 from tlscost.analysis.changed_leaves import changed_leaves
 from tlscost.analysis.dataset import Dataset
 from tlscost.analysis.record_costs import record_fits
-from tlscost.analysis.sections import Section, frame_of, rows_of
+from tlscost.analysis.sections import Row, Section, frame_of, rows_of
 from tlscost.analysis.tree import PATH, grow_forest
 from tlscost.cost_model import PEERS, SEND
 from tlscost.errors import InputError
 from tlscost.suites import catalogue
 from tlscost.targets import HOST
+from tlscost.variants import PROTOCOL_NAMES, TLS12, Variant
 from tlscost.wording import SHORT_UNITS, SIDE_NAMES, UNITS, counted
 
 DEFAULT_TOP = 5
@@ -69,14 +78,17 @@ def crosscheck(host: Side, device: Side, tolerance_percent: float, top: int | No
     leaves, choices = changed_leaves(*forests)
     by_level = _means(host, device, "handshakes", "total", "key_exchange", "level", "peer")
     # PSK has no key that grows, so its levels are one point, and must not weigh as four.
-    is_repeat = by_level.duplicated(["key_exchange", "peer"]) & (by_level["key_exchange"] == "PSK")
+    is_repeat = by_level.duplicated(["key_exchange", "peer", *SCENARIO])
+    is_repeat &= by_level["key_exchange"] == "PSK"
     pairs = {
         "key_exchange": by_level[~is_repeat],
         "operation": _means(host, device, "operations", "cost", "operation", "level"),
         "cipher": _per_byte(host, device),
     }
     fitted = {
-        name: scale_fit.with_fit(frame.assign(ratio=frame["device"] / frame["host"]), *_SIDES)
+        name: scale_fit.with_fit_by_scenario(
+            frame.assign(ratio=frame["device"] / frame["host"]), *_SIDES
+        )
         for name, frame in pairs.items()
     }
     fitted = {name: frame for name, frame in fitted.items() if len(frame)}
@@ -95,10 +107,14 @@ def crosscheck(host: Side, device: Side, tolerance_percent: float, top: int | No
         )
     }
     manifests = (host.data.manifest, device.data.manifest)
-    cells = counted(len({(c.suite_id, c.level) for c, _ in device.data.measurements}), "cell")
+    cells = counted(len(set(map(handshake_key, device.data.cells))), "cell")
     notes = [f"both hold {cells}; a decision is a leaf of the trees with two or more key exchanges"]
     notes += build_differences.notes(*manifests)
-    notes += _cheapest_cipher(fitted["cipher"]) if "cipher" in fitted else [_NO_RECORDS]
+    if "cipher" in fitted:
+        for scenario, part in scenarios(fitted["cipher"]):
+            notes += _cheapest_cipher(part, scenario["protocol"])
+    else:
+        notes.append(_NO_RECORDS)
     return Crosscheck(
         host,
         device,
@@ -115,31 +131,34 @@ _NO_RECORDS = "no cipher's records were run on both, so ciphers are not compared
 def _with_common_cells(host: Side, device: Side) -> tuple[Side, Side]:
     """A mean over other suites would show as a deviation."""
 
-    def whole_cells(side: Side) -> set[tuple[int, str]]:
+    def whole_cells(side: Side) -> set[HandshakeKey]:
         side.data.require_measured(side.metric)
-        peers = side.data.measured("handshakes", side.metric).groupby(["suite_id", "level"]).size()
-        return set(peers[peers == len(PEERS)].index)
+        cells = side.data.measured_cells(side.metric)
+        return {handshake_key(cell) for cell, peers in cells.items() if len(peers) == len(PEERS)}
 
     common = whole_cells(host) & whole_cells(device)
     if not common:
         raise InputError(
             f"{host.data.folder} and {device.data.folder} share no cell with both peers. "
-            "Run the same --suites and --levels into both."
+            "Run the same --suites, --levels and --protocol into both."
         )
-    first, second = (replace(side, data=side.data.only_cells(common)) for side in (host, device))
+    first, second = (
+        replace(side, data=side.data.where(lambda cell: handshake_key(cell) in common))
+        for side in (host, device)
+    )
     return first, second
 
 
 def _means(host: Side, device: Side, view: str, value: str, *keys: str) -> pd.DataFrame:
     left, right = (
-        side.data.measured(view, side.metric).groupby(list(keys), sort=False)[value].mean()
+        side.data.measured(view, side.metric).groupby([*keys, *SCENARIO], sort=False)[value].mean()
         for side in (host, device)
     )
     return pd.concat([left, right], axis="columns", keys=_SIDES, join="inner").reset_index()
 
 
 def _per_byte(host: Side, device: Side) -> pd.DataFrame:
-    keys = ["cipher", "direction"]
+    keys = ["cipher", "direction", "protocol"]
     left, right = (
         record_fits(side.data.records, side.metric)[[*keys, "per_byte"]]
         .dropna()
@@ -155,9 +174,7 @@ def _headline(leaves: pd.DataFrame, choices: int, device: Side) -> str:
         return "No decision has two key exchanges that both folders hold."
     chip = "emulated " * (device.origin == "emulated") + device.data.target
     firsts = [row for row in rows_of(leaves) if row["change"] == "choice"]
-    where = "; ".join(
-        f"at {row['level']}, for {SIDE_NAMES[row['optimize_for']]}" for row in firsts[:3]
-    )
+    where = "; ".join(map(_place, firsts[:3]))
     where = f" ({where}{'; and more' * (len(firsts) > 3)})" * bool(firsts)
     return (
         f"On the {chip}, the cheapest key exchange changes in {len(firsts)} of {choices} decisions"
@@ -165,10 +182,16 @@ def _headline(leaves: pd.DataFrame, choices: int, device: Side) -> str:
     )
 
 
+def _place(leaf: Row) -> str:
+    variant = variant_of(leaf)
+    how = f" in {variant.words}" * (variant != Variant())
+    return f"at {leaf['level']}{how}, for {SIDE_NAMES[leaf['optimize_for']]}"
+
+
 def _leaf_section(leaves: pd.DataFrame, tolerance_percent: float) -> Section:
     return Section(
         leaves,
-        [*PATH, "change", "extra_percent", "host_order", "device_order"],
+        with_axes(leaves, [*PATH, "change", "extra_percent", "host_order", "device_order"]),
         f"Cheapest first; = joins key exchanges within {tolerance_percent:g}% of each other.\n"
         "extra_percent is what the dearest of the host's first choices wastes on the device.",
         "Decision-tree leaves whose answer changes",
@@ -180,18 +203,20 @@ def _fit_section(
     fitted: dict[str, pd.DataFrame], by_level: pd.DataFrame, host: Side, device: Side
 ) -> Section:
     parts = [(name, "all", frame) for name, frame in fitted.items()]
-    if by_level["level"].nunique() > 1:
-        parts[1:1] = [
-            ("key_exchange", str(level), part)
-            for level, part in by_level.groupby("level", sort=False)
-        ]
-    rows = [
-        {"over": name, "level": level, **scale_fit.statistics(f, *_SIDES)}
-        for name, level, f in parts
+    # A scenario with one level has its row already.
+    several = by_level[by_level.groupby(SCENARIO)["level"].transform("nunique") > 1]
+    parts[1:1] = [
+        ("key_exchange", str(level), part) for level, part in several.groupby("level", sort=False)
     ]
+    rows = [
+        {"over": name, "level": level, **labels, **scale_fit.statistics(part, *_SIDES)}
+        for name, level, whole in parts
+        for labels, part in scenarios(whole)
+    ]
+    frame = frame_of(rows, [*_FIT, *SCENARIO])
     return Section(
-        frame_of(rows, _FIT),
-        _FIT,
+        frame,
+        with_axes(frame, _FIT),
         f"device = scale x host, with the device in {device.unit} and the host in {host.unit}.\n"
         "The errors are of that one factor. Key exchanges and operations are means at each level; "
         "ciphers are costs per byte.",
@@ -206,10 +231,11 @@ def _deviations(name: str, frame: pd.DataFrame, top: int | None) -> Section:
     part = f"{len(rows)} of {len(frame)}" if len(rows) < len(frame) else "all"
     caption = "predicted is scale x host; a negative error means that the device pays more."
     title = f"The {_NOUNS[name]} furthest from the factor ({part})"
-    return Section(rows, [*keys, *_FIGURES], caption * (name == "key_exchange"), title, name)
+    shown = with_axes(rows, [*keys, *_FIGURES])
+    return Section(rows, shown, caption * (name == "key_exchange"), title, name)
 
 
-def _cheapest_cipher(frame: pd.DataFrame) -> list[str]:
+def _cheapest_cipher(frame: pd.DataFrame, protocol: str) -> list[str]:
     sound = {suite.cipher for suite in catalogue().values() if not suite.is_weak}
     sent = frame[frame["cipher"].isin(sound) & (frame["direction"] == SEND)].set_index("cipher")
     if len(sent) < 2:
@@ -218,4 +244,5 @@ def _cheapest_cipher(frame: pd.DataFrame) -> list[str]:
     where = (
         f"{host} on both" if host == device else f"{host} on the host, and {device} on the device"
     )
-    return [f"the cheapest sound cipher for each byte sent is {where}"]
+    how = f" in {PROTOCOL_NAMES[protocol]}" * (protocol != TLS12)
+    return [f"the cheapest sound cipher for each byte sent{how} is {where}"]

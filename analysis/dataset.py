@@ -1,15 +1,17 @@
 """A results folder in memory, or a part of one, with its frames built as they are needed."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from tlscost.analysis.sections import Section
+from tlscost.analysis.axes import HANDSHAKE
+from tlscost.analysis.sections import Row, Section, rows_of
 from tlscost.analysis.views import PeerMetric, build_view, derive_peers
+from tlscost.cell_filter import ANY_CELL, CellFilter
 from tlscost.cost_model import BOARD, METRICS, PEERS, QEMU, USUAL_METRIC
 from tlscost.errors import InputError
 from tlscost.folder import (
@@ -20,7 +22,8 @@ from tlscost.folder import (
     read_measurements,
     read_records,
 )
-from tlscost.levels import LEVELS
+from tlscost.levels import LEVEL_NAMES
+from tlscost.link_settings import LinkSettings
 from tlscost.manifest import (
     VOUCHED_FOR,
     Manifest,
@@ -30,9 +33,12 @@ from tlscost.manifest import (
     read_manifest,
     target_of,
 )
-from tlscost.reference import reference_folder
-from tlscost.suites import catalogue
+from tlscost.measurements import Cell
+from tlscost.reference import is_reference
+from tlscost.selection import Selection
+from tlscost.suites import TLS13_KEY_EXCHANGES, catalogue
 from tlscost.targets import HOST, shares_sha_unit
+from tlscost.variants import TLS13
 from tlscost.wording import board_text
 
 
@@ -52,8 +58,9 @@ class Dataset:
     def read(folder: Path, *, lazily: bool = False) -> "Dataset":
         manifest = read_manifest(folder)
         measurements = read_measurements(folder, lazily=lazily)
+        peers = PEERS[:1] if manifest.get("server") else PEERS
         return Dataset(
-            folder, manifest, measurements, read_records(folder), read_footprints(folder)
+            folder, manifest, measurements, read_records(folder), read_footprints(folder), peers
         )
 
     @property
@@ -73,9 +80,23 @@ class Dataset:
         return is_from_port(self.manifest)
 
     @property
+    def server(self) -> str:
+        """The one that `run --connect` spoke to, or nothing."""
+        return str(self.manifest.get("server") or "")
+
+    @property
+    def has_stand_in(self) -> bool:
+        certificates = self.manifest.get("certificates")
+        return isinstance(certificates, dict) and certificates.get("stand_in") is True
+
+    @property
+    def cells(self) -> set[Cell]:
+        return {cell for cell, _ in self.measurements}
+
+    @property
     def levels(self) -> list[str]:
         present = {cell.level for cell, _ in self.measurements}
-        return [level for level in LEVELS if level in present]
+        return [level for level in LEVEL_NAMES if level in present]
 
     @property
     def suite_ids(self) -> set[int]:
@@ -84,27 +105,30 @@ class Dataset:
     def only(
         self,
         *,
-        levels: Collection[str] = LEVELS,
-        suite_ids: Collection[int] | None = None,
+        levels: Collection[str] = LEVEL_NAMES,
+        suites: Selection | None = None,
+        axes: CellFilter = ANY_CELL,
         peers: tuple[str, ...] | None = None,
     ) -> "Dataset":
-        ids = catalogue() if suite_ids is None else suite_ids
-        ciphers = {catalogue()[suite_id].cipher for suite_id in ids}
-        return replace(
-            self,
-            measurements={
-                (cell, engine): measurement
-                for (cell, engine), measurement in self.measurements.items()
-                if cell.level in levels and cell.suite_id in ids
-            },
-            records={key: each for key, each in self.records.items() if key[0] in ciphers},
-            peers=peers or self.peers,
-            parent=self.whole,
+        """Of the records, it keeps those of the suites' ciphers in the chosen protocols."""
+        chosen = self.where(
+            lambda cell: (
+                cell.level in levels
+                and (not suites or suites.holds(cell.suite))
+                and axes.holds(cell)
+            )
         )
+        ciphers = _ciphers_of(suites)
+        records = {
+            (cipher, engine, protocol): each
+            for (cipher, engine, protocol), each in self.records.items()
+            if (cipher, protocol == TLS13) in ciphers and protocol in (axes.protocols or [protocol])
+        }
+        return replace(chosen, records=records, peers=peers or self.peers)
 
-    def only_cells(self, cells: Collection[tuple[int, str]]) -> "Dataset":
-        """Each is a suite's id and a level. The records stay as they are."""
-        kept = {k: m for k, m in self.measurements.items() if (k[0].suite_id, k[0].level) in cells}
+    def where(self, holds: Callable[[Cell], bool]) -> "Dataset":
+        """The records stay as they are."""
+        kept = {key: each for key, each in self.measurements.items() if holds(key[0])}
         return replace(self, measurements=kept, parent=self.whole)
 
     @property
@@ -141,7 +165,7 @@ class Dataset:
                 f"{self.folder} holds no {metric}: an emulator counts instructions, which are "
                 "neither cycles nor time. A board at `tlscost run --port` gives those."
             )
-        if self.folder.resolve() == reference_folder().resolve():
+        if is_reference(self.folder):
             return InputError(
                 f"the reference results hold no {metric}. `tlscost run` times your own machine."
             )
@@ -149,6 +173,18 @@ class Dataset:
         where = ", where `tlscost doctor` finds hardware counters" if metric == "cycles" else ""
         return InputError(
             f"{self.folder} holds no {metric}. Add it with `tlscost run --engines {engine}`{where}."
+        )
+
+    def no_such_cell(self, axes: CellFilter) -> InputError:
+        absent = axes.absent_from(self.whole.cells)
+        if not absent:
+            flags = ", ".join(["--suites", "--levels", *axes.by_flag])
+            return InputError(
+                f"{self.folder} holds no such cell. Widen {flags} and --peer, or run them."
+            )
+        return InputError(
+            f"{self.folder} holds no such cell: none has {' or '.join(absent)}. "
+            "Leave that out, or pass it to `tlscost run`."
         )
 
     def derived(self, metric: str) -> list[PeerMetric]:
@@ -167,7 +203,15 @@ class Dataset:
         frame = self.frame(view, metric)
         frame = frame[frame["status"] == "ok"]
         details = [column for column in ("operation", "message") if column in frame]
-        return frame.drop_duplicates(["suite_id", "level", "peer", *details])
+        return frame.drop_duplicates([*HANDSHAKE, "peer", *details])
+
+    def measured_cells(self, metric: str) -> dict[Cell, dict[str, Row]]:
+        """The same rows of `handshakes`, by cell and peer."""
+        frame, peers = self.measured("handshakes", metric), self.derived(metric)
+        cells: dict[Cell, dict[str, Row]] = {}
+        for index, row in zip(frame.index, rows_of(frame), strict=True):
+            cells.setdefault(peers[index].cell, {})[row["peer"]] = row
+        return cells
 
     @property
     def board_labels(self) -> dict[str, Any]:
@@ -192,14 +236,15 @@ class Dataset:
 
     def unmeasured(self, metric: str) -> list[str]:
         """A remark, if some cells have run under another engine alone."""
-        cells = {cell for cell, _ in self.measurements}
+        cells = self.cells
         covered = {cell for cell, engine in self.measurements if engine in METRICS[metric]}
         remark = f"{len(cells - covered)} of {len(cells)} cells have no {metric} yet"
         return [f"{remark}, and are left out."] if cells != covered else []
 
-    def failures(self, metric: str) -> list[str]:
+    def failures(self, metric: str, levels: Collection[str] = LEVEL_NAMES) -> list[str]:
         """A remark for each reason that rows have no numbers."""
-        reasons = Counter(peer.labels["reason"] for peer in self.derived(metric) if not peer.costs)
+        blank = (p for p in self.derived(metric) if not p.costs and p.cell.level in levels)
+        reasons = Counter(peer.labels["reason"] for peer in blank)
         return [f"Without numbers, {count} rows: {reason}" for reason, count in reasons.items()]
 
     def without_path(self, error: object) -> str:
@@ -207,7 +252,19 @@ class Dataset:
         return str(error).replace(f"{self.folder} ", "this run ")
 
     def provenance(self, *metrics: str) -> str:
-        """Where the numbers come from, in a sentence."""
+        """Where the numbers come from, and under what conditions."""
+        return " ".join([self._source(metrics), *self._conditions()])
+
+    def _conditions(self) -> list[str]:
+        link = LinkSettings.of(self.manifest).words
+        return [
+            *[f"Against the server at {self.server}."] * bool(self.server),
+            *["The chain is a stand-in, with the real one's key types and sizes."]
+            * self.has_stand_in,
+            *[f"With {link}."] * bool(link),
+        ]
+
+    def _source(self, metrics: tuple[str, ...]) -> str:
         if self.target != HOST:
             is_counted = bool(metrics) and not self.is_from_board
             return self._device_provenance() + " Instructions are not time." * is_counted
@@ -254,3 +311,13 @@ class Dataset:
         if self.target == HOST:
             return "A microcontroller's proportions differ; --target esp32c3 answers for one."
         return "" if self.is_from_board else "No board ran this."
+
+
+def _ciphers_of(suites: Selection | None) -> set[tuple[str, bool]]:
+    """Each with whether it is TLS 1.3's, where a key exchange stands for all suites."""
+    takes_tls13 = suites and not suites.key_exchanges.isdisjoint(TLS13_KEY_EXCHANGES)
+    return {
+        (suite.cipher, suite.is_tls13)
+        for suite in catalogue().values()
+        if not suites or suites.holds(suite) or (suite.is_tls13 and takes_tls13)
+    }

@@ -4,19 +4,26 @@ from dataclasses import replace
 
 import pandas as pd
 
+from tlscost.analysis.axes import VARIANT
 from tlscost.analysis.costs import Weigher
 from tlscost.analysis.dataset import Dataset
 from tlscost.analysis.handshake_shares import handshake_shares
 from tlscost.analysis.sections import Row, Section, frame_of, percent, rows_of
 from tlscost.callgrind import Profile, read_profile
+from tlscost.cell_filter import group_choice
 from tlscost.cost_model import COMPONENTS, METRICS
 from tlscost.folder import raw_profile_path
+from tlscost.groups import OF_THE_LEVEL
+from tlscost.levels import OWN
 from tlscost.manifest import is_imported
 from tlscost.measurements import Cell
+from tlscost.reference import series_of
 from tlscost.targets import HOST
-from tlscost.wording import UNITS, amount
+from tlscost.variants import Variant
+from tlscost.wording import UNITS, amount, brief
 
 _LABELS = ["suite_id", "suite", "level", "payload_bytes", "peer", "metric", "origin"]
+_AXES = ["key_exchange", *VARIANT, "group"]
 
 
 def explain(data: Dataset, cell: Cell, metric: str, top: int) -> tuple[list[Section], list[str]]:
@@ -31,9 +38,16 @@ def explain(data: Dataset, cell: Cell, metric: str, top: int) -> tuple[list[Sect
         )
         operations.sort(key=lambda row: -row["cost"])
         total = amount(handshake["total"], metric)
+        order = "by message, in order"
+        if handshake["longest_step"]:
+            longest = amount(handshake["longest_step"], metric)
+            order += f"; the longest step is {longest}, in {handshake['longest_step_name']}"
+        waiting = ""
+        if handshake["waiting_ns"] is not None:
+            waiting = f", and {brief(handshake['waiting_ns'], 'cpu_ns')} of waiting"
         sections += [
-            _section(handshake, "component", parts, f"{total} in the handshake"),
-            _section(handshake, "message", messages, "by message, in order"),
+            _section(handshake, "component", parts, f"{total} in the handshake{waiting}"),
+            _section(handshake, "message", messages, order),
             _section(handshake, "operation", operations, "by operation", "component"),
         ]
         path = raw_profile_path(data.folder, cell, peer)
@@ -42,7 +56,7 @@ def explain(data: Dataset, cell: Cell, metric: str, top: int) -> tuple[list[Sect
         elif handshake["engine"] != "callgrind":
             remarks.append("Only callgrind sees functions: for those, pass --metric cest.")
         elif not path.is_file():
-            run = f"`tlscost run --suites {cell.suite_id} --levels {cell.level} --out NEW`"
+            run = _run_of(cell)
             remarks.append(
                 f"{data.folder} has no raw profile of this cell, so no functions are listed. "
                 f"{'Importing again' if is_imported(data.manifest) else run} brings one."
@@ -59,16 +73,32 @@ def explain(data: Dataset, cell: Cell, metric: str, top: int) -> tuple[list[Sect
     return sections, list(dict.fromkeys(remarks))
 
 
+def _run_of(cell: Cell) -> str:
+    if cell.level == OWN:
+        return "The same `tlscost run`, with a new --out,"
+    flags = {
+        "--library": series_of(cell.library),
+        "--suites": cell.suite_id,
+        "--levels": cell.level,
+        **dict(zip(("--protocol", "--resume", "--client-auth"), cell.variant, strict=True)),
+        "--groups": group_choice(cell),
+        "--key-exchanges": cell.key_exchange,
+    }
+    usual = ("2.28", *Variant(), OF_THE_LEVEL, None)
+    typed = " ".join(f"{flag} {value}" for flag, value in flags.items() if value not in usual)
+    return f"`tlscost run {typed} --out NEW`"
+
+
 def _of_peer(frame: pd.DataFrame, peer: str) -> list[Row]:
     return rows_of(frame[frame["peer"] == peer])
 
 
 def _section(handshake: Row, name: str, rows: list[Row], title: str, *details: str) -> Section:
-    labels = {label: handshake[label] for label in _LABELS}
+    labels = {label: handshake[label] for label in (*_LABELS, *_AXES)}
     rows = [{"share_percent": percent(r["cost"], handshake["total"]), **r, **labels} for r in rows]
     shown = [name, *details, "cost", "share_percent"]
     title = f"{handshake['peer'].capitalize()}: {title}"
-    return Section(frame_of(rows, [*_LABELS, *shown]), shown, title=title, name=name)
+    return Section(frame_of(rows, [*_LABELS, *shown, *_AXES]), shown, title=title, name=name)
 
 
 def _functions(data: Dataset, handshake: Row, profile: Profile, top: int) -> Section:

@@ -2,22 +2,24 @@
 
 import pandas as pd
 
+from tlscost.analysis.axes import SETTING
 from tlscost.analysis.means import SOURCE
 
 _TERMS = ["baseline", "auth", "pfs", "certificate"]
 
 
 def formula_by_key_exchange(handshakes: pd.DataFrame, psk: pd.DataFrame) -> pd.DataFrame:
-    """The baseline is the mean of the PSK handshakes at that level, for that peer."""
+    """The baseline is the mean PSK handshake of that level, peer, protocol and resumption."""
     keys = ["key_exchange", "level", "peer"]
-    groups = handshakes.groupby([*keys, *SOURCE], sort=False)
+    groups = handshakes.groupby([*keys, *SOURCE, *SETTING], sort=False, dropna=False)
     means = groups.agg(
         suites=("total", "count"), **{name: (name, "mean") for name in ("total", *_TERMS[1:])}
     )
-    baseline = psk.groupby(["level", "peer"]).agg(baseline=("total", "mean")).reset_index()
-    frame = means.reset_index().merge(baseline, on=["level", "peer"], how="left")
+    alike = ["level", "peer", "protocol", "resume"]
+    baseline = psk.groupby(alike).agg(baseline=("total", "mean")).reset_index()
+    frame = means.reset_index().merge(baseline, on=alike, how="left")
     frame["formula"] = frame[_TERMS].sum(axis="columns", skipna=False)
     frame["residual"] = frame["total"] - frame["formula"]
     frame["residual_percent"] = 100 * frame["residual"] / frame["total"].where(frame["total"] > 0)
     results = ["formula", "total", "residual", "residual_percent"]
-    return frame[[*keys, "suites", *_TERMS, *results, *SOURCE]]
+    return frame[[*keys, "suites", *_TERMS, *results, *SOURCE, *SETTING]]

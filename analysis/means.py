@@ -2,10 +2,11 @@
 
 import pandas as pd
 
-from tlscost.analysis.sections import frame_of, rows_of
+from tlscost.analysis.axes import SCENARIO, SETTING, scenarios
+from tlscost.analysis.sections import Row, frame_of, rows_of
 from tlscost.analysis.views import AXES
 from tlscost.cost_model import BOTH, COMPONENT_OF, COMPONENTS
-from tlscost.levels import LEVELS
+from tlscost.levels import LEVEL_NAMES
 
 SOURCE = ["metric", "origin", "engine"]
 # The dearer operation of each pair comes first.
@@ -24,10 +25,13 @@ def by_key_exchange(frame: pd.DataFrame) -> pd.DataFrame:
     value = "total" if is_handshakes else "cost"
     details = [column for column in ("operation", "component", "message") if column in frame]
     keys = ["key_exchange", "level", "peer", *details]
-    labels = [*SOURCE, *AXES, "payload_bytes", "reply_bytes"]
-    extras = [*COMPONENTS, "setup", "heap_peak_bytes", "stack_peak_bytes", "sent_bytes"]
+    labels = [*SOURCE, *AXES, "payload_bytes", "reply_bytes", "group", "group_choice"]
+    extras = [
+        *(*COMPONENTS, "setup", "heap_peak_bytes", "stack_peak_bytes", "sent_bytes"),
+        *("round_trips", "longest_step", "waiting_ns"),
+    ]
     # A suite without numbers keeps a blank row only where no other stands for its key exchange.
-    measured = frame.groupby(keys[:3], dropna=False)[value].transform("count")
+    measured = frame.groupby([*keys[:3], *SETTING], dropna=False)[value].transform("count")
     frame = frame[frame[value].notna() | (measured == 0)]
     groups = frame.groupby([*keys, *labels], sort=False, dropna=False)
     means = groups.agg(
@@ -40,10 +44,10 @@ def by_key_exchange(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def by_operation(operations: pd.DataFrame) -> pd.DataFrame:
-    """Means over every handshake, of either peer, that runs the operation."""
+    """Means over every handshake, of either peer, that runs the operation in one scenario."""
     keys = ["operation", "component", "level"]
     means = (
-        operations.groupby([*keys, *SOURCE])
+        operations.groupby([*keys, *SOURCE, *SCENARIO], sort=False)
         .agg(
             peer=("peer", "first"),
             peers=("peer", "nunique"),
@@ -54,14 +58,24 @@ def by_operation(operations: pd.DataFrame) -> pd.DataFrame:
         .reset_index()
     )
     means["peer"] = means["peer"].where(means["peers"] == 1, BOTH)
-    order = {name: index for index, name in enumerate([*COMPONENT_OF, *LEVELS])}
-    means = means.sort_values(["operation", "level"], key=lambda column: column.map(order))
-    return means[[*keys, "peer", "handshakes", "cost", "stdev", *SOURCE]]
+    order = {name: index for index, name in enumerate([*COMPONENT_OF, *LEVEL_NAMES])}
+    means = means.assign(
+        by_scenario=means.groupby(SCENARIO, sort=False).ngroup(),
+        by_operation=means["operation"].map(order),
+        by_level=means["level"].map(order),
+    ).sort_values(["by_scenario", "by_operation", "by_level"])
+    return means[[*keys, "peer", "handshakes", "cost", "stdev", *SOURCE, *SCENARIO]]
 
 
 def operation_pairs(operations: pd.DataFrame) -> pd.DataFrame:
-    means = {(row["operation"], row["level"]): row for row in rows_of(by_operation(operations))}
-    rows = [
+    rows = [row for _, part in scenarios(by_operation(operations)) for row in _pairs(part)]
+    costs = ["first_cost", "second_cost", "sum", "ratio"]
+    return frame_of(rows, ["first", "second", "level", *costs, *SOURCE, *SCENARIO])
+
+
+def _pairs(of_one_scenario: pd.DataFrame) -> list[Row]:
+    means = {(row["operation"], row["level"]): row for row in rows_of(of_one_scenario)}
+    return [
         {
             **one,
             "first": first,
@@ -72,8 +86,6 @@ def operation_pairs(operations: pd.DataFrame) -> pd.DataFrame:
             "ratio": one["cost"] / other["cost"] if other["cost"] else None,
         }
         for first, second in PAIRS
-        for level in LEVELS
+        for level in LEVEL_NAMES
         if (one := means.get((first, level))) and (other := means.get((second, level)))
     ]
-    costs = ["first_cost", "second_cost", "sum", "ratio"]
-    return frame_of(rows, ["first", "second", "level", *costs, *SOURCE])

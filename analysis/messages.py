@@ -1,22 +1,37 @@
 """Names the handshake message that each of mbedTLS's steps works on."""
 
-from tlscost.suites import Suite
+from tlscost.cost_model import REPEAT
+from tlscost.measurements import Cell
+from tlscost.variants import TLS13
 
-# mbedTLS steps through every message of TLS 1.2, sent or not, and some of those steps do a
-# neighbour's work: the client derives its keys in the step for CertificateVerify.
-_ABSENT_MESSAGES = {
-    "hello_request": "client_hello",
+_ALWAYS_ABSENT = {"hello_request": "client_hello", "flush": "wrapup"}
+# mbedTLS steps through every message, sent or not, and some of those steps do a neighbour's
+# work: the client of TLS 1.2 derives its keys in the step for CertificateVerify.
+_WITHOUT_CLIENT_CERTIFICATE = {
     "certificate_request": "server_hello_done",
     "client_certificate": "client_key_exchange",
     "certificate_verify": "client_key_exchange",
-    "flush": "wrapup",
+}
+_TLS13_WITHOUT_CLIENT_CERTIFICATE = {
+    "certificate_request": "server_certificate",
+    "client_certificate": "client_finished",
+    "client_certificate_verify": "client_finished",
 }
 
 
-def message_of(step: str, suite: Suite) -> str:
+def message_of(step: str, cell: Cell) -> str:
+    """The pieces of a step that ran in several are one message."""
+    step, suite = step.partition(REPEAT)[0], cell.suite
+    if step in _ALWAYS_ABSENT:
+        return _ALWAYS_ABSENT[step]
+    is_mutual = cell.client_auth == "yes" and cell.resume == "none"
+    if cell.protocol == TLS13:
+        return step if is_mutual else _TLS13_WITHOUT_CLIENT_CERTIFICATE.get(step, step)
     if step == "server_certificate" and not suite.has_certificate:
         return "server_hello"
     if step == "server_key_exchange" and not suite.forward_secrecy:
         # A static ECDH key is loaded here, from the certificate.
-        return "server_certificate" if suite.agreement else "server_hello_done"
-    return _ABSENT_MESSAGES.get(step, step)
+        if suite.agreement:
+            return "server_certificate"
+        return "certificate_request" if is_mutual else "server_hello_done"
+    return step if is_mutual else _WITHOUT_CLIENT_CERTIFICATE.get(step, step)

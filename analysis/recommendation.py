@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from tlscost.analysis import caveats, snippets
-from tlscost.analysis.connections import DATA, Connection, Pool, cost_connections
+from tlscost.analysis import caveats, other_ways, snippets
+from tlscost.analysis.axes import SCENARIO, SETTING, with_axes
+from tlscost.analysis.connections import DATA, Connection, Pool, competing, cost_connections
 from tlscost.analysis.dataset import Dataset
 from tlscost.analysis.requirements import (
     Requirement,
@@ -18,6 +19,7 @@ from tlscost.errors import LimitError
 from tlscost.levels import LEVELS
 from tlscost.manifest import optimisation_of
 from tlscost.needs import Needs
+from tlscost.variants import Variant
 from tlscost.wording import SIDE_NAMES, UNITS, amount, counted, excess, yes_no
 
 DEFAULT_TOP = 5
@@ -35,7 +37,7 @@ _COLUMNS = [
         "macro",
         "openssl_name",
     ),
-    *("flash_bytes", "flash_origin"),
+    *("flash_bytes", "flash_origin", "client_auth", "group_choice", "round_trips"),
 ]
 _PARTS = {
     "overhead": "key derivation and hashing",
@@ -56,7 +58,9 @@ class Recommendation:
     warnings: list[str]
     notes: list[str]
     ranking: Section
-    comparisons: list[Section]  # other key exchanges, and the price of each requirement
+    comparisons: list[
+        Section
+    ]  # other key exchanges and ways to connect, and the price of each requirement
     c_list: str
     openssl_string: str
     openssl_notes: list[str]
@@ -65,7 +69,7 @@ class Recommendation:
 
 def recommend(data: Dataset, metric: str, needs: Needs, top: int | None) -> Recommendation:
     """Raises LimitError, naming what is in the way, if nothing fits."""
-    pool = cost_connections(data, metric, needs)
+    pool = cost_connections(competing(data, needs), metric, needs)
     requirements = requirements_of(needs, pool.connections)
     fitting = passing(pool.connections, requirements)
     if not fitting:
@@ -74,26 +78,37 @@ def recommend(data: Dataset, metric: str, needs: Needs, top: int | None) -> Reco
         raise LimitError(" ".join(["nothing fits.", in_the_way, *smaller, *pool.remarks]).strip())
     best = fitting[0]
     rows = [_row(rank, each, fitting, needs, pool) for rank, each in enumerate(fitting, 1)]
-    # Another key exchange needs other credentials, so a list to paste keeps to one.
-    alike = [c for c in fitting[:top] if c.suite.key_exchange == best.suite.key_exchange]
+    # Anything else needs other credentials or settings, so a list to paste keeps to these.
+    shared = ("key_exchange", "level", *SCENARIO)
+    alike = [c for c in fitting[:top] if all(c.labels[n] == best.labels[n] for n in shared)]
     # Each further cipher takes flash, which no link has held against the limit.
     alike = alike if needs.max_flash_bytes is None else [best]
-    pasted = {each.suite: each.warning for each in alike if each.level == best.level}
-    comparisons = [_key_exchanges(rows), _prices(pool, requirements, best)]
+    pasted = {each.suite: each.warning for each in alike}
+    ways = other_ways.other_ways(data.whole, metric, best.cell, needs)
+    comparisons = [
+        _runners_up(rows, ["key_exchange"], "The cheapest of each other key exchange"),
+        _runners_up(rows, SCENARIO, "The cheapest with each other protocol or group"),
+        other_ways.section(ways),
+        _prices(pool, requirements, best),
+    ]
     side = SIDE_NAMES[needs.optimize_for]
     origins = f"handshake {best.labels['origin']}" + ", data predicted" * bool(pool.payload_bytes)
     return Recommendation(
         best,
-        f"{best.suite.name} at level {best.level} ({_keys(best)})",
+        f"{best.suite.name} at level {best.level} ({_keys(best, pool)})",
         f"{amount(best.cost, metric)} per connection for {side} ({origins})",
         rows[0]["reason"],
-        caveats.warnings(fitting),
-        [*caveats.near_misses(best, pool, requirements), *caveats.notes(fitting, pool, needs)],
+        caveats.warnings(fitting, needs),
+        [
+            *other_ways.resumption_notes(ways, best.cell, metric, needs),
+            *caveats.near_misses(best, pool, requirements),
+            *caveats.notes(fitting, pool, needs),
+        ],
         _ranking(rows[:top], len(rows), _caption(data, metric, needs, pool)),
         [section for section in comparisons if len(section.frame)],
-        snippets.c_list(pasted),
+        snippets.c_settings(pasted, best.cell),
         snippets.openssl_string(list(pasted)),
-        snippets.openssl_notes(list(pasted), best.level),
+        snippets.openssl_notes(list(pasted), best.cell),
         pool.remarks,
     )
 
@@ -104,15 +119,20 @@ def _smaller_code(data: Dataset) -> str:
     return f"These sizes are for the {data.target}, at {level}{advice * (level != '-Os')}."
 
 
-def _keys(connection: Connection) -> str:
-    suite, level = connection.suite, LEVELS[connection.level]
-    parts = ["a pre-shared key"] * ("PSK" in suite.key_exchange)
-    if suite.has_certificate:
-        key = level.curve if suite.has_ec_key else f"RSA-{level.modulus_bits}"
-        parts.append(f"server key {key}")
+def _keys(connection: Connection, pool: Pool) -> str:
+    cell, suite, level = connection.cell, connection.suite, LEVELS.get(connection.level)
+    is_classic = all(each.cell.variant == Variant() for each in pool.connections)
+    parts = [cell.variant.words * (not is_classic), cell.key_exchange]
+    parts += ["a pre-shared key"] * ("PSK" in suite.key_exchange)
+    if suite.has_certificate and level:
+        parts.append(
+            f"server key {level.curve if suite.has_ec_key else f'RSA-{level.modulus_bits}'}"
+        )
+    elif suite.has_certificate:
+        parts.append("the server's own chain")
     if suite.forward_secrecy:
-        parts.append(f"group {connection.labels['group']}")
-    return ", ".join(parts)
+        parts.append(f"group {cell.group}")
+    return ", ".join(filter(None, parts))
 
 
 def _row(rank: int, each: Connection, fitting: list[Connection], needs: Needs, pool: Pool) -> Row:
@@ -172,16 +192,19 @@ def _ranking(rows: list[Row], count: int, caption: str) -> Section:
         rows, "cost", "handshake", "data", "heap_peak_bytes", "flash_bytes", "wire_bytes", "warning"
     )
     title = f"The cheapest {len(rows)} of {count}" if len(rows) < count else "All that fit"
-    return Section(frame_of(rows, _COLUMNS), ["rank", "suite", *levels, *figures], caption, title)
+    frame = frame_of(rows, _COLUMNS)
+    return Section(frame, with_axes(frame, ["rank", "suite", *levels, *figures]), caption, title)
 
 
-def _key_exchanges(rows: list[Row]) -> Section:
-    cheapest: dict[str, Row] = {}
+def _runners_up(rows: list[Row], axes: list[str], title: str) -> Section:
+    cheapest: dict[tuple[str, ...], Row] = {}
     for row in rows:
-        cheapest.setdefault(row["key_exchange"], row)
-    others = [{**row, "against_first": row["reason"]} for row in list(cheapest.values())[1:]]
-    shown = ["rank", "suite", "cost", "against_first", *_present(others, "warning")]
-    return Section(frame_of(others, shown), shown, title="The cheapest of each other key exchange")
+        cheapest.setdefault(tuple(row[name] for name in axes), row)
+    listed = [{**row, "against_first": row["reason"]} for row in cheapest.values()]
+    shown = ["rank", "suite", "cost", "against_first", *_present(listed[1:], "warning")]
+    # The first row is not shown, but helps to decide which axes are.
+    frame = frame_of(listed, [*shown, "key_exchange", *SETTING])
+    return Section(frame.iloc[1:], with_axes(frame, shown), title=title)
 
 
 def _prices(pool: Pool, requirements: list[Requirement], best: Connection) -> Section:
@@ -196,7 +219,7 @@ def _prices(pool: Pool, requirements: list[Requirement], best: Connection) -> Se
                 "requirement": requirement.name,
                 "adds": extra,
                 "adds_percent": percent(extra, freer.cost),
-                "cheapest_without_it": freer.suite.name + at_level if extra else "the same",
+                "cheapest_without_it": freer.name + at_level if extra else "the same",
             }
         )
     columns = ["requirement", "adds", "adds_percent", "cheapest_without_it"]

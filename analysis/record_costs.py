@@ -13,10 +13,12 @@ from tlscost.cost_model import DIRECTIONS, FULL_RECORD_BYTES, METRICS
 from tlscost.folder import Records
 from tlscost.record_measurements import RecordMeasurement, Transfer
 from tlscost.suites import Suite
+from tlscost.variants import PROTOCOLS, TLS12
 from tlscost.wording import yes_no
 
 _STRAIGHT_FROM_BYTES = 512
 _WORST_MISS_OF_A_LONG_RECORD = 0.5
+_PADDING_BLOCKS = (16, 2, 4, 8, 32, 64, 128, 256)
 _LABELS = ["cipher", "direction", "status", "reason", "origin", "metric"]
 _DETAILS = ["encrypt_then_mac", "suite_id", "suite", "target", "library", "protocol", "engine"]
 
@@ -97,22 +99,43 @@ class RecordCurve:
         full_records, rest = divmod(size_bytes, record_bytes)
         return full_records * self._framed(record_bytes) + (self._framed(rest) if rest else 0)
 
-    def _framed(self, size_bytes: int) -> int:
+    def _framed(self, size_bytes: int, padding: tuple[int, int] | None = None) -> int:
         """One record on the wire: the first that was measured, grown by whole blocks."""
-        cipher, first = self.suite.cipher, self.transfers[0]
-        block = (8 if "DES" in cipher else 16) if self.suite.is_cbc else 1
-        # Without the extension the MAC is padded too. Only SHA-1's is no multiple of a block.
-        mac = 20 if cipher.endswith("-SHA") and not self.encrypt_then_mac else 0
+        (block, mac), first = padding or self._padding, self.transfers[0]
         blocks_more = (size_bytes + mac) // block - (first.size_bytes + mac) // block
         return first.wire_bytes + block * blocks_more
 
+    @cached_property
+    def _padding(self) -> tuple[int, int]:
+        """The block that records are padded to, and the bytes of MAC that are padded with them.
 
-Curves = dict[str, dict[str, RecordCurve]]  # by cipher, then direction
+        TLS 1.3 and connection ids pad to a block that the build sets, so the sizes decide.
+        """
+        cipher = self.suite.cipher
+        block = (8 if "DES" in cipher else 16) if self.suite.is_cbc else 1
+        # Without the extension the MAC is padded too. Only SHA-1's is no multiple of a block.
+        mac = 20 if cipher.endswith("-SHA") and not self.encrypt_then_mac else 0
+        candidates = [(block, mac), *((each, 0) for each in _PADDING_BLOCKS)]
+        singles = [each for each in self.transfers if each.records == 1]
+        return min(
+            candidates,
+            key=lambda padding: sum(
+                self._framed(each.size_bytes, padding) != each.wire_bytes for each in singles
+            ),
+        )
 
 
-def record_curves(records: Records, metric: str) -> Curves:
-    found = {m.cell.suite.cipher: _curves(m, metric) for m in _sources(records, metric)}
+Curves = dict[str, dict[str, RecordCurve]]  # of one protocol: by cipher, then direction
+
+
+def record_curves(records: Records, metric: str, protocol: str = TLS12) -> Curves:
+    sources = (m for m in _sources(records, metric) if m.cell.protocol == protocol)
+    found = {m.cell.suite.cipher: _curves(m, metric) for m in sources}
     return {cipher: curves for cipher, curves in found.items() if curves}
+
+
+def curves_by_protocol(records: Records, metric: str) -> dict[str, Curves]:
+    return {protocol: record_curves(records, metric, protocol) for protocol in PROTOCOLS}
 
 
 def record_fits(records: Records, *metrics: str) -> pd.DataFrame:
@@ -163,7 +186,7 @@ def _points(curve: RecordCurve) -> list[Row]:
 
 
 def _sources(records: Records, metric: str) -> list[RecordMeasurement]:
-    kinds = sorted({(protocol, cipher) for cipher, _, protocol in records})
+    kinds = sorted({(p, c) for c, _, p in records}, key=lambda k: (PROTOCOLS.index(k[0]), k[1]))
     found = ([records[c, e, p] for e in METRICS[metric] if (c, e, p) in records] for p, c in kinds)
     return [by_preference[0] for by_preference in found if by_preference]
 

@@ -1,14 +1,19 @@
 """Needs as tests of a connection: which pass, what each test costs, and which is in the way."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
 
+from tlscost.analysis.axes import is_weaker
 from tlscost.analysis.connections import Connection
+from tlscost.cell_filter import CellFilter
 from tlscost.errors import InputError
+from tlscost.levels import OWN
 from tlscost.needs import Needs
+from tlscost.selection import Selection
 
-SHIPPABLE_LEVELS = ("normal", "high", "very-high")
+SHIPPABLE_LEVELS = ("normal", "high", "very-high", OWN)
 
 
 @dataclass(frozen=True)
@@ -25,15 +30,28 @@ def passing(pool: Iterable[Connection], tests: Iterable[Requirement]) -> list[Co
     return [each for each in pool if all(test.holds(each) for test in requirements)]
 
 
+def levels_of(needs: Needs, measured: Collection[str]) -> tuple[str, ...]:
+    return needs.levels or (_default_level(measured),)
+
+
+def _default_level(measured: Collection[str]) -> str:
+    return next((level for level in SHIPPABLE_LEVELS if level in measured), SHIPPABLE_LEVELS[0])
+
+
 def requirements_of(needs: Needs, pool: list[Connection]) -> list[Requirement]:
-    accepted = needs.accepted or frozenset()
+    accepted = needs.accepted or Selection()
     switches: list[tuple[bool, str, Callable[[Connection], bool]]] = [
         (needs.pfs, "--pfs", lambda c: c.suite.forward_secrecy),
         (needs.asymmetric_auth, "--asymmetric-auth", lambda c: c.suite.has_certificate),
         (needs.aead, "--aead", lambda c: c.suite.is_aead),
         (needs.no_deprecated, "--no-deprecated", lambda c: not c.suite.ietf_objects),
-        (needs.accepted is not None, "--suites", lambda c: c.suite.id in accepted),
+        (needs.accepted is not None, "--suites", lambda c: accepted.holds(c.suite)),
     ]
+    for axis in (
+        CellFilter(groups=needs.axes.groups),
+        CellFilter(key_exchanges=needs.axes.key_exchanges),
+    ):
+        switches += [(True, flag, partial(_is_among, axis)) for flag in axis.flags]
     found = [_level(needs, pool)]
     found += [Requirement(name, holds, _would_fit) for asked, name, holds in switches if asked]
     limits: list[tuple[str, int | None, Callable[[Connection], int | None]]] = [
@@ -42,6 +60,15 @@ def requirements_of(needs: Needs, pool: list[Connection]) -> list[Requirement]:
         ("--max-wire-bytes", needs.max_wire_bytes, lambda c: c.wire_bytes),
     ]
     found += [_limit(flag, most, of, pool) for flag, most, of in limits if most is not None]
+    if not all(map(_is_strong_enough, pool)):
+        found.append(
+            Requirement(
+                "the level's strength",
+                _is_strong_enough,
+                lambda left: f"{left[0].cell.group} is weaker than level {left[0].level}'s group",
+                is_priced=False,
+            )
+        )
     if not needs.allow_insecure:
         found.append(
             Requirement(
@@ -78,14 +105,21 @@ def obstacles(pool: list[Connection], requirements: list[Requirement]) -> str:
     return f"In the way: {'; or else '.join(found)}."
 
 
+def _is_among(axis: CellFilter, connection: Connection) -> bool:
+    return axis.holds(connection.cell)
+
+
+def _is_strong_enough(connection: Connection) -> bool:
+    return not is_weaker(connection.cell.group, connection.level)
+
+
 def _would_fit(fitting: list[Connection]) -> str:
-    return f"without it, {fitting[0].suite.name} fits"
+    return f"without it, {fitting[0].name} fits"
 
 
 def _level(needs: Needs, pool: list[Connection]) -> Requirement:
     measured = {each.level for each in pool}
-    default = next((level for level in SHIPPABLE_LEVELS if level in measured), SHIPPABLE_LEVELS[0])
-    levels = needs.levels or (default,)
+    levels = levels_of(needs, measured)
 
     def way_out(fitting: list[Connection]) -> str:
         level = fitting[0].level
@@ -96,7 +130,7 @@ def _level(needs: Needs, pool: list[Connection]) -> Requirement:
         f"--level {','.join(levels)}",
         lambda c: c.level in levels,
         way_out,
-        is_priced=not {"low", default} & set(levels),
+        is_priced={"low", _default_level(measured)}.isdisjoint(levels),
     )
 
 
@@ -105,14 +139,14 @@ def _limit(
 ) -> Requirement:
     if any(size_of(each) is None for each in pool):
         raise InputError(
-            f"{flag} needs a figure that imported files do not hold. "
+            f"{flag} needs a figure that imported files and `run --connect` do not give. "
             "Leave it out, or measure with `tlscost run`."
         )
 
     def way_out(fitting: list[Connection]) -> str:
         alike = [each for each in fitting if each.level == fitting[0].level]
         nearest = min(alike, key=lambda each: size_of(each) or 0)
-        return f"the least is {size_of(nearest):,} bytes, with {nearest.suite.name}"
+        return f"the least is {size_of(nearest):,} bytes, with {nearest.name}"
 
     return Requirement(
         f"{flag} {most}", lambda c: (size_of(c) or 0) <= most, way_out, size_of=size_of

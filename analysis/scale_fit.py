@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from tlscost.analysis.axes import scenarios
 from tlscost.analysis.sections import Row
 
 STATISTICS = [
@@ -17,6 +18,13 @@ def with_fit(frame: pd.DataFrame, given: str, wanted: str) -> pd.DataFrame:
     frame = frame[(frame[given] > 0) & (frame[wanted] > 0)]
     fitted = frame[given] * _scale(frame, given, wanted) if len(frame) else frame[given]
     return frame.assign(fitted=fitted, error_percent=100 * (fitted / frame[wanted] - 1))
+
+
+def with_fit_by_scenario(frame: pd.DataFrame, given: str, wanted: str) -> pd.DataFrame:
+    """Each variant and choice of group has a factor of its own."""
+    parts = [with_fit(part, given, wanted) for _, part in scenarios(frame)]
+    filled = [part for part in parts if len(part)]
+    return pd.concat(filled) if filled else with_fit(frame, given, wanted)
 
 
 def worst_first(frame: pd.DataFrame, wanted: str) -> pd.DataFrame:

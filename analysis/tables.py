@@ -6,17 +6,21 @@ from dataclasses import dataclass
 import pandas as pd
 
 from tlscost.analysis import agreement, footprint, means
+from tlscost.analysis.axes import with_axes
 from tlscost.analysis.break_even import break_even_by_key_exchange, break_even_by_suite
-from tlscost.analysis.cost_groups import cost_groups
+from tlscost.analysis.cost_groups import cost_groups, weaker_groups
 from tlscost.analysis.dataset import Dataset
 from tlscost.analysis.formula import formula_by_key_exchange
 from tlscost.analysis.growth import growth_by_key_exchange, growth_by_operation
-from tlscost.analysis.record_costs import record_curves, record_fits, record_sizes
+from tlscost.analysis.record_costs import curves_by_protocol, record_fits, record_sizes
 from tlscost.analysis.sections import Section
+from tlscost.analysis.side_by_side import SHOWN, side_by_side
+from tlscost.cell_filter import CellFilter
 from tlscost.cost_model import COMPONENTS, DEFAULT_TOLERANCE_PERCENT, METRICS
 from tlscost.errors import InputError
+from tlscost.levels import OWN
 from tlscost.manifest import is_imported
-from tlscost.suites import catalogue, typical_suite
+from tlscost.suites import typical_suite
 from tlscost.targets import HOST
 from tlscost.wording import SHORT_UNITS, TIMINGS_DRIFT, UNITS
 
@@ -24,11 +28,18 @@ KEY_EXCHANGE, OPERATION = "key-exchange", "operation"
 
 _HIDDEN = (
     *("suite_id", "metric", "origin", "handshake_origin", "engine", "tolerance_percent"),
-    *("previous_cost", "target", "library", "protocol"),
+    *("previous_cost", "target", "library"),
 )
 _SHOWN_OF_CELLS = (
     *("suite", "key_exchange", "level", "payload_bytes", "reply_bytes", "peer", "suites"),
     *("operation", "component", "message", "cost", "total", *COMPONENTS),
+)
+_MEANINGS = {
+    "longest_step": "longest_step is the dearest single call of mbedtls_ssl_handshake_step.",
+    "waiting_ns": "waiting_ns is the median wall-clock wait for server and network, under papi.",
+}
+_RESUMED = (
+    "A resumed row is the second connection alone; its group and client_auth are the first one's."
 )
 
 
@@ -52,7 +63,8 @@ class Query:
         """The first line says what the numbers are, and gets their unit."""
         first = lines[0].replace("{unit}", UNITS[self.metric])
         caption = "\n".join([first, *lines[1:], self.data.provenance(self.metric)])
-        return Section(frame, [*(shown or _without_labels(frame)), *_gaps(frame)], caption)
+        columns = with_axes(frame, shown) if shown else _without_labels(frame)
+        return Section(frame, [*columns, *_gaps(frame)], caption)
 
 
 def tabulate(query: Query) -> list[Section]:
@@ -70,7 +82,7 @@ def _without_labels(frame: pd.DataFrame) -> list[str]:
     hidden = {*_HIDDEN, "status", "reason"}
     if "suite" in frame:
         hidden.add("suite" if "direction" in frame else "key_exchange")
-    return [column for column in frame.columns if column not in hidden]
+    return with_axes(frame, [column for column in frame.columns if column not in hidden])
 
 
 def _gaps(frame: pd.DataFrame) -> list[str]:
@@ -90,9 +102,10 @@ def _cells(query: Query) -> list[Section]:
         if frame["payload_bytes"].nunique() == 1:
             hidden.add("payload_bytes")
     shown = [column for column in _SHOWN_OF_CELLS if column in frame and column not in hidden]
-    if not query.by and "total" in frame and frame["heap_peak_bytes"].notna().any():
-        shown.append("heap_peak_bytes")
+    extras = ["waiting_ns"] if query.by else ["longest_step", "waiting_ns", "heap_peak_bytes"]
+    shown += [column for column in extras if column in frame and frame[column].notna().any()]
     lines = [f"{'Mean cost' if query.by else 'Cost'} per handshake, in {{unit}}."]
+    lines += _glossary(frame, shown)
     if not query.by and (frame["fits_ram"] == "no").any():
         shown.append("fits_ram")
         lines.append(
@@ -104,6 +117,21 @@ def _cells(query: Query) -> list[Section]:
             "Static ECDH (ECDH-RSA, ECDH-ECDSA) counts as pfs, but gives no forward secrecy."
         )
     return [query.section(frame, *lines, shown=shown)]
+
+
+def _glossary(frame: pd.DataFrame, shown: list[str]) -> list[str]:
+    lines = [line for column, line in _MEANINGS.items() if column in shown]
+    return lines + [_RESUMED] * bool((frame["resume"] != "none").any())
+
+
+def _variants(query: Query) -> list[Section]:
+    frame = side_by_side(query.measured())
+    shown = [column for column in SHOWN if frame[column].notna().any()]
+    lines = [
+        "Cost per handshake, in {unit}; each row is one suite.",
+        "change_percent is against the first row of that key exchange, level and peer.",
+    ]
+    return [query.section(frame, *lines, *_glossary(frame, shown), shown=shown)]
 
 
 def _pairs(query: Query) -> list[Section]:
@@ -118,6 +146,11 @@ def _pairs(query: Query) -> list[Section]:
 
 def _no_records(query: Query) -> InputError:
     folder, engine = query.data.folder, next(iter(METRICS[query.metric]))
+    if query.data.server:
+        return InputError(
+            f"{folder} spoke to a real server, and has no record phase. "
+            "`tlscost run` without --connect has one."
+        )
     if is_imported(query.data.manifest):
         return InputError(f"{folder} was imported, and has no record phase. `tlscost run` has one.")
     flag = f"--engines {engine}" if query.data.target == HOST else f"--target {query.data.target}"
@@ -151,8 +184,8 @@ def _records(query: Query) -> list[Section]:
 
 
 def _break_even(query: Query) -> list[Section]:
-    curves = record_curves(query.data.whole.records, query.metric)
-    if not curves:
+    curves = curves_by_protocol(query.data.whole.records, query.metric)
+    if not any(curves[cell.protocol] for cell in query.data.cells):
         raise _no_records(query)
     if query.by:
         frame = break_even_by_key_exchange(query.means(), curves)
@@ -170,13 +203,13 @@ def _break_even(query: Query) -> list[Section]:
 
 
 def _formula(query: Query) -> list[Section]:
-    psk_ids = [suite.id for suite in catalogue().values() if suite.key_exchange == "PSK"]
-    psk = query.data.whole.only(suite_ids=psk_ids).measured("handshakes", query.metric)
+    plain_psk = CellFilter(client_auths=("no",), key_exchanges=("PSK",))
+    psk = query.data.whole.only(axes=plain_psk).measured("handshakes", query.metric)
     frame = formula_by_key_exchange(query.measured(), psk)
     if frame["baseline"].isna().all():
         raise InputError(
             f"the formula starts from a PSK handshake, and {query.data.folder} has none at these "
-            "levels. Add them with `tlscost run --suites PSK` and the same --out."
+            "levels. Add them with `tlscost run --suites PSK` and the same flags and --out."
         )
     return [
         query.section(
@@ -234,6 +267,8 @@ def _agreement(query: Query) -> list[Section]:
 
 
 def _growth(query: Query) -> list[Section]:
+    if query.data.levels == [OWN]:
+        raise InputError("growth goes from level to level, and these cells have your own keys.")
     if query.by != OPERATION:
         frame = growth_by_key_exchange(query.measured())
         return [query.section(frame, "Mean cost per handshake, and its increase, in {unit}.")]
@@ -257,6 +292,7 @@ def _groups(query: Query) -> list[Section]:
             "Mean cost per handshake, in {unit}; both is client plus server.",
             f"Key exchanges within {query.tolerance_percent:g}% of a group's cheapest share its "
             "rank; --tolerance changes that.",
+            *weaker_groups(query.measured()),
         )
     ]
 
@@ -285,6 +321,7 @@ _VIEWS: dict[str, tuple[Callable[[Query], list[Section]], tuple[str, ...]]] = {
     "handshakes": (_cells, (KEY_EXCHANGE,)),
     "operations": (_cells, (KEY_EXCHANGE, OPERATION)),
     "messages": (_cells, (KEY_EXCHANGE,)),
+    "variants": (_variants, ()),
     "pairs": (_pairs, (OPERATION,)),
     "records": (_records, ()),
     "record-sizes": (_records, ()),

@@ -1,14 +1,18 @@
-"""Decision trees: for each level, side and pair of services, the key exchanges, cheapest first."""
+"""Decision trees: for each variant, level, side and pair of services, what is cheapest."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from tlscost.analysis.cost_groups import ranked, side_costs
+from tlscost.analysis.axes import SETTING, skips_key_agreement, variant_of, with_axes
+from tlscost.analysis.cost_groups import ranked, side_costs, weaker_groups
 from tlscost.analysis.dataset import Dataset
 from tlscost.analysis.means import SOURCE
 from tlscost.analysis.sections import Row, Section, frame_of
 from tlscost.cost_model import BOTH, PEERS
+from tlscost.groups import OF_THE_LEVEL
+from tlscost.levels import OWN
 from tlscost.suites import typical_suite
+from tlscost.variants import Variant
 from tlscost.wording import UNITS, brief, yes_no
 
 SIDES = (*PEERS, BOTH)
@@ -28,60 +32,77 @@ class Node:
 @dataclass(frozen=True)
 class Forest:
     section: Section
-    trees: dict[str, Node]  # by level
+    trees: dict[tuple[Variant, str], Node]  # by variant and level
 
 
 def grow_forest(
-    data: Dataset, metric: str, tolerance_percent: float, sides: Collection[str] = SIDES
+    data: Dataset, metric: str, tolerance_percent: float, sides: Collection[str] = ()
 ) -> Forest:
     """The answers split the key exchanges: `no` lists those that lack the service."""
     data.require_measured(metric)
-    leaves: dict[tuple[str, ...], list[Row]] = {}
-    costs = side_costs(data.measured("handshakes", metric))
+    sides = sides or (data.peers if data.server else SIDES)
+    handshakes = data.measured("handshakes", metric)
+    costs = side_costs(handshakes)
+    places = dict.fromkeys((variant_of(row), row["level"]) for row in costs)
+    # Where one tree has a choice of groups, each of its entries names its own.
+    names_groups = {
+        (variant_of(row), row["level"])
+        for row in costs
+        if row["group_choice"] != OF_THE_LEVEL or row["level"] == OWN
+    }
+    leaves: dict[tuple[object, ...], list[Row]] = {}
     for row in costs:
-        suite = typical_suite(row["key_exchange"])
+        suite, variant = typical_suite(row["key_exchange"]), variant_of(row)
         answers = (yes_no(suite.has_certificate), yes_no(suite.forward_secrecy))
         path = (row["level"], row["peer"], *answers)
+        is_named = row["group"] and (variant, row["level"]) in names_groups
         standing = {
             "security": suite.security[0] if suite.ietf_objects else "acceptable",
             "removed_in": suite.removed_in or None,
+            "entry": row["key_exchange"] + f"/{row['group']}" * bool(is_named),
         }
-        leaves.setdefault(path, []).append(
+        leaves.setdefault((variant, *path), []).append(
             {**row, **dict(zip(PATH, path, strict=True)), **standing}
         )
     rows: list[Row] = []
 
-    def leaf(*path: str) -> Node:
+    def leaf(*path: object) -> Node:
         members = ranked(leaves.get(path, []), tolerance_percent)
         rows.extend(members)
         return Node(_leaf_lines(members, metric) or ["none here"])
 
-    def services(level: str, side: str) -> Node:
+    def services(*path: object) -> Node:
         secrecy = {
-            auth: Node(["forward secrecy?"], {a: leaf(level, side, auth, a) for a in ("yes", "no")})
+            auth: Node(["forward secrecy?"], {a: leaf(*path, auth, a) for a in ("yes", "no")})
             for auth in ("yes", "no")
         }
         return Node(["asymmetric authentication?"], secrecy)
 
+    is_classic = all(variant == Variant() for variant, _ in places)
     trees = {
-        level: Node([f"level {level}", "optimize for?"], {s: services(level, s) for s in sides})
-        for level in dict.fromkeys(row["level"] for row in costs)
+        (variant, level): Node(
+            [f"level {level}" + f", {variant.words}" * (not is_classic), "optimize for?"],
+            {side: services(variant, level, side) for side in sides},
+        )
+        for variant, level in places
     }
-    details = ["suites", "security", "removed_in", "tolerance_percent", *SOURCE]
-    caption = _caption(data, metric, tolerance_percent, rows)
-    return Forest(Section(frame_of(rows, [*_COLUMNS, *details]), _COLUMNS, caption), trees)
+    details = ["suites", "security", "removed_in", "tolerance_percent", *SOURCE, *SETTING, "entry"]
+    frame = frame_of(rows, [*_COLUMNS, *details])
+    lines = [*_caption(metric, tolerance_percent, rows), *weaker_groups(handshakes)]
+    caption = "\n".join([*lines, data.provenance(metric)])
+    return Forest(Section(frame, with_axes(frame, _COLUMNS), caption), trees)
 
 
 def _leaf_lines(members: list[Row], metric: str) -> list[str]:
     groups: dict[int, list[str]] = {}
     for row in members:
         mark = "*" * (row["security"] != "acceptable")
-        text = f"{row['key_exchange']}{mark} {brief(row['cost'], metric)}"
+        text = f"{row['entry']}{mark} {brief(row['cost'], metric)}"
         groups.setdefault(row["rank"], []).append(text)
     return [f"{rank}. {', '.join(texts)}" for rank, texts in groups.items()]
 
 
-def _caption(data: Dataset, metric: str, tolerance_percent: float, rows: list[Row]) -> str:
+def _caption(metric: str, tolerance_percent: float, rows: list[Row]) -> list[str]:
     unit = "CPU time" if metric == "cpu_ns" else UNITS[metric]
     lines = [
         f"Mean cost per handshake, in {unit}; both is client plus server.",
@@ -94,4 +115,8 @@ def _caption(data: Dataset, metric: str, tolerance_percent: float, rows: list[Ro
         )
     if any(row["level"] == "low" for row in rows):
         lines.append("The keys of level low are too small to ship.")
-    return "\n".join([*lines, data.provenance(metric)])
+    if any(row["resume"] != "none" for row in rows):
+        lines.append("A resumed tree costs the second connection, and asks about the first.")
+    if any(skips_key_agreement(variant_of(row)) for row in rows):
+        lines.append("Resumed TLS 1.2 and DTLS agree on no new key: no fresh forward secrecy.")
+    return lines

@@ -8,6 +8,7 @@ import graphviz
 
 from tlscost.analysis.tree import Forest, Node
 from tlscost.errors import InputError
+from tlscost.variants import Variant
 from tlscost.wording import printable
 
 _FONT = "DejaVu Sans,Helvetica,Arial,sans-serif"
@@ -100,7 +101,7 @@ def _nodes(forest: Forest) -> Iterator[tuple[str, Node, str, str]]:
             yield f"{name}_{answer}", child, name, answer
             yield from below(f"{name}_{answer}", child)
 
-    for level, tree in forest.trees.items():
-        name = level.replace("-", "_")
+    for (variant, level), tree in forest.trees.items():
+        name = re.sub(r"\W", "_", "_".join([level, *(variant if variant != Variant() else ())]))
         yield name, tree, "", ""
         yield from below(name, tree)

@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
+from statistics import median_low
 
 import pandas as pd
 
 from tlscost.analysis.costs import DerivedCosts, derive
 from tlscost.analysis.messages import message_of
 from tlscost.analysis.sections import Row
+from tlscost.cell_filter import group_choice
 from tlscost.cost_model import (
     COMPONENT_OF,
     COMPONENTS,
@@ -20,8 +22,8 @@ from tlscost.cost_model import (
     UNATTRIBUTED,
 )
 from tlscost.folder import Measurements
-from tlscost.measurements import Measurement, Resources
-from tlscost.suites import Suite
+from tlscost.levels import OWN
+from tlscost.measurements import Cell, Measurement, Resources
 from tlscost.wording import yes_no
 
 AXES = ["target", "library", "protocol", "resume", "client_auth"]
@@ -30,26 +32,44 @@ _LABELS = [
     *("suite_id", "suite", "key_exchange", "level", "group", "payload_bytes", "peer"),
     *("status", "reason", "origin", "metric"),
 ]
-_LAST_LABELS = ["engine", "reply_bytes", "fits_ram"]
+_LAST_LABELS = ["engine", "reply_bytes", "fits_ram", "group_choice"]
 _TEXT_COLUMNS = {
     *_LABELS,
     *("engine", "forward_secrecy", "longest_step_name", "operation", "component", "message"),
-    "fits_ram",
+    *("fits_ram", "group_choice"),
 } - {"suite_id", "payload_bytes"}
+
+
+@dataclass(frozen=True)
+class PeerMetric:
+    """One peer of one cell in one metric. Without costs, its labels say why."""
+
+    labels: Row
+    cell: Cell
+    resources: Resources | None = None
+    costs: DerivedCosts | None = None
+    waiting_ns: int | None = None
 
 
 @dataclass(frozen=True)
 class _View:
     columns: list[str]
-    rows: Callable[[Suite, Resources | None, DerivedCosts], Iterable[Row]]
+    rows: Callable[[PeerMetric, DerivedCosts], Iterable[Row]]
 
 
-def _handshake(suite: Suite, resources: Resources | None, costs: DerivedCosts) -> Iterator[Row]:
-    components = dict.fromkeys(COMPONENTS, 0)
+def _step_costs(costs: DerivedCosts) -> Counter[str]:
+    """Each is one call of mbedtls_ssl_handshake_step."""
     steps: Counter[str] = Counter()
     for charge in costs.steps:
-        components[COMPONENT_OF[charge.operation]] += charge.cost
         steps[charge.step] += charge.cost
+    return steps
+
+
+def _handshake(peer: PeerMetric, costs: DerivedCosts) -> Iterator[Row]:
+    components = dict.fromkeys(COMPONENTS, 0)
+    for charge in costs.steps:
+        components[COMPONENT_OF[charge.operation]] += charge.cost
+    steps = _step_costs(costs)
     longest, longest_cost = max(steps.items(), key=lambda item: item[1], default=("", None))
     if longest == UNATTRIBUTED:  # that may be several steps
         longest, longest_cost = "", None
@@ -57,18 +77,19 @@ def _handshake(suite: Suite, resources: Resources | None, costs: DerivedCosts) -
         "total": costs.total,
         **components,
         "setup": costs.outside.get(SETUP),
-        **(vars(resources) if resources else {}),
+        **(vars(peer.resources) if peer.resources else {}),
         "longest_step": longest_cost,
-        "longest_step_name": message_of(longest, suite),
+        "longest_step_name": message_of(longest, peer.cell),
         "payload_send": costs.outside.get(SEND),
         "payload_receive": costs.outside.get(RECEIVE),
         "reused": costs.reused,
         "samples": len(costs.totals),
-        "forward_secrecy": yes_no(suite.forward_secrecy),
+        "forward_secrecy": yes_no(peer.cell.suite.forward_secrecy),
+        "waiting_ns": peer.waiting_ns,
     }
 
 
-def _operations(_suite: Suite, _resources: Resources | None, costs: DerivedCosts) -> Iterator[Row]:
+def _operations(_peer: PeerMetric, costs: DerivedCosts) -> Iterator[Row]:
     totals: Counter[str] = Counter()
     for charge in costs.steps:
         totals[charge.operation] += charge.cost
@@ -77,14 +98,16 @@ def _operations(_suite: Suite, _resources: Resources | None, costs: DerivedCosts
             yield {"operation": operation, "component": component, "cost": totals[operation]}
 
 
-def _messages(suite: Suite, _resources: Resources | None, costs: DerivedCosts) -> Iterator[Row]:
-    totals: Counter[str] = Counter()
-    for charge in costs.steps:
-        totals[message_of(charge.step, suite)] += charge.cost
-    return ({"message": message, "cost": cost} for message, cost in totals.items())
+def _messages(peer: PeerMetric, costs: DerivedCosts) -> Iterator[Row]:
+    steps: dict[str, list[int]] = {}
+    for step, cost in _step_costs(costs).items():
+        steps.setdefault(message_of(step, peer.cell), []).append(cost)
+    for message, each in steps.items():
+        longest = None if message == UNATTRIBUTED else max(each)
+        yield {"message": message, "cost": sum(each), "longest_step": longest}
 
 
-def _samples(_suite: Suite, _resources: Resources | None, costs: DerivedCosts) -> Iterator[Row]:
+def _samples(_peer: PeerMetric, costs: DerivedCosts) -> Iterator[Row]:
     return ({"sample": number, "total": total} for number, total in enumerate(costs.totals, 1))
 
 
@@ -94,31 +117,21 @@ _VIEWS = {
             *("total", *COMPONENTS, "setup"),
             *(field.name for field in fields(Resources)),
             *("longest_step", "longest_step_name", "payload_send", "payload_receive"),
-            *("reused", "samples", "forward_secrecy"),
+            *("reused", "samples", "forward_secrecy", "waiting_ns"),
         ],
         _handshake,
     ),
     "operations": _View(["operation", "component", "cost"], _operations),
-    "messages": _View(["message", "cost"], _messages),
+    "messages": _View(["message", "cost", "longest_step"], _messages),
     "samples": _View(["sample", "total"], _samples),
 }
-
-
-@dataclass(frozen=True)
-class PeerMetric:
-    """One peer of one cell in one metric. Without costs, its labels say why."""
-
-    labels: Row
-    suite: Suite
-    resources: Resources | None = None
-    costs: DerivedCosts | None = None
 
 
 def derive_peers(
     measurements: Measurements, metric: str, peers: tuple[str, ...] = PEERS
 ) -> list[PeerMetric]:
     return [
-        _peer_metric(measurement, peer, metric)
+        _peer_metric(measurement, peer, metric, _waiting_ns(measurements, measurement.cell, peer))
         for measurement in _sources(measurements, metric)
         for peer in peers
         if peer in measurement.peers or measurement.status != "ok"
@@ -129,8 +142,7 @@ def build_view(name: str, peers: Sequence[PeerMetric]) -> pd.DataFrame:
     """A peer without numbers keeps one row."""
     view = _VIEWS[name]
     rows_by_peer: list[list[Row]] = [
-        list(view.rows(peer.suite, peer.resources, peer.costs)) if peer.costs else [{}]
-        for peer in peers
+        list(view.rows(peer, peer.costs)) if peer.costs else [{}] for peer in peers
     ]
     labels = _frame([peer.labels for peer in peers], [*_LABELS, *_LAST_LABELS])
     labels = labels.loc[labels.index.repeat(list(map(len, rows_by_peer)))].reset_index(drop=True)
@@ -154,11 +166,21 @@ def _sources(measurements: Measurements, metric: str) -> Iterator[Measurement]:
             yield measurement
 
 
-def _peer_metric(measurement: Measurement, peer: str, metric: str) -> PeerMetric:
-    suite = measurement.cell.suite
+def _waiting_ns(measurements: Measurements, cell: Cell, peer: str) -> int | None:
+    """Only PAPI's samples wait at their real pace, so they stand beside every metric."""
+    timed = measurements.get((cell, "papi")) if cell.level == OWN else None
+    waits = timed.peers[peer].waiting_ns if timed and peer in timed.peers else None
+    return median_low(waits) if waits else None
+
+
+def _peer_metric(
+    measurement: Measurement, peer: str, metric: str, waiting_ns: int | None
+) -> PeerMetric:
+    cell, suite = measurement.cell, measurement.cell.suite
     labels: Row = {
-        **vars(measurement.cell),
-        "reply_bytes": measurement.cell.server_bytes,
+        **vars(cell),
+        "reply_bytes": cell.server_bytes,
+        "group_choice": group_choice(cell),
         "suite": suite.name,
         "key_exchange": suite.key_exchange,
         "peer": peer,
@@ -170,10 +192,10 @@ def _peer_metric(measurement: Measurement, peer: str, metric: str) -> PeerMetric
         "fits_ram": yes_no(measurement.fits_ram),
     }
     if measurement.status != "ok":
-        return PeerMetric(labels, suite)
+        return PeerMetric(labels, cell)
     raw = measurement.peers[peer]
     costs = derive(raw, METRICS[metric][measurement.engine])
     if costs is None:
         reason = f"the machine that ran this had no hardware counter for {metric}"
-        return PeerMetric({**labels, "status": "unsupported", "reason": reason}, suite)
-    return PeerMetric(labels, suite, raw.resources, costs)
+        return PeerMetric({**labels, "status": "unsupported", "reason": reason}, cell)
+    return PeerMetric(labels, cell, raw.resources, costs, waiting_ns)

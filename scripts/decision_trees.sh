@@ -13,9 +13,9 @@ if (($#)) && [[ $1 != -* ]]; then
     out=$folder/trees
     shift
 elif [[ ! -e $folder ]]; then
-    folder=$root/results/mbedtls-2.28-exact
+    folder=
 fi
-[[ ! $folder -ef $root/results/mbedtls-2.28-exact ]] || out=runs/trees
+[[ $folder && ! $folder/.. -ef $root/results ]] || out=runs/trees
 if (($#)) && [[ $1 != -* ]]; then
     out=$1
     shift
@@ -24,11 +24,11 @@ fi
 
 PATH=$root/.venv/bin:$PATH
 command -v tlscost >/dev/null || make --silent -C "$root" setup
-tlscost tree "$folder" "$@"
+tlscost tree ${folder:+"$folder"} "$@"
 mkdir -p -- "$out"
 for pair in text:txt csv:csv json:json dot:dot mermaid:mmd svg:svg; do
     # Through a variable, so that a failure leaves no empty file.
-    drawing=$(tlscost tree "$folder" "$@" --format "${pair%:*}")
+    drawing=$(tlscost tree ${folder:+"$folder"} "$@" --format "${pair%:*}")
     printf '%s\n' "$drawing" >"$out/trees.${pair#*:}"
 done
-echo "Saved the trees of $folder in $out." >&2
+echo "Saved the trees of ${folder:-the reference results} in $out." >&2

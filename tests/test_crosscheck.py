@@ -91,7 +91,11 @@ def test_the_leaves_are_those_in_which_tree_differs():
     assert {tuple(list(row.values())[1:5]) for row in listed} == {
         path for path in host if host[path] != device[path]
     }
-    assert rows("crosscheck") == rows("crosscheck", C3) == rows("crosscheck", REFERENCE, C3)
+    assert (
+        rows("crosscheck", "--library", "2.28")
+        == rows("crosscheck", C3)
+        == rows("crosscheck", REFERENCE, C3)
+    )
 
 
 @pytest.mark.parametrize(
@@ -146,7 +150,7 @@ def test_the_reference_runs(target):
     }
     assert (frame[list(COMPONENTS)].sum(axis="columns") == frame["total"]).all()
     assert sum(file.stat().st_size for file in folder.iterdir()) < 1_500_000
-    assert "Beware" not in tlscost("crosscheck", "--target", target).stdout
+    assert "Beware" not in tlscost("crosscheck", "--library", "2.28", "--target", target).stdout
 
 
 def test_a_stored_device_folder_of_format_1():

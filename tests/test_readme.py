@@ -28,7 +28,7 @@ def test_the_chart():
 
 @pytest.mark.parametrize("target", EMULATED)
 def test_the_findings_of_the_crosscheck(target):
-    table = rows("crosscheck", "--target", target)
+    table = rows("crosscheck", "--library", "2.28", "--target", target)
     fit = next(row for row in table if row["over"] == "key_exchange")
     extras = [float(row["extra_percent"]) for row in table if row["change"] == "choice"]
     scale, correlation, median, worst = (

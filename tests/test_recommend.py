@@ -11,6 +11,7 @@ from tlscost.analysis.dataset import Dataset
 from tlscost.analysis.recommendation import recommend
 from tlscost.errors import LimitError
 from tlscost.needs import Needs
+from tlscost.selection import Selection, classic_suites
 from tlscost.suites import catalogue
 
 CONTRACT = [
@@ -18,6 +19,7 @@ CONTRACT = [
     *("group", "metric", "cost"),
 ]
 WEAK = re.compile("NULL|RC4|DES|MD5")
+CLASSIC = ("--library", "2.28")
 IMPORTED = FIXTURE.with_name("format-1-imported")
 
 
@@ -26,18 +28,19 @@ def reference():
     return Dataset.read(REFERENCE)
 
 
-def ranking(data, **needs):
+def ranking(data, accepted=None, **needs):
+    needs["accepted"] = accepted and Selection(named=accepted)
     return recommend(data, "cest", Needs(**needs), None).ranking.rows
 
 
 def obstacle(*flags):
-    result = tlscost("recommend", *flags, status=3)
+    result = tlscost("recommend", *CLASSIC, *flags, status=3)
     assert result.stdout == ""
     return result.stderr
 
 
 def test_it_answers_without_a_folder(tmp_path):
-    table = rows("recommend", "--pfs", "--optimize-for", "client", cwd=tmp_path)
+    table = rows("recommend", *CLASSIC, "--pfs", "--optimize-for", "client", cwd=tmp_path)
     assert list(table[0])[: len(CONTRACT)] == CONTRACT
     assert [row["rank"] for row in table] == [str(rank) for rank in range(1, len(table) + 1)]
     assert (table[0]["key_exchange"], table[0]["level"]) == ("ECDHE-PSK", "normal")
@@ -68,7 +71,7 @@ def test_a_connection_is_its_handshake_and_its_data(reference):
 def test_much_data_changes_the_choice(reference):
     assert "CHACHA20" not in ranking(reference, payload_bytes=0)[0]["suite"]
     assert "CHACHA20" in ranking(reference, payload_bytes=10**6)[0]["suite"]
-    classic = reference.only(suite_ids=[s.id for s in catalogue().values() if s.is_classic])
+    classic = reference.only(suites=classic_suites())
     classic = Dataset(REFERENCE, reference.manifest, classic.measurements, reference.records, {})
     answer = recommend(classic, "cest", Needs(payload_bytes=10**6), 1)
     saving = 100 * (1 - ranking(reference, payload_bytes=10**6)[0]["cost"] / answer.best.cost)
@@ -126,31 +129,34 @@ def test_all_that_fits_is_listed_and_nothing_else(
 
 def test_nothing_weak_is_shown_unless_asked_for(sweep):
     text = tlscost(
-        "recommend", "--bytes", "10MB", "--levels", "all", "--pfs", "--top", "200"
+        "recommend", *CLASSIC, "--bytes", "10MB", "--levels", "all", "--pfs", "--top", "200"
     ).stdout
     assert not re.search(r"TLS_\w*(NULL|RC4|DES|MD5)|\blow\b", text)
     assert "--allow-insecure" in obstacle("--suites", "*RC4*")
-    assert "insecure" in rows("recommend", "--suites", "*RC4*", "--allow-insecure")[0]["warning"]
+    assert (
+        "insecure"
+        in rows("recommend", *CLASSIC, "--suites", "*RC4*", "--allow-insecure")[0]["warning"]
+    )
     assert "--level low, whose keys are too small" in obstacle(sweep)
     assert "too small" in rows("recommend", sweep, "--level", "low", "--pfs")[0]["warning"]
 
 
 def test_a_deprecated_choice_is_marked_and_has_an_alternative():
-    text = tlscost("recommend", "--asymmetric-auth").stdout
+    text = tlscost("recommend", *CLASSIC, "--asymmetric-auth").stdout
     assert text.startswith("Choice: TLS_RSA_")
     assert "Beware: IETF: deprecated (RSA key transport); not in mbedTLS 4" in text
-    sound = rows("recommend", "--asymmetric-auth", "--no-deprecated")[0]
+    sound = rows("recommend", *CLASSIC, "--asymmetric-auth", "--no-deprecated")[0]
     assert f"--no-deprecated gives {sound['suite']}" in text
     assert (sound["warning"], sound["removed_in"]) == ("", "")
 
 
 def test_a_cbc_choice_names_its_condition_and_an_alternative():
     flags = ["--suites", "140,168", "--bytes", "100kB"]
-    text = tlscost("recommend", *flags).stdout
+    text = tlscost("recommend", *CLASSIC, *flags).stdout
     assert "AES_128_CBC_SHA, /* needs encrypt-then-MAC */" in text
     assert "declines encrypt-then-MAC" in text
     assert "--aead gives TLS_PSK_WITH_AES_128_GCM_SHA256" in text
-    assert [row["encrypt_then_mac"] for row in rows("recommend", *flags)] == ["yes", "no"]
+    assert [row["encrypt_then_mac"] for row in rows("recommend", *CLASSIC, *flags)] == ["yes", "no"]
 
 
 def test_a_cipher_without_records_is_named(reference):
@@ -182,7 +188,7 @@ def test_the_obstacle_is_named_with_the_nearest_miss():
     message = obstacle("--pfs", "--aead", "--max-heap", "20kB")
     assert "--pfs" not in message
     least = int(re.search(r"--max-heap 20000 \(the least is ([\d,]+)", message)[1].replace(",", ""))
-    assert rows("recommend", "--pfs", "--aead", "--max-heap", least)
+    assert rows("recommend", *CLASSIC, "--pfs", "--aead", "--max-heap", least)
     assert "--max-heap" in obstacle("--pfs", "--aead", "--max-heap", least - 1)
     assert re.search(r"--pfs .*; or else --suites", obstacle("--pfs", "--suites", "RSA"))
     both = obstacle("--max-heap", "1", "--max-wire-bytes", "1")
@@ -191,28 +197,30 @@ def test_the_obstacle_is_named_with_the_nearest_miss():
 
 def test_a_limit_that_decides_is_named_with_what_it_bars():
     flags = ["--pfs", "--asymmetric-auth", "--aead"]
-    free = rows("recommend", *flags)[0]
+    free = rows("recommend", *CLASSIC, *flags)[0]
     heap = int(free["heap_peak_bytes"])
-    text = tlscost("recommend", *flags, "--max-heap", heap - 1).stdout
+    text = tlscost("recommend", *CLASSIC, *flags, "--max-heap", heap - 1).stdout
     assert re.search(f"decides it: {free['suite']} would save .* needs {heap:,} bytes", text)
-    assert "decides it" not in tlscost("recommend", *flags, "--max-heap", heap).stdout
+    assert "decides it" not in tlscost("recommend", *CLASSIC, *flags, "--max-heap", heap).stdout
 
 
 def test_the_other_sides_suites_come_from_a_file(tmp_path):
     (tmp_path / "scan.txt").write_text("ciphers:\n  ECDHE-RSA-AES128-GCM-SHA256\n  AES128-SHA\n")
-    table = rows("recommend", "--suites-file", tmp_path / "scan.txt", "--pfs")
+    table = rows("recommend", *CLASSIC, "--suites-file", tmp_path / "scan.txt", "--pfs")
     assert [row["suite_id"] for row in table] == ["49199"]
 
 
 def test_the_c_list_compiles_to_the_ranked_ids(programs, tmp_path):
     flags = ["--asymmetric-auth", "--suites", "RSA"]
     pasted = re.search(
-        r"```c\n(.*?)```", tlscost("recommend", *flags, "--format", "markdown").stdout, re.S
+        r"```c\n(.*?)```",
+        tlscost("recommend", *CLASSIC, *flags, "--format", "markdown").stdout,
+        re.S,
     )
     everything = snippets.c_list(
         {(s := catalogue()[i]): s.warning for i in sorted(programs.suite_ids)}
     )
-    top = [int(row["suite_id"]) for row in rows("recommend", *flags, "--top", "5")]
+    top = [int(row["suite_id"]) for row in rows("recommend", *CLASSIC, *flags, "--top", "5")]
     for code, expected in ((pasted[1], top), (everything, sorted(programs.suite_ids))):
         main = 'int main(void) { for (const int *i = ciphersuites; *i; i++) printf("%d ", *i); }'
         source = f"#include <stdio.h>\n#include <mbedtls/ssl.h>\n{code}\n{main}\n"
@@ -224,13 +232,13 @@ def test_the_c_list_compiles_to_the_ranked_ids(programs, tmp_path):
 
 def test_openssl_reads_the_string_as_the_ranked_suites():
     flags = ["--pfs", "--asymmetric-auth", "--suites", "ECDHE-RSA", "--top", "8"]
-    lines = tlscost("recommend", *flags).stdout.splitlines()
+    lines = tlscost("recommend", *CLASSIC, *flags).stdout.splitlines()
     string = lines[lines.index("For OpenSSL") + 2]
     command = ["openssl", "ciphers", "-stdname", "-ciphersuites", "", string]
     understood = [
         line.split()[0] for line in subprocess.check_output(command, text=True).splitlines()
     ]
-    table = rows("recommend", *flags)
+    table = rows("recommend", *CLASSIC, *flags)
     assert understood == [row["suite"] for row in table if row["openssl_name"]]
     assert all(row["suite"] in lines[-1] for row in table if not row["openssl_name"])
 
@@ -249,4 +257,4 @@ def test_imported_results_rank_handshakes_alone():
     ids=" ".join,
 )
 def test_bad_needs_are_refused(flags):
-    assert flags[1] in tlscost("recommend", *flags, status=2).stderr
+    assert flags[1] in tlscost("recommend", *CLASSIC, *flags, status=2).stderr

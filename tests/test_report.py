@@ -38,7 +38,9 @@ def browser():
 @pytest.fixture(scope="module")
 def full(tmp_path_factory):
     page = tmp_path_factory.mktemp("report") / "my report.html"
-    tlscost("report", "--out", page, "--pfs", "--asymmetric-auth", "--bytes", "64")
+    tlscost(
+        "report", "--library", "2.28", "--out", page, "--pfs", "--asymmetric-auth", "--bytes", "64"
+    )
     return page
 
 
@@ -90,7 +92,7 @@ def test_the_watch_sees_errors_and_requests(browser, tmp_path):
 
 def test_the_answer_comes_first_and_every_chapter_has_a_chart(browser, full):
     visit(browser, full)
-    best = rows("recommend", "--pfs", "--asymmetric-auth")[0]["suite"]
+    best = rows("recommend", REFERENCE, "--pfs", "--asymmetric-auth")[0]["suite"]
     (headline,) = find(browser, "main > section:first-child .headline")
     assert headline.text.startswith(best)
     assert find(browser, ".choice code")[0].text == "--pfs --asymmetric-auth --bytes 64"
@@ -111,10 +113,11 @@ def test_the_answer_comes_first_and_every_chapter_has_a_chart(browser, full):
 
 def test_a_device_s_page_opens_on_the_crosscheck(browser, tmp_path):
     page = tmp_path / "device.html"
-    tlscost("report", "--levels", "normal", "--max-flash", "60kB", "--pfs", "--out", page)
+    chosen = ["--library", "2.28", "--levels", "normal"]
+    tlscost("report", *chosen, "--max-flash", "60kB", "--pfs", "--out", page)
     visit(browser, page)
     assert find(browser, "main > section")[1].get_dom_attribute("id") == "crosscheck"
-    leaves = [row for row in rows("crosscheck", "--levels", "normal") if row["section"] == "leaf"]
+    leaves = [row for row in rows("crosscheck", *chosen) if row["section"] == "leaf"]
     shown = find(browser, "#crosscheck details[open] tbody tr")
     assert len(shown) == len(leaves) > 0
     assert leaves[0]["device_order"] in shown[0].text

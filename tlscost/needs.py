@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
+from tlscost.cell_filter import ANY_CELL, CellFilter
 from tlscost.cost_model import FULL_RECORD_BYTES
+from tlscost.selection import Selection
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,7 +19,8 @@ class Needs:
     max_heap_bytes: int | None = None
     max_flash_bytes: int | None = None
     max_wire_bytes: int | None = None
-    accepted: frozenset[int] | None = None  # the suites that the other side takes
+    accepted: Selection | None = None  # the suites that the other side takes
+    axes: CellFilter = ANY_CELL
     no_deprecated: bool = False
     allow_insecure: bool = False
 

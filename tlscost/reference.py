@@ -4,10 +4,27 @@ from pathlib import Path
 
 from tlscost.targets import HOST
 
+LIBRARIES = ("3.6", "2.28")  # newest first
 
-def reference_folder(target: str = HOST) -> Path:
-    """A wheel holds `results/` inside this package, and a checkout beside it."""
-    name = "mbedtls-2.28-exact" if target == HOST else f"mbedtls-2.28-{target}"
-    package = Path(__file__).parent
-    inside = package / "results" / name
-    return inside if inside.is_dir() else package.parent / "results" / name
+# A wheel holds `results/` inside this package, and a checkout beside it.
+_INSIDE = Path(__file__).parent / "results"
+ROOT = _INSIDE if _INSIDE.is_dir() else _INSIDE.parent.parent / "results"
+
+
+def reference_folder(target: str = HOST, library: str = "2.28") -> Path:
+    host = "-exact" if library == "2.28" else ""
+    return ROOT / f"mbedtls-{library}{host if target == HOST else f'-{target}'}"
+
+
+def libraries_with(*targets: str) -> list[str]:
+    """Those that have reference results for all the targets, newest first."""
+    return [each for each in LIBRARIES if all(reference_folder(t, each).is_dir() for t in targets)]
+
+
+def is_reference(folder: Path) -> bool:
+    return folder.resolve().parent == ROOT.resolve()
+
+
+def series_of(version: object) -> str:
+    """`3.6` for `3.6.6`."""
+    return ".".join(str(version).strip().split(".")[:2])

@@ -124,7 +124,7 @@ class Suite:
 
     @property
     def security(self) -> tuple[str, str]:
-        """Its status and the reason, by RFC 9325 (sections 4.1 and 4.2) and RFC 10015."""
+        """Its status and the reason, by RFC 9325 (sections 4.1 to 4.3) and RFC 10015."""
         algorithm = self.cipher.split("-")[0]
         is_aes_gcm = algorithm == "AES" and "GCM" in self.cipher
         with_certificate = self.forward_secrecy and self.has_certificate
@@ -139,6 +139,7 @@ class Suite:
             (self.key_exchange == "PSK", "acceptable", "no forward secrecy"),
             (self.is_cbc, "acceptable", "only with encrypt-then-MAC"),
             ("CCM-8" in self.cipher, "acceptable", "64-bit tag"),
+            (self.is_tls13 and "CCM" not in self.cipher, "recommended", ""),
             (is_aes_gcm and with_certificate, "recommended", ""),
         )
         return next(((status, why) for holds, status, why in rules if holds), ("acceptable", ""))

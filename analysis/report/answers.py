@@ -3,11 +3,12 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from tlscost.analysis.connections import Connection, cost_connections
+from tlscost.analysis.connections import Connection, competing, cost_connections
 from tlscost.analysis.dataset import Dataset
 from tlscost.analysis.recommendation import DEFAULT_TOP, Recommendation, recommend
 from tlscost.analysis.requirements import passing, requirements_of
 from tlscost.analysis.tree import SIDES
+from tlscost.cell_filter import ANY_CELL
 from tlscost.cost_model import FULL_RECORD_BYTES
 from tlscost.errors import InputError, TlscostError
 from tlscost.needs import Needs
@@ -34,6 +35,7 @@ def answers(data: Dataset, metric: str, needs: Needs) -> Answers:
         needs, levels=tuple(each for each in needs.levels if each != "low") or needs.levels
     )
     recommendation, failure = None, None
+    data = competing(data, needs)
     try:
         recommendation = recommend(data, metric, needs, DEFAULT_TOP)
     except TlscostError as error:
@@ -56,13 +58,16 @@ def _choices(data: Dataset, metric: str, needs: Needs) -> dict[str, Connection]:
 
 
 def _flags(needs: Needs) -> list[str]:
-    level, *others = requirements_of(replace(needs, accepted=None, allow_insecure=True), [])
+    level, *others = requirements_of(
+        replace(needs, accepted=None, axes=ANY_CELL, allow_insecure=True), []
+    )
     sizes = {
         "--bytes": needs.payload_bytes,
         "--record-bytes": None if needs.record_bytes == FULL_RECORD_BYTES else needs.record_bytes,
     }
     return [
         *[level.name] * bool(needs.levels),
+        *needs.axes.flags,
         *(each.name for each in others),
         *(f"{flag} {size}" for flag, size in sizes.items() if size is not None),
         *["--allow-insecure"] * needs.allow_insecure,

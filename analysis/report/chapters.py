@@ -3,17 +3,26 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import groupby
 
 from tlscost.analysis import agreement
+from tlscost.analysis.axes import SCENARIO, with_axes
 from tlscost.analysis.crosscheck import Side, crosscheck
 from tlscost.analysis.dataset import Dataset
 from tlscost.analysis.growth import growth_by_operation
-from tlscost.analysis.report import handshake_charts, operation_charts, record_charts
+from tlscost.analysis.report import (
+    handshake_charts,
+    operation_charts,
+    record_charts,
+    variant_charts,
+)
 from tlscost.analysis.report.chart import Chart
 from tlscost.analysis.report.fit_chart import Dimension, fit_chart
+from tlscost.analysis.report.subjects import Subject, charted_subjects
 from tlscost.analysis.sections import Section
 from tlscost.analysis.tables import KEY_EXCHANGE, OPERATION, Query, tabulate
 from tlscost.errors import InputError
+from tlscost.levels import OWN
 from tlscost.targets import HOST
 
 _MEMORY = ["key_exchange", "level", "peer", "heap_peak_bytes", "stack_peak_bytes", "sent_bytes"]
@@ -30,15 +39,27 @@ Filler = Callable[[Query], Iterable[Item]]
 
 
 @dataclass(frozen=True)
+class Part:
+    """A chapter's content for one protocol, or for all."""
+
+    protocol: str = ""
+    statements: list[Statement] = field(default_factory=list)
+    charts: list[Chart] = field(default_factory=list)
+    tables: list[Section] = field(default_factory=list)
+    gap: str = ""
+
+    @property
+    def charts_by_level(self) -> list[tuple[str, list[Chart]]]:
+        return [(level, list(run)) for level, run in groupby(self.charts, lambda c: c.level)]
+
+
+@dataclass(frozen=True)
 class Chapter:
     anchor: str
     title: str
     lead: str
     shows_first_table: bool = False
-    statements: list[Statement] = field(default_factory=list)
-    charts: list[Chart] = field(default_factory=list)
-    tables: list[Section] = field(default_factory=list)
-    gap: str = ""
+    parts: list[Part] = field(default_factory=list)
 
 
 def chapters(query: Query, counterpart: Dataset | None) -> list[Chapter]:
@@ -46,22 +67,34 @@ def chapters(query: Query, counterpart: Dataset | None) -> list[Chapter]:
     is_host = query.data.target == HOST
     outline = [*_CHAPTERS, (_ENGINES, _engines) if is_host else (_FOOTPRINT, _footprint)]
     outline.insert(len(outline) * is_host, (_CROSSCHECK, partial(_crosscheck, counterpart)))
-    built = []
-    for chapter, fill in outline:
-        gap = ""
-        try:
-            for item in fill(query):
-                if isinstance(item, Chart):
-                    chapter = replace(chapter, charts=[*chapter.charts, item])
-                elif isinstance(item, Statement):
-                    chapter = replace(chapter, statements=[*chapter.statements, item])
-                elif len(item.frame):
-                    chapter = replace(chapter, tables=[*chapter.tables, item])
-        except InputError as error:
-            gap = query.data.without_path(error)
-            gap = gap.replace(f"{counterpart.folder} ", "the other run ") if counterpart else gap
-        built.append(replace(chapter, gap=gap))
+    subjects = charted_subjects(query.data, query.metric)
+    built = [
+        replace(chapter, parts=[_part(fill, query, each, counterpart) for each in subjects])
+        for chapter, fill in outline
+    ]
+    if len(query.measured().drop_duplicates(SCENARIO)) > 1:
+        everything = Subject(query.data)
+        built.insert(0, replace(_VARIANTS, parts=[_part(_variants, query, everything, None)]))
     return built
+
+
+def _part(fill: Filler, query: Query, subject: Subject, counterpart: Dataset | None) -> Part:
+    part = Part(subject.protocol)
+    if subject.words:
+        part.statements.append(Statement(subject.statement, "caption"))
+    try:
+        for item in fill(replace(query, data=subject.data)):
+            if isinstance(item, Chart):
+                part.charts.append(subject.labelled(item))
+            elif isinstance(item, Statement):
+                part.statements.append(item)
+            elif len(item.frame):
+                part.tables.append(item)
+    except InputError as error:
+        gap = query.data.without_path(error)
+        gap = gap.replace(f"{counterpart.folder} ", "the other run ") if counterpart else gap
+        return replace(part, gap=gap)
+    return part
 
 
 def _table(query: Query, title: str, view: str, by: str | None = None) -> Section:
@@ -70,6 +103,12 @@ def _table(query: Query, title: str, view: str, by: str | None = None) -> Sectio
 
 def _source(query: Query) -> str:
     return query.data.provenance(query.metric)
+
+
+def _variants(query: Query) -> Iterator[Item]:
+    table = _table(query, "Every variant and group", "variants")
+    yield from variant_charts.variant_charts(table.frame, query.metric, _source(query))
+    yield table
 
 
 def _components(query: Query) -> Iterator[Item]:
@@ -89,13 +128,13 @@ def _alike(query: Query) -> Query:
     widest = levels[levels == levels.groupby("key_exchange").transform("max")]
     if len(widest) == len(levels):
         return query
-    return replace(
-        query, data=query.data.only(suite_ids=set(widest.index.get_level_values("suite_id")))
-    )
+    kept = set(widest.index)
+    data = query.data.where(lambda cell: (cell.suite.key_exchange, cell.suite_id) in kept)
+    return replace(query, data=data)
 
 
 def _growth(query: Query) -> Iterator[Item]:
-    if query.measured()["level"].nunique() < 2:
+    if len(set(query.measured()["level"]) - {OWN}) < 2:
         raise InputError("one level was measured, and growth needs two.")
     yield from handshake_charts.growth_charts(_alike(query).means(), query.metric, _source(query))
     yield _table(query, "Increase from level to level", "growth")
@@ -103,9 +142,10 @@ def _growth(query: Query) -> Iterator[Item]:
 
 def _operations(query: Query) -> Iterator[Item]:
     yield _table(query, "Mean cost of each operation", "operations", OPERATION)
-    growth = _table(query, "Increase from level to level", "growth", OPERATION)
-    yield from operation_charts.operation_charts(growth.frame, query.metric, _source(query))
-    yield growth
+    if query.data.levels != [OWN]:
+        growth = _table(query, "Increase from level to level", "growth", OPERATION)
+        yield from operation_charts.operation_charts(growth.frame, query.metric, _source(query))
+        yield growth
     pairs = _table(query, "Operations in pairs", "pairs")
     yield from operation_charts.ratio_chart(pairs.frame, {"ratio": ""}, _source(query))
     yield pairs
@@ -138,7 +178,9 @@ def _memory(query: Query) -> Iterator[Item]:
         raise InputError("imported files hold no figures for memory or traffic.")
     source = query.data.provenance()
     yield from handshake_charts.memory_charts(frame, source)
-    yield Section(frame, _MEMORY, f"Means over the suites.\n{source}", "Memory and traffic")
+    yield Section(
+        frame, with_axes(frame, _MEMORY), f"Means over the suites.\n{source}", "Memory and traffic"
+    )
 
 
 def _engines(query: Query) -> Iterator[Item]:
@@ -152,7 +194,7 @@ def _engines(query: Query) -> Iterator[Item]:
     yield fit_chart("engines", title, source, cells, *axes)
     lines = {"counted_ratio": ", callgrind", "timed_ratio": ", PAPI"}
     yield from operation_charts.ratio_chart(sections["ratios"].frame, lines, source)
-    if query.metric != timed and cells["level"].nunique() > 1:
+    if query.metric != timed and len(set(cells["level"]) - {OWN}) > 1:
         by_time = replace(query, metric=timed)
         yield from handshake_charts.growth_charts(by_time.means(), timed, _source(by_time))
         growth = growth_by_operation(by_time.measured("operations"))
@@ -187,6 +229,12 @@ def _crosscheck(counterpart: Dataset | None, query: Query) -> Iterator[Item]:
     )
 
 
+_VARIANTS = Chapter(
+    "variants",
+    "Protocols, resumption and groups",
+    "Each way to connect, beside the others of its key exchange. A resumed handshake is the second "
+    "connection alone. The chapters below keep to one way for each protocol.",
+)
 _CROSSCHECK = Chapter(
     "crosscheck",
     "Host against device",

@@ -3,7 +3,7 @@
 import io
 import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from textwrap import fill
@@ -49,6 +49,7 @@ class Chart:
     height_inches: float
     draw: Callable[[SubFigure], None]
     level: str = ""
+    key_exchange: str = ""
 
     def render(self, *formats: str) -> dict[str, bytes]:
         with self._styled():
@@ -57,7 +58,7 @@ class Chart:
             body, foot = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
             body.suptitle(self.title, x=0.005, ha="left", fontweight="bold")
             self.draw(body)
-            source = fill(printable(self.source), _CAPTION_COLUMNS, max_lines=2)
+            source = fill(printable(self.source), _CAPTION_COLUMNS, max_lines=3)
             foot.text(0.005, 0.1, source, color="#555555", fontsize=8)
             return {kind: _save(figure, kind) for kind in formats}
 
@@ -114,6 +115,12 @@ def add_legend(figure: SubFigure, axes: list[Axes]) -> None:
         for handle, label in zip(*each.get_legend_handles_labels(), strict=True)
     }
     figure.legend(entries.values(), entries.keys(), loc="outside right center", handlelength=2.6)
+
+
+def peer_bars(panel: Axes, places: list[float], counts: Iterable[float], peer: str) -> None:
+    sizes = list(map(float, counts))
+    bars = panel.barh(places, sizes, 0.4, color=BLUE if peer == "client" else ORANGE, label=peer)
+    panel.bar_label(bars, [f"{size:,.0f}" for size in sizes], padding=2, fontsize=7.5)
 
 
 def key_exchange_style(key_exchange: str) -> dict[str, Any]:

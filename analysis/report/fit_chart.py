@@ -6,6 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 from matplotlib.figure import SubFigure
 
+from tlscost.analysis.axes import scenarios
 from tlscost.analysis.report import chart as base
 from tlscost.analysis.report.chart import Chart, add_legend, label_cost, panels
 from tlscost.suites import KEY_EXCHANGES
@@ -31,8 +32,9 @@ def _draw(points: pd.DataFrame, x: Dimension, y: Dimension, figure: SubFigure) -
         if len(part):
             style = {**base.key_exchange_style(name), "linestyle": "", "markersize": 4}
             panel.plot(*(part[each.column].to_numpy(float) for each in (x, y)), label=name, **style)
-    ends = points.sort_values(x.column).iloc[[0, -1]][[x.column, "fitted"]].to_numpy(float)
-    panel.plot(*ends.T, color=base.GREY, linewidth=1, label="fit", zorder=0)
+    for _, part in scenarios(points):
+        ends = part.sort_values(x.column).iloc[[0, -1]][[x.column, "fitted"]].to_numpy(float)
+        panel.plot(*ends.T, color=base.GREY, linewidth=1, label="fit", zorder=0)
     panel.set(xscale="log", yscale="log")
     label_cost(panel.xaxis, x.metric, f"({x.whose})", is_log=True)
     label_cost(panel.yaxis, y.metric, f"({y.whose})", is_log=True)

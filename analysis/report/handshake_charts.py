@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import SubFigure
 
 from tlscost.analysis.report import chart as base
@@ -27,7 +28,6 @@ _RESOURCES = {
     "sent_bytes": "sent in the handshake",
 }
 _FOOTPRINT = {"flash_bytes": "flash", "static_ram_bytes": "static RAM"}
-_PEER_COLOURS = {"client": base.BLUE, "server": base.ORANGE}
 
 
 def component_charts(means: pd.DataFrame, metric: str, source: str) -> Iterator[Chart]:
@@ -70,7 +70,7 @@ def level_chart(
     metric: str = "",
 ) -> Iterator[Chart]:
     """One column against the level, with a line for each key exchange that has such a cost."""
-    part = means[means[column].fillna(0) > 0]
+    part = means[(means[column].fillna(0) > 0) & means["level"].isin(LEVELS)]
     if len(part):
         yield Chart(name, title, source, 4.6, partial(_draw_levels, part, column, unit, metric))
 
@@ -99,17 +99,21 @@ def _height(frame: pd.DataFrame) -> float:
     return 1.9 + 0.27 * max(frame["key_exchange"].nunique(), 2)
 
 
+def stack_components(panel: Axes, places: list[int], rows: pd.DataFrame, metric: str) -> None:
+    left = np.zeros(len(rows))
+    for column, (label, colour) in _COMPONENTS.items():
+        widths = rows[column].to_numpy(float)
+        bars = panel.barh(places, widths, left=left, color=colour, label=label)
+        left = left + widths
+    panel.bar_label(bars, [brief(total, metric) for total in left], padding=3)
+
+
 def _draw_components(means: pd.DataFrame, metric: str, figure: SubFigure) -> None:
     names, peers = _key_exchanges(means), _peers(means)
     axes = panels(figure, 1, len(peers), sharex=True, sharey=True)
     for panel, (peer, part) in zip(axes, peers.items(), strict=True):
         places = [names.index(name) for name in part["key_exchange"]]
-        left = np.zeros(len(part))
-        for column, (label, colour) in _COMPONENTS.items():
-            widths = part[column].to_numpy(float)
-            bars = panel.barh(places, widths, left=left, color=colour, label=label)
-            left = left + widths
-        panel.bar_label(bars, [brief(total, metric) for total in left], padding=3)
+        stack_components(panel, places, part, metric)
         panel.set_yticks(range(len(names)), names)
         panel.set(title=peer, xlim=(0, 1.2 * means["total"].max()), ylim=(len(names) - 0.4, -0.6))
         label_cost(panel.xaxis, metric, "per handshake, mean")
@@ -161,10 +165,7 @@ def _draw_sizes(means: pd.DataFrame, columns: dict[str, str], figure: SubFigure)
     for panel, (column, title) in zip(axes, columns.items(), strict=True):
         for shift, (peer, part) in zip((-0.2, 0.2), _peers(means).items(), strict=False):
             places = [names.index(name) + shift for name in part["key_exchange"]]
-
-            sizes = part[column].to_numpy(float)
-            bars = panel.barh(places, sizes, 0.4, color=_PEER_COLOURS[peer], label=peer)
-            panel.bar_label(bars, [f"{size:,.0f}" for size in sizes], padding=2, fontsize=7.5)
+            base.peer_bars(panel, places, part[column], peer)
         panel.set_yticks(range(len(names)), names)
         panel.set(title=title, xlim=(0, 1.25 * means[column].max()), ylim=(len(names) - 0.4, -0.6))
         label_axis(panel.xaxis, "bytes")

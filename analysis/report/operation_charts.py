@@ -40,6 +40,7 @@ def cost_by_level_chart(growth: pd.DataFrame, metric: str, source: str) -> Itera
 
 def ratio_chart(ratios: pd.DataFrame, lines: dict[str, str], source: str) -> Iterator[Chart]:
     """`lines` names the columns that hold a ratio, and labels each."""
+    ratios = ratios[ratios["level"].isin(LEVELS)].drop_duplicates(["first", "level"])
     if len(ratios):
         title = "Cost of the dearer operation over that of its counterpart"
         name = "ratios" if len(lines) == 1 else "ratios-by-engine"
@@ -72,7 +73,10 @@ def _draw_bars(growth: pd.DataFrame, metric: str, figure: SubFigure) -> None:
 
 def _draw_by_level(growth: pd.DataFrame, column: str, figure: SubFigure) -> list[Axes]:
     levels = [level for level in LEVELS if (growth["level"] == level).any()]
-    lines = {str(name): part.dropna(subset=column) for name, part in growth.groupby("operation")}
+    lines = {
+        str(name): part.dropna(subset=column).drop_duplicates("level")
+        for name, part in growth.groupby("operation")
+    }
     services = {
         service: [n for n in _styles() if n in lines and any(n.split("+")[0] in p for p in pairs)]
         for service, pairs in _SERVICES.items()

@@ -1,16 +1,20 @@
 "use strict";
 
-const LEVELS = ["low", "normal", "high", "very-high"];
+const LEVELS = ["low", "normal", "high", "very-high", "own"];
+const WHOLE_WORDS = [...LEVELS, "tls1.2", "id"];
 const collator = new Intl.Collator("en", { numeric: true });
 
-// A section that lacks the level keeps the one it shows.
-function showLevel(level) {
-  for (const group of document.querySelectorAll(".levels")) {
+// A group of buttons that lacks the value keeps the one it shows, or starts on its first.
+function show(axis, value) {
+  for (const group of document.querySelectorAll(`.switch[data-axis="${axis}"]`)) {
     const buttons = [...group.querySelectorAll("button")];
-    if (!buttons.some((button) => button.value === level)) continue;
-    for (const button of buttons) button.setAttribute("aria-pressed", button.value === level);
-    for (const part of group.parentElement.querySelectorAll("[data-level]")) {
-      part.hidden = part.dataset.level !== level;
+    const chosen =
+      buttons.find((button) => button.value === value) ??
+      group.querySelector("[aria-pressed=true]") ??
+      buttons[0];
+    for (const button of buttons) button.setAttribute("aria-pressed", button === chosen);
+    for (const part of group.parentElement.querySelectorAll(`[data-${axis}]`)) {
+      part.hidden = part.dataset[axis] !== chosen.value;
     }
   }
 }
@@ -36,7 +40,7 @@ function sortBy(heading) {
   body.replaceChildren(...keyed.map(([, row]) => row));
 }
 
-// Every word must match. A level matches whole, or "high" would also find "very-high".
+// Every word must match. Some match whole, or "high" would also find "very-high".
 function filterCells() {
   const plain = (text) => text.toLowerCase().replaceAll("_", "-");
   const words = plain(document.getElementById("filter").value).split(/\s+/).filter(Boolean);
@@ -44,20 +48,22 @@ function filterCells() {
   for (const row of rows) {
     const texts = [...row.cells].map((cell) => plain(cell.textContent));
     row.hidden = !words.every((word) =>
-      texts.some((text) => (LEVELS.includes(word) ? text === word : text.includes(word))),
+      texts.some((text) => (WHOLE_WORDS.includes(word) ? text === word : text.includes(word))),
     );
   }
   const shown = rows.filter((row) => !row.hidden).length;
   document.getElementById("count").textContent = `${shown} of ${rows.length} rows.`;
 }
 
-for (const control of document.querySelectorAll(".levels, .filter")) control.hidden = false;
-for (const button of document.querySelectorAll(".levels button")) {
-  button.addEventListener("click", () => showLevel(button.value));
+for (const control of document.querySelectorAll(".switch, .filter")) control.hidden = false;
+for (const button of document.querySelectorAll(".switch button")) {
+  button.addEventListener("click", () => show(button.parentElement.dataset.axis, button.value));
 }
 for (const heading of document.querySelectorAll(".sortable thead th")) {
   heading.addEventListener("click", () => sortBy(heading));
 }
 document.getElementById("filter").addEventListener("input", filterCells);
 filterCells();
-showLevel(document.body.dataset.firstLevel);
+for (const axis of ["level", "protocol", "exchange", "variant"]) {
+  show(axis, document.body.getAttribute(`data-first-${axis}`));
+}

@@ -11,6 +11,7 @@ import jinja2
 from markupsafe import Markup
 
 from tlscost import __version__
+from tlscost.analysis.axes import HANDSHAKE, with_axes
 from tlscost.analysis.dataset import Dataset
 from tlscost.analysis.report.answers import answers
 from tlscost.analysis.report.chapters import chapters
@@ -23,14 +24,15 @@ from tlscost.errors import TlscostError
 from tlscost.levels import LEVELS
 from tlscost.manifest import Manifest, is_imported
 from tlscost.needs import Needs
-from tlscost.suites import catalogue
 from tlscost.targets import HOST
+from tlscost.variants import PROTOCOL_NAMES
 from tlscost.wording import SHORT_UNITS, UNITS, brief, number_text, printable
 
 _FOLDER = Path(__file__).parent
 _CELL_COLUMNS = [
     *("suite", "level", "peer", "payload_bytes", "total", *COMPONENTS, "setup"),
-    *("heap_peak_bytes", "stack_peak_bytes", "sent_bytes", "security", "reason"),
+    *("heap_peak_bytes", "stack_peak_bytes", "sent_bytes", "round_trips", "longest_step"),
+    *("waiting_ns", "security", "reason"),
 ]
 
 
@@ -52,7 +54,8 @@ def build_report(
     answer = answers(data.whole, metric, needs)
     filled = chapters(query, counterpart)
     formats = dict.fromkeys(("svg", *chart_formats))
-    rendered = {chart.name: chart.render(*formats) for each in filled for chart in each.charts}
+    charts = [chart for each in filled for part in each.parts for chart in part.charts]
+    rendered = {chart.name: chart.render(*formats) for chart in charts}
     forest = grow_forest(data, metric, query.tolerance_percent)
     script = (_FOLDER / "page.js").read_text("utf-8")
     best = answer.recommendation and answer.recommendation.best
@@ -60,15 +63,22 @@ def build_report(
     html = _template().render(
         title=title,
         answer=answer,
-        accepted=needs.accepted,
+        accepted=needs.accepted and needs.accepted.ids,
+        server=data.server,
         problem=data.without_path(answer.error),
         gaps=[*data.unmeasured(metric), *data.failures(metric)],
         chapters=filled,
         svg={name: Markup(inline(files["svg"])) for name, files in rendered.items()},
         forest=forest,
-        first_level=best.level if best and best.level in forest.trees else next(iter(forest.trees)),
+        first={
+            "level": best.level if best else data.levels[0],
+            "protocol": best.cell.protocol if best else "",
+            "exchange": best.suite.key_exchange if best else "",
+            "variant": best.cell.variant.words if best else "",
+        },
+        protocol_names=PROTOCOL_NAMES,
         cells=_cell_table(query),
-        statuses=cells.drop_duplicates(["suite_id", "level", "payload_bytes"])["status"]
+        statuses=cells.drop_duplicates([*HANDSHAKE, "payload_bytes"])["status"]
         .value_counts()
         .to_dict(),
         metric=metric,
@@ -80,7 +90,7 @@ def build_report(
         is_board=data.is_from_board,
         imported=is_imported(data.manifest),
         settings=_settings(data.manifest),
-        levels=[LEVELS[level] for level in data.levels],
+        levels=[LEVELS[level] for level in data.levels if level in LEVELS],
         version=__version__,
         style=Markup((_FOLDER / "page.css").read_text("utf-8")),
         script=Markup(script),
@@ -110,11 +120,13 @@ def _template() -> jinja2.Template:
 
 def _cell_table(query: Query) -> Section:
     frame = query.data.frame("handshakes", query.metric)
-    frame = frame.assign(security=[catalogue()[i].security[0] for i in frame["suite_id"]])
+    frame = frame.assign(
+        security=[p.cell.suite.security[0] for p in query.data.derived(query.metric)]
+    )
     shown = [column for column in _CELL_COLUMNS if frame[column].notna().any()]
     if frame["payload_bytes"].nunique() == 1:
         shown.remove("payload_bytes")
-    return Section(frame, shown)
+    return Section(frame, with_axes(frame, shown))
 
 
 def _settings(manifest: Manifest) -> dict[str, str]:

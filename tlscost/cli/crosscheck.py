@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from tlscost.cli import options, reading
+from tlscost.cli import axis_options, options, reading
 from tlscost.cli.output import Format, print_sections, print_text, say
 from tlscost.errors import InputError
 from tlscost.quantities import parse_percent
-from tlscost.targets import DEFAULT_DEVICE, HOST
+from tlscost.targets import DEFAULT_DEVICE, HOST, parse_target
 
 
 def crosscheck(
@@ -20,6 +20,7 @@ def crosscheck(
         Path | None, typer.Argument(metavar="DEVICE_DIR", help="An emulated or a real device's.")
     ] = None,
     target: options.ReferenceTarget = None,
+    library: options.ReferenceLibrary = None,
     metric: Annotated[
         options.Metric | None,
         typer.Option(case_sensitive=False, help="The host's. Default: cest."),
@@ -30,6 +31,11 @@ def crosscheck(
     ] = None,
     suites: options.Suites = None,
     suites_file: options.SuitesFile = None,
+    protocols: axis_options.Protocols = None,
+    resumptions: axis_options.Resumptions = None,
+    client_auths: axis_options.ClientAuths = None,
+    groups: axis_options.Groups = None,
+    key_exchanges: axis_options.KeyExchanges = None,
     levels: options.Levels = None,
     tolerance: options.Tolerance = options.DEFAULT_TOLERANCE,
     top: Annotated[
@@ -46,10 +52,18 @@ def crosscheck(
     """
     tolerance_percent = parse_percent("--tolerance", tolerance)
     selection = options.chosen_suites(suites, suites_file)
+    axes = reading.chosen_axes(protocols, resumptions, client_auths, groups, key_exchanges)
     if first and first.exists() and not second and reading.target_in(first) != HOST:
         first, second = None, first
-    host = reading.open_results(first)
-    device = reading.open_results(second, target, otherwise=DEFAULT_DEVICE)
+    if not (first and second):
+        # A reference stands in with the other side's library, if it can.
+        chip = parse_target(target) if target else DEFAULT_DEVICE
+        lacking = [each for each, folder in ((HOST, first), (chip, second)) if not folder]
+        library = reading.reference_library(library, *lacking, like=first or second)
+    host = reading.open_results(first, library=None if first else library)
+    device = reading.open_results(
+        second, target, None if second else library, otherwise=DEFAULT_DEVICE
+    )
     if device.target == HOST:
         fix = (
             "Swap the two" if host.target != HOST else "Pass one of `tlscost run --target esp32c3`"
@@ -62,8 +76,8 @@ def crosscheck(
     host_side, device_side = (
         analysis.Side(data, reading.choose_metric(data, asked))
         for data, asked in (
-            (reading.narrow(host, selection, levels), metric),
-            (reading.narrow(device, selection, levels), device_metric),
+            (reading.narrow(host, selection, levels, axes=axes), metric),
+            (reading.narrow(device, selection, levels, axes=axes), device_metric),
         )
     )
     count = top or (analysis.DEFAULT_TOP if output_format.is_for_people else None)

@@ -1,22 +1,38 @@
 """`tlscost explain`."""
 
-from dataclasses import replace
+from collections.abc import Callable, Iterable
 from typing import Annotated
 
 import typer
 
-from tlscost.cli import options, reading
+from tlscost.cell_filter import group_choice
+from tlscost.cli import axis_options, options, reading
 from tlscost.cli.output import Format, print_sections, print_title, say, some
 from tlscost.errors import InputError
-from tlscost.measurements import Cell
+from tlscost.groups import OF_THE_LEVEL
+from tlscost.measurements import Cell, Measurement
 from tlscost.quantities import parse_size
+
+_AXES: dict[str, Callable[[Cell], object]] = {
+    "--protocol": lambda cell: cell.protocol,
+    "--resume": lambda cell: cell.resume,
+    "--client-auth": lambda cell: cell.client_auth,
+    "--groups": group_choice,
+    "--key-exchanges": lambda cell: cell.key_exchange,
+}
 
 
 def explain(
     folder: options.Folder = None,
     target: options.ReferenceTarget = None,
+    library: options.ReferenceLibrary = None,
     suites: options.Suites = None,
     suites_file: options.SuitesFile = None,
+    protocols: axis_options.Protocols = None,
+    resumptions: axis_options.Resumptions = None,
+    client_auths: axis_options.ClientAuths = None,
+    groups: axis_options.Groups = None,
+    key_exchanges: axis_options.KeyExchanges = None,
     levels: options.Levels = None,
     payload: Annotated[
         str | None,
@@ -31,26 +47,39 @@ def explain(
 ) -> None:
     """Show where one cell's cost goes: by component, message, operation and function.
 
-    --suites must leave one suite. Of several levels, it takes normal, or else the lowest.
+    --suites must leave one suite. Of its cells, this takes the plainest: level normal, a full
+    handshake, no client certificate and the level's group, unless flags choose another.
     """
     payload_bytes = None if payload is None else parse_size("--bytes", payload)
     selection = options.chosen_suites(suites, suites_file)
-    data = reading.narrow(reading.open_results(folder, target), selection, levels, peer)
+    axes = reading.chosen_axes(protocols, resumptions, client_auths, groups, key_exchanges)
+    data = reading.narrow(
+        reading.open_results(folder, target, library), selection, levels, peer, axes
+    )
     from tlscost.analysis import explanation
+    from tlscost.analysis.axes import name_of
 
-    cell = _choose_cell({cell for cell, _ in data.measurements}, payload_bytes)
-    data = replace(data, measurements={k: m for k, m in data.measurements.items() if k[0] == cell})
+    cell = _choose_cell(data.measurements.values(), payload_bytes)
+    data = data.where(lambda each: each == cell)
     sections, remarks = explanation.explain(data, cell, reading.choose_metric(data, metric), top)
     if output_format.is_for_people:
-        title = f"{cell.suite.name} at level {cell.level}, with {cell.payload_bytes:,} bytes"
+        title = f"{name_of(cell)} at level {cell.level}, with {cell.payload_bytes:,} bytes"
         print_title(f"{title} of payload", output_format, is_first=True)
     print_sections(data.labelled(sections), output_format)
     for remark in remarks:
         say(remark)
 
 
-def _choose_cell(measured: set[Cell], payload_bytes: int | None) -> Cell:
-    cells = sorted(measured, key=lambda cell: (cell.level != "normal", cell.rank))
+def _choose_cell(measured: Iterable[Measurement], payload_bytes: int | None) -> Cell:
+    def plainness(each: Measurement) -> tuple[object, ...]:
+        cell = each.cell
+        is_usual = group_choice(cell) == OF_THE_LEVEL
+        # A suite of TLS 1.3 is most often used with a certificate.
+        has_certificate = cell.suite.has_certificate
+        flaws = (each.status != "ok", cell.level != "normal", cell.variant.rank, not is_usual)
+        return *flaws, not has_certificate, not cell.suite.has_ec_key, cell.rank
+
+    cells = list(dict.fromkeys(each.cell for each in sorted(measured, key=plainness)))
     names = list(dict.fromkeys(cell.suite.name for cell in cells))
     if len(names) > 1:
         raise InputError(
@@ -62,5 +91,7 @@ def _choose_cell(measured: set[Cell], payload_bytes: int | None) -> Cell:
         sizes = sorted({cell.payload_bytes for cell in cells})
         raise InputError(f"no cell has that payload. Pass --bytes with one of: {some(sizes)}.")
     if len(matching) > 1:
-        say(f"This is one of the suite's {len(matching)} cells; --levels and --bytes choose.")
+        flags = [flag for flag, of in _AXES.items() if len(set(map(of, matching))) > 1]
+        choosers = ", ".join(["--levels", *flags])
+        say(f"This is one of the suite's {len(matching)} cells; {choosers} and --bytes choose.")
     return matching[0]

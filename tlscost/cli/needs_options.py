@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from tlscost.cell_filter import CellFilter
 from tlscost.cli.options import Side, named_levels
 from tlscost.cost_model import DEFAULT_PAYLOAD_BYTES, FULL_RECORD_BYTES
 from tlscost.needs import Needs
@@ -66,6 +67,7 @@ def gather_needs(
     *,
     levels: list[str] | None,
     accepted: Selection | None,
+    axes: CellFilter,
     optimize_for: Side,
     payload: str | None,
     record_bytes: str | None,
@@ -80,7 +82,8 @@ def gather_needs(
     record = size("--record-bytes", record_bytes, least=1, most=FULL_RECORD_BYTES)
     return Needs(
         levels=tuple(named_levels(levels)),
-        accepted=accepted.ids if accepted else None,
+        accepted=accepted,
+        axes=axes,
         optimize_for=optimize_for.value,
         payload_bytes=size("--bytes", payload, most=10**12),
         record_bytes=record or FULL_RECORD_BYTES,

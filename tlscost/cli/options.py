@@ -8,7 +8,7 @@ import typer
 
 from tlscost.cli.output import Format, say, some
 from tlscost.cost_model import DEFAULT_TOLERANCE_PERCENT
-from tlscost.levels import Level, parse_levels
+from tlscost.levels import LEVEL_NAMES, OWN, Level, parse_levels
 from tlscost.selection import Selection, parse_selectors
 from tlscost.suite_lists import read_suite_list
 
@@ -72,7 +72,7 @@ Levels = Annotated[
         "--levels",
         "--level",
         metavar="L",
-        help="Any of low, normal, high, very-high, or all; comma-separated.",
+        help="Any of low, normal, high, very-high, or all; comma-separated. In results, also own.",
     ),
 ]
 Target = Annotated[
@@ -90,6 +90,14 @@ ReferenceTarget = Annotated[
         "--target",
         metavar="T",
         help="Without a folder, whose reference results: host, esp32c3, cortex-m0 or cortex-m4.",
+    ),
+]
+ReferenceLibrary = Annotated[
+    str | None,
+    typer.Option(
+        "--library",
+        metavar="2.28|3.6",
+        help="Without a folder, whose reference results. Default: the newest that has them.",
     ),
 ]
 RealBoard = Annotated[
@@ -128,9 +136,22 @@ def chosen_levels(levels: list[str] | None, default: str = "all") -> list[Level]
 
 
 def named_levels(levels: list[str] | None) -> list[str]:
-    """Those asked for by name, which `all` is not."""
-    words = [word for word in ",".join(levels or []).split(",") if word.strip().lower() != "all"]
-    return [level.name for level in chosen_levels(words)] if "".join(words).strip() else []
+    """Those of results that were asked for by name, which `all` is not. One may be `own`."""
+    words = _level_words(levels)
+    if levels and not words:
+        chosen_levels(levels)  # which refuses an empty list
+    usual = [word for word in words if word not in ("all", OWN)]
+    named = [level.name for level in chosen_levels(usual)] if usual else []
+    return named + [OWN] * (OWN in words)
+
+
+def levels_to_read(levels: list[str] | None) -> list[str]:
+    named = named_levels(levels)
+    return named if named and "all" not in _level_words(levels) else list(LEVEL_NAMES)
+
+
+def _level_words(levels: list[str] | None) -> list[str]:
+    return [word.strip().lower() for word in ",".join(levels or []).split(",") if word.strip()]
 
 
 def chosen_suites(selectors: list[str] | None, files: list[Path] | None) -> Selection | None:

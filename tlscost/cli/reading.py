@@ -6,11 +6,12 @@ import gc
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tlscost.cli import options
+from tlscost import reference
+from tlscost.cell_filter import ANY_CELL, CellFilter
+from tlscost.cli import axis_options, options
 from tlscost.cli.output import say, some
 from tlscost.errors import InputError
 from tlscost.manifest import read_manifest, target_of
-from tlscost.reference import reference_folder
 from tlscost.selection import Selection
 from tlscost.suites import catalogue
 from tlscost.targets import EMULATED, HOST, TARGETS, parse_target
@@ -23,26 +24,51 @@ def target_in(folder: Path) -> str:
     return target_of(read_manifest(folder))
 
 
+def library_in(folder: Path) -> str:
+    return reference.series_of(read_manifest(folder)["library"].get("version"))
+
+
+def reference_library(asked: str | None, *targets: str, like: Path | None = None) -> str:
+    """The one asked for, or that of the folder `like`, or the newest that has all the targets."""
+    if lacking := [target for target in targets if target not in (HOST, *EMULATED)]:
+        raise InputError(
+            f"no {lacking[0]} has run tlscost here, so there are no reference results for it. "
+            "Pass a folder that `tlscost run --port` wrote, or --target esp32c3."
+        )
+    libraries = reference.libraries_with(*targets)
+    wanted = reference.series_of(asked) if asked is not None else like and library_in(like)
+    if wanted in libraries:
+        return wanted
+    if asked is None and libraries:
+        return libraries[0]
+    raise InputError(
+        f"the {targets[-1]} has no reference results for --library '{(asked or '')[:40]}'. "
+        f"Choose from {', '.join(libraries)}, or pass a folder that `tlscost run` wrote."
+    )
+
+
 def open_results(
-    folder: Path | None, target: str | None = None, *, otherwise: str = HOST
+    folder: Path | None,
+    target: str | None = None,
+    library: str | None = None,
+    *,
+    otherwise: str = HOST,
 ) -> Dataset:
     """Without a folder, the reference results of `target`, or else those of `otherwise`."""
     asked = None if target is None else parse_target(target)
     if folder is None:
         chosen = asked or otherwise
-        if chosen not in (HOST, *EMULATED):
-            raise InputError(
-                f"no {chosen} has run tlscost here, so there are no reference results for it. "
-                "Pass a folder that `tlscost run --port` wrote, or --target esp32c3."
-            )
+        series = reference_library(library, chosen)
         whose = f" for the emulated {chosen}" * (chosen != HOST)
+        others = [each for each in reference.libraries_with(chosen) if each != series]
+        hint = f"--library {others[0]} chooses those of {others[0]}; for" if others else "For"
         say(
-            f"From the reference results{whose}. "
-            "For your own, pass a folder that `tlscost run` wrote."
+            f"From the reference results of mbedTLS {series}{whose}. "
+            f"{hint} your own, pass a folder that `tlscost run` wrote."
         )
         if not asked and chosen != HOST:
             say(f"This needs a device; --target chooses among {', '.join(EMULATED)}.")
-        folder = reference_folder(chosen)
+        folder = reference.reference_folder(chosen, series)
     elif not folder.exists() and str(folder) in TARGETS:
         raise InputError(
             f"{folder} does not exist. For that target's reference results, pass --target {folder}."
@@ -51,6 +77,11 @@ def open_results(
         raise InputError(
             f"{folder} is of the {target_in(folder)}, not the {asked}. "
             "Leave out --target, or the folder."
+        )
+    elif library is not None and library_in(folder) != reference.series_of(library):
+        raise InputError(
+            f"{folder} is of mbedTLS {library_in(folder)}, not '{library[:40]}'. "
+            "Leave out --library, or the folder."
         )
     # A full sweep is very many small lists without cycles; scanning them doubles the time.
     gc.disable()
@@ -63,35 +94,53 @@ def open_results(
     return data
 
 
+def chosen_axes(
+    protocols: list[str] | None,
+    resumptions: list[str] | None,
+    client_auths: list[str] | None,
+    groups: list[str] | None,
+    key_exchanges: list[str] | None,
+) -> CellFilter:
+    return CellFilter(
+        tuple(axis_options.chosen_protocols(protocols)),
+        tuple(axis_options.chosen_resumptions(resumptions)),
+        tuple(axis_options.chosen_client_auths(client_auths)),
+        tuple(axis_options.chosen_groups(groups)),
+        tuple(axis_options.chosen_key_exchanges(key_exchanges)),
+    )
+
+
 def narrow(
     data: Dataset,
     selection: Selection | None,
     levels: list[str] | None,
     peer: options.Peer | None = None,
+    axes: CellFilter = ANY_CELL,
 ) -> Dataset:
-    level_names = [level.name for level in options.chosen_levels(levels)]
     chosen = data.only(
-        levels=level_names,
-        suite_ids=selection.ids if selection else None,
+        levels=options.levels_to_read(levels),
+        suites=selection,
+        axes=axes,
         peers=(peer.value,) if peer else None,
     )
     if all(
         m.peers and m.peers.keys().isdisjoint(chosen.peers) for m in chosen.measurements.values()
     ):
-        raise InputError(
-            f"{data.folder} holds no such cell. Widen --suites, --levels and --peer, or run them."
-        )
-    remark_on_absent(chosen, selection, levels)
+        raise data.no_such_cell(axes)
+    remark_on_absent(chosen, selection, levels, axes)
     return chosen
 
 
-def remark_on_absent(data: Dataset, selection: Selection | None, levels: list[str] | None) -> None:
+def remark_on_absent(
+    data: Dataset,
+    selection: Selection | None,
+    levels: list[str] | None,
+    axes: CellFilter = ANY_CELL,
+) -> None:
     named = selection.named if selection else frozenset()
-    suites = [catalogue()[suite_id] for suite_id in sorted(named - data.suite_ids)]
-    if tls13 := [suite.name for suite in suites if suite.is_tls13]:
-        say(f"Of TLS 1.3, which tlscost does not cover: {some(tls13)}.")
-    absent = [suite.name for suite in suites if not suite.is_tls13]
+    absent = [catalogue()[suite_id].name for suite_id in sorted(named - data.suite_ids)]
     absent += [name for name in options.named_levels(levels) if name not in data.levels]
+    absent += axes.absent_from(data.cells)
     if absent:
         say(f"Not measured, and so not shown: {some(absent)}.")
 

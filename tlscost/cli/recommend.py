@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tlscost.cli import needs_options, options, reading
+from tlscost.cli import axis_options, needs_options, options, reading
 from tlscost.cli.output import Format, print_code, print_sections, print_text, print_title, say
 from tlscost.targets import DEFAULT_DEVICE, HOST
 
@@ -15,13 +15,14 @@ if TYPE_CHECKING:
 def recommend(
     folder: options.Folder = None,
     target: options.ReferenceTarget = None,
+    library: options.ReferenceLibrary = None,
     levels: Annotated[
         list[str] | None,
         typer.Option(
             "--level",
             "--levels",
             metavar="L",
-            help="low, normal, high or very-high. Default: normal, or the next that was measured.",
+            help="low, normal, high, very-high or own. Default: normal, or the next measured.",
         ),
     ] = None,
     optimize_for: needs_options.OptimizeFor = options.Side.CLIENT,
@@ -35,6 +36,11 @@ def recommend(
     max_wire_bytes: needs_options.MaxWireBytes = None,
     suites: options.Suites = None,
     suites_file: options.SuitesFile = None,
+    protocols: axis_options.Protocols = None,
+    resumptions: axis_options.Resumptions = None,
+    client_auths: axis_options.ClientAuths = None,
+    groups: axis_options.Groups = None,
+    key_exchanges: axis_options.KeyExchanges = None,
     no_deprecated: needs_options.NoDeprecated = False,
     allow_insecure: needs_options.AllowInsecure = False,
     top: Annotated[
@@ -49,12 +55,17 @@ def recommend(
     It ranks whole connections: the handshake and the data. --suites and --suites-file give the
     suites that the other side accepts. If nothing fits, it says what is in the way, and exits 3.
 
+    Unless asked otherwise, it ranks full TLS 1.2 and 1.3 handshakes without a client certificate,
+    in every group that is as strong as the level.
+
     For a weak client that needs forward secrecy: tlscost recommend --pfs --optimize-for client
     """
     selection = options.chosen_suites(suites, suites_file)
+    axes = reading.chosen_axes(protocols, resumptions, client_auths, groups, key_exchanges)
     needs = needs_options.gather_needs(
         levels=levels,
         accepted=selection,
+        axes=axes,
         optimize_for=optimize_for,
         payload=payload,
         record_bytes=record_bytes,
@@ -67,12 +78,18 @@ def recommend(
         no_deprecated=no_deprecated,
         allow_insecure=allow_insecure,
     )
-    data = reading.open_results(folder, target, otherwise=DEFAULT_DEVICE if max_flash else HOST)
+    data = reading.open_results(
+        folder, target, library, otherwise=DEFAULT_DEVICE if max_flash else HOST
+    )
     from tlscost.analysis import recommendation
+    from tlscost.analysis.connections import competing
+    from tlscost.analysis.requirements import levels_of
 
+    reading.remark_on_absent(data, selection, levels, axes)
+    data = competing(data, needs)
     name = reading.choose_metric(data, metric)
-    reading.remark_on_absent(data, selection, levels)
-    reading.remark_on_failures(data, name)
+    for remark in data.failures(name, levels_of(needs, data.levels)):
+        say(remark)
     count = top or (recommendation.DEFAULT_TOP if output_format.is_for_people else None)
     answer = recommendation.recommend(data, name, needs, count)
     for remark in answer.remarks:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tlscost.cli import needs_options, options, reading
+from tlscost.cli import axis_options, needs_options, options, reading
 from tlscost.cli.output import say
 from tlscost.errors import InputError
 from tlscost.folder import check_writable
@@ -24,6 +24,7 @@ _CHART_FORMATS = ("svg", "png")
 def report(
     folder: options.Folder = None,
     target: options.ReferenceTarget = None,
+    library: options.ReferenceLibrary = None,
     out: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="The page. Default: report.html, in DIR or else here."),
@@ -44,6 +45,11 @@ def report(
     levels: options.Levels = None,
     suites: options.Suites = None,
     suites_file: options.SuitesFile = None,
+    protocols: axis_options.Protocols = None,
+    resumptions: axis_options.Resumptions = None,
+    client_auths: axis_options.ClientAuths = None,
+    groups: axis_options.Groups = None,
+    key_exchanges: axis_options.KeyExchanges = None,
     tolerance: options.Tolerance = options.DEFAULT_TOLERANCE,
     optimize_for: needs_options.OptimizeFor = options.Side.CLIENT,
     pfs: needs_options.Pfs = False,
@@ -63,9 +69,11 @@ def report(
     """
     tolerance_percent = parse_percent("--tolerance", tolerance)
     selection = options.chosen_suites(suites, suites_file)
+    axes = reading.chosen_axes(protocols, resumptions, client_auths, groups, key_exchanges)
     needs = needs_options.gather_needs(
         levels=levels,
         accepted=selection,
+        axes=axes,
         optimize_for=optimize_for,
         payload=payload,
         record_bytes=record_bytes,
@@ -79,9 +87,12 @@ def report(
         allow_insecure=allow_insecure,
     )
     data = reading.narrow(
-        reading.open_results(folder, target, otherwise=DEFAULT_DEVICE if max_flash else HOST),
+        reading.open_results(
+            folder, target, library, otherwise=DEFAULT_DEVICE if max_flash else HOST
+        ),
         selection,
         levels,
+        axes=axes,
     )
     page = out or (folder or Path()) / "report.html"
     _check_outputs(page, charts)
@@ -108,9 +119,10 @@ def report(
 def _counterpart(data: "Dataset", folder: Path | None, *, is_reference: bool) -> "Dataset | None":
     if folder is None and data.target == HOST and not is_reference:
         return None
-    other = reading.open_results(
-        folder or reference_folder(DEFAULT_DEVICE if data.target == HOST else HOST)
-    )
+    if folder is None:
+        target = DEFAULT_DEVICE if data.target == HOST else HOST
+        folder = reference_folder(target, reading.reference_library(None, target, like=data.folder))
+    other = reading.open_results(folder)
     if data.target == other.target == HOST:
         raise InputError(f"--crosscheck needs a device's results, and {folder} is the host's too.")
     return other

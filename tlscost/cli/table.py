@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from tlscost.cli import options, reading
+from tlscost.cli import axis_options, options, reading
 from tlscost.cli.output import Format, print_sections
 from tlscost.quantities import parse_percent
 from tlscost.targets import DEFAULT_DEVICE, HOST
@@ -16,6 +16,7 @@ class View(str, Enum):
     HANDSHAKES = "handshakes"
     OPERATIONS = "operations"
     MESSAGES = "messages"
+    VARIANTS = "variants"
     PAIRS = "pairs"
     RECORDS = "records"
     RECORD_SIZES = "record-sizes"
@@ -41,6 +42,7 @@ _OF_CIPHERS = (View.RECORDS, View.RECORD_SIZES)
 def table(
     folder: options.Folder = None,
     target: options.ReferenceTarget = None,
+    library: options.ReferenceLibrary = None,
     view: Annotated[
         View, typer.Option("--view", case_sensitive=False, metavar="VIEW", help="See above.")
     ] = View.HANDSHAKES,
@@ -50,6 +52,11 @@ def table(
     ] = None,
     suites: options.Suites = None,
     suites_file: options.SuitesFile = None,
+    protocols: axis_options.Protocols = None,
+    resumptions: axis_options.Resumptions = None,
+    client_auths: axis_options.ClientAuths = None,
+    groups: axis_options.Groups = None,
+    key_exchanges: axis_options.KeyExchanges = None,
     levels: options.Levels = None,
     peer: options.ChosenPeer = None,
     tolerance: options.Tolerance = options.DEFAULT_TOLERANCE,
@@ -62,6 +69,7 @@ def table(
       handshakes    each peer's total, its components and its memory
       operations    each handshake by operation; --by operation gives the means
       messages      each handshake by message
+      variants      protocols, resumption, client certificates and groups side by side
       pairs         sign against verify, and the like: their sum and their ratio
       records       each cipher's cost per record and per byte
       record-sizes  the measured sizes behind that
@@ -75,20 +83,21 @@ def table(
     """
     tolerance_percent = parse_percent("--tolerance", tolerance)
     selection = options.chosen_suites(suites, suites_file)
+    axes = reading.chosen_axes(protocols, resumptions, client_auths, groups, key_exchanges)
     data = reading.open_results(
-        folder, target, otherwise=DEFAULT_DEVICE if view in _OF_FIRMWARE else HOST
+        folder, target, library, otherwise=DEFAULT_DEVICE if view in _OF_FIRMWARE else HOST
     )
     from tlscost.analysis.tables import Query, tabulate
 
     grouping = by.value if by else None
     if view in _OF_CIPHERS:
         # A cipher's cost is the same for any suite, level and peer that uses it.
-        options.chosen_levels(levels)
-        ciphers = data.only(suite_ids=selection.ids if selection else None).records
+        options.named_levels(levels)
+        ciphers = data.only(suites=selection, axes=axes).records
         data = replace(data, records=ciphers)
         name = data.choose_metric(metric.value if metric else None)
     else:
-        data = reading.narrow(data, selection, levels, peer)
+        data = reading.narrow(data, selection, levels, peer, axes)
         name = reading.choose_metric(data, metric)
     sections = tabulate(Query(data, view.value, name, grouping, tolerance_percent))
     if view not in (*_OF_CIPHERS, *_OF_FIRMWARE) and (by or view not in _OF_CELLS):

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from tlscost.cli import options, reading
+from tlscost.cli import axis_options, options, reading
 from tlscost.cli.output import Format, print_sections
 from tlscost.errors import InputError
 from tlscost.quantities import parse_percent
@@ -25,6 +25,7 @@ class TreeFormat(str, Enum):
 def tree(
     folder: options.Folder = None,
     target: options.ReferenceTarget = None,
+    library: options.ReferenceLibrary = None,
     levels: options.Levels = None,
     optimize_for: Annotated[
         options.Side | None,
@@ -32,6 +33,11 @@ def tree(
     ] = None,
     suites: options.Suites = None,
     suites_file: options.SuitesFile = None,
+    protocols: axis_options.Protocols = None,
+    resumptions: axis_options.Resumptions = None,
+    client_auths: axis_options.ClientAuths = None,
+    groups: axis_options.Groups = None,
+    key_exchanges: axis_options.KeyExchanges = None,
     metric: options.ChosenMetric = None,
     tolerance: options.Tolerance = options.DEFAULT_TOLERANCE,
     output_format: Annotated[
@@ -45,18 +51,26 @@ def tree(
 ) -> None:
     """Draw decision trees that lead to the cheapest key exchange.
 
-    For each level they ask which side to optimise for, whether the server authenticates with a
-    certificate, and whether there is forward secrecy.
+    There is one for each level and variant (protocol, resumption, client authentication). It asks
+    which side to optimise for, whether the server authenticates with a certificate, and whether
+    there is forward secrecy. Groups compete within a leaf.
     """
     tolerance_percent = parse_percent("--tolerance", tolerance)
     selection = options.chosen_suites(suites, suites_file)
-    data = reading.narrow(reading.open_results(folder, target), selection, levels)
+    axes = reading.chosen_axes(protocols, resumptions, client_auths, groups, key_exchanges)
+    data = reading.narrow(
+        reading.open_results(folder, target, library), selection, levels, axes=axes
+    )
     from tlscost.analysis import tree_drawing
-    from tlscost.analysis.tree import SIDES, grow_forest
+    from tlscost.analysis.tree import grow_forest
 
     name = reading.choose_metric(data, metric)
-    sides = (optimize_for.value,) if optimize_for else SIDES
+    sides = (optimize_for.value,) if optimize_for else ()
     forest = grow_forest(data, name, tolerance_percent, sides)
+    if not forest.trees:
+        raise InputError(
+            "these groups are all weaker than their level's. Widen --groups or --levels."
+        )
     if forest.section.frame.empty:
         raise InputError(f"{data.folder} holds no cell for that side. Change --optimize-for.")
     reading.remark_on_failures(data, name)

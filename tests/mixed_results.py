@@ -1,0 +1,128 @@
+"""A made-up folder with every axis in it, whose costs can be worked out by hand."""
+
+from dataclasses import replace
+
+from support import FIXTURE
+from tlscost.cost_model import CEST_WEIGHTS, DIRECTIONS, origin_of
+from tlscost.folder import open_journal
+from tlscost.levels import LEVELS
+from tlscost.manifest import read_manifest
+from tlscost.measurements import Cell, Measurement, PeerCosts, Resources, Span
+from tlscost.record_measurements import DirectionCosts, RecordMeasurement, Transfer
+from tlscost.reference import reference_folder
+from tlscost.variants import PROTOCOLS
+
+COUNTERS = {"callgrind": list(CEST_WEIGHTS), "papi": ["cpu_ns"], "qemu": ["instructions"]}
+OVERHEAD = {"tls1.2": 1000, "tls1.3": 3000, "dtls1.2": 500}
+AGREEMENT = {"": 0, "secp224r1": 5000, "x25519": 20_000, "secp256r1": 40_000, "secp384r1": 90_000}
+AUTH, CLIENT_AUTH = 100_000, 50_000
+PER_BYTE = {"tls1.2": 1, "tls1.3": 2, "dtls1.2": 4}
+SIZES = (1, 16, 64, 1024, 16384)
+
+
+def one(protocol="tls1.2", exchange="ECDHE-ECDSA", level="normal", group=None, **axes):
+    curve = LEVELS.get(level, LEVELS["normal"]).curve
+    suite = (
+        {"suite_id": 4865, "key_exchange": exchange}
+        if protocol == "tls1.3"
+        else {"suite_id": {"PSK": 168, "ECDHE-ECDSA": 49195}[exchange]}
+    )
+    return Cell(
+        **{"library": "3.6.6", "payload_bytes": 64, **suite, **axes},
+        protocol=protocol,
+        level=level,
+        group=group or curve * ("DH" in exchange),
+    )
+
+
+CELLS = [
+    *(one(protocol, "PSK") for protocol in PROTOCOLS),
+    *(one(protocol) for protocol in PROTOCOLS),
+    one("tls1.3", "ECDHE-PSK"),
+    one("tls1.3", group="x25519"),
+    one(group="secp224r1"),
+    one(level="high"),
+    one(level="high", group="x25519"),
+    one("tls1.3", level="high"),
+    one("tls1.3", level="high", group="x25519"),
+    one(resume="ticket"),
+    one("tls1.3", resume="ticket"),
+    one(client_auth="yes"),
+    one(level="own"),
+]
+
+
+def operations(cell):
+    is_full = cell.resume == "none"
+    costs = {
+        "prf": OVERHEAD[cell.protocol],
+        "ecdh_secret": AGREEMENT[cell.group] * (is_full or cell.protocol == "tls1.3"),
+        "ecdsa_verify": AUTH * (is_full and cell.suite.has_certificate),
+        "ecdsa_sign": CLIENT_AUTH * (is_full and cell.client_auth == "yes"),
+    }
+    return {name: cost for name, cost in costs.items() if cost}
+
+
+def total(cell):
+    return sum(operations(cell).values())
+
+
+def wire_bytes(protocol, size):
+    """AES-GCM's: TLS 1.3 pads the data and its type to sixteen bytes."""
+    return {"tls1.2": size + 29, "tls1.3": (size // 16 + 1) * 16 + 21, "dtls1.2": size + 37}[
+        protocol
+    ]
+
+
+def mixed_results(folder, cells=CELLS, scales=None, peers=("client", "server"), **sections):
+    """Each engine counts a cell's costs times what `scales[engine](cell)` gives."""
+    scales = scales or {"callgrind": lambda _: 1}
+    manifest = read_manifest(reference_folder("esp32c3", "2.28") if "qemu" in scales else FIXTURE)
+    manifest["library"]["version"] = "3.6.6"
+    with open_journal(folder, {**manifest, **sections}) as journal:
+        for engine, scale in scales.items():
+            waits = [7_000_000, 5_000_000, 9_000_000] if "server" in sections else None
+            costs = {cell: _costs(engine, cell, scale(cell)) for cell in cells}
+            if engine == "papi":
+                costs = {cell: replace(each, waiting_ns=waits) for cell, each in costs.items()}
+            journal.cells.append(
+                Measurement(cell, engine, origin=origin_of(engine), peers=dict.fromkeys(peers, c))
+                for cell, c in costs.items()
+            )
+            if "server" not in sections:
+                journal.records.append(_records(engine, protocol) for protocol in PROTOCOLS)
+    return folder
+
+
+def _counts(engine, cost):
+    return [cost, *[0] * (len(COUNTERS[engine]) - 1)]
+
+
+def _costs(engine, cell, scale):
+    steps = {"prf": "wrapup", "ecdh_secret": "client_hello"}
+    spans = [
+        Span(steps.get(name, "server_hello") + piece, name, 0, [_counts(engine, scale * part)])
+        for name, cost in operations(cell).items()
+        for piece, part in (("", cost // 4), ("#2", cost - cost // 4))
+    ]
+    spans.append(Span("chain_0", "certificate_parse", 0, [_counts(engine, 10**7)]))
+    resources = Resources(40_000, 16_717, 3000, 700, 1 if cell.protocol == "tls1.3" else 2, 500)
+    zeros = _counts(engine, 0)
+    return PeerCosts(resources, COUNTERS[engine], spans, [zeros], zeros)
+
+
+def _records(engine, protocol):
+    transfers = [
+        Transfer(
+            size, 1, wire_bytes(protocol, size), 0, [_counts(engine, PER_BYTE[protocol] * size)]
+        )
+        for size in SIZES
+    ]
+    costs = DirectionCosts(COUNTERS[engine], transfers, [_counts(engine, 0)])
+    return RecordMeasurement(
+        one(protocol, "PSK"),
+        engine,
+        origin=origin_of(engine),
+        encrypt_then_mac=False,
+        directions=dict.fromkeys(DIRECTIONS, costs),
+    )
