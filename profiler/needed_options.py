@@ -14,7 +14,7 @@ def with_needed_options(
     """A user's own configuration stays as it is, and so does what they set with a flag."""
     if request.config is not None:
         return request
-    left_out = CORES[target].toolchain.undefined if target in CORES else ()
+    left_out = CORES[target].toolchain.left_out if target in CORES else ()
     needed = [macro for macro in map(_macro_of, groups) if macro in left_out]
     needed += ["MBEDTLS_ECP_RESTARTABLE"] * bool(link.restart_operations)
     set_by_user = {*dict(request.defines), *request.undefines}

@@ -11,11 +11,10 @@ _MOST_NAMES = 8
 
 def departures(settled: Settled, not_as_asked: Mapping[str, str | None]) -> list[str]:
     notes = [*settled.remarks]
-    for lead, groups in (
-        ("Overridden, to measure it here with", settled.overridden),
-        ("Not reproduced here,", settled.not_reproduced),
-    ):
-        notes += [f"{lead} {reason}: {_listed(names)}." for reason, names in groups.items()]
+    notes += [f"Overridden {why}: {_listed(names)}." for why, names in settled.overridden.items()]
+    notes += [
+        f"Not reproduced ({k}): {_listed(names)}." for k, names in settled.not_reproduced.items()
+    ]
     explained = {name for names in settled.overridden.values() for name in names}
     for name, value in not_as_asked.items():
         if name not in explained:

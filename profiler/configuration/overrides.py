@@ -9,22 +9,22 @@ from tlscost.profiler.toolchain import Toolchain
 
 PSK_BYTES = 32
 
-_ALLOCATOR, _CLOCK, _ENTROPY = "the metered allocator", "a fixed clock", "seeded randomness"
-_PLATFORM = "the plain C library"
-# Each macro that goes, without its prefix, under what takes its place. The first match counts.
+_ALLOCATOR, _CLOCK, _ENTROPY = "to meter the heap", "to fix the clock", "to seed randomness"
+_KEYS = "to keep keys in RAM"
+# Each macro that goes, without its prefix, under the reason. The first match counts.
 _REPLACED_BY = {
     _ALLOCATOR: r"MEMORY_\w+|PLATFORM_(STD_(CALLOC|FREE|MEM_HDR)|(CALLOC|FREE)_MACRO)",
     _CLOCK: r"PLATFORM_\w*TIME\w*|PRINTF_MS_TIME|TIMING_ALT",
     _ENTROPY: r"ENTROPY_HARDWARE_ALT|\w*NV_SEED\w*|PSA_INJECT_ENTROPY|TEST_NULL_ENTROPY|HAVEGE_C",
-    "one thread": r"THREADING_\w+",
-    _PLATFORM: (
+    "to run in one thread": r"THREADING_\w+",
+    "to use the plain C library": (
         r"PLATFORM_(\w+_(ALT|MACRO)|STD_\w+|NO_STD_FUNCTIONS)|CHECK_PARAMS_ASSERT|ZLIB_SUPPORT"
         r"|CHECK_RETURN|DEPRECATED_WARNING|CHECK_RETURN_WARNING"
     ),
-    "keys in RAM": (
+    _KEYS: (
         r"PSA_CRYPTO_(SE_C|SPM|BUILTIN_KEYS|KEY_ID_ENCODES_OWNER|(PLATFORM|STRUCT)_FILE)|PKCS11_C"
     ),
-    "mbedTLS's own software, at another cost": (
+    "to use mbedTLS's own code, whose cost differs": (
         r"\w+_ALT|ECP_NO_FALLBACK|PSA_(ACCEL_\w+|CRYPTO_DRIVERS|P256M_DRIVER_ENABLED)"
         r"|ECDH_VARIANT_EVEREST_ENABLED|SSL_HW_RECORD_ACCEL|AES_USE_HARDWARE_ONLY"
         r"|SHA\d+_USE_\w+_ONLY"
@@ -58,9 +58,9 @@ def override(asked: Macros, source: Source, toolchain: Toolchain) -> Overridden:
 
     for reason, pattern in _REPLACED_BY.items():
         remove(reason, *(name for name in asked if re.fullmatch(f"MBEDTLS_(?:{pattern})", name)))
-    remove("no operating system", *toolchain.undefined)
+    remove("to run without an operating system", *toolchain.undefined)
     if not has("PSA_ITS_FILE_C"):
-        remove("keys in RAM", "MBEDTLS_PSA_CRYPTO_STORAGE_C")
+        remove(_KEYS, "MBEDTLS_PSA_CRYPTO_STORAGE_C")
 
     add(_ALLOCATOR, "PLATFORM_C", "PLATFORM_MEMORY")
     if has("HAVE_TIME"):
@@ -72,12 +72,12 @@ def override(asked: Macros, source: Source, toolchain: Toolchain) -> Overridden:
     if not has("CTR_DRBG_C"):
         add(_ENTROPY, "HMAC_DRBG_C", "MD_C")
     if has("PSA_CRYPTO_CLIENT"):
-        add("keys in RAM", "PSA_CRYPTO_C")
+        add(_KEYS, "PSA_CRYPTO_C")
     if has("PSA_CRYPTO_C") and (source.series >= (3, 0) or has("USE_PSA_CRYPTO")):
         add(_ENTROPY, "PSA_CRYPTO_EXTERNAL_RNG")
     if has("X509_CRT_PARSE_C") or has("DHM_C"):
-        add("reading the keys, in set-up alone", "PEM_PARSE_C", "BASE64_C", "ASN1_PARSE_C")
+        add("to read PEM in set-up", "PEM_PARSE_C", "BASE64_C", "ASN1_PARSE_C")
     longest_psk = re.fullmatch(r"\(? *(\d+)[uU]? *\)?", macros.get("MBEDTLS_PSK_MAX_LEN", ""))
     if longest_psk and int(longest_psk[1]) < PSK_BYTES:
-        add(f"a PSK of {PSK_BYTES} bytes", "PSK_MAX_LEN", value=str(PSK_BYTES))
+        add(f"to hold a PSK of {PSK_BYTES} bytes", "PSK_MAX_LEN", value=str(PSK_BYTES))
     return Overridden(macros, {n: r for n, r in reasons.items() if macros.get(n) != asked.get(n)})

@@ -51,7 +51,7 @@ def settle(source: Source, preset: Preset, toolchain: Toolchain) -> Settled:
     result = override(_changed(asked, dict.fromkeys(host_only)), source, toolchain)
 
     overridden: dict[str, list[str]] = {}
-    reasons = result.reasons | dict.fromkeys(host_only, "no instructions that only a host has")
+    reasons = result.reasons | dict.fromkeys(host_only, "to do without a PC's instructions")
     for name, reason in sorted(reasons.items()):
         if preset.config or name in flags:
             overridden.setdefault(reason, []).append(name)
@@ -66,7 +66,7 @@ def _start(source: Source, preset: Preset, toolchain: Toolchain) -> Settled:
     if file and not file.is_sdkconfig:
         macros = read_header(file, source, toolchain, with_psa=with_psa)
         unknown = sorted(name for name in macros if not is_option(source, name))
-        kind = f"no options of mbedTLS {source.version}"
+        kind = f"unknown to mbedTLS {source.version}"
         # They stay defined, since another option's value may name one.
         return Settled(macros, not_reproduced={kind: unknown} if unknown else {})
     default = read_header(None, source, toolchain, with_psa=with_psa)

@@ -11,6 +11,7 @@ from tlscost.profiler import cache, processes, requirements
 from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.configuration.build_failure import cause_of
 from tlscost.profiler.configuration.presets import choose_preset
+from tlscost.profiler.configuration.settle import MACRO_OF_PEER
 from tlscost.profiler.device.cores import CORES, Core
 from tlscost.profiler.library import Library, build_library, refusal
 from tlscost.profiler.programs import STRICT_FLAGS
@@ -45,7 +46,7 @@ class Firmware:
 
     @property
     def chip_program(self) -> Path:
-        """Absent for another core, or if the code is too large for the chip."""
+        """Absent for another core, with a stand-in, or if the code is too large for the chip."""
         return self.folder / "chip.elf"
 
     @property
@@ -60,6 +61,12 @@ class Firmware:
 
     def flash_image(self) -> Path:
         """What goes to address 0 of the chip's flash, in the bootloader's place."""
+        if self.library.stand_in:
+            raise InputError(
+                "a board runs both peers on one library, and this configuration has no "
+                f"{self.library.missing_peer}. Add it with --define "
+                f"{MACRO_OF_PEER[str(self.library.missing_peer)]}, or use `tlscost run` without --port."
+            )
         if self.chip_heap_bytes is None:
             raise InputError(
                 f"mbedTLS {self.library.source.version} at {self.library.preset.optimisation} is "
@@ -149,7 +156,7 @@ def _compile_and_link(firmware: Firmware, build_id: str, jobs: int, probed: bool
 
     port = [_HARNESS / "qemu" / name for name in ("main.c", core.family.port_file)]
     processes.run([*compiler, *port, *shared, *emulated_link_flags(core), "-o", firmware.emulated])
-    if core.target == FLASHABLE_TARGET:
+    if core.target == FLASHABLE_TARGET and not stand_in:
         port = sorted(_C3.glob("*.[cS]"))
         layout = ["-nostartfiles", "--oslib=semihost", "-Wl,--gc-sections", f"-T{_C3}/image.ld"]
         try:

@@ -104,7 +104,7 @@ def _for_host(programs: Programs, keys: Path, flags: list[str]) -> Built:
 
 def _for_core(firmware: Firmware) -> Built:
     paths, target = {"emulated": firmware.emulated}, firmware.core.target
-    if target != FLASHABLE_TARGET:
+    if target != FLASHABLE_TARGET or firmware.library.stand_in:
         return paths, [f"`tlscost run --target {target}` runs it under QEMU."]
     image = firmware.flash_image()
     return {"image": image, "program": firmware.chip_program, **paths}, [

@@ -8,7 +8,6 @@ from tlscost.cli import build_options, options
 from tlscost.cli.output import Format, Row, print_rows, say
 from tlscost.cli.progress import TerminalProgress
 from tlscost.profiler import machine
-from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.programs import prepare_programs
 from tlscost.selection import classic_suites
 from tlscost.suites import Suite, catalogue
@@ -31,6 +30,7 @@ def suites(
             "Default: 2.28, without a build.",
         ),
     ] = None,
+    config: build_options.Config = None,
     output_format: options.OutputFormat = Format.TABLE,
 ) -> None:
     """List ciphersuites with their other spellings, services and security status.
@@ -38,10 +38,13 @@ def suites(
     Without --suites, it lists those of the classic 161 that the library has.
     """
     selection = options.chosen_suites(suites, suites_file) or classic_suites()
-    if library is None:
+    if library is None and config is None:
         available = frozenset(s.id for s in catalogue().values() if s.in_default_library)
     else:
-        programs = prepare_programs(BuildRequest(library), machine.core_count(), TerminalProgress())
+        request = build_options.chosen_build(
+            library, build_options.PresetName.DEFAULT, None, config=config
+        )
+        programs = prepare_programs(request, machine.core_count(), TerminalProgress())
         available = programs.suite_ids
     chosen = selection.among(available)
     if absent := [suite.name for suite in chosen if suite.id not in available]:
