@@ -2,7 +2,7 @@
 
 from tlscost.cost_model import REPEAT
 from tlscost.measurements import Cell
-from tlscost.variants import TLS13
+from tlscost.variants import DTLS12, TLS13
 
 _ALWAYS_ABSENT = {"hello_request": "client_hello", "flush": "wrapup"}
 # mbedTLS steps through every message, sent or not, and some of those steps do a neighbour's
@@ -21,11 +21,14 @@ _TLS13_WITHOUT_CLIENT_CERTIFICATE = {
 
 def message_of(step: str, cell: Cell) -> str:
     """The pieces of a step that ran in several are one message."""
-    step, suite = step.partition(REPEAT)[0], cell.suite
-    if step in _ALWAYS_ABSENT:
-        return _ALWAYS_ABSENT[step]
+    (step, is_repeat, _), suite = step.partition(REPEAT), cell.suite
+    step = _ALWAYS_ABSENT.get(step, step)
+    if step == "client_hello" and is_repeat and cell.protocol == DTLS12:
+        return "client_hello_with_cookie"
     is_mutual = cell.client_auth == "yes" and cell.resume == "none"
     if cell.protocol == TLS13:
+        if step == "new_session_ticket":  # the server passes through it, and issues none
+            return "wrapup"
         return step if is_mutual else _TLS13_WITHOUT_CLIENT_CERTIFICATE.get(step, step)
     if step == "server_certificate" and not suite.has_certificate:
         return "server_hello"

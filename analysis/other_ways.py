@@ -97,6 +97,6 @@ def resumption_notes(ways: list[Way], chosen: Cell, metric: str, needs: Needs) -
 
 def _source(way: Way, chosen: Cell) -> str:
     cell = way.cell
-    if (cell.suite_id, cell.group) == (chosen.suite_id, chosen.group):
-        return ""
-    return f", as run with {cell.suite.name}" + f" and {cell.group}" * (cell.group != chosen.group)
+    others = [cell.suite.name] * (cell.suite_id != chosen.suite_id)
+    others += [cell.group] * (cell.group != chosen.group)
+    return f", as run with {' and '.join(others)}" * bool(others)

@@ -6,6 +6,7 @@ import shutil
 from xml.etree import ElementTree
 
 import pytest
+from mixed_results import CELLS, mixed_results, one
 from selenium import webdriver
 from selenium.webdriver.common.by import By
 
@@ -165,6 +166,36 @@ def test_the_level_buttons_switch_charts_and_trees(browser, full):
     find(browser, "#components button[value=high]")[0].click()
     assert shown() == {"high"}
     assert "1. ECDHE-RSA" in find(browser, ".tree[data-level=high]")[0].text
+
+
+def test_variants_stand_side_by_side_and_charts_keep_to_one(browser, tmp_path):
+    def charts(anchor):
+        return " ".join(c.text for c in find(browser, f"#{anchor} svg") if c.is_displayed())
+
+    cells = [c for c in CELLS if c.level == "normal" and c.group and c.protocol != "dtls1.2"]
+    visit(browser, report_of(mixed_results(tmp_path / "in", cells), tmp_path, "--asymmetric-auth"))
+    assert "TLS 1.3, ECDHE-ECDSA" in find(browser, ".headline")[0].text
+    for text in ("TLS 1.2, resumed by ticket", "TLS 1.3, x25519", "123 k", "191 k", "round trips"):
+        assert text in charts("variants")
+    assert ("143 k" in charts("components"), "123 k" in charts("components")) == (True, False)
+    find(browser, "#components button[value='tls1.2']")[0].click()
+    assert ("141 k" in charts("components"), "143 k" in charts("components")) == (True, False)
+    find(browser, "#trees button[value='TLS 1.3, resumed by ticket']")[0].click()
+    (tree,) = [each for each in find(browser, ".tree") if each.is_displayed()]
+    assert "1. ECDHE-ECDSA 43 k" in tree.text
+    find(browser, "#filter")[0].send_keys("tls1.3 x25519 client")
+    assert visible_column(browser, "total") == ["123,000"]
+
+
+@pytest.mark.slow
+def test_a_page_of_a_client_against_a_server(browser, tmp_path):
+    cells = [one("tls1.3", level="own", group="x25519")]
+    scales = {"callgrind": lambda _: 1, "papi": lambda _: 2}
+    folder = mixed_results(tmp_path / "in", cells, scales, ["client"], server=HOSTILE)
+    visit(browser, report_of(folder, tmp_path))
+    assert f"Against the server at {HOSTILE}" in find(browser, "header p")[0].text
+    assert "TLS 1.3, with x25519" in find(browser, "#components svg")[0].text
+    assert visible_column(browser, "waiting_ns") == ["7,000,000"]
 
 
 def test_a_label_stays_text(browser, tmp_path):

@@ -69,13 +69,22 @@ def chapters(query: Query, counterpart: Dataset | None) -> list[Chapter]:
     outline.insert(len(outline) * is_host, (_CROSSCHECK, partial(_crosscheck, counterpart)))
     subjects = charted_subjects(query.data, query.metric)
     built = [
-        replace(chapter, parts=[_part(fill, query, each, counterpart) for each in subjects])
+        replace(chapter, parts=_parts(fill, query, subjects, counterpart))
         for chapter, fill in outline
     ]
     if len(query.measured().drop_duplicates(SCENARIO)) > 1:
         everything = Subject(query.data)
         built.insert(0, replace(_VARIANTS, parts=[_part(_variants, query, everything, None)]))
     return built
+
+
+def _parts(
+    fill: Filler, query: Query, subjects: list[Subject], counterpart: Dataset | None
+) -> list[Part]:
+    """A gap that every protocol has is told once."""
+    parts = [_part(fill, query, each, counterpart) for each in subjects]
+    is_empty = not any(part.charts or part.tables for part in parts)
+    return [Part(gap=parts[0].gap)] if is_empty and len({p.gap for p in parts}) == 1 else parts
 
 
 def _part(fill: Filler, query: Query, subject: Subject, counterpart: Dataset | None) -> Part:
@@ -233,7 +242,8 @@ _VARIANTS = Chapter(
     "variants",
     "Protocols, resumption and groups",
     "Each way to connect, beside the others of its key exchange. A resumed handshake is the second "
-    "connection alone. The chapters below keep to one way for each protocol.",
+    "connection alone. The charts are of one level, and the table of all. The chapters below keep "
+    "to one way for each protocol.",
 )
 _CROSSCHECK = Chapter(
     "crosscheck",

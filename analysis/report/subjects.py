@@ -20,7 +20,7 @@ class Subject:
 
     @property
     def statement(self) -> str:
-        others = " `tlscost report` charts another with --resume, --client-auth or --groups."
+        others = " The flags --resume, --client-auth and --groups chart another way to connect."
         return f"For {self.words}.{others * self.is_one_of_several}"
 
     def labelled(self, chart: Chart) -> Chart:

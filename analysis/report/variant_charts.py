@@ -23,8 +23,10 @@ _RESOURCES = {
 
 
 def variant_charts(rows: pd.DataFrame, metric: str, source: str) -> Iterator[Chart]:
-    """`rows` is the frame of `side_by_side`."""
-    for (level, exchange), part in rows.groupby(["level", "key_exchange"], sort=False):
+    """`rows` is the frame of `side_by_side`. The level with the most of them is charted."""
+    counts = rows["level"].value_counts(sort=False).to_dict()
+    level = max(counts, key=lambda each: (counts[each], each == "normal"))
+    for exchange, part in rows[rows["level"] == level].groupby("key_exchange", sort=False):
         ways = len(part.drop_duplicates(SETTING))
         if ways == 1:
             continue
@@ -34,7 +36,7 @@ def variant_charts(rows: pd.DataFrame, metric: str, source: str) -> Iterator[Cha
             f"{exchange} at level {level}" + f", with {part['cipher'].iloc[0]}" * is_one_cipher
         )
         name = f"{level}-{exchange}".lower()
-        chart = partial(Chart, source=source, level=str(level), key_exchange=str(exchange))
+        chart = partial(Chart, source=source, key_exchange=str(exchange))
         yield chart(
             f"variants-{name}",
             f"Cost of each way to connect: {subject}",

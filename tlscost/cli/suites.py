@@ -9,7 +9,7 @@ from tlscost.cli.output import Format, Row, print_rows, say
 from tlscost.cli.progress import TerminalProgress
 from tlscost.profiler import machine
 from tlscost.profiler.programs import prepare_programs
-from tlscost.selection import classic_suites
+from tlscost.selection import default_suites
 from tlscost.suites import Suite, catalogue
 from tlscost.wording import yes_no
 
@@ -35,9 +35,10 @@ def suites(
 ) -> None:
     """List ciphersuites with their other spellings, services and security status.
 
-    Without --suites, it lists those of the classic 161 that the library has.
+    Without --suites, it lists those of the classic 161 that the library has, and its suites of
+    TLS 1.3. Those name no key exchange, so their services are blank.
     """
-    selection = options.chosen_suites(suites, suites_file) or classic_suites()
+    selection = options.chosen_suites(suites, suites_file) or default_suites()
     if library is None and config is None:
         available = frozenset(s.id for s in catalogue().values() if s.in_default_library)
     else:
@@ -48,7 +49,7 @@ def suites(
         available = programs.suite_ids
     chosen = selection.among(available)
     if absent := [suite.name for suite in chosen if suite.id not in available]:
-        say(f"This library has no TLS 1.2 suite {', '.join(absent)}.")
+        say(f"This library has no suite {', '.join(absent)}.")
     rows = [_row(suite, suite.id in available) for suite in chosen]
     columns = _SHOWN if output_format.is_for_people else list(_row(catalogue()[1], True))
     caption = f"Suites: {len(rows)}. Security follows RFC 9325 and RFC 10015."
