@@ -83,20 +83,22 @@ def test_max_flash_decides():
     needs = ["--pfs", "--asymmetric-auth", "--no-deprecated"]
     free = rows("recommend", C3, *needs)
     limit = int(free[0]["flash_bytes"]) - 3000
-    result = rows("recommend", *needs, "--max-flash", limit)
+    result = rows("recommend", "--library", "2.28", *needs, "--max-flash", limit)
     assert [row["suite"] for row in result] == [
         row["suite"] for row in free if int(row["flash_bytes"]) <= limit
     ]
     assert (result[0]["target"], result[0]["key_exchange"]) == ("esp32c3", "ECDHE-ECDSA")
     assert (
         f"--max-flash {limit} decides it"
-        in tlscost("recommend", *needs, "--max-flash", limit).stdout
+        in tlscost("recommend", "--library", "2.28", *needs, "--max-flash", limit).stdout
     )
     least = min(int(row["flash_bytes"]) for row in free)
-    refusal = tlscost("recommend", *needs, "--max-flash", "20kB", status=3).stderr
+    refusal = tlscost(
+        "recommend", "--library", "2.28", *needs, "--max-flash", "20kB", status=3
+    ).stderr
     assert f"--max-flash 20000 (the least is {least:,} bytes" in refusal
     assert "--opt Os" in refusal
-    assert tlscost("recommend", "--max-flash", "1MB").stdout.count("    MBEDTLS_TLS_") == 1
+    assert tlscost("recommend", C3, "--max-flash", "1MB").stdout.count("    MBEDTLS_TLS_") == 1
 
 
 def test_a_build_for_size_is_smaller_and_slower(linked, tmp_path):
