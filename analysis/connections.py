@@ -208,7 +208,7 @@ def _connection(
     parts = {name: sum(row[name] for row in rows) for name in COMPONENTS}
     setups, heaps = ([row[name] for row in rows] for name in ("setup", "heap_peak_bytes"))
     sent = wire_bytes_of(peers)
-    flashes = [flash_of(footprints, suite, rows[0]["level"], side) for side in sides]
+    flashes = [flash_of(footprints, cell, side) for side in sides]
     return Connection(
         cell,
         rows[0],

@@ -4,17 +4,19 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from tlscost.analysis.axes import SETTING
 from tlscost.analysis.dataset import Dataset
 from tlscost.analysis.sections import Row, frame_of
-from tlscost.cost_model import PEERS
+from tlscost.cell_filter import group_choice
 from tlscost.errors import InputError
 from tlscost.folder import Footprints
-from tlscost.footprints import CIPHER_CARRIER, Footprint, usual_cipher
-from tlscost.suites import KEY_EXCHANGES, Suite, catalogue
+from tlscost.footprints import Footprint, FootprintKey
+from tlscost.measurements import Cell
 from tlscost.targets import DEFAULT_DEVICE, EMULATED
 
 _SIZES = ["flash_bytes", "static_ram_bytes"]
 _LABELS = ["status", "reason", "origin", "target", "library"]
+_NOT_LINKED = "it was not linked; `tlscost run` without --no-footprint does that"
 
 
 class Flash(NamedTuple):
@@ -31,13 +33,11 @@ def no_footprints(data: Dataset) -> InputError:
     return InputError(f"{data.folder} holds no sizes of firmware for these cells. {fix}.")
 
 
-def flash_of(footprints: Footprints, suite: Suite, level: str, peer: str) -> Flash | None:
-    """A suite with another cipher than was linked gets that cipher's difference."""
-    usual = usual_cipher(suite.key_exchange)
-    keys = [(suite.key_exchange, peer, level, usual)]
-    if suite.cipher != usual:
-        keys += [(*CIPHER_CARRIER, level, cipher) for cipher in (suite.cipher, usual)]
-    sizes = [each.flash_bytes for key in keys if (each := footprints.get(key)) and each.flash_bytes]
+def flash_of(footprints: Footprints, cell: Cell, peer: str) -> Flash | None:
+    """A suite whose cipher was not linked gets that cipher's difference."""
+    key = FootprintKey.of(cell, peer)
+    keys = [key] if key in footprints or key == key.usual else key.terms
+    sizes = [each.flash_bytes for k in keys if (each := footprints.get(k)) and each.flash_bytes]
     if len(sizes) < len(keys):
         return None
     if len(sizes) == 1:
@@ -46,35 +46,43 @@ def flash_of(footprints: Footprints, suite: Suite, level: str, peer: str) -> Fla
 
 
 def by_key_exchange(data: Dataset) -> pd.DataFrame:
-    chosen = {(cell.level, cell.suite.key_exchange) for cell, _ in data.measurements}
-    keys = [
-        (key_exchange, peer, level, usual_cipher(key_exchange))
-        for level in data.levels
-        for key_exchange in KEY_EXCHANGES
-        for peer in PEERS
-        if (level, key_exchange) in chosen and peer in data.peers
+    """Empty if nothing was linked. Otherwise a program that was not linked has a blank row."""
+    programs = {
+        FootprintKey.of(cell, peer).usual: cell for cell in _cells(data) for peer in data.peers
+    }
+    rows = [
+        _row(data, data.footprints.get(key) or Footprint(key, "unsupported", _NOT_LINKED))
+        | {"group": cell.group or None, "group_choice": group_choice(cell)}
+        for key, cell in programs.items()
+        if not data.footprints.keys().isdisjoint(programs)
     ]
-    rows = [_row(data, data.footprints[key]) for key in keys if key in data.footprints]
-    return frame_of(rows, ["key_exchange", "level", "peer", "cipher", *_SIZES, *_LABELS])
+    columns = ["key_exchange", "level", "peer", "cipher", *_SIZES, *_LABELS, *SETTING]
+    return frame_of(rows, columns)
 
 
 def by_cipher(data: Dataset) -> pd.DataFrame:
-    """The carrier's code is the same at every level, so any level's link will do."""
+    """A carrier's code is the same at every level, so any level's link will do."""
     linked = {
-        each.cipher: each
-        for each in sorted(data.footprints.values(), key=lambda each: each.status == "ok")
-        if (each.key_exchange, each.peer) == CIPHER_CARRIER
+        key._replace(level=""): each
+        for key, each in sorted(data.footprints.items(), key=lambda item: item[1].status == "ok")
     }
-    base = linked.get(usual_cipher(CIPHER_CARRIER[0]))
+    carriers = {FootprintKey.of(cell, "client").carrier._replace(level="") for cell in _cells(data)}
     rows = []
-    for cipher in sorted({catalogue()[i].cipher for i in data.suite_ids} & linked.keys()):
-        row = _row(data, linked[cipher])
+    for key in sorted(carriers & linked.keys(), key=lambda key: (key.protocol, key.cipher)):
+        row, base = _row(data, linked[key]), linked.get(key.usual)
         if base and base.flash_bytes and row["flash_bytes"]:
             row["flash_added_bytes"] = row["flash_bytes"] - base.flash_bytes
         rows.append(row)
-    return frame_of(rows, ["cipher", *_SIZES, "flash_added_bytes", *_LABELS])
+    return frame_of(rows, ["cipher", *_SIZES, "flash_added_bytes", *_LABELS, "protocol"])
+
+
+def _cells(data: Dataset) -> list[Cell]:
+    """Those that the build can run."""
+    cells = {each.cell for each in data.measurements.values() if each.status != "unsupported"}
+    return sorted(cells, key=lambda cell: cell.rank)
 
 
 def _row(data: Dataset, footprint: Footprint) -> Row:
-    library = data.manifest["library"].get("version")
-    return {**vars(footprint), "origin": "measured", "target": data.target, "library": str(library)}
+    library = str(data.manifest["library"].get("version"))
+    labels = {"origin": "measured", "target": data.target, "library": library}
+    return footprint.to_fields() | labels | {"reason": footprint.reason or None}

@@ -6,27 +6,54 @@ from dataclasses import replace
 import pytest
 
 import tlscost as api
-from support import DEADLINE_S, ECDHE_ECDSA, PSK, device_order, ids, rows, tlscost
+from support import DEADLINE_S, ECDHE_ECDSA, PSK, ids, level_keys, rows, tlscost
+from tlscost.analysis.footprint import flash_of
 from tlscost.cost_model import PEERS
+from tlscost.folder import read_footprints
+from tlscost.footprints import Footprint, FootprintKey
 from tlscost.levels import LEVELS
+from tlscost.link_settings import LinkSettings
+from tlscost.measurements import Cell
 from tlscost.profiler.build_request import BuildRequest
+from tlscost.profiler.cells import group_of
+from tlscost.profiler.configuration.header import write_header
 from tlscost.profiler.device import qemu
 from tlscost.profiler.device.answers import read_answer
-from tlscost.profiler.device.firmware import build_firmware, prepare_firmware
-from tlscost.profiler.device.footprint import Linker
+from tlscost.profiler.device.commands import Orders
+from tlscost.profiler.device.firmware import prepare_firmware
+from tlscost.profiler.device.footprint import Linker, needed_by
 from tlscost.profiler.device.minimal_config import minimal_config
-from tlscost.profiler.library import build_library
 from tlscost.profiler.progress import Progress
+from tlscost.profiler.scenario import Scenario
 from tlscost.reference import reference_folder
-from tlscost.suites import catalogue
 
-ECDSA_CBC_SHA384, DHE_PSK = 49188, 170
+ECDSA_CBC_SHA384, DHE_PSK, ECDHE_RSA, PSK_CCM_8 = 49188, 170, 49199, 49320
+AES_128, AES_256, CHACHA20 = 0x1301, 0x1302, 0x1303
+MUTUAL_TICKET = {"resume": "ticket", "client_auth": "yes"}
+TLS13_ECDSA = {"protocol": "tls1.3", "key_exchange": "ECDHE-ECDSA"}
+SMALL_DATAGRAMS = LinkSettings(mtu_bytes=500, connection_id_bytes=4, max_fragment_bytes=1024)
 C3 = reference_folder("esp32c3")
+
+
+def scenario_of(suite_id, level="normal", group="", link=None, **axes):
+    cell = Cell(library="", suite_id=suite_id, level=level, group=group, payload_bytes=64, **axes)
+    cell = replace(cell, group=group or group_of(cell.suite, LEVELS[level]))
+    return Scenario(cell, level_keys(level)[level], link or LinkSettings())
+
+
+def config_of(firmware, scenario, peers=PEERS):
+    programs = (FootprintKey.of(scenario.cell, peer) for peer in peers)
+    configs = [minimal_config(firmware.library, each, scenario) for each in programs]
+    return {name: value for config in configs for name, value in config.items()}
+
+
+def firmware_of(**request):
+    return prepare_firmware("esp32c3", BuildRequest(**request), 2, Progress())
 
 
 @pytest.fixture(scope="module")
 def firmware():
-    return prepare_firmware("esp32c3", BuildRequest(), 2, Progress())
+    return firmware_of()
 
 
 @pytest.fixture(scope="module")
@@ -44,8 +71,10 @@ def test_each_peer_holds_its_own_modules_alone(linked, firmware):
     listing = subprocess.check_output(["riscv64-unknown-elf-size", firmware.emulated], text=True)
     everything = int(listing.splitlines()[1].split()[0])
     assert 15_000 < flash["PSK", "client"] < flash["ECDHE-ECDSA", "client"] / 2 < everything / 4
-    both = minimal_config(firmware.library, "PSK", PEERS, LEVELS["normal"], "AES-128-GCM-SHA256")
-    assert Linker(firmware).sizes(both)[0] > max(flash["PSK", peer] for peer in PEERS) + 1000
+    both = config_of(firmware, scenario_of(PSK))
+    assert (
+        Linker(firmware, "client").sizes(both)[0] > max(flash["PSK", peer] for peer in PEERS) + 1000
+    )
     # AES computes its tables into RAM: 2 S-boxes, 8 tables of 256 words, and 10 round constants.
     assert all(0 <= int(row["static_ram_bytes"]) - 8744 < 300 for row in table)
     assert list(api.load(linked).footprints["flash_bytes"]) == list(flash.values())
@@ -55,28 +84,98 @@ def test_a_predicted_size_is_near_its_real_link(linked, firmware):
     by_suite = {int(row["suite_id"]): row for row in rows("recommend", linked)}
     assert by_suite[ECDHE_ECDSA]["flash_origin"] == "measured"
     assert by_suite[ECDSA_CBC_SHA384]["flash_origin"] == "predicted"
-    cipher = catalogue()[ECDSA_CBC_SHA384].cipher
-    config = minimal_config(firmware.library, "ECDHE-ECDSA", ("client",), LEVELS["normal"], cipher)
-    real = Linker(firmware).sizes(config)[0]
+    config = config_of(firmware, scenario_of(ECDSA_CBC_SHA384), ["client"])
+    real = Linker(firmware, "client").sizes(config)[0]
     assert real > int(by_suite[ECDHE_ECDSA]["flash_bytes"]) + 5000
     assert int(by_suite[ECDSA_CBC_SHA384]["flash_bytes"]) == pytest.approx(real, rel=0.02)
 
 
-@pytest.mark.parametrize("suite_id", [DHE_PSK, ECDHE_ECDSA])
-def test_a_minimal_configuration_completes_a_handshake(firmware, keys, suite_id):
-    """A size is worth nothing if the program could not connect."""
-    suite, level, full = catalogue()[suite_id], LEVELS["low"], firmware.library
-    config = minimal_config(full, suite.key_exchange, PEERS, level, suite.cipher)
-    # The harness finds the PRF through the function that this option exports.
-    unused = full.configuration.keys() - config.keys() - {"MBEDTLS_SSL_EXPORT_KEYS"}
-    undefined = tuple(sorted(n for n in unused if "VERSION_" not in n and not n.endswith("_H")))
-    toolchain = replace(full.toolchain, undefined=(*full.toolchain.undefined, *undefined))
-    library = build_library(full.source, full.preset, 2, Progress(), toolchain)
-    assert "MBEDTLS_RSA_C" not in library.configuration
-    with qemu.emulate(build_firmware(firmware.core, library, 2)) as device:
-        bodies = device.run(device_order(suite.id), DEADLINE_S)
-    measurement = read_answer(bodies).measurement
+def slow(*values):
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
+def connect_minimally(full, scenario, peers, folder):
+    """A peer that the configuration lacks comes from the default one."""
+    source, header = full.library.source, folder / "minimal.h"
+    header.write_text(write_header(config_of(full, scenario, peers), source))
+    small = firmware_of(library=source.version[:-2], config=header)
+    assert not small.library.settled.overridden
+    assert len(small.library.configuration) < len(full.library.configuration) * 0.7
+    orders = Orders({scenario.cell.level: scenario.credentials}, 1, scenario.link)
+    with qemu.emulate(small) as device:
+        measurement = read_answer(device.run(orders.of(scenario.cell), DEADLINE_S)).measurement
     assert (measurement.status, measurement.reason) == ("ok", "")
+
+
+@pytest.mark.parametrize(
+    ("library", "peers", "suite_id", "axes"),
+    [
+        ("2.28", PEERS, DHE_PSK, {"level": "low", "protocol": "dtls1.2", "resume": "id"}),
+        ("2.28", PEERS, ECDHE_ECDSA, {"level": "low"}),
+        ("3.6", PEERS, AES_128, TLS13_ECDSA | MUTUAL_TICKET | {"group": "x25519"}),
+        slow("3.6", ["client"], AES_128, TLS13_ECDSA | {"level": "high"}),
+        slow("3.6", ["server"], CHACHA20, TLS13_ECDSA | {"resume": "ticket"}),
+        slow("3.6", PEERS, AES_256, {"protocol": "tls1.3", "key_exchange": "ECDHE-RSA"}),
+        slow("3.6", PEERS, AES_128, {"protocol": "tls1.3", "key_exchange": "PSK"}),
+        slow("3.6", PEERS, AES_128, {"protocol": "tls1.3", "key_exchange": "ECDHE-PSK"}),
+        slow("3.6", PEERS, PSK_CCM_8, {"protocol": "dtls1.2", "link": SMALL_DATAGRAMS}),
+        slow("2.28", PEERS, ECDHE_RSA, MUTUAL_TICKET | {"group": "x25519"}),
+    ],
+)
+def test_a_minimal_configuration_completes_a_handshake(tmp_path, library, peers, suite_id, axes):
+    """A size is worth nothing if the program could not connect."""
+    connect_minimally(firmware_of(library=library), scenario_of(suite_id, **axes), peers, tmp_path)
+
+
+def test_each_variant_has_a_size_of_its_own(keys, tmp_path):
+    selection = ["--suites", PSK, "--levels", "normal", "--no-records"]
+    run = ["run", "--target", "esp32c3", "--out", tmp_path, *selection]
+    tlscost(*run, "--protocol", "tls1.2,dtls1.2")
+    tlscost(*run, "--protocol", "tls1.2,tls1.3", "--resume", "ticket", "--no-footprint")
+    table = rows("table", tmp_path, "--view", "footprint", "--peer", "server")
+    flash = {(row["protocol"], row["resume"]): row["flash_bytes"] for row in table}
+    assert flash.pop(("tls1.2", "ticket")) == ""
+    assert int(flash.pop(("dtls1.2", "none"))) > int(flash.pop(("tls1.2", "none"))) + 4000
+    assert not flash
+
+
+@pytest.mark.parametrize(
+    "axes",
+    [{"protocol": "dtls1.2"}, {"resume": "id"}, {"client_auth": "yes"}, {"group": "x25519"}],
+)
+def test_a_size_is_never_borrowed_from_another_variant(keys, axes):
+    classic = read_footprints(C3)
+    for suite_id in (ECDHE_ECDSA, ECDSA_CBC_SHA384):
+        assert flash_of(classic, scenario_of(suite_id).cell, "client")
+        assert flash_of(classic, scenario_of(suite_id, **axes).cell, "client") is None
+
+
+@pytest.mark.parametrize(
+    ("library", "peer", "suite_id", "axes", "origin"),
+    [
+        slow("2.28", "server", PSK_CCM_8, {"protocol": "dtls1.2", "resume": "ticket"}, "predicted"),
+        slow("2.28", "client", ECDSA_CBC_SHA384, {"protocol": "dtls1.2"}, "predicted"),
+        slow("3.6", "client", CHACHA20, TLS13_ECDSA, "predicted"),
+        slow("3.6", "client", AES_256, TLS13_ECDSA, "predicted"),
+        slow("3.6", "client", AES_256, TLS13_ECDSA | {"level": "high"}, "measured"),
+    ],
+)
+def test_another_cipher_is_predicted_well_or_else_linked(library, peer, suite_id, axes, origin):
+    scenario, linker = scenario_of(suite_id, **axes), Linker(firmware_of(library=library), peer)
+    linked = {
+        key: linker.footprint(key, scenario) for key in needed_by(scenario) if key.peer == peer
+    }
+    real = linker.footprint(FootprintKey.of(scenario.cell, peer), scenario).flash_bytes
+    assert flash_of(linked, scenario.cell, peer) == (pytest.approx(real, rel=0.02), origin)
+
+
+def test_a_line_is_read_back_and_its_labels_are_checked():
+    key = FootprintKey("PSK", "client", "own", "AES-128-CCM", "tls1.3", "ticket", "no", "x25519")
+    line = Footprint(key, "ok", "", 2, 1).to_line()
+    assert Footprint.from_line(line) == Footprint(key, "ok", "", 2, 1)
+    for good, bad in (("tls1.3", "ssl3"), ('"x25519"', "[]"), ("resume", "other"), (":2", ":null")):
+        with pytest.raises(ValueError, match=r"unusable|unknown"):
+            Footprint.from_line(line.replace(good, bad))
 
 
 def test_max_flash_decides():

@@ -36,7 +36,7 @@ class Orders:
     def of(self, cell: Cell, transfers: Sequence[int] = ()) -> Order:
         keys = self.credentials[cell.level]
         scenario, level = Scenario(cell, keys, self.link), keys.level
-        parts = _credentials(scenario)
+        parts = credential_parts(scenario)
         store = b"".join(part + bytes(-len(part) % _ALIGNMENT) for part in parts)
         fields = {
             "suite": cell.suite_id,
@@ -75,7 +75,7 @@ def rough_instructions(cell: Cell, transfers: Sequence[int] = ()) -> float:
     return 3e7 + (powers + curves) * (1 + (cell.client_auth == "yes")) + data
 
 
-def _credentials(scenario: Scenario) -> list[bytes]:
+def credential_parts(scenario: Scenario) -> list[bytes]:
     """The server's CA, certificate and key, the DH group, the PSK, and then the client's three."""
     cell, folder = scenario.cell, scenario.credentials.folder
     suite = cell.suite

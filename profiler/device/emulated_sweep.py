@@ -7,11 +7,9 @@ from pathlib import Path
 from tlscost.cost_model import QEMU
 from tlscost.errors import MeasurementError
 from tlscost.folder import open_journal
-from tlscost.levels import OWN
 from tlscost.manifest import Manifest, new_manifest
 from tlscost.measurements import Cell
 from tlscost.profiler import cache, machine, processes, requirements
-from tlscost.profiler.cells import group_of
 from tlscost.profiler.credentials import Credentials, ensure_credentials, fingerprints
 from tlscost.profiler.device import qemu
 from tlscost.profiler.device.answers import read_greeting
@@ -23,7 +21,7 @@ from tlscost.profiler.device.footprint import link_footprints
 from tlscost.profiler.library import with_both_peers
 from tlscost.profiler.plan import Outcome, Pending, Plan, Sink, carry_out, lay_out
 from tlscost.profiler.progress import Progress
-from tlscost.variants import Variant
+from tlscost.profiler.scenario import Scenario
 
 
 def run_emulated(plan: Plan, out: Path, progress: Progress) -> Outcome:
@@ -67,16 +65,12 @@ def run_emulated(plan: Plan, out: Path, progress: Progress) -> Outcome:
 
     with open_journal(out, _manifest(plan, firmware, keys)) as journal:
         outcome = carry_out(work, [QEMU], measure, journal)
-        cells = [cell for cell in work.cells if plan.footprint and cell.suite_id in available]
-        cells = [
-            c
-            for c in cells
-            if c.variant == Variant()
-            and c not in work.impossible
-            and c.level != OWN
-            and c.group == group_of(c.suite, keys[c.level].level)
+        scenarios = [
+            Scenario(cell, keys[cell.level], plan.link)
+            for cell in work.cells
+            if plan.footprint and journal.cells.entries[cell, QEMU].status != "unsupported"
         ]
-        linked = link_footprints(firmware, cells, journal.footprints, plan.jobs, progress)
+        linked = link_footprints(firmware, scenarios, journal.footprints, plan.jobs, progress)
         return replace(outcome, footprints=linked)
 
 

@@ -1,86 +1,87 @@
-"""Links one peer with one key exchange and one cipher, and reads the size of the program."""
+"""Links one peer for one kind of connection, and reads the size of the program."""
 
 import json
 import re
 import tempfile
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
 from tlscost.cost_model import PEERS
 from tlscost.folder import Log
-from tlscost.footprints import CIPHER_CARRIER, Footprint, FootprintKey, usual_cipher
-from tlscost.levels import LEVELS
-from tlscost.measurements import Cell
+from tlscost.footprints import Footprint, FootprintKey
 from tlscost.profiler import cache, processes
+from tlscost.profiler.configuration.header import write_header
 from tlscost.profiler.device.firmware import Firmware, emulated_link_flags
-from tlscost.profiler.device.minimal_config import minimal_config
+from tlscost.profiler.device.key_modules import key_modules
+from tlscost.profiler.device.minimal_config import cipher_modules, minimal_config
 from tlscost.profiler.progress import Progress
+from tlscost.profiler.scenario import Scenario
 
 _HARNESS = cache.BUNDLED / "harness"
-_APPLICATION = [
-    _HARNESS / name
-    for name in (
-        "footprint/main.c",
-        "peer.c",
-        "setup.c",
-        "compat.c",
-        "transport.c",
-        "resumption.c",
-        "psa_state.c",
-    )
-]
+_PARTS = ("peer", "setup", "compat", "transport", "resumption", "datagrams", "psa_state")
+_APPLICATION = [_HARNESS / f"{name}.c" for name in ("footprint/main", *_PARTS)]
 _MODULE_GUARD = re.compile(r"^#if defined\((MBEDTLS_\w+_C)\)(?: &&.*)?$", re.MULTILINE)
 
 Sizes = tuple[int, int]  # flash and static RAM
 
 
 def link_footprints(
-    firmware: Firmware, cells: list[Cell], log: Log[Footprint], jobs: int, progress: Progress
+    firmware: Firmware,
+    scenarios: Iterable[Scenario],
+    log: Log[Footprint],
+    jobs: int,
+    progress: Progress,
 ) -> list[Footprint]:
     """Links what the log lacks for these cells, and returns all that they need."""
-    keys = list(dict.fromkeys(key for cell in cells for key in _needed_by(cell)))
-    pending = [key for key in keys if key not in log.entries or log.entries[key].status != "ok"]
-    linker = Linker(firmware)
+    programs = {key: each for each in scenarios for key in needed_by(each)}
+    pending = [key for key in programs if key not in log.entries or log.entries[key].status != "ok"]
+    linkers = {peer: Linker(firmware, peer) for peer in PEERS}
     progress.begin("Linking footprints", len(pending), len(pending))
-    with processes.in_parallel(linker.footprint, pending, jobs) as results:
+
+    def link(key: FootprintKey) -> Footprint:
+        return linkers[key.peer].footprint(key, programs[key])
+
+    with processes.in_parallel(link, pending, jobs) as results:
         for _, footprint in results:
             log.append([footprint])
             progress.advance(1, 1)
-    return [log.entries[key] for key in keys]
+    return [log.entries[key] for key in programs]
 
 
-def _needed_by(cell: Cell) -> list[FootprintKey]:
-    key_exchange, cipher = cell.suite.key_exchange, cell.suite.cipher
-    usual = usual_cipher(key_exchange)
-    keys = [(key_exchange, peer, cell.level, usual) for peer in PEERS]
-    ciphers = (usual_cipher(CIPHER_CARRIER[0]), usual, cipher) if cipher != usual else ()
-    return keys + [(*CIPHER_CARRIER, cell.level, each) for each in ciphers]
+def needed_by(scenario: Scenario) -> list[FootprintKey]:
+    keys: list[FootprintKey] = []
+    for peer in PEERS:
+        key = FootprintKey.of(scenario.cell, peer)
+        # A sum would count twice a hash that both the cipher and the certificates use.
+        is_shared = not cipher_modules(key.cipher).isdisjoint(key_modules(scenario, key))
+        keys += [key, key.usual] if key == key.usual or is_shared else key.terms
+    return keys
 
 
 class Linker:
     """Most files come out the same in most configurations, so each object is compiled once."""
 
-    def __init__(self, firmware: Firmware) -> None:
+    def __init__(self, firmware: Firmware, peer: str) -> None:
         self._firmware = firmware
-        self._library = firmware.library
+        self._library = firmware.library.of(peer)
         self._compiler = [self._library.toolchain.compiler, "-w", *self._library.flags]
         recipe = cache.digest_files(cache.BUNDLED, [*_APPLICATION, Path(__file__)])
-        self._folder = cache.cache_root() / "footprints" / f"{firmware.folder.name}-{recipe[:8]}"
+        root = cache.cache_root() / "footprints"
+        self._folder = root / f"{firmware.folder.name}-{recipe[:8]}"
+        compiler = cache.digest(self._library.toolchain.version, *self._compiler)
+        self._objects = root / f"objects-{compiler[:16]}"
 
-    def footprint(self, key: FootprintKey) -> Footprint:
-        key_exchange, peer, level, cipher = key
-        config = minimal_config(self._library, key_exchange, (peer,), LEVELS[level], cipher)
+    def footprint(self, key: FootprintKey, scenario: Scenario) -> Footprint:
         try:
-            sizes = self.sizes(config)
+            sizes = self.sizes(minimal_config(self._library, key, scenario))
         except processes.ToolError as error:
-            return Footprint(*key, "failed", f"it does not build: {error.cause}")
-        return Footprint(*key, "ok", "", *sizes)
+            return Footprint(key, "failed", f"it does not build: {error.cause}")
+        return Footprint(key, "ok", "", *sizes)
 
     def sizes(self, config: dict[str, str]) -> Sizes:
         """Beyond those of a program that does nothing."""
-        header = "".join(f"#define {name} {value}\n" for name, value in config.items())
-        # 2.x leaves this to the configuration file.
-        header += '#include "mbedtls/check_config.h"\n' * (self._library.source.series < (3, 0))
+        header = write_header(config, self._library.source)
 
         def make(folder: Path) -> None:
             (folder / "minimal_config.h").write_text(header)
@@ -88,7 +89,8 @@ class Linker:
             objects = [self._object(file, folder) for file in (*_APPLICATION, *files)]
             (folder / "sizes.json").write_text(json.dumps(self._link(objects)))
 
-        linked = cache.produce(self._folder / f"link-{cache.digest(header)[:16]}", make)
+        name = cache.digest(header, *self._compiler)[:16]
+        linked = cache.produce(self._folder / f"link-{name}", make)
         flash, ram = json.loads((linked / "sizes.json").read_text())
         return flash - self._empty_program[0], ram - self._empty_program[1]
 
@@ -116,14 +118,7 @@ class Linker:
     def _object(self, file: Path, config_folder: Path) -> Path:
         tree = self._library.source.folder
         includes = [f"-I{path}" for path in (config_folder, tree / "include", tree / "library")]
-        flags = [
-            *includes,
-            "-DTLSCOST_WITHOUT_CLIENT_AUTH",
-            "-DTLSCOST_WITHOUT_RESUMPTION",
-            "-iquote",
-            str(_HARNESS),
-            '-DMBEDTLS_CONFIG_FILE="minimal_config.h"',
-        ]
+        flags = [*includes, "-iquote", str(_HARNESS), '-DMBEDTLS_CONFIG_FILE="minimal_config.h"']
         text = processes.run([*self._compiler, *flags, "-E", "-P", file])
 
         def make(folder: Path) -> None:
@@ -131,7 +126,7 @@ class Linker:
             processes.run([*self._compiler, "-c", "code.i"], cwd=folder)
             (folder / "code.i").unlink()
 
-        return cache.produce(self._folder / cache.digest(text)[:16], make) / "code.o"
+        return cache.produce(self._objects / cache.digest(text)[:16], make) / "code.o"
 
     def _link(self, inputs: list[Path]) -> Sizes:
         with tempfile.TemporaryDirectory() as name:

@@ -1,21 +1,26 @@
-"""The least configuration of mbedTLS that gives one peer one key exchange and one cipher."""
+"""The least configuration of mbedTLS that gives one peer one kind of connection."""
 
 import re
+from collections.abc import Collection
 
-from tlscost.levels import Level
+from tlscost.footprints import FootprintKey
+from tlscost.levels import LEVELS
+from tlscost.link_settings import LinkSettings
+from tlscost.profiler.configuration.macro_flags import documented_options
+from tlscost.profiler.device.key_modules import curve_module, hash_modules, key_modules
 from tlscost.profiler.library import Library
+from tlscost.profiler.scenario import Scenario
 from tlscost.suites import typical_suite
+from tlscost.variants import DTLS12, TLS13
 
-_ALWAYS = (
-    *("PLATFORM_C", "SSL_TLS_C", "SSL_PROTO_TLS1_2", "CIPHER_C", "MD_C", "SHA256_C"),
-    *("CTR_DRBG_C", "AES_C"),
-)
-_CERTIFICATES = (
-    *("X509_USE_C", "X509_CRT_PARSE_C", "PK_C", "PK_PARSE_C", "OID_C", "ASN1_PARSE_C"),
-    *("BIGNUM_C", "PEM_PARSE_C", "BASE64_C"),
-)
+_ALWAYS = ("PLATFORM_C", "SSL_TLS_C", "CIPHER_C", "MD_C", "SHA256_C")
+_PEERS = {"client": "SSL_CLI_C", "server": "SSL_SRV_C"}
+_PEM = ("ASN1_PARSE_C", "PEM_PARSE_C", "BASE64_C")
+_CERTIFICATES = ("X509_USE_C", "X509_CRT_PARSE_C", "PK_C", "PK_PARSE_C", "OID_C", "BIGNUM_C", *_PEM)
+_TLS13 = ("SSL_PROTO_TLS1_3", "PSA_CRYPTO_C", "HKDF_C", "SSL_KEEP_PEER_CERTIFICATE")
 # What each word of a cipher's name needs.
-_CIPHER_PARTS = {
+_CIPHER_PARTS: dict[str, Collection[str]] = {
+    "AES": ["AES_C"],
     "GCM": ["GCM_C"],
     "CCM": ["CCM_C"],
     "CBC": ["CIPHER_MODE_CBC"],
@@ -28,49 +33,89 @@ _CIPHER_PARTS = {
     "NULL": ["CIPHER_NULL_CIPHER", "ENABLE_WEAK_CIPHERSUITES"],
     "MD5": ["MD5_C"],
     "SHA": ["SHA1_C"],
-    "SHA384": ["SHA512_C", "SHA384_C"],
+    "SHA384": hash_modules("SHA384"),
 }
 
 # Options stay as the measured build has them, so that a size and a cost belong together.
-_KEPT = re.compile(
-    r"HAVE_(ASM|TIME|TIME_DATE)|PLATFORM_(MEMORY|TIME_ALT|MS_TIME_ALT)|AES_(ROM|FEWER)_TABLES"
-    r"|SHA\d+_SMALLER|SSL_(IN|OUT|MAX)_CONTENT_LEN|SSL_(ENCRYPT_THEN_MAC|EXTENDED_MASTER_SECRET)"
-)
 _KEPT_WITH = {
-    "X509_USE_C": re.compile(
-        r"SSL_(SERVER_NAME_INDICATION|KEEP_PEER_CERTIFICATE)|X509_CHECK_(EXTENDED_)?KEY_USAGE"
-    ),
-    "BIGNUM_C": re.compile(r"MPI_(WINDOW|MAX)_SIZE"),
-    "ECP_C": re.compile(r"ECP_(NIST_OPTIM|FIXED_POINT_OPTIM|WINDOW_SIZE)|ECDH_LEGACY_CONTEXT"),
-    "ECDSA_C": re.compile(r"ECDSA_DETERMINISTIC|HMAC_DRBG_C"),
+    "SSL_TLS_C": r"HAVE_(ASM|TIME|TIME_DATE|INT32)|PLATFORM_(MEMORY|TIME_ALT|MS_TIME_ALT)"
+    r"|AES_(ROM|FEWER)_TABLES|AES_ONLY_128_BIT_KEY_LENGTH|SHA\d+_SMALLER|USE_PSA_CRYPTO"
+    r"|NO_\w+_(DIVISION|MULTIPLICATION)|SSL_(IN|OUT|MAX)_CONTENT_LEN|NO_PLATFORM_ENTROPY",
+    "GCM_C": r"GCM_LARGE_TABLE",
+    "SSL_PROTO_TLS1_2": r"SSL_(ENCRYPT_THEN_MAC|EXTENDED_MASTER_SECRET)",
+    "SSL_PROTO_TLS1_3": r"SSL_TLS1_3_COMPATIBILITY_MODE|SSL_RECORD_SIZE_LIMIT",
+    "SSL_PROTO_DTLS": r"SSL_DTLS_(ANTI_REPLAY|MAX_BUFFERING)",
+    "PSA_CRYPTO_C": r"PSA_(CRYPTO_EXTERNAL_RNG|KEY_STORE_DYNAMIC|KEY_SLOT_COUNT|STATIC_KEY_SLOT\w+"
+    r"|ASSUME_EXCLUSIVE_BUFFERS)",
+    "X509_USE_C": r"SSL_(SERVER_NAME_INDICATION|KEEP_PEER_CERTIFICATE)"
+    r"|X509_CHECK_(EXTENDED_)?KEY_USAGE",
+    "BIGNUM_C": r"MPI_(WINDOW|MAX)_SIZE",
+    "RSA_C": r"RSA_NO_CRT",
+    "ECP_C": r"ECP_(NIST_OPTIM|FIXED_POINT_OPTIM|WINDOW_SIZE|RESTARTABLE)|ECDH_LEGACY_CONTEXT",
+    "ECDSA_C": r"ECDSA_DETERMINISTIC|HMAC_DRBG_C",
 }
 
 
-def minimal_config(
-    measured: Library, key_exchange: str, peers: tuple[str, ...], level: Level, cipher: str
-) -> dict[str, str]:
+def cipher_modules(cipher: str) -> set[str]:
+    return {module for word in cipher.split("-") for module in _CIPHER_PARTS.get(word, [])}
+
+
+def minimal_config(measured: Library, program: FootprintKey, scenario: Scenario) -> dict[str, str]:
     """The macros of a whole configuration file, with their values."""
-    suite = typical_suite(key_exchange)
-    is_ecdsa = "ECDSA" in key_exchange
+    in_effect = {name.removeprefix("MBEDTLS_"): v for name, v in measured.configuration.items()}
     needed = {
         *_ALWAYS,
-        *({"client": "SSL_CLI_C", "server": "SSL_SRV_C"}[peer] for peer in peers),
-        f"KEY_EXCHANGE_{key_exchange.replace('-', '_')}_ENABLED",
-        *(macro for word in cipher.split("-") for macro in _CIPHER_PARTS.get(word, [])),
-        *_CERTIFICATES * suite.has_certificate,
-        *["RSA_C", "PKCS1_V15"] * ("RSA" in key_exchange),
-        # Every level's CA has a P-256 key.
-        *["ECDSA_C", "ASN1_WRITE_C", "ECP_DP_SECP256R1_ENABLED"] * is_ecdsa,
+        *key_modules(scenario, program),
+        _PEERS[program.peer],
+        *cipher_modules(program.cipher),
+        *_of_key_exchange(program),
+        *_of_protocol(program, scenario.link),
+        *_of_resumption(program),
+        *(("CTR_DRBG_C", "AES_C") if "CTR_DRBG_C" in in_effect else ("HMAC_DRBG_C",)),
+        *["PSA_CRYPTO_C"] * ("USE_PSA_CRYPTO" in in_effect),
     }
-    if suite.agreement == "ECDH":
-        needed |= {"BIGNUM_C", "ECP_C", "ECDH_C", f"ECP_DP_{level.curve.upper()}_ENABLED"}
-    if suite.agreement == "DH":
-        needed |= {"BIGNUM_C", "DHM_C"}
-        needed |= {"ASN1_PARSE_C", "PEM_PARSE_C", "BASE64_C"} if "server" in peers else set()
-    in_effect = {name.removeprefix("MBEDTLS_"): v for name, v in measured.configuration.items()}
-    patterns = [_KEPT, *(pattern for module, pattern in _KEPT_WITH.items() if module in needed)]
-    kept = {name for name in in_effect if any(pattern.fullmatch(name) for pattern in patterns)}
+    kept = re.compile("|".join(p for module, p in _KEPT_WITH.items() if module in needed))
     # Each series knows only some of these names, and refuses the others.
+    known = {name.removeprefix("MBEDTLS_") for name in documented_options(measured.source)}
+    names = (needed & known) | set(filter(kept.fullmatch, in_effect))
     return {
-        f"MBEDTLS_{name}": in_effect[name] for name in sorted((needed | kept) & in_effect.keys())
+        **{f"MBEDTLS_{name}": in_effect.get(name, "") for name in sorted(names)},
+        **({"TLSCOST_WITHOUT_CLIENT_AUTH": ""} if program.client_auth == "no" else {}),
+        **({"TLSCOST_WITHOUT_RESUMPTION": ""} if program.resume == "none" else {}),
     }
+
+
+def _of_key_exchange(program: FootprintKey) -> set[str]:
+    suite = typical_suite(program.key_exchange)
+    needed = set(_CERTIFICATES * suite.has_certificate)
+    if suite.agreement == "ECDH":
+        curve = program.group or LEVELS[program.level].curve
+        needed |= {"BIGNUM_C", "ECP_C", "ECDH_C", curve_module(curve)}
+    if suite.agreement == "DH":
+        needed |= {"BIGNUM_C", "DHM_C", *_PEM * (program.peer == "server")}
+    return needed
+
+
+def _of_protocol(program: FootprintKey, link: LinkSettings) -> set[str]:
+    if program.protocol == TLS13:
+        with_psk = "PSK" if program.key_exchange == "PSK" else "PSK_EPHEMERAL"
+        has_certificate = "PSK" not in program.key_exchange
+        modes = ["EPHEMERAL"] * has_certificate
+        modes += [with_psk] * (not has_certificate or program.resume != "none")
+        return {*_TLS13, *(f"SSL_TLS1_3_KEY_EXCHANGE_MODE_{mode}_ENABLED" for mode in modes)}
+    needed = {"SSL_PROTO_TLS1_2", f"KEY_EXCHANGE_{program.key_exchange.replace('-', '_')}_ENABLED"}
+    if link.max_fragment_bytes:
+        needed.add("SSL_MAX_FRAGMENT_LENGTH")
+    if program.protocol == DTLS12:
+        needed |= {"SSL_PROTO_DTLS", "SSL_DTLS_HELLO_VERIFY"}
+        needed.update(["SSL_COOKIE_C"] * (program.peer == "server"))
+        needed.update(["SSL_DTLS_CONNECTION_ID"] * bool(link.connection_id_bytes))
+    return needed
+
+
+def _of_resumption(program: FootprintKey) -> list[str]:
+    return [
+        *["SSL_SESSION_TICKETS"] * (program.resume == "ticket"),
+        *["SSL_TICKET_C", "AES_C", "GCM_C"] * program.issues_tickets,
+        *["SSL_CACHE_C"] * ((program.peer, program.resume) == ("server", "id")),
+    ]

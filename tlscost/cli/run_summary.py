@@ -37,7 +37,8 @@ def summarise(outcome: Outcome, folder: str, target: str) -> None:
     if links := len(outcome.footprints):
         say(f"Footprints: {links - len(unlinked)} of {links} linked.")
     for each in unlinked[:_MOST_FAILURES_SHOWN]:
-        say(f"  {each.key_exchange} {each.peer} with {each.cipher}: {each.reason}")
+        key = each.key
+        say(f"  {key.key_exchange} {key.peer} with {key.cipher} in {key.protocol}: {each.reason}")
 
     failed = {
         "": outcome.failures,
