@@ -64,6 +64,11 @@ def macros_of(build: dict[str, Any]) -> dict[str, Any]:
 def differing_macros(*builds: dict[str, Any]) -> dict[str, tuple[str, str]]:
     """Each with its two values, in words."""
     first, second = ({**_DEFAULTS, **macros_of(build)} for build in builds)
+    # These are the values in effect, also where a release's default has changed.
+    old, new = (build.get("limits") for build in builds)
+    if isinstance(old, dict) and isinstance(new, dict):
+        for name in old.keys() & new.keys():
+            first[name], second[name] = old[name], new[name]
     names = first.keys() | second.keys()
     for build in builds:
         # A board tells only some options.

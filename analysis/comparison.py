@@ -119,7 +119,7 @@ def compare(
             f"the folders share no cell: {old.folder} holds {_contents(before)}, and {new.folder} "
             f"{_contents(after)}. Run both with the same --suites, --levels and --protocol."
         )
-    changes = find_changes(pairing, before, after, metric, peers)
+    changes = find_changes(pairing, before, after, metric, peers, (old.footprints, new.footprints))
     if not any(change.old.status == "ok" and all(change.pair) for change in changes):
         cause = next((f" ({each.old.reason})" for each in changes if each.old.reason), "")
         raise InputError(

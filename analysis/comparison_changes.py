@@ -9,6 +9,8 @@ from tlscost.analysis.comparison_pairs import Pair, Pairing
 from tlscost.analysis.costs import derive
 from tlscost.analysis.sections import Row, percent
 from tlscost.cost_model import COMPONENT_OF, METRICS, SETUP
+from tlscost.folder import Footprints
+from tlscost.footprints import FootprintKey
 from tlscost.measurements import Cell, Measurement
 
 DEARER, CHEAPER, SAME = "dearer", "cheaper", "same"
@@ -118,6 +120,7 @@ def find_changes(
     new: Mapping[Cell, Measurement],
     metric: str,
     peers: Collection[str],
+    footprints: tuple[Footprints, Footprints],
 ) -> list[Change]:
     changes = []
     for pair in pairing.pairs:
@@ -126,14 +129,21 @@ def find_changes(
         # A user's server, or an import, gives one peer alone.
         present = {peer for each in (before, after) if each for peer in each.peers} or peers
         changes += [
-            Change(pair, peer, _read(before, peer, metric), _read(after, peer, metric))
+            Change(
+                pair,
+                peer,
+                _read(before, peer, metric, footprints[0]),
+                _read(after, peer, metric, footprints[1]),
+            )
             for peer in peers
             if peer in present
         ]
     return changes
 
 
-def _read(measurement: Measurement | None, peer: str, metric: str) -> Reading:
+def _read(
+    measurement: Measurement | None, peer: str, metric: str, footprints: Footprints
+) -> Reading:
     if measurement and measurement.status != "ok":
         return Reading(measurement.status, measurement.reason)
     if measurement is None or peer not in measurement.peers:
@@ -153,4 +163,7 @@ def _read(measurement: Measurement | None, peer: str, metric: str) -> Reading:
         resources = {**vars(raw.resources), "longest_step": max(steps.values(), default=0)}
     if SETUP in costs.outside:
         resources[SETUP] = costs.outside[SETUP]
+    linked = footprints.get(FootprintKey.of(measurement.cell, peer))
+    if linked and linked.flash_bytes:
+        resources["flash_bytes"] = linked.flash_bytes
     return Reading("ok", "", operations, resources)

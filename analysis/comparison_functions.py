@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tlscost.analysis.costs import Weigher
-from tlscost.analysis.handshake_shares import HANDSHAKE_ROOT, handshake_shares
+from tlscost.analysis.handshake_shares import handshake_shares
 from tlscost.callgrind import read_profile
 from tlscost.cost_model import METRICS
 
@@ -24,11 +24,17 @@ class Functions(NamedTuple):
     inclusive: dict[str, tuple[int, int]]
 
     def innermost_holding(self, change: int) -> str | None:
-        """Own costs point at small helpers. This is the one place under which those moved."""
+        """Own costs point at small helpers. This is the one place under which those moved.
+
+        The functions that only dispatch a handshake's steps tell nothing.
+        """
         holders = {
             name: max(old, new)
             for name, (old, new) in self.inclusive.items()
-            if old and new and (new - old) / change >= MOST_OF_A_CHANGE and name != HANDSHAKE_ROOT
+            if old
+            and new
+            and (new - old) / change >= MOST_OF_A_CHANGE
+            and not name.endswith("_step")
         }
         return min(holders, key=holders.__getitem__, default=None)
 

@@ -28,8 +28,9 @@ _TUNING = re.compile(
 _OF_THE_HARNESS = re.compile(r"MBEDTLS_PLATFORM_\w*TIME_ALT")
 _TOLD_BY_MACROS = (
     *("configuration", "configuration_covers", "changed_for_target"),
-    *("defines", "undefines", "not_as_asked"),
+    *("defines", "undefines", "not_as_asked", "overridden", "not_reproduced", "limits"),
 )
+_NO_PLAIN_SETTINGS = (*_TOLD_BY_MACROS, "flags", "stand_in", "chip_heap_bytes")
 _HASH = re.compile(r"[0-9a-f]{64}")
 _LONGEST_VALUE = 80
 
@@ -76,10 +77,13 @@ def _of_builds(*manifests: Manifest) -> Iterator[Setting]:
     only = ([flag for flag in a if flag not in b] for a, b in ((old, new), (new, old)))
     yield from _differences(BUILD, "flags", *(" ".join(each) or None for each in only))
     rest = (
-        {name: v for name, v in each["build"].items() if name not in (*_TOLD_BY_MACROS, "flags")}
+        {name: v for name, v in each["build"].items() if name not in _NO_PLAIN_SETTINGS}
         for each in manifests
     )
     yield from _differences(BUILD, "", *rest)
+    stand_ins = (each["build"].get("stand_in") for each in manifests)
+    peers = (each.get("peer") if isinstance(each, dict) else None for each in stand_ins)
+    yield from _differences(BUILD, "peer built from the default", *peers)
 
 
 def _of_macros(*manifests: Manifest) -> Iterator[Setting]:

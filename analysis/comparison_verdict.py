@@ -5,7 +5,16 @@ from collections import Counter
 from tlscost.analysis.comparison import Comparison
 from tlscost.analysis.comparison_changes import BROKEN, CHEAPER, DEARER, MISSING, SAME, Change
 from tlscost.analysis.comparison_functions import MOST_OF_A_CHANGE
-from tlscost.analysis.comparison_settings import CELL, CHOSEN, KEYS, SEED
+from tlscost.analysis.comparison_settings import (
+    CELL,
+    CHOSEN,
+    KEYS,
+    LIBRARY,
+    LINK,
+    MACRO,
+    SEED,
+    TUNING,
+)
 from tlscost.analysis.comparison_tables import Probes, cell_words
 from tlscost.cost_model import OTHER
 from tlscost.manifest import is_imported
@@ -49,14 +58,19 @@ def findings(comparison: Comparison, probes: Probes) -> list[str]:
         for outcome in (DEARER, CHEAPER)
         for change in [each for each in comparison.moved if each.outcome == outcome][:1]
     ]
-    for kind, opening in (
-        (CHOSEN, "Set by a flag"),
-        (CELL, "No cells match exactly; paired across"),
+    kinds = {each.kind for each in comparison.settings}
+    # Within one release, any macro that differs is a user's doing.
+    of_a_file = () if kinds & {CHOSEN, LIBRARY} else (TUNING, MACRO)
+    for wanted, opening in (
+        ((CHOSEN,), "Set by a flag"),
+        (of_a_file, "Options that differ"),
+        ((LINK,), "Link settings"),
+        ((CELL,), "These cells are not alike, and are paired across"),
     ):
         named = [
             f"{each.setting} ({each.old_value} to {each.new_value})"
             for each in comparison.settings
-            if each.kind == kind
+            if each.kind in wanted
         ]
         more = f" and {len(named) - _MOST_NAMED} more" * (len(named) > _MOST_NAMED)
         lines += [f"{opening}: {', '.join(named[:_MOST_NAMED])}{more}."] * bool(named)
@@ -74,7 +88,7 @@ def _finding(comparison: Comparison, change: Change, probes: Probes) -> str:
     text = (
         f"Largest {'rise' if change.outcome == DEARER else 'fall'}: {change.percent:+,.2f}%, "
         f"from {old} to {new}, in {cell_words(comparison, change)}. Mostly in "
-        + ", ".join("code outside the operations" if each == OTHER else each for each in blamed)
+        + ", ".join("other code" if each == OTHER else each for each in blamed)
     )
     functions = comparison.functions(change)
     if isinstance(functions, str):
@@ -82,7 +96,7 @@ def _finding(comparison: Comparison, change: Change, probes: Probes) -> str:
         inside = f"; {blamed[0]} is {probed} with all that it calls" * bool(probed)
         return f"{text}{inside}. No deeper function can be named: {functions}."
     holder = functions.innermost_holding(change.figures["change"])
-    parts = [f"{text}{f', under {holder}' * bool(holder)}."]
+    parts = [f"{text}.", *[f"Most of it lies under {holder}."] * bool(holder)]
     parts += [f"Own cost moved most in {name}." for name in change.causes(functions.costs)[:1]]
     fates = {functions.fate(name): name for name in reversed(functions.most_moved(0))}
     parts += [

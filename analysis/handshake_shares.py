@@ -5,7 +5,7 @@ from collections.abc import Callable
 from tlscost.callgrind import Costs, Profile
 
 _DEEPEST_CALL_CHAIN = 40
-HANDSHAKE_ROOT = "mbedtls_ssl_handshake_step"
+_HANDSHAKE_ROOT = "mbedtls_ssl_handshake_step"
 
 
 def handshake_shares(profile: Profile, weigh: Callable[[Costs], int]) -> dict[str, float]:
@@ -19,5 +19,5 @@ def handshake_shares(profile: Profile, weigh: Callable[[Costs], int]) -> dict[st
     for _ in range(_DEEPEST_CALL_CHAIN):
         for name, arcs in callers.items():
             asked = sum(parts[caller] * cost for caller, cost in arcs.items())
-            parts[name] = 1.0 if name == HANDSHAKE_ROOT else asked / (sum(arcs.values()) or 1)
+            parts[name] = 1.0 if name == _HANDSHAKE_ROOT else asked / (sum(arcs.values()) or 1)
     return parts

@@ -148,7 +148,7 @@ def test_markdown_starts_with_the_verdict_and_keeps_text_as_text(tmp_path):
     ).stdout
     assert output.startswith("**Failed: nothing is left to compare.")
     assert output.count("<details>") == output.count("</details>") == 2
-    assert output.count(r"\<script\>") == 2
+    assert output.count(r"\<script\>") == 3
     assert "<script>" not in output
 
 

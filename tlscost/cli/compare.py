@@ -4,24 +4,21 @@ from __future__ import annotations
 
 import html
 import sys
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from tlscost.cell_filter import CellFilter
 from tlscost.cli import axis_options, options, reading
 from tlscost.cli.output import Format, print_rows, print_sections, print_text, say, some
 from tlscost.cost_model import PEERS
 from tlscost.errors import InputError, LimitError
-from tlscost.groups import OF_THE_LEVEL
-from tlscost.levels import LEVEL_NAMES, LEVELS
 from tlscost.measurements import Cell
 from tlscost.profiler.probe_flags import OPERATION_OF
 from tlscost.quantities import parse_percent
 from tlscost.selection import Selection
 from tlscost.suites import catalogue
-from tlscost.variants import parse_choices
 from tlscost.wording import printable
 
 if TYPE_CHECKING:
@@ -57,25 +54,20 @@ def compare(
     """Show what changed between two runs: which cells, operations, functions and settings."""
     budget = None if fail_above is None else parse_percent("--fail-above", fail_above)
     selection = options.chosen_suites(suites, suites_file)
-    axes = {
-        "level": parse_choices("--levels", ",".join(levels), LEVEL_NAMES) if levels else [],
-        "protocol": axis_options.chosen_protocols(protocols),
-        "resume": axis_options.chosen_resumptions(resumptions),
-        "client_auth": axis_options.chosen_client_auths(client_auths),
-    }
-    is_chosen = _chooser(
-        selection,
-        axes,
-        axis_options.chosen_groups(groups),
-        axis_options.chosen_key_exchanges(key_exchanges),
-    )
+    axes = reading.chosen_axes(protocols, resumptions, client_auths, groups, key_exchanges)
+    level_names = options.levels_to_read(levels)
+
+    def is_chosen(cell: Cell) -> bool:
+        has_suite = selection is None or selection.holds(cell.suite)
+        return has_suite and cell.level in level_names and axes.holds(cell)
+
     before, after = reading.open_results(old), reading.open_results(new)
     from tlscost.analysis import comparison, comparison_tables, comparison_verdict
 
     peers = (peer.value,) if peer else PEERS
     asked = metric.value if metric else None
     result = comparison.compare(before, after, asked, is_chosen, peers, budget)
-    _check_named_suites(result, selection)
+    _check_absent(result, selection, levels, axes)
     verdict = comparison_verdict.verdict(result)
     warnings = [f"Beware: {warning}." for warning in comparison_verdict.warnings(result)]
     if output_format.is_for_people:
@@ -90,37 +82,28 @@ def compare(
         raise LimitError(f"--fail-above {budget:g}% is not met.{hint * bool(result.lost)}")
 
 
-def _chooser(
-    selection: Selection | None,
-    axes: dict[str, list[str]],
-    groups: list[str],
-    key_exchanges: list[str],
-) -> Callable[[Cell], bool]:
-    """An empty list allows anything."""
-
-    def has_group(cell: Cell) -> bool:
-        level = LEVELS.get(cell.level)
-        is_levels = level is None or cell.group in (level.curve, level.dh_group)
-        return not cell.group or cell.group in groups or (OF_THE_LEVEL in groups and is_levels)
-
-    return lambda cell: (
-        (selection is None or selection.holds(cell.suite))
-        and all(getattr(cell, axis) in values for axis, values in axes.items() if values)
-        and (not groups or has_group(cell))
-        and (not key_exchanges or cell.suite.key_exchange in key_exchanges)
-    )
-
-
-def _check_named_suites(result: Comparison, named: Selection | None) -> None:
-    """A budget must not seem to guard a suite that neither run measured."""
-    held = {cell.suite_id for pair in result.pairing.pairs for cell in pair if cell}
-    absent = [catalogue()[i].name for i in sorted(named.named - held)] if named else []
+def _check_absent(
+    result: Comparison, selection: Selection | None, levels: list[str] | None, axes: CellFilter
+) -> None:
+    """A budget must not seem to guard what neither run measured."""
+    cells = {cell for pair in result.pairing.pairs for cell in pair if cell}
+    named = selection.named - {cell.suite_id for cell in cells} if selection else ()
+    absent = [catalogue()[suite_id].name for suite_id in sorted(named)]
+    absent += sorted(set(options.named_levels(levels)) - {cell.level for cell in cells})
     if absent and result.budget_percent is not None:
-        raise InputError(
-            f"neither folder holds {some(absent)}. Run it, or leave it out of --suites."
-        )
-    if absent:
+        raise InputError(f"neither folder holds {some(absent)}. Run that too, or do not name it.")
+    if absent := absent + axes.absent_from(cells):
         say(f"Not measured, and so not shown: {some(absent)}.")
+
+
+def _probes(result: Comparison) -> dict[str, list[str]]:
+    """Each operation's functions, without those of a protocol that is not compared."""
+    has_tls13 = any(cell.suite.is_tls13 for pair in result.pairing.matched for cell in pair)
+    probes: dict[str, list[str]] = {}
+    for function, operation in OPERATION_OF.items():
+        if has_tls13 or "tls13" not in function:
+            probes.setdefault(operation, []).append(function)
+    return probes
 
 
 def _print_for_people(
@@ -129,9 +112,7 @@ def _print_for_people(
     from tlscost.analysis import comparison_tables as tables
     from tlscost.analysis.comparison_verdict import findings, sources
 
-    probes: dict[str, list[str]] = {}
-    for function, operation in OPERATION_OF.items():
-        probes.setdefault(operation, []).append(function)
+    probes = _probes(result)
     lines = [*findings(result, probes), *warnings, *sources(result)]
     sections = tables.telling_rows(result, top, probes)
     if output_format is Format.TABLE:
