@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from tlscost.analysis import agreement, footprint, means
+from tlscost.analysis import agreement, certificates, footprint, means
 from tlscost.analysis.axes import with_axes
 from tlscost.analysis.break_even import break_even_by_key_exchange, break_even_by_suite
 from tlscost.analysis.cost_groups import cost_groups, weaker_groups
@@ -132,6 +132,17 @@ def _variants(query: Query) -> list[Section]:
         "change_percent is against the first row of that key exchange, level and peer.",
     ]
     return [query.section(frame, *lines, *_glossary(frame, shown), shown=shown)]
+
+
+def _certificates(query: Query) -> list[Section]:
+    frame = certificates.certificate_costs(query.data, query.metric)
+    lines = [
+        "What each certificate that the server sent costs the client, in {unit}.",
+        "verify is its issuer's signature, so the issuer's key decides that; check is dates, "
+        "names and hashing. Each is the median over the chosen cells.",
+    ]
+    shown = [*["chain"] * (frame["chain"].nunique() > 1), *certificates.SHOWN]
+    return [query.section(frame, *lines, shown=shown)]
 
 
 def _pairs(query: Query) -> list[Section]:
@@ -322,6 +333,7 @@ _VIEWS: dict[str, tuple[Callable[[Query], list[Section]], tuple[str, ...]]] = {
     "operations": (_cells, (KEY_EXCHANGE, OPERATION)),
     "messages": (_cells, (KEY_EXCHANGE,)),
     "variants": (_variants, ()),
+    "certificates": (_certificates, ()),
     "pairs": (_pairs, (OPERATION,)),
     "records": (_records, ()),
     "record-sizes": (_records, ()),

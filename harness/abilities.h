@@ -50,6 +50,10 @@
     (defined(TLSCOST_HAS_CERTIFICATES) && defined(MBEDTLS_SSL_SRV_C))
 #define TLSCOST_SHOWS_CERTIFICATE
 #endif
+#if !defined(TLSCOST_WITHOUT_CHAIN_COSTS) && defined(TLSCOST_HAS_CERTIFICATES) &&                  \
+    defined(MBEDTLS_SSL_CLI_C)
+#define TLSCOST_COSTS_CHAIN
+#endif
 #if !defined(TLSCOST_WITHOUT_RESUMPTION)
 #define TLSCOST_HAS_RESUMPTION
 #endif

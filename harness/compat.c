@@ -27,6 +27,17 @@ const mbedtls_ecp_curve_info *tlscost_compat_find_curve(const char *name)
 #endif
 }
 
+const char *tlscost_compat_curve_name(mbedtls_ecp_group_id id)
+{
+#if defined(MBEDTLS_ECP_C)
+    const mbedtls_ecp_curve_info *curve = mbedtls_ecp_curve_info_from_grp_id(id);
+    return curve == NULL ? "none" : curve->name;
+#else
+    (void)id;
+    return "none";
+#endif
+}
+
 #if defined(MBEDTLS_ECP_C)
 void tlscost_compat_offer_curve(mbedtls_ssl_config *config, tlscost_curve_list *list,
                                 const mbedtls_ecp_curve_info *curve)

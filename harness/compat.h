@@ -38,6 +38,8 @@ void tlscost_compat_use_version(mbedtls_ssl_config *config, bool is_tls13);
 /* NULL if the build lacks the curve. */
 const mbedtls_ecp_curve_info *tlscost_compat_find_curve(const char *name);
 
+const char *tlscost_compat_curve_name(mbedtls_ecp_group_id id);
+
 /* Adds a curve to the end of those on offer, unless it is there or is NULL. */
 void tlscost_compat_offer_curve(mbedtls_ssl_config *config, tlscost_curve_list *list,
                                 const mbedtls_ecp_curve_info *curve);

@@ -6,6 +6,9 @@
 #include "port.h"
 #include "scenario.h"
 
+/* A leaf, mbedTLS's usual limit of intermediates, and a root. */
+#define TLSCOST_MAX_PATH 10
+
 /* Application data that went one way. Only the sender counts the last two. */
 typedef struct {
     size_t bytes;
@@ -27,6 +30,8 @@ typedef struct {
     tlscost_flow payload_received;
     tlscost_flow transfers[TLSCOST_MAX_TRANSFERS];
     unsigned transfer_count;
+    const mbedtls_x509_crt *path[TLSCOST_MAX_PATH]; /* from the leaf to the trusted root */
+    unsigned chain_count; /* of the certificates that were costed one by one */
     size_t handshake_bytes_sent;
     size_t largest_send;
     unsigned round_trips;

@@ -1,5 +1,9 @@
 #include "payload.h"
 
+#include <mbedtls/net_sockets.h>
+
+/* A server that streams without end is left after this much. */
+#define MOST_REPLY_BYTES ((size_t)1024 * 1024)
 /* Less where the other peer's input buffer is small: what a real one would have to agree to. */
 #if !defined(TLSCOST_MOST_BYTES_SENT)
 #define TLSCOST_MOST_BYTES_SENT 16384
@@ -35,6 +39,7 @@ static bool must_wait(const tlscost_peer *peer, bool to_send)
 
 static int send_data(tlscost_peer *peer, unsigned region, size_t size, tlscost_flow *flow)
 {
+    const tlscost_guest *guest = peer->scenario->guest;
     peer->outgoing = flow;
     while (flow->bytes < size) {
         if (must_wait(peer, true)) {
@@ -46,7 +51,8 @@ static int send_data(tlscost_peer *peer, unsigned region, size_t size, tlscost_f
             own != 0 && own < TLSCOST_MOST_BYTES_SENT ? own : TLSCOST_MOST_BYTES_SENT;
         choose_chunk(peer, size - flow->bytes < most ? size - flow->bytes : most);
         for (size_t i = 0; i < peer->chunk_size; i++) {
-            peer->chunk[i] = payload_byte(flow->bytes + i);
+            peer->chunk[i] =
+                guest == NULL ? payload_byte(flow->bytes + i) : guest->request[flow->bytes + i];
         }
         const int count = tlscost_measure(peer, region, tlscost_glue_write);
         if (count < 0) {
@@ -59,6 +65,16 @@ static int send_data(tlscost_peer *peer, unsigned region, size_t size, tlscost_f
     return 0;
 }
 
+static bool is_ticket(int count)
+{
+#if defined(TLSCOST_HAS_TLS13)
+    return count == MBEDTLS_ERR_SSL_RECEIVED_NEW_SESSION_TICKET;
+#else
+    (void)count;
+    return false;
+#endif
+}
+
 static int receive_data(tlscost_peer *peer, unsigned region, size_t size, tlscost_flow *flow)
 {
     while (flow->bytes < size) {
@@ -67,11 +83,9 @@ static int receive_data(tlscost_peer *peer, unsigned region, size_t size, tlscos
         }
         choose_chunk(peer, size - flow->bytes);
         const int count = tlscost_measure(peer, region, tlscost_glue_read);
-#if defined(TLSCOST_HAS_TLS13)
-        if (count == MBEDTLS_ERR_SSL_RECEIVED_NEW_SESSION_TICKET) {
+        if (is_ticket(count)) {
             continue;
         }
-#endif
         if (count <= 0) {
             return count == 0 ? MBEDTLS_ERR_SSL_CONN_EOF : count;
         }
@@ -84,6 +98,31 @@ static int receive_data(tlscost_peer *peer, unsigned region, size_t size, tlscos
     return mbedtls_ssl_get_bytes_avail(&peer->ssl) == 0 ? 0 : TLSCOST_WRONG_PAYLOAD;
 }
 
+static bool ends_reply(int count)
+{
+    return count == 0 || count == MBEDTLS_ERR_SSL_PEER_CLOSE_NOTIFY ||
+           count == MBEDTLS_ERR_SSL_CONN_EOF || count == MBEDTLS_ERR_SSL_TIMEOUT ||
+           count == MBEDTLS_ERR_NET_CONN_RESET;
+}
+
+/* Until the server closes, or the port reports that it has fallen silent. */
+static int receive_reply(tlscost_peer *peer, tlscost_guest *guest, tlscost_flow *flow)
+{
+    while (flow->bytes < MOST_REPLY_BYTES) {
+        choose_chunk(peer, MOST_REPLY_BYTES - flow->bytes);
+        const int count = tlscost_measure(peer, TLSCOST_REGION_RECEIVE, tlscost_glue_read);
+        if (count <= 0 && !is_ticket(count)) {
+            return ends_reply(count) ? 0 : count;
+        }
+        for (int i = 0; i < count; i++, flow->bytes++) {
+            if (flow->bytes < sizeof guest->reply_start) {
+                guest->reply_start[flow->bytes] = peer->chunk[i];
+            }
+        }
+    }
+    return 0;
+}
+
 static int send_payload(tlscost_peer *peer)
 {
     return send_data(peer, TLSCOST_REGION_SEND, peer->scenario->payload_bytes,
@@ -92,6 +131,9 @@ static int send_payload(tlscost_peer *peer)
 
 static int receive_payload(tlscost_peer *peer)
 {
+    if (peer->scenario->guest != NULL) {
+        return receive_reply(peer, peer->scenario->guest, &peer->observed.payload_received);
+    }
     return receive_data(peer, TLSCOST_REGION_RECEIVE, peer->scenario->payload_bytes,
                         &peer->observed.payload_received);
 }
@@ -130,7 +172,8 @@ int tlscost_await_ticket(tlscost_peer *peer)
 {
 #if defined(TLSCOST_HAS_TLS13)
     const tlscost_scenario *scenario = peer->scenario;
-    if (peer->is_first_of_two && scenario->role == TLSCOST_CLIENT &&
+    /* A guest takes it along with the reply, as some servers send none before that. */
+    if (peer->is_first_of_two && scenario->role == TLSCOST_CLIENT && scenario->guest == NULL &&
         scenario->variant.protocol == TLSCOST_TLS13) {
         unsigned char data = 0;
         const int result = mbedtls_ssl_read(&peer->ssl, &data, 1);

@@ -1,5 +1,6 @@
 #include "peer.h"
 
+#include "chain.h"
 #include "datagrams.h"
 #include "lacks.h"
 #include "payload.h"
@@ -125,12 +126,15 @@ static int confirm_handshake(const tlscost_peer *peer)
 {
     const tlscost_variant *variant = &peer->scenario->variant;
     const tlscost_key_type client_key = variant->client_auth ? peer->needs.ca : TLSCOST_KEY_NONE;
-    if (peer->observed.suite_id != peer->scenario->suite_id) {
-        return TLSCOST_WRONG_SUITE;
-    }
     if (peer->observed.resumed !=
         (variant->resume != TLSCOST_RESUME_NONE && !peer->is_first_of_two)) {
         return TLSCOST_NOT_RESUMED;
+    }
+    if (peer->scenario->guest != NULL) {
+        return 0;
+    }
+    if (peer->observed.suite_id != peer->scenario->suite_id) {
+        return TLSCOST_WRONG_SUITE;
     }
     if (!is_asked_group(peer)) {
         return TLSCOST_WRONG_GROUP;
@@ -210,9 +214,12 @@ static int start_again(tlscost_peer *peer)
 
 int tlscost_peer_run(tlscost_peer *peer)
 {
-    static int (*const PHASES[])(tlscost_peer *) = {set_up, shake_hands, tlscost_await_ticket,
+    static int (*const PHASES[])(tlscost_peer *) = {set_up,
+                                                    shake_hands,
+                                                    tlscost_await_ticket,
                                                     tlscost_exchange_payload,
-                                                    tlscost_make_transfers};
+                                                    tlscost_make_transfers,
+                                                    tlscost_chain_cost};
     int result = 0;
     tlscost_psa_draw_from(&peer->generator);
     while (result == 0 && peer->phase != TLSCOST_PHASE_DONE) {

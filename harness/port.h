@@ -13,7 +13,7 @@
 #endif
 
 /* A peer's work is billed by region. Each handshake step has its own, in the order they ran,
- * and after them each transfer. */
+ * and after them each transfer, or else each certificate of a user's chain. */
 enum {
     TLSCOST_REGION_SETUP,
     TLSCOST_REGION_SEND,
@@ -45,6 +45,8 @@ typedef struct {
     void (*resume)(void *context);
     /* Forgets a first connection, so that only the one that resumes it is billed. */
     void (*restart)(void *context);
+    /* Optional: the connection is over, so what follows must not raise its peaks of memory. */
+    void (*seal)(void *context);
 } tlscost_meter;
 
 #endif

@@ -94,5 +94,5 @@ static void restart(void *context)
 
 tlscost_meter tlscost_probes_meter(tlscost_probes *probes)
 {
-    return (tlscost_meter){probes, measure, stop_counting, start_counting, restart};
+    return (tlscost_meter){probes, measure, stop_counting, start_counting, restart, NULL};
 }

@@ -106,7 +106,8 @@ static void report_regions(tlscost_output_fn output, const tlscost_peer *peer)
 {
     const tlscost_observed *observed = &peer->observed;
     char names[LINE_CAPACITY - 100] = ",setup,send,receive";
-    for (unsigned i = 0; i < observed->step_count + observed->transfer_count; i++) {
+    for (unsigned i = 0;
+         i < observed->step_count + observed->transfer_count + observed->chain_count; i++) {
         if (strlen(names) > sizeof names - 50) {
             tlscost_report(output, "regions names=%s", names + 1);
             names[0] = '\0';
@@ -116,7 +117,8 @@ static void report_regions(tlscost_output_fn output, const tlscost_peer *peer)
             (void)snprintf(names + length, sizeof names - length, ",%s",
                            tlscost_step_name(peer, i));
         } else {
-            (void)snprintf(names + length, sizeof names - length, ",transfer_%u",
+            (void)snprintf(names + length, sizeof names - length, ",%s_%u",
+                           observed->chain_count > 0 ? "chain" : "transfer",
                            i - observed->step_count);
         }
     }
@@ -146,16 +148,13 @@ void tlscost_report_peer(tlscost_output_fn output, const tlscost_peer *peer, int
         report_failure(output, peer, result);
         return;
     }
-    /* The handshake was confirmed, so a curve that it agreed on is the peer's. */
-    const mbedtls_ecp_curve_info *curve =
-        observed->curve == MBEDTLS_ECP_DP_NONE ? NULL : peer->curve;
     tlscost_report(output,
                    "connected suite_id=%d suite=%s curve=%s dh_bits=%zu key_bits=%zu "
                    "payload_sent=%zu payload_received=%zu sent_bytes=%zu round_trips=%u "
                    "encrypt_then_mac=%s protocol=%s resumed=%s client_key_bits=%zu "
                    "connection_id_bytes=%zu record_bytes=%zu largest_send=%zu context_bytes=%zu",
                    observed->suite_id, mbedtls_ssl_get_ciphersuite_name(observed->suite_id),
-                   curve == NULL ? "none" : curve->name, observed->dh_bits,
+                   tlscost_compat_curve_name(observed->curve), observed->dh_bits,
                    observed->key_bits[TLSCOST_SERVER], observed->payload_sent.bytes,
                    observed->payload_received.bytes, observed->handshake_bytes_sent,
                    observed->round_trips, observed->encrypt_then_mac ? "yes" : "no",
@@ -170,11 +169,15 @@ void tlscost_report_peer(tlscost_output_fn output, const tlscost_peer *peer, int
     report_regions(output, peer);
 }
 
-void tlscost_report_memory(tlscost_output_fn output, const tlscost_heap *heap,
-                           const tlscost_stack *stack)
+tlscost_peaks tlscost_peaks_of(const tlscost_heap *heap, const tlscost_stack *stack)
+{
+    return (tlscost_peaks){heap->peak, heap->largest, stack->peak};
+}
+
+void tlscost_report_memory(tlscost_output_fn output, tlscost_peaks peaks)
 {
     tlscost_report(output, "memory heap_peak_bytes=%zu heap_largest_bytes=%zu stack_peak_bytes=%zu",
-                   heap->peak, heap->largest, stack->peak);
+                   peaks.heap, peaks.largest_block, peaks.stack);
 }
 
 void tlscost_report_spans(tlscost_output_fn output, const tlscost_probes *probes)

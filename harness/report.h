@@ -25,8 +25,15 @@ void tlscost_report_library(tlscost_output_fn output);
 /* `result` is what tlscost_peer_run returned. */
 void tlscost_report_peer(tlscost_output_fn output, const tlscost_peer *peer, int result);
 
-void tlscost_report_memory(tlscost_output_fn output, const tlscost_heap *heap,
-                           const tlscost_stack *stack);
+typedef struct {
+    size_t heap;
+    size_t largest_block;
+    size_t stack;
+} tlscost_peaks;
+
+tlscost_peaks tlscost_peaks_of(const tlscost_heap *heap, const tlscost_stack *stack);
+
+void tlscost_report_memory(tlscost_output_fn output, tlscost_peaks peaks);
 
 void tlscost_report_spans(tlscost_output_fn output, const tlscost_probes *probes);
 

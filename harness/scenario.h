@@ -33,6 +33,13 @@ typedef struct {
     size_t sizes[TLSCOST_MAX_TRANSFERS];
 } tlscost_transfers;
 
+/* A client of a user's server takes what that chooses, and whatever it replies. */
+typedef struct {
+    const int *suites;            /* those on offer, and then 0 */
+    const unsigned char *request; /* of `payload_bytes` */
+    unsigned char reply_start[64];
+} tlscost_guest;
+
 typedef struct {
     tlscost_role role;
     int suite_id;
@@ -47,6 +54,7 @@ typedef struct {
     tlscost_identity identities[2]; /* by role */
     tlscost_bytes dh_group;
     tlscost_bytes psk;
+    tlscost_guest *guest; /* NULL where both peers are the harness's */
 } tlscost_scenario;
 
 /* The credentials and groups that a key exchange uses. A client's key is of the CA's type. */

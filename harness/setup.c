@@ -1,5 +1,6 @@
 #include "setup.h"
 
+#include "chain.h"
 #include "datagrams.h"
 #include "psa_state.h"
 #include "transport.h"
@@ -46,6 +47,7 @@ static int configure_protocol(tlscost_peer *peer)
 {
     const tlscost_variant *variant = &peer->scenario->variant;
     const bool is_client = peer->scenario->role == TLSCOST_CLIENT;
+    const tlscost_guest *guest = peer->scenario->guest;
     const int result = mbedtls_ssl_config_defaults(
         &peer->config, is_client ? MBEDTLS_SSL_IS_CLIENT : MBEDTLS_SSL_IS_SERVER,
         variant->protocol == TLSCOST_DTLS12 ? MBEDTLS_SSL_TRANSPORT_DATAGRAM
@@ -57,7 +59,7 @@ static int configure_protocol(tlscost_peer *peer)
     tlscost_compat_use_version(&peer->config, variant->protocol == TLSCOST_TLS13);
     mbedtls_ssl_conf_rng(&peer->config, tlscost_generator_draw, &peer->generator);
     peer->suites[0] = peer->scenario->suite_id;
-    mbedtls_ssl_conf_ciphersuites(&peer->config, peer->suites);
+    mbedtls_ssl_conf_ciphersuites(&peer->config, guest == NULL ? peer->suites : guest->suites);
 #if defined(TLSCOST_HAS_TLS13)
     mbedtls_ssl_conf_tls13_key_exchange_modes(&peer->config, tls13_modes(peer));
 #endif
@@ -79,11 +81,19 @@ static int configure_protocol(tlscost_peer *peer)
 static int offer_curves(tlscost_peer *peer)
 {
     tlscost_curve_list *list = &peer->curves;
-    if (!peer->needs.ecdh) {
+    const tlscost_variant *variant = &peer->scenario->variant;
+    const bool is_guest = peer->scenario->guest != NULL;
+    /* Unless it is given a group, a guest offers the library's own list. */
+    if (is_guest ? variant->group[0] == '\0' : !peer->needs.ecdh) {
         return 0;
     }
     memset(list, 0, sizeof *list);
     tlscost_compat_offer_curve(&peer->config, list, peer->curve);
+    if (is_guest) {
+        /* No more than it must, or a server would pick its own favourite. */
+        tlscost_compat_offer_curve(&peer->config, list, peer->key_curve);
+        return 0;
+    }
     if (peer->needs.key == TLSCOST_KEY_EC) {
         tlscost_compat_offer_curve(&peer->config, list, peer->key_curve);
     }
@@ -143,6 +153,20 @@ static bool shows_certificate(const tlscost_peer *peer, tlscost_role role)
 #endif
 
 #if defined(TLSCOST_TRUSTS_CA)
+/* The default profile refuses the keys of the lowest level, and a user's may be as small. */
+static void admit_small_keys(tlscost_peer *peer)
+{
+    const size_t modulus_bits = peer->scenario->modulus_bits;
+    if (modulus_bits < peer->profile.rsa_min_bitlen) {
+        peer->profile.rsa_min_bitlen = (uint32_t)modulus_bits;
+    }
+    if (modulus_bits == 0) {
+        peer->profile.allowed_curves = UINT32_MAX;
+    } else if (peer->needs.ecdh && peer->key_curve != NULL) {
+        peer->profile.allowed_curves |= MBEDTLS_X509_ID_FLAG(peer->key_curve->grp_id);
+    }
+}
+
 static int trust_ca(tlscost_peer *peer)
 {
     const tlscost_scenario *scenario = peer->scenario;
@@ -150,18 +174,21 @@ static int trust_ca(tlscost_peer *peer)
     if (!shows_certificate(peer, other)) {
         return 0;
     }
-    /* The default profile refuses the keys of the lowest level. */
     peer->profile = mbedtls_x509_crt_profile_default;
-    if (scenario->modulus_bits != 0 && scenario->modulus_bits < peer->profile.rsa_min_bitlen) {
-        peer->profile.rsa_min_bitlen = (uint32_t)scenario->modulus_bits;
-    }
-    if (peer->needs.ecdh && peer->key_curve != NULL) {
-        peer->profile.allowed_curves |= MBEDTLS_X509_ID_FLAG(peer->key_curve->grp_id);
+    if (scenario->guest == NULL) {
+        admit_small_keys(peer);
     }
     mbedtls_ssl_conf_cert_profile(&peer->config, &peer->profile);
     mbedtls_ssl_conf_ca_chain(&peer->config, &peer->ca, NULL);
     mbedtls_ssl_conf_authmode(&peer->config, MBEDTLS_SSL_VERIFY_REQUIRED);
-    return parse_certificates(&peer->ca, scenario->identities[other].ca);
+    if (scenario->modulus_bits != 0) {
+        return parse_certificates(&peer->ca, scenario->identities[other].ca);
+    }
+    tlscost_chain_watch(peer);
+    /* A user's bundle may hold roots that this build cannot read, and does not need. */
+    const tlscost_bytes bundle = scenario->identities[other].ca;
+    const int result = mbedtls_x509_crt_parse(&peer->ca, bundle.data, bundle.size);
+    return result < 0 ? result : 0;
 }
 #endif
 

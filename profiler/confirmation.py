@@ -68,6 +68,9 @@ def confirm(
     if cell.level == OWN and asked["client_key_bits"]:
         # It need not be like the server's. The harness has seen that there was one.
         del asked["client_key_bits"]
+    if cell.level == OWN and asked["key_bits"] and key_bits % 8 and not suite.has_ec_key:
+        # Some releases round the size of an RSA key up to whole bytes.
+        del asked["key_bits"]
     limits = {"record_bytes": link.max_fragment_bytes, "largest_send": link.mtu_bytes * is_dtls}
     for peer, lines in output.items():
         reported = lines.one("connected")

@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from tlscost.cost_model import PEERS
@@ -48,10 +48,15 @@ class Credentials:
     server_name: str = SERVER_NAME
     time: int = USUAL_TIME
     key_exchanges: tuple[str, ...] = KEY_EXCHANGES  # those that the keys can serve
+    sections: Mapping[str, object] = field(default_factory=dict)  # what they add to a manifest
 
 
 def fingerprints(credentials: Mapping[str, Credentials]) -> dict[str, str]:
     return {name: each.fingerprint for name, each in credentials.items()}
+
+
+def descriptions(credentials: Mapping[str, Credentials]) -> dict[str, object]:
+    return {name: text for each in credentials.values() for name, text in each.sections.items()}
 
 
 def named_dh_group(name: str) -> Path:

@@ -59,7 +59,9 @@ def expected_operations(cell: Cell, peer: str) -> set[str]:
     if cell.client_auth == "yes":
         expected.add(f"{any_kind}_sign" if is_client else f"{any_kind}_verify")
     if is_client or cell.client_auth == "yes":
-        expected |= {"certificate_parse", "certificate_check", f"chain_{any_kind}_verify"}
+        expected |= {"certificate_parse", "certificate_check"}
+        # A user's leaf may be trusted as it is, with no signature checked.
+        expected |= {f"chain_{kind}_verify"} if cell.level != OWN else set()
     return expected
 
 

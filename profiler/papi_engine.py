@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from tlscost.cost_model import PEERS
 from tlscost.errors import MeasurementError
-from tlscost.measurements import Measurement, PeerCosts
+from tlscost.measurements import Cell, Measurement, PeerCosts, Resources
 from tlscost.profiler import machine
 from tlscost.profiler.confirmation import not_measured
 from tlscost.profiler.ledger import counts_of, ledger_of_probes
@@ -61,7 +61,7 @@ class PapiEngine:
     def run(
         self, rehearsals: list[Rehearsal], record: Callable[[Measurement], None], progress: Progress
     ) -> None:
-        with closing(PairPool(self._start_pair)) as pool:
+        with closing(PairPool(self.start_pair)) as pool:
             for rehearsal in sorted(rehearsals, key=lambda each: each.native_s):
                 try:
                     with pool.borrow() as pair:
@@ -85,7 +85,7 @@ class PapiEngine:
             raise MeasurementError("PAPI gave the two peers different counters")
         return client
 
-    def _start_pair(self) -> Pair:
+    def start_pair(self) -> Pair:
         pair = self._rig.native_pair(self._programs)
         with pair.closed_on_failure():
             # On one core the peers take turns, and never slow each other through a shared one.
@@ -101,7 +101,7 @@ class PapiEngine:
             cell, sizes = rehearsal.cell, rehearsal.traffic.sizes
             for _ in range(_TRIES_PER_SAMPLE):
                 output = self._rig.connect(pair, cell, "time", rehearsal.native_s, transfers=sizes)
-                if not any(map(self._clock_stood_still, output.values())):
+                if not any(map(self.clock_stood_still, output.values())):
                     return output
             raise MeasurementError("this machine's CPU clock keeps standing still")
 
@@ -117,17 +117,24 @@ class PapiEngine:
         ):
             outputs.append(connect())
         peers = {
-            peer: self._peer_costs(rehearsal, peer, [output[peer] for output in outputs])
+            peer: self.peer_costs(
+                rehearsal.cell,
+                rehearsal.resources[peer],
+                peer,
+                [output[peer] for output in outputs],
+            )
             for peer in PEERS
         }
         return Measurement(rehearsal.cell, NAME, peers=peers)
 
-    def _clock_stood_still(self, lines: Lines) -> bool:
+    def clock_stood_still(self, lines: Lines) -> bool:
         """Reading the clock takes time, yet a virtual machine's now and then shows none."""
         return any(self._counts(span)[0] == 0 for span in lines.all("span"))
 
-    def _peer_costs(self, rehearsal: Rehearsal, peer: str, samples: list[Lines]) -> PeerCosts:
-        names, cell = self.counters.names, rehearsal.cell
+    def peer_costs(
+        self, cell: Cell, resources: Resources, peer: str, samples: list[Lines]
+    ) -> PeerCosts:
+        names = self.counters.names
         ledgers = [
             ledger_of_probes(lines, self._functions[peer], len(names)).spans(cell, peer)
             for lines in samples
@@ -139,7 +146,7 @@ class PapiEngine:
             for repeats in zip(*ledgers, strict=True)
         ]
         overhead = [self._counts(lines.one("overhead")) for lines in samples]
-        return PeerCosts(rehearsal.resources[peer], names, spans, overhead, [0] * len(names))
+        return PeerCosts(resources, names, spans, overhead, [0] * len(names))
 
     def _counts(self, fields: dict[str, str]) -> list[int]:
         return counts_of(fields, len(self.counters.names))

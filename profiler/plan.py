@@ -15,7 +15,8 @@ from tlscost.profiler import record_phase
 from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.cells import Axes, cells_of, suites_by_protocol, why_impossible
 from tlscost.profiler.confirmation import UnsupportedError, not_measured
-from tlscost.profiler.credentials import Credentials, default_root
+from tlscost.profiler.credentials import Credentials, default_root, ensure_credentials
+from tlscost.profiler.progress import Progress
 from tlscost.profiler.traffic import Traffic
 from tlscost.record_measurements import RecordMeasurement, record_key
 from tlscost.selection import Selection, all_suites
@@ -46,10 +47,15 @@ class Plan:
     credentials: Path | None
     time_budget_s: float
     timeout_s: float | None
+    own: Credentials | None = None  # the user's, as a level beside `levels`
 
     @property
     def keys(self) -> Path:
         return self.credentials or default_root()
+
+    def ensure_credentials(self, progress: Progress) -> dict[str, Credentials]:
+        made = ensure_credentials(self.keys, self.levels, self.jobs, progress)
+        return {**made, self.own.level.name: self.own} if self.own else made
 
     def check_places(self, out: Path) -> None:
         check_destination(out)

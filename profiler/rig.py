@@ -48,6 +48,10 @@ class Rig:
         flags = (word for name, value in settings.items() for word in (f"--{name}", value))
         return [str(cell.payload_bytes), "--level", cell.level, *flags]
 
+    def words(self, cell: Cell, job: str) -> list[str]:
+        """A worker's job, so far without a seed."""
+        return [str(cell.suite_id), *self.flags(cell), "--job", job, "--credentials", _KEYS]
+
     def connect(
         self,
         pair: Pair,
@@ -58,7 +62,7 @@ class Rig:
         transfers: Sequence[int] = (),
     ) -> dict[str, Lines]:
         """Runs the cell's connection, and returns only if both peers confirm it."""
-        words = [str(cell.suite_id), *self.flags(cell), "--job", job, "--credentials", _KEYS]
+        words = self.words(cell, job)
         words += ["--seed", str(self.seed), "--transfers", ",".join(map(str, transfers))]
         jobs = {peer: [*words, "--calls", ",".join(calls[peer] if calls else [])] for peer in PEERS}
         output = pair.connect(jobs, self.deadline_s(expected_s), datagrams=cell.protocol == DTLS12)

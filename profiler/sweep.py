@@ -9,13 +9,13 @@ from tlscost.folder import open_journal
 from tlscost.manifest import Manifest, new_manifest
 from tlscost.profiler import callgrind_engine, machine, papi_engine, requirements
 from tlscost.profiler.bench import Bench
-from tlscost.profiler.credentials import Credentials, ensure_credentials, fingerprints
+from tlscost.profiler.credentials import Credentials, descriptions, fingerprints
 from tlscost.profiler.library import Library, with_both_peers
 from tlscost.profiler.papi_engine import PapiEngine
 from tlscost.profiler.plan import Outcome, Pending, Plan, Sink, carry_out, lay_out
-from tlscost.profiler.programs import build_programs, harness_sha256, prepare_programs
+from tlscost.profiler.programs import Programs, build_programs, harness_sha256, prepare_programs
 from tlscost.profiler.progress import Progress
-from tlscost.profiler.rig import open_rig
+from tlscost.profiler.rig import Rig, open_rig
 
 
 def run_sweep(plan: Plan, out: Path, progress: Progress) -> Outcome:
@@ -23,7 +23,7 @@ def run_sweep(plan: Plan, out: Path, progress: Progress) -> Outcome:
     requirements.require("keys", *plan.engines)
     programs = prepare_programs(plan.build, plan.jobs, progress)
     library = programs.library
-    keys = ensure_credentials(plan.keys, plan.levels, plan.jobs, progress)
+    keys = plan.ensure_credentials(progress)
     work = lay_out(plan, library.source.version, programs.suite_ids, keys)
 
     with open_rig(
@@ -35,14 +35,8 @@ def run_sweep(plan: Plan, out: Path, progress: Progress) -> Outcome:
         link=plan.link,
         groups=plan.axes.groups,
     ) as rig:
-        timer, engines = None, {}
-        if callgrind_engine.NAME in plan.engines:
-            engines[callgrind_engine.NAME] = callgrind_engine.settings(exact=plan.exact)
-        if papi_engine.NAME in plan.engines:
-            timed = build_programs(library, timed=True, jobs=plan.jobs)
-            timer = PapiEngine(rig, timed, plan.time_budget_s)
-            engines[papi_engine.NAME] = timer.settings()
-        with open_journal(out, _manifest(plan, library, keys, engines)) as journal:
+        timer, engines = start_engines(plan, rig, programs)
+        with open_journal(out, host_manifest(plan, library, keys, engines)) as journal:
             bench = Bench(rig, programs, timer, out, progress)
 
             def measure(stage: str, pending: Pending, transfers: Sequence[int], keep: Sink) -> None:
@@ -62,7 +56,21 @@ def _without_stand_in(bench: Bench, plan: Plan) -> Bench:
     return replace(bench, programs=programs, timer=timer)
 
 
-def _manifest(
+def start_engines(
+    plan: Plan, rig: Rig, programs: Programs
+) -> tuple[PapiEngine | None, dict[str, dict[str, object]]]:
+    """Also returns each engine's settings."""
+    timer, engines = None, {}
+    if callgrind_engine.NAME in plan.engines:
+        engines[callgrind_engine.NAME] = callgrind_engine.settings(exact=plan.exact)
+    if papi_engine.NAME in plan.engines:
+        timed = build_programs(programs.library, timed=True, jobs=plan.jobs)
+        timer = PapiEngine(rig, timed, plan.time_budget_s)
+        engines[papi_engine.NAME] = timer.settings()
+    return timer, engines
+
+
+def host_manifest(
     plan: Plan,
     library: Library,
     keys: dict[str, Credentials],
@@ -72,6 +80,7 @@ def _manifest(
         seed=plan.seed,
         library=library.source.identity,
         credentials=fingerprints(keys),
+        **descriptions(keys),
         **plan.link.sections,
         engines=engines,
         machines=[machine.cpu_model()],

@@ -150,7 +150,9 @@ def test_groups_state_their_tolerance(made_up):
     assert [rank for _, rank, _ in ranks("--tolerance", "20%")] == ["1", "2", "2"]
 
 
-@pytest.mark.parametrize("view", [view.value for view in View if "footprint" not in view.value])
+@pytest.mark.parametrize(
+    "view", [v.value for v in View if "footprint" not in v.value and v != View.CERTIFICATES]
+)
 def test_every_view_says_where_its_numbers_come_from(sweep, view):
     assert "Measured by" in tlscost("table", sweep, "--view", view, "--format", "markdown").stdout
     text = tlscost("table", sweep, "--view", view, "--metric", "cpu_ns", "--format", "json").stdout

@@ -21,7 +21,8 @@ Manifest = dict[str, Any]
 # Two runs may each have levels or engines that the other lacks.
 _ADDITIVE = ("credentials", "engines")
 # These describe a run, and no number depends on them. A timing's CPU is in its engine's entry.
-_DESCRIPTIVE = ("tlscost_version", "machines")
+# So it is with `certificates`, which puts into words what `credentials` has the fingerprint of.
+_DESCRIPTIVE = ("tlscost_version", "machines", "certificates")
 _SECTIONS: dict[str, Any] = {"library": dict, "build": dict, "seed": int | None, "machines": list}
 _MOST_DIFFERENCES_SHOWN = 4
 
@@ -52,6 +53,9 @@ def read_manifest(folder: Path) -> Manifest:
     link = manifest.get("link", {})
     if not isinstance(link, dict) or not all(type(value) is int for value in link.values()):
         raise InputError(f"{path} is damaged (no usable 'link'). {restore}")
+    certificates = manifest.get("certificates", {})
+    if not isinstance(certificates, dict) or not isinstance(certificates.get("chains", {}), dict):
+        raise InputError(f"{path} is damaged (no usable 'certificates'). {restore}")
     build = manifest["build"]
     if BOARD in manifest["engines"] and not (
         isinstance(build.get("clock_hz"), int) and isinstance(build.get("accelerators"), list)
@@ -106,6 +110,10 @@ def combine(first: Manifest, second: Manifest) -> Manifest:
     """The manifest of a folder that holds both runs, which must have no differences."""
     machines = first["machines"] + [m for m in second["machines"] if m not in first["machines"]]
     sections = {section: {**first[section], **second[section]} for section in _ADDITIVE}
+    old, new = (each.get("certificates", {}) for each in (first, second))
+    if old or new:
+        chains = {**new.get("chains", {}), **old.get("chains", {})}
+        sections["certificates"] = {**new, **old, **({"chains": chains} if chains else {})}
     return {**first, **sections, "machines": machines}
 
 

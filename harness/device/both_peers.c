@@ -14,6 +14,7 @@ typedef struct {
     tlscost_probes probes;
     tlscost_heap heap;
     tlscost_stack stack;
+    tlscost_peaks sealed;
     const tlscost_endpoint *endpoint;
     size_t store_bytes; /* of PSA's keys, which outlive the peer */
     int result;
@@ -59,6 +60,12 @@ static void restart(void *context)
     tlscost_memory_reclaim();
 }
 
+static void seal(void *context)
+{
+    side *self = side_of(context);
+    self->sealed = tlscost_peaks_of(&self->heap, &self->stack);
+}
+
 static int depth_of_work(void *stack)
 {
     return (int)(((tlscost_stack *)stack)->top - (uintptr_t)__builtin_dwarf_cfa());
@@ -70,6 +77,7 @@ static void begin(side *self, tlscost_role role, const tlscost_request *request,
     self->scenario = request->scenario;
     self->scenario.role = role;
     self->end = (tlscost_wire_end){&wire, tlscost_seeded_state(request->seed, role)};
+    self->sealed = (tlscost_peaks){0};
     self->result = MBEDTLS_ERR_SSL_WANT_READ;
     tlscost_stack_init(&self->stack, stack_bytes);
     tlscost_probes_init(&self->probes, tlscost_counter_read, counter, 1);
@@ -77,6 +85,7 @@ static void begin(side *self, tlscost_role role, const tlscost_request *request,
     tlscost_meter meter = tlscost_probes_meter(&self->probes);
     meter.measure = measure;
     meter.restart = restart;
+    meter.seal = seal;
     self->endpoint->begin(&self->scenario, &port, &meter, wire.bytes, TLSCOST_FULL_RECORD_BYTES);
 }
 
@@ -130,10 +139,11 @@ static void report(side *self, const side *other, tlscost_output_fn output)
                        : self->probes.overflowed ? "too many probed calls to bill"
                                                  : "some heap was never freed");
     } else if (self->result == 0) {
+        tlscost_peaks peaks =
+            self->sealed.heap != 0 ? self->sealed : tlscost_peaks_of(&self->heap, &self->stack);
         /* The meters' own frames lie under every reading. */
-        tlscost_stack stack = self->stack;
-        stack.peak -= (size_t)measure(&self->probes, 0, depth_of_work, &self->stack);
-        tlscost_report_memory(output, &self->heap, &stack);
+        peaks.stack -= (size_t)measure(&self->probes, 0, depth_of_work, &self->stack);
+        tlscost_report_memory(output, peaks);
     }
 }
 

@@ -6,9 +6,9 @@
 #include "report.h"
 #include "seeded.h"
 #include "sockets.h"
+#include "visit.h"
 
 #include <poll.h>
-#include <sys/random.h>
 #include <unistd.h>
 
 #define FULL_RECORD_BYTES 16384
@@ -70,12 +70,6 @@ static int reconnect(void *context)
     return link->connection < 0 ? MBEDTLS_ERR_SSL_CONN_EOF : 0;
 }
 
-static int real_entropy(void *context, unsigned char *output, size_t size)
-{
-    (void)context;
-    return getrandom(output, size, 0) == (ssize_t)size ? 0 : -1;
-}
-
 static int seeded_entropy(void *context, unsigned char *output, size_t size)
 {
     tlscost_seeded_bytes(&((host_link *)context)->seed_state, output, size);
@@ -87,6 +81,9 @@ bool tlscost_run_connection(const tlscost_options *options, const tlscost_meter 
     static tlscost_peer peer;
     static unsigned char chunk[FULL_RECORD_BYTES];
     tlscost_scenario scenario;
+    if (options->address != NULL) {
+        return tlscost_visit(options, meter);
+    }
     if (!tlscost_load_scenario(&scenario, options)) {
         return false;
     }
@@ -100,9 +97,10 @@ bool tlscost_run_connection(const tlscost_options *options, const tlscost_meter 
     if (link.connection < 0) {
         return false;
     }
-    const tlscost_port port = {&link,        link_send,
-                               link_receive, options->seeded ? seeded_entropy : real_entropy,
-                               NULL,         by_hand ? reconnect : NULL};
+    const tlscost_port port = {
+        &link,        link_send,
+        link_receive, options->seeded ? seeded_entropy : tlscost_real_entropy,
+        NULL,         by_hand ? reconnect : NULL};
     tlscost_set_fixed_time((time_t)options->time);
     tlscost_use_clock(options->seeded);
     tlscost_peer_init(&peer, &scenario, &port, meter, chunk, sizeof chunk);

@@ -9,10 +9,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define FILE_CAPACITY (1024 * 1024)
+#define FILE_CAPACITY (2 * 1024 * 1024)
 #define PSK_BYTES 32U
+#define MOST_SUITES 255U
 
-typedef enum { LEVEL, CA, CERTIFICATE, KEY, DH_GROUP, PSK, FILE_COUNT } file_slot;
+typedef enum { LEVEL, CA, CERTIFICATE, KEY, DH_GROUP, PSK, REQUEST, FILE_COUNT } file_slot;
 
 static char contents[FILE_COUNT][FILE_CAPACITY];
 
@@ -120,6 +121,24 @@ static bool load_dh_group(tlscost_scenario *scenario, const tlscost_options *opt
     char name[sizeof options->variant.group + sizeof ".pem"];
     (void)snprintf(name, sizeof name, "%s.pem", *group == '\0' ? "dh" : group);
     return load(options, name, DH_GROUP, &scenario->dh_group);
+}
+
+bool tlscost_load_guest(tlscost_guest *guest, const tlscost_options *options)
+{
+    static int suites[MOST_SUITES + 1];
+    size_t count = 0;
+    tlscost_bytes request = {NULL, 0};
+    for (char *rest = (char *)options->offer; *rest != '\0' && count < MOST_SUITES;
+         rest += *rest == ',') {
+        suites[count++] = (int)strtol(rest, &rest, 10);
+    }
+    suites[count] = 0;
+    if (!load(options, "request", REQUEST, &request)) {
+        return false;
+    }
+    *guest = (tlscost_guest){.suites = suites, .request = request.data};
+    return request.size == options->payload_bytes + 1 ||
+           tlscost_fail("the request has another size than BYTES");
 }
 
 bool tlscost_load_scenario(tlscost_scenario *scenario, const tlscost_options *options)

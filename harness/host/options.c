@@ -105,6 +105,9 @@ static bool parse_flag(tlscost_options *options, const char *flag, const char *v
         {"--job", &options->job, from_profiler},
         {"--calls", &options->calls, from_profiler},
         {"--events", &options->events, from_profiler},
+        {"--address", &options->address, from_profiler && options->role == TLSCOST_CLIENT},
+        {"--key-curve", &options->key_curve, from_profiler},
+        {"--offer", &options->offer, from_profiler},
     };
     if (value == NULL) {
         return refuse("unknown option, or one without its value", flag);
@@ -122,6 +125,9 @@ static bool parse_flag(tlscost_options *options, const char *flag, const char *v
     }
     if (from_profiler && strcmp(flag, "--time") == 0) {
         return parse_number(value, INT64_MAX, &options->time) || refuse("not a time", value);
+    }
+    if (from_profiler && strcmp(flag, "--patience") == 0) {
+        return parse_number(value, INT32_MAX, &options->patience_ms) || refuse("not a time", value);
     }
     if (strcmp(flag, "--port") == 0) {
         uint64_t port = 0;
@@ -153,7 +159,9 @@ bool tlscost_parse_options(tlscost_options *options, tlscost_role role, char **w
                                  .time = TLSCOST_USUAL_TIME,
                                  .job = "",
                                  .calls = "",
-                                 .events = ""};
+                                 .events = "",
+                                 .offer = "",
+                                 .key_curve = ""};
     for (; *words != NULL; words++) {
         if (strncmp(*words, "--", 2) == 0) {
             if (!parse_flag(options, words[0], words[1], from_profiler)) {
@@ -165,6 +173,9 @@ bool tlscost_parse_options(tlscost_options *options, tlscost_role role, char **w
         } else {
             return refuse("one argument too many", *words);
         }
+    }
+    if (options->address != NULL && options->seeded) {
+        return refuse("a real server never meets a seed", options->address);
     }
     if (operand_count < 2) {
         /* Some of the profiler's jobs make no connection. */

@@ -25,6 +25,12 @@ typedef struct {
     const char *job;
     const char *calls;  /* comma-separated ids of recorded calls */
     const char *events; /* comma-separated PAPI events */
+
+    /* For a user's server, and never with a seed. */
+    const char *address;
+    const char *offer;     /* comma-separated ids of suites */
+    const char *key_curve; /* of its certificate, which TLS 1.2 must offer beside the group */
+    uint64_t patience_ms;
 } tlscost_options;
 
 /* `words` ends with NULL. Bad input is reported on standard error. */

@@ -7,6 +7,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/random.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -99,9 +100,25 @@ void tlscost_use_heap(tlscost_heap *meter)
     }
 }
 
-uint64_t tlscost_cpu_ns(void)
+int tlscost_real_entropy(void *context, unsigned char *output, size_t size)
+{
+    (void)context;
+    return getrandom(output, size, 0) == (ssize_t)size ? 0 : -1;
+}
+
+static uint64_t read_ns(clockid_t clock)
 {
     struct timespec now = {0};
-    (void)clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    (void)clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
+}
+
+uint64_t tlscost_cpu_ns(void)
+{
+    return read_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
+uint64_t tlscost_wall_ns(void)
+{
+    return read_ns(CLOCK_MONOTONIC);
 }

@@ -19,6 +19,10 @@ void tlscost_use_clock(bool fixed);
 /* Gives mbedTLS an empty heap. With NULL no meter runs, and so none is billed. */
 void tlscost_use_heap(tlscost_heap *meter);
 
+/* A port's `entropy`, from the kernel. */
+int tlscost_real_entropy(void *context, unsigned char *output, size_t size);
+
 uint64_t tlscost_cpu_ns(void);
+uint64_t tlscost_wall_ns(void);
 
 #endif

@@ -13,6 +13,7 @@
 
 static tlscost_heap heap;
 static tlscost_stack stack;
+static tlscost_peaks sealed;
 static tlscost_recording recording;
 static tlscost_rehearsal_mode rehearsal_mode;
 static uint64_t skipped_ns;
@@ -141,18 +142,27 @@ static void restart(void *context)
     }
 }
 
+static void seal(void *context)
+{
+    (void)context;
+    sealed = tlscost_peaks_of(&heap, &stack);
+}
+
 bool tlscost_rehearse(const tlscost_options *options, tlscost_rehearsal_mode mode)
 {
     const uint64_t started_ns = tlscost_cpu_ns();
     rehearsal_mode = mode;
     skipped_ns = 0;
     call_count = 0;
+    sealed = (tlscost_peaks){0};
     tlscost_use_heap(&heap);
     map_stack();
     tlscost_stack_init(&stack, STACK_CAPACITY);
     tlscost_intercept_calls(mode == TLSCOST_PLAIN ? NULL : handle_call);
-    if (!tlscost_run_connection(
-            options, &(tlscost_meter){.context = &stack, .measure = measure, .restart = restart})) {
+    if (!tlscost_run_connection(options, &(tlscost_meter){.context = &stack,
+                                                          .measure = measure,
+                                                          .restart = restart,
+                                                          .seal = seal})) {
         return false;
     }
     if (stack.overflowed) {
@@ -161,7 +171,8 @@ bool tlscost_rehearse(const tlscost_options *options, tlscost_rehearsal_mode mod
     if (heap.in_use != 0) {
         return tlscost_fail("%zu bytes of heap were never freed", heap.in_use);
     }
-    tlscost_report_memory(tlscost_print, &heap, &stack);
+    tlscost_report_memory(tlscost_print,
+                          sealed.heap != 0 ? sealed : tlscost_peaks_of(&heap, &stack));
     if (mode != TLSCOST_PLAIN) {
         /* Only a guide to how long the other jobs will take: the meters are in it. */
         tlscost_report(tlscost_print, "effort cpu_ns=%" PRIu64,

@@ -43,7 +43,7 @@ static bool receive_job(tlscost_options *options, tlscost_role role)
     if (message.msg_controllen > 0) {
         memcpy(&options->connection, CMSG_DATA(&control.header), sizeof(int));
     }
-    return options->connection >= 0 || options->suite_id == 0;
+    return options->connection >= 0 || options->suite_id == 0 || options->address != NULL;
 }
 
 static void run_job(const tlscost_options *options)

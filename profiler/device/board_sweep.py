@@ -11,7 +11,7 @@ from tlscost.cost_model import BOARD
 from tlscost.errors import InputError, MeasurementError
 from tlscost.folder import check_writable, open_journal
 from tlscost.profiler import requirements
-from tlscost.profiler.credentials import ensure_credentials, fingerprints
+from tlscost.profiler.credentials import descriptions, fingerprints
 from tlscost.profiler.device import serial_port
 from tlscost.profiler.device.answers import read_greeting
 from tlscost.profiler.device.cell_runner import CellRunner
@@ -39,7 +39,7 @@ def run_on_board(plan: Plan, board: Board, out: Path, progress: Progress) -> Out
     plan.check_places(out)
     _check_before_flashing(plan.target, board, out)
     requirements.require("keys")
-    keys = ensure_credentials(plan.keys, plan.levels, plan.jobs, progress)
+    keys = plan.ensure_credentials(progress)
     if board.flash:
         firmware = prepare_firmware(plan.target, plan.build, plan.jobs, progress)
         image = firmware.flash_image()
@@ -77,7 +77,7 @@ def run_on_board(plan: Plan, board: Board, out: Path, progress: Progress) -> Out
         work = lay_out(wanted, identity.library, available, keys)
         is_vouched = serial_port.is_pseudo_terminal(board.port)
         manifest = identity.manifest(plan.seed, fingerprints(keys), is_vouched=is_vouched)
-        manifest |= plan.link.sections
+        manifest |= {**descriptions(keys), **plan.link.sections}
         with open_journal(out, manifest) as journal:
             outcome = carry_out(work, [identity.engine], measure, journal)
         if device.repeats:

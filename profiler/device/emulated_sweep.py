@@ -10,7 +10,7 @@ from tlscost.folder import open_journal
 from tlscost.manifest import Manifest, new_manifest
 from tlscost.measurements import Cell
 from tlscost.profiler import cache, machine, processes, requirements
-from tlscost.profiler.credentials import Credentials, ensure_credentials, fingerprints
+from tlscost.profiler.credentials import Credentials, descriptions, fingerprints
 from tlscost.profiler.device import qemu
 from tlscost.profiler.device.answers import read_greeting
 from tlscost.profiler.device.cell_runner import CellRunner, Result
@@ -36,7 +36,7 @@ def run_emulated(plan: Plan, out: Path, progress: Progress) -> Outcome:
         raise MeasurementError(
             f"the emulated {plan.target} does not start: {error}. {advice}."
         ) from error
-    keys = ensure_credentials(plan.keys, plan.levels, plan.jobs, progress)
+    keys = plan.ensure_credentials(progress)
     work = lay_out(plan, identity.library, available, keys)
     orders = Orders(keys, plan.seed, plan.link)
     runner = CellRunner(identity, available, orders, plan.timeout_s, firmware.chip_heap_bytes)
@@ -90,6 +90,7 @@ def _manifest(plan: Plan, firmware: Firmware, keys: dict[str, Credentials]) -> M
         seed=plan.seed,
         library=library.source.identity,
         credentials=fingerprints(keys),
+        **descriptions(keys),
         **plan.link.sections,
         engines={QEMU: qemu.settings(core)},
         machines=[machine.cpu_model()],

@@ -80,6 +80,7 @@ def minimal_config(measured: Library, program: FootprintKey, scenario: Scenario)
     names = (needed & known) | set(filter(kept.fullmatch, in_effect))
     return {
         **{f"MBEDTLS_{name}": in_effect.get(name, "") for name in sorted(names)},
+        "TLSCOST_WITHOUT_CHAIN_COSTS": "",
         **({"TLSCOST_WITHOUT_CLIENT_AUTH": ""} if program.client_auth == "no" else {}),
         **({"TLSCOST_WITHOUT_RESUMPTION": ""} if program.resume == "none" else {}),
     }

@@ -3,13 +3,14 @@
 import math
 import re
 import shlex
-from contextlib import closing
+from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from tlscost.cli import axis_options, build_options, link_options, options
+from tlscost.cli import axis_options, build_options, link_options, options, own_options
 from tlscost.cli.output import say
 from tlscost.cli.progress import TerminalProgress
 from tlscost.cli.run_summary import summarise
@@ -22,7 +23,9 @@ from tlscost.profiler.device.board_sweep import Board, run_on_board
 from tlscost.profiler.device.emulated_sweep import run_emulated
 from tlscost.profiler.device.firmware import FLASHABLE_TARGET
 from tlscost.profiler.needed_options import with_needed_options
-from tlscost.profiler.plan import Plan
+from tlscost.profiler.own.request import Identity, OwnRequest
+from tlscost.profiler.plan import Outcome, Plan
+from tlscost.profiler.progress import Progress
 from tlscost.profiler.sweep import run_sweep
 from tlscost.quantities import parse_size
 from tlscost.selection import default_suites
@@ -45,6 +48,15 @@ def run(
     connection_id: link_options.ConnectionId = None,
     max_fragment: link_options.MaxFragment = None,
     restartable: link_options.Restartable = None,
+    chain: own_options.Chain = None,
+    key: own_options.Key = None,
+    ca: own_options.Ca = None,
+    server_name: own_options.ServerName = None,
+    client_chain: own_options.ClientChain = None,
+    client_key: own_options.ClientKey = None,
+    client_ca: own_options.ClientCa = None,
+    connect: own_options.Connect = None,
+    request_file: own_options.Request = None,
     target: options.Target = HOST,
     port: Annotated[
         Path | None,
@@ -160,14 +172,53 @@ def run(
         time_budget_s=time_budget,
         timeout_s=timeout,
     )
-    if target != HOST and not levels:
+    server, client = Identity(chain, key, ca), Identity(client_chain, client_key, client_ca)
+    own = own_options.chosen_own(
+        server, client, server_name, connect, request_file, on_board=bool(board)
+    )
+    if own:
+        given: dict[str, object] = {
+            "--client-auth": client_auth,
+            "--levels": levels,
+            "--target": target != HOST,
+            "--seed": seed != options.DEFAULT_SEED,
+            "--shard": plan.shard != (1, 1),
+            "--bytes": plan.payload_bytes != DEFAULT_PAYLOAD_BYTES,
+            "--credentials": credentials,
+        }
+        plan = own_options.fitted(plan, own, given)
+    elif target != HOST and not levels:
         say("The two highest levels take nearly all the time; --levels low,normal leaves them out.")
     with closing(TerminalProgress()) as progress:
+        outcome = _measure(
+            plan, own, board, out, progress, names_suites=bool(suites or suites_file)
+        )
+    summarise(outcome, shlex.quote(str(out)), target, is_own=bool(own))
+
+
+def _measure(
+    plan: Plan,
+    own: OwnRequest | None,
+    board: Board | None,
+    out: Path,
+    progress: Progress,
+    *,
+    names_suites: bool,
+) -> Outcome:
+    """What reads certificates is imported late, so that other commands start without it."""
+    if own and own.connect is not None:
+        from tlscost.profiler.own.server_sweep import run_against_server
+
+        return run_against_server(plan, own, out, progress, names_suites=names_suites)
+    with ExitStack() as keys:
+        if own:
+            from tlscost.profiler.own.credentials import own_credentials
+
+            plan.check_places(out)
+            plan = replace(plan, own=keys.enter_context(own_credentials(own, plan, progress)))
         if board:
-            outcome = run_on_board(plan, board, out, progress)
-        else:
-            outcome = (run_sweep if target == HOST else run_emulated)(plan, out, progress)
-    summarise(outcome, shlex.quote(str(out)), target)
+            return run_on_board(plan, board, out, progress)
+        return (run_sweep if plan.target == HOST else run_emulated)(plan, out, progress)
 
 
 def _board(

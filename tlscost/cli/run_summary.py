@@ -13,7 +13,7 @@ from tlscost.wording import counted
 _MOST_FAILURES_SHOWN = 5
 
 
-def summarise(outcome: Outcome, folder: str, target: str) -> None:
+def summarise(outcome: Outcome, folder: str, target: str, *, is_own: bool = False) -> None:
     """Raises MeasurementError if anything failed."""
     counts = ", ".join(f"{count} {status}" for status, count in outcome.statuses.most_common())
     earlier = f" ({outcome.already_done} from an earlier run)" if outcome.already_done else ""
@@ -50,7 +50,9 @@ def summarise(outcome: Outcome, folder: str, target: str) -> None:
             f"some cells failed. `tlscost table {folder}{views[0]}` gives every reason, "
             "and the same command tries them again."
         )
-    if outcome.statuses["ok"]:
+    if outcome.statuses["ok"] and is_own:
+        say(f"Next: tlscost table {folder}, or tlscost table {folder} --view certificates")
+    elif outcome.statuses["ok"]:
         crosscheck = f", tlscost crosscheck {folder}" * (target != HOST)
         say(f"Next: tlscost recommend {folder}{crosscheck}, or tlscost report {folder}")
 

@@ -17,6 +17,7 @@ class View(str, Enum):
     OPERATIONS = "operations"
     MESSAGES = "messages"
     VARIANTS = "variants"
+    CERTIFICATES = "certificates"
     PAIRS = "pairs"
     RECORDS = "records"
     RECORD_SIZES = "record-sizes"
@@ -70,6 +71,7 @@ def table(
       operations    each handshake by operation; --by operation gives the means
       messages      each handshake by message
       variants      protocols, resumption, client certificates and groups side by side
+      certificates  each certificate of your own chain: parsing it, and its signature
       pairs         sign against verify, and the like: their sum and their ratio
       records       each cipher's cost per record and per byte
       record-sizes  the measured sizes behind that

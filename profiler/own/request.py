@@ -1,0 +1,22 @@
+"""What a user brings. This module is light, so that every command can import it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Identity:
+    """One peer's files."""
+
+    chain: Path | None = None
+    key: Path | None = None
+    ca: Path | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class OwnRequest:
+    server: Identity
+    client: Identity
+    server_name: str | None
+    connect: str | None
+    request: Path | None
