@@ -104,17 +104,4 @@ int tlscost_chain_cost(tlscost_peer *peer)
     return 0;
 }
 
-#else
-
-void tlscost_chain_watch(tlscost_peer *peer)
-{
-    (void)peer;
-}
-
-int tlscost_chain_cost(tlscost_peer *peer)
-{
-    (void)peer;
-    return 0;
-}
-
 #endif
