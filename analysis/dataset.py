@@ -25,12 +25,15 @@ from tlscost.folder import (
 from tlscost.levels import LEVEL_NAMES
 from tlscost.link_settings import LinkSettings
 from tlscost.manifest import (
+    STAND_IN,
     VOUCHED_FOR,
     Manifest,
+    configuration_of,
     is_from_port,
     is_imported,
     optimisation_of,
     read_manifest,
+    stand_in_of,
     target_of,
 )
 from tlscost.measurements import Cell
@@ -190,6 +193,10 @@ class Dataset:
     def derived(self, metric: str) -> list[PeerMetric]:
         if metric not in self._derived:
             self._derived[metric] = derive_peers(self.measurements, metric, self.peers)
+            stand_in = stand_in_of(self.manifest)
+            for labels in (each.labels for each in self._derived[metric] if each.costs):
+                if labels["peer"] == stand_in:
+                    labels["reason"] = "; ".join(filter(None, (STAND_IN, labels["reason"])))
         return self._derived[metric]
 
     def frame(self, view: str, metric: str) -> pd.DataFrame:
@@ -291,7 +298,8 @@ class Dataset:
     def build_text(self) -> str:
         build, library = self.manifest["build"], self.manifest["library"].get("version")
         kind = "firmware" if self.is_from_port else "preset"
-        return f"mbedTLS {library} at {optimisation_of(self.manifest)}, {kind} {build.get(kind)}"
+        text = f"mbedTLS {library} at {optimisation_of(self.manifest)}, {kind} {build.get(kind)}"
+        return text + configuration_of(self.manifest)
 
     def _device_provenance(self) -> str:
         build = self.manifest["build"]

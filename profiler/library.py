@@ -116,7 +116,7 @@ class Library:
             and {
                 "peer": self.missing_peer,
                 "flags": other.flags,
-                "configuration": other.configuration,
+                "configuration_sha256": cache.digest(repr(other.configuration)),
             },
         }
         return {

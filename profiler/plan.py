@@ -95,7 +95,7 @@ def lay_out(
         if not each:
             raise InputError(
                 f"mbedTLS {version} has none of those suites for {PROTOCOL_NAMES[protocol]}. "
-                "`tlscost suites --suites all` with the same --library and --config lists what it has."
+                "`tlscost suites --suites all` lists what a --library or --config has."
             )
     levels = [each.level for each in credentials.values()]
 

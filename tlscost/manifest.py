@@ -9,12 +9,14 @@ from tlscost.cost_model import BOARD
 from tlscost.errors import InputError
 from tlscost.targets import HOST
 from tlscost.text_files import decode, read_bytes
+from tlscost.wording import printable
 
 FORMAT_VERSION = 1
 FILE_NAME = "manifest.json"
 
 # In `machines`, where only the user could tell that the device was no emulator.
 VOUCHED_FOR = "a real board, by its user's word"
+STAND_IN = "a stand-in, built from the default configuration"
 
 Manifest = dict[str, Any]
 
@@ -81,6 +83,29 @@ def optimisation_of(manifest: Manifest) -> str:
         else []
     )
     return levels[0] if levels else "an unknown optimisation"
+
+
+def stand_in_of(manifest: Manifest) -> str | None:
+    """The peer that the user's configuration lacks, and that was built from the default one."""
+    stand_in = manifest["build"].get("stand_in")
+    return str(stand_in.get("peer")) if isinstance(stand_in, dict) else None
+
+
+def configuration_of(manifest: Manifest) -> str:
+    """What the user asked of the build, to follow its preset's name. Empty for the default."""
+    build = manifest["build"]
+    defines, undefines = (build.get(name) for name in ("defines", "undefines"))
+    flags = (
+        [f"{n}={v}" if v else n for n, v in defines.items()] if isinstance(defines, dict) else []
+    )
+    flags += [f"no {name}" for name in undefines] if isinstance(undefines, list) else []
+    parts = [f", configured by {build.get('config')}" * ("config" in build)]
+    parts += [f", with {', '.join(flags)}"] * bool(flags)
+    if "not_reproduced" in build or "overridden" in build:
+        parts.append(" (the manifest lists what differs from that)")
+    if peer := stand_in_of(manifest):
+        parts.append(f"; the {peer} is {STAND_IN}")
+    return printable("".join(parts))
 
 
 def target_of(manifest: Manifest) -> str:

@@ -61,11 +61,10 @@ class Firmware:
 
     def flash_image(self) -> Path:
         """What goes to address 0 of the chip's flash, in the bootloader's place."""
-        if self.library.stand_in:
+        if missing := self.library.missing_peer:
             raise InputError(
-                "a board runs both peers on one library, and this configuration has no "
-                f"{self.library.missing_peer}. Add it with --define "
-                f"{MACRO_OF_PEER[str(self.library.missing_peer)]}, or use `tlscost run` without --port."
+                f"a board runs both peers on one library, and this configuration has no {missing}. "
+                f"Add it with --define {MACRO_OF_PEER[missing]}, or emulate without --port."
             )
         if self.chip_heap_bytes is None:
             raise InputError(

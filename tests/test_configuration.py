@@ -1,0 +1,254 @@
+"""From flags, headers and sdkconfigs to macros. Nothing here compiles the library."""
+
+import re
+import tarfile
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from support import ROOT
+from tlscost.cli.build_options import PresetName, chosen_build
+from tlscost.errors import InputError
+from tlscost.link_settings import LinkSettings
+from tlscost.profiler.build_request import BuildRequest
+from tlscost.profiler.configuration import sdkconfig_options
+from tlscost.profiler.configuration.config_file import ConfigFile, read_config_file
+from tlscost.profiler.configuration.macro_flags import is_option, parse_macro_flags
+from tlscost.profiler.configuration.presets import choose_preset
+from tlscost.profiler.configuration.sdkconfig import read_sdkconfig
+from tlscost.profiler.configuration.settle import settle
+from tlscost.profiler.device.cores import CORES
+from tlscost.profiler.library import build_library
+from tlscost.profiler.needed_options import with_needed_options
+from tlscost.profiler.progress import Progress
+from tlscost.profiler.sources import get_source
+from tlscost.profiler.toolchain import NATIVE
+
+CLIENT = "#define MBEDTLS_SSL_TLS_C\n#define MBEDTLS_SSL_CLI_C\n"
+OPTION_NAMES = [option.name for option in sdkconfig_options.OPTIONS]
+
+
+@pytest.fixture(scope="module")
+def trees():
+    return {series: get_source(series, Progress()) for series in ("2.28", "3.6")}
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text, name="my config.h", encoding="utf-8"):
+        (path := tmp_path / name).parent.mkdir(exist_ok=True)
+        path.write_bytes(text.encode(encoding))
+        return path
+
+    return save
+
+
+def asked(config=None, defines=(), undefines=(), library=None, opt=None):
+    return chosen_build(library, PresetName.DEFAULT, opt, defines, undefines, config)
+
+
+def settled(trees, request, toolchain=NATIVE):
+    return settle(trees[request.library], choose_preset(request), toolchain)
+
+
+def names(macros):
+    return {name.removeprefix("MBEDTLS_") for name in macros}
+
+
+@pytest.mark.parametrize(
+    ("defines", "undefines", "cause"),
+    [
+        ([], ["MBEDTLS_ECP_NIST_OPTM"], "Did you mean MBEDTLS_ECP_NIST_OPTIM"),
+        (["ecp_nist_optim"], [], r"Did you mean MBEDTLS_ECP_NIST_OPTIM\?"),
+        (["MBEDTLS_SSL_PROTO_TLS1_3"], [], "2.28.* has no option"),
+        (["MBEDTLS_ECP_NIST_OPTIM=0"], [], "is a switch"),
+        (["MBEDTLS_ECP_WINDOW_SIZE"], [], "needs a value"),
+        (["MBEDTLS_ECP_WINDOW_SIZE=2", "MBEDTLS_ECP_WINDOW_SIZE=3"], [], "two values"),
+        (["MBEDTLS_AES_C"], ["MBEDTLS_AES_C"], "in both"),
+        (["MBEDTLS_ECP_WINDOW_SIZE=2\n#undef MBEDTLS_AES_C"], [], "numbers, names and arithmetic"),
+        (["MBEDTLS_ECP_WINDOW_SIZE=2 /*"], [], "numbers, names and arithmetic"),
+        ([], ["MBEDTLS_AES_C,MBEDTLS_DES_C"], "one full name for each flag"),
+        ([], ["MBEDTLS_SSL_CLI_C", "MBEDTLS_SSL_SRV_C"], "neither a TLS client nor a server"),
+    ],
+)
+def test_flags_that_would_not_do_what_they_say(trees, defines, undefines, cause):
+    with pytest.raises(InputError, match=cause):
+        settled(trees, asked(None, defines, undefines))
+
+
+@given(st.text("A_1 =\n\r\\/*#\"';(", max_size=8))
+def test_a_value_stays_on_its_line(text):
+    try:
+        ((_, value),), _ = parse_macro_flags([f"MBEDTLS_X={text}"], [])
+    except InputError:
+        return
+    assert not re.search(r"[\n\r\\#\"';]|/[/*]", value)
+
+
+def test_flags_come_after_the_file_and_before_the_overrides(trees, saved):
+    file = saved(f"{CLIENT}#define MBEDTLS_ECP_WINDOW_SIZE 6\n#define MBEDTLS_DES_C\n")
+    defines = ["MBEDTLS_ECP_WINDOW_SIZE=2", "MBEDTLS_AESNI_C", "MBEDTLS_AES_ALT"]
+    result = settled(trees, asked(file, defines, ["MBEDTLS_DES_C"]))
+    assert result.macros["MBEDTLS_ECP_WINDOW_SIZE"] == "2"
+    assert names(result.macros) & {"DES_C", "AESNI_C", "AES_ALT"} == {"AESNI_C"}
+    assert ["MBEDTLS_AES_ALT"] in result.overridden.values()
+
+
+def test_a_target_leaves_out_curves_only_from_the_default(trees, saved):
+    curve, toolchain = "MBEDTLS_ECP_DP_BP256R1_ENABLED", CORES["cortex-m4"].toolchain
+    assert curve not in settled(trees, asked(), toolchain).macros
+    for_a_group = with_needed_options(asked(), "cortex-m4", LinkSettings(), ["brainpoolP256r1"])
+    assert curve in settled(trees, for_a_group, toolchain).macros
+    file = saved(f"{CLIENT}#ifdef __arm__\n#define {curve}\n#endif\n#define MBEDTLS_FS_IO\n")
+    macros = settled(trees, asked(file), toolchain).macros
+    assert (curve in macros, "MBEDTLS_FS_IO" in macros) == (True, False)
+
+
+def test_a_header_with_its_neighbours_and_its_hardware(trees, saved):
+    saved("#define BOARD_BYTES (2 * 1024)\n#define MBEDTLS_SHA256_ALT\n", "port/board.h")
+    saved("#define PSA_WANT_ALG_GCM 1\n", "wants.h")
+    saved("#define MBEDTLS_GCM_C\n", "more.h")
+    hooks = [
+        "THREADING_C",
+        "THREADING_ALT",
+        "MEMORY_BUFFER_ALLOC_C",
+        "ENTROPY_HARDWARE_ALT",
+        "AESNI_C",
+    ]
+    text = "".join(f"#define MBEDTLS_{n}\n" for n in [*hooks, "PSA_CRYPTO_CONFIG", "AES_CC"])
+    text += f"""{CLIENT}#include "port/board.h"
+        #define MBEDTLS_CONFIG_VERSION 0x03000000
+        #define MBEDTLS_SSL_IN_CONTENT_LEN BOARD_BYTES // half would do
+        #define MBEDTLS_PLATFORM_CALLOC_MACRO pvPortCalloc
+        #define MBEDTLS_USER_CONFIG_FILE "more.h"
+        #define MBEDTLS_PSA_CRYPTO_CONFIG_FILE "wants.h"
+        #include "mbedtls/check_config.h"
+    """
+    result = settled(trees, asked(saved(text)))
+    assert result.macros["MBEDTLS_SSL_IN_CONTENT_LEN"] == "(2 * 1024)"
+    added = {"PLATFORM_C", "PLATFORM_MEMORY", "HMAC_DRBG_C", "MD_C"}
+    assert names(result.macros) == added | {
+        *("SSL_TLS_C", "SSL_CLI_C", "GCM_C", "AES_CC", "CONFIG_VERSION", "SSL_IN_CONTENT_LEN"),
+        *("PSA_CRYPTO_CONFIG", "PSA_WANT_ALG_GCM"),
+    }
+    overridden = names(name for each in result.overridden.values() for name in each)
+    assert overridden == {*hooks, *added, "SHA256_ALT", "PLATFORM_CALLOC_MACRO"}
+    assert list(result.not_reproduced.values()) == [["MBEDTLS_AES_CC"]]
+
+
+@pytest.mark.parametrize("text", [CLIENT, "CONFIG_MBEDTLS_TLS_CLIENT_ONLY=y\nCONFIG_X=y\n"])
+def test_a_file_as_windows_saves_it(trees, saved, text):
+    clean = settled(trees, asked(saved(text)))
+    assert clean.peers == ["client"]
+    for encoding in ("utf-8-sig", "utf-16"):
+        assert settled(trees, asked(saved(text.replace("\n", "\r\n"), encoding=encoding))) == clean
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (f'{CLIENT}#include "FreeRTOS.h"\n', "my config.h includes FreeRTOS.h in line 3"),
+        (f"{CLIENT}#if 1\n", r"build: my config.h:3: error: unterminated #if"),
+        (f"{CLIENT}#error choose a board\n", "#error choose a board"),
+        (
+            '#include "mbedtls/config.h"\n#undef MBEDTLS_HMAC_DRBG_C\n',
+            "MBEDTLS_ECDSA_DETERMINISTIC defined, .*looks for MBEDTLS_HMAC_DRBG_C",
+        ),
+        ("#undef MBEDTLS_DES_C\n", 'begin it with #include "mbedtls/config.h"'),
+        ("CONFIG_MBEDTLS_TLS_DISABLED=y\n", "neither a TLS client nor a server"),
+        ("CONFIG_MBEDTLS_SSL_IN_CONTENT_LEN=4k\n", "to '4k'. Give it a number"),
+        ("CONFIG_MBEDTLS=y\nCONFIG_MBEDTLS_BUILTIN=y\n", "Zephyr"),
+        ("", "sets no option of mbedTLS"),
+        ("#" * 2**22 + "\n", "larger than the limit"),
+    ],
+    ids=lambda text: text[-24:],
+)
+def test_a_configuration_that_cannot_build_gives_its_cause(trees, saved, text, cause):
+    with pytest.raises(InputError, match=cause) as caught:
+        request = asked(saved(text))
+        build_library(trees[request.library], choose_preset(request), 1, Progress())
+    assert len(str(caught.value)) < 500
+    assert "\n" not in str(caught.value)
+
+
+def test_an_sdkconfig_has_the_sdks_defaults_and_dependencies(trees, saved):
+    file = saved(
+        """CONFIG_MBEDTLS_SSL_PROTO_TLS1_3=y
+        CONFIG_MBEDTLS_SSL_IN_CONTENT_LEN=0x2000
+        CONFIG_MBEDTLS_KEY_EXCHANGE_PSK=y
+        # CONFIG_MBEDTLS_ECDSA_C is not set
+        CONFIG_MBEDTLS_HARDWARE_SHA=n
+        CONFIG_MBEDTLS_DYNAMIC_BUFFER=y
+        CONFIG_MBEDTLS_NEW_THING=y
+        CONFIG_BOOTLOADER_COMPILER_OPTIMIZATION_SIZE=y
+        """
+    )
+    result = settled(trees, asked(file))
+    sizes = ("SSL_IN_CONTENT_LEN", "SSL_OUT_CONTENT_LEN", "ECP_FIXED_POINT_OPTIM")
+    assert [result.macros[f"MBEDTLS_{name}"] for name in sizes] == ["8192", "4096", "0"]
+    on = {"SSL_PROTO_TLS1_3", "HKDF_C", "KEY_EXCHANGE_ECDHE_RSA_ENABLED", "AES_ROM_TABLES"}
+    off = {"KEY_EXCHANGE_PSK_ENABLED", "KEY_EXCHANGE_ECDHE_ECDSA_ENABLED", "HAVE_TIME_DATE"}
+    assert names(result.macros) & {*on, *off, "CIPHER_NULL_CIPHER", "CHACHA20_C"} == on
+    assert {name[15:] for each in result.not_reproduced.values() for name in each} == {
+        *("HARDWARE_AES", "HARDWARE_MPI", "ROM_MD5"),
+        *("CERTIFICATE_BUNDLE", "DYNAMIC_BUFFER", "NEW_THING"),
+    }
+    assert (asked(file).library, choose_preset(asked(file)).optimisation) == ("3.6", "-Og")
+    chosen = asked(file, library="2.28", opt="O3")
+    assert (chosen.library, choose_preset(chosen).optimisation) == ("2.28", "-O3")
+
+
+def test_the_idf_applications_own_defaults_are_all_understood():
+    file = read_config_file(ROOT / "esp32/idf/sdkconfig.defaults")
+    assert set(read_sdkconfig(file, (3, 6)).not_reproduced) == {
+        "hardware accelerators",
+        "code in ROM",
+    }
+    assert choose_preset(asked(file.path)).optimisation == "-O2"
+
+
+def test_every_macro_of_the_sdkconfig_table_exists(trees):
+    """One that a tree lacks is dropped in silence, so a slip in the table would be too."""
+    macros = read_sdkconfig(ConfigFile(Path("sdkconfig"), "", True), (3, 6)).macros
+    assert [name for name in macros if not any(is_option(t, name) for t in trees.values())] == []
+
+
+@given(st.dictionaries(st.sampled_from(OPTION_NAMES), st.sampled_from(["y", "n", "512", "", "é"])))
+def test_an_sdkconfig_reads_the_same_in_any_order_or_is_refused(settings):
+    lines = [f"CONFIG_MBEDTLS_{name}={value}" for name, value in settings.items()]
+
+    def read(each):
+        try:
+            return read_sdkconfig(ConfigFile(Path("sdkconfig"), "\n".join(each), True), (3, 6))
+        except InputError as error:
+            return str(error)
+
+    result = read(lines)
+    assert result == read(reversed(lines))
+    assert isinstance(result, str) or all(
+        re.fullmatch(r"\d*", v or "") for v in result.macros.values()
+    )
+
+
+def test_mbedtls_4_is_refused_by_name(tmp_path):
+    """Its repository has no library/error.c, and its cryptography is in a folder apart."""
+    files = {
+        "include/mbedtls/build_info.h": '#define MBEDTLS_VERSION_STRING "4.0.0"\n',
+        "library/ssl_tls.c": "",
+        "tf-psa-crypto/include/tf-psa-crypto/build_info.h": "",
+    }
+    for name, text in files.items():
+        (tmp_path / "tree" / name).parent.mkdir(parents=True)
+        (tmp_path / "tree" / name).write_text(text)
+    with tarfile.open(tmp_path / "4.tar.bz2", "w:bz2") as archive:
+        archive.add(tmp_path / "tree", "mbedtls-4.0.0")
+    paths = (tmp_path / name for name in ("tree", "tree/tf-psa-crypto", "4.tar.bz2"))
+    for library in ("4", "4.0", "v4.1.0", "4.x", *map(str, paths)):
+        with pytest.raises(InputError, match=r"does not cover mbedTLS 4\.x.*Pass --library 3\.6"):
+            get_source(library, Progress())
+
+
+def test_no_flag_is_the_default_request():
+    assert asked() == BuildRequest()
