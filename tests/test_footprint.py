@@ -2,10 +2,12 @@
 
 import subprocess
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
 import tlscost as api
+from made_chains import SHA384, issue, p256, p384, rsa_key, save
 from support import DEADLINE_S, ECDHE_ECDSA, PSK, ids, level_keys, rows, tlscost
 from tlscost.analysis.footprint import flash_of
 from tlscost.cost_model import PEERS
@@ -23,11 +25,14 @@ from tlscost.profiler.device.commands import Orders
 from tlscost.profiler.device.firmware import prepare_firmware
 from tlscost.profiler.device.footprint import Linker, needed_by
 from tlscost.profiler.device.minimal_config import minimal_config
+from tlscost.profiler.own.credentials import own_credentials
+from tlscost.profiler.own.request import Identity, OwnRequest
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.scenario import Scenario
 from tlscost.reference import reference_folder
 
-ECDSA_CBC_SHA384, DHE_PSK, ECDHE_RSA, PSK_CCM_8 = 49188, 170, 49199, 49320
+ECDSA_CBC_SHA384, DHE_PSK, PSK_CCM_8 = 49188, 170, 49320
+ECDHE_RSA, ECDHE_RSA_SHA384 = 49199, 49200
 AES_128, AES_256, CHACHA20 = 0x1301, 0x1302, 0x1303
 MUTUAL_TICKET = {"resume": "ticket", "client_auth": "yes"}
 TLS13_ECDSA = {"protocol": "tls1.3", "key_exchange": "ECDHE-ECDSA"}
@@ -125,6 +130,50 @@ def connect_minimally(full, scenario, peers, folder):
 def test_a_minimal_configuration_completes_a_handshake(tmp_path, library, peers, suite_id, axes):
     """A size is worth nothing if the program could not connect."""
     connect_minimally(firmware_of(library=library), scenario_of(suite_id, **axes), peers, tmp_path)
+
+
+@pytest.fixture(scope="module")
+def own_keys(keys, tmp_path_factory):
+    """An RSA server under a P-384 root, and a P-256 client under an RSA root."""
+    folder = tmp_path_factory.mktemp("own")
+    root, other = issue("Root", p384(), digest=SHA384), issue("Devices", rsa_key())
+    server = [issue("server", rsa_key(), root, hosts=["example.com"]), root]
+    client = [issue("client", p256(), other, hosts=["device"]), other]
+    request = OwnRequest(
+        server=Identity(*save(folder, server)),
+        client=Identity(*save(folder, client, "client")),
+        **dict.fromkeys(("server_name", "connect", "request")),
+    )
+    plan = SimpleNamespace(target="esp32c3", keys=keys, jobs=2)
+    with own_credentials(request, plan, Progress()) as made:
+        yield made
+
+
+def own_scenario(own_keys, suite_id, **axes):
+    usual = scenario_of(suite_id, **axes)
+    return replace(usual, cell=replace(usual.cell, level="own"), credentials=own_keys)
+
+
+def test_a_peer_has_the_modules_of_the_certificates_that_it_reads(firmware, own_keys):
+    scenario = own_scenario(own_keys, ECDHE_RSA)
+    client, server = (config_of(firmware, scenario, [peer]).keys() for peer in PEERS)
+    of_the_root = {"MBEDTLS_ECP_DP_SECP384R1_ENABLED", "MBEDTLS_SHA512_C"}
+    assert (of_the_root & client, of_the_root & server) == (of_the_root, set())
+    assert "MBEDTLS_ECDSA_C" in server
+    # With the root's hash in it already, a client's size is no sum.
+    needed = needed_by(own_scenario(own_keys, ECDHE_RSA_SHA384))
+    whole = [key for key in needed if key.key_exchange != "PSK" and key != key.usual]
+    assert [(key.peer, key.level, key.group) for key in whole] == [("client", "own", "secp256r1")]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("suite_id", "axes"),
+    [(ECDHE_RSA, {}), (AES_128, {"protocol": "tls1.3", "key_exchange": "ECDHE-RSA"})],
+)
+def test_a_minimal_configuration_serves_own_chains(own_keys, tmp_path, suite_id, axes):
+    scenario = own_scenario(own_keys, suite_id, client_auth="yes", **axes)
+    connect_minimally(firmware_of(library="3.6"), scenario, PEERS, tmp_path)
 
 
 def test_each_variant_has_a_size_of_its_own(keys, tmp_path):

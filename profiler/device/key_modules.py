@@ -56,13 +56,15 @@ def _of_own_certificates(scenario: Scenario, peer: str) -> Iterator[set[str]]:
 
     server_ca, server_chain, *_, client_ca, client_chain, _ = credential_parts(scenario)
     trusted = server_ca if peer == "client" else client_ca
-    for text, has_leaf in ((trusted, False), (server_chain, True), (client_chain, True)):
+    server_signs = scenario.cell.suite.forward_secrecy
+    for text, leaf_signs in ((trusted, False), (server_chain, server_signs), (client_chain, True)):
         for place, each in enumerate(load_pem_x509_certificates(text) if text else []):
             key, signature = (str(describe(each)[name]) for name in ("key", "signature"))
             scheme, _, digest = signature.partition(" with ")
             yield {*_SCHEMES.get(scheme, ()), *hash_modules(digest)}
-            signs_tls13 = has_leaf and place == 0 and scenario.cell.protocol == TLS13
+            signs = leaf_signs and place == 0
+            signs_tls13 = signs and scenario.cell.protocol == TLS13
             if key.startswith("RSA"):
                 yield set(_PSS if signs_tls13 else _RSA)
             else:
-                yield _of_curve(key, signs_tls13=signs_tls13)
+                yield {*_of_curve(key, signs_tls13=signs_tls13), *_ECDSA * signs}
