@@ -63,8 +63,18 @@ class RecordCurve:
 
     @cached_property
     def _capacity_bytes(self) -> int:
-        """The most that one record was seen to hold, which the build's buffers set."""
-        return max(-(-each.size_bytes // each.records) for each in self.transfers)
+        """The most that one record holds, which the build's buffers or an MTU set.
+
+        The sizes that were run bound it on both sides. It is the upper bound where that explains
+        their wire bytes better: a record of TLS 1.3 holds one byte less than its buffer.
+        """
+        least = max(-(-each.size_bytes // each.records) for each in self.transfers)
+        split = [each for each in self.transfers if each.records > 1]
+        most = min(((t.size_bytes - 1) // (t.records - 1) for t in split), default=least)
+        return min(
+            (least, most),
+            key=lambda limit: sum(self._wire(t.size_bytes, limit) != t.wire_bytes for t in split),
+        )
 
     @cached_property
     def _single_records(self) -> tuple[list[int], list[float]]:
@@ -95,7 +105,9 @@ class RecordCurve:
         return round(full_records * sizes[-1] + float(np.interp(rest, rising, sizes)))
 
     def wire_bytes(self, size_bytes: int, record_bytes: int) -> int:
-        record_bytes = min(record_bytes, self._capacity_bytes)
+        return self._wire(size_bytes, min(record_bytes, self._capacity_bytes))
+
+    def _wire(self, size_bytes: int, record_bytes: int) -> int:
         full_records, rest = divmod(size_bytes, record_bytes)
         return full_records * self._framed(record_bytes) + (self._framed(rest) if rest else 0)
 

@@ -285,7 +285,9 @@ def _growth(query: Query) -> list[Section]:
         return [query.section(frame, "Mean cost per handshake, and its increase, in {unit}.")]
     frame = growth_by_operation(query.measured("operations"))
     if frame.empty:
-        raise InputError("these cells run no public-key operation. Choose suites other than PSK.")
+        raise InputError(
+            "these cells run no public-key operation. Choose full handshakes, and not PSK."
+        )
     return [
         query.section(
             frame,
@@ -301,8 +303,8 @@ def _groups(query: Query) -> list[Section]:
         query.section(
             frame,
             "Mean cost per handshake, in {unit}; both is client plus server.",
-            f"Key exchanges within {query.tolerance_percent:g}% of a group's cheapest share its "
-            "rank; --tolerance changes that.",
+            f"Key exchanges within {query.tolerance_percent:g}% of a cost group's cheapest share "
+            "its rank; --tolerance changes that.",
             *weaker_groups(query.measured()),
         )
     ]

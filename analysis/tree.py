@@ -106,7 +106,7 @@ def _caption(metric: str, tolerance_percent: float, rows: list[Row]) -> list[str
     unit = "CPU time" if metric == "cpu_ns" else UNITS[metric]
     lines = [
         f"Mean cost per handshake, in {unit}; both is client plus server.",
-        f"Key exchanges within {tolerance_percent:g}% of a group's cheapest share its rank.",
+        f"Key exchanges within {tolerance_percent:g}% of a cost group's cheapest share its rank.",
     ]
     if any(row["security"] != "acceptable" for row in rows):
         lines.append(

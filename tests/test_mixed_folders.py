@@ -15,12 +15,13 @@ from tlscost import reference
 from tlscost.analysis import snippets
 from tlscost.analysis.axes import is_weaker
 from tlscost.analysis.messages import message_of
-from tlscost.analysis.record_costs import record_curves
+from tlscost.analysis.record_costs import RecordCurve, record_curves
 from tlscost.cli import app
 from tlscost.cli.table import View
 from tlscost.errors import InputError, LimitError
 from tlscost.folder import read_records
 from tlscost.groups import GROUPS
+from tlscost.record_measurements import Transfer
 
 AXES = ("protocol", "resume", "client_auth", "key_exchange", "level", "group")
 SERVER = "localhost:8883"
@@ -122,6 +123,14 @@ def test_records_are_framed_as_their_protocol_does(mixed, protocol):
     assert curve.fit[1] == pytest.approx(PER_BYTE[protocol])
     for size in (2, 15, 31, 32, 200):
         assert curve.wire_bytes(size, 16384) == wire_bytes(protocol, size)
+
+
+def test_a_record_of_tls13_holds_a_byte_less_than_its_buffer():
+    run = [(1, 1, 37), (16, 1, 53), (4096, 1, 4133), (16384, 2, 16442), (50_000, 4, 50_100)]
+    transfers = [Transfer(*each, 0, []) for each in run]
+    curve = RecordCurve(one("tls1.3").suite, False, transfers, [90 * size for size, *_ in run])
+    assert curve.wire_bytes(16383, 16384) == wire_bytes("tls1.3", 16383)
+    assert [curve.wire_bytes(size, 16384) for size, *_ in run] == [wire for *_, wire in run]
 
 
 @pytest.mark.parametrize(
