@@ -1,22 +1,18 @@
 """Readers on folders that hold several protocols, groups and ways to connect."""
 
-import csv
-import gc
-import io
 import re
 import subprocess
 
 import pytest
 from mixed_results import CELLS, PER_BYTE, mixed_results, one, total, wire_bytes
-from typer.testing import CliRunner
 
+from in_process import ask, rows
 from support import DEADLINE_S, REFERENCE, read_until, started
 from tlscost import reference
 from tlscost.analysis import snippets
 from tlscost.analysis.axes import is_weaker
 from tlscost.analysis.messages import message_of
 from tlscost.analysis.record_costs import RecordCurve, record_curves
-from tlscost.cli import app
 from tlscost.cli.table import View
 from tlscost.errors import InputError, LimitError
 from tlscost.folder import read_records
@@ -25,20 +21,6 @@ from tlscost.record_measurements import Transfer
 
 AXES = ("protocol", "resume", "client_auth", "key_exchange", "level", "group")
 SERVER = "localhost:8883"
-
-
-def ask(*arguments):
-    """In this process, which spares each command the import of pandas."""
-    try:
-        result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
-    finally:
-        gc.enable()  # a command leaves it off
-    assert result.exit_code == 0, result.output
-    return result
-
-
-def rows(*arguments):
-    return list(csv.DictReader(io.StringIO(ask(*arguments, "--format", "csv").stdout)))
 
 
 def place(row):
