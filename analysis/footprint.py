@@ -11,6 +11,7 @@ from tlscost.cell_filter import group_choice
 from tlscost.errors import InputError
 from tlscost.folder import Footprints
 from tlscost.footprints import Footprint, FootprintKey
+from tlscost.manifest import STAND_IN, stand_in_of
 from tlscost.measurements import Cell
 from tlscost.targets import DEFAULT_DEVICE, EMULATED
 
@@ -25,7 +26,9 @@ class Flash(NamedTuple):
 
 
 def no_footprints(data: Dataset) -> InputError:
-    if data.target in EMULATED and not data.is_from_port:
+    if not _cells(data):
+        fix = "Its build can run none of them, and `tlscost table` says why"
+    elif data.target in EMULATED and not data.is_from_port:
         fix = "Its `tlscost run` was cut short, or had --no-footprint: repeat it without that"
     else:
         target = data.target if data.target in EMULATED else DEFAULT_DEVICE
@@ -85,4 +88,5 @@ def _cells(data: Dataset) -> list[Cell]:
 def _row(data: Dataset, footprint: Footprint) -> Row:
     library = str(data.manifest["library"].get("version"))
     labels = {"origin": "measured", "target": data.target, "library": library}
-    return footprint.to_fields() | labels | {"reason": footprint.reason or None}
+    remark = STAND_IN * (footprint.key.peer == stand_in_of(data.manifest))
+    return footprint.to_fields() | labels | {"reason": footprint.reason or remark or None}
