@@ -115,6 +115,7 @@ def test_a_guest_is_brief_random_and_offers_nothing_weak(connect, files, tmp_pat
     assert int(cell["waiting_ns"]) > 40e6
 
 
+@pytest.mark.slow
 def test_named_suites_and_resumption_are_what_the_server_grants(connect, files, tmp_path):
     with serving(tls(files)) as (port, _):
         connect(port, "--suites", ids([PSK, ECDHE_RSA, ECDHE_ECDSA]), "--resume", "ticket")
@@ -130,6 +131,7 @@ def test_a_server_that_silently_does_not_resume_is_found_out(connect, files, tmp
     assert [row["status"] for row in rows("table", tmp_path / "out")] == ["unsupported"] * 2
 
 
+@pytest.mark.slow
 def test_a_client_certificate_counts_only_where_it_is_asked_for(connect, root, files, tmp_path):
     chain, key, _ = save(tmp_path, [issue("device", rsa_key(), root, hosts=["device"]), root])
     flags = ["--client-chain", chain, "--client-key", key]
@@ -190,6 +192,7 @@ def test_nothing_generated_is_shown_to_a_server(connect, programs, files):
     assert not seen
 
 
+@pytest.mark.slow
 def test_an_ipv6_literal_is_reached(connect, files):
     try:
         socket.create_server(("::1", 0), family=socket.AF_INET6).close()
