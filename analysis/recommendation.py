@@ -15,9 +15,11 @@ from tlscost.analysis.requirements import (
 )
 from tlscost.analysis.sections import Row, Section, frame_of, percent
 from tlscost.cost_model import FULL_RECORD_BYTES
+from tlscost.described_chains import chain_of
 from tlscost.errors import LimitError
 from tlscost.levels import LEVELS
 from tlscost.manifest import optimisation_of
+from tlscost.measurements import Cell
 from tlscost.needs import Needs
 from tlscost.variants import Variant
 from tlscost.wording import SIDE_NAMES, UNITS, amount, counted, excess, yes_no
@@ -91,11 +93,12 @@ def recommend(data: Dataset, metric: str, needs: Needs, top: int | None) -> Reco
         other_ways.section(ways),
         _prices(pool, requirements, best),
     ]
+    server_key = _server_key(data, best.cell)
     side = SIDE_NAMES[needs.optimize_for]
     origins = f"handshake {best.labels['origin']}" + ", data predicted" * bool(pool.payload_bytes)
     return Recommendation(
         best,
-        f"{best.suite.name} at level {best.level} ({_keys(best, pool)})",
+        f"{best.suite.name} at level {best.level} ({_keys(best.cell, server_key, pool)})",
         f"{amount(best.cost, metric)} per connection for {side} ({origins})",
         rows[0]["reason"],
         caveats.warnings(fitting, needs),
@@ -106,9 +109,9 @@ def recommend(data: Dataset, metric: str, needs: Needs, top: int | None) -> Reco
         ],
         _ranking(rows[:top], len(rows), _caption(data, metric, needs, pool)),
         [section for section in comparisons if len(section.frame)],
-        snippets.c_settings(pasted, best.cell),
+        snippets.c_settings(pasted, best.cell, server_key),
         snippets.openssl_string(list(pasted)),
-        snippets.openssl_notes(list(pasted), best.cell),
+        snippets.openssl_notes(list(pasted), best.cell, server_key),
         pool.remarks,
     )
 
@@ -119,20 +122,25 @@ def _smaller_code(data: Dataset) -> str:
     return f"These sizes are for the {data.target}, at {level}{advice * (level != '-Os')}."
 
 
-def _keys(connection: Connection, pool: Pool) -> str:
-    cell, suite, level = connection.cell, connection.suite, LEVELS.get(connection.level)
+def _server_key(data: Dataset, cell: Cell) -> str:
+    """As `secp256r1` or `RSA-2048`. Empty if it has none, or the folder does not say."""
+    if not cell.suite.has_certificate:
+        return ""
+    if level := LEVELS.get(cell.level):
+        return level.curve if cell.suite.has_ec_key else f"RSA-{level.modulus_bits}"
+    return next((str(leaf["key"]) for leaf in chain_of(data.manifest, cell)), "")
+
+
+def _keys(cell: Cell, server_key: str, pool: Pool) -> str:
     is_classic = all(each.cell.variant == Variant() for each in pool.connections)
-    parts = [cell.variant.words * (not is_classic), cell.key_exchange]
-    parts += ["a pre-shared key"] * ("PSK" in suite.key_exchange)
-    if suite.has_certificate and level:
-        parts.append(
-            f"server key {level.curve if suite.has_ec_key else f'RSA-{level.modulus_bits}'}"
-        )
-    elif suite.has_certificate:
-        parts.append("the server's own chain")
-    if suite.forward_secrecy:
-        parts.append(f"group {cell.group}")
-    return ", ".join(filter(None, parts))
+    parts = [
+        cell.variant.words * (not is_classic),
+        cell.key_exchange,
+        "a pre-shared key" * ("PSK" in cell.suite.key_exchange),
+        f"server key {server_key}" * bool(server_key),
+        f"group {cell.group}" * cell.suite.forward_secrecy,
+    ]
+    return ", ".join(filter(None, parts)) or "your own certificates"
 
 
 def _row(rank: int, each: Connection, fitting: list[Connection], needs: Needs, pool: Pool) -> Row:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping, Sequence
 
 from tlscost.groups import GROUPS
-from tlscost.levels import LEVELS, OWN
 from tlscost.measurements import Cell
 from tlscost.suites import Suite
 from tlscost.variants import DTLS12, TLS13
@@ -23,12 +22,12 @@ def c_list(warnings: Mapping[Suite, str]) -> str:
     return "\n".join(["static const int ciphersuites[] = {", *entries, "    0", "};"])
 
 
-def c_settings(warnings: Mapping[Suite, str], cell: Cell) -> str:
+def c_settings(warnings: Mapping[Suite, str], cell: Cell, server_key: str) -> str:
     """That list, and a function that holds mbedTLS to it and to the cell's version and group."""
     release = tuple(map(int, re.findall(r"\d{1,4}", cell.library)[:2]))
     is_newer = release >= _NEWER_API or cell.protocol == TLS13
     arrays, calls = [c_list(warnings)], ["mbedtls_ssl_conf_ciphersuites(conf, ciphersuites);"]
-    if curves := _curves(cell):
+    if curves := _curves(cell, server_key):
         kind, call, macro = (
             ("uint16_t", "groups", _iana_macro)
             if is_newer
@@ -47,21 +46,24 @@ def c_settings(warnings: Mapping[Suite, str], cell: Cell) -> str:
             "mbedtls_ssl_conf_tls13_key_exchange_modes(\n"
             f"        conf, MBEDTLS_SSL_TLS1_3_KEY_EXCHANGE_MODE_{mode});"
         )
-    body = [f"    {line}" for line in (*calls, *(f"/* {each} */" for each in _c_remarks(cell)))]
+    body = [
+        f"    {line}"
+        for line in (*calls, *(f"/* {each} */" for each in _c_remarks(cell, server_key)))
+    ]
     function = ["static inline void choose_tls_settings(mbedtls_ssl_config *conf)", "{", *body, "}"]
     return "\n".join([*arrays, "", *function])
 
 
-def _curves(cell: Cell) -> list[str]:
-    """Before TLS 1.3, the list must also hold the curve of a certificate's key."""
+def _curves(cell: Cell, server_key: str) -> list[str]:
+    """Before TLS 1.3, the list must also hold the curve of the server's key."""
     if cell.suite.agreement != "ECDH" or cell.group not in GROUPS:
         return []
-    needs_curve = cell.protocol != TLS13 and cell.suite.has_ec_key and cell.level in LEVELS
-    return list(dict.fromkeys([cell.group, *([LEVELS[cell.level].curve] if needs_curve else [])]))
+    is_listed = cell.protocol != TLS13 and server_key in GROUPS
+    return list(dict.fromkeys([cell.group, *[server_key] * is_listed]))
 
 
-def _lacks_own_curve(cell: Cell) -> bool:
-    return cell.level == OWN and cell.protocol != TLS13 and cell.suite.has_ec_key
+def _lacks_curve(cell: Cell, server_key: str) -> bool:
+    return cell.protocol != TLS13 and cell.suite.has_ec_key and server_key not in GROUPS
 
 
 def _iana_macro(curve: str) -> str:
@@ -72,9 +74,9 @@ def _ecp_macro(curve: str) -> str:
     return f"MBEDTLS_ECP_DP_{re.sub('^x', 'curve', curve.replace('brainpool', 'B')).upper()}"
 
 
-def _c_remarks(cell: Cell) -> list[str]:
+def _c_remarks(cell: Cell, server_key: str) -> list[str]:
     remarks = {
-        "Add the curve of the certificate's key to groups.": _lacks_own_curve(cell),
+        "Add the curve of the certificate's key to groups.": _lacks_curve(cell, server_key),
         "Call psa_crypto_init() before the first handshake.": cell.protocol == TLS13,
         "Pass MBEDTLS_SSL_TRANSPORT_DATAGRAM to mbedtls_ssl_config_defaults().": (
             cell.protocol == DTLS12
@@ -94,10 +96,10 @@ def openssl_string(suites: Sequence[Suite]) -> str:
     return ":".join(suite.openssl_name for suite in suites if suite.in_openssl_3)
 
 
-def openssl_flags(cell: Cell) -> list[str]:
+def openssl_flags(cell: Cell, server_key: str) -> list[str]:
     """For s_server and s_client, ending on the one that takes the string."""
     flags = ["-" + cell.protocol.replace(".", "_")]
-    if curves := _curves(cell):
+    if curves := _curves(cell, server_key):
         names = (re.sub(r"^secp(\d+)r1", r"P-\1", re.sub("^x", "X", curve)) for curve in curves)
         flags += ["-groups", ":".join(names)]
     if cell.protocol != TLS13:
@@ -105,17 +107,19 @@ def openssl_flags(cell: Cell) -> list[str]:
     return [*flags, *["-allow_no_dhe_kex"] * (cell.suite.key_exchange == "PSK"), "-ciphersuites"]
 
 
-def openssl_notes(suites: Sequence[Suite], cell: Cell) -> list[str]:
+def openssl_notes(suites: Sequence[Suite], cell: Cell, server_key: str) -> list[str]:
     """Where the string goes, and what would keep OpenSSL from using it as it stands."""
     notes = []
     ciphers = [suite.cipher for suite in suites if suite.in_openssl_3]
     if ciphers:
-        notes.append(f"With s_server or s_client, it goes after: {' '.join(openssl_flags(cell))}")
+        notes.append(
+            f"With s_server or s_client, it goes after: {' '.join(openssl_flags(cell, server_key))}"
+        )
     if cell.protocol == TLS13:
         notes.append("TLS 1.3's suites have a setting of their own: SSL_CTX_set_ciphersuites().")
         if "PSK" in cell.suite.key_exchange and any(c.endswith("SHA384") for c in ciphers):
             notes.append("A key from -psk works with the SHA-256 suites alone.")
-    if ciphers and _lacks_own_curve(cell):
+    if ciphers and _lacks_curve(cell, server_key):
         notes.append("Add the curve of the certificate's key to -groups.")
     if ciphers and cell.suite.agreement == "DH":
         notes.append(f"The server chooses the DH group, with -dhparam: here, {cell.group}.")

@@ -270,7 +270,7 @@ def test_the_c_settings_compile(fixture, request):
     cells += [cell for cell in CELLS if version.startswith("3.6")]
     source = "#include <mbedtls/ssl.h>\n"
     for number, cell in enumerate(cells):
-        code = snippets.c_settings({cell.suite: ""}, cell)
+        code = snippets.c_settings({cell.suite: ""}, cell, "secp256r1")
         source += re.sub(r"\b(ciphersuites|groups|choose_tls_settings)\b", rf"\1_{number}", code)
     command = ["gcc", "-Wall", "-Werror", *built.include_flags("-isystem"), "-fsyntax-only", "-xc"]
     subprocess.run([*command, "-"], input=source, text=True, check=True)
@@ -286,7 +286,7 @@ def test_the_c_settings_compile(fixture, request):
 )
 def test_openssl_agrees_on_what_the_flags_say(cell, agreed):
     flags = [
-        *snippets.openssl_flags(cell),
+        *snippets.openssl_flags(cell, ""),
         snippets.openssl_string([cell.suite]),
         "-psk",
         "ab" * 16,
@@ -304,8 +304,16 @@ def test_the_snippets_name_the_group_and_the_mode(mixed):
     text = ask("recommend", mixed, "--pfs").stdout
     assert "MBEDTLS_SSL_TLS1_3_KEY_EXCHANGE_MODE_PSK_EPHEMERAL" in text
     assert "-tls1_3 -groups P-256 -ciphersuites" in text
-    # In TLS 1.2 a certificate's curve must be on the list too.
-    assert snippets.openssl_flags(one(group="x25519"))[2] == "X25519:P-256"
+
+
+def test_tls12_also_lists_the_curve_of_the_servers_key(tmp_path):
+    leaf = {"subject": "s", "issuer": "ca", "key": "secp384r1", "signature": "ECDSA", "bytes": 400}
+    cells = [one(level=level, group="x25519") for level in ("normal", "own")]
+    folder = mixed_results(tmp_path, cells, certificates={"chain": [leaf]})
+    assert "-groups X25519:P-256 -cipher" in ask("recommend", folder).stdout
+    text = ask("recommend", folder, "--level", "own").stdout
+    assert "server key secp384r1, group x25519" in text
+    assert re.findall(r"TLS_GROUP_(\w+)", text) == ["X25519", "SECP384R1", "NONE"]
 
 
 def test_captions_state_the_conditions(mixed, tmp_path):
