@@ -133,17 +133,30 @@ class Library:
 
 
 def build_library(
-    source: Source, preset: Preset, jobs: int, progress: Progress, toolchain: Toolchain = NATIVE
+    source: Source,
+    preset: Preset,
+    jobs: int,
+    progress: Progress,
+    toolchain: Toolchain = NATIVE,
+    *,
+    client_only: bool = False,
 ) -> Library:
     """With a stand-in for a peer that it lacks. It notes all that is not as the user asked."""
     library = _build(source, preset, jobs, progress, toolchain)
+    if client_only and library.missing_peer == "client":
+        raise InputError(
+            "this configuration has no client to connect with. "
+            f"Add one with --define {MACRO_OF_PEER['client']}."
+        )
     has_extension = "MBEDTLS_SSL_MAX_FRAGMENT_LENGTH" in library.configuration
     for note in (
         *notes.departures(library.settled, library.not_as_asked),
-        *notes.small_buffer(library.buffer_bytes("IN"), has_extension=has_extension),
+        *notes.small_buffer(
+            library.buffer_bytes("IN"), has_extension=has_extension, is_obliged=not client_only
+        ),
     ):
         progress.note(note)
-    if (missing := library.missing_peer) is None:
+    if (missing := library.missing_peer) is None or client_only:
         return library
     progress.note(notes.stand_in(missing, *library.settled.peers))
     # Even the tree's own configuration may lack that peer.

@@ -66,11 +66,17 @@ def harness_sha256() -> str:
     return cache.digest_files(cache.BUNDLED, (f for d in folders for f in d.glob("*.[ch]")))
 
 
-def prepare_programs(request: BuildRequest, jobs: int, progress: Progress) -> Programs:
+def prepare_programs(
+    request: BuildRequest, jobs: int, progress: Progress, *, client_only: bool = False
+) -> Programs:
     """All the way from a `--library` to the client and server that callgrind counts."""
     requirements.require("build")
     compiled = build_library(
-        get_source(request.library, progress), choose_preset(request), jobs, progress
+        get_source(request.library, progress),
+        choose_preset(request),
+        jobs,
+        progress,
+        client_only=client_only,
     )
     return build_programs(compiled, timed=False, jobs=jobs)
 

@@ -160,6 +160,7 @@ def test_a_file_as_windows_saves_it(trees, saved, text):
         ("CONFIG_MBEDTLS_TLS_DISABLED=y\n", "neither a TLS client nor a server"),
         ("CONFIG_MBEDTLS_SSL_IN_CONTENT_LEN=4k\n", "to '4k'. Give it a number"),
         ("CONFIG_MBEDTLS=y\nCONFIG_MBEDTLS_BUILTIN=y\n", "Zephyr"),
+        (f"{CLIENT}<<<<<<< HEAD\n", "a merge conflict or a control code in line 3"),
         ("", "sets no option of mbedTLS"),
         ("#" * 2**22 + "\n", "larger than the limit"),
     ],

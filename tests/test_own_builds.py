@@ -99,6 +99,10 @@ def test_the_cache_follows_the_macros_and_the_flags_are_checked(programs, tmp_pa
     notes, inner, outer = Notes(), header(tmp_path, SLOW_CLIENT), tmp_path / "outer.h"
     outer.write_text(f'/* A comment. */\n#include "{inner.name}"\n')
     assert built(config=outer).folder == built(config=inner).folder
+    preset = choose_preset(BuildRequest(config=inner))
+    alone = build_library(programs.library.source, preset, 2, notes, client_only=True)
+    assert "stand_in" in built(config=inner).describe("", "", "")
+    assert "stand_in" not in alone.describe("", "", "")
     inner.write_text(inner.read_text() + "#undef MBEDTLS_BIGNUM_C\n")
     with pytest.raises(InputError, match="MBEDTLS_BIGNUM_C"):
         built(config=outer)

@@ -14,6 +14,8 @@ _DIRECTIVE = re.compile(
     r"^[ \t]*#[ \t]*(define[ \t]+MBEDTLS_|undef[ \t]+MBEDTLS_|include[ \t]*[\"<])", re.M
 )
 _ASSIGNMENT = re.compile(r"^[ \t]*(CONFIG_\w+[ \t]*=|#[ \t]*CONFIG_\w+ is not set)", re.M | re.I)
+# The preprocessor would pass over these, and options would be lost or doubled.
+_DEBRIS = re.compile(r"^<{7} |[\x00\x1b]", re.M)
 _OF_ZEPHYR = re.compile(r"^[ \t]*CONFIG_MBEDTLS(_BUILTIN)?[ \t]*=", re.M)
 _SINCE_3 = re.compile(
     r"^[ \t]*#[ \t]*(define[ \t]+MBEDTLS_(CONFIG_VERSION|SHA224_C|SHA384_C|SSL_PROTO_TLS1_3)\b"
@@ -39,7 +41,13 @@ class ConfigFile:
 
 
 def read_config_file(path: Path) -> ConfigFile:
-    text = re.sub(r"\r\n?", "\n", decode(read_bytes(path, LIMIT_BYTES)))
+    text = re.sub(r"\r\n?", "\n", decode(read_bytes(path, LIMIT_BYTES))).replace("\xa0", " ")
+    if debris := _DEBRIS.search(text):
+        line = text.count("\n", 0, debris.start()) + 1
+        raise InputError(
+            f"{path} has a merge conflict or a control code in line {line}. Remove it, "
+            "or check that it is the right file."
+        )
     if _DIRECTIVE.search(text):
         return ConfigFile(path, text, is_sdkconfig=False)
     if _OF_ZEPHYR.search(text):

@@ -23,14 +23,15 @@ def departures(settled: Settled, not_as_asked: Mapping[str, str | None]) -> list
     return notes
 
 
-def small_buffer(input_bytes: int, *, has_extension: bool) -> list[str]:
+def small_buffer(input_bytes: int, *, has_extension: bool, is_obliged: bool) -> list[str]:
     if input_bytes >= FULL_RECORD_BYTES:
         return []
     remedy = "" if has_extension else ", which needs MBEDTLS_SSL_MAX_FRAGMENT_LENGTH"
     return [
         f"The input buffer holds {input_bytes} bytes, and a real peer may send records of "
-        f"{FULL_RECORD_BYTES} unless both agree on a maximum fragment length{remedy}. "
-        "Here the other peer keeps its records that small unasked."
+        f"{FULL_RECORD_BYTES} unless both agree on a maximum fragment length{remedy}."
+        + " Here the other peer keeps its records that small unasked."
+        * is_obliged
     ]
 
 

@@ -76,6 +76,10 @@ class Linker:
         try:
             sizes = self.sizes(minimal_config(self._library, key, scenario))
         except processes.ToolError as error:
+            if self._library.preset.config:
+                # The user's own configuration built, and only tlscost's reduction of it did not.
+                reason = f"this configuration does not reduce to that alone: {error.cause}"
+                return Footprint(key, "unsupported", reason)
             return Footprint(key, "failed", f"it does not build: {error.cause}")
         return Footprint(key, "ok", "", *sizes)
 

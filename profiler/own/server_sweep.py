@@ -41,7 +41,7 @@ def run_against_server(
     with guest_keys(own, server, progress) as keys:
         request_bytes = (keys.folder / REQUEST_FILE).stat().st_size
         plan = replace(plan, exact=True, payload_bytes=request_bytes)
-        programs = prepare_programs(plan.build, plan.jobs, progress)
+        programs = prepare_programs(plan.build, plan.jobs, progress, client_only=True)
         version = programs.library.source.version
         offers = make_offers(plan, version, _by_preference(programs), names_suites=names_suites)
         if "MBEDTLS_HAVE_TIME_DATE" not in programs.library.configuration:

@@ -43,7 +43,7 @@ def summarise(outcome: Outcome, folder: str, target: str, *, is_own: bool = Fals
     failed = {
         "": outcome.failures,
         " --view records": outcome.cipher_failures,
-        " --view footprint": unlinked,
+        " --view footprint": [each for each in unlinked if each.status == "failed"],
     }
     if views := [view for view, failures in failed.items() if failures]:
         raise MeasurementError(
