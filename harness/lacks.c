@@ -179,7 +179,7 @@ const char *tlscost_lack_of_room(const mbedtls_ssl_context *ssl, int result)
 {
 #if defined(MBEDTLS_SSL_IN_CONTENT_LEN)
     /* A record's header is read before the rest. */
-    const bool has_header = ssl->in_len != NULL && ssl->in_left > 0;
+    const bool has_header = ssl->in_len != NULL;
     const size_t announced = has_header ? (size_t)ssl->in_len[0] << 8U | ssl->in_len[1] : 0;
     const bool was_refused =
         result == MBEDTLS_ERR_SSL_BAD_INPUT_DATA || result == MBEDTLS_ERR_SSL_INVALID_RECORD;
