@@ -248,10 +248,9 @@ class Dataset:
         remark = f"{len(cells - covered)} of {len(cells)} cells have no {metric} yet"
         return [f"{remark}, and are left out."] if cells != covered else []
 
-    def failures(self, metric: str, levels: Collection[str] = LEVEL_NAMES) -> list[str]:
+    def failures(self, metric: str) -> list[str]:
         """A remark for each reason that rows have no numbers."""
-        blank = (p for p in self.derived(metric) if not p.costs and p.cell.level in levels)
-        reasons = Counter(peer.labels["reason"] for peer in blank)
+        reasons = Counter(peer.labels["reason"] for peer in self.derived(metric) if not peer.costs)
         return [f"Without numbers, {count} rows: {reason}" for reason, count in reasons.items()]
 
     def without_path(self, error: object) -> str:

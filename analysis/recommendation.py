@@ -9,12 +9,13 @@ from tlscost.analysis.dataset import Dataset
 from tlscost.analysis.requirements import (
     Requirement,
     cheapest_without,
+    default_level,
     obstacles,
     passing,
     requirements_of,
 )
 from tlscost.analysis.sections import Row, Section, frame_of, percent
-from tlscost.cost_model import FULL_RECORD_BYTES
+from tlscost.cost_model import FULL_RECORD_BYTES, METRICS
 from tlscost.described_chains import chain_of
 from tlscost.errors import LimitError
 from tlscost.levels import LEVELS
@@ -114,6 +115,15 @@ def recommend(data: Dataset, metric: str, needs: Needs, top: int | None) -> Reco
         snippets.openssl_notes(list(pasted), best.cell, server_key),
         pool.remarks,
     )
+
+
+def at_default_level(data: Dataset, metric: str, needs: Needs) -> Dataset:
+    """All that an answer needs where no level is named, and far quicker to cost than the rest."""
+    done = (each for each in data.measurements.values() if each.engine in METRICS[metric])
+    level = default_level({each.cell.level for each in done if each.status == "ok"})
+    if needs.levels or level not in data.levels:
+        return data
+    return data.where(lambda cell: cell.level == level)
 
 
 def _smaller_code(data: Dataset) -> str:

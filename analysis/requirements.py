@@ -30,11 +30,7 @@ def passing(pool: Iterable[Connection], tests: Iterable[Requirement]) -> list[Co
     return [each for each in pool if all(test.holds(each) for test in requirements)]
 
 
-def levels_of(needs: Needs, measured: Collection[str]) -> tuple[str, ...]:
-    return needs.levels or (_default_level(measured),)
-
-
-def _default_level(measured: Collection[str]) -> str:
+def default_level(measured: Collection[str]) -> str:
     return next((level for level in SHIPPABLE_LEVELS if level in measured), SHIPPABLE_LEVELS[0])
 
 
@@ -118,8 +114,8 @@ def _would_fit(fitting: list[Connection]) -> str:
 
 
 def _level(needs: Needs, pool: list[Connection]) -> Requirement:
-    measured = {each.level for each in pool}
-    levels = levels_of(needs, measured)
+    default = default_level({each.level for each in pool})
+    levels = needs.levels or (default,)
 
     def way_out(fitting: list[Connection]) -> str:
         level = fitting[0].level
@@ -130,7 +126,7 @@ def _level(needs: Needs, pool: list[Connection]) -> Requirement:
         f"--level {','.join(levels)}",
         lambda c: c.level in levels,
         way_out,
-        is_priced={"low", _default_level(measured)}.isdisjoint(levels),
+        is_priced={"low", default}.isdisjoint(levels),
     )
 
 

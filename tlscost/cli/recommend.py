@@ -6,6 +6,7 @@ import typer
 
 from tlscost.cli import axis_options, needs_options, options, reading
 from tlscost.cli.output import Format, print_code, print_sections, print_text, print_title, say
+from tlscost.errors import TlscostError
 from tlscost.targets import DEFAULT_DEVICE, HOST
 
 if TYPE_CHECKING:
@@ -83,15 +84,18 @@ def recommend(
     )
     from tlscost.analysis import recommendation
     from tlscost.analysis.connections import competing
-    from tlscost.analysis.requirements import levels_of
 
     reading.remark_on_absent(data, selection, levels, axes)
     data = competing(data, needs)
     name = reading.choose_metric(data, metric)
-    for remark in data.failures(name, levels_of(needs, data.levels)):
-        say(remark)
+    likeliest = recommendation.at_default_level(data, name, needs)
+    reading.remark_on_failures(data.only(levels=needs.levels) if needs.levels else likeliest, name)
     count = top or (recommendation.DEFAULT_TOP if output_format.is_for_people else None)
-    answer = recommendation.recommend(data, name, needs, count)
+    try:
+        answer = recommendation.recommend(likeliest, name, needs, count)
+    except TlscostError:
+        # The way out may lie at another level.
+        answer = recommendation.recommend(data, name, needs, count)
     for remark in answer.remarks:
         say(remark)
     if output_format.is_for_people:
