@@ -183,15 +183,15 @@ const char *tlscost_lack_of_room(const mbedtls_ssl_context *ssl, int result)
     const size_t announced = has_header ? (size_t)ssl->in_len[0] << 8U | ssl->in_len[1] : 0;
     const bool was_refused =
         result == MBEDTLS_ERR_SSL_BAD_INPUT_DATA || result == MBEDTLS_ERR_SSL_INVALID_RECORD;
-    if (MBEDTLS_SSL_IN_CONTENT_LEN < FULL_RECORD_BYTES && was_refused &&
-        announced > MBEDTLS_SSL_IN_CONTENT_LEN) {
+    if (was_refused && announced > MBEDTLS_SSL_IN_CONTENT_LEN &&
+        MBEDTLS_SSL_IN_CONTENT_LEN < FULL_RECORD_BYTES) {
         return "an input buffer (MBEDTLS_SSL_IN_CONTENT_LEN)";
     }
     bool did_not_fit = result == MBEDTLS_ERR_SSL_BUFFER_TOO_SMALL;
 #if defined(MBEDTLS_ERR_SSL_CERTIFICATE_TOO_LARGE)
     did_not_fit = did_not_fit || result == MBEDTLS_ERR_SSL_CERTIFICATE_TOO_LARGE;
 #endif
-    if (MBEDTLS_SSL_OUT_CONTENT_LEN < FULL_RECORD_BYTES && did_not_fit) {
+    if (did_not_fit && MBEDTLS_SSL_OUT_CONTENT_LEN < FULL_RECORD_BYTES) {
         return "an output buffer (MBEDTLS_SSL_OUT_CONTENT_LEN)";
     }
 #endif
