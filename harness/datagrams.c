@@ -62,6 +62,11 @@ int tlscost_datagrams_attach(tlscost_peer *peer)
     }
     mbedtls_ssl_set_timer_cb(&peer->ssl, NULL, set_timer, timer_is_running);
     mbedtls_ssl_set_mtu(&peer->ssl, (uint16_t)variant->mtu_bytes);
+    if (variant->mtu_bytes != 0 && variant->connection_id_bytes != 0) {
+        /* mbedTLS drops a Finished with a connection id that shares its datagram with the last
+         * fragment of another message, and then waits for it to be sent again. */
+        mbedtls_ssl_set_datagram_packing(&peer->ssl, 0);
+    }
     int result = name_client(peer);
 #if defined(MBEDTLS_SSL_DTLS_CONNECTION_ID)
     if (result == 0 && variant->connection_id_bytes > 0) {

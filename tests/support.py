@@ -117,7 +117,7 @@ def rig(exact=False):
 def rehearsed(test_rig, programs, cells):
     with rehearse(test_rig, programs, cells) as results:
         rehearsals = [result for _, result in results]
-    assert all(isinstance(each, Rehearsal) for each in rehearsals), rehearsals
+    assert [each for each in rehearsals if not isinstance(each, Rehearsal)] == []
     return rehearsals
 
 

@@ -2,11 +2,15 @@
 
 import subprocess
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
 from support import ECDHE_ECDSA, ONE_PER_KEY_EXCHANGE, PSK, ROOT, by_hand, cell, rehearsed, rig
 from tlscost.errors import MeasurementError
+from tlscost.levels import LEVELS
+from tlscost.link_settings import LinkSettings
+from tlscost.profiler.cells import Axes, cells_of, suites_by_protocol, why_impossible
 from tlscost.profiler.papi_engine import PapiEngine
 from tlscost.profiler.programs import HARNESS_FLAGS, build_programs
 from tlscost.profiler.progress import Progress
@@ -14,6 +18,8 @@ from tlscost.profiler.record_phase import TRANSFER_SIZES
 from tlscost.profiler.result_lines import parse_lines
 from tlscost.profiler.simulator import call_ids
 from tlscost.profiler.toolchain import NATIVE
+from tlscost.selection import parse_selectors
+from tlscost.variants import PROTOCOLS, RESUMPTIONS
 
 SANITIZE = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-g")
 
@@ -53,6 +59,25 @@ def test_recording_and_replaying_every_key_exchange(sanitized):
         for call in calls:
             pair.ask(["--job", "simulate-calls", "--calls", call.id], 120, ["client"])
     assert {call.family for call in calls} == {"curve", "power", "inverse"}
+
+
+def test_every_protocol_resumed_and_with_a_client_certificate(programs_3_6):
+    sanitized = build_programs(programs_3_6.library, timed=False, jobs=2, extra_flags=SANITIZE)
+    axes = Axes(PROTOCOLS, RESUMPTIONS, ["yes"], ["x25519"], ["ECDHE-ECDSA"])
+    suites = suites_by_protocol(parse_selectors("49195,4865"), axes, sanitized.suite_ids)
+    level, link = LEVELS["normal"], LinkSettings(mtu_bytes=300, connection_id_bytes=32)
+    cells = [
+        c
+        for c in cells_of("host", "", suites, [level], 1000, axes)
+        if not why_impossible(c, level, link)
+    ]
+    assert len(cells) == 8
+    with (
+        rig() as usual,
+        closing((test_rig := replace(usual, link=link)).native_pair(sanitized)) as pair,
+    ):
+        for each in rehearsed(test_rig, sanitized, cells):
+            test_rig.connect(pair, each.cell, "simulate", calls=call_ids(each))
 
 
 def test_transfers(sanitized):
