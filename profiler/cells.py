@@ -43,8 +43,13 @@ def suites_by_protocol(
     wanted = [s for s in every if s.id in available or s in named or (s.is_tls13 and not has_tls13)]
     fitting = {p: [s for s in wanted if s.is_tls13 == (p == TLS13)] for p in axes.protocols}
     homeless = [suite for suite in named if not any(suite in each for each in fitting.values())]
+    # A suite in the wrong protocol gets one row, whatever key exchanges it could have had.
     return {
-        protocol: [*suites, *homeless] if suites else named for protocol, suites in fitting.items()
+        protocol: [
+            *suites,
+            *dict.fromkeys(catalogue()[s.id] for s in (homeless if suites else named)),
+        ]
+        for protocol, suites in fitting.items()
     }
 
 
@@ -70,26 +75,30 @@ def cells_of(
             resume=resume,
             client_auth=client_auth,
             suite_id=suite.id,
-            key_exchange=suite.key_exchange if suite.is_tls13 else None,
+            key_exchange=(suite.key_exchange or None) if suite.is_tls13 else None,
             level=level.name,
             group=group,
             payload_bytes=payload_bytes,
         )
         for protocol, each in suites.items()
         for level, suite in product(levels, each)
-        for group in _groups(suite, level, axes.groups)
+        for group in _groups(suite, level, axes.groups, {other.agreement for other in each})
         for resume, client_auth in product(axes.resumptions, axes.client_auths)
     }
     return sorted(cells, key=lambda cell: cell.rank)
 
 
-def _groups(suite: Suite, level: Level, asked: Sequence[str]) -> list[str]:
-    """A suite takes the groups of its own kind, or else the level's."""
+def _groups(suite: Suite, level: Level, asked: Sequence[str], kinds: set[str]) -> list[str]:
+    """A suite takes the groups of its own kind, or else the level's.
+
+    A group of a kind that none of the suites has gets cells too, whose rows then say so.
+    """
     usual = group_of(suite, level)
+    taken = {suite.agreement, *({"ECDH", "DH"} - kinds if suite.agreement else ())}
     return [
         usual if name == OF_THE_LEVEL else name
         for name in asked
-        if name == OF_THE_LEVEL or GROUPS[name].agreement == suite.agreement
+        if name == OF_THE_LEVEL or GROUPS[name].agreement in taken
     ] or [usual]
 
 
@@ -106,6 +115,9 @@ def _obstacles(cell: Cell, level: Level, link: LinkSettings) -> Iterator[str]:
         yield "DTLS has no stream ciphers, since datagrams may be lost"
     if cell.client_auth == "yes" and "PSK" in suite.key_exchange:
         yield "with a pre-shared key, a server cannot ask for a client's certificate"
+    if cell.group in GROUPS and GROUPS[cell.group].agreement != suite.agreement:
+        only = "; tlscost runs TLS 1.3 on curves only" * suite.is_tls13
+        yield f"{suite.key_exchange} cannot compute in {cell.group}{only}"
     if suite.has_static_ecdh and cell.group != level.curve:
         yield f"static ECDH computes on the curve of the certificate, which is {level.curve}"
     if cell.protocol != TLS13:

@@ -100,7 +100,7 @@ def lay_out(
     levels = [each.level for each in credentials.values()]
 
     def has_keys(cell: Cell) -> bool:
-        return cell.suite.key_exchange in credentials[cell.level].key_exchanges
+        return cell.suite.key_exchange in ("", *credentials[cell.level].key_exchanges)
 
     def obstacle(cell: Cell) -> str:
         if not has_keys(cell):

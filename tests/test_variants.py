@@ -192,6 +192,20 @@ def test_which_cells_a_selection_means():
     assert laid_out(parse_selectors("49195"), TLS12, TLS13) == {(TLS12, True): 1, (TLS13, False): 1}
 
 
+@pytest.mark.parametrize(
+    ("suites", "protocol", "group"),
+    [("ECDHE-RSA", TLS13, "ffdhe3072"), ("DHE-RSA", TLS12, "x25519")],
+)
+def test_a_group_that_no_suite_can_use_is_not_ignored(suites, protocol, group):
+    axes, level = Axes([protocol], groups=[group]), LEVELS["normal"]
+    chosen = suites_by_protocol(parse_selectors(suites), axes, catalogue())
+    cells = cells_of("host", "", chosen, [level], 0, axes)
+    assert {cell.group for cell in cells} == {group}
+    assert all(
+        f"cannot compute in {group}" in why_impossible(c, level, LinkSettings()) for c in cells
+    )
+
+
 def test_flags_are_read_as_people_type_them():
     assert parse_choices("--protocol", "DTLS 1.2, TLSv1.3", PROTOCOLS) == [TLS13, DTLS12]
     assert parse_groups("X25519:prime256v1, P-256 level") == ["x25519", "secp256r1", "level"]

@@ -1,7 +1,7 @@
 """Runs one cell on a device, emulated or real, and always has a row to show for it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tlscost.errors import InputError, MeasurementError
 from tlscost.measurements import Cell, Measurement
@@ -40,7 +40,10 @@ class CellRunner:
             order = self.orders.of(cell, transfers)
             bodies = device.run(order, self.timeout_s or _LEAST_DEADLINE_S + expected_s)
             if bodies[0] == "refused reason=too_large":
-                raise UnsupportedError("the device has no room for these keys and certificates")
+                full = UnsupportedError("out of memory: the device has no room for these keys")
+                return Result(
+                    replace(not_measured(cell, self.identity.engine, full), fits_ram=False)
+                )
             reading = read_answer(bodies, self.chip_heap_bytes)
             if bodies[0] != order.run:
                 raise MeasurementError("the device ran another cell than it was sent")
