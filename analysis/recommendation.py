@@ -42,6 +42,10 @@ _COLUMNS = [
     ),
     *("flash_bytes", "flash_origin", "client_auth", "group_choice", "round_trips"),
 ]
+_FLASH_ORIGINS = {
+    "measured": "measured in a link",
+    "predicted": "predicted from links of its key exchange and its cipher",
+}
 _PARTS = {
     "overhead": "key derivation and hashing",
     "auth": "authentication",
@@ -108,7 +112,7 @@ def recommend(data: Dataset, metric: str, needs: Needs, top: int | None) -> Reco
             *caveats.near_misses(best, pool, requirements),
             *caveats.notes(fitting, pool, needs),
         ],
-        _ranking(rows[:top], len(rows), _caption(data, metric, needs, pool)),
+        _ranking(rows[:top], len(rows), _caption(data, metric, needs, pool, rows[:top])),
         [section for section in comparisons if len(section.frame)],
         snippets.c_settings(pasted, best.cell, server_key),
         snippets.openssl_string(list(pasted)),
@@ -204,11 +208,17 @@ def _present(rows: list[Row], *columns: str) -> list[str]:
     return [column for column in columns if any(row[column] is not None for row in rows)]
 
 
+def _flash_origins(rows: list[Row]) -> list[str]:
+    return [name for name in _FLASH_ORIGINS if any(row["flash_origin"] == name for row in rows)]
+
+
 def _ranking(rows: list[Row], count: int, caption: str) -> Section:
     levels = ["level"] * (len({row["level"] for row in rows}) > 1)
     figures = _present(
         rows, "cost", "handshake", "data", "heap_peak_bytes", "flash_bytes", "wire_bytes", "warning"
     )
+    if len(_flash_origins(rows)) > 1:
+        figures.insert(figures.index("flash_bytes") + 1, "flash_origin")
     title = f"The cheapest {len(rows)} of {count}" if len(rows) < count else "All that fit"
     frame = frame_of(rows, _COLUMNS)
     return Section(frame, with_axes(frame, ["rank", "suite", *levels, *figures]), caption, title)
@@ -245,7 +255,7 @@ def _prices(pool: Pool, requirements: list[Requirement], best: Connection) -> Se
     return Section(frame_of(rows, columns), columns, "adds is in the unit of cost.", title)
 
 
-def _caption(data: Dataset, metric: str, needs: Needs, pool: Pool) -> str:
+def _caption(data: Dataset, metric: str, needs: Needs, pool: Pool, rows: list[Row]) -> str:
     lines = [f"Cost per connection for {SIDE_NAMES[needs.optimize_for]}, in {UNITS[metric]}."]
     if pool.payload_bytes:
         origin = pool.connections[0].labels["origin"]
@@ -255,9 +265,9 @@ def _caption(data: Dataset, metric: str, needs: Needs, pool: Pool) -> str:
             f"data is predicted from {origin} records, for {counted(pool.payload_bytes, 'byte')} "
             f"each way{records}; cost = handshake + data."
         )
-    if any(each.flash for each in pool.connections):
+    if how := " or ".join(_FLASH_ORIGINS[origin] for origin in _flash_origins(rows)):
         lines.append(
-            "flash_bytes is for that suite alone, predicted from links of its key exchange and its "
-            "cipher; each further cipher adds to it, and an SDK's build differs."
+            f"flash_bytes is for that suite alone, {how}; each further cipher adds to it, and an "
+            "SDK's build differs."
         )
     return "\n".join([*lines, f"{data.provenance(metric)} {data.caveat}".strip()])

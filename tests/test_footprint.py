@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 import tlscost as api
+from in_process import ask
 from made_chains import SHA384, issue, p256, p384, rsa_key, save
 from support import DEADLINE_S, ECDHE_ECDSA, PSK, ids, level_keys, rows, tlscost
 from tlscost.analysis.footprint import flash_of
@@ -247,6 +248,16 @@ def test_max_flash_decides():
     assert f"--max-flash 20000 (the least is {least:,} bytes" in refusal
     assert "--opt Os" in refusal
     assert tlscost("recommend", C3, "--max-flash", "1MB").stdout.count("    MBEDTLS_TLS_") == 1
+
+
+def test_a_recommendation_calls_only_unlinked_sizes_predicted():
+    def caption(*suites):
+        text = ask("recommend", C3, "--suites", ",".join(map(str, suites))).stdout
+        return "measured in a link" in text, "predicted from links" in text, "flash_origin" in text
+
+    assert caption(ECDHE_ECDSA) == (True, False, False)
+    assert caption(ECDSA_CBC_SHA384) == (False, True, False)
+    assert caption(ECDHE_ECDSA, ECDSA_CBC_SHA384) == (True, True, True)
 
 
 def test_a_build_for_size_is_smaller_and_has_its_own_costs(linked, tmp_path):
