@@ -22,7 +22,7 @@ from tlscost.folder import (
     read_measurements,
     read_records,
 )
-from tlscost.levels import LEVEL_NAMES
+from tlscost.levels import LEVEL_NAMES, OWN
 from tlscost.link_settings import LinkSettings
 from tlscost.manifest import (
     STAND_IN,
@@ -88,9 +88,25 @@ class Dataset:
         return str(self.manifest.get("server") or "")
 
     @property
-    def has_stand_in(self) -> bool:
-        certificates = self.manifest.get("certificates")
-        return isinstance(certificates, dict) and certificates.get("stand_in") is True
+    def stand_in_chains(self) -> list[str]:
+        """The peers whose chain at level `own` has new keys."""
+        server = self.manifest.get("certificates")
+        client = server.get("client") if isinstance(server, dict) else None
+        return [
+            peer
+            for peer, chain in (("server", server), ("client", client))
+            if isinstance(chain, dict) and chain.get("stand_in") is True
+        ]
+
+    def remark(self, cell: Cell, peer: str, stored: str) -> str:
+        """The `reason` of a row with numbers: what stood in, and then what the run stored."""
+        remarks = [STAND_IN] * (peer == stand_in_of(self.manifest))
+        if cell.level == OWN:
+            is_shown = {"server": cell.suite.has_certificate, "client": cell.client_auth == "yes"}
+            remarks += [
+                f"the {p}'s chain is a stand-in" for p in self.stand_in_chains if is_shown[p]
+            ]
+        return "; ".join(filter(None, [*remarks, stored]))
 
     @property
     def cells(self) -> set[Cell]:
@@ -193,10 +209,12 @@ class Dataset:
     def derived(self, metric: str) -> list[PeerMetric]:
         if metric not in self._derived:
             self._derived[metric] = derive_peers(self.measurements, metric, self.peers)
-            stand_in = stand_in_of(self.manifest)
-            for labels in (each.labels for each in self._derived[metric] if each.costs):
-                if labels["peer"] == stand_in:
-                    labels["reason"] = "; ".join(filter(None, (STAND_IN, labels["reason"])))
+            for each in self._derived[metric]:
+                labels = each.labels
+                if each.costs:
+                    labels["reason"] = self.remark(each.cell, labels["peer"], labels["reason"])
+                elif self.server:
+                    labels["reply_bytes"] = None
         return self._derived[metric]
 
     def frame(self, view: str, metric: str) -> pd.DataFrame:
@@ -263,10 +281,15 @@ class Dataset:
 
     def _conditions(self) -> list[str]:
         link = LinkSettings.of(self.manifest).words
+        whose = {"server": "The", "client": "The client's"}
+        measured = [m for m in self.measurements.values() if self.server and m.status == "ok"]
         return [
             *[f"Against the server at {self.server}."] * bool(self.server),
-            *["The chain is a stand-in, with the real one's key types and sizes."]
-            * self.has_stand_in,
+            *sorted({f"In {m.cell.variant.words}, {m.reason}." for m in measured if m.reason}),
+            *(
+                f"{whose[peer]} chain is a stand-in, with the real one's key types and sizes."
+                for peer in self.stand_in_chains
+            ),
             *[f"With {link}."] * bool(link),
         ]
 

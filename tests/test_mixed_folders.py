@@ -323,6 +323,16 @@ def test_captions_state_the_conditions(mixed, tmp_path):
         assert "The chain is a stand-in" in ask(command, stand_in).stdout
 
 
+def test_a_stand_in_chain_marks_the_rows_that_use_it(tmp_path):
+    cells = [one(), one(level="own"), one(level="own", client_auth="yes")]
+    client, server = (f"the {peer}'s chain is a stand-in" for peer in ("client", "server"))
+    for flag, reasons in ((False, ["", "", client]), (True, ["", server, f"{server}; {client}"])):
+        described = {"stand_in": flag, "client": {"stand_in": True}}
+        folder = mixed_results(tmp_path / str(flag), cells, certificates=described)
+        assert [row["reason"] for row in rows("table", folder, "--peer", "client")] == reasons
+        assert "The client's chain is a stand-in" in ask("table", folder).stdout
+
+
 def test_a_client_alone_against_a_server(connected):
     assert {(row["peer"], row["waiting_ns"]) for row in rows("table", connected)} == {
         ("client", "7000000")

@@ -13,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from made_chains import SHA256, deep_chain, issue, p256, p384, rsa_key, save
+from tlscost.cli.options import levels_beside_own
 from tlscost.errors import InputError
 from tlscost.profiler.own import leaf
 from tlscost.profiler.own.certificate import der, describe, pem
@@ -186,3 +187,10 @@ def test_a_bundle_may_hold_a_certificate_that_cannot_be_read(tmp_path):
     text = ca.read_bytes()
     ca.write_bytes(text[:100] + text[165:] + text)
     assert read_certificates(ca, is_bundle=True) == [deep_chain()[-1].certificate]
+
+
+def test_a_run_takes_the_level_own_only_with_certificates():
+    assert levels_beside_own(["own"], has_own=True) is None
+    assert levels_beside_own(["low, Own", "high"], has_own=True) == ["low", "high"]
+    with pytest.raises(InputError, match="Pass --chain"):
+        levels_beside_own(["own"], has_own=False)

@@ -44,12 +44,14 @@ def connect(programs, files, tmp_path):
     return run
 
 
-def tls(files, *, delay_s=0, forgets=False, trusts=None):
+def tls(files, *, delay_s=0, forgets=False, trusts=None, curve=None):
     """Answers a connection with OpenSSL, and returns the ClientHello's record."""
 
     def make():
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.load_cert_chain(*files[:2])
+        if curve:
+            context.set_ecdh_curve(curve)
         if trusts:
             context.verify_mode = ssl.CERT_REQUIRED
             context.load_verify_locations(trusts)
@@ -123,6 +125,32 @@ def test_named_suites_and_resumption_are_what_the_server_grants(connect, files, 
     assert (psk["status"], refused["status"]) == ("unsupported", "unsupported")
     assert "pre-shared key" in psk["reason"] and "handshake_failure" in refused["reason"]
     assert (resumed["status"], resumed["auth"], resumed["round_trips"]) == ("ok", "0", "1")
+
+
+def test_a_hello_retry_request_is_told_with_its_remedy(connect, programs_3_6, files, tmp_path):
+    flags, out = ["--library", "3.6", "--protocol", "tls1.3"], tmp_path / "out"
+    with serving(tls(files, curve="prime256v1")) as (port, _):
+        said = connect(port, *flags)
+        (retried,) = rows("table", out)
+        for text in (said, retried["reason"], ask("table", out).stdout):
+            assert "HelloRetryRequest" in text and "--groups secp256r1 avoids it" in text
+        out.rename(tmp_path / "first")
+        assert "HelloRetryRequest" not in connect(port, *flags, "--groups", "secp256r1")
+    (plain,) = rows("table", out)
+    assert (retried["round_trips"], plain["round_trips"], plain["reason"]) == ("2", "1", "")
+
+
+def test_tls13_by_session_id_is_bad_input(connect, programs_3_6, files):
+    with serving(tls(files)) as (port, seen), pytest.raises(InputError, match="--resume ticket"):
+        connect(port, "--library", "3.6", "--protocol", "tls1.3", "--resume", "id")
+    assert not seen
+
+
+def test_a_refused_suite_has_no_reply(connect, files, tmp_path):
+    with serving(tls(files)) as (port, _):
+        connect(port, "--suites", ids([ECDHE_RSA, ECDHE_ECDSA]), "--levels", "own")
+    replies = {row["status"]: row["reply_bytes"] for row in rows("table", tmp_path / "out")}
+    assert replies == {"unsupported": "", "ok": "9"}
 
 
 def test_a_server_that_silently_does_not_resume_is_found_out(connect, files, tmp_path):

@@ -84,6 +84,9 @@ def why_not(offer: Offer, plan: Plan) -> str:
     asked = offer.asked
     if _has_psk(asked.suite):
         return "no generated pre-shared key is ever shown to a real server"
+    if asked.suite.is_tls13:
+        # It is ECDHE in any case, and only the server's key will tell which.
+        asked = replace(asked, key_exchange="ECDHE-RSA")
     return why_impossible(asked, replace(LEVELS["normal"], curve=asked.group), plan.link)
 
 

@@ -26,6 +26,8 @@ from tlscost.profiler.progress import Progress
 from tlscost.profiler.result_lines import parse_lines
 from tlscost.profiler.rig import open_rig
 from tlscost.profiler.sweep import host_manifest, start_engines
+from tlscost.profiler.traffic import read_resources
+from tlscost.variants import TLS13
 from tlscost.wording import counted
 
 _CONNECTIONS = {callgrind_engine.NAME: 1, papi_engine.NAME: TIMED_SAMPLES}
@@ -78,6 +80,8 @@ class _Stay:
                 pass
         each = 1 + sum(_CONNECTIONS[engine] for engine in self.plan.engines)
         possible = [offer for offer in offers if not why_not(offer, self.plan)]
+        if not possible and all(offer.is_default for offer in offers):
+            raise _nothing_to_offer(offers[0], self.plan)
         most = sum(each * (1 + (o.asked.resume != "none")) + o.needs_key_curve for o in possible)
         server = self.guest.server
         self.progress.note(f"At most {counted(most, 'connection')} to {server}, one at a time.")
@@ -134,6 +138,8 @@ class _Stay:
         silence = " No reply." * bool(cell.payload_bytes and not start)
         choices = ", ".join(filter(None, [cell.variant.words, cell.suite.name, cell.group]))
         self.progress.note(f"{choices}.{reply}{silence}")
+        if retry := _hello_retry(offer, visit):
+            self.progress.note(f"In {cell.variant.words}, {retry}.")
 
     def _measure(self, offer: Offer, visit: Visit, cell: Cell, engine: str) -> Measurement:
         timer = self.timer if engine == papi_engine.NAME else None
@@ -147,7 +153,7 @@ class _Stay:
                     costs = self.guest.count(offer, visit, cell, self.out)
         except MeasurementError as error:
             return not_measured(cell, engine, error)
-        return Measurement(cell, engine, peers={"client": costs})
+        return Measurement(cell, engine, reason=_hello_retry(offer, visit), peers={"client": costs})
 
     def _with_chain(self, visit: Visit) -> Manifest:
         if not visit.cell or not visit.chain:
@@ -163,6 +169,21 @@ class _Stay:
                 )
         chains = {"chain": visit.chain, "chains": {label: visit.chain}}
         return {**self.manifest, "certificates": {**self.manifest["certificates"], **chains}}
+
+
+def _nothing_to_offer(offer: Offer, plan: Plan) -> InputError:
+    is_by_id = (offer.asked.protocol, offer.asked.resume) == (TLS13, "id")
+    fix = "Pass --resume ticket" if is_by_id else "Change --groups or --max-fragment"
+    return InputError(f"{why_not(offer, plan)}. {fix}, or choose another --protocol.")
+
+
+def _hello_retry(offer: Offer, visit: Visit) -> str:
+    """Nothing else gives a handshake of TLS 1.3 a second round trip. Empty if it had none."""
+    cell = visit.cell
+    if not cell or cell.protocol != TLS13 or read_resources(visit.lines).round_trips < 2:
+        return ""
+    advice = f"; --groups {cell.group} avoids it" * (not offer.asked.group)
+    return f"the server's HelloRetryRequest adds a discarded key and a second round trip{advice}"
 
 
 def _as_stored(cell: Cell, journal: Journal) -> Cell:

@@ -8,6 +8,7 @@ import typer
 
 from tlscost.cli.output import Format, say, some
 from tlscost.cost_model import DEFAULT_TOLERANCE_PERCENT
+from tlscost.errors import InputError
 from tlscost.levels import LEVEL_NAMES, OWN, Level, parse_levels
 from tlscost.selection import Selection, parse_selectors
 from tlscost.suite_lists import read_suite_list
@@ -148,6 +149,16 @@ def named_levels(levels: list[str] | None) -> list[str]:
 def levels_to_read(levels: list[str] | None) -> list[str]:
     named = named_levels(levels)
     return named if named and "all" not in _level_words(levels) else list(LEVEL_NAMES)
+
+
+def levels_beside_own(levels: list[str] | None, *, has_own: bool) -> list[str] | None:
+    """For `run`, which measures `own` whenever it has certificates. None if no other is named."""
+    words = _level_words(levels)
+    if OWN not in words:
+        return levels
+    if not has_own:
+        raise InputError(f"the level {OWN} is that of your certificates. Pass --chain too.")
+    return [word for word in words if word != OWN] or None
 
 
 def _level_words(levels: list[str] | None) -> list[str]:

@@ -153,6 +153,7 @@ def run(
         axis_options.chosen_key_exchanges(key_exchanges),
     )
     link = link_options.chosen_link(axes.protocols, mtu, connection_id, max_fragment, restartable)
+    levels = options.levels_beside_own(levels, has_own=bool(chain) or connect is not None)
     plan = Plan(
         axes=axes,
         link=link,
