@@ -13,6 +13,7 @@ from tlscost.analysis.sections import Row
 from tlscost.cost_model import METRICS, USUAL_METRIC
 from tlscost.errors import InputError
 from tlscost.folder import raw_profile_path
+from tlscost.manifest import STAND_IN, stand_in_of
 from tlscost.measurements import Cell, Measurement
 from tlscost.targets import HOST
 
@@ -113,18 +114,25 @@ def compare(
     before, after = (
         _chosen(data, engine, is_chosen) for data, engine in zip((old, new), engines, strict=True)
     )
-    pairing = pair_cells(before, after)
+    pairing = pair_cells(before, after, has_server=bool(old.server or new.server))
     if not pairing.matched:
         raise InputError(
-            f"the folders share no cell: {old.folder} holds {_contents(before)}, and {new.folder} "
-            f"{_contents(after)}. Run both with the same --suites, --levels and --protocol."
+            f"the folders share no cell: {old.folder} holds {_contents(before)}; and {new.folder} "
+            f"{_contents(after)}. Run both with the same --suites, --levels, --protocol, --groups "
+            "and payload."
         )
-    changes = find_changes(pairing, before, after, metric, peers, (old.footprints, new.footprints))
+    changes = find_changes(pairing, before, after, metric, peers, (old, new))
     if not any(change.old.status == "ok" and all(change.pair) for change in changes):
         cause = next((f" ({each.old.reason})" for each in changes if each.old.reason), "")
         raise InputError(
             f"{old.folder} has no {metric} for any chosen peer of the cells that both hold{cause}. "
             "Choose another --peer or --metric, or repeat `tlscost run`."
+        )
+    guarded = {change.peer for change in changes if change.old.status == "ok"}
+    if budget_percent is not None and guarded == {peer := stand_in_of(old.manifest)}:
+        raise InputError(
+            f"in both folders the {peer} is {STAND_IN}, so a budget for it would guard nothing "
+            "of yours. Choose the other --peer."
         )
     return Comparison(old, new, metric, engines, pairing, changes, budget_percent)
 
@@ -166,6 +174,7 @@ def _chosen(
 
 
 def _contents(cells: Collection[Cell]) -> str:
+    """With one cell in full, which the other folder lacks: so no two descriptions are the same."""
     ordered = sorted(cells, key=lambda cell: cell.rank)
     axes = (
         [cell.suite.key_exchange for cell in ordered],
@@ -173,4 +182,15 @@ def _contents(cells: Collection[Cell]) -> str:
         [cell.variant.words for cell in ordered],
     )
     key_exchanges, levels, variants = ("/".join(dict.fromkeys(each)) for each in axes)
-    return f"{key_exchanges} at {levels} ({variants})"
+    first = ordered[0]
+    details = [
+        first.variant.words,
+        first.key_exchange,
+        first.group,
+        f"payload {first.payload_bytes:,}",
+        f"reply {first.server_bytes:,}" * (first.server_bytes != first.payload_bytes),
+    ]
+    example = f"{first.suite.name} at {first.level} ({', '.join(filter(None, details))})"
+    return (
+        f"{key_exchanges} at {levels} ({variants}), such as {example}" if ordered[1:] else example
+    )

@@ -7,10 +7,11 @@ from functools import cached_property
 
 from tlscost.analysis.comparison_pairs import Pair, Pairing
 from tlscost.analysis.costs import derive
+from tlscost.analysis.dataset import Dataset
 from tlscost.analysis.sections import Row, percent
 from tlscost.cost_model import COMPONENT_OF, METRICS, SETUP
-from tlscost.folder import Footprints
 from tlscost.footprints import FootprintKey
+from tlscost.manifest import STAND_IN, stand_in_of
 from tlscost.measurements import Cell, Measurement
 
 DEARER, CHEAPER, SAME = "dearer", "cheaper", "same"
@@ -32,6 +33,7 @@ class Reading:
     reason: str = ""
     operations: Mapping[str, int] | None = None
     resources: Mapping[str, int] | None = None
+    remark: str = ""  # on its numbers, whereas `reason` says why it has none
 
     @property
     def total(self) -> int | None:
@@ -99,12 +101,18 @@ class Change:
         moves = {name: (new - old) * self.figures["change"] for name, (old, new) in costs.items()}
         return sorted((name for name in moves if moves[name] > 0), key=lambda name: -moves[name])
 
+    @property
+    def reason(self) -> str:
+        earlier = f"in OLD, {self.old.remark}" * bool(self.old.remark and self.is_compared)
+        return self.new.reason or self.old.reason or self.new.remark or earlier
+
     @cached_property
     def labels(self) -> Row:
         cell, suite = self.pair.cell, self.pair.cell.suite
         named = {"suite": suite.name, "key_exchange": suite.key_exchange, "peer": self.peer}
         return {label: {**vars(cell), **named}[label] or None for label in CELL_LABELS} | {
-            "payload_bytes": cell.payload_bytes
+            "payload_bytes": cell.payload_bytes,
+            "reason": self.reason or None,
         }
 
 
@@ -120,7 +128,7 @@ def find_changes(
     new: Mapping[Cell, Measurement],
     metric: str,
     peers: Collection[str],
-    footprints: tuple[Footprints, Footprints],
+    folders: tuple[Dataset, Dataset],
 ) -> list[Change]:
     changes = []
     for pair in pairing.pairs:
@@ -132,8 +140,8 @@ def find_changes(
             Change(
                 pair,
                 peer,
-                _read(before, peer, metric, footprints[0]),
-                _read(after, peer, metric, footprints[1]),
+                _read(before, peer, metric, *folders),
+                _read(after, peer, metric, *folders[::-1]),
             )
             for peer in peers
             if peer in present
@@ -142,12 +150,15 @@ def find_changes(
 
 
 def _read(
-    measurement: Measurement | None, peer: str, metric: str, footprints: Footprints
+    measurement: Measurement | None, peer: str, metric: str, data: Dataset, other: Dataset
 ) -> Reading:
     if measurement and measurement.status != "ok":
         return Reading(measurement.status, measurement.reason)
     if measurement is None or peer not in measurement.peers:
         return Reading(MISSING)
+    if peer == stand_in_of(data.manifest) != stand_in_of(other.manifest):
+        # Its numbers say nothing of the configuration that the other folder's peer is held against.
+        return Reading(MISSING, STAND_IN)
     raw = measurement.peers[peer]
     costs = derive(raw, METRICS[metric][measurement.engine])
     if costs is None:
@@ -163,7 +174,8 @@ def _read(
         resources = {**vars(raw.resources), "longest_step": max(steps.values(), default=0)}
     if SETUP in costs.outside:
         resources[SETUP] = costs.outside[SETUP]
-    linked = footprints.get(FootprintKey.of(measurement.cell, peer))
+    linked = data.footprints.get(FootprintKey.of(measurement.cell, peer))
     if linked and linked.flash_bytes:
         resources["flash_bytes"] = linked.flash_bytes
-    return Reading("ok", "", operations, resources)
+    remark = data.remark(measurement.cell, peer, measurement.reason)
+    return Reading("ok", "", operations, resources, remark)

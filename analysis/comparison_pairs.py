@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from tlscost.measurements import Cell
 
-_GROUP = "group"
+_GROUP, _REPLY = "group", "server_bytes"
 # Two folders may differ in these by intent.
-_AXES = ("protocol", "resume", "client_auth", "level", "payload_bytes", "server_bytes")
+_AXES = ("protocol", "resume", "client_auth", "level", "payload_bytes", _REPLY)
 
 _Key = tuple[object, ...]
 
@@ -36,15 +36,19 @@ class Pairing:
         return [(old, new) for old, new in self.pairs if old and new]
 
 
-def pair_cells(old: Collection[Cell], new: Collection[Cell]) -> Pairing:
+def pair_cells(
+    old: Collection[Cell], new: Collection[Cell], *, has_server: bool = False
+) -> Pairing:
     """Cells pair if they differ in the library alone.
 
     If none does, an axis of which each folder holds one value is set aside. So is the group, which
-    a level brings with it and which plain PSK lacks, if no two cells share one.
+    a level brings with it and which plain PSK lacks, if no two cells share one. The length of a
+    real server's reply moves by itself, and so never tells cells apart.
     """
-    aside: list[str] = []
+    ignored = [_REPLY] * has_server
+    aside = [*ignored]
     if not _common(old, new, aside):
-        aside = [axis for axis in _AXES if _is_one_against_another(old, new, axis)]
+        aside += [axis for axis in _AXES if _is_one_against_another(old, new, axis)]
     grouped = [[cell for cell in cells if cell.group] for cells in (old, new)]
     if not _common(grouped[0], grouped[1], aside) and all(
         max(Counter(_key(cell, [*aside, _GROUP]) for cell in cells).values(), default=0) == 1
@@ -55,7 +59,7 @@ def pair_cells(old: Collection[Cell], new: Collection[Cell]) -> Pairing:
     pairs = [Pair(before.get(key), after.get(key)) for key in before.keys() | after.keys()]
     pairs.sort(key=lambda pair: pair.cell.rank)
     across = {}
-    for axis in aside:
+    for axis in (each for each in aside if each not in ignored):
         values = [(getattr(a, axis), getattr(b, axis)) for a, b in pairs if a and b]
         if differing := [each for each in values if each[0] != each[1]]:
             first, second = (dict.fromkeys(map(str, side)) for side in zip(*differing, strict=True))

@@ -11,6 +11,7 @@ from tlscost.analysis.comparison_pairs import Pair
 from tlscost.analysis.comparison_settings import LIBRARY, MACRO, Setting
 from tlscost.analysis.record_costs import record_fits
 from tlscost.analysis.sections import Row, Section, frame_of, rows_of
+from tlscost.cell_filter import group_choice
 from tlscost.cost_model import COMPONENT_OF, PEERS, origin_of
 from tlscost.measurements import Cell
 from tlscost.wording import SHORT_UNITS, counted
@@ -29,6 +30,8 @@ _RECORD_QUANTITIES = {
 }
 _COSTS = ("longest_step", "setup")
 _AXES = ("protocol", "resume", "client_auth", "level", "group", "payload_bytes")
+# A mean spans only cells that agree in these.
+_OF_A_MEAN = ("protocol", "resume", "client_auth", "level", "group_choice")
 
 # For each operation, the functions whose whole cost it is.
 Probes = Mapping[str, Sequence[str]]
@@ -158,7 +161,6 @@ def _cell_row(comparison: Comparison, change: Change, *, is_leader: bool) -> Row
         "function": next(iter(causes), None),
         "old_status": change.old.status,
         "new_status": change.new.status,
-        "reason": change.new.reason or change.old.reason or None,
     }
 
 
@@ -198,23 +200,27 @@ def _parts(change: Change, name: str, parts: Mapping[str, tuple[int, int]]) -> I
 
 
 def _means(comparison: Comparison, name: str, top: int, probes: Probes) -> Section:
-    found: dict[tuple[str, str], list[tuple[int, int]]] = {}
+    found: dict[tuple[tuple[str, ...], str, str], list[tuple[int, int]]] = {}
     for change in comparison.compared:
+        cell = change.pair.cell
+        axes = (*cell.variant, cell.level, group_choice(cell))
         for part, costs in (change.components if name == COMPONENT else change.operations).items():
-            found.setdefault((change.peer, part), []).append(costs)
+            found.setdefault((axes, change.peer, part), []).append(costs)
     has_profiles = all(isinstance(comparison.functions(c), Functions) for c in comparison.moved[:1])
     rows = [
         {
+            **dict(zip(_OF_A_MEAN, axes, strict=True)),
             "peer": peer,
             name: part,
             "cells": len(costs),
             **figures(*(round(mean(side)) for side in zip(*costs, strict=True))),
             "probed_function": None if has_profiles else ", ".join(probes.get(part, ())) or None,
         }
-        for (peer, part), costs in found.items()
+        for (axes, peer, part), costs in found.items()
     ]
+    varying = [axis for axis in _OF_A_MEAN if len({row[axis] for row in rows}) > 1]
     rows = sorted(filter(comparison.is_notable, rows), key=lambda row: -abs(row["change"]))
-    shown = [name, "peer", "cells", *FIGURES, "probed_function"]
+    shown = [name, *varying, "peer", "cells", *FIGURES, "probed_function"]
     return _section(name, f"By {name}: the mean of the cells that have it", rows, shown, top)
 
 

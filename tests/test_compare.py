@@ -1,23 +1,25 @@
 """`tlscost compare`, on real runs and on copies of them with one thing changed."""
 
 import json
+import re
 import shutil
 from dataclasses import replace
 
 import pytest
 
+from in_process import ask
 from support import ECDHE_ECDSA, FIXTURE, HOSTILE, PSK, ids, made_up_results, rows, tlscost
 from tlscost.analysis.comparison import compare
 from tlscost.analysis.comparison_functions import compare_functions
 from tlscost.analysis.comparison_pairs import pair_cells
-from tlscost.analysis.comparison_tables import telling_rows
+from tlscost.analysis.comparison_tables import all_rows, telling_rows
 from tlscost.analysis.comparison_verdict import findings, verdict, warnings
 from tlscost.analysis.dataset import Dataset
 from tlscost.callgrind import Call, Profile, format_profile
 from tlscost.cost_model import PEERS
 from tlscost.errors import InputError
 from tlscost.folder import open_journal
-from tlscost.manifest import read_manifest
+from tlscost.manifest import STAND_IN, read_manifest
 from tlscost.measurements import Cell, Measurement
 from tlscost.suites import catalogue
 
@@ -133,6 +135,82 @@ def test_a_cell_that_lost_its_number_fails_a_budget(tmp_path, status):
     assert ("1 missing" if status == "missing" else "1 now failed") in verdict(result)
     assert not compared(old, new).fails
     assert not compared(new, old, 2).fails
+
+
+def test_a_stand_in_never_meets_a_budget_for_a_real_peer(tmp_path):
+    costs = {("callgrind", "PSK", "normal"): {peer: {"prf": 1000} for peer in PEERS}}
+    real = Dataset.read(made_up_results(tmp_path, costs))
+    build = real.manifest["build"] | {"stand_in": {"peer": "server"}}
+    alone = replace(real, manifest=real.manifest | {"build": build})
+    result = compared(real, alone, 2)
+    assert result.fails
+    assert [(c.peer, c.outcome, c.reason) for c in result.lost] == [("server", "missing", STAND_IN)]
+    assert [change.outcome for change in compared(alone, real, 2).changes] == ["same", "added"]
+    for section in all_rows(compared(alone, alone, 2), 1)[:3]:
+        assert [row["reason"] for row in section.rows] == [None, STAND_IN]
+    with pytest.raises(InputError, match="would guard nothing"):
+        compare(alone, alone, None, lambda _cell: True, ["server"], 2)
+
+
+@pytest.mark.parametrize(
+    ("flag", "present", "absent"),
+    [
+        ("--suites", "PSK", "ECDHE-RSA"),
+        ("--suites", "PSK", "*ECDSA*"),
+        ("--suites", "PSK", "RSA"),
+        ("--protocol", "tls1.2", "tls1.3"),
+        ("--resume", "none", "ticket"),
+        ("--groups", "level", "x25519"),
+    ],
+)
+def test_a_budget_refuses_what_neither_run_measured(tmp_path, flag, present, absent):
+    folder = costing(tmp_path, PSK=1000, RSA=5000)
+    with open_journal(folder, read_manifest(folder)) as journal:
+        _, (cell, engine) = journal.cells.entries
+        journal.cells.append([Measurement(cell, engine, "unsupported", "this build lacks it")])
+    budget = ["compare", folder, folder, "--fail-above", "2%"]
+    assert ask(*budget, flag, present, "--protocol", "all").stdout.startswith("Passed")
+    with pytest.raises(InputError, match=f"neither folder holds .*{re.escape(absent)}"):
+        ask(*budget, flag, f"{present},{absent}")
+
+
+def with_cells(data, *changes, factor=1, **manifest):
+    """Copies of the folder's one cell. The nth costs n times as much."""
+    ((cell, engine), measurement), *_ = data.measurements.items()
+    client = measurement.peers["client"]
+    measurements = {}
+    for times, change in enumerate(changes, 1):
+        spans = [
+            span._replace(samples=[[times * factor * n for n in span.samples[0]]])
+            for span in client.spans
+        ]
+        peers = {"client": replace(client, spans=spans)}
+        copy = replace(measurement, cell=replace(cell, **change), peers=peers)
+        measurements[copy.cell, engine] = copy
+    return replace(data, measurements=measurements, manifest=data.manifest | manifest)
+
+
+def test_a_servers_reply_may_change_its_length(tmp_path):
+    data = Dataset.read(costing(tmp_path, PSK=1000))
+    old, new = ([{"reply_bytes": n}, {"resume": "id", "reply_bytes": n + 1}] for n in (10, 20))
+    result = compared(*(with_cells(data, *each, server="localhost:1") for each in (old, new)))
+    assert (len(result.compared), result.pairing.across) == (2, {})
+    with pytest.raises(InputError, match=r"payload 0, reply 10\).*payload 0, reply 20\)"):
+        compared(with_cells(data, *old), with_cells(data, *new))
+
+
+def test_means_keep_unlike_cells_apart(tmp_path):
+    data = Dataset.read(costing(tmp_path, PSK=1000))
+    changes = [{}, {"level": "high"}, {"resume": "id"}, {"group": "x25519"}]
+    result = compared(with_cells(data, *changes), with_cells(data, *changes, factor=2))
+    sections = {section.name: section for section in telling_rows(result, 10, {})}
+    for name in ("component", "operation"):
+        assert [tuple(row.values())[1:7] for row in sections[name].rows] == [
+            ("none", "normal", "x25519", "client", 1, 4000),
+            ("id", "normal", "level", "client", 1, 3000),
+            ("none", "high", "level", "client", 1, 2000),
+            ("none", "normal", "level", "client", 1, 1000),
+        ]
 
 
 def test_markdown_starts_with_the_verdict_and_keeps_text_as_text(tmp_path):

@@ -67,8 +67,12 @@ def all_suites() -> Selection:
     return _family(catalogue().values())
 
 
+def selector_words(text: str) -> list[str]:
+    return [word for word in re.split(r"[\s,:;]+", join_byte_pairs(text)) if word]
+
+
 def parse_selectors(text: str) -> Selection:
-    words = [word for word in re.split(r"[\s,:;]+", join_byte_pairs(text)) if word]
+    words = selector_words(text)
     if not words:
         raise InputError("--suites is empty. Give ids, names, key exchanges, globs or 'all'.")
     selection = Selection()

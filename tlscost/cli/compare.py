@@ -17,7 +17,7 @@ from tlscost.errors import InputError, LimitError
 from tlscost.measurements import Cell
 from tlscost.profiler.probe_flags import OPERATION_OF
 from tlscost.quantities import parse_percent
-from tlscost.selection import Selection
+from tlscost.selection import Selection, select, selector_words
 from tlscost.suites import catalogue
 from tlscost.wording import printable
 
@@ -54,7 +54,8 @@ def compare(
     """Show what changed between two runs: which cells, operations, functions and settings."""
     budget = None if fail_above is None else parse_percent("--fail-above", fail_above)
     selection = options.chosen_suites(suites, suites_file)
-    axes = reading.chosen_axes(protocols, resumptions, client_auths, groups, key_exchanges)
+    lists = protocols, resumptions, client_auths, groups, key_exchanges
+    axes = reading.chosen_axes(*lists)
     level_names = options.levels_to_read(levels)
 
     def is_chosen(cell: Cell) -> bool:
@@ -67,7 +68,7 @@ def compare(
     peers = (peer.value,) if peer else PEERS
     asked = metric.value if metric else None
     result = comparison.compare(before, after, asked, is_chosen, peers, budget)
-    _check_absent(result, selection, levels, axes)
+    _check_absent(result, selection, suites, levels, reading.chosen_axes(*map(_unless_all, lists)))
     verdict = comparison_verdict.verdict(result)
     warnings = [f"Beware: {warning}." for warning in comparison_verdict.warnings(result)]
     if output_format.is_for_people:
@@ -82,17 +83,46 @@ def compare(
         raise LimitError(f"--fail-above {budget:g}% is not met.{hint * bool(result.lost)}")
 
 
+def _unless_all(texts: list[str] | None) -> list[str] | None:
+    """`all` stands for what the folders hold, and names nothing."""
+    return None if "all" in selector_words(",".join(texts or []).lower()) else texts
+
+
+def _absent_suites(selection: Selection, texts: list[str], cells: set[Cell]) -> list[str]:
+    suites = {cell.suite for cell in cells}
+    named = sorted(selection.named - {suite.id for suite in suites})
+    absent = [catalogue()[suite_id].name for suite_id in named]
+    absent += sorted(selection.key_exchanges - {suite.key_exchange for suite in suites})
+    for word in (word for text in texts for word in selector_words(text)):
+        glob = select(word)
+        if not (glob.named or glob.key_exchanges or any(map(glob.holds, suites))):
+            absent.append(word)
+    return absent
+
+
 def _check_absent(
-    result: Comparison, selection: Selection | None, levels: list[str] | None, axes: CellFilter
+    result: Comparison,
+    selection: Selection | None,
+    suites: list[str] | None,
+    levels: list[str] | None,
+    axes: CellFilter,
 ) -> None:
     """A budget must not seem to guard what neither run measured."""
-    cells = {cell for pair in result.pairing.pairs for cell in pair if cell}
-    named = selection.named - {cell.suite_id for cell in cells} if selection else ()
-    absent = [catalogue()[suite_id].name for suite_id in sorted(named)]
+    has_budget = result.budget_percent is not None
+    cells = {
+        cell
+        for change in result.changes
+        for cell in change.pair
+        if cell and (not has_budget or "ok" in (change.old.status, change.new.status))
+    }
+    absent = _absent_suites(selection, suites or [], cells) if selection else []
     absent += sorted(set(options.named_levels(levels)) - {cell.level for cell in cells})
-    if absent and result.budget_percent is not None:
-        raise InputError(f"neither folder holds {some(absent)}. Run that too, or do not name it.")
-    if absent := absent + axes.absent_from(cells):
+    absent += axes.absent_from(cells)
+    if absent and has_budget:
+        raise InputError(
+            f"neither folder holds a number for {some(absent)}. Run that too, or do not name it."
+        )
+    if absent:
         say(f"Not measured, and so not shown: {some(absent)}.")
 
 
