@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from forked_cli import run_forked
 from tlscost.cost_model import CEST_WEIGHTS, origin_of
 from tlscost.folder import open_journal
 from tlscost.levels import LEVELS, parse_levels
@@ -49,8 +50,13 @@ def ids(suite_ids):
 
 
 def tlscost(*arguments, status=0, **options):
-    command = [*TLSCOST, *map(str, arguments)]
-    result = subprocess.run(command, capture_output=True, text=True, timeout=DEADLINE_S, **options)
+    words = list(map(str, arguments))
+    if options.keys() <= {"cwd", "env"}:
+        result = run_forked(words, DEADLINE_S, **options)
+    else:
+        result = subprocess.run(
+            [*TLSCOST, *words], capture_output=True, text=True, timeout=DEADLINE_S, **options
+        )
     assert "Traceback" not in result.stderr, result.stderr
     assert result.returncode == status, result.stderr
     return result

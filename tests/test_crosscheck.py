@@ -123,7 +123,7 @@ def test_it_warns_of_what_else_differs(tmp_path, change, warning):
     manifest = json.loads((device / "manifest.json").read_text())
     change(manifest)
     (device / "manifest.json").write_text(json.dumps(manifest))
-    result = tlscost("crosscheck", device, "--suites", "PSK", "--format", "json")
+    result = tlscost("crosscheck", REFERENCE, device, "--suites", "PSK", "--format", "json")
     assert result.stderr.count("Beware") == 1
     assert warning in result.stderr
     assert json.loads(result.stdout)

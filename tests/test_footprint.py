@@ -113,6 +113,7 @@ def connect_minimally(full, scenario, peers, folder):
     assert (measurement.status, measurement.reason) == ("ok", "")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("library", "peers", "suite_id", "axes"),
     [
@@ -260,6 +261,7 @@ def test_a_recommendation_calls_only_unlinked_sizes_predicted():
     assert caption(ECDHE_ECDSA, ECDSA_CBC_SHA384) == (True, True, True)
 
 
+@pytest.mark.slow
 def test_a_build_for_size_is_smaller_and_has_its_own_costs(linked, tmp_path):
     selection = ["--suites", PSK, "--levels", "normal", "--no-records"]
     tlscost("run", "--target", "esp32c3", "--opt", "Os", "--out", tmp_path / "small", *selection)

@@ -192,6 +192,7 @@ def test_no_wrap_of_the_counter_is_lost(application, cycles, tmp_path):
         assert rest == 0
 
 
+@pytest.mark.slow
 def test_records_that_a_shared_sha_unit_would_skew_are_withheld(application, build, tmp_path):
     for program, status in ((application, "unsupported"), (build("MBEDTLS_HARDWARE_AES"), "ok")):
         with plugged_in(program) as port:

@@ -91,6 +91,7 @@ def test_our_own_profiles_are_split_as_the_sweep_split_them(sweep, out):
         assert imported[key] == pytest.approx(cost, abs=slack), key
 
 
+@pytest.mark.slow
 def test_a_fresh_callgrind_run(programs, tmp_path, out):
     profile_by_hand(programs, tmp_path, ECDHE_ECDSA, SIMULATION)
     refusal = import_into(out, tmp_path, level="high", status=2)

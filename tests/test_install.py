@@ -30,7 +30,7 @@ def repository(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
+@pytest.mark.parametrize("origin", ["wheel", pytest.param("git", marks=pytest.mark.slow)])
 def test_run_works_from_any_folder(programs, repository, tmp_path, origin):
     home = tmp_path / "my 'home' 100%"
     requirement = f"git+{repository.as_uri()}"
@@ -66,6 +66,7 @@ def test_run_works_from_any_folder(programs, repository, tmp_path, origin):
     assert not list((home / "my keys").rglob("ca-*.key"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("folder_flag", [[], ["--out"]])
 def test_the_sweep_script(programs, tmp_path, folder_flag):
     script = ROOT / "scripts/run_all_ciphersuites.sh"

@@ -90,6 +90,7 @@ def test_a_log_gives_what_a_run_gives(log, expected, tmp_path, save):
     assert rows("table", tmp_path / "out", *records) == rows("table", expected, *records)
 
 
+@pytest.mark.slow
 def test_a_damaged_cell_is_passed_over_and_can_follow(log, expected, tmp_path):
     damaged = log.replace(b"suite_id=156", b"suite_id=157", 1)
     assert "damaged or cut short: 1 answer" in imported(tmp_path, damaged).stderr

@@ -71,6 +71,7 @@ def test_a_client_alone_meets_the_default_server(sweep, tmp_path):
     assert str(tmp_path) not in json.dumps(build)
 
 
+@pytest.mark.slow
 def test_two_libraries_in_one_emulated_program(keys, tmp_path):
     cells = ["--target", "esp32c3", "--suites", ECDHE_ECDSA, "--levels", "low", *QUICK]
     tlscost("run", "--out", tmp_path / "own", "--config", header(tmp_path, SLOW_CLIENT), *cells)

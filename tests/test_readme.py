@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 from support import REFERENCE, ROOT, rows, tlscost
+from tlscost.suites import catalogue
 from tlscost.targets import EMULATED
 from tlscost.wording import brief
 
@@ -40,3 +41,46 @@ def test_the_findings_of_the_crosscheck(target):
     assert line in (ROOT / "docs/crosscheck.md").read_text()
     one_sided = [row for row in table if row["optimize_for"] in ("client", "server")]
     assert {row["level"] for row in one_sided} <= {"low"}
+
+
+def variant_lines():
+    """The table of docs/variants.md, from the reference results."""
+    ways = {
+        "TLS 1.2": ("tls1.2", "none", "no", "secp256r1"),
+        "TLS 1.3": ("tls1.3", "none", "no", "secp256r1"),
+        "DTLS 1.2": ("dtls1.2", "none", "no", "secp256r1"),
+        "TLS 1.2, resumed by id": ("tls1.2", "id", "no", "secp256r1"),
+        "TLS 1.2, resumed by ticket": ("tls1.2", "ticket", "no", "secp256r1"),
+        "TLS 1.3, resumed by ticket": ("tls1.3", "ticket", "no", "secp256r1"),
+        "TLS 1.2, client certificate": ("tls1.2", "none", "yes", "secp256r1"),
+        "TLS 1.2, X25519": ("tls1.2", "none", "no", "x25519"),
+    }
+    flags = ["--view", "variants", "--key-exchanges", "ECDHE-ECDSA", "--levels", "normal"]
+    found = {
+        (target, row["peer"], row["protocol"], row["resume"], row["client_auth"], row["group"]): row
+        for target in ("host", "esp32c3")
+        for row in rows("table", "--target", target, *flags)
+    }
+    for name, way in ways.items():
+        client, server, chip = (
+            found[(*side, *way)]
+            for side in (("host", "client"), ("host", "server"), ("esp32c3", "client"))
+        )
+        cells = [brief(float(row["total"])) for row in (client, server, chip)]
+        cells += [f"{int(client['sent_bytes']) + int(server['sent_bytes']):,}"]
+        cells += [client["round_trips"], f"{int(chip['heap_peak_bytes']):,}"]
+        yield f"| {name} | {' | '.join(cells)} |"
+
+
+def test_the_costs_of_the_variants():
+    assert "\n".join(variant_lines()) in (ROOT / "docs/variants.md").read_text()
+
+
+def test_the_reference_holds_every_suite_of_3_6(programs_3_6):
+    table = rows("table", "--levels", "normal", "--resume", "none", "--client-auth", "no")
+    done = {(r["protocol"], int(r["suite_id"])) for r in table if r["status"] == "ok"}
+    assert done == {
+        (protocol, suite_id)
+        for suite_id in programs_3_6.suite_ids
+        for protocol in (["tls1.3"] if catalogue()[suite_id].is_tls13 else ["tls1.2", "dtls1.2"])
+    }

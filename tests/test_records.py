@@ -102,6 +102,7 @@ def test_records_can_be_added_later_and_repeat_exactly(sweep, tmp_path):
     assert (tmp_path / "records.jsonl").read_text() == stored
 
 
+@pytest.mark.slow
 def test_a_failed_cipher_has_a_reason_and_is_tried_again(programs, tmp_path):
     run = ["run", "--out", tmp_path, "--suites", PSK, "--levels", "low", "--engines", "callgrind"]
     tlscost(*run, "--no-records")

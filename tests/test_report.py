@@ -112,6 +112,7 @@ def test_the_answer_comes_first_and_every_chapter_has_a_chart(browser, full):
     assert str(REFERENCE) not in full.read_text()
 
 
+@pytest.mark.slow
 def test_a_device_s_page_opens_on_the_crosscheck(browser, tmp_path):
     page = tmp_path / "device.html"
     chosen = ["--library", "2.28", "--levels", "normal"]
@@ -214,6 +215,7 @@ def test_a_label_stays_text(browser, tmp_path):
     assert HOSTILE in visible_column(browser, "reason")
 
 
+@pytest.mark.slow
 def test_one_level_with_both_engines(browser, sweep, tmp_path):
     visit(
         browser, report_of(sweep, tmp_path, "--metric", "cpu_ns", "--charts", tmp_path / "charts")

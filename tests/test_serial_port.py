@@ -181,6 +181,7 @@ def test_noise_in_a_command(board, undisturbed, tmp_path):
     assert figures(tmp_path / "out") == undisturbed
 
 
+@pytest.mark.slow
 def test_a_cell_that_always_crashes_fails_alone(board, undisturbed, tmp_path):
     out = tmp_path / "out"
     with board(at(b" run suite=%d " % PSK_CBC, times=3)(trap)) as spoilt:
@@ -206,6 +207,7 @@ def test_an_unplugged_cable_loses_nothing_finished(board, undisturbed, tmp_path)
     assert figures(out) == undisturbed
 
 
+@pytest.mark.slow
 def test_a_board_that_falls_silent_ends_the_run(board, undisturbed, tmp_path):
     lost = []
 
@@ -267,6 +269,7 @@ def reworded(old, new):
     return strike
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("spoil", "status", "message"),
     [

@@ -73,6 +73,7 @@ def watch(pids):
     return descriptors
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM])
 def test_a_stopped_sweep_leaves_no_process_and_resumes_to_the_same_table(sweep, env, out, stop):
     def hear_interrupts():
@@ -209,6 +210,7 @@ def test_other_keys_are_refused_by_run_and_merge(sweep, env, keys, tmp_path, out
     assert not (tmp_path / "merged").exists()
 
 
+@pytest.mark.slow
 def test_shards_merge_into_the_whole(sweep, env, tmp_path, out):
     shards = [tmp_path / f"shard{index}" for index in (1, 2)]
     for index, shard in enumerate(shards, 1):
@@ -222,6 +224,7 @@ def test_shards_merge_into_the_whole(sweep, env, tmp_path, out):
     assert len(list((out / "raw/low").iterdir())) == 20
 
 
+@pytest.mark.slow
 def test_a_folder_takes_more_levels_engines_and_payloads(env, out):
     tlscost("run", "--out", out, *COUNT, "--suites", PSK, env=env)
     tlscost("run", "--out", out, "--levels", "normal", "--suites", PSK, "--bytes", 0, env=env)
@@ -253,6 +256,7 @@ def test_timings_wait_for_another_runs_simulations(env, out):
     assert len(finished_lines(out)) == 2
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_a_bar_with_the_time_left(env, out):
     screen, terminal = os.openpty()
     shown = b""
