@@ -140,6 +140,7 @@ def test_another_payload_is_not_confirmed(programs):
     assert "payload that arrived is not the one" in failure(server)
 
 
+@pytest.mark.slow
 def test_a_payload_that_never_comes_does_not_hang(programs):
     messages = [failure(outcome) for outcome in connect(programs, [PSK, 5], [PSK, 4])]
     assert any("timed out" in message for message in messages)

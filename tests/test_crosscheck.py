@@ -77,6 +77,7 @@ def test_cells_that_one_side_lacks_are_left_out(tmp_path):
     assert "share no cell" in tlscost("crosscheck", *apart, status=2).stderr
 
 
+@pytest.mark.slow
 def test_the_leaves_are_those_in_which_tree_differs():
     def trees(folder):
         leaves = {}

@@ -86,6 +86,7 @@ def test_each_peer_holds_its_own_modules_alone(linked, firmware):
     assert list(api.load(linked).footprints["flash_bytes"]) == list(flash.values())
 
 
+@pytest.mark.slow
 def test_a_predicted_size_is_near_its_real_link(linked, firmware):
     by_suite = {int(row["suite_id"]): row for row in rows("recommend", linked)}
     assert by_suite[ECDHE_ECDSA]["flash_origin"] == "measured"
@@ -178,6 +179,7 @@ def test_a_minimal_configuration_serves_own_chains(own_keys, tmp_path, suite_id,
     connect_minimally(firmware_of(library="3.6"), scenario, PEERS, tmp_path)
 
 
+@pytest.mark.slow
 def test_each_variant_has_a_size_of_its_own(keys, tmp_path):
     selection = ["--suites", PSK, "--levels", "normal", "--no-records"]
     run = ["run", "--target", "esp32c3", "--out", tmp_path, *selection]

@@ -27,6 +27,7 @@ def measures_every_key_exchange(library, out):
     return frame
 
 
+@pytest.mark.slow
 def test_mbedtls_3_6(keys, tmp_path):
     frame = measures_every_key_exchange("3.6", tmp_path)
     assert frame["library"].str.startswith("3.6.").all()

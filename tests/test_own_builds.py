@@ -41,6 +41,7 @@ def by_peer(folder, suite_id, **labels):
     return {row["peer"]: row for row in chosen}
 
 
+@pytest.mark.slow
 def test_a_client_alone_meets_the_default_server(sweep, tmp_path):
     out, cells = tmp_path / "out", ["--suites", ids([ECDHE_ECDSA, PSK]), "--levels", "low"]
     cells += ["--groups", "secp192k1,x25519"]

@@ -169,6 +169,7 @@ def test_the_level_buttons_switch_charts_and_trees(browser, full):
     assert "1. ECDHE-RSA" in find(browser, ".tree[data-level=high]")[0].text
 
 
+@pytest.mark.slow
 def test_variants_stand_side_by_side_and_charts_keep_to_one(browser, tmp_path):
     def charts(anchor):
         return " ".join(c.text for c in find(browser, f"#{anchor} svg") if c.is_displayed())

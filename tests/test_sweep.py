@@ -101,6 +101,7 @@ def test_a_stopped_sweep_leaves_no_process_and_resumes_to_the_same_table(sweep, 
     assert not list((Path(env["XDG_CACHE_HOME"]) / "tlscost/work").iterdir())
 
 
+@pytest.mark.slow
 def test_a_crashed_cell_is_recorded_and_the_rest_go_on(env, out):
     suites = [*COUNT, "--suites", ids([PSK, RSA, 170, 158]), "--exact", "--jobs", 1]
     with started([*TLSCOST, "run", "--out", out, *suites], env=env) as run:
@@ -282,7 +283,7 @@ def test_a_terminal_gets_a_bar_with_the_time_left(env, out):
         (["--time-budget", "nan"], "--time-budget"),
         (["--suites-file", "absent.txt"], "cannot read absent.txt"),
         (["--library", "2.82"], "there is no library at 2.82"),
-        (["--suites", "*ARIA*"], "has none of those suites"),
+        pytest.param(["--suites", "*ARIA*"], "has none of those suites", marks=pytest.mark.slow),
     ],
 )
 def test_bad_arguments_are_refused_before_anything_is_written(env, out, arguments, cause):

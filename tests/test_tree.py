@@ -115,6 +115,7 @@ def test_svg_without_graphviz_names_the_fix(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_the_script_saves_every_format(tmp_path):
     env = {**os.environ, "PATH": f"{sysconfig.get_path('scripts')}:{os.environ['PATH']}"}
     command = [ROOT / "scripts/decision_trees.sh", FIXTURE, "my trees", "--optimize-for", "client"]
