@@ -67,6 +67,7 @@ def cells_of(
     payload_bytes: int,
     axes: Axes = Axes(),
 ) -> list[Cell]:
+    kinds = {protocol: {suite.agreement for suite in each} for protocol, each in suites.items()}
     cells = {
         Cell(
             target=target,
@@ -82,7 +83,7 @@ def cells_of(
         )
         for protocol, each in suites.items()
         for level, suite in product(levels, each)
-        for group in _groups(suite, level, axes.groups, {other.agreement for other in each})
+        for group in _groups(suite, level, axes.groups, kinds[protocol])
         for resume, client_auth in product(axes.resumptions, axes.client_auths)
     }
     return sorted(cells, key=lambda cell: cell.rank)

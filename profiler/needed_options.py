@@ -6,6 +6,7 @@ from dataclasses import replace
 from tlscost.link_settings import LinkSettings
 from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.device.cores import CORES
+from tlscost.profiler.device.key_modules import curve_module
 
 
 def with_needed_options(
@@ -15,13 +16,9 @@ def with_needed_options(
     if request.config is not None:
         return request
     left_out = CORES[target].toolchain.left_out if target in CORES else ()
-    needed = [macro for macro in map(_macro_of, groups) if macro in left_out]
+    curves = (f"MBEDTLS_{curve_module(group)}" for group in groups)
+    needed = [macro for macro in curves if macro in left_out]
     needed += ["MBEDTLS_ECP_RESTARTABLE"] * bool(link.restart_operations)
     set_by_user = {*dict(request.defines), *request.undefines}
     added = ((macro, "") for macro in sorted(needed) if macro not in set_by_user)
     return replace(request, defines=(*request.defines, *added))
-
-
-def _macro_of(group: str) -> str:
-    name = group.upper().replace("BRAINPOOLP", "BP").replace("X", "CURVE")
-    return f"MBEDTLS_ECP_DP_{name}_ENABLED"
