@@ -17,6 +17,9 @@ CORTEX_PACKAGES := gcc-arm-none-eabi picolibc-arm-none-eabi qemu-system-arm
 TEST_PACKAGES := chromium chromium-driver git mosquitto $(ESP32_PACKAGES) $(CORTEX_PACKAGES)
 LINT_PACKAGES := clang-format clang-tidy libclang-rt-dev shellcheck $(ESP32_PACKAGES) $(CORTEX_PACKAGES)
 
+# The tests start the program a thousand times, which must not compile its modules each time.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run esp32 test test-slow lint bench bench-answers accuracy setup run-packages dev-setup clean
 
 run: setup

@@ -7,7 +7,8 @@ from tlscost.manifest import Manifest, is_imported, optimisation_of
 _PREFIX = "MBEDTLS_"
 _MOST_OPTIONS_SHOWN = 8
 _DEBUG = "MBEDTLS_DEBUG_C"
-_NO_OPTIONS = ("MBEDTLS_ARCH_IS_", "MBEDTLS_VERSION_")
+# The last names tlscost's own header, in the reference results of 2.28.
+_NO_OPTIONS = ("MBEDTLS_ARCH_IS_", "MBEDTLS_VERSION_", "MBEDTLS_USER_CONFIG_FILE")
 # One build may spell out what another leaves to the library.
 _DEFAULTS = {
     "MBEDTLS_SSL_IN_CONTENT_LEN": "16384",

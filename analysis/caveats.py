@@ -37,13 +37,13 @@ def near_misses(best: Connection, pool: Pool, requirements: list[Requirement]) -
     """A limit may be the real reason for the choice, and may be missed by little."""
     found = []
     for limit in requirements:
-        if limit.size_of is not None:
+        if limit.demand_of is not None:
             barred = cheapest_without(limit, requirements, pool.connections)
             if barred.cost < best.cost:
                 found.append(
                     f"{limit.name} decides it: {barred.name} would save "
                     f"{100 * (1 - barred.cost / best.cost):.3g}%, but needs "
-                    f"{limit.size_of(barred):,} bytes"
+                    f"{limit.demand_of(barred)}"
                 )
     return found
 

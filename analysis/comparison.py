@@ -4,67 +4,29 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from tlscost.analysis.comparison_changes import LOST, Change, find_changes
+from tlscost.analysis.comparison_budget import Tally
+from tlscost.analysis.comparison_changes import Change, find_changes
 from tlscost.analysis.comparison_functions import Functions, compare_functions
+from tlscost.analysis.comparison_metric import common_metric
 from tlscost.analysis.comparison_pairs import Pair, Pairing, pair_cells
 from tlscost.analysis.comparison_settings import Setting, differing_settings
 from tlscost.analysis.dataset import Dataset
-from tlscost.analysis.sections import Row
-from tlscost.cost_model import METRICS, USUAL_METRIC
 from tlscost.errors import InputError
 from tlscost.folder import raw_profile_path
 from tlscost.manifest import STAND_IN, stand_in_of
 from tlscost.measurements import Cell, Measurement
 from tlscost.targets import HOST
 
-# Code that merely lies elsewhere in memory moves a small cost by about this much.
-_NOTABLE_PERCENT = 0.5
-
 
 @dataclass(frozen=True)
-class Comparison:
+class Comparison(Tally[Change]):
+    SUBJECT = "handshake cost"  # once for each peer
     old: Dataset
     new: Dataset
     metric: str
     engines: tuple[str, str]
     pairing: Pairing
-    changes: list[Change]
-    budget_percent: float | None
     _functions: dict[tuple[Pair, str], Functions | str] = field(default_factory=dict, init=False)
-
-    @cached_property
-    def compared(self) -> list[Change]:
-        return [change for change in self.changes if change.is_compared]
-
-    @cached_property
-    def lost(self) -> list[Change]:
-        """What had a number, and now has none."""
-        return [change for change in self.changes if change.outcome in LOST]
-
-    @property
-    def notable_percent(self) -> float:
-        """A reader is spared smaller changes."""
-        budget = _NOTABLE_PERCENT if self.budget_percent is None else self.budget_percent
-        return min(budget, _NOTABLE_PERCENT)
-
-    def is_notable(self, row: Row) -> bool:
-        percent = row["change_percent"]
-        return bool(row["change"]) and (percent is None or abs(percent) >= self.notable_percent)
-
-    @cached_property
-    def moved(self) -> list[Change]:
-        """The dearer ones, worst first, and then the cheaper ones, best first."""
-        moved = [change for change in self.compared if self.is_notable(change.figures)]
-        return sorted(moved, key=lambda each: (each.figures["change"] < 0, -abs(each.percent)))
-
-    @property
-    def over_budget(self) -> list[Change]:
-        budget = self.budget_percent
-        return [] if budget is None else [each for each in self.compared if each.exceeds(budget)]
-
-    @property
-    def fails(self) -> bool:
-        return self.budget_percent is not None and bool(self.lost or self.over_budget)
 
     @cached_property
     def settings(self) -> list[Setting]:
@@ -105,12 +67,7 @@ def compare(
     peers: Collection[str],
     budget_percent: float | None,
 ) -> Comparison:
-    if old.target != new.target:
-        raise InputError(
-            f"the targets differ: {old.folder} is of the {old.target}, and {new.folder} of the "
-            f"{new.target}. Run both with one --target; `tlscost crosscheck` is for two."
-        )
-    metric, engines = _common_metric(old, new, asked_metric)
+    metric, engines = common_metric(old, new, asked_metric)
     before, after = (
         _chosen(data, engine, is_chosen) for data, engine in zip((old, new), engines, strict=True)
     )
@@ -134,27 +91,7 @@ def compare(
             f"in both folders the {peer} is {STAND_IN}, so a budget for it would guard nothing "
             "of yours. Choose the other --peer."
         )
-    return Comparison(old, new, metric, engines, pairing, changes, budget_percent)
-
-
-def _common_metric(old: Dataset, new: Dataset, asked: str | None) -> tuple[str, tuple[str, str]]:
-    """And each folder's engine for it: the same one, if they share one."""
-    present = [{engine for _, engine in data.measurements} for data in (old, new)]
-    for metric in [asked] if asked else dict.fromkeys(USUAL_METRIC.values()):
-        # Not every machine gives PAPI a counter of instructions.
-        usable = [each for each in METRICS[metric] if asked or USUAL_METRIC[each] == metric]
-        before, after = ([engine for engine in usable if engine in each] for each in present)
-        if shared := [engine for engine in before if engine in after]:
-            return metric, (shared[0], shared[0])
-        if before and after:
-            return metric, (before[0], after[0])
-        if asked:
-            raise (new if before else old).lacks(metric)
-    first, second = (" and ".join(sorted(each)) for each in present)
-    raise InputError(
-        f"the folders share no metric: {old.folder} was counted by {first}, and {new.folder} by "
-        f"{second}. Run both with the same --engines, or both on a board."
-    )
+    return Comparison(changes, budget_percent, old, new, metric, engines, pairing)
 
 
 def _chosen(

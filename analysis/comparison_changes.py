@@ -5,75 +5,26 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from tlscost.analysis.comparison_budget import MISSING, Move, Reading
 from tlscost.analysis.comparison_pairs import Pair, Pairing
 from tlscost.analysis.costs import derive
 from tlscost.analysis.dataset import Dataset
-from tlscost.analysis.sections import Row, percent
+from tlscost.analysis.sections import Row
 from tlscost.cost_model import COMPONENT_OF, METRICS, SETUP
 from tlscost.footprints import FootprintKey
 from tlscost.manifest import STAND_IN, stand_in_of
 from tlscost.measurements import Cell, Measurement
 
-DEARER, CHEAPER, SAME = "dearer", "cheaper", "same"
-BROKEN, MISSING = LOST = ("broken", "missing")
-FIXED, ADDED, UNMEASURED = "fixed", "added", "unmeasured"
-
 CELL_LABELS = [
     *("protocol", "resume", "client_auth", "suite_id", "suite", "key_exchange", "level", "group"),
     *("payload_bytes", "peer"),
 ]
-FIGURES = ["old", "new", "change", "change_percent"]
 
 
 @dataclass(frozen=True)
-class Reading:
-    """One peer of one cell, in one folder."""
-
-    status: str
-    reason: str = ""
-    operations: Mapping[str, int] | None = None
-    resources: Mapping[str, int] | None = None
-    remark: str = ""  # on its numbers, whereas `reason` says why it has none
-
-    @property
-    def total(self) -> int | None:
-        return None if self.operations is None else sum(self.operations.values())
-
-
-@dataclass(frozen=True)
-class Change:
+class Change(Move):
     pair: Pair
     peer: str
-    old: Reading
-    new: Reading
-
-    @cached_property
-    def figures(self) -> Row:
-        return figures(self.old.total, self.new.total)
-
-    @property
-    def is_compared(self) -> bool:
-        return self.figures["change"] is not None
-
-    @property
-    def percent(self) -> float:
-        return float(self.figures["change_percent"] or 0)
-
-    def exceeds(self, budget_percent: float) -> bool:
-        return self.is_compared and 100 * self.figures["change"] > (
-            budget_percent * self.figures["old"]
-        )
-
-    @property
-    def outcome(self) -> str:
-        if self.is_compared:
-            change = self.figures["change"]
-            return DEARER if change > 0 else CHEAPER if change else SAME
-        if self.old.status == "ok":
-            return MISSING if self.new.status == MISSING else BROKEN
-        if self.new.status == "ok":
-            return ADDED if self.old.status == MISSING else FIXED
-        return UNMEASURED
 
     @cached_property
     def operations(self) -> dict[str, tuple[int, int]]:
@@ -91,20 +42,10 @@ class Change:
             sums[COMPONENT_OF[operation]] = before[0] + old, before[1] + new
         return sums
 
-    @property
-    def resources(self) -> dict[str, tuple[int, int]]:
-        old, new = self.old.resources or {}, self.new.resources or {}
-        return {name: (old[name], new[name]) for name in old if name in new}
-
     def causes(self, costs: Mapping[str, tuple[int, int]]) -> list[str]:
         """Those parts that moved the way the total did, the furthest first."""
         moves = {name: (new - old) * self.figures["change"] for name, (old, new) in costs.items()}
         return sorted((name for name in moves if moves[name] > 0), key=lambda name: -moves[name])
-
-    @property
-    def reason(self) -> str:
-        earlier = f"in OLD, {self.old.remark}" * bool(self.old.remark and self.is_compared)
-        return self.new.reason or self.old.reason or self.new.remark or earlier
 
     @cached_property
     def labels(self) -> Row:
@@ -114,12 +55,6 @@ class Change:
             "payload_bytes": cell.payload_bytes,
             "reason": self.reason or None,
         }
-
-
-def figures(old: float | None, new: float | None) -> Row:
-    if old is None or new is None:
-        return {"old": old, "new": new, "change": None, "change_percent": None}
-    return {"old": old, "new": new, "change": new - old, "change_percent": percent(new - old, old)}
 
 
 def find_changes(
@@ -138,10 +73,10 @@ def find_changes(
         present = {peer for each in (before, after) if each for peer in each.peers} or peers
         changes += [
             Change(
-                pair,
-                peer,
                 _read(before, peer, metric, *folders),
                 _read(after, peer, metric, *folders[::-1]),
+                pair,
+                peer,
             )
             for peer in peers
             if peer in present
@@ -172,6 +107,8 @@ def _read(
     # An import has none of these, and may not tell its steps apart.
     if raw.resources:
         resources = {**vars(raw.resources), "longest_step": max(steps.values(), default=0)}
+    if raw.smallest_heap_bytes is not None:
+        resources["smallest_heap_bytes"] = raw.smallest_heap_bytes
     if SETUP in costs.outside:
         resources[SETUP] = costs.outside[SETUP]
     linked = data.footprints.get(FootprintKey.of(measurement.cell, peer))

@@ -2,18 +2,19 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import NamedTuple
 
 from tlscost.analysis.build_differences import differing_macros, macros_of, words_of
 from tlscost.link_settings import LinkSettings
+from tlscost.load_case import LoadCase
 from tlscost.manifest import Manifest, is_imported
 
 # A macro is `chosen` if a user's flag named it, `tuning` if it is known to move a handshake's
 # cost or memory, and otherwise just a `macro`.
-CHOSEN, CELL, LINK, LIBRARY, BUILD, TUNING, RUN, MACRO = KINDS = (
-    *("chosen", "cell", "link", "library"),
+CHOSEN, CELL, LOAD, LINK, LIBRARY, BUILD, TUNING, RUN, MACRO = KINDS = (
+    *("chosen", "cell", "load", "link", "library"),
     *("build", "tuning", "run", "macro"),
 )
 KEYS, SEED = "keys", "seed"
@@ -33,6 +34,8 @@ _TOLD_BY_MACROS = (
 _NO_PLAIN_SETTINGS = (*_TOLD_BY_MACROS, "flags", "stand_in", "chip_heap_bytes")
 _HASH = re.compile(r"[0-9a-f]{64}")
 _LONGEST_VALUE = 80
+_MOST_NAMED = 3
+_CLOCKED = ("cpu_ns", "cycles")
 
 
 class Setting(NamedTuple):
@@ -51,6 +54,8 @@ def differing_settings(
 ) -> list[Setting]:
     """`across` are the axes that pairing set aside, and `levels` those of the pairs."""
     found = [Setting(CELL, axis, *values) for axis, values in across.items()]
+    before_load, after_load = (LoadCase.of(each).words or "none" for each in (old, new))
+    found += [Setting(LOAD, "load", before_load, after_load)] * (before_load != after_load)
     found += _differences(LINK, "", *(asdict(LinkSettings.of(each)) for each in (old, new)))
     if old["library"].get("version") != new["library"].get("version"):
         found += _differences(
@@ -70,6 +75,51 @@ def differing_settings(
         found.append(Setting(RUN, "engine", *engines))
     found += _differences(RUN, "server", old.get("server"), new.get("server"))
     return sorted(found, key=lambda each: KINDS.index(each.kind))
+
+
+def setting_sentences(settings: Sequence[Setting]) -> list[str]:
+    """What a user changed."""
+    lines = []
+    kinds = {each.kind for each in settings}
+    # Within one release, any macro that differs is a user's doing.
+    of_a_file = () if kinds & {CHOSEN, LIBRARY} else (TUNING, MACRO)
+    for wanted, opening in (
+        ((CHOSEN,), "Set by a flag"),
+        (of_a_file, "Options that differ"),
+        ((LOAD,), "These runs bore different loads"),
+        ((LINK,), "Link settings"),
+        ((CELL,), "These cells are not alike, and are paired across"),
+    ):
+        named = [
+            f"{each.setting} ({each.old_value} to {each.new_value})"
+            for each in settings
+            if each.kind in wanted
+        ]
+        more = f" and {len(named) - _MOST_NAMED} more" * (len(named) > _MOST_NAMED)
+        lines += [f"{opening}: {', '.join(named[:_MOST_NAMED])}{more}."] * bool(named)
+    return lines
+
+
+def setting_warnings(settings: Sequence[Setting], metric: str, engines: Sequence[str]) -> list[str]:
+    found = []
+    names = [each.setting for each in settings]
+    if any(name == SEED or name.startswith(f"{KEYS} ") for name in names):
+        found.append(
+            "the keys or seeds differ, which by itself moves a public-key operation; "
+            "give both runs the same --credentials and --seed"
+        )
+    if LOAD in names:
+        found.append("the loads differ, and their cost is in the counts")
+    if metric in _CLOCKED and "papi" in engines:
+        found.append(
+            f"{metric} drifts with the machine and its load, often by more than a "
+            "budget; a run with --engines callgrind gives cest, which repeats"
+        )
+    return found
+
+
+def source_sentences(old: str, new: str) -> list[str]:
+    return [f"Both: {old}"] if old == new else [f"OLD: {old}", f"NEW: {new}"]
 
 
 def _of_builds(*manifests: Manifest) -> Iterator[Setting]:

@@ -1,19 +1,13 @@
 """A comparison in a few sentences."""
 
-from collections import Counter
-
 from tlscost.analysis.comparison import Comparison
-from tlscost.analysis.comparison_changes import BROKEN, CHEAPER, DEARER, MISSING, SAME, Change
+from tlscost.analysis.comparison_budget import CHEAPER, DEARER
+from tlscost.analysis.comparison_changes import Change
 from tlscost.analysis.comparison_functions import MOST_OF_A_CHANGE
 from tlscost.analysis.comparison_settings import (
-    CELL,
-    CHOSEN,
-    KEYS,
-    LIBRARY,
-    LINK,
-    MACRO,
-    SEED,
-    TUNING,
+    setting_sentences,
+    setting_warnings,
+    source_sentences,
 )
 from tlscost.analysis.comparison_tables import Probes, cell_words
 from tlscost.cost_model import OTHER
@@ -22,33 +16,6 @@ from tlscost.wording import SHORT_UNITS, brief, counted
 
 _MOST_NAMED = 3
 _NOTABLE_SHARE = 0.05
-_CLOCKED = ("cpu_ns", "cycles")
-
-
-def verdict(comparison: Comparison) -> str:
-    """It counts a handshake once for each peer."""
-    budget_percent = comparison.budget_percent
-    outcomes = Counter(change.outcome for change in comparison.changes)
-    compared = counted(len(comparison.compared), "handshake cost")
-    losses = [
-        f"{outcomes[outcome]:,} {words}"
-        for outcome, words in ((BROKEN, "now failed or unsupported"), (MISSING, "missing from NEW"))
-        if outcomes[outcome]
-    ]
-    lost = f" Measured in OLD, but {' and '.join(losses)}." * bool(losses)
-    if not comparison.compared:
-        failed = "Failed: nothing" if budget_percent is not None else "Nothing"
-        return f"{failed} is left to compare.{lost}"
-    if budget_percent is None:
-        moved = Counter(change.outcome for change in comparison.moved)
-        slight = f"within {comparison.notable_percent:g}%"
-        moved[slight] = outcomes[DEARER] + outcomes[CHEAPER] - moved.total()
-        moved["unchanged"] = outcomes[SAME]
-        counts = [f"{count:,} {words}" for words, count in moved.items() if count]
-        return f"Of {compared}: {', '.join(counts)}.{lost}"
-    over = len(comparison.over_budget)
-    rose = f"{over or 'none'} of {compared} rose by more than {budget_percent:g}%"
-    return f"{'Failed' if comparison.fails else 'Passed'}: {rose}.{lost}"
 
 
 def findings(comparison: Comparison, probes: Probes) -> list[str]:
@@ -58,23 +25,7 @@ def findings(comparison: Comparison, probes: Probes) -> list[str]:
         for outcome in (DEARER, CHEAPER)
         for change in [each for each in comparison.moved if each.outcome == outcome][:1]
     ]
-    kinds = {each.kind for each in comparison.settings}
-    # Within one release, any macro that differs is a user's doing.
-    of_a_file = () if kinds & {CHOSEN, LIBRARY} else (TUNING, MACRO)
-    for wanted, opening in (
-        ((CHOSEN,), "Set by a flag"),
-        (of_a_file, "Options that differ"),
-        ((LINK,), "Link settings"),
-        ((CELL,), "These cells are not alike, and are paired across"),
-    ):
-        named = [
-            f"{each.setting} ({each.old_value} to {each.new_value})"
-            for each in comparison.settings
-            if each.kind in wanted
-        ]
-        more = f" and {len(named) - _MOST_NAMED} more" * (len(named) > _MOST_NAMED)
-        lines += [f"{opening}: {', '.join(named[:_MOST_NAMED])}{more}."] * bool(named)
-    return lines
+    return [*lines, *setting_sentences(comparison.settings)]
 
 
 def _finding(comparison: Comparison, change: Change, probes: Probes) -> str:
@@ -108,18 +59,7 @@ def _finding(comparison: Comparison, change: Change, probes: Probes) -> str:
 
 
 def warnings(comparison: Comparison) -> list[str]:
-    found = []
-    names = [each.setting for each in comparison.settings]
-    if any(name == SEED or name.startswith(f"{KEYS} ") for name in names):
-        found.append(
-            "the keys or seeds differ, which by itself moves a public-key operation; "
-            "give both runs the same --credentials and --seed"
-        )
-    if comparison.metric in _CLOCKED and "papi" in comparison.engines:
-        found.append(
-            f"{comparison.metric} drifts with the machine and its load, often by more than a "
-            "budget; a run with --engines callgrind gives cest, which repeats"
-        )
+    found = setting_warnings(comparison.settings, comparison.metric, comparison.engines)
     if is_imported(comparison.old.manifest) or is_imported(comparison.new.manifest):
         found.append("imported results do not tell their build, so its settings are not compared")
     if any("server" in data.manifest for data in (comparison.old, comparison.new)):
@@ -132,5 +72,5 @@ def warnings(comparison: Comparison) -> list[str]:
 
 def sources(comparison: Comparison) -> list[str]:
     old, new = (data.provenance(comparison.metric) for data in (comparison.old, comparison.new))
-    lines = [f"Both: {old}"] if old == new else [f"OLD: {old}", f"NEW: {new}"]
-    return [f"Costs are in {SHORT_UNITS[comparison.metric]}, for each peer of each cell.", *lines]
+    unit = f"Costs are in {SHORT_UNITS[comparison.metric]}, for each peer of each cell."
+    return [unit, *source_sentences(old, new)]

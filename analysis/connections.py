@@ -1,14 +1,17 @@
 """Whole connections: a measured handshake, plus the predicted cost of the data."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tlscost.analysis.axes import is_weaker, name_of, skips_key_agreement
 from tlscost.analysis.dataset import Dataset
 from tlscost.analysis.footprint import Flash, flash_of, no_footprints
+from tlscost.analysis.prediction.cpu_time import CpuTime
+from tlscost.analysis.prediction.sessions import Session, cell_sessions
 from tlscost.analysis.record_costs import Curves, RecordCurve, curves_by_protocol
 from tlscost.analysis.sections import Row
-from tlscost.cost_model import BOTH, COMPONENTS, DEFAULT_PAYLOAD_BYTES, PEERS, SEND
+from tlscost.cost_model import BOTH, COMPONENTS, DEFAULT_PAYLOAD_BYTES, PEERS, SEND, SETUP
+from tlscost.deployment import Payload
 from tlscost.errors import InputError
 from tlscost.folder import Footprints
 from tlscost.levels import OWN
@@ -18,7 +21,7 @@ from tlscost.suites import Suite, catalogue
 from tlscost.variants import DTLS12, PROTOCOL_NAMES, TLS12, Variant
 from tlscost.wording import counted
 
-DATA = "data"
+DATA, NETWORK = "data", "network"
 
 CipherKey = tuple[str, str]  # a protocol and a cipher
 
@@ -35,6 +38,7 @@ class Connection:
     wire_bytes: int | None  # both directions
     flash: Flash | None
     encrypt_then_mac: bool | None  # as the data's cost assumes it
+    session: Session | None = None  # on a device, whose typical milliseconds are then the parts
 
     @property
     def suite(self) -> Suite:
@@ -73,9 +77,14 @@ class Connection:
 @dataclass(frozen=True)
 class Pool:
     connections: list[Connection]  # cheapest first
-    payload_bytes: int
+    payload: Payload
     unranked_ciphers: dict[CipherKey, int]  # the data's cost with sound ciphers that no cell uses
     remarks: list[str]
+    cpu: CpuTime | None = None  # with a device
+
+    @property
+    def payload_bytes(self) -> int:
+        return self.payload.request_bytes
 
 
 def competing(data: Dataset, needs: Needs) -> Dataset:
@@ -140,6 +149,14 @@ def cost_connections(data: Dataset, metric: str, needs: Needs) -> Pool:
         if unsized := len(connections) - len(sized):
             remarks.append(f"Left out, for want of a footprint: {counted(unsized, 'cell')}.")
         connections = sized
+    reply_bytes = payload_bytes if needs.reply_bytes is None else needs.reply_bytes
+    payload = Payload(payload_bytes, reply_bytes, needs.record_bytes)
+    if needs.device:
+        cpu = CpuTime(needs.device, data)
+        timed = _timed(connections, cpu, needs, payload)
+        if untimed := len(connections) - len(timed):
+            remarks.append(f"Left out, for want of a peer or records: {counted(untimed, 'cell')}.")
+        return Pool(sorted(timed, key=lambda each: each.cost), payload, {}, remarks, cpu)
     sound = {suite.cipher for suite in catalogue().values() if not suite.is_weak}
     used = _cipher_keys(data.whole.cells)
     unranked = {
@@ -148,7 +165,31 @@ def cost_connections(data: Dataset, metric: str, needs: Needs) -> Pool:
         for cipher, both_ways in by_cipher.items()
         if cipher in sound and (protocol, cipher) not in used
     }
-    return Pool(sorted(connections, key=lambda each: each.cost), payload_bytes, unranked, remarks)
+    return Pool(sorted(connections, key=lambda each: each.cost), payload, unranked, remarks)
+
+
+def _timed(
+    connections: list[Connection], cpu: CpuTime, needs: Needs, payload: Payload
+) -> list[Connection]:
+    sessions = cell_sessions(cpu, needs.link, payload, sides_of(needs))
+    timed = []
+    for each in connections:
+        if session := sessions.get(each.cell):
+            seconds = {
+                **session.components_s,
+                SETUP: session.setup_s,
+                DATA: session.records_s,
+                NETWORK: session.network_s,
+            }
+            parts = {name: 1000 * value.typical for name, value in seconds.items()}
+            wire_bytes = session.until_reply.carried_bytes
+            timed.append(replace(each, parts=parts, wire_bytes=wire_bytes, session=session))
+    if not timed:
+        raise InputError(
+            f"no cell of {cpu.data.folder} has both peers' traffic and its cipher's records, "
+            "which a time needs. Repeat `tlscost run`, without --no-records."
+        )
+    return timed
 
 
 def _cipher_keys(cells: Collection[Cell]) -> set[CipherKey]:

@@ -8,11 +8,12 @@ from typing import Any
 
 import pandas as pd
 
+from tlscost.analysis import provenance
 from tlscost.analysis.axes import HANDSHAKE
 from tlscost.analysis.sections import Row, Section, rows_of
 from tlscost.analysis.views import PeerMetric, build_view, derive_peers
 from tlscost.cell_filter import ANY_CELL, CellFilter
-from tlscost.cost_model import BOARD, METRICS, PEERS, QEMU, USUAL_METRIC
+from tlscost.cost_model import BOARD, METRICS, PEERS, USUAL_METRIC
 from tlscost.errors import InputError
 from tlscost.folder import (
     Footprints,
@@ -23,16 +24,13 @@ from tlscost.folder import (
     read_records,
 )
 from tlscost.levels import LEVEL_NAMES, OWN
-from tlscost.link_settings import LinkSettings
 from tlscost.manifest import (
     STAND_IN,
-    VOUCHED_FOR,
     Manifest,
-    configuration_of,
     is_from_port,
     is_imported,
-    optimisation_of,
     read_manifest,
+    stand_in_chains,
     stand_in_of,
     target_of,
 )
@@ -40,9 +38,8 @@ from tlscost.measurements import Cell
 from tlscost.reference import is_reference
 from tlscost.selection import Selection
 from tlscost.suites import TLS13_KEY_EXCHANGES, catalogue
-from tlscost.targets import HOST, shares_sha_unit
+from tlscost.targets import HOST
 from tlscost.variants import TLS13
-from tlscost.wording import board_text
 
 
 @dataclass(frozen=True)
@@ -87,24 +84,15 @@ class Dataset:
         """The one that `run --connect` spoke to, or nothing."""
         return str(self.manifest.get("server") or "")
 
-    @property
-    def stand_in_chains(self) -> list[str]:
-        """The peers whose chain at level `own` has new keys."""
-        server = self.manifest.get("certificates")
-        client = server.get("client") if isinstance(server, dict) else None
-        return [
-            peer
-            for peer, chain in (("server", server), ("client", client))
-            if isinstance(chain, dict) and chain.get("stand_in") is True
-        ]
-
     def remark(self, cell: Cell, peer: str, stored: str) -> str:
         """The `reason` of a row with numbers: what stood in, and then what the run stored."""
         remarks = [STAND_IN] * (peer == stand_in_of(self.manifest))
         if cell.level == OWN:
             is_shown = {"server": cell.suite.has_certificate, "client": cell.client_auth == "yes"}
             remarks += [
-                f"the {p}'s chain is a stand-in" for p in self.stand_in_chains if is_shown[p]
+                f"the {p}'s chain is a stand-in"
+                for p in stand_in_chains(self.manifest)
+                if is_shown[p]
             ]
         return "; ".join(filter(None, [*remarks, stored]))
 
@@ -197,10 +185,9 @@ class Dataset:
     def no_such_cell(self, axes: CellFilter) -> InputError:
         absent = axes.absent_from(self.whole.cells)
         if not absent:
-            flags = ", ".join(["--suites", "--levels", *axes.by_flag])
-            return InputError(
-                f"{self.folder} holds no such cell. Widen {flags} and --peer, or run them."
-            )
+            peer = ["--peer"] * any(len(m.peers) == 1 for m in self.whole.measurements.values())
+            flags = ", ".join(["--suites", "--levels", *axes.by_flag, *peer])
+            return InputError(f"{self.folder} holds no such cell. Widen {flags}, or run them.")
         return InputError(
             f"{self.folder} holds no such cell: none has {' or '.join(absent)}. "
             "Leave that out, or pass it to `tlscost run`."
@@ -240,12 +227,7 @@ class Dataset:
 
     @property
     def board_labels(self) -> dict[str, Any]:
-        """Columns without which two builds' rows for one chip could not be told apart."""
-        if not self.is_from_board:
-            return {}
-        build = self.manifest["build"]
-        units = " ".join(map(str, build["accelerators"])) or "none"
-        return {"clock_hz": build["clock_hz"], "accelerators": units}
+        return provenance.board_labels(self.manifest)
 
     def labelled(self, sections: Iterable[Section]) -> list[Section]:
         return [replace(each, frame=each.frame.assign(**self.board_labels)) for each in sections]
@@ -277,63 +259,11 @@ class Dataset:
 
     def provenance(self, *metrics: str) -> str:
         """Where the numbers come from, and under what conditions."""
-        return " ".join([self._source(metrics), *self._conditions()])
-
-    def _conditions(self) -> list[str]:
-        link = LinkSettings.of(self.manifest).words
-        whose = {"server": "The", "client": "The client's"}
-        measured = [m for m in self.measurements.values() if self.server and m.status == "ok"]
-        return [
-            *[f"Against the server at {self.server}."] * bool(self.server),
-            *sorted({f"In {m.cell.variant.words}, {m.reason}." for m in measured if m.reason}),
-            *(
-                f"{whose[peer]} chain is a stand-in, with the real one's key types and sizes."
-                for peer in self.stand_in_chains
-            ),
-            *[f"With {link}."] * bool(link),
-        ]
-
-    def _source(self, metrics: tuple[str, ...]) -> str:
-        if self.target != HOST:
-            is_counted = bool(metrics) and not self.is_from_board
-            return self._device_provenance() + " Instructions are not time." * is_counted
-        entries = list(self.measurements.values())
-        present = {each.engine for each in entries}
-        engines = [next((e for e in METRICS[metric] if e in present), "") for metric in metrics]
-        origin, target, library, engine = (
-            " and ".join(dict.fromkeys(filter(None, map(str, labels))))
-            for labels in (
-                [each.origin for each in entries],
-                [each.cell.target for each in entries],
-                [each.cell.library for each in entries],
-                engines,
-            )
-        )
-        how = origin.capitalize() + f" by {engine}" * bool(engine)
-        if is_imported(self.manifest):
-            return f"{how} elsewhere, and imported: mbedTLS {library}."
-        build = self.manifest["build"]
-        how += ", as each cell's median sample," * ("papi" in engines)
-        return f"{how} on the {target} ({build.get('architecture')}): {self.build_text}."
+        return provenance.describe(self.manifest, self.measurements.values(), metrics)
 
     @property
     def build_text(self) -> str:
-        build, library = self.manifest["build"], self.manifest["library"].get("version")
-        kind = "firmware" if self.is_from_port else "preset"
-        text = f"mbedTLS {library} at {optimisation_of(self.manifest)}, {kind} {build.get(kind)}"
-        return text + configuration_of(self.manifest)
-
-    def _device_provenance(self) -> str:
-        build = self.manifest["build"]
-        if not self.is_from_board:
-            how = "by QEMU" if QEMU in self.manifest["engines"] else "at a serial port"
-            core = f"{self.target} ({build.get('architecture')})"
-            return f"Emulated {how}, for the {core}: {self.build_text}."
-        chip = board_text(self.target, build["clock_hz"], build["accelerators"])
-        vouched = ", by its user's word" * (VOUCHED_FOR in self.manifest["machines"])
-        shared = " The client holds its SHA unit, so the server hashes in software."
-        is_shared = shares_sha_unit(self.target, build["accelerators"])
-        return f"Measured on an {chip}{vouched}: {self.build_text}.{shared * is_shared}"
+        return provenance.build_text(self.manifest)
 
     @property
     def caveat(self) -> str:

@@ -50,9 +50,12 @@ def flash_of(footprints: Footprints, cell: Cell, peer: str) -> Flash | None:
 
 def by_key_exchange(data: Dataset) -> pd.DataFrame:
     """Empty if nothing was linked. Otherwise a program that was not linked has a blank row."""
-    programs = {
-        FootprintKey.of(cell, peer).usual: cell for cell in _cells(data) for peer in data.peers
-    }
+    keys = {FootprintKey.of(cell, peer): cell for cell in _cells(data) for peer in data.peers}
+    # A build for one suite is linked as it is: with its own cipher, and without its stand-in.
+    if stand_in_of(data.manifest) not in {None, *(key.peer for key in data.footprints)}:
+        programs = {key: cell for key, cell in keys.items() if key in data.footprints}
+    else:
+        programs = {key.usual: cell for key, cell in keys.items()}
     rows = [
         _row(data, data.footprints.get(key) or Footprint(key, "unsupported", _NOT_LINKED))
         | {"group": cell.group or None, "group_choice": group_choice(cell)}

@@ -4,7 +4,7 @@ import pandas as pd
 
 from tlscost.analysis.axes import SCENARIO, SETTING, scenarios
 from tlscost.analysis.sections import Row, frame_of, rows_of
-from tlscost.analysis.views import AXES
+from tlscost.analysis.views import AXES, LOAD_FIGURES
 from tlscost.cost_model import BOTH, COMPONENT_OF, COMPONENTS
 from tlscost.levels import LEVEL_NAMES
 
@@ -29,6 +29,7 @@ def by_key_exchange(frame: pd.DataFrame) -> pd.DataFrame:
     extras = [
         *(*COMPONENTS, "setup", "heap_peak_bytes", "stack_peak_bytes", "sent_bytes"),
         *("round_trips", "longest_step", "waiting_ns"),
+        *(column for column in LOAD_FIGURES if column in frame),
     ]
     # A suite without numbers keeps a blank row only where no other stands for its key exchange.
     measured = frame.groupby([*keys[:3], *SETTING], dropna=False)[value].transform("count")

@@ -1,5 +1,6 @@
 """Needs as tests of a connection: which pass, what each test costs, and which is in the way."""
 
+import math
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import partial
@@ -11,6 +12,7 @@ from tlscost.cell_filter import CellFilter
 from tlscost.errors import InputError
 from tlscost.levels import OWN
 from tlscost.needs import Needs
+from tlscost.range_wording import SECONDS, rounded_up, stated
 from tlscost.selection import Selection
 
 SHIPPABLE_LEVELS = ("normal", "high", "very-high", OWN)
@@ -22,7 +24,7 @@ class Requirement:
     holds: Callable[[Connection], bool]
     way_out: Callable[[list[Connection]], str]  # given those that fail this alone, cheapest first
     is_priced: bool = True
-    size_of: Callable[[Connection], int | None] | None = None  # what a limit limits
+    demand_of: Callable[[Connection], str] | None = None  # how much of what a limit limits
 
 
 def passing(pool: Iterable[Connection], tests: Iterable[Requirement]) -> list[Connection]:
@@ -56,6 +58,8 @@ def requirements_of(needs: Needs, pool: list[Connection]) -> list[Requirement]:
         ("--max-wire-bytes", needs.max_wire_bytes, lambda c: c.wire_bytes),
     ]
     found += [_limit(flag, most, of, pool) for flag, most, of in limits if most is not None]
+    if needs.max_time_s is not None:
+        found.append(_time_limit(needs.max_time_s))
     if not all(map(_is_strong_enough, pool)):
         found.append(
             Requirement(
@@ -139,11 +143,33 @@ def _limit(
             "Leave it out, or measure with `tlscost run`."
         )
 
-    def way_out(fitting: list[Connection]) -> str:
-        alike = [each for each in fitting if each.level == fitting[0].level]
-        nearest = min(alike, key=lambda each: size_of(each) or 0)
-        return f"the least is {size_of(nearest):,} bytes, with {nearest.name}"
-
-    return Requirement(
-        f"{flag} {most}", lambda c: (size_of(c) or 0) <= most, way_out, size_of=size_of
+    return _at_most(
+        f"{flag} {most}", most, lambda c: size_of(c) or 0, lambda c: f"{size_of(c):,} bytes"
     )
+
+
+def _time_limit(most_s: float) -> Requirement:
+    """Only a connection whose whole range meets it passes."""
+
+    def longest_s(connection: Connection) -> float:
+        return connection.session.latency_s.high if connection.session else math.inf
+
+    def demand_of(connection: Connection) -> str:
+        most = rounded_up(longest_s(connection))
+        return f"a predicted range up to {stated(most, SECONDS)}"
+
+    name = f"--max-time {stated(most_s, SECONDS).replace(' ', '').replace(',', '')}"
+    return _at_most(name, most_s, longest_s, demand_of)
+
+
+def _at_most(
+    name: str,
+    most: float,
+    size_of: Callable[[Connection], float],
+    demand_of: Callable[[Connection], str],
+) -> Requirement:
+    def way_out(fitting: list[Connection]) -> str:
+        nearest = min((each for each in fitting if each.level == fitting[0].level), key=size_of)
+        return f"the least is {demand_of(nearest)}, with {nearest.name}"
+
+    return Requirement(name, lambda c: size_of(c) <= most, way_out, demand_of=demand_of)

@@ -7,17 +7,27 @@ import pandas as pd
 
 from tlscost.analysis import footprint
 from tlscost.analysis.dataset import Dataset
+from tlscost.analysis.primitives import PrimitiveResults
 from tlscost.analysis.record_costs import record_fits
 from tlscost.analysis.views import build_view
-from tlscost.manifest import Manifest
+from tlscost.errors import InputError
+from tlscost.manifest import Manifest, is_of_primitives, read_manifest
 
 
 class Results:
     """A results folder. Each frame holds every metric that was counted: filter on `metric`."""
 
     def __init__(self, folder: Path) -> None:
-        self._data = Dataset.read(folder)
-        self.manifest: Manifest = self._data.manifest
+        self._folder = folder
+        self.manifest: Manifest = read_manifest(folder)
+        read = PrimitiveResults.read if is_of_primitives(self.manifest) else Dataset.read
+        self._contents = read(folder)
+
+    @property
+    def _data(self) -> Dataset:
+        if not isinstance(self._contents, Dataset):
+            raise InputError(f"{self._folder} holds primitives alone. Read `.primitives`.")
+        return self._contents
 
     def _view(self, name: str) -> pd.DataFrame:
         peers = [peer for metric in self._data.metrics for peer in self._data.derived(metric)]
@@ -54,3 +64,10 @@ class Results:
     def footprints(self) -> pd.DataFrame:
         """Flash and static RAM, for each key exchange, level and peer of an emulated target."""
         return footprint.by_key_exchange(self._data)
+
+    @cached_property
+    def primitives(self) -> pd.DataFrame:
+        """Of a folder of primitives: a row for each operation and size, with every metric."""
+        if not isinstance(self._contents, PrimitiveResults):
+            raise InputError(f"{self._folder} holds handshakes. `tlscost primitives` makes these.")
+        return self._contents.section().frame

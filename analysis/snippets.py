@@ -117,7 +117,7 @@ def openssl_notes(suites: Sequence[Suite], cell: Cell, server_key: str) -> list[
         )
     if cell.protocol == TLS13:
         notes.append("TLS 1.3's suites have a setting of their own: SSL_CTX_set_ciphersuites().")
-        if "PSK" in cell.suite.key_exchange and any(c.endswith("SHA384") for c in ciphers):
+        if cell.suite.has_psk and any(c.endswith("SHA384") for c in ciphers):
             notes.append("A key from -psk works with the SHA-256 suites alone.")
     if ciphers and _lacks_curve(cell, server_key):
         notes.append("Add the curve of the certificate's key to -groups.")

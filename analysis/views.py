@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from statistics import median_low
 
 import pandas as pd
@@ -20,10 +20,11 @@ from tlscost.cost_model import (
     SEND,
     SETUP,
     UNATTRIBUTED,
+    is_handshake_step,
 )
 from tlscost.folder import Measurements
 from tlscost.levels import OWN
-from tlscost.measurements import Cell, Measurement, Resources
+from tlscost.measurements import Cell, Measurement, PeerCosts, Resources
 from tlscost.wording import yes_no
 
 AXES = ["target", "library", "protocol", "resume", "client_auth"]
@@ -33,6 +34,8 @@ _LABELS = [
     *("status", "reason", "origin", "metric"),
 ]
 _LAST_LABELS = ["engine", "reply_bytes", "fits_ram", "group_choice"]
+# These columns are there only if some row has a number for them.
+LOAD_FIGURES = ["smallest_heap_bytes", "interrupts", "interrupt_cost", "payload_interrupts"]
 _TEXT_COLUMNS = {
     *_LABELS,
     *("engine", "forward_secrecy", "longest_step_name", "operation", "component", "message"),
@@ -49,6 +52,7 @@ class PeerMetric:
     resources: Resources | None = None
     costs: DerivedCosts | None = None
     waiting_ns: int | None = None
+    load_figures: Row = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -86,6 +90,7 @@ def _handshake(peer: PeerMetric, costs: DerivedCosts) -> Iterator[Row]:
         "samples": len(costs.totals),
         "forward_secrecy": yes_no(peer.cell.suite.forward_secrecy),
         "waiting_ns": peer.waiting_ns,
+        **peer.load_figures,
     }
 
 
@@ -115,7 +120,7 @@ _VIEWS = {
     "handshakes": _View(
         [
             *("total", *COMPONENTS, "setup"),
-            *(field.name for field in fields(Resources)),
+            *(each.name for each in fields(Resources)),
             *("longest_step", "longest_step_name", "payload_send", "payload_receive"),
             *("reused", "samples", "forward_secrecy", "waiting_ns"),
         ],
@@ -146,7 +151,9 @@ def build_view(name: str, peers: Sequence[PeerMetric]) -> pd.DataFrame:
     ]
     labels = _frame([peer.labels for peer in peers], [*_LABELS, *_LAST_LABELS])
     labels = labels.loc[labels.index.repeat(list(map(len, rows_by_peer)))].reset_index(drop=True)
-    figures = _frame([row for rows in rows_by_peer for row in rows], view.columns)
+    rows = [row for each in rows_by_peer for row in each]
+    of_a_load = [column for column in LOAD_FIGURES if any(column in row for row in rows)]
+    figures = _frame(rows, [*view.columns, *of_a_load])
     return pd.concat([labels[_LABELS], figures, labels[_LAST_LABELS]], axis="columns")
 
 
@@ -171,6 +178,17 @@ def _waiting_ns(measurements: Measurements, cell: Cell, peer: str) -> int | None
     timed = measurements.get((cell, "papi")) if cell.level == OWN else None
     waits = timed.peers[peer].waiting_ns if timed and peer in timed.peers else None
     return median_low(waits) if waits else None
+
+
+def _load_figures(raw: PeerCosts) -> Row:
+    figures: Row = {}
+    if raw.smallest_heap_bytes is not None:
+        figures["smallest_heap_bytes"] = raw.smallest_heap_bytes
+    if (taken := raw.interrupts) is not None:
+        figures["interrupts"] = sum(n for step, n in taken.items() if is_handshake_step(step))
+        figures["interrupt_cost"] = raw.interrupt_cost
+        figures["payload_interrupts"] = taken.get(SEND, 0) + taken.get(RECEIVE, 0)
+    return figures
 
 
 def _peer_metric(
@@ -198,4 +216,4 @@ def _peer_metric(
     if costs is None:
         reason = f"the machine that ran this had no hardware counter for {metric}"
         return PeerMetric({**labels, "status": "unsupported", "reason": reason}, cell)
-    return PeerMetric(labels, cell, raw.resources, costs, waiting_ns)
+    return PeerMetric(labels, cell, raw.resources, costs, waiting_ns, _load_figures(raw))

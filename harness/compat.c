@@ -1,5 +1,12 @@
 #include "compat.h"
 
+#if defined(TLSCOST_HAS_CURVES) && !defined(MBEDTLS_ECP_C)
+#include <string.h>
+
+static const mbedtls_ecp_curve_info P256 = {MBEDTLS_ECP_DP_SECP256R1,
+                                            MBEDTLS_SSL_IANA_TLS_GROUP_SECP256R1, 256, "secp256r1"};
+#endif
+
 void tlscost_compat_use_version(mbedtls_ssl_config *config, bool is_tls13)
 {
 #if MBEDTLS_VERSION_MAJOR >= 3
@@ -21,6 +28,8 @@ const mbedtls_ecp_curve_info *tlscost_compat_find_curve(const char *name)
 {
 #if defined(MBEDTLS_ECP_C)
     return mbedtls_ecp_curve_info_from_name(name);
+#elif defined(TLSCOST_HAS_CURVES)
+    return strcmp(name, P256.name) == 0 ? &P256 : NULL;
 #else
     (void)name;
     return NULL;
@@ -32,13 +41,15 @@ const char *tlscost_compat_curve_name(mbedtls_ecp_group_id id)
 #if defined(MBEDTLS_ECP_C)
     const mbedtls_ecp_curve_info *curve = mbedtls_ecp_curve_info_from_grp_id(id);
     return curve == NULL ? "none" : curve->name;
+#elif defined(TLSCOST_HAS_CURVES)
+    return id == P256.grp_id ? P256.name : "none";
 #else
     (void)id;
     return "none";
 #endif
 }
 
-#if defined(MBEDTLS_ECP_C)
+#if defined(TLSCOST_HAS_CURVES)
 void tlscost_compat_offer_curve(mbedtls_ssl_config *config, tlscost_curve_list *list,
                                 const mbedtls_ecp_curve_info *curve)
 {

@@ -22,6 +22,11 @@
 
 #define TLSCOST_HAS_RESTARTABLE_CALLS (MBEDTLS_VERSION_NUMBER >= 0x020E0000)
 
+/* With p256-m behind PSA, a build can have P-256 and none of mbedTLS's own curve code. */
+#if defined(MBEDTLS_ECP_C) || defined(MBEDTLS_PSA_P256M_DRIVER_ENABLED)
+#define TLSCOST_HAS_CURVES
+#endif
+
 typedef int (*tlscost_random_fn)(void *context, unsigned char *output, size_t size);
 
 #define TLSCOST_MAX_CURVES 16

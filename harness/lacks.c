@@ -58,7 +58,7 @@ static const char *lack_in_tls13(const tlscost_scenario *scenario, const tlscost
         return "MBEDTLS_SSL_TLS1_3_KEY_EXCHANGE_MODE_PSK_ENABLED";
     }
 #endif
-#if !defined(MBEDTLS_ECDSA_C)
+#if !defined(MBEDTLS_ECDSA_C) && !defined(MBEDTLS_PSA_P256M_DRIVER_ENABLED)
     if (needs->key == TLSCOST_KEY_EC) {
         return "ECDSA (MBEDTLS_ECDSA_C)";
     }

@@ -11,7 +11,7 @@
 
 #define FULL_RECORD_BYTES 16384
 
-#if MBEDTLS_VERSION_MAJOR >= 3 && defined(MBEDTLS_PSA_CRYPTO_C) && defined(MBEDTLS_ECP_C) &&       \
+#if MBEDTLS_VERSION_MAJOR >= 3 && defined(MBEDTLS_PSA_CRYPTO_C) && defined(TLSCOST_HAS_CURVES) &&  \
     defined(MBEDTLS_KEY_EXCHANGE_SOME_XXDH_PSA_ANY_ENABLED)
 #define PSA_CURVE(handshake)                                                                       \
     mbedtls_ecc_group_from_psa(PSA_KEY_TYPE_ECC_GET_FAMILY((handshake)->xxdh_psa_type),            \

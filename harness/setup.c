@@ -76,7 +76,7 @@ static int configure_protocol(tlscost_peer *peer)
     return 0;
 }
 
-#if defined(MBEDTLS_ECP_C)
+#if defined(TLSCOST_HAS_CURVES)
 /* The group comes first. TLS 1.2 also wants the curves of the certificates in the list. */
 static int offer_curves(tlscost_peer *peer)
 {
@@ -98,10 +98,12 @@ static int offer_curves(tlscost_peer *peer)
         tlscost_compat_offer_curve(&peer->config, list, peer->key_curve);
     }
     tlscost_compat_offer_curve(&peer->config, list, tlscost_compat_find_curve("secp256r1"));
+#if defined(MBEDTLS_ECP_C)
     for (const mbedtls_ecp_curve_info *each = mbedtls_ecp_curve_list();
          peer->scenario->modulus_bits == 0 && each->grp_id != MBEDTLS_ECP_DP_NONE; each++) {
         tlscost_compat_offer_curve(&peer->config, list, each);
     }
+#endif
     return 0;
 }
 #endif
@@ -255,7 +257,7 @@ int tlscost_set_up(void *argument)
         start_psa,
 #endif
         configure_protocol,
-#if defined(MBEDTLS_ECP_C)
+#if defined(TLSCOST_HAS_CURVES)
         offer_curves,
 #endif
 #if defined(TLSCOST_HAS_RESUMPTION)

@@ -1,4 +1,4 @@
-"""Downloads upstream's mbedTLS tarball from the distribution's source packages.
+"""Downloads upstream's tarballs from the distribution's source packages.
 
 apt runs with a list and a state of its own, so it needs no root and changes nothing.
 """
@@ -19,7 +19,7 @@ MIRROR_VARIABLE = "TLSCOST_APT_MIRROR"
 @dataclass(frozen=True)
 class _Distribution:
     component: str
-    releases: dict[str, tuple[str, ...]]  # those that carry each series
+    releases: dict[str, tuple[str, ...]]  # those that carry each series of mbedTLS
 
 
 _DISTRIBUTIONS = {
@@ -33,22 +33,28 @@ SERIES = ("2.28", "3.6")
 
 def download(series: str, folder: Path) -> None:
     """Puts the tarball of that series in `folder`."""
+    if cause := try_download("mbedtls", series, folder):
+        raise InputError(
+            f"apt cannot supply the source of mbedTLS {series} ({cause}). Download a {series}.x "
+            "release from https://github.com/Mbed-TLS/mbedtls/releases and pass --library PATH "
+            f"(with make: LIBRARY=PATH), or name a mirror in {MIRROR_VARIABLE}."
+        )
+
+
+def try_download(package: str, series: str, folder: Path) -> str | None:
+    """Puts the package's tarball in `folder`, or else says why not."""
     cause = "this is no Debian or Ubuntu system, or apt names no mirror of its archive"
     for source_line in _source_lines(series):
         try:
             with tempfile.TemporaryDirectory() as state:
-                tarball = _download(source_line, series, Path(state))
+                tarball = _download(source_line, package, series, Path(state))
                 if tarball is not None:
                     shutil.move(tarball, folder)
-                    return
+                    return None
             cause = f"the archive has another series than {series}"
         except processes.ToolError as error:
             cause = error.cause
-    raise InputError(
-        f"apt cannot supply the source of mbedTLS {series} ({cause}). Download a {series}.x "
-        "release from https://github.com/Mbed-TLS/mbedtls/releases and pass --library PATH "
-        f"(with make: LIBRARY=PATH), or name a mirror in {MIRROR_VARIABLE}."
-    )
+    return cause
 
 
 def _source_lines(series: str) -> list[str]:
@@ -62,7 +68,9 @@ def _source_lines(series: str) -> list[str]:
         return []
     distribution = _DISTRIBUTIONS[name]
     own_release = system.get("UBUNTU_CODENAME") or system.get("VERSION_CODENAME", "")
-    releases = sorted(distribution.releases[series], key=lambda release: release != own_release)
+    known = [release for each in distribution.releases.values() for release in each]
+    carriers = distribution.releases.get(series, known)
+    releases = sorted(carriers, key=lambda release: release != own_release)
     keyring = f"/usr/share/keyrings/{name}-archive-keyring.gpg"
     return [
         f"deb-src [signed-by={keyring}] {mirror} {release} {distribution.component}\n"
@@ -81,7 +89,7 @@ def _mirrors(own_release: str) -> list[str]:
     return list(dict.fromkeys(entry[0] for entry in entries if entry[1:] in archives))
 
 
-def _download(source_line: str, series: str, state: Path) -> Path | None:
+def _download(source_line: str, package: str, series: str, state: Path) -> Path | None:
     for name in ("lists/partial", "cache", "parts", "download"):
         (state / name).mkdir(parents=True)
     (state / "sources.list").write_text(source_line)
@@ -100,7 +108,7 @@ def _download(source_line: str, series: str, state: Path) -> Path | None:
     ):
         apt += ["-o", f"{option}={state / name}"]
     processes.run([*apt, "-o", "APT::Update::Error-Mode=any", "update"], deadline_s=600)
-    download = [*apt, "source", "--download-only", "mbedtls"]
+    download = [*apt, "source", "--download-only", package]
     processes.run(download, deadline_s=600, cwd=state / "download")
-    tarballs = (state / "download").glob(f"mbedtls_{series}.*.orig.tar.*")
+    tarballs = (state / "download").glob(f"{package}_{series}.*.orig.tar.*")
     return next((path for path in tarballs if path.suffix != ".asc"), None)

@@ -1,10 +1,14 @@
 """Compiles mbedTLS, unpatched: once as it ships, and some of its files again with probes."""
 
-from collections.abc import Sequence
+from functools import cache as remembered
 from pathlib import Path
 
 from tlscost.profiler import probe_flags as probes
 from tlscost.profiler import processes
+from tlscost.profiler.configuration import p256m
+from tlscost.profiler.configuration.header import Macros
+from tlscost.profiler.objects import Compiler, Unit
+from tlscost.profiler.sources import P256M, Source
 
 
 def archive_name(*, probed: bool) -> str:
@@ -17,27 +21,33 @@ def recipe() -> list[str]:
     return [*probes.OPERATION_OF, *(Path(file).read_text("utf-8") for file in files)]
 
 
-def make_archives(
-    folder: Path, tree: Path, compiler: Sequence[str], archiver: str, jobs: int
-) -> None:
-    commands = []
-    objects: dict[bool, list[str]] = {False: [], True: []}
-    for file in sorted((tree / "library").glob("*.c")):
-        text = file.read_text(errors="replace")
-        # Only the file itself then has no slash in its path, so probes can leave out headers.
-        (folder / file.name).symlink_to(file)
-        command = [*compiler, *_visibility_flags(text), "-c", file.name, "-o"]
-        probe_flags = probes.probe_flags(text, "/")
-        objects[False].append(f"{file.stem}.o")
-        objects[True].append(f"{file.stem}.probed.o" if probe_flags else f"{file.stem}.o")
-        commands.append((len(text), [*command, objects[False][-1]]))
-        if probe_flags:
-            commands.append((len(text), [*command, objects[True][-1], *probe_flags]))
-    processes.run_all((command for _, command in sorted(commands, reverse=True)), jobs, folder)
-    for probed, names in objects.items():
-        processes.run([archiver, "rcsD", archive_name(probed=probed), *names], cwd=folder)
-    for file in folder.glob("*.[co]"):
-        file.unlink()
+def source_files(source: Source, macros: Macros) -> list[Path]:
+    files = sorted((source.folder / "library").glob("*.c"))
+    return files + sorted((source.folder / P256M).rglob("*.c")) * (p256m.DRIVER in macros)
+
+
+def make_archives(folder: Path, files: list[Path], compiler: Compiler, jobs: int) -> None:
+    pairs = [_units(file) for file in files]
+    units = list(dict.fromkeys(unit for pair in pairs for unit in pair))
+    objects = dict(zip(units, compiler.compile(units, jobs), strict=True))
+    for probed in (False, True):
+        members = {f"{pair[0].file.stem}.o": objects[pair[probed]] for pair in pairs}
+        for name, path in members.items():
+            (folder / name).symlink_to(path)
+        archiver = f"{compiler.toolchain.prefix}ar"
+        processes.run([archiver, "rcsD", archive_name(probed=probed), *members], cwd=folder)
+        for name in members:
+            (folder / name).unlink()
+
+
+@remembered
+def _units(file: Path) -> tuple[Unit, Unit]:
+    """The file as it ships, and with its probes, if it has any."""
+    text = file.read_text(errors="replace")
+    flags = tuple(_visibility_flags(text))
+    # Only the file itself has no slash in its path, so probes can leave out headers.
+    probed = (*flags, *probes.probe_flags(text, "/"))
+    return Unit(file, flags, is_bare_name=True), Unit(file, probed, is_bare_name=True)
 
 
 def _visibility_flags(text: str) -> list[str]:

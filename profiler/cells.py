@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 
+from tlscost.cell_filter import CellFilter
 from tlscost.groups import GROUPS, OF_THE_LEVEL
 from tlscost.levels import Level
 from tlscost.link_settings import LinkSettings
@@ -20,6 +21,11 @@ class Axes:
     client_auths: Sequence[str] = (Variant().client_auth,)
     groups: Sequence[str] = ()  # none means each level's own
     key_exchanges: Sequence[str] = ()  # none means all
+
+    @staticmethod
+    def of(asked: CellFilter) -> "Axes":
+        """With the default on each axis that was left open."""
+        return Axes(**{axis: words for axis, words in vars(asked).items() if words})
 
 
 def suites_by_protocol(
@@ -114,7 +120,7 @@ def _obstacles(cell: Cell, level: Level, link: LinkSettings) -> Iterator[str]:
         yield f"a suite of TLS {'1.3' if suite.is_tls13 else '1.2'}, not of {protocol}"
     if cell.protocol == DTLS12 and suite.cipher.startswith("RC4"):
         yield "DTLS has no stream ciphers, since datagrams may be lost"
-    if cell.client_auth == "yes" and "PSK" in suite.key_exchange:
+    if cell.client_auth == "yes" and suite.has_psk:
         yield "with a pre-shared key, a server cannot ask for a client's certificate"
     if cell.group in GROUPS and GROUPS[cell.group].agreement != suite.agreement:
         only = "; tlscost runs TLS 1.3 on curves only" * suite.is_tls13
@@ -125,7 +131,7 @@ def _obstacles(cell: Cell, level: Level, link: LinkSettings) -> Iterator[str]:
         return
     if cell.resume == "id":
         yield "TLS 1.3 has no session ids, and resumes by ticket alone"
-    if "PSK" in suite.key_exchange and suite.cipher.endswith("SHA384"):
+    if suite.has_psk and suite.cipher.endswith("SHA384"):
         yield "mbedTLS ties an external pre-shared key to SHA-256 in TLS 1.3"
     if suite.has_ec_key and not GROUPS[level.curve].in_tls13:
         yield f"TLS 1.3 has no signatures on {level.curve}"

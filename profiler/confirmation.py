@@ -52,7 +52,7 @@ def confirm(
     suite, is_resumed, is_dtls = cell.suite, cell.resume != "none", cell.protocol == DTLS12
     agreement = suite.agreement if not is_resumed or cell.protocol == TLS13 else ""
     key_bits = level.curve_bits if suite.has_ec_key else level.modulus_bits
-    client_key_bits = level.curve_bits if "ECDSA" in suite.key_exchange else level.modulus_bits
+    client_key_bits = level.curve_bits if suite.is_ecdsa else level.modulus_bits
     asked = {
         "suite_id": cell.suite_id,
         "protocol": PROTOCOL_NAMES[cell.protocol].replace(" ", "v"),

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tlscost.cost_model import PEERS
 from tlscost.errors import InputError
-from tlscost.levels import Level
+from tlscost.levels import PSK_BYTES, Level
 from tlscost.profiler import cache, processes
 from tlscost.profiler.progress import Progress
 from tlscost.suites import KEY_EXCHANGES
@@ -118,7 +118,7 @@ def _generate(level: Level, folder: Path) -> None:
     is_named = level.dh_group.startswith("ffdhe")
     group = f"group:{level.dh_group}" if is_named else f"dh_paramgen_prime_len:{level.modulus_bits}"
     openssl("genpkey", "-genparam", "-algorithm", "DH", "-pkeyopt", group, "-out", "dh.pem")
-    openssl("rand", "-hex", "-out", "psk.hex", "32")
+    openssl("rand", "-hex", "-out", "psk.hex", str(PSK_BYTES))
 
     scratch = folder / "scratch"
     scratch.mkdir()

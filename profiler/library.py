@@ -10,14 +10,15 @@ from tlscost.cost_model import PEERS
 from tlscost.errors import InputError
 from tlscost.profiler import archives, cache, processes
 from tlscost.profiler.build_request import BuildRequest
-from tlscost.profiler.configuration import notes
+from tlscost.profiler.configuration import notes, p256m
 from tlscost.profiler.configuration.build_failure import cause_of
 from tlscost.profiler.configuration.header import Macros, write_header
 from tlscost.profiler.configuration.limits import read_limits
 from tlscost.profiler.configuration.presets import PRESETS, Preset
 from tlscost.profiler.configuration.settle import MACRO_OF_PEER, Settled, settle
+from tlscost.profiler.objects import Compiler
 from tlscost.profiler.progress import Progress
-from tlscost.profiler.sources import Source
+from tlscost.profiler.sources import P256M, Source
 from tlscost.profiler.toolchain import NATIVE, Toolchain
 
 CONFIG_HEADER = "tlscost_config.h"
@@ -41,6 +42,12 @@ class Library:
         return self.stand_in if self.stand_in and peer == self.missing_peer else self
 
     @property
+    def is_dedicated(self) -> bool:
+        """Whether it is a user's configuration for one peer and one suite, as `tune` writes."""
+        suites = self.settled.macros.get("MBEDTLS_SSL_CIPHERSUITES", ",")
+        return bool(self.preset.config and self.missing_peer) and "," not in suites
+
+    @property
     def key(self) -> str:
         """Names the code of both peers."""
         return "+".join(dict.fromkeys(self.of(peer).folder.name for peer in PEERS))
@@ -61,7 +68,9 @@ class Library:
 
     def include_flags(self, option: str) -> list[str]:
         """`option` is -I, or -isystem to silence warnings from mbedTLS's headers."""
-        folders = (self.folder, self.source.folder / "include", self.source.folder / "library")
+        folders = [self.folder, self.source.folder / "include", self.source.folder / "library"]
+        driver = [self.source.folder / P256M, self.source.folder / P256M / "p256-m"]
+        folders += driver * (p256m.DRIVER in self.settled.macros)
         flags = [flag for path in folders for flag in (option, str(path))]
         return [*flags, f'-DMBEDTLS_CONFIG_FILE="{CONFIG_HEADER}"']
 
@@ -102,7 +111,7 @@ class Library:
     def archive(self, *, probed: bool) -> Path:
         return self.folder / archives.archive_name(probed=probed)
 
-    def describe(self, architecture: str, c_library: str, harness_sha256: str) -> dict[str, object]:
+    def describe(self, architecture: str, harness_sha256: str) -> dict[str, object]:
         """The build's part of a manifest."""
         config, other = self.preset.config, self.stand_in
         where_there_are_any = {
@@ -124,7 +133,7 @@ class Library:
             "architecture": architecture,
             "compiler": self.toolchain.version,
             "flags": self.flags,
-            "c_library": c_library,
+            "c_library": self.toolchain.c_library,
             "harness_sha256": harness_sha256,
             "configuration": self.configuration,
             "limits": self.limits,
@@ -164,10 +173,22 @@ def build_library(
     return replace(library, stand_in=_build(source, default, jobs, progress, toolchain))
 
 
+def build_alone(
+    source: Source, preset: Preset, jobs: int, progress: Progress, toolchain: Toolchain
+) -> Library:
+    """For work that needs no peer."""
+    library = _build(source, preset, jobs, progress, toolchain)
+    for note in notes.departures(library.settled, library.not_as_asked):
+        progress.note(note)
+    return library
+
+
 def with_both_peers(request: BuildRequest, library: Library, progress: Progress) -> BuildRequest:
     """For the record phase, which takes sending from one peer and receiving from the other."""
     progress.note("Both ways of a record need this configuration, so it is built with both peers.")
     added = tuple((MACRO_OF_PEER[peer], "") for peer in PEERS if peer == library.missing_peer)
+    if library.missing_peer == "server" and "MBEDTLS_SSL_PROTO_DTLS" in library.configuration:
+        added += (("MBEDTLS_SSL_COOKIE_C", ""),)
     return replace(request, defines=request.defines + added)
 
 
@@ -191,8 +212,9 @@ def _build(
     except processes.ToolError as error:
         raise refusal(what, preset, cause_of(error)) from error
     header = write_header(settled.macros, source)
-    recipe = [source.sha256, toolchain.version, header, preset.optimisation]
+    recipe = [source.sha256, *toolchain.identity, header, preset.optimisation]
     recipe += [*toolchain.flags, *archives.recipe()]
+    recipe += [source.p256m_sha256] * (p256m.DRIVER in settled.macros)
     name = f"{source.version}-{preset.name}-{cache.digest(*recipe)[:16]}"
     library = Library(source, preset, toolchain, settled, cache.cache_root() / "libraries" / name)
     where = f", for {toolchain.target}" * (toolchain != NATIVE)
@@ -201,9 +223,10 @@ def _build(
     def make(folder: Path) -> None:
         progress.note(f"Building {what} at {preset.optimisation}{where}{whose}.")
         (folder / CONFIG_HEADER).write_text(header)
-        compiler = _compiler(replace(library, folder=folder))
+        compiler = Compiler(toolchain, _compiler(replace(library, folder=folder))[1:], folder)
         try:
-            archives.make_archives(folder, source.folder, compiler, f"{toolchain.prefix}ar", jobs)
+            files = archives.source_files(source, settled.macros)
+            archives.make_archives(folder, files, compiler, jobs)
         except processes.ToolError as error:
             raise refusal(what, preset, cause_of(error, settled.macros)) from error
 

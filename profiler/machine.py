@@ -16,10 +16,6 @@ def cpu_model() -> str:
     return name
 
 
-def c_library() -> str:
-    return " ".join(platform.libc_ver())
-
-
 def core_count() -> int:
     return len(os.sched_getaffinity(0))
 

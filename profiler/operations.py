@@ -52,7 +52,7 @@ def expected_operations(cell: Cell, peer: str) -> set[str]:
     if suite.has_key_transport:
         expected.add("rsa_encrypt" if is_client else "rsa_decrypt")
     # A user's chain may mix RSA and ECDSA, and a client's key may be of either kind.
-    kind = "ecdsa" if "ECDSA" in suite.key_exchange else "rsa"
+    kind = "ecdsa" if suite.is_ecdsa else "rsa"
     any_kind = ANY_SIGNATURE if cell.level == OWN else kind
     if suite.forward_secrecy:
         expected.add(f"{kind}_verify" if is_client else f"{kind}_sign")

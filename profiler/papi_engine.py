@@ -33,6 +33,17 @@ class Counters:
     names: list[str]
     absent: dict[str, str]  # PAPI's reason for each event that does not count
 
+    @staticmethod
+    def of(lines: Lines) -> "Counters":
+        return Counters(
+            lines.one("papi")["version"],
+            [line["name"] for line in lines.all("counter")],
+            {line["name"]: line["message"] for line in lines.all("absent")},
+        )
+
+    def settings(self) -> dict[str, object]:
+        return {"papi": self.version, "cpu": machine.cpu_model(), "counters": self.names}
+
 
 class PapiEngine:
     def __init__(
@@ -48,11 +59,7 @@ class PapiEngine:
             self.counters = self._open(pair)
 
     def settings(self) -> dict[str, object]:
-        return {
-            "papi": self.counters.version,
-            "cpu": machine.cpu_model(),
-            "counters": self.counters.names,
-        }
+        return self.counters.settings()
 
     def effort_s(self, rehearsal: Rehearsal) -> float:
         once_s = rehearsal.native_s + _SAMPLE_OVERHEAD_S
@@ -73,14 +80,7 @@ class PapiEngine:
 
     def _open(self, pair: Pair) -> Counters:
         words = ["--job", "open", "--events", ",".join(self._events)]
-        client, server = (
-            Counters(
-                lines.one("papi")["version"],
-                [line["name"] for line in lines.all("counter")],
-                {line["name"]: line["message"] for line in lines.all("absent")},
-            )
-            for lines in pair.ask(words, self._rig.deadline_s()).values()
-        )
+        client, server = map(Counters.of, pair.ask(words, self._rig.deadline_s()).values())
         if client != server:
             raise MeasurementError("PAPI gave the two peers different counters")
         return client

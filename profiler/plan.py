@@ -10,6 +10,7 @@ from tlscost.folder import Entry, Journal, Log, check_destination
 from tlscost.footprints import Footprint
 from tlscost.levels import Level
 from tlscost.link_settings import LinkSettings
+from tlscost.load_case import LoadCase
 from tlscost.measurements import Cell, Measurement
 from tlscost.profiler import record_phase
 from tlscost.profiler.build_request import BuildRequest
@@ -47,11 +48,18 @@ class Plan:
     credentials: Path | None
     time_budget_s: float
     timeout_s: float | None
+    links_whole: bool = False  # footprints are of the build as it is, with all that it has
     own: Credentials | None = None  # the user's, as a level beside `levels`
+    load: LoadCase = field(default_factory=LoadCase)
+    smallest_heap: bool = False
 
     @property
     def keys(self) -> Path:
         return self.credentials or default_root()
+
+    @property
+    def caps_heaps(self) -> bool:
+        return self.smallest_heap or bool(self.load.heap_caps)
 
     def ensure_credentials(self, progress: Progress) -> dict[str, Credentials]:
         made = ensure_credentials(self.keys, self.levels, self.jobs, progress)
@@ -85,6 +93,7 @@ class Outcome:
     cipher_statuses: Counter[str]
     cipher_failures: list[RecordMeasurement]
     footprints: list[Footprint] = field(default_factory=list)
+    without_smallest_heap: list[Measurement] = field(default_factory=list)  # each with why
 
 
 def lay_out(
@@ -119,6 +128,8 @@ def lay_out(
     possible = [cell for cell in cells if not obstacle(cell)]
     candidates = suites_by_protocol(all_suites(), Axes(plan.axes.protocols), available)
     spare = [c for c in cells_of(plan.target, version, candidates, levels, 0) if not obstacle(c)]
+    if plan.build.config:
+        spare = record_phase.sole_connection(possible) or spare
     carriers = record_phase.carriers(possible, spare, available) if plan.records else []
     cells = shard(cells)
     return Work(cells, shard(carriers), {cell: why for cell in cells if (why := obstacle(cell))})

@@ -43,6 +43,12 @@ def find_program(name: str | Path) -> str:
     return path
 
 
+def raise_if_stopping() -> None:
+    """While a run is stopping, a child's death is no result."""
+    if _stopping.is_set():
+        raise MeasurementError("the run is stopping")
+
+
 def spawn(command: Command, **options: Any) -> "subprocess.Popen[bytes]":
     """Starts a child in a session of its own, so that Ctrl-C reaches only its supervisor.
 
@@ -50,8 +56,7 @@ def spawn(command: Command, **options: Any) -> "subprocess.Popen[bytes]":
     """
     guarded = [find_program("setpriv"), "--pdeathsig", "KILL", find_program(command[0])]
     with _lock:
-        if _stopping.is_set():
-            raise MeasurementError("the run is stopping")
+        raise_if_stopping()
         child = subprocess.Popen([*guarded, *command[1:]], start_new_session=True, **options)
         _children.add(child)
     return child

@@ -11,6 +11,7 @@ from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.configuration.build_failure import cause_of
 from tlscost.profiler.configuration.presets import choose_preset
 from tlscost.profiler.library import Library, build_library, refusal
+from tlscost.profiler.objects import Compiler, Unit
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.result_lines import parse_lines
 from tlscost.profiler.sources import get_source
@@ -118,20 +119,16 @@ def _compile_and_link(
         "-iquote",
         str(harness),
     ]
-    processes.run_all(([*base, "-c", str(file)] for file in files), jobs, programs.folder)
-
-    objects = [f"{file.stem}.o" for file in files]
+    objects = Compiler(NATIVE, base[1:], library.folder).compile(map(Unit, files), jobs)
     archive = str(library.archive(probed=programs.timed))
     wraps = [f"-Wl,--wrap=mbedtls_{name}" for name in _WRAPPED]
     # Without `-z now`, the first call of each libc function would pay for looking it up.
-    link = [*objects, archive, "-no-pie", "-Wl,-z,now", *(["-lpapi"] if programs.timed else wraps)]
+    link = [archive, "-no-pie", "-Wl,-z,now", *(["-lpapi"] if programs.timed else wraps)]
     processes.run_all(
         (
-            [*base, cache.BUNDLED / peer / "main.c", *link, "-o", programs.path(peer)]
+            [*base, cache.BUNDLED / peer / "main.c", *objects, *link, "-o", programs.path(peer)]
             for peer in peers
         ),
         jobs,
         programs.folder,
     )
-    for name in objects:
-        (programs.folder / name).unlink()

@@ -1,6 +1,7 @@
 """The record phase: which ciphers to measure, over which connections, and at which sizes."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from tlscost.cost_model import RECEIVE, SEND, TRANSFER
 from tlscost.measurements import Cell, Measurement, PeerCosts
@@ -36,6 +37,15 @@ def carriers(
     for cell in sorted(usable, key=lambda each: each.rank):
         cheapest.setdefault((cell.protocol, cell.suite.cipher), cell)
     return [cheapest[kind] for kind in sorted(wanted & cheapest.keys())]
+
+
+def sole_connection(cells: Sequence[Cell]) -> list[Cell]:
+    """As a carrier, if all the cells are one: a build that was made for it can run no other."""
+    plain = {
+        replace(cell, payload_bytes=0, reply_bytes=None, resume="none", client_auth="no")
+        for cell in cells
+    }
+    return list(plain) if len(plain) == 1 else []
 
 
 def to_records(measured: Measurement, traffic: Traffic | None) -> RecordMeasurement:

@@ -12,7 +12,7 @@ from pathlib import Path
 from tlscost.errors import InputError, TlscostError
 from tlscost.profiler import processes
 from tlscost.profiler.device.cores import CORES, Family
-from tlscost.profiler.toolchain import NATIVE
+from tlscost.profiler.toolchain import NATIVE, picolibc_version
 
 
 @dataclass(frozen=True)
@@ -79,19 +79,13 @@ REQUIREMENTS = (
 )
 
 
-def picolibc_version(family: Family) -> str:
-    flags = ["--specs=picolibc.specs", "-E", "-dM", "-include", "picolibc.h", "-xc", os.devnull]
-    macros = processes.run([f"{family.prefix}gcc", *flags], deadline_s=60)
-    return "".join(re.findall(r'#define __PICOLIBC_VERSION__ "(.*)"', macros))
-
-
 def _of_family(family: Family) -> tuple[Requirement, ...]:
     compiler, c_library, emulator = family.packages
     gcc, building, emulating = f"{family.prefix}gcc", *purposes_of(family)
     return (
         Requirement(gcc, compiler, building, _asks(gcc, "-dumpfullversion")),
         Requirement(
-            f"picolibc for {family.name}", c_library, building, lambda: picolibc_version(family)
+            f"picolibc for {family.name}", c_library, building, lambda: picolibc_version(gcc)
         ),
         Requirement(family.emulator, emulator, emulating, _asks(family.emulator, "--version")),
     )

@@ -15,6 +15,20 @@ from tlscost.profiler.rig import Rig
 from tlscost.profiler.workers import Pair
 
 CACHES = {"I1": "32768,8,64", "D1": "32768,8,64", "LL": "6291456,12,64"}
+COMMON_OPTIONS = (
+    "--command-line-only=yes",
+    "--tool=callgrind",
+    "--quiet",
+    "--vgdb=no",
+    "--run-libc-freeres=no",
+    "--run-cxx-freeres=no",
+    "--cache-sim=yes",
+    "--branch-sim=yes",
+    *(f"--{cache}={geometry}" for cache, geometry in CACHES.items()),
+    # Zeroing misses the costs of skipped code, which would carry a warm-up's into a cell.
+    "--skip-plt=no",
+    "--collect-atstart=no",
+)
 
 _DEEPEST_CALL_CHAIN = 40
 # A worker's own loop trains a few of the predictor's two-bit counters; this saturates them.
@@ -89,18 +103,7 @@ def _options(programs: Programs, peer: str) -> list[str]:
     symbols = sorted({name for _, name in programs.functions(peer)})
     toggled = [s for s in symbols if s.startswith((call_graph.REGION, call_graph.UNBILLED))]
     return [
-        "--command-line-only=yes",
-        "--tool=callgrind",
-        "--quiet",
-        "--vgdb=no",
-        "--run-libc-freeres=no",
-        "--run-cxx-freeres=no",
-        "--cache-sim=yes",
-        "--branch-sim=yes",
-        *(f"--{cache}={geometry}" for cache, geometry in CACHES.items()),
-        # Zeroing misses the costs of skipped code, which would carry a warm-up's into a cell.
-        "--skip-plt=no",
-        "--collect-atstart=no",
+        *COMMON_OPTIONS,
         "--zero-before=tlscost_zero_counts",
         *(f"--toggle-collect={symbol}" for symbol in toggled),
         *(

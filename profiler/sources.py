@@ -15,7 +15,9 @@ from tlscost.profiler.progress import Progress
 
 DEFAULT_LIBRARY = "2.28"
 LIMIT_BYTES = 512 * 2**20
+P256M = "3rdparty/p256-m"
 
+_KEPT_FOLDERS = ("library", "include", P256M)
 _VERSION_HEADERS = ("include/mbedtls/build_info.h", "include/mbedtls/version.h")
 _VERSION = re.compile(rb'#\s*define\s+MBEDTLS_VERSION_STRING\s+"(\d+\.\d+\.\d+)')
 _CHOICES = f"Pass --library {', '.join(apt_source.SERIES)}, or an mbedTLS source tree or tarball."
@@ -32,6 +34,7 @@ class Source:
     folder: Path
     version: str
     sha256: str  # of the C files under library/ and include/
+    p256m_sha256: str = ""  # of those under P256M; empty where the tree has none
 
     @property
     def series(self) -> tuple[int, int]:
@@ -70,20 +73,28 @@ def get_source(library: str, progress: Progress) -> Source:
 
     def unpack(note: Path) -> None:
         source = _keep(_library_files(_read_archive(path)), path)
-        (note / "source").write_text(f"{source.version} {source.sha256}")
+        (note / "source").write_text(f"{source.version} {source.sha256} {source.p256m_sha256}")
 
-    # Unpacking takes a second, so note what this archive held.
-    note = cache.cache_root() / "sources" / f"archive-{cache.digest(path.read_bytes())[:16]}"
+    # Unpacking takes a second, so note what this archive held of the folders that are kept.
+    key = cache.digest(path.read_bytes(), *_KEPT_FOLDERS)
+    note = cache.cache_root() / "sources" / f"archive-{key[:16]}"
     return _source(*(cache.produce(note, unpack) / "source").read_text().split())
 
 
-def _source(version: str, sha256: str) -> Source:
-    return Source(cache.cache_root() / "sources" / f"{version}-{sha256[:16]}", version, sha256)
+def _source(version: str, sha256: str, p256m_sha256: str = "") -> Source:
+    key = cache.digest(sha256, p256m_sha256) if p256m_sha256 else sha256
+    folder = cache.cache_root() / "sources" / f"{version}-{key[:16]}"
+    return Source(folder, version, sha256, p256m_sha256)
+
+
+def _digest(files: Files, *folders: str) -> str:
+    chosen = sorted(item for item in files.items() if item[0].startswith(folders))
+    return cache.digest(*(part for item in chosen for part in item)) if chosen else ""
 
 
 def _keep(files: Files, origin: Path) -> Source:
     version = _supported_version(files, origin)
-    source = _source(version, cache.digest(*(p for item in sorted(files.items()) for p in item)))
+    source = _source(version, _digest(files, "library", "include"), _digest(files, P256M))
 
     def write(folder: Path) -> None:
         for name, content in files.items():
@@ -115,12 +126,12 @@ def _supported_version(files: Files, origin: Path) -> str:
 
 def _is_wanted(name: str) -> bool:
     path = PurePosixPath(name)
-    in_library = not {"library", "include"}.isdisjoint(path.parts)
+    in_library = not {"library", "include", "p256-m"}.isdisjoint(path.parts)
     return path.suffix in (".c", ".h") and in_library and ".." not in path.parts
 
 
 def _read_tree(root: Path) -> Iterator[tuple[str, bytes]]:
-    for folder in ("library", "include"):
+    for folder in _KEPT_FOLDERS:
         for file in (root / folder).rglob("*.[ch]"):
             yield file.relative_to(root).as_posix(), file.read_bytes()
 
@@ -160,7 +171,7 @@ def _read_archive(path: Path) -> Iterator[tuple[str, bytes]]:
 
 
 def _library_files(entries: Iterator[tuple[str, bytes]]) -> Files:
-    """The C files under the library/ and include/ of the outermost tree, wherever that lies."""
+    """The C files under the kept folders of the outermost tree, wherever that lies."""
     files = dict(entries)
     markers = ("library/ssl_tls.c", "include/tf-psa-crypto/build_info.h")
     roots = [name.removesuffix(each) for name in files for each in markers if name.endswith(each)]
@@ -168,5 +179,5 @@ def _library_files(entries: Iterator[tuple[str, bytes]]) -> Files:
     return {
         name.removeprefix(root): content.replace(b"\r\n", b"\n")
         for name, content in files.items()
-        if name.startswith((f"{root}library/", f"{root}include/"))
+        if name.startswith(tuple(f"{root}{folder}/" for folder in _KEPT_FOLDERS))
     }

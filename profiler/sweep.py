@@ -84,5 +84,5 @@ def host_manifest(
         **plan.link.sections,
         engines=engines,
         machines=[machine.cpu_model()],
-        build=library.describe(platform.machine(), machine.c_library(), harness_sha256()),
+        build=library.describe(platform.machine(), harness_sha256()),
     )

@@ -1,5 +1,8 @@
 """A compiler, and what mbedTLS's configuration needs for the place where its code will run."""
 
+import os
+import platform
+import re
 from dataclasses import dataclass
 from functools import cache as remembered
 
@@ -23,6 +26,24 @@ class Toolchain:
     @property
     def version(self) -> str:
         return _version(self.compiler)
+
+    @property
+    def c_library(self) -> str:
+        if self.is_bare:
+            return f"picolibc {picolibc_version(self.compiler)}"
+        return " ".join(platform.libc_ver())
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        """Part of every key in the cache, since a manifest names both as they are today."""
+        return self.version, self.c_library
+
+
+@remembered
+def picolibc_version(compiler: str) -> str:
+    flags = ["--specs=picolibc.specs", "-E", "-dM", "-include", "picolibc.h", "-xc", os.devnull]
+    macros = processes.run([compiler, *flags], deadline_s=60)
+    return "".join(re.findall(r'#define __PICOLIBC_VERSION__ "(.*)"', macros))
 
 
 @remembered

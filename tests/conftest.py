@@ -1,7 +1,11 @@
+import ctypes
+import subprocess
+from pathlib import Path
+
 import pytest
 from hypothesis import settings
 
-from support import ONE_PER_KEY_EXCHANGE, ids, tlscost
+from support import ONE_PER_KEY_EXCHANGE, ROOT, ids, rows, tlscost
 from tlscost.levels import parse_levels
 from tlscost.profiler import credentials, machine
 from tlscost.profiler.build_request import BuildRequest
@@ -35,3 +39,17 @@ def sweep(programs, tmp_path_factory):
     out = tmp_path_factory.mktemp("sweep") / "results"
     tlscost("run", "--out", out, "--suites", ids(ONE_PER_KEY_EXCHANGE), "--levels", "low")
     return out
+
+
+@pytest.fixture(scope="session")
+def image(keys):
+    built = {row["item"]: Path(row["path"]) for row in rows("build", "--target", "esp32c3")}
+    return built["image"].read_bytes()
+
+
+@pytest.fixture(scope="session")
+def tally(tmp_path_factory):
+    library = tmp_path_factory.mktemp("tally") / "tally.so"
+    flags = ["-O2", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC"]
+    subprocess.run(["gcc", *flags, ROOT / "tests/c/tally.c", "-o", library], check=True)
+    return ctypes.CDLL(str(library)).tally

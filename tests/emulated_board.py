@@ -90,3 +90,19 @@ def powered(*arguments, **options):
             board.is_on = False
             running.result()
             board.unplug()
+
+
+def at(marker, *, nth=1, times=1):
+    """Makes a fault strike at the nth line that holds the marker, and at so many after it."""
+
+    def decorate(strike):
+        seen = 0
+
+        def spoil(board, line):
+            nonlocal seen
+            seen += marker in line
+            return strike(board, line) if marker in line and nth <= seen < nth + times else line
+
+        return spoil
+
+    return decorate

@@ -7,9 +7,11 @@ import sys
 import tempfile
 from pathlib import Path
 
+from tlscost.cli import MODULE_OF_COMMAND, main
+
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
-    ["tlscost.cli", "tlscost.analysis.tables", "tlscost.analysis.report.page"]
+    [*MODULE_OF_COMMAND.values(), "tlscost.analysis.tables", "tlscost.analysis.report.page"]
 )
 
 
@@ -32,8 +34,6 @@ def run_forked(arguments, timeout, cwd=None, env=None):
 
 
 def _main(arguments, cwd, env, streams):
-    from tlscost.cli import main
-
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(env)

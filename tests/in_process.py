@@ -6,12 +6,14 @@ import io
 
 from typer.testing import CliRunner
 
-from tlscost.cli import app
+from tlscost.cli import make_app
 
 
 def ask(*arguments):
     try:
-        result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+        result = CliRunner().invoke(
+            make_app(arguments[:1]), list(map(str, arguments)), catch_exceptions=False
+        )
     finally:
         gc.enable()  # a command leaves it off
     assert result.exit_code == 0, result.output

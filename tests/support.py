@@ -32,7 +32,11 @@ TLSCOST = [sys.executable, "-m", "tlscost"]
 DEADLINE_S = 600
 REFERENCE = reference_folder()
 FIXTURE = ROOT / "tests/fixtures/format-1"
+PRIMITIVES_FIXTURE = ROOT / "tests/fixtures/format-1-primitives"
 HOSTILE = "<script>alert(1)</script>\"'\\N&amp;]|$x$"
+
+# Without CMAC, 2.28 is the build that the handshakes' tests make.
+ON_C3 = ("--target", "esp32c3", "--undefine", "MBEDTLS_CMAC_C", "--jobs", "1")
 
 PSK, RSA, ECDHE_ECDSA, TLS13_AES = 168, 156, 49195, 4865
 ONE_PER_KEY_EXCHANGE = [PSK, RSA, 172, 49201, 49197, 49207, 49199, ECDHE_ECDSA, 170, 158]
@@ -65,6 +69,11 @@ def tlscost(*arguments, status=0, **options):
 def rows(*arguments, **options):
     output = tlscost(*arguments, "--format", "csv", **options).stdout
     return list(csv.DictReader(io.StringIO(output)))
+
+
+def primitives(out, operations, *flags, **options):
+    found = rows("primitives", "--out", out, "--operations", operations, *flags, **options)
+    return {(row["operation"], int(row["size_bytes"] or 0)): row for row in found}
 
 
 def made_up_results(folder, costs, library="0.0"):
@@ -174,7 +183,7 @@ def by_hand(server_command, client_command):
 
 
 def private_cache(
-    folder, *, share=("downloads", "sources", "libraries", "programs", "credentials")
+    folder, *, share=("downloads", "sources", "objects", "libraries", "programs", "credentials")
 ):
     """An environment whose locks and workspaces are its own, but that need not build again."""
     (folder / "tlscost").mkdir(parents=True)

@@ -12,8 +12,9 @@ from support import ECDHE_ECDSA, FIXTURE, HOSTILE, PSK, ids, made_up_results, ro
 from tlscost.analysis.comparison import compare
 from tlscost.analysis.comparison_functions import compare_functions
 from tlscost.analysis.comparison_pairs import pair_cells
-from tlscost.analysis.comparison_tables import all_rows, telling_rows
-from tlscost.analysis.comparison_verdict import findings, verdict, warnings
+from tlscost.analysis.comparison_rows import all_rows
+from tlscost.analysis.comparison_tables import telling_rows
+from tlscost.analysis.comparison_verdict import findings, warnings
 from tlscost.analysis.dataset import Dataset
 from tlscost.callgrind import Call, Profile, format_profile
 from tlscost.cost_model import PEERS
@@ -131,8 +132,8 @@ def test_a_cell_that_lost_its_number_fails_a_budget(tmp_path, status):
     new = replace(old, measurements=dict(entries))
     result = compared(old, new, 2)
     assert result.fails
-    assert verdict(result).startswith("Failed: none of 1 handshake cost rose")
-    assert ("1 missing" if status == "missing" else "1 now failed") in verdict(result)
+    assert result.verdict.startswith("Failed: none of 1 handshake cost rose")
+    assert ("1 missing" if status == "missing" else "1 now failed") in result.verdict
     assert not compared(old, new).fails
     assert not compared(new, old, 2).fails
 

@@ -160,3 +160,9 @@ def test_a_stored_device_folder_of_format_1():
     assert results.handshakes["total"].sum() == 769_969_184
     assert len(results.records) == 2
     assert results.footprints["flash_bytes"].sum() == 282_624
+
+
+def test_a_new_default_build_has_the_options_of_the_reference(keys, tmp_path):
+    cell = ("--suites", "168", "--levels", "low", "--no-footprint", "--no-records")
+    tlscost("run", "--target", "esp32c3", *cell, "--out", tmp_path)
+    assert "Beware" not in tlscost("crosscheck", tmp_path).stdout

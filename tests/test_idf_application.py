@@ -3,19 +3,16 @@
 The stand-in's cycles are made up: these tests check the logic, and measure nothing.
 """
 
-import os
 import random
 import subprocess
-import tty
-from contextlib import contextmanager
 
 import pytest
 
+from idf_stand_in import APPLICATION, CHIP, HARNESS, STAND_IN, compiler_for, environment, plugged_in
 from support import (
     DEADLINE_S,
     ECDHE_ECDSA,
     PSK,
-    ROOT,
     RSA,
     cell,
     device_order,
@@ -23,7 +20,6 @@ from support import (
     rehearsed,
     rig,
     rows,
-    started,
     tlscost,
 )
 from tlscost.cost_model import COMPONENTS, PEERS
@@ -32,16 +28,10 @@ from tlscost.profiler import machine
 from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.device import frames
 from tlscost.profiler.device.answers import read_answer
-from tlscost.profiler.programs import HARNESS_FLAGS, prepare_programs
+from tlscost.profiler.programs import prepare_programs
 from tlscost.profiler.progress import Progress
-from tlscost.profiler.toolchain import NATIVE
 
-APPLICATION = ROOT / "esp32/idf/main"
-HARNESS = ROOT / "harness"
-STAND_IN = ROOT / "tests/c/idf"
-SANITIZE = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-g")
 CONFIGURED = ("main.c", "serial.c")
-CHIP = {"REAL_MHZ": 240, "STATED_MHZ": 240, "HEAP_BYTES": 250_000, "ALLOCATION_CYCLES": 100}
 RC4, DHE_PSK, PSK_CBC = 138, 170, 174
 
 
@@ -52,11 +42,7 @@ def programs():
 
 @pytest.fixture(scope="module")
 def compiler(programs):
-    return [
-        *(NATIVE.compiler, *HARNESS_FLAGS, *SANITIZE, "-O0", "-DTLSCOST_MAX_COUNTERS=1"),
-        *programs.library.include_flags("-isystem"),
-        *("-iquote", HARNESS, "-iquote", APPLICATION, "-I", STAND_IN / "include"),
-    ]
+    return compiler_for(programs.library)
 
 
 @pytest.fixture(scope="module")
@@ -83,25 +69,6 @@ def build(programs, compiler, tmp_path_factory):
 @pytest.fixture(scope="module")
 def application(build):
     return build("MBEDTLS_HARDWARE_AES", "MBEDTLS_HARDWARE_SHA", "MBEDTLS_HARDWARE_MPI")
-
-
-def environment(**changes):
-    return {name: str(value) for name, value in {**CHIP, **changes}.items()}
-
-
-@contextmanager
-def plugged_in(program, **changes):
-    """The path of a pseudo-terminal with the application behind it."""
-    near, far = os.openpty()
-    try:
-        tty.setraw(far)
-        options = {"stdin": near, "stdout": near, "stderr": None, "env": environment(**changes)}
-        with started([program], **options) as device:
-            yield os.ttyname(far)
-            assert device.poll() is None
-    finally:
-        os.close(near)
-        os.close(far)
 
 
 def run(port, out, suites, *options, status=0):
@@ -281,3 +248,15 @@ def test_a_setting_that_would_spoil_the_numbers_does_not_compile(compiler, optio
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode != 0
     assert f'#error "Turn {option} ' in result.stderr
+
+
+def test_capped_heaps_are_cut_from_the_sdks(application, keys, tmp_path):
+    flags = ("--real-board", "--no-records")
+    with plugged_in(application) as port:
+        run(port, tmp_path / "searched", [PSK], *flags, "--smallest-heap")
+        size = max(int(row["smallest_heap_bytes"]) for row in rows("table", tmp_path / "searched"))
+        for name, cap in (("enough", size), ("short", size - 1)):
+            run(port, tmp_path / name, [PSK], *flags, "--heap-cap", cap)
+    enough, short = (rows("table", tmp_path / name)[0] for name in ("enough", "short"))
+    assert (enough["status"], enough["load"]) == ("ok", f"a heap of {size:,} bytes")
+    assert "could not give allocation" in short["reason"]

@@ -6,10 +6,13 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import zipfile
+from pathlib import Path
 
 import pytest
 
 from support import DEADLINE_S, ROOT, private_cache, rows
+from tlscost.cli import MODULE_OF_COMMAND
 
 
 def run(*command, **options):
@@ -30,40 +33,82 @@ def repository(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("origin", ["wheel", pytest.param("git", marks=pytest.mark.slow)])
-def test_run_works_from_any_folder(programs, repository, tmp_path, origin):
-    home = tmp_path / "my 'home' 100%"
-    requirement = f"git+{repository.as_uri()}"
-    if origin == "wheel":
-        run(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", repository)
-        (requirement,) = (tmp_path / "dist").glob("*.whl")
+@pytest.fixture(scope="module")
+def wheel(repository, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    run(sys.executable, "-m", "build", "--outdir", folder, repository)
+    return next(folder.glob("*.whl"))
+
+
+def install(requirement, home):
+    """Returns its Python, its packages' folder, and the options that run it from `home`."""
     run(sys.executable, "-m", "venv", "--without-pip", home / "venv")
     python = home / "venv/bin/python"
     run(sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", requirement)
     # Borrows the dependencies. The editable install's own hook is a .pth file, and is not run.
     (site,) = (home / "venv").glob("lib/*/site-packages")
-    (site / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
-
+    (site / "dependencies.pth").write_text(str(Path(pytest.__file__).parent.parent))
     env = private_cache(home / "a cache", share=("downloads", "sources", "libraries"))
-    here = {"cwd": home, "env": env}
+    return python, site, {"cwd": home, "env": env}
+
+
+def test_the_wheel_holds_every_file_of_the_product(wheel, repository):
+    folders = ("analysis", "certs", "client", "esp32", "harness", "profiler", "results", "server")
+    tracked = run("git", "ls-files", "tlscost", *folders, cwd=repository).splitlines()
+    with zipfile.ZipFile(wheel) as archive:
+        shipped = set(archive.namelist())
+    assert len(tracked) > 400
+    assert {f"tlscost/{name.removeprefix('tlscost/')}" for name in tracked} <= shipped
+
+
+@pytest.mark.parametrize("origin", ["wheel", pytest.param("git", marks=pytest.mark.slow)])
+def test_run_works_from_any_folder(programs, repository, wheel, tmp_path, origin):
+    home = tmp_path / "my 'home' 100%"
+    requirement = wheel if origin == "wheel" else f"git+{repository.as_uri()}"
+    python, site, here = install(requirement, home)
     located = run(python, "-c", "import tlscost.profiler as p; print(p.__file__)", **here)
     assert located.startswith(str(site))
     selection = ["--suites", "49195", "--levels", "normal", "--credentials", "my keys"]
     run(home / "venv/bin/tlscost", "run", "--out", "my results", *selection, **here)
     table = run(python, "-m", "tlscost", "table", "my results", "--format", "csv", **here)
     assert table.count(",ok,") == 2
-    run(python, "-m", "tlscost", "report", "my results", **here)
-    assert "<svg" in (home / "my results/report.html").read_text()
-    assert "MBEDTLS_TLS_ECDHE_" in run(python, "-m", "tlscost", "recommend", "--pfs", **here)
-    device = ["--target", "esp32c3", "--suites", "168", "--levels", "low", "--no-records"]
-    if origin == "wheel":
-        run(python, "-m", "tlscost", "run", "--out", "my chip", *device, **here)
-        assert "esp32c3" in run(python, "-m", "tlscost", "crosscheck", "my chip", **here)
-        assert ".bin" in run(python, "-m", "tlscost", "build", *device[:2], **here)
-        shipped = {file.relative_to(site / "tlscost") for file in site.glob("tlscost/esp32/**/*")}
-        assert shipped >= {file.relative_to(repository) for file in repository.glob("esp32/**/*")}
     assert (home / "my keys/normal").stat().st_mode & 0o077 == 0
     assert not list((home / "my keys").rglob("ca-*.key"))
+
+
+EVERY_COMMAND = {
+    "doctor": "valgrind",
+    "suites --suites 168": "TLS_PSK_WITH_AES_128_GCM_SHA256",
+    "build --target esp32c3": ".bin",
+    "run --suites 168 --levels low --out host": "",
+    "run --suites 168 --levels low --target esp32c3 --no-footprint --out chip": "",
+    "table host --metric cpu_ns": "Measured by papi",
+    "explain host --suites 168": "mbedtls_",
+    "import host/raw/low --level low --out imported": "",
+    "merge host --out merged": "",
+    "compare host merged --fail-above 0%": "",
+    "crosscheck host chip": "esp32c3",
+    "tree --levels normal": "ECDHE-RSA",
+    "recommend --pfs --device stm32f411": "MBEDTLS_TLS",
+    "report host": "",
+    "primitives --operations sha256,rc5* --target esp32c3 --library 3.6 --out single": "rc5",
+    "model": "sha256",
+    "devices --check": "rp2040",
+    "calibrate --timings times.csv --counts single --device esp32c3 --clock 160MHz "
+    "--accelerators off --real-board --out mine.toml": "",
+    "tune --suites PSK --options SHA256_SMALLER --out tuned": "winner",
+    "predict tuned/winner --device mine.toml": "battery life",
+}
+
+
+@pytest.mark.slow
+def test_the_wheel_runs_every_command(programs, wheel, tmp_path):
+    assert {line.split()[0] for line in EVERY_COMMAND} == MODULE_OF_COMMAND.keys()
+    python, _, here = install(wheel, tmp_path)
+    (tmp_path / "times.csv").write_text("operation,size_bytes,time\nsha256,1024,800 us\n")
+    for line, expected in EVERY_COMMAND.items():
+        assert expected in run(python.with_name("tlscost"), *line.split(), **here), line
+    assert "<svg" in (tmp_path / "host/report.html").read_text()
 
 
 @pytest.mark.slow
@@ -88,8 +133,8 @@ def test_the_sweep_script(programs, tmp_path, folder_flag):
     ],
 )
 def test_imports_go_one_way(folder, forbidden):
-    modules = [file for file in (ROOT / folder).glob("*.py") if not file.name.startswith("__")]
-    modules += [*(ROOT / folder).glob("report/*.py"), *(ROOT / folder).glob("device/*.py")]
+    found = (ROOT / folder).rglob("*.py")
+    modules = [file for file in found if file.parent.name != "cli" and file.stem[:2] != "__"]
     assert modules
     for file in modules:
         for node in ast.walk(ast.parse(file.read_text())):

@@ -46,6 +46,7 @@ def test_a_tree_of_the_users(keys, tmp_path):
     measures_every_key_exchange(tree, tmp_path)
 
 
+@pytest.mark.slow
 def test_the_thesis_preset_lands_near_the_thesis(keys, tmp_path):
     with shared("reference/thesis_handshakes.csv").open() as file:
         thesis = {

@@ -103,8 +103,8 @@ def test_the_cache_follows_the_macros_and_the_flags_are_checked(programs, tmp_pa
     assert built(config=outer).folder == built(config=inner).folder
     preset = choose_preset(BuildRequest(config=inner))
     alone = build_library(programs.library.source, preset, 2, notes, client_only=True)
-    assert "stand_in" in built(config=inner).describe("", "", "")
-    assert "stand_in" not in alone.describe("", "", "")
+    assert "stand_in" in built(config=inner).describe("", "")
+    assert "stand_in" not in alone.describe("", "")
     inner.write_text(inner.read_text() + "#undef MBEDTLS_BIGNUM_C\n")
     with pytest.raises(InputError, match="MBEDTLS_BIGNUM_C"):
         built(config=outer)
@@ -113,7 +113,7 @@ def test_the_cache_follows_the_macros_and_the_flags_are_checked(programs, tmp_pa
     library = built(undefines=("MBEDTLS_ECP_WINDOW_SIZE", "MBEDTLS_PLATFORM_MEMORY"))
     assert library.folder == programs.library.folder
     outcome = {"MBEDTLS_ECP_WINDOW_SIZE": "4", "MBEDTLS_PLATFORM_MEMORY": ""}
-    assert library.describe("", "", "")["not_as_asked"] == outcome
+    assert library.describe("", "")["not_as_asked"] == outcome
     assert sorted(notes) == [
         "MBEDTLS_ECP_WINDOW_SIZE is 4 all the same: mbedTLS's headers set it so.",
         "Overridden to meter the heap: MBEDTLS_PLATFORM_MEMORY.",

@@ -187,6 +187,8 @@ def test_each_requirement_is_priced_with_the_others_kept(reference):
 def test_the_obstacle_is_named_with_the_nearest_miss():
     message = obstacle("--pfs", "--aead", "--max-heap", "20kB")
     assert "--pfs" not in message
+    assert "tlscost tune" in message
+    assert "tlscost tune" not in obstacle("--max-wire-bytes", "1")
     least = int(re.search(r"--max-heap 20000 \(the least is ([\d,]+)", message)[1].replace(",", ""))
     assert rows("recommend", *CLASSIC, "--pfs", "--aead", "--max-heap", least)
     assert "--max-heap" in obstacle("--pfs", "--aead", "--max-heap", least - 1)

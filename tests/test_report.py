@@ -6,11 +6,12 @@ import shutil
 from xml.etree import ElementTree
 
 import pytest
+from made_device import CHIP, made_profile, made_results
 from mixed_results import CELLS, mixed_results, one
 from selenium import webdriver
 from selenium.webdriver.common.by import By
 
-from support import FIXTURE, HOSTILE, REFERENCE, made_up_results, rows, tlscost
+from support import FIXTURE, HOSTILE, PRIMITIVES_FIXTURE, REFERENCE, made_up_results, rows, tlscost
 
 CHAPTERS = ["components", "suites", "growth", "operations", "records", "break-even", "memory"]
 
@@ -265,3 +266,34 @@ def test_no_other_file_is_overwritten(tmp_path):
     for out in (folder / "measurements.jsonl", folder, folder / "manifest.json/page.html"):
         assert "error:" in tlscost("report", folder, "--out", out, status=2).stderr
     assert rows("table", folder) == rows("table", FIXTURE)
+
+
+def test_a_devices_predictions_are_charted_as_such(browser, tmp_path):
+    profile = made_profile(tmp_path, CHIP)
+    flags = ["--device", profile, "--protocol", "tls1.2", "--pfs", "--rtt", "100ms"]
+    flags += ["--rate", "10kB/s", "--bytes", "100", "--reply-bytes", "10", "--max-time", "3s"]
+    visit(browser, report_of(made_results(tmp_path / "round"), tmp_path, *flags))
+    assert "1.7 s (1.1-2.3) per connection, predicted" in find(browser, ".choice")[0].text
+    charts = [figure.text for figure in find(browser, "#predicted figure")]
+    assert len(charts) == 2
+    for chart in charts:
+        assert "1,700 (1,100-2,300)" in chart and "not measured" in chart
+    assert "battery life, days (no radio)" in charts[1]
+    assert "has no radio" in find(browser, "#predicted .warning")[0].text
+
+
+def test_primitives_are_charted_against_size(browser, tmp_path):
+    page, charts = tmp_path / "primitives.html", tmp_path / "charts"
+    flags = ("--operations", "sha256,rc5", "--title", HOSTILE, "--charts", charts)
+    tlscost("report", PRIMITIVES_FIXTURE, "--out", page, *flags)
+    visit(browser, page)
+    assert find(browser, "h1")[0].text == HOSTILE
+    assert "Instructions are not time" in find(browser, "header p")[0].text
+    hashes, outside = (figure.text for figure in find(browser, "#sizes figure"))
+    assert "sha256" in hashes and "instructions per byte" in hashes and "4,096" in hashes
+    assert "rc5_decrypt" in outside
+    assert "rc5_setkey" in find(browser, "#fixed figure")[0].text
+    assert find(browser, "#sizes tbody td")[0].text == "rc5_encrypt"
+    find(browser, "#filter")[0].send_keys("sha256")
+    assert visible_column(browser, "size_bytes") == ["16", "256", "4,096"]
+    assert (charts / "sizes-hashes.png").read_bytes().startswith(b"\x89PNG")

@@ -1,11 +1,9 @@
 """The image that a user flashes, booted in an emulator and driven through a pseudo-terminal."""
 
-import ctypes
 import fcntl
 import os
 import shutil
 import struct
-import subprocess
 import termios
 from functools import partial
 from pathlib import Path
@@ -13,7 +11,7 @@ from pathlib import Path
 import pytest
 import serial
 
-from emulated_board import powered
+from emulated_board import at, powered
 from support import PSK, ROOT, RSA, ids, rows, tlscost
 from tlscost.profiler.device import frames
 from tlscost.profiler.device.serial_port import open_port
@@ -21,20 +19,6 @@ from tlscost.profiler.device.serial_port import open_port
 PSK_CCM, PSK_CBC, ECDHE_PSK = 49316, 174, 49207
 THREE = [PSK, PSK_CBC, PSK_CCM]
 FIGURES = ["suite_id", "peer", "total", "overhead", "auth", "pfs", "record", "heap_peak_bytes"]
-
-
-@pytest.fixture(scope="module")
-def image(keys):
-    built = {row["item"]: Path(row["path"]) for row in rows("build", "--target", "esp32c3")}
-    return built["image"].read_bytes()
-
-
-@pytest.fixture(scope="module")
-def tally(tmp_path_factory):
-    library = tmp_path_factory.mktemp("tally") / "tally.so"
-    flags = ["-O2", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC"]
-    subprocess.run(["gcc", *flags, ROOT / "tests/c/tally.c", "-o", library], check=True)
-    return ctypes.CDLL(str(library)).tally
 
 
 @pytest.fixture
@@ -58,22 +42,6 @@ def undisturbed(image, tally, tmp_path_factory):
     with powered(folder / "tty", image, tally) as board:
         run(board, folder / "out", THREE)
     return figures(folder / "out")
-
-
-def at(marker, *, nth=1, times=1):
-    """Makes a fault strike at the nth line that holds the marker, and at so many after it."""
-
-    def decorate(strike):
-        seen = 0
-
-        def spoil(board, line):
-            nonlocal seen
-            seen += marker in line
-            return strike(board, line) if marker in line and nth <= seen < nth + times else line
-
-        return spoil
-
-    return decorate
 
 
 def test_esptool_flashes_it_and_it_counts_as_qemu_does(image, tally, tmp_path):
@@ -328,3 +296,24 @@ def test_only_a_reset_raises_rts_without_dtr(monkeypatch):
         assert states[-2:] == [{termios.TIOCM_RTS}, set()]
     for end in ends:
         os.close(end)
+
+
+@pytest.mark.slow
+def test_a_capped_heap_needs_the_image_that_has_one(board, tally, tmp_path):
+    with board() as ordinary:
+        refusal = run(ordinary, tmp_path / "out", [PSK], "--heap-cap", "40kB", status=2).stderr
+    assert "add --flash" in refusal and not (tmp_path / "out").exists()
+    log = tmp_path / "monitor.log"
+    with powered(tmp_path / "tty", b"", tally) as empty:
+        run(empty, tmp_path / "out", [PSK], "--flash", "--smallest-heap", "--log", log)
+        run(empty, tmp_path / "large", [PSK], "--heap-cap", "60kB")
+    same = ["--suites", PSK, "--levels", "low", "--no-records", "--no-footprint", "--smallest-heap"]
+    tlscost("run", "--target", "esp32c3", "--out", tmp_path / "qemu", *same)
+    on_port, on_qemu = (
+        [int(row["smallest_heap_bytes"]) for row in rows("table", tmp_path / name)]
+        for name in ("out", "qemu")
+    )
+    assert on_port == on_qemu
+    assert "do not hold both peers" in rows("table", tmp_path / "large")[0]["reason"]
+    tlscost("import", log, "--out", tmp_path / "imported")
+    assert figures(tmp_path / "imported") == figures(tmp_path / "out")

@@ -158,7 +158,7 @@ def test_keys_of_another_level_are_not_measured_under_this_label(env, keys, tmp_
 
 
 def test_a_deadline_fails_the_cell(env, out):
-    arguments = [*COUNT, "--suites", 158, "--timeout", 0.001]
+    arguments = [*COUNT, "--suites", 158, "--timeout", "1ms"]
     assert "no result within" in tlscost("run", "--out", out, *arguments, status=1, env=env).stderr
 
 
@@ -281,6 +281,9 @@ def test_a_terminal_gets_a_bar_with_the_time_left(env, out):
         (["--shard", "0/2"], "is no shard"),
         (["--bytes", "99999999999"], "--bytes"),
         (["--time-budget", "nan"], "--time-budget"),
+        (["--time-budget", "2h"], "from 0 to 3,600 seconds"),
+        (["--timeout", "0ms"], "from 0.001 to 86,400 seconds"),
+        (["--timeout", "5m"], "5min"),
         (["--suites-file", "absent.txt"], "cannot read absent.txt"),
         (["--library", "2.82"], "there is no library at 2.82"),
         pytest.param(["--suites", "*ARIA*"], "has none of those suites", marks=pytest.mark.slow),

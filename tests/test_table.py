@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import shutil
 import statistics
 import subprocess
@@ -245,6 +246,11 @@ def test_a_closed_pipe_is_no_error():
         assert table.stdout.readline().startswith(b"target,")
         table.stdout.close()
         assert table.stderr.read() == b""
+    # A short answer would stay in Python's buffer until it exits.
+    buffered = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}
+    with subprocess.Popen([*TLSCOST, "--version"], env=buffered, **pipes) as short:
+        short.stdout.close()
+        assert short.stderr.read() == b""
 
 
 @pytest.mark.parametrize("name", ["table", "tree", "recommend", "report", "explain"])

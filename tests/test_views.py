@@ -151,7 +151,12 @@ def test_groups_state_their_tolerance(made_up):
 
 
 @pytest.mark.parametrize(
-    "view", [v.value for v in View if "footprint" not in v.value and v != View.CERTIFICATES]
+    "view",
+    [
+        v.value
+        for v in View
+        if v.value not in ("certificates", "primitives") and "footprint" not in v.value
+    ],
 )
 def test_every_view_says_where_its_numbers_come_from(sweep, view):
     assert "Measured by" in tlscost("table", sweep, "--view", view, "--format", "markdown").stdout

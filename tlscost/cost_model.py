@@ -50,7 +50,8 @@ CEST_WEIGHTS = {
     **dict.fromkeys(("ILmr", "DLmr", "DLmw"), 100),
 }
 
-HOST_ENGINES = ("callgrind", "papi")
+PAPI = "papi"
+HOST_ENGINES = ("callgrind", PAPI)
 # A device's own counter: under QEMU, in some other emulator at a serial port, or on a real board.
 QEMU, EMULATOR, BOARD = DEVICE_ENGINES = ("qemu", "emulator", "board")
 ENGINES = (*HOST_ENGINES, *DEVICE_ENGINES)
@@ -60,17 +61,17 @@ METRICS: dict[str, dict[str, dict[str, int]]] = {
     "cest": {"callgrind": CEST_WEIGHTS},
     "instructions": {
         "callgrind": {"Ir": 1},
-        "papi": {"PAPI_TOT_INS": 1},
+        PAPI: {"PAPI_TOT_INS": 1},
         QEMU: {"instructions": 1},
         EMULATOR: {"instructions": 1},
     },
-    "cpu_ns": {"papi": {"cpu_ns": 1}, BOARD: {"cpu_ns": 1}},
-    "cycles": {"papi": {"PAPI_TOT_CYC": 1}, BOARD: {"cycles": 1}},
+    "cpu_ns": {PAPI: {"cpu_ns": 1}, BOARD: {"cpu_ns": 1}},
+    "cycles": {PAPI: {"PAPI_TOT_CYC": 1}, BOARD: {"cycles": 1}},
 }
 # The metric that each engine gives on any machine. Of two engines, the first one's is the default.
 USUAL_METRIC = {
     "callgrind": "cest",
-    "papi": "cpu_ns",
+    PAPI: "cpu_ns",
     QEMU: "instructions",
     EMULATOR: "instructions",
     BOARD: "cpu_ns",

@@ -18,6 +18,7 @@ from tlscost.footprints import Footprint, FootprintKey
 from tlscost.levels import LEVELS
 from tlscost.manifest import Manifest
 from tlscost.measurements import Cell, Measurement
+from tlscost.primitive_measurements import PrimitiveKey, PrimitiveMeasurement
 from tlscost.record_measurements import RecordKey, RecordMeasurement
 from tlscost.text_files import read_bytes, write_atomically
 from tlscost.variants import Variant
@@ -25,13 +26,15 @@ from tlscost.variants import Variant
 MEASUREMENTS = "measurements.jsonl"
 RECORDS = "records.jsonl"
 FOOTPRINTS = "footprints.jsonl"
+PRIMITIVES = "primitives.jsonl"
 RAW = "raw"
 LIMIT_BYTES = 2**30
 
 Measurements = dict[tuple[Cell, str], Measurement]
 Records = dict[RecordKey, RecordMeasurement]
 Footprints = dict[FootprintKey, Footprint]
-Entry = TypeVar("Entry", Measurement, RecordMeasurement, Footprint)
+Primitives = dict[PrimitiveKey, PrimitiveMeasurement]
+Entry = TypeVar("Entry", Measurement, RecordMeasurement, Footprint, PrimitiveMeasurement)
 
 
 def raw_profile_path(folder: Path, cell: Cell, peer: str) -> Path:
@@ -66,6 +69,11 @@ def read_measurements(folder: Path, *, lazily: bool = False) -> Measurements:
     With `lazily`, damaged counts raise their InputError only when they are used.
     """
     if not (folder / MEASUREMENTS).exists():
+        if (folder / PRIMITIVES).exists():
+            raise InputError(
+                f"{folder} holds primitives, and no handshakes. `tlscost table` and "
+                "`tlscost report` read it; here, pass a folder that `tlscost run` wrote."
+            )
         raise InputError(f"{folder} has no {MEASUREMENTS}. Copy it again, or repeat the run.")
     skim = Measurement.from_line_lazily if lazily else None
     return _read(folder / MEASUREMENTS, Measurement.from_line, skim)[0]
@@ -82,6 +90,21 @@ def read_footprints(folder: Path) -> Footprints:
     return _read(path, Footprint.from_line)[0] if path.exists() else {}
 
 
+def read_primitives(folder: Path) -> Primitives:
+    """The latest measurement of each operation, size and engine, less those of outdated code."""
+    if not (folder / PRIMITIVES).exists():
+        raise InputError(f"{folder} has no {PRIMITIVES}. Copy it again, or repeat the run.")
+    newest: dict[str, str] = {}
+
+    def parse(line: str) -> PrimitiveMeasurement:
+        measurement = PrimitiveMeasurement.from_line(line)
+        newest[measurement.operation] = measurement.code_sha256
+        return measurement
+
+    latest = _read(folder / PRIMITIVES, parse)[0]
+    return {key: each for key, each in latest.items() if each.code_sha256 == newest[key.operation]}
+
+
 def _read(
     path: Path,
     parse: Callable[[str], Entry],
@@ -93,9 +116,10 @@ def _read(
         try:
             return read(data.decode("utf-8-sig"), *more)
         except ValueError as error:
+            command = "primitives" if path.name == PRIMITIVES else "run"
             raise InputError(
                 f"{path}, line {number} is damaged ({error}). "
-                "Delete that line; `tlscost run` then measures its cell again."
+                f"Delete that line; `tlscost {command}` then measures its cell again."
             ) from error
 
     latest: dict[Any, Entry] = {}
@@ -165,10 +189,34 @@ class Journal:
 
 @contextmanager
 def open_journal(folder: Path, manifest: Manifest) -> Iterator[Journal]:
+    with (
+        _opened(folder, manifest),
+        (folder / MEASUREMENTS).open("a+b", buffering=0) as cells,
+        (folder / RECORDS).open("a+b", buffering=0) as records,
+        (folder / FOOTPRINTS).open("a+b", buffering=0) as footprints,
+    ):
+        yield Journal(
+            Log(folder / MEASUREMENTS, cells.fileno(), Measurement.from_line),
+            Log(folder / RECORDS, records.fileno(), RecordMeasurement.from_line),
+            Log(folder / FOOTPRINTS, footprints.fileno(), Footprint.from_line),
+        )
+
+
+@contextmanager
+def open_primitives(folder: Path, manifest: Manifest) -> Iterator[Log[PrimitiveMeasurement]]:
+    with (
+        _opened(folder, manifest | manifests.OF_PRIMITIVES),
+        (folder / PRIMITIVES).open("a+b", buffering=0) as file,
+    ):
+        yield Log(folder / PRIMITIVES, file.fileno(), PrimitiveMeasurement.from_line)
+
+
+@contextmanager
+def _opened(folder: Path, manifest: Manifest) -> Iterator[None]:
     """Creates the folder, or continues one that was made with the same settings."""
     check_destination(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    with _locked(folder):
+    with locked(folder):
         if (folder / manifests.FILE_NAME).exists():
             existing = manifests.read_manifest(folder)
             if manifests.is_imported(existing) != manifests.is_imported(manifest):
@@ -182,20 +230,11 @@ def open_journal(folder: Path, manifest: Manifest) -> Iterator[Journal]:
                 )
             manifest = manifests.combine(existing, manifest)
         write_atomically(folder / manifests.FILE_NAME, json.dumps(manifest, indent=2) + "\n")
-        with (
-            (folder / MEASUREMENTS).open("a+b", buffering=0) as cells,
-            (folder / RECORDS).open("a+b", buffering=0) as records,
-            (folder / FOOTPRINTS).open("a+b", buffering=0) as footprints,
-        ):
-            yield Journal(
-                Log(folder / MEASUREMENTS, cells.fileno(), Measurement.from_line),
-                Log(folder / RECORDS, records.fileno(), RecordMeasurement.from_line),
-                Log(folder / FOOTPRINTS, footprints.fileno(), Footprint.from_line),
-            )
+        yield
 
 
 @contextmanager
-def _locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> Iterator[None]:
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         try:

@@ -27,6 +27,8 @@ LEVELS = {
 # In a cell's `level`: the certificates were the user's own, or their server's.
 OWN = "own"
 LEVEL_NAMES = (*LEVELS, OWN)
+# The pre-shared key is the same size at every level.
+PSK_BYTES = 32
 
 
 def parse_levels(text: str) -> list[Level]:

@@ -20,6 +20,8 @@ STAND_IN = "a stand-in, built from the default configuration"
 
 Manifest = dict[str, Any]
 
+OF_PRIMITIVES = {"contents": "primitives"}
+
 # Two runs may each have levels or engines that the other lacks.
 _ADDITIVE = ("credentials", "engines")
 # These describe a run, and no number depends on them. A timing's CPU is in its engine's entry.
@@ -37,7 +39,10 @@ def read_manifest(folder: Path) -> Manifest:
     path = folder / FILE_NAME
     if not path.is_file():
         problem = f"has no {FILE_NAME}" if folder.exists() else "does not exist"
-        raise InputError(f"{folder} {problem}. Pass a folder that `tlscost run --out` wrote.")
+        inside = "".join(f", such as {each.parent}" for each in folder.glob(f"winner/{FILE_NAME}"))
+        raise InputError(
+            f"{folder} {problem}. Pass a folder that `tlscost run --out` wrote{inside}."
+        )
     restore = "Restore it from a copy, or measure again into a new folder."
     try:
         manifest: Manifest = json.loads(decode(read_bytes(path, 4 * 2**20)))
@@ -52,9 +57,10 @@ def read_manifest(folder: Path) -> Manifest:
     for name, kind in {**_SECTIONS, **dict.fromkeys(_ADDITIVE, dict)}.items():
         if not isinstance(manifest.get(name), kind):
             raise InputError(f"{path} is damaged (no usable '{name}'). {restore}")
-    link = manifest.get("link", {})
-    if not isinstance(link, dict) or not all(type(value) is int for value in link.values()):
-        raise InputError(f"{path} is damaged (no usable 'link'). {restore}")
+    for name in ("link", "load"):
+        numbers = manifest.get(name, {})
+        if not isinstance(numbers, dict) or not all(type(n) is int for n in numbers.values()):
+            raise InputError(f"{path} is damaged (no usable '{name}'). {restore}")
     certificates = manifest.get("certificates", {})
     if not isinstance(certificates, dict) or not isinstance(certificates.get("chains", {}), dict):
         raise InputError(f"{path} is damaged (no usable 'certificates'). {restore}")
@@ -68,6 +74,10 @@ def read_manifest(folder: Path) -> Manifest:
 
 def is_imported(manifest: Manifest) -> bool:
     return manifest["build"].get("imported") is True
+
+
+def is_of_primitives(manifest: Manifest) -> bool:
+    return manifest.get("contents") == OF_PRIMITIVES["contents"]
 
 
 def is_from_port(manifest: Manifest) -> bool:
@@ -115,6 +125,8 @@ def target_of(manifest: Manifest) -> str:
 
 def differences(first: Manifest, second: Manifest) -> str:
     """The settings that forbid mixing two runs, in words. Empty if there are none."""
+    if is_of_primitives(first) != is_of_primitives(second):
+        return "one holds primitives, and the other handshakes"
     if target_of(first) != target_of(second):
         return f"the target is {target_of(first)}, not {target_of(second)}"
     if is_from_port(first) != is_from_port(second):
@@ -155,3 +167,14 @@ def _differences(name: str, left: object, right: object) -> list[str]:
 def _brief(value: object) -> str:
     text = "absent" if value is None else json.dumps(value)
     return text if len(text) <= 48 else text[:45] + "..."
+
+
+def stand_in_chains(manifest: Manifest) -> list[str]:
+    """The peers whose chain at level `own` has new keys."""
+    server = manifest.get("certificates")
+    client = server.get("client") if isinstance(server, dict) else None
+    return [
+        peer
+        for peer, chain in (("server", server), ("client", client))
+        if isinstance(chain, dict) and chain.get("stand_in") is True
+    ]

@@ -101,6 +101,13 @@ class PeerCosts:
     reused: list[int]  # the part of the handshake's counts that was simulated elsewhere
     # With a user's server: for each sample, how long the handshake waited for it and the network.
     waiting_ns: list[int] | None = None
+    # Under a load: the interrupts whose cost is in each step's counts, and that of one of them.
+    interrupts: dict[str, int] | None = None
+    interrupt_cost: int | None = None
+    smallest_heap_bytes: int | None = None
+
+
+_OPTIONAL_COSTS = ("waiting_ns", "interrupts", "interrupt_cost", "smallest_heap_bytes")
 
 
 @dataclass(frozen=True)
@@ -123,8 +130,9 @@ class Measurement:
             for peer, costs in self.peers.items()
         }
         for costs in peers.values():
-            if costs["waiting_ns"] is None:
-                del costs["waiting_ns"]
+            for name in _OPTIONAL_COSTS:
+                if costs[name] is None:
+                    del costs[name]
         fields = {**vars(self), "cell": self.cell.to_fields(), "peers": peers}
         if self.fits_ram is None:
             del fields["fits_ram"]
@@ -195,6 +203,13 @@ def _peer_costs(fields: dict[str, Any]) -> PeerCosts:
     require(set(map(len, rows)) == {len(costs.counters)})
     sizes = vars(resources).values() if resources else ()
     require(are_counts([*chain.from_iterable(rows), *intervals, *sizes, *(costs.waiting_ns or ())]))
+    require((costs.interrupts is None) == (costs.interrupt_cost is None), "interrupts")
+    extras = [
+        each for each in (costs.interrupt_cost, costs.smallest_heap_bytes) if each is not None
+    ]
+    require(
+        are_counts([0, *extras, *({} if costs.interrupts is None else costs.interrupts).values()])
+    )
     return costs
 
 

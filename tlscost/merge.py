@@ -8,12 +8,15 @@ from pathlib import Path
 from tlscost import manifest as manifests
 from tlscost.errors import InputError
 from tlscost.folder import (
+    PRIMITIVES,
     Entry,
     Log,
     open_journal,
+    open_primitives,
     raw_profile_path,
     read_footprints,
     read_measurements,
+    read_primitives,
     read_records,
 )
 from tlscost.measurements import Measurement
@@ -33,6 +36,8 @@ def merge_folders(sources: list[Path], out: Path) -> tuple[int, list[Path]]:
                 f"{differences}. Measure with the same settings and the same --credentials."
             )
         manifest = manifests.combine(manifest, other)
+    if manifests.is_of_primitives(manifest):
+        return _merge_primitives(sources, manifest, out)
     contents = [(s, read_measurements(s), read_records(s), read_footprints(s)) for s in sources]
     redundant = []
     with open_journal(out, manifest) as journal:
@@ -46,6 +51,8 @@ def merge_folders(sources: list[Path], out: Path) -> tuple[int, list[Path]]:
                     _copy_raw_profiles(measurement, new_peers, source, out)
                     peers = {**measurement.peers, **present.peers}
                     new_cells.append(replace(measurement, peers=peers))
+                elif (searched := _with_smallest_heaps(present, measurement)) != present:
+                    new_cells.append(searched)
             journal.cells.append(new_cells)
             new_records = improvements(records.values(), journal.records)
             journal.records.append(new_records)
@@ -56,10 +63,41 @@ def merge_folders(sources: list[Path], out: Path) -> tuple[int, list[Path]]:
         return len({cell for cell, _ in journal.cells.entries}), redundant
 
 
+def _merge_primitives(
+    sources: list[Path], manifest: manifests.Manifest, out: Path
+) -> tuple[int, list[Path]]:
+    contents = {source: read_primitives(source).values() for source in sources}
+    earlier = {out: read_primitives(out).values()} if (out / PRIMITIVES).exists() else {}
+    versions: dict[str, tuple[str, Path]] = {}
+    for source, entries in (earlier | contents).items():
+        for entry in entries:
+            code, first = versions.setdefault(entry.operation, (entry.code_sha256, source))
+            if code != entry.code_sha256:
+                raise InputError(
+                    f"{first} and {source} hold {entry.operation} from different code. Measure "
+                    "both from the same files, or give one of the operations another name."
+                )
+    redundant = []
+    with open_primitives(out, manifest) as log:
+        for source, entries in contents.items():
+            log.append(new := improvements(entries, log))
+            redundant += [source] * (not new)
+        return len({key[:2] for key in log.entries}), redundant
+
+
 def improvements(entries: Iterable[Entry], log: Log[Entry]) -> list[Entry]:
     """Those that the log lacks, or holds without numbers while these have some."""
     done = {key for key, entry in log.entries.items() if entry.status == "ok"}
     return [e for e in entries if e.key not in (done if e.status == "ok" else log.entries)]
+
+
+def _with_smallest_heaps(present: Measurement, other: Measurement) -> Measurement:
+    found = {peer: costs.smallest_heap_bytes for peer, costs in other.peers.items()}
+    peers = {
+        peer: replace(costs, smallest_heap_bytes=costs.smallest_heap_bytes or found.get(peer))
+        for peer, costs in present.peers.items()
+    }
+    return replace(present, peers=peers)
 
 
 def _copy_raw_profiles(measurement: Measurement, peers: set[str], source: Path, out: Path) -> None:

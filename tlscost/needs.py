@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from tlscost.cell_filter import ANY_CELL, CellFilter
 from tlscost.cost_model import FULL_RECORD_BYTES
+from tlscost.deployment import USUAL_LINK, Link
+from tlscost.devices.device import Device
 from tlscost.selection import Selection
 
 
@@ -19,6 +21,10 @@ class Needs:
     max_heap_bytes: int | None = None
     max_flash_bytes: int | None = None
     max_wire_bytes: int | None = None
+    device: Device | None = None  # with one, connections are ranked by its time
+    link: Link = USUAL_LINK
+    reply_bytes: int | None = None  # with a device, where the server's data is not the payload
+    max_time_s: float | None = None
     accepted: Selection | None = None  # the suites that the other side takes
     axes: CellFilter = ANY_CELL
     no_deprecated: bool = False
@@ -31,6 +37,7 @@ class Needs:
             self.max_flash_bytes,
             self.max_wire_bytes,
             self.payload_bytes,
+            self.max_time_s,
         )
         switches = (self.pfs, self.asymmetric_auth, self.aead, self.no_deprecated)
         return any(switches) or any(limit is not None for limit in limits)

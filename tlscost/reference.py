@@ -16,6 +16,10 @@ def reference_folder(target: str = HOST, library: str = "2.28") -> Path:
     return ROOT / f"mbedtls-{library}{host if target == HOST else f'-{target}'}"
 
 
+def primitives_folder(target: str, library: str) -> Path:
+    return ROOT / f"primitives-{library}-{target}"
+
+
 def libraries_with(*targets: str) -> list[str]:
     """Those that have reference results for all the targets, newest first."""
     return [each for each in LIBRARIES if all(reference_folder(t, each).is_dir() for t in targets)]

@@ -68,7 +68,16 @@ class Suite:
 
     @property
     def has_certificate(self) -> bool:
-        return "RSA" in self.key_exchange or "ECDSA" in self.key_exchange
+        return "RSA" in self.key_exchange or self.is_ecdsa
+
+    @property
+    def has_psk(self) -> bool:
+        return "PSK" in self.key_exchange
+
+    @property
+    def is_ecdsa(self) -> bool:
+        """Whether its certificates and signatures are ECDSA's, and not RSA's."""
+        return "ECDSA" in self.key_exchange
 
     @property
     def has_key_transport(self) -> bool:
@@ -88,7 +97,7 @@ class Suite:
 
     @property
     def has_ec_key(self) -> bool:
-        return self.has_static_ecdh or "ECDSA" in self.key_exchange
+        return self.has_static_ecdh or self.is_ecdsa
 
     @property
     def is_weak(self) -> bool:

@@ -19,7 +19,14 @@ SHORT_UNITS = {
 SIDE_NAMES = {"client": "the client", "server": "the server", "both": "client and server together"}
 TIMINGS_DRIFT = "timings drift with the machine's load, so settle close calls with --metric cest"
 
-_DECIMALS = {"per_byte": 2, "exponent": 2, "scale": 4, "rank_correlation": 4, "r_squared": 4}
+_DECIMALS = {
+    "per_byte": 2,
+    "exponent": 2,
+    "scale": 4,
+    "rank_correlation": 4,
+    "r_squared": 4,
+    "interrupts_per_call": 3,
+}
 _SOMETIMES_PER_BYTE = ("host", "device", "predicted")
 # Control characters, and what XML and UTF-8 cannot hold.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
@@ -30,9 +37,13 @@ _TIME_UNITS = (" ns", " µs", " ms", " s")
 def number_text(column: str, value: float) -> str:
     if column.endswith("_id"):  # an id is a name, and takes no thousands separator
         return str(value)
+    column = column.removesuffix("_low").removesuffix("_high")  # a bound is shown as its figure is
     decimals = 2 if column.endswith(("_percent", "ratio")) else _DECIMALS.get(column, 0)
-    if column in _SOMETIMES_PER_BYTE and abs(value) < 1000:
+    is_fine = column.endswith("_per_byte") or (column == "mhz" and value % 1)
+    if (is_fine or column in _SOMETIMES_PER_BYTE) and abs(value) < 1000:
         decimals = 1
+    if "time_us" in column:
+        decimals = sum(abs(value) < limit for limit in (1, 10, 100))
     return f"{round(value, decimals) + 0:,.{decimals}f}"
 
 

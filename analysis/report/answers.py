@@ -27,6 +27,7 @@ class Answers:
     recommendation: Recommendation | None
     error: TlscostError | None  # why there is none
     grid: dict[str, dict[str, Connection | None]]  # by need, then side
+    is_timed: bool  # whether costs are a device's predicted times
 
 
 def answers(data: Dataset, metric: str, needs: Needs) -> Answers:
@@ -42,7 +43,8 @@ def answers(data: Dataset, metric: str, needs: Needs) -> Answers:
         failure = error
     by_side = {side: _choices(data, metric, replace(needs, optimize_for=side)) for side in SIDES}
     grid = {name: {side: by_side[side].get(name) for side in SIDES} for name in _COMMON_NEEDS}
-    return Answers(_flags(needs), recommendation, failure, grid if any(by_side.values()) else {})
+    filled = grid if any(by_side.values()) else {}
+    return Answers(_flags(needs), recommendation, failure, filled, needs.device is not None)
 
 
 def _choices(data: Dataset, metric: str, needs: Needs) -> dict[str, Connection]:
@@ -66,6 +68,7 @@ def _flags(needs: Needs) -> list[str]:
         "--record-bytes": None if needs.record_bytes == FULL_RECORD_BYTES else needs.record_bytes,
     }
     return [
+        *([f"--device {needs.device.profile.name}"] if needs.device else []),
         *[level.name] * bool(needs.levels),
         *needs.axes.flags,
         *(each.name for each in others),

@@ -13,17 +13,20 @@ from markupsafe import Markup
 from tlscost import __version__
 from tlscost.analysis.axes import HANDSHAKE, with_axes
 from tlscost.analysis.dataset import Dataset
+from tlscost.analysis.query import Query
 from tlscost.analysis.report.answers import answers
 from tlscost.analysis.report.chapters import chapters
-from tlscost.analysis.report.chart import inline
+from tlscost.analysis.report.chart import Chart, inline
+from tlscost.analysis.report.device_chapter import device_chapters
 from tlscost.analysis.sections import Section
-from tlscost.analysis.tables import Query
 from tlscost.analysis.tree import grow_forest
 from tlscost.cost_model import COMPONENTS
+from tlscost.deployment import Deployment
 from tlscost.errors import TlscostError
 from tlscost.levels import LEVELS
 from tlscost.manifest import Manifest, is_imported
 from tlscost.needs import Needs
+from tlscost.range_wording import time_text
 from tlscost.targets import HOST
 from tlscost.variants import PROTOCOL_NAMES
 from tlscost.wording import SHORT_UNITS, UNITS, brief, number_text, printable
@@ -47,20 +50,22 @@ def build_report(
     query: Query,
     counterpart: Dataset | None,
     needs: Needs,
+    use: Deployment,
     title: str,
     chart_formats: Sequence[str],
 ) -> Report:
     data, metric = query.data, query.metric
     answer = answers(data.whole, metric, needs)
-    filled = chapters(query, counterpart)
-    formats = dict.fromkeys(("svg", *chart_formats))
+    filled = [*device_chapters(data.whole, needs, use, answer), *chapters(query, counterpart)]
     charts = [chart for each in filled for part in each.parts for chart in part.charts]
-    rendered = {chart.name: chart.render(*formats) for chart in charts}
     forest = grow_forest(data, metric, query.tolerance_percent)
-    script = (_FOLDER / "page.js").read_text("utf-8")
     best = answer.recommendation and answer.recommendation.best
     cells = data.frame("handshakes", metric)
-    html = _template().render(
+    html, files = render_page(
+        "page.html",
+        data.manifest,
+        charts,
+        chart_formats,
         title=title,
         answer=answer,
         accepted=needs.accepted and needs.accepted.ids,
@@ -68,7 +73,6 @@ def build_report(
         problem=data.without_path(answer.error),
         gaps=[*data.unmeasured(metric), *data.failures(metric)],
         chapters=filled,
-        svg={name: Markup(inline(files["svg"])) for name, files in rendered.items()},
         forest=forest,
         first={
             "level": best.level if best else data.levels[0],
@@ -89,8 +93,26 @@ def build_report(
         is_host=data.target == HOST,
         is_board=data.is_from_board,
         imported=is_imported(data.manifest),
-        settings=_settings(data.manifest),
         levels=[LEVELS[level] for level in data.levels if level in LEVELS],
+    )
+    return Report(html, files, answer.error)
+
+
+def render_page(
+    template: str,
+    manifest: Manifest,
+    charts: Sequence[Chart],
+    chart_formats: Sequence[str],
+    **values: object,
+) -> tuple[str, dict[str, bytes]]:
+    """The page, and its charts as files."""
+    formats = dict.fromkeys(("svg", *chart_formats))
+    rendered = {chart.name: chart.render(*formats) for chart in charts}
+    script = (_FOLDER / "page.js").read_text("utf-8")
+    html = _template(template).render(
+        values,
+        svg={name: Markup(inline(files["svg"])) for name, files in rendered.items()},
+        settings=_settings(manifest),
         version=__version__,
         style=Markup((_FOLDER / "page.css").read_text("utf-8")),
         script=Markup(script),
@@ -99,10 +121,10 @@ def build_report(
     files = {
         f"{name}.{kind}": each[kind] for name, each in rendered.items() for kind in chart_formats
     }
-    return Report(html, files, answer.error)
+    return html, files
 
 
-def _template() -> jinja2.Template:
+def _template(name: str) -> jinja2.Template:
     def finalize(value: object) -> object:
         return printable(value) if type(value) is str and "\n" not in value else value
 
@@ -114,8 +136,8 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(brief=brief, number_text=number_text)
-    return environment.get_template("page.html")
+    environment.globals.update(brief=brief, time_text=time_text, number_text=number_text)
+    return environment.get_template(name)
 
 
 def _cell_table(query: Query) -> Section:

@@ -7,6 +7,7 @@ from tlscost.analysis.report.chart import Chart
 from tlscost.cell_filter import CellFilter, group_choice
 from tlscost.groups import OF_THE_LEVEL
 from tlscost.levels import OWN
+from tlscost.load_case import load_sentences
 from tlscost.measurements import Cell
 from tlscost.variants import PROTOCOLS, TLS12, Variant
 
@@ -26,8 +27,9 @@ class Subject:
     def labelled(self, chart: Chart) -> Chart:
         """A saved chart must say by itself what it is of."""
         suffix = f"-{self.protocol}" * (self.protocol not in ("", TLS12))
-        title = chart.title + f"\n{self.words}" * bool(self.words)
-        height = chart.height_inches + 0.2 * bool(self.words)
+        details = [*filter(None, [self.words]), *load_sentences(self.data.manifest)]
+        title = "\n".join([chart.title, *details])
+        height = chart.height_inches + 0.2 * len(details)
         return replace(chart, name=chart.name + suffix, title=title, height_inches=height)
 
 

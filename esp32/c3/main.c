@@ -11,6 +11,12 @@
 #define CLOCK_HZ 40000000U
 #define WATCHED_STACK_BYTES 8192
 
+#if defined(TLSCOST_WITH_LOAD)
+#define FIRMWARE "bare-load"
+#else
+#define FIRMWARE "bare"
+#endif
+
 /* Enough for both peers' keys at level normal. Larger RSA keys need more heap than there is. */
 static uint32_t store[8704 / sizeof(uint32_t)];
 
@@ -94,7 +100,7 @@ void tlscost_main(void)
 {
     static const tlscost_board BOARD = {
         .chip = TLSCOST_CHIP,
-        .firmware = "bare",
+        .firmware = FIRMWARE,
         .build = TLSCOST_BUILD,
         .optimisation = TLSCOST_OPTIMISATION,
         .accelerators = "none",

@@ -10,7 +10,7 @@ extern tlscost_grain heap_end[] __asm__("__heap_end");
 
 static tlscost_pool pool;
 
-static void *allocate(size_t count, size_t size)
+void *tlscost_memory_allocate(size_t count, size_t size)
 {
     size_t bytes = 0;
     void *memory =
@@ -23,7 +23,7 @@ static void *allocate(size_t count, size_t size)
     return memset(memory, 0, bytes);
 }
 
-static void release(void *memory)
+void tlscost_memory_release(void *memory)
 {
     tlscost_heap_released(tlscost_device_memory.billed, tlscost_pool_size(memory));
     tlscost_pool_free(&pool, memory);
@@ -33,8 +33,10 @@ size_t tlscost_memory_begin(void)
 {
     const size_t capacity = ((uintptr_t)heap_end - (uintptr_t)heap_start) / sizeof *heap_start;
     tlscost_pool_reset(&pool, heap_start, capacity);
-    tlscost_endpoint_of(TLSCOST_CLIENT)->use_allocator(allocate, release);
-    tlscost_endpoint_of(TLSCOST_SERVER)->use_allocator(allocate, release);
+    tlscost_endpoint_of(TLSCOST_CLIENT)
+        ->use_allocator(tlscost_memory_allocate, tlscost_memory_release);
+    tlscost_endpoint_of(TLSCOST_SERVER)
+        ->use_allocator(tlscost_memory_allocate, tlscost_memory_release);
     return capacity * sizeof *heap_start;
 }
 

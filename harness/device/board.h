@@ -17,6 +17,19 @@ typedef struct {
     uint32_t clock_hz; /* 0 where the counter counts instructions */
 } tlscost_clock;
 
+/* A periodic interrupt, whose handler calls tlscost_interrupt_work. Times are in the counter's
+ * instructions or cycles, and multiples of TLSCOST_PERIOD_STEP. */
+#define TLSCOST_PERIOD_STEP 100U
+typedef struct {
+    void (*start)(uint32_t first, uint32_t period);
+    void (*stop)(void);
+    /* An interrupt that falls due between these two waits for the second. */
+    void (*hold)(void);
+    void (*release)(void);
+} tlscost_timer;
+
+void tlscost_interrupt_work(void);
+
 /* Where credentials are kept: on a word, and of whole words. */
 typedef struct {
     unsigned char *bytes;
@@ -32,6 +45,7 @@ typedef struct {
     const char *accelerators; /* with commas between them, or "none" */
 
     tlscost_clock clock;
+    const tlscost_timer *timer; /* optional */
     tlscost_store store;
     size_t stack_bytes; /* how much is free below tlscost_device_serve, less 2 kB for printing */
 

@@ -2,6 +2,7 @@
 
 #include "endpoint.h"
 #include "hooks.h"
+#include "load.h"
 #include "memory.h"
 #include "seeded.h"
 #include "wire.h"
@@ -48,6 +49,7 @@ static int measure(void *context, unsigned region, tlscost_work_fn work, void *a
 {
     side *self = side_of(context);
     counted_work job = {tlscost_probes_meter(context), region, work, argument};
+    tlscost_load_enter(region);
     return tlscost_stack_run(&self->stack, 0, count, &job);
 }
 
@@ -57,6 +59,7 @@ static void restart(void *context)
     tlscost_probes_meter(context).restart(context);
     tlscost_heap_forget_peak(&self->heap);
     self->stack.peak = 0;
+    tlscost_load_watch(&self->probes);
     tlscost_memory_reclaim();
 }
 
@@ -64,11 +67,26 @@ static void seal(void *context)
 {
     side *self = side_of(context);
     self->sealed = tlscost_peaks_of(&self->heap, &self->stack);
+    tlscost_load_seal();
 }
 
 static int depth_of_work(void *stack)
 {
     return (int)(((tlscost_stack *)stack)->top - (uintptr_t)__builtin_dwarf_cfa());
+}
+
+static void bill(side *self)
+{
+    tlscost_device_memory.billed = &self->heap;
+    tlscost_load_select((tlscost_role)(self - sides));
+    tlscost_hooks_attach(&self->probes);
+}
+
+static void init_probes(side *self, tlscost_counter *counter)
+{
+    tlscost_probes_init(&self->probes, tlscost_counter_read, counter, 1);
+    bill(self);
+    tlscost_load_watch(&self->probes);
 }
 
 static void begin(side *self, tlscost_role role, const tlscost_request *request,
@@ -80,19 +98,13 @@ static void begin(side *self, tlscost_role role, const tlscost_request *request,
     self->sealed = (tlscost_peaks){0};
     self->result = MBEDTLS_ERR_SSL_WANT_READ;
     tlscost_stack_init(&self->stack, stack_bytes);
-    tlscost_probes_init(&self->probes, tlscost_counter_read, counter, 1);
+    init_probes(self, counter);
     const tlscost_port port = tlscost_wire_port(&self->end);
     tlscost_meter meter = tlscost_probes_meter(&self->probes);
     meter.measure = measure;
     meter.restart = restart;
     meter.seal = seal;
     self->endpoint->begin(&self->scenario, &port, &meter, wire.bytes, TLSCOST_FULL_RECORD_BYTES);
-}
-
-static void bill(side *self)
-{
-    tlscost_device_memory.billed = &self->heap;
-    tlscost_hooks_attach(&self->probes);
 }
 
 static bool is_waiting(const side *self)
@@ -131,6 +143,7 @@ static void report(side *self, const side *other, tlscost_output_fn output)
         tlscost_report_spans(output, &self->probes);
     }
     bill(self);
+    tlscost_load_report_peer(output);
     self->endpoint->end(self->scenario.role);
     if (self->stack.overflowed || self->probes.overflowed ||
         self->heap.in_use != self->store_bytes) {
@@ -151,8 +164,10 @@ static void report(side *self, const side *other, tlscost_output_fn output)
 static void open_stores(const tlscost_scenario *scenario)
 {
     for (side *self = sides; self < sides + 2; self++) {
+        tlscost_load_select((tlscost_role)(self - sides));
         if (self > sides && self->endpoint == sides->endpoint) {
             self->heap = sides->heap;
+            tlscost_load_reserve(self->heap.in_use);
         } else {
             self->heap = (tlscost_heap){0};
             tlscost_device_memory.billed = &self->heap;
@@ -173,10 +188,12 @@ void tlscost_run_both_peers(const tlscost_request *request, tlscost_counter *cou
         self->endpoint->prepare(request->time);
     }
     tlscost_hooks_find_prf(&sides[0].probes, counter);
-    const tlscost_decimal overhead =
-        tlscost_in_decimal(tlscost_hooks_overhead(&sides[0].probes, counter));
+    init_probes(sides, counter);
+    const tlscost_decimal overhead = tlscost_in_decimal(
+        tlscost_hooks_overhead(&sides->probes, sides->probes.read, sides->probes.context));
 
     const size_t free_bytes = tlscost_memory_begin();
+    tlscost_load_open_heaps();
     open_stores(&request->scenario);
     wire.written = wire.read = 0;
     wire.has_datagrams = request->scenario.variant.protocol == TLSCOST_DTLS12;
@@ -185,7 +202,9 @@ void tlscost_run_both_peers(const tlscost_request *request, tlscost_counter *cou
     const tlscost_clock *clock = counter->clock;
     const uint64_t rough_before = clock->rough_ticks();
     const uint32_t ticks_before = clock->ticks();
+    tlscost_load_start();
     take_turns();
+    tlscost_load_stop();
     const uint32_t ticks = clock->ticks() - ticks_before;
     const tlscost_decimal rough = tlscost_in_decimal(clock->rough_ticks() - rough_before);
 
@@ -200,4 +219,5 @@ void tlscost_run_both_peers(const tlscost_request *request, tlscost_counter *cou
         bill(self);
         self->endpoint->close_store();
     }
+    tlscost_load_close_heaps();
 }

@@ -36,10 +36,11 @@ __attribute__((noinline)) void leave_hook(void *function, void *caller)
     }
 }
 
-static void probe(tlscost_probes *scratch, tlscost_counter *counter, tlscost_work_fn work)
+static void probe(tlscost_probes *scratch, tlscost_read_counters_fn read, void *context,
+                  tlscost_work_fn work)
 {
     char names[CALIBRATION_ROUNDS];
-    tlscost_probes_init(scratch, tlscost_counter_read, counter, 1);
+    tlscost_probes_init(scratch, read, context, 1);
     tlscost_hooks_attach(scratch);
     const tlscost_meter meter = tlscost_probes_meter(scratch);
     (void)meter.measure(meter.context, 0, work, names);
@@ -61,7 +62,7 @@ static int call_prf(void *argument)
 void tlscost_hooks_find_prf(tlscost_probes *scratch, tlscost_counter *counter)
 {
     (void)tlscost_psa_start();
-    probe(scratch, counter, call_prf);
+    probe(scratch, tlscost_counter_read, counter, call_prf);
     tlscost_psa_stop();
     prf_address = scratch->span_count > 1 ? scratch->spans[scratch->span_count - 1].name : 0;
 }
@@ -76,10 +77,11 @@ static int call_empty_functions(void *argument)
 }
 
 /* The least of a few, since on a board an interrupt or a cold cache can only add. */
-uint64_t tlscost_hooks_overhead(tlscost_probes *scratch, tlscost_counter *counter)
+uint64_t tlscost_hooks_overhead(tlscost_probes *scratch, tlscost_read_counters_fn read,
+                                void *context)
 {
     uint64_t least = UINT64_MAX;
-    probe(scratch, counter, call_empty_functions);
+    probe(scratch, read, context, call_empty_functions);
     for (int i = 1; i < scratch->span_count; i++) {
         least = scratch->spans[i].counts[0] < least ? scratch->spans[i].counts[0] : least;
     }

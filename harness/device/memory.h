@@ -14,6 +14,10 @@ typedef struct {
 /* One variable and no argument, since mbedTLS's hooks take no context. */
 extern tlscost_memory tlscost_device_memory;
 
+/* The device's own allocator. */
+void *tlscost_memory_allocate(size_t count, size_t size);
+void tlscost_memory_release(void *memory);
+
 /* Before each connection: hands mbedTLS the allocator. Returns how many bytes are free. */
 size_t tlscost_memory_begin(void);
 

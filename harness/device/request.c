@@ -47,6 +47,16 @@ static int read_list(const char *command, const char *key, uint32_t *numbers, in
     return text == NULL ? -1 : count;
 }
 
+bool tlscost_has_field(const char *command, const char *key)
+{
+    return value_of(command, key) != NULL;
+}
+
+bool tlscost_read_numbers(const char *command, const char *key, uint32_t *numbers, int count)
+{
+    return read_list(command, key, numbers, count) == count;
+}
+
 bool tlscost_read_number(const char *command, const char *key, uint32_t *number)
 {
     return read_list(command, key, number, 1) == 1;
@@ -95,8 +105,7 @@ static const char *find_credentials(const char *command, tlscost_store store,
     return tlscost_crc32(0, store.bytes, offset) == crc ? NULL : "not_loaded";
 }
 
-/* False if the field is too long. One that is absent leaves `word` as it is. */
-static bool read_word(const char *command, const char *key, char *word, size_t capacity)
+bool tlscost_read_word(const char *command, const char *key, char *word, size_t capacity)
 {
     const char *value = value_of(command, key);
     const size_t length = value == NULL ? 0 : strcspn(value, " ");
@@ -126,9 +135,10 @@ const char *tlscost_read_request(const char *command, tlscost_store store, tlsco
     uint32_t transfers[TLSCOST_MAX_TRANSFERS];
     const int transfer_count = read_list(command, "transfers", transfers, TLSCOST_MAX_TRANSFERS);
     *request = (tlscost_request){.time = TLSCOST_USUAL_TIME, .server_name = TLSCOST_SERVER_NAME};
-    if (transfer_count < 0 || !read_word(command, "curve", request->curve, sizeof request->curve) ||
+    if (transfer_count < 0 ||
+        !tlscost_read_word(command, "curve", request->curve, sizeof request->curve) ||
         request->curve[0] == '\0' ||
-        !read_word(command, "name", request->server_name, sizeof request->server_name) ||
+        !tlscost_read_word(command, "name", request->server_name, sizeof request->server_name) ||
         (value_of(command, "time") != NULL &&
          !tlscost_read_number(command, "time", &request->time)) ||
         !tlscost_read_number(command, "suite", &suite_id) || suite_id > UINT16_MAX ||

@@ -1,8 +1,10 @@
 /* A device's main loop. Each command gets an answer that closes with `end`. */
 #include "board.h"
-#include "both_peers.h"
 #include "frames.h"
 #include "identity.h"
+#include "load.h"
+#include "program.h"
+#include "request.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -21,14 +23,17 @@ static bool is_command(const char *command, const char *word)
 
 static const char *run(const char *command)
 {
-    static tlscost_request request;
-    const char *refusal = tlscost_read_request(command, device->store, &request);
+    const char *refusal = tlscost_program_read(command, device->store);
+    if (refusal == NULL) {
+        refusal = tlscost_load_prepare(command, device, &counter);
+    }
     if (refusal == NULL) {
         /* With these, each answer in a saved log can be read by itself. */
         tlscost_report(tlscost_frame_send, "%s", command);
         tlscost_report_identity(tlscost_frame_send, device);
         tlscost_report_proof(tlscost_frame_send, &proof);
-        tlscost_run_both_peers(&request, &counter, device->stack_bytes, tlscost_frame_send);
+        tlscost_load_report(tlscost_frame_send);
+        tlscost_program_run(&counter, device->stack_bytes, tlscost_frame_send);
     }
     return refusal;
 }
@@ -45,11 +50,18 @@ static const char *prove(const char *command)
     return NULL;
 }
 
+static const char *weigh(const char *command)
+{
+    const char *refusal = tlscost_load_prepare(command, device, &counter);
+    tlscost_load_report(tlscost_frame_send);
+    return refusal;
+}
+
 static const char *greet(void)
 {
     tlscost_report_identity(tlscost_frame_send, device);
     tlscost_report_proof(tlscost_frame_send, &proof);
-    tlscost_report_suites(tlscost_frame_send);
+    tlscost_program_list(tlscost_frame_send);
     return NULL;
 }
 
@@ -68,6 +80,7 @@ static void obey(char *line)
                               ? tlscost_load_credentials(command, device->store)
                           : is_command(command, "run")   ? run(command)
                           : is_command(command, "prove") ? prove(command)
+                          : is_command(command, "weigh") ? weigh(command)
                           : is_command(command, "ping")  ? NULL
                                                          : "unknown";
     if (refusal != NULL) {

@@ -7,4 +7,6 @@
 /* Starts a counter of instructions. */
 tlscost_clock tlscost_core_clock(void);
 
+extern const tlscost_timer tlscost_core_timer;
+
 #endif

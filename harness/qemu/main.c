@@ -39,6 +39,7 @@ int main(void)
                                           .optimisation = TLSCOST_OPTIMISATION,
                                           .accelerators = "none",
                                           .clock = tlscost_core_clock(),
+                                          .timer = &tlscost_core_timer,
                                           .store = {(unsigned char *)store, sizeof store},
                                           .stack_bytes = WATCHED_STACK_BYTES,
                                           .read = read_byte,

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from tlscost.errors import InputError
 from tlscost.text_files import decode, read_bytes
@@ -22,6 +23,20 @@ _SINCE_3 = re.compile(
     r"|include[ \t]*[\"<]mbedtls/mbedtls_config\.h)",
     re.M,
 )
+_STAMP = re.compile(
+    r"^[ \t]*/\* tlscost: tuned for mbedTLS (\d+\.\d+\.\d+) at (-O[0-3sg]) \*/", re.M | re.ASCII
+)
+
+
+class Stamp(NamedTuple):
+    """What a tuned header's figures depend on, beside its macros."""
+
+    version: str
+    optimisation: str
+
+    @property
+    def line(self) -> str:
+        return f"/* tlscost: tuned for mbedTLS {self.version} at {self.optimisation} */"
 
 
 @dataclass(frozen=True)
@@ -33,6 +48,11 @@ class ConfigFile:
     @property
     def name(self) -> str:
         return printable(self.path.name)
+
+    @property
+    def stamp(self) -> Stamp | None:
+        found = _STAMP.search(self.text)
+        return Stamp(*found.groups()) if found else None
 
     @property
     def implied_library(self) -> str | None:

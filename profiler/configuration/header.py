@@ -74,11 +74,11 @@ def _search_path(file: ConfigFile | None, source: Source) -> list[Path]:
     return [*theirs, source.folder / "include", source.folder / "include/mbedtls"]
 
 
-def write_header(macros: Macros, source: Source) -> str:
+def write_header(macros: Macros, source: Source, psa_file: str = "MBEDTLS_CONFIG_FILE") -> str:
     """The whole configuration file. 2.x leaves to that file what 3.x does after reading it."""
     lines = [f"#define {name} {value}" for name, value in sorted(macros.items())]
     if "MBEDTLS_PSA_CRYPTO_CONFIG" in macros:
-        lines.append("#define MBEDTLS_PSA_CRYPTO_CONFIG_FILE MBEDTLS_CONFIG_FILE")
+        lines.append(f"#define MBEDTLS_PSA_CRYPTO_CONFIG_FILE {psa_file}")
         lines += ['#include "mbedtls/config_psa.h"'] * (source.series < (3, 0))
     if "MBEDTLS_CHECK_PARAMS" in macros:
         lines.append("#define MBEDTLS_PARAM_FAILED(condition) __builtin_trap()")

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 
+from tlscost.cost_model import FULL_RECORD_BYTES
 from tlscost.profiler.configuration.settle import Settled
-
-FULL_RECORD_BYTES = 16384
 
 _MOST_NAMES = 8
 

@@ -3,14 +3,14 @@
 import re
 from dataclasses import dataclass
 
+from tlscost.levels import PSK_BYTES
+from tlscost.profiler.configuration import p256m
 from tlscost.profiler.configuration.header import Macros
 from tlscost.profiler.sources import Source
 from tlscost.profiler.toolchain import Toolchain
 
-PSK_BYTES = 32
-
 _ALLOCATOR, _CLOCK, _ENTROPY = "to meter the heap", "to fix the clock", "to seed randomness"
-_KEYS = "to keep keys in RAM"
+_KEYS, _OWN_CODE = "to keep keys in RAM", "to use mbedTLS's own code, whose cost differs"
 # Each macro that goes, without its prefix, under the reason. The first match counts.
 _REPLACED_BY = {
     _ALLOCATOR: r"MEMORY_\w+|PLATFORM_(STD_(CALLOC|FREE|MEM_HDR)|(CALLOC|FREE)_MACRO)",
@@ -24,8 +24,8 @@ _REPLACED_BY = {
     _KEYS: (
         r"PSA_CRYPTO_(SE_C|SPM|BUILTIN_KEYS|KEY_ID_ENCODES_OWNER|(PLATFORM|STRUCT)_FILE)|PKCS11_C"
     ),
-    "to use mbedTLS's own code, whose cost differs": (
-        r"\w+_ALT|ECP_NO_FALLBACK|PSA_(ACCEL_\w+|CRYPTO_DRIVERS|P256M_DRIVER_ENABLED)"
+    _OWN_CODE: (
+        r"\w+_ALT|ECP_NO_FALLBACK|PSA_(ACCEL_\w+|CRYPTO_DRIVERS)"
         r"|ECDH_VARIANT_EVEREST_ENABLED|SSL_HW_RECORD_ACCEL|AES_USE_HARDWARE_ONLY"
         r"|SHA\d+_USE_\w+_ONLY"
     ),
@@ -58,6 +58,8 @@ def override(asked: Macros, source: Source, toolchain: Toolchain) -> Overridden:
 
     for reason, pattern in _REPLACED_BY.items():
         remove(reason, *(name for name in asked if re.fullmatch(f"MBEDTLS_(?:{pattern})", name)))
+    if not source.p256m_sha256:
+        remove(_OWN_CODE, p256m.DRIVER)
     remove("to run without an operating system", *toolchain.undefined)
     if not has("PSA_ITS_FILE_C"):
         remove(_KEYS, "MBEDTLS_PSA_CRYPTO_STORAGE_C")

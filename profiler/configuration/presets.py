@@ -41,7 +41,11 @@ PRESETS = {
 def choose_preset(request: BuildRequest) -> Preset:
     preset = PRESETS[request.preset]
     config = read_config_file(request.config) if request.config else None
-    usual = read_optimisation(config) if config and config.is_sdkconfig else preset.optimisation
+    usual = preset.optimisation
+    if config and config.is_sdkconfig:
+        usual = read_optimisation(config)
+    elif config and config.stamp:
+        usual = config.stamp.optimisation
     return replace(
         preset,
         optimisation=request.optimisation or usual,

@@ -67,8 +67,14 @@ def _start(source: Source, preset: Preset, toolchain: Toolchain) -> Settled:
         macros = read_header(file, source, toolchain, with_psa=with_psa)
         unknown = sorted(name for name in macros if not is_option(source, name))
         kind = f"unknown to mbedTLS {source.version}"
+        remarks = []
+        if file.stamp and file.stamp != (source.version, preset.optimisation):
+            remarks.append(
+                f"{file.name} was tuned for mbedTLS {' at '.join(file.stamp)}, and this is "
+                f"{source.version} at {preset.optimisation}, so its figures will differ."
+            )
         # They stay defined, since another option's value may name one.
-        return Settled(macros, not_reproduced={kind: unknown} if unknown else {})
+        return Settled(macros, not_reproduced={kind: unknown} if unknown else {}, remarks=remarks)
     default = read_header(None, source, toolchain, with_psa=with_psa)
     if file is None:
         changes = {**_FOR_EVERY_SUITE, **dict.fromkeys(toolchain.left_out)}

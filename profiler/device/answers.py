@@ -8,10 +8,18 @@ from tlscost.cost_model import BOARD, PEERS, QEMU, origin_of
 from tlscost.errors import MeasurementError
 from tlscost.levels import LEVELS, OWN, Level
 from tlscost.link_settings import LinkSettings
+from tlscost.load_case import LoadCase
 from tlscost.measurements import Cell, Measurement, PeerCosts, well_formed
 from tlscost.profiler.cells import group_of
 from tlscost.profiler.confirmation import UnsupportedError, confirm, not_measured, raise_any_failure
 from tlscost.profiler.device.identity import CLOCK_TOLERANCE, Identity, read_identity
+from tlscost.profiler.device.load import (
+    CappedHeap,
+    capped_heaps,
+    interrupt_cost,
+    load_asked,
+    with_interrupts,
+)
 from tlscost.profiler.ledger import counts_of, ledger_of_probes
 from tlscost.profiler.result_lines import Lines, parse_lines
 from tlscost.profiler.traffic import Traffic, read_resources, read_traffic
@@ -28,11 +36,14 @@ class Reading:
     transfers: list[int]
     measurement: Measurement
     traffic: Traffic | None
+    load: LoadCase
+    heaps: dict[str, CappedHeap]  # of the peers with a cap
+    is_trial: bool
 
 
 def read_answer(bodies: list[str], chip_heap_bytes: int | None = None) -> Reading:
     """With `chip_heap_bytes`, also says whether the real chip would have room for the cell."""
-    with _understood():
+    with understood():
         head, peers = _split(bodies)
         if refusal := head.all("refused"):
             raise MeasurementError(f"the device refused the cell: {refusal[0]['reason']}")
@@ -41,15 +52,20 @@ def read_answer(bodies: list[str], chip_heap_bytes: int | None = None) -> Readin
         suite = cell.suite
         transfers = [int(size) for size in asked["transfers"].split(",") if size]
         heap, traffic = head.one("heap"), None
+        load = load_asked(asked)
+        heaps, each_interrupt = capped_heaps(peers, load), interrupt_cost(head, load)
+        shortages = "; ".join(filter(None, (each.failure for each in heaps.values())))
         try:
             if heap["exhausted"] == "yes":
                 raise UnsupportedError(
                     f"out of memory: the {int(heap['free_bytes']):,} bytes of heap that are free "
                     "do not hold both peers"
                 )
+            if shortages and not all(lines.all("memory") for lines in peers.values()):
+                raise UnsupportedError(f"out of memory: {shortages}")
             raise_any_failure(peers)
             if identity.engine == BOARD:
-                _check_clock(head.one("clock"))
+                check_clock(head.one("clock"))
             if (
                 transfers
                 and not suite.is_aead
@@ -61,8 +77,10 @@ def read_answer(bodies: list[str], chip_heap_bytes: int | None = None) -> Readin
                 )
             confirm(cell, level, link, peers, transfers)
             costs = {p: _costs(identity, cell, p, peers[p], head.one("overhead")) for p in PEERS}
+            costs = {p: with_interrupts(costs[p], peers[p], each_interrupt) for p in PEERS}
+            remark = shortages and f"mbedTLS went on after {shortages}"
             measurement = Measurement(
-                cell, identity.engine, origin=origin_of(identity.engine), peers=costs
+                cell, identity.engine, "ok", remark, origin_of(identity.engine), peers=costs
             )
             traffic = read_traffic(peers["client"])
         except MeasurementError as error:
@@ -71,7 +89,16 @@ def read_answer(bodies: list[str], chip_heap_bytes: int | None = None) -> Readin
         # A line that would not be read back must never be stored.
         measurement = Measurement.from_line(measurement.to_line())
         return Reading(
-            identity, int(asked["seed"]), asked["keys"], link, transfers, measurement, traffic
+            identity,
+            int(asked["seed"]),
+            asked["keys"],
+            link,
+            transfers,
+            measurement,
+            traffic,
+            load,
+            heaps,
+            "trial" in asked,
         )
 
 
@@ -100,16 +127,20 @@ def _what_was_asked(identity: Identity, asked: dict[str, str]) -> tuple[Cell, Le
     return cell, level, LinkSettings(**dict(zip(names, values, strict=True)))
 
 
-def read_greeting(bodies: list[str]) -> tuple[Identity, frozenset[int]]:
-    """Also returns the suites that the device has."""
-    with _understood():
+def read_greeting(bodies: list[str]) -> tuple[Identity, Lines]:
+    with understood():
         lines = parse_lines(bodies)
-        ids = (int(each) for line in lines.all("suites") for each in line["ids"].split(","))
-        return read_identity(lines), frozenset(ids)
+        return read_identity(lines), lines
+
+
+def suites_of(greeting: Lines) -> frozenset[int]:
+    with understood():
+        lists = (line["ids"].split(",") for line in greeting.all("suites"))
+        return frozenset(int(each) for ids in lists for each in ids)
 
 
 @contextmanager
-def _understood() -> Iterator[None]:
+def understood() -> Iterator[None]:
     try:
         with well_formed():
             yield
@@ -128,10 +159,10 @@ def _split(bodies: list[str]) -> tuple[Lines, dict[str, Lines]]:
     return parse_lines(parts[""]), {peer: parse_lines(parts.get(peer, [])) for peer in PEERS}
 
 
-def _check_clock(clock: dict[str, str]) -> None:
+def check_clock(clock: dict[str, str], slack_ticks: int = 0) -> None:
     rough_ticks = int(clock["rough_ticks"])
     drift = (rough_ticks - int(clock["ticks"]) + 2**31) % 2**32 - 2**31
-    if abs(drift) > CLOCK_TOLERANCE * rough_ticks:
+    if abs(drift) > CLOCK_TOLERANCE * rough_ticks + slack_ticks:
         raise MeasurementError(
             f"the cycle counter and the timer differ by {abs(drift):,} of {rough_ticks:,} cycles, "
             "so the core slept or changed its clock"
@@ -141,18 +172,13 @@ def _check_clock(clock: dict[str, str]) -> None:
 def _costs(
     identity: Identity, cell: Cell, peer: str, lines: Lines, overhead: dict[str, str]
 ) -> PeerCosts:
-    def with_time(counts: list[int]) -> list[int]:
-        if identity.engine != BOARD:
-            return counts
-        return [counts[0], round(counts[0] * 10**9 / identity.clock_hz)]
-
     functions = {int(line["address"]): line["name"] for line in lines.all("function")}
     spans = [
-        span._replace(samples=[with_time(span.samples[0])])
+        span._replace(samples=[identity.with_time(span.samples[0])])
         for span in ledger_of_probes(lines, functions, 1).spans(cell, peer)
     ]
-    counters = ["cycles", "cpu_ns"] if identity.engine == BOARD else ["instructions"]
-    empty_interval = with_time(counts_of(overhead, 1))
+    counters = identity.counters
+    empty_interval = identity.with_time(counts_of(overhead, 1))
     return PeerCosts(read_resources(lines), counters, spans, [empty_interval], [0] * len(counters))
 
 
@@ -172,4 +198,6 @@ def _with_fit(
         f"would not fit the real chip's RAM: both peers together need {needed_bytes:,} bytes of "
         f"heap, and the flashable image leaves {chip_heap_bytes:,}"
     )
-    return replace(measurement, fits_ram=False, reason=reason)
+    return replace(
+        measurement, fits_ram=False, reason="; ".join(filter(None, [measurement.reason, reason]))
+    )

@@ -1,15 +1,17 @@
 """Runs one cell on a device, emulated or real, and always has a row to show for it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from tlscost.errors import InputError, MeasurementError
+from tlscost.load_case import LoadCase
 from tlscost.measurements import Cell, Measurement
 from tlscost.profiler.confirmation import UnsupportedError, lacking_suite, not_measured
 from tlscost.profiler.device.answers import read_answer
 from tlscost.profiler.device.commands import Orders, rough_instructions
 from tlscost.profiler.device.conversation import Conversation, SilenceError
 from tlscost.profiler.device.identity import Identity
+from tlscost.profiler.device.load import CappedHeap
 from tlscost.profiler.traffic import Traffic
 
 _LEAST_DEADLINE_S = 60
@@ -17,11 +19,16 @@ _LEAST_DEADLINE_S = 60
 _INSTRUCTIONS_PER_S = 6e6
 
 
+def deadline_s(instructions: float) -> float:
+    return _LEAST_DEADLINE_S + instructions / _INSTRUCTIONS_PER_S
+
+
 @dataclass(frozen=True)
 class Result:
     measurement: Measurement
     traffic: Traffic | None = None
     fell_silent: bool = False
+    heaps: Mapping[str, CappedHeap] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -32,13 +39,16 @@ class CellRunner:
     timeout_s: float | None
     chip_heap_bytes: int | None = None
 
+    def trying(self, load: LoadCase) -> "CellRunner":
+        return replace(self, orders=replace(self.orders, load=load, is_trial=True))
+
     def run(self, device: Conversation, cell: Cell, transfers: Sequence[int]) -> Result:
-        expected_s = rough_instructions(cell, transfers) / _INSTRUCTIONS_PER_S
+        effort = rough_instructions(cell, transfers) * self.orders.load.most_slowdown
         try:
             if cell.suite_id not in self.available:
                 raise lacking_suite(cell)
             order = self.orders.of(cell, transfers)
-            bodies = device.run(order, self.timeout_s or _LEAST_DEADLINE_S + expected_s)
+            bodies = device.run(order, self.timeout_s or deadline_s(effort))
             if bodies[0] == "refused reason=too_large":
                 full = UnsupportedError("out of memory: the device has no room for these keys")
                 return Result(
@@ -55,4 +65,4 @@ class CellRunner:
                 "another device, or other firmware, now answers than when the run began. "
                 "Finished cells are kept; put the first one back, or pass a new --out."
             )
-        return Result(reading.measurement, reading.traffic)
+        return Result(reading.measurement, reading.traffic, heaps=reading.heaps)

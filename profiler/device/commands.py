@@ -7,24 +7,29 @@ from pathlib import Path
 
 from tlscost.errors import InputError
 from tlscost.groups import GROUPS
-from tlscost.levels import LEVELS, OWN
+from tlscost.levels import LEVELS, OWN, PSK_BYTES
 from tlscost.link_settings import LinkSettings
+from tlscost.load_case import LoadCase
 from tlscost.measurements import Cell
 from tlscost.profiler.credentials import Credentials, named_dh_group
+from tlscost.profiler.device.load import load_fields
 from tlscost.profiler.scenario import Scenario
 from tlscost.text_files import decode, read_bytes
 
 _BYTES_PER_LOAD = 200
 _ALIGNMENT = 4
-_PSK_BYTES = 32
 
 
 @dataclass(frozen=True)
-class Order:
-    cell: Cell
-    transfers: Sequence[int]
+class Commands:
     loads: list[str]
     run: str
+
+
+@dataclass(frozen=True)
+class Order(Commands):
+    cell: Cell
+    transfers: Sequence[int]
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,8 @@ class Orders:
     credentials: Mapping[str, Credentials]
     seed: int
     link: LinkSettings = field(default_factory=LinkSettings)
+    load: LoadCase = field(default_factory=LoadCase)
+    is_trial: bool = False  # a step of a search, which is no result
 
     def of(self, cell: Cell, transfers: Sequence[int] = ()) -> Order:
         keys = self.credentials[cell.level]
@@ -50,18 +57,24 @@ class Orders:
             "parts": ",".join(str(len(part)) for part in parts),
             "crc": zlib.crc32(store),
             "keys": keys.fingerprint,
+            **load_fields(self.load),
         }
         # A device ignores the rest, and repeats it, so that its answer says all that a row needs.
         if level.name == OWN:
             fields["own"] = ",".join(map(str, astuple(level)[1:]))
         if self.link != LinkSettings():
             fields["link"] = ",".join(map(str, astuple(self.link)))
-        loads = [
-            f"load offset={offset} data={store[offset : offset + _BYTES_PER_LOAD].hex()}"
-            for offset in range(0, len(store), _BYTES_PER_LOAD)
-        ]
+        if self.is_trial:
+            fields["trial"] = "yes"
         run = " ".join(["run", *(f"{name}={value}" for name, value in fields.items())])
-        return Order(cell, transfers, loads, run)
+        return Order(load_commands(store), run, cell, transfers)
+
+
+def load_commands(store: bytes) -> list[str]:
+    return [
+        f"load offset={offset} data={store[offset : offset + _BYTES_PER_LOAD].hex()}"
+        for offset in range(0, len(store), _BYTES_PER_LOAD)
+    ]
 
 
 def rough_instructions(cell: Cell, transfers: Sequence[int] = ()) -> float:
@@ -83,7 +96,7 @@ def credential_parts(scenario: Scenario) -> list[bytes]:
     def pems(is_used: bool, *files: str | Path) -> list[bytes]:
         return [read_bytes(folder / file, 2**20) + b"\0" if is_used else b"" for file in files]
 
-    authority = "ec" if "ECDSA" in suite.key_exchange else "rsa"
+    authority = "ec" if suite.is_ecdsa else "rsa"
     key = "ec" if suite.has_ec_key else "rsa"
     certificate = f"server-{key}" + "-by-rsa" * (key != authority)
     is_dh, client = suite.agreement == "DH", f"client-{authority}"
@@ -92,7 +105,7 @@ def credential_parts(scenario: Scenario) -> list[bytes]:
             suite.has_certificate, f"ca-{authority}.crt", f"{certificate}.crt", f"server-{key}.key"
         ),
         *pems(is_dh, named_dh_group(cell.group) if is_dh and scenario.has_own_group else "dh.pem"),
-        _psk(folder / "psk.hex") if "PSK" in suite.key_exchange else b"",
+        _psk(folder / "psk.hex") if suite.has_psk else b"",
         *pems(cell.client_auth == "yes", f"{client}-ca.crt", f"{client}.crt", f"{client}.key"),
     ]
 
@@ -102,9 +115,9 @@ def _psk(path: Path) -> bytes:
         psk = bytes.fromhex(decode(read_bytes(path, 2**20)))
     except ValueError:
         psk = b""
-    if len(psk) != _PSK_BYTES:
+    if len(psk) != PSK_BYTES:
         raise InputError(
-            f"{path} must hold {2 * _PSK_BYTES} hexadecimal digits. "
+            f"{path} must hold {2 * PSK_BYTES} hexadecimal digits. "
             "Copy it again, or delete its folder to have new keys made."
         )
     return psk

@@ -8,7 +8,7 @@ from typing import Protocol
 
 from tlscost.errors import MeasurementError
 from tlscost.profiler.device import frames
-from tlscost.profiler.device.commands import Order
+from tlscost.profiler.device.commands import Commands
 from tlscost.profiler.device.frames import Answer, Frame
 
 PATIENCE_S = 10.0
@@ -63,7 +63,7 @@ class Conversation:
             self._line.reset()
             return self.ask("hello")
 
-    def run(self, order: Order, deadline_s: float) -> list[str]:
+    def run(self, order: Commands, deadline_s: float) -> list[str]:
         for restarts in itertools.count():
             try:
                 if self._loaded != order.loads:

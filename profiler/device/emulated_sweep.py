@@ -7,20 +7,25 @@ from pathlib import Path
 from tlscost.cost_model import QEMU
 from tlscost.errors import MeasurementError
 from tlscost.folder import open_journal
+from tlscost.load_case import LoadCase
 from tlscost.manifest import Manifest, new_manifest
 from tlscost.measurements import Cell
 from tlscost.profiler import cache, machine, processes, requirements
 from tlscost.profiler.credentials import Credentials, descriptions, fingerprints
 from tlscost.profiler.device import qemu
-from tlscost.profiler.device.answers import read_greeting
+from tlscost.profiler.device.answers import read_greeting, suites_of
 from tlscost.profiler.device.cell_runner import CellRunner, Result
 from tlscost.profiler.device.commands import Orders, rough_instructions
 from tlscost.profiler.device.cores import CORES
 from tlscost.profiler.device.firmware import Firmware, firmware_sha256, prepare_firmware
 from tlscost.profiler.device.footprint import link_footprints
+from tlscost.profiler.device.heap_search import search_heaps
+from tlscost.profiler.device.identity import Identity
+from tlscost.profiler.device.load import check_interrupts
 from tlscost.profiler.library import with_both_peers
 from tlscost.profiler.plan import Outcome, Pending, Plan, Sink, carry_out, lay_out
 from tlscost.profiler.progress import Progress
+from tlscost.profiler.result_lines import Lines
 from tlscost.profiler.scenario import Scenario
 
 
@@ -28,17 +33,15 @@ def run_emulated(plan: Plan, out: Path, progress: Progress) -> Outcome:
     plan.check_places(out)
     requirements.require("keys", *requirements.purposes_of(CORES[plan.target].family))
     firmware = prepare_firmware(plan.target, plan.build, plan.jobs, progress)
-    try:
+    firmware = replace(firmware, with_load=bool(plan.load.heap_caps))
+    identity, greeting = greet_emulated(firmware)
+    available = suites_of(greeting)
+    if plan.load.interrupt_period:
         with qemu.emulate(firmware) as device:
-            identity, available = read_greeting(device.greet())
-    except MeasurementError as error:
-        advice = "`tlscost doctor` checks the tools"
-        raise MeasurementError(
-            f"the emulated {plan.target} does not start: {error}. {advice}."
-        ) from error
+            progress.note(check_interrupts(device.ask, plan.load))
     keys = plan.ensure_credentials(progress)
     work = lay_out(plan, identity.library, available, keys)
-    orders = Orders(keys, plan.seed, plan.link)
+    orders = Orders(keys, plan.seed, plan.link, plan.load)
     runner = CellRunner(identity, available, orders, plan.timeout_s, firmware.chip_heap_bytes)
 
     def measure(stage: str, pending: Pending, transfers: Sequence[int], keep: Sink) -> None:
@@ -63,15 +66,37 @@ def run_emulated(plan: Plan, out: Path, progress: Progress) -> Outcome:
                 keep([result.measurement], result.traffic)
                 progress.advance(1, efforts[cell])
 
+    def trial(cell: Cell, load: LoadCase) -> Result:
+        with qemu.emulate(firmware) as device:
+            return runner.trying(load).run(device, cell, ())
+
     with open_journal(out, _manifest(plan, firmware, keys)) as journal:
         outcome = carry_out(work, [QEMU], measure, journal)
+        if plan.smallest_heap:
+            measured = [journal.cells.entries[cell, QEMU] for cell in work.cells]
+            with cache.processor(alone=False, progress=progress):
+                unfound = search_heaps(measured, trial, journal.cells, plan.jobs, progress)
+            outcome = replace(outcome, without_smallest_heap=unfound)
         scenarios = [
             Scenario(cell, keys[cell.level], plan.link)
             for cell in work.cells
             if plan.footprint and journal.cells.entries[cell, QEMU].status != "unsupported"
         ]
-        linked = link_footprints(firmware, scenarios, journal.footprints, plan.jobs, progress)
+        linked = link_footprints(
+            firmware, scenarios, journal.footprints, plan.jobs, progress, whole=plan.links_whole
+        )
         return replace(outcome, footprints=linked)
+
+
+def greet_emulated(firmware: Firmware) -> tuple[Identity, Lines]:
+    try:
+        with qemu.emulate(firmware) as device:
+            return read_greeting(device.greet())
+    except MeasurementError as error:
+        advice = "`tlscost doctor` checks the tools"
+        raise MeasurementError(
+            f"the emulated {firmware.core.target} does not start: {error}. {advice}."
+        ) from error
 
 
 def _without_stand_in(
@@ -79,25 +104,32 @@ def _without_stand_in(
 ) -> tuple[Firmware, CellRunner]:
     request = with_both_peers(plan.build, firmware.library, progress)
     whole = prepare_firmware(plan.target, request, plan.jobs, Progress())
-    with qemu.emulate(whole) as device:
-        return whole, replace(runner, identity=read_greeting(device.greet())[0])
+    return whole, replace(runner, identity=greet_emulated(whole)[0])
 
 
 def _manifest(plan: Plan, firmware: Firmware, keys: dict[str, Credentials]) -> Manifest:
     core, library = firmware.core, firmware.library
-    c_library = f"picolibc {requirements.picolibc_version(core.family)}"
     return new_manifest(
         seed=plan.seed,
         library=library.source.identity,
         credentials=fingerprints(keys),
         **descriptions(keys),
         **plan.link.sections,
+        **plan.load.sections,
         engines={QEMU: qemu.settings(core)},
         machines=[machine.cpu_model()],
         build={
-            "target": core.target,
+            **describe_core(firmware, firmware_sha256()),
             "chip_heap_bytes": firmware.chip_heap_bytes,
-            **library.describe(core.architecture, c_library, firmware_sha256()),
-            "changed_for_target": library.changed_for_target,
         },
     )
+
+
+def describe_core(firmware: Firmware, harness_sha256: str) -> dict[str, object]:
+    """The build's part of a manifest."""
+    core, library = firmware.core, firmware.library
+    return {
+        "target": core.target,
+        **library.describe(core.architecture, harness_sha256),
+        "changed_for_target": library.changed_for_target,
+    }

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tlscost.cost_model import PEERS
@@ -14,9 +14,10 @@ from tlscost.profiler.configuration.presets import choose_preset
 from tlscost.profiler.configuration.settle import MACRO_OF_PEER
 from tlscost.profiler.device.cores import CORES, Core
 from tlscost.profiler.library import Library, build_library, refusal
+from tlscost.profiler.objects import Compiler, Unit
 from tlscost.profiler.programs import STRICT_FLAGS
 from tlscost.profiler.progress import Progress
-from tlscost.profiler.sources import get_source
+from tlscost.profiler.sources import Source, get_source
 
 FLASHABLE_TARGET = "esp32c3"
 # As a process of its own, since it ends the one that calls it and prints as it likes.
@@ -26,7 +27,13 @@ _HARNESS = cache.BUNDLED / "harness"
 _SHARED_FOLDERS = (_HARNESS, _HARNESS / "device", _HARNESS / "bare")
 # With the portable harness, these are compiled once for each library in a program.
 _BOUND_TO_A_LIBRARY = ("device/endpoint.c", "device/function_names.c", "bare/uptime.c")
+# These are compiled for size, which leaves the chip more heap.
+_NEVER_MEASURED = [
+    _HARNESS / "device" / f"{name}.c"
+    for name in ("frames", "handshakes", "identity", "request", "serve")
+]
 _C3 = cache.BUNDLED / "esp32" / "c3"
+NO_LOAD = _C3 / "no_load.c"
 _EMULATED_MEMORY_BYTES = 4 * 2**20
 _EMULATED_STACK_BYTES = 32768
 # Four record buffers, and little else: what the cheapest cell takes.
@@ -39,6 +46,7 @@ class Firmware:
     core: Core
     library: Library
     folder: Path
+    with_load: bool = False  # picks the chip's program that can cap a heap, and so has less
 
     @property
     def emulated(self) -> Path:
@@ -47,7 +55,7 @@ class Firmware:
     @property
     def chip_program(self) -> Path:
         """Absent for another core, with a stand-in, or if the code is too large for the chip."""
-        return self.folder / "chip.elf"
+        return self.folder / ("chip-load.elf" if self.with_load else "chip.elf")
 
     @property
     def chip_heap_bytes(self) -> int | None:
@@ -73,15 +81,17 @@ class Firmware:
                 "library and options; or use the ESP-IDF application, which has 3.6 and runs "
                 "from flash: `tlscost build --target esp32c3 --idf`."
             )
-        name = f"tlscost-{FLASHABLE_TARGET}.bin"
-        settings = ["--flash-mode", "dio", "--flash-freq", "40m", "--flash-size", "2MB"]
+        return image_of(self.chip_program)
 
-        def make(folder: Path) -> None:
-            processes.run(
-                [*ESPTOOL, "elf2image", *settings, "-o", folder / name, self.chip_program]
-            )
 
-        return cache.produce(self.folder / "image", make) / name
+def image_of(chip_program: Path) -> Path:
+    name = f"tlscost-{FLASHABLE_TARGET}.bin"
+    settings = ["--flash-mode", "dio", "--flash-freq", "40m", "--flash-size", "2MB"]
+
+    def make(folder: Path) -> None:
+        processes.run([*ESPTOOL, "elf2image", *settings, "-o", folder / name, chip_program])
+
+    return cache.produce(chip_program.with_suffix(".image"), make) / name
 
 
 def firmware_sha256() -> str:
@@ -89,15 +99,19 @@ def firmware_sha256() -> str:
     return cache.digest_files(cache.BUNDLED, (f for d in folders for f in d.glob("*.[chSl]*")))
 
 
-def prepare_firmware(target: str, request: BuildRequest, jobs: int, progress: Progress) -> Firmware:
-    core = CORES[target]
-    requirements.require("build", requirements.purposes_of(core.family)[0])
+def source_for(target: str, request: BuildRequest, progress: Progress) -> Source:
+    requirements.require("build", requirements.purposes_of(CORES[target].family)[0])
     source = get_source(request.library, progress)
     if source.series < _OLDEST_SERIES:
         raise InputError(
             f"mbedTLS {source.version} runs on the host alone. For {target}, "
             "pass --library 2.28 or 3.6."
         )
+    return source
+
+
+def prepare_firmware(target: str, request: BuildRequest, jobs: int, progress: Progress) -> Firmware:
+    core, source = CORES[target], source_for(target, request, progress)
     compiled = build_library(source, choose_preset(request), jobs, progress, core.toolchain)
     return build_firmware(core, compiled, jobs)
 
@@ -131,13 +145,22 @@ def emulated_link_flags(core: Core, start_up: str = "semihost") -> list[str]:
     return ["--oslib=semihost", f"--crt0={start_up}", "-Wl,--gc-sections", *symbols]
 
 
+def label_flags(core: Core, library: Library, build_id: str) -> list[str]:
+    """What a port says that it is."""
+    labels = {"CHIP": core.target, "BUILD": build_id, "OPTIMISATION": library.preset.optimisation}
+    return [f'-DTLSCOST_{name}="{value}"' for name, value in labels.items()]
+
+
+def chip_port() -> list[Path]:
+    return sorted(_C3.glob("*.[cS]"))
+
+
 def _compile_and_link(firmware: Firmware, build_id: str, jobs: int, probed: bool) -> None:
     core, library, folder = firmware.core, firmware.library, firmware.folder
-    labels = {"CHIP": core.target, "BUILD": build_id, "OPTIMISATION": library.preset.optimisation}
     common = [
         *(core.toolchain.compiler, *core.toolchain.flags, *STRICT_FLAGS),
         *("-iquote", str(_HARNESS), "-DTLSCOST_MAX_COUNTERS=1", "-DTLSCOST_NAMES_PRF"),
-        *(f'-DTLSCOST_{name}="{value}"' for name, value in labels.items()),
+        *label_flags(core, library, build_id),
     ]
     own_peer = next(peer for peer in PEERS if library.of(peer) is library)
     compiler = [*common, *library.harness_flags(own_peer), *library.include_flags("-isystem")]
@@ -154,29 +177,45 @@ def _compile_and_link(firmware: Firmware, build_id: str, jobs: int, probed: bool
     shared = [*stand_in, *_compile(library, compiler, files, folder, jobs, probed)]
 
     port = [_HARNESS / "qemu" / name for name in ("main.c", core.family.port_file)]
+    port = _objects(library, compiler, port, jobs)
     processes.run([*compiler, *port, *shared, *emulated_link_flags(core), "-o", firmware.emulated])
     if core.target == FLASHABLE_TARGET and not stand_in:
-        port = sorted(_C3.glob("*.[cS]"))
-        layout = ["-nostartfiles", "--oslib=semihost", "-Wl,--gc-sections", f"-T{_C3}/image.ld"]
-        try:
-            processes.run([*compiler, *port, *shared, *layout, "-o", firmware.chip_program])
-        except processes.ToolError as error:
-            if "not fit below" not in error.output:
-                raise
+        port = chip_port()
+        ordinary = [*port, *shared]
+        ordinary.remove(shared[files.index(_HARNESS / "device" / "load.c")])
+        link_for_chip(firmware, [*compiler, *ordinary])
+        loaded = [*(file for file in port if file != NO_LOAD), *shared]
+        link_for_chip(
+            replace(firmware, with_load=True), [*compiler, "-DTLSCOST_WITH_LOAD", *loaded]
+        )
     for file in folder.glob("*.[ao]"):
         file.unlink()
+
+
+def link_for_chip(firmware: Firmware, command: list[str | Path]) -> None:
+    layout = ["-nostartfiles", "--oslib=semihost", "-Wl,--gc-sections", f"-T{_C3}/image.ld"]
+    try:
+        processes.run([*command, *layout, "-o", firmware.chip_program])
+    except processes.ToolError as error:
+        if "not fit below" not in error.output:
+            raise
 
 
 def _compile(
     library: Library, compiler: list[str], files: list[Path], folder: Path, jobs: int, probed: bool
 ) -> list[Path]:
     """The objects, and a copy of the library in which the device can look up its static PRF."""
-    processes.run_all(([*compiler, "-c", file] for file in files), jobs, folder)
+    objects = _objects(library, compiler, files, jobs)
     objcopy, archive = f"{library.toolchain.prefix}objcopy", folder / "mbedtls.a"
     processes.run(
         [objcopy, "--globalize-symbol=tls_prf_generic", library.archive(probed=probed), archive]
     )
-    return [*(folder / f"{file.stem}.o" for file in files), archive]
+    return [*objects, archive]
+
+
+def _objects(library: Library, compiler: list[str], files: list[Path], jobs: int) -> list[Path]:
+    units = [Unit(file, ("-Os",) * (file in _NEVER_MEASURED)) for file in files]
+    return Compiler(library.toolchain, compiler[1:], library.folder).compile(units, jobs)
 
 
 def _seal_stand_in(

@@ -1,9 +1,9 @@
 """Links one peer for one kind of connection, and reads the size of the program."""
 
 import json
-import re
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -11,17 +11,23 @@ from tlscost.cost_model import PEERS
 from tlscost.folder import Log
 from tlscost.footprints import Footprint, FootprintKey
 from tlscost.profiler import cache, processes
+from tlscost.profiler.archives import source_files
 from tlscost.profiler.configuration.header import write_header
 from tlscost.profiler.device.firmware import Firmware, emulated_link_flags
 from tlscost.profiler.device.key_modules import key_modules
-from tlscost.profiler.device.minimal_config import cipher_modules, minimal_config
+from tlscost.profiler.device.minimal_config import (
+    cipher_modules,
+    minimal_config,
+    unused_by_application,
+)
+from tlscost.profiler.library import CONFIG_HEADER
+from tlscost.profiler.objects import Compiler, Unit
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.scenario import Scenario
 
 _HARNESS = cache.BUNDLED / "harness"
 _PARTS = ("peer", "setup", "compat", "transport", "resumption", "datagrams", "psa_state")
 _APPLICATION = [_HARNESS / f"{name}.c" for name in ("footprint/main", *_PARTS)]
-_MODULE_GUARD = re.compile(r"^#if defined\((MBEDTLS_\w+_C)\)(?: &&.*)?$", re.MULTILINE)
 
 Sizes = tuple[int, int]  # flash and static RAM
 
@@ -32,15 +38,27 @@ def link_footprints(
     log: Log[Footprint],
     jobs: int,
     progress: Progress,
+    *,
+    whole: bool = False,
 ) -> list[Footprint]:
-    """Links what the log lacks for these cells, and returns all that they need."""
-    programs = {key: each for each in scenarios for key in needed_by(each)}
+    """Links what the log lacks for these cells, and returns all that they need.
+
+    With `whole`, or if the build is for one suite anyway, it is linked as it was counted.
+    """
+    whole = whole or firmware.library.is_dedicated
+    peers = firmware.library.settled.peers
+    programs = {
+        key: each
+        for each in scenarios
+        for key in ([FootprintKey.of(each.cell, p) for p in peers] if whole else needed_by(each))
+    }
     pending = [key for key in programs if key not in log.entries or log.entries[key].status != "ok"]
     linkers = {peer: Linker(firmware, peer) for peer in PEERS}
     progress.begin("Linking footprints", len(pending), len(pending))
 
     def link(key: FootprintKey) -> Footprint:
-        return linkers[key.peer].footprint(key, programs[key])
+        linker = linkers[key.peer]
+        return linker.whole(key) if whole else linker.footprint(key, programs[key])
 
     with processes.in_parallel(link, pending, jobs) as results:
         for _, footprint in results:
@@ -60,8 +78,6 @@ def needed_by(scenario: Scenario) -> list[FootprintKey]:
 
 
 class Linker:
-    """Most files come out the same in most configurations, so each object is compiled once."""
-
     def __init__(self, firmware: Firmware, peer: str) -> None:
         self._firmware = firmware
         self._library = firmware.library.of(peer)
@@ -69,8 +85,6 @@ class Linker:
         recipe = cache.digest_files(cache.BUNDLED, [*_APPLICATION, Path(__file__)])
         root = cache.cache_root() / "footprints"
         self._folder = root / f"{firmware.folder.name}-{recipe[:8]}"
-        compiler = cache.digest(self._library.toolchain.version, *self._compiler)
-        self._objects = root / f"objects-{compiler[:16]}"
 
     def footprint(self, key: FootprintKey, scenario: Scenario) -> Footprint:
         try:
@@ -83,35 +97,35 @@ class Linker:
             return Footprint(key, "failed", f"it does not build: {error.cause}")
         return Footprint(key, "ok", "", *sizes)
 
+    def whole(self, key: FootprintKey) -> Footprint:
+        """From the very objects that were counted, but for their probes."""
+        defines = [f"-D{name}" for name in unused_by_application(key)]
+        try:
+            application = self._objects(_APPLICATION, self._library.folder, *defines)
+            sizes = self._link([*application, self._library.archive(probed=False)])
+            return Footprint(key, "ok", "", *self._beyond_empty(sizes))
+        except processes.ToolError as error:
+            return Footprint(key, "failed", f"it does not link: {error.cause}")
+
     def sizes(self, config: dict[str, str]) -> Sizes:
         """Beyond those of a program that does nothing."""
         header = write_header(config, self._library.source)
 
         def make(folder: Path) -> None:
-            (folder / "minimal_config.h").write_text(header)
-            files = [file for file, module in self._modules.items() if module in (None, *config)]
-            objects = [self._object(file, folder) for file in (*_APPLICATION, *files)]
+            (folder / CONFIG_HEADER).write_text(header)
+            files = source_files(self._library.source, config)
+            # All the files that are turned off share one object.
+            objects = [path.resolve() for path in self._objects([*_APPLICATION, *files], folder)]
+            objects = list(dict.fromkeys(objects))
             (folder / "sizes.json").write_text(json.dumps(self._link(objects)))
 
         name = cache.digest(header, *self._compiler)[:16]
         linked = cache.produce(self._folder / f"link-{name}", make)
         flash, ram = json.loads((linked / "sizes.json").read_text())
-        return flash - self._empty_program[0], ram - self._empty_program[1]
+        return self._beyond_empty((flash, ram))
 
-    @cached_property
-    def _modules(self) -> dict[Path, str | None]:
-        """Each file, and the module without which it is empty, if its outermost #if tells.
-
-        A wrong guess can only fail a link, and never shrink one.
-        """
-        modules = {}
-        for file in sorted((self._library.source.folder / "library").glob("*.c")):
-            text = file.read_text(errors="replace")
-            guard = _MODULE_GUARD.match(text, text.find("\n#if") + 1)
-            last_line = text.rstrip().rpartition("\n")[2]
-            is_whole = guard and "||" not in guard[0] and guard[1] in last_line
-            modules[file] = guard[1] if guard and is_whole else None
-        return modules
+    def _beyond_empty(self, sizes: Sizes) -> Sizes:
+        return sizes[0] - self._empty_program[0], sizes[1] - self._empty_program[1]
 
     @cached_property
     def _empty_program(self) -> Sizes:
@@ -119,18 +133,10 @@ class Linker:
             (source := Path(name) / "empty.c").write_text("int main(void) { return 0; }\n")
             return self._link([source])
 
-    def _object(self, file: Path, config_folder: Path) -> Path:
-        tree = self._library.source.folder
-        includes = [f"-I{path}" for path in (config_folder, tree / "include", tree / "library")]
-        flags = [*includes, "-iquote", str(_HARNESS), '-DMBEDTLS_CONFIG_FILE="minimal_config.h"']
-        text = processes.run([*self._compiler, *flags, "-E", "-P", file])
-
-        def make(folder: Path) -> None:
-            (folder / "code.i").write_text(text)
-            processes.run([*self._compiler, "-c", "code.i"], cwd=folder)
-            (folder / "code.i").unlink()
-
-        return cache.produce(self._objects / cache.digest(text)[:16], make) / "code.o"
+    def _objects(self, files: Iterable[Path], config_folder: Path, *defines: str) -> list[Path]:
+        includes = replace(self._library, folder=config_folder).include_flags("-I")
+        flags = [*self._compiler[1:], *includes, *defines, "-iquote", str(_HARNESS)]
+        return Compiler(self._library.toolchain, flags, config_folder).compile(map(Unit, files), 1)
 
     def _link(self, inputs: list[Path]) -> Sizes:
         with tempfile.TemporaryDirectory() as name:
@@ -138,10 +144,11 @@ class Linker:
             # Start-up code that shares nothing with mbedTLS, so that none of that is subtracted.
             flags = emulated_link_flags(self._firmware.core, "minimal")
             processes.run([*self._compiler, *inputs, *flags, "-o", program])
-            return _read_sizes(program)
+            return read_sizes(program)
 
 
-def _read_sizes(program: Path) -> Sizes:
+def read_sizes(program: Path, only: Collection[str] = ()) -> Sizes:
+    """Of all its sections, or `only` of those with these names."""
     # It takes a while to import, and most commands do without it.
     from elftools.elf.constants import SH_FLAGS
     from elftools.elf.elffile import ELFFile
@@ -149,6 +156,8 @@ def _read_sizes(program: Path) -> Sizes:
     flash_bytes = ram_bytes = 0
     with program.open("rb") as file:
         for section in ELFFile(file).iter_sections():
+            if only and section.name not in only:
+                continue
             flags, is_stored = section["sh_flags"], section["sh_type"] != "SHT_NOBITS"
             # Thread-local zeroes are listed twice: as themselves, and as the space that they take.
             if flags & SH_FLAGS.SHF_ALLOC and (is_stored or not flags & SH_FLAGS.SHF_TLS):

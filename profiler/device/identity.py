@@ -30,6 +30,16 @@ class Identity:
     optimisation: str
     options: dict[str, str | None]
 
+    @property
+    def counters(self) -> list[str]:
+        return ["cycles", "cpu_ns"] if self.engine == BOARD else ["instructions"]
+
+    def with_time(self, counts: list[int]) -> list[int]:
+        """The device's one count, as a count for each of `counters`."""
+        if self.engine != BOARD:
+            return counts
+        return [counts[0], round(counts[0] * 10**9 / self.clock_hz)]
+
     def manifest(self, seed: int, fingerprints: dict[str, str], *, is_vouched: bool) -> Manifest:
         """From the device's word alone, so that a run and its saved log can be merged."""
         return new_manifest(

@@ -33,7 +33,7 @@ def key_modules(scenario: Scenario, program: FootprintKey) -> frozenset[str]:
     if not typical_suite(program.key_exchange).has_certificate:
         return frozenset()
     is_tls13, level = scenario.cell.protocol == TLS13, scenario.credentials.level
-    modules = set(_ECDSA if "ECDSA" in suite.key_exchange else _PSS if is_tls13 else _RSA)
+    modules = set(_ECDSA if suite.is_ecdsa else _PSS if is_tls13 else _RSA)
     if level.name == OWN:
         return frozenset(modules.union(*_of_own_certificates(scenario, program.peer)))
     if suite.has_ec_key:

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from tlscost.footprints import FootprintKey
 from tlscost.levels import LEVELS
 from tlscost.link_settings import LinkSettings
+from tlscost.profiler.configuration import p256m
 from tlscost.profiler.configuration.macro_flags import documented_options
 from tlscost.profiler.device.key_modules import curve_module, hash_modules, key_modules
 from tlscost.profiler.library import Library
@@ -60,8 +61,35 @@ def cipher_modules(cipher: str) -> set[str]:
     return {module for word in cipher.split("-") for module in _CIPHER_PARTS.get(word, [])}
 
 
+def kept_options(measured: Library, modules: Collection[str]) -> set[str]:
+    """The build's options that belong with these modules, without their prefix."""
+    kept = re.compile("|".join(p for module, p in _KEPT_WITH.items() if module in modules))
+    return set(filter(kept.fullmatch, (n.removeprefix("MBEDTLS_") for n in measured.configuration)))
+
+
 def minimal_config(measured: Library, program: FootprintKey, scenario: Scenario) -> dict[str, str]:
     """The macros of a whole configuration file, with their values."""
+    config = least_options(measured, program, scenario)
+    if (
+        p256m.DRIVER in measured.configuration
+        and {"MBEDTLS_PSA_CRYPTO_C", "MBEDTLS_ECP_C"} <= config.keys()
+    ):
+        has_own_curves = "MBEDTLS_ECP_C" in measured.configuration
+        config = config | {p256m.DRIVER: ""} if has_own_curves else p256m.in_place_of_ecp(config)
+    return config | dict.fromkeys(unused_by_application(program), "")
+
+
+def unused_by_application(program: FootprintKey) -> list[str]:
+    """The macros that take out of the harness what such an application would not have."""
+    return [
+        "TLSCOST_WITHOUT_CHAIN_COSTS",
+        *["TLSCOST_WITHOUT_CLIENT_AUTH"] * (program.client_auth == "no"),
+        *["TLSCOST_WITHOUT_RESUMPTION"] * (program.resume == "none"),
+    ]
+
+
+def least_options(measured: Library, program: FootprintKey, scenario: Scenario) -> dict[str, str]:
+    """With mbedTLS's own code for every curve."""
     in_effect = {name.removeprefix("MBEDTLS_"): v for name, v in measured.configuration.items()}
     needed = {
         *_ALWAYS,
@@ -74,16 +102,10 @@ def minimal_config(measured: Library, program: FootprintKey, scenario: Scenario)
         *(("CTR_DRBG_C", "AES_C") if "CTR_DRBG_C" in in_effect else ("HMAC_DRBG_C",)),
         *["PSA_CRYPTO_C"] * ("USE_PSA_CRYPTO" in in_effect),
     }
-    kept = re.compile("|".join(p for module, p in _KEPT_WITH.items() if module in needed))
     # Each series knows only some of these names, and refuses the others.
     known = {name.removeprefix("MBEDTLS_") for name in documented_options(measured.source)}
-    names = (needed & known) | set(filter(kept.fullmatch, in_effect))
-    return {
-        **{f"MBEDTLS_{name}": in_effect.get(name, "") for name in sorted(names)},
-        "TLSCOST_WITHOUT_CHAIN_COSTS": "",
-        **({"TLSCOST_WITHOUT_CLIENT_AUTH": ""} if program.client_auth == "no" else {}),
-        **({"TLSCOST_WITHOUT_RESUMPTION": ""} if program.resume == "none" else {}),
-    }
+    names = (needed & known) | kept_options(measured, needed)
+    return {f"MBEDTLS_{name}": in_effect.get(name, "") for name in sorted(names)}
 
 
 def _of_key_exchange(program: FootprintKey) -> set[str]:

@@ -28,6 +28,11 @@ def import_log(path: Path, out: Path, *, is_real: bool) -> Imported:
     check_destination(out)
     answers = list(_answers(decode(read_bytes(path, LIMIT_BYTES)).encode("ascii", "replace")))
     runs = [each for each in answers if any(b.startswith(("run ", "peer ")) for b in each.bodies)]
+    if any(each.bodies[0].startswith("run operation=") for each in runs):
+        raise InputError(
+            f"{path} holds primitives, and `import` reads handshakes alone. Measure them with "
+            "`tlscost primitives --port`; if the log also has handshakes, import that part."
+        )
     whole = [each for each in runs if each.is_whole]
     if not whole:
         problem = "no whole result" if answers else "no line of tlscost's firmware"
@@ -39,6 +44,9 @@ def import_log(path: Path, out: Path, *, is_real: bool) -> Imported:
         readings = [read_answer(each.bodies) for each in whole]
     except MeasurementError as error:
         raise InputError(f"{path}: {error}. Flash the board from this tlscost.") from error
+    readings = [each for each in readings if not each.is_trial]
+    if not readings:
+        raise InputError(f"{path} holds only the trials of --smallest-heap, which are no results.")
     manifest = _manifest(path, readings)
     if BOARD in manifest["engines"] and not is_real:
         raise InputError(
@@ -89,6 +97,7 @@ def _manifest(path: Path, readings: list[Reading]) -> manifests.Manifest:
             each.seed, {each.measurement.cell.level: each.keys_fingerprint}, is_vouched=True
         )
         | each.link.sections
+        | each.load.sections
         for each in readings
     )
     for other in others:

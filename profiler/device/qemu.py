@@ -36,8 +36,10 @@ class _Pipe:
             data = b""
         if not data:
             lines = self._last_words.decode(errors="replace").splitlines()
-            cause = next((line for line in lines if re.search("fault|qemu-", line)), "no message")
-            raise MeasurementError(f"QEMU ended: {cause.strip()}")
+            causes = (line for line in lines if re.search("fault|qemu-(?!.*warning:)", line))
+            cause = next(causes, "no message").strip()
+            crashed = "the program crashed: " * ("fault" in cause)
+            raise MeasurementError(f"QEMU ended: {crashed}{cause}")
         self._last_words = (self._last_words + data)[-4096:]
         return data
 

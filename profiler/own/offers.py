@@ -106,7 +106,7 @@ def _default_list(
 
 
 def _has_psk(suite: Suite) -> bool:
-    return "PSK" in suite.key_exchange
+    return suite.has_psk
 
 
 def _takes_curve(suite: Suite) -> bool:

@@ -18,5 +18,5 @@ class OwnRequest:
     server: Identity
     client: Identity
     server_name: str | None
-    connect: str | None
-    request: Path | None
+    connect: str | None = None
+    request: Path | None = None

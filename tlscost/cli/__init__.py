@@ -1,61 +1,30 @@
 """The command line: the one place that prints, and that turns errors into exit statuses."""
 
 import errno
+import io
 import os
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Iterable
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from tlscost import __version__
-from tlscost.cli import (
-    build,
-    compare,
-    crosscheck,
-    doctor,
-    explain,
-    import_dumps,
-    merge,
-    recommend,
-    report,
-    run,
-    suites,
-    table,
-    tree,
-)
+from tlscost.cli.flag_groups import with_groups
 from tlscost.cli.output import say
 from tlscost.errors import TlscostError
 
-app = typer.Typer(
-    help="What each TLS configuration costs with mbedTLS, and where the cost goes.\n\n"
-    "For an answer at once: tlscost recommend --pfs\n\n"
-    "To measure for yourself: tlscost run --levels normal --out runs/first\n\n"
-    "Exit status: 0 done, 1 a measurement failed, 2 bad input, 3 nothing meets a limit.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-_COMMANDS: dict[str, Callable[..., None]] = {
-    "recommend": recommend.recommend,
-    "run": run.run,
-    "table": table.table,
-    "explain": explain.explain,
-    "tree": tree.tree,
-    "report": report.report,
-    "compare": compare.compare,
-    "crosscheck": crosscheck.crosscheck,
-    "import": import_dumps.import_dumps,
-    "merge": merge.merge,
-    "suites": suites.suites,
-    "build": build.build,
-    "doctor": doctor.doctor,
+# Each is the function of its module's own name.
+MODULE_OF_COMMAND = {
+    name: f"{__name__}.{'import_dumps' if name == 'import' else name}"
+    for name in (
+        *("recommend", "predict", "run", "primitives", "tune", "table", "explain", "tree"),
+        *("report", "compare", "crosscheck", "model", "devices", "calibrate", "import", "merge"),
+        *("suites", "build", "doctor"),
+    )
 }
-for name, command in _COMMANDS.items():
-    app.command(name)(command)
 
 
 class _Stopped(BaseException):
@@ -68,13 +37,31 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     _version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
     pass
+
+
+def make_app(commands: Iterable[str] = MODULE_OF_COMMAND) -> typer.Typer:
+    app = typer.Typer(
+        help="What each TLS configuration costs with mbedTLS, and where the cost goes.\n\n"
+        "For an answer at once: tlscost recommend --pfs\n\n"
+        "To measure for yourself: tlscost run --levels normal --out runs/first\n\n"
+        "Exit status: 0 done, 1 a measurement failed, 2 bad input, 3 nothing meets a limit.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_options)
+    for name in commands:
+        module = MODULE_OF_COMMAND[name]
+        app.command(name)(with_groups(getattr(import_module(module), module.rpartition(".")[2])))
+    return app
 
 
 def _stop(number: int, _frame: object) -> None:
@@ -85,12 +72,18 @@ def _stop(number: int, _frame: object) -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A locale that lacks a character of a caption or a label must not cost the rows.
+        # With nothing left to write at exit, a pipe that `head` has closed ends us quietly.
+        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         # Under nohup, or in a script's background, a signal is ignored on purpose.
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _stop)
     try:
-        app(prog_name="tlscost")
+        # Loading the other commands would take a quarter of a quick one's time.
+        named = [word for word in sys.argv[1:2] if word in MODULE_OF_COMMAND]
+        make_app(named or MODULE_OF_COMMAND)(prog_name="tlscost")
     except _Stopped as stopped:
         say("Stopped. Finished work is kept; the same command resumes.")
         sys.exit(128 + stopped.args[0])

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from tlscost.cell_filter import CellFilter
+from tlscost.cli.flag_groups import FlagGroup
 from tlscost.groups import parse_groups
 from tlscost.suites import KEY_EXCHANGES
 from tlscost.variants import CLIENT_AUTHS, PROTOCOLS, RESUMPTIONS, parse_choices
@@ -55,27 +57,26 @@ KeyExchanges = Annotated[
 ]
 
 
-# Each returns nothing where its flag was not given.
-def chosen_protocols(texts: list[str] | None) -> list[str]:
-    return _chosen("--protocol", texts, PROTOCOLS)
+def chosen_axes(
+    protocols: Protocols = None,
+    resumptions: Resumptions = None,
+    client_auths: ClientAuths = None,
+    groups: Groups = None,
+    key_exchanges: KeyExchanges = None,
+) -> CellFilter:
+    """An axis is empty where its flag was not given."""
+    auths = ["all" if text.strip().lower() == "both" else text for text in client_auths or []]
+    return CellFilter(
+        _chosen("--protocol", protocols, PROTOCOLS),
+        _chosen("--resume", resumptions, RESUMPTIONS),
+        _chosen("--client-auth", auths, CLIENT_AUTHS),
+        tuple(parse_groups(",".join(groups))) if groups else (),
+        _chosen("--key-exchanges", key_exchanges, KEY_EXCHANGES),
+    )
 
 
-def chosen_resumptions(texts: list[str] | None) -> list[str]:
-    return _chosen("--resume", texts, RESUMPTIONS)
+ChosenAxes = Annotated[CellFilter, FlagGroup(chosen_axes)]
 
 
-def chosen_client_auths(texts: list[str] | None) -> list[str]:
-    texts = texts and ["all" if text.strip().lower() == "both" else text for text in texts]
-    return _chosen("--client-auth", texts, CLIENT_AUTHS)
-
-
-def chosen_key_exchanges(texts: list[str] | None) -> list[str]:
-    return _chosen("--key-exchanges", texts, KEY_EXCHANGES)
-
-
-def chosen_groups(texts: list[str] | None) -> list[str]:
-    return parse_groups(",".join(texts)) if texts else []
-
-
-def _chosen(flag: str, texts: list[str] | None, choices: Sequence[str]) -> list[str]:
-    return parse_choices(flag, ",".join(texts), choices) if texts else []
+def _chosen(flag: str, texts: list[str] | None, choices: Sequence[str]) -> tuple[str, ...]:
+    return tuple(parse_choices(flag, ",".join(texts), choices)) if texts else ()

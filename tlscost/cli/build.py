@@ -17,11 +17,12 @@ from tlscost.profiler.credentials import default_root, ensure_credentials
 from tlscost.profiler.device import idf_project
 from tlscost.profiler.device.commands import Orders
 from tlscost.profiler.device.firmware import FLASHABLE_TARGET, Firmware, prepare_firmware
+from tlscost.profiler.primitives import program
+from tlscost.profiler.primitives.sweep import flash_image
 from tlscost.profiler.programs import Programs, prepare_programs
 from tlscost.selection import classic_suites
 from tlscost.targets import BOARDS, EMULATED, HOST, parse_target
 
-_FIRST_RUN = "--suites ECDHE-ECDSA --levels normal --out runs/board"
 _LACKING = {"esp32": "usb", "esp32c3": "240mhz"}
 
 # The paths to print, and what to do with them.
@@ -29,6 +30,7 @@ Built = tuple[dict[str, Path], list[str]]
 
 
 def build(
+    *,
     target: options.Target = HOST,
     idf: Annotated[
         bool,
@@ -36,15 +38,15 @@ def build(
             "--idf", help="Prepare the ESP-IDF application, as esp32 and esp32s3 always do."
         ),
     ] = False,
-    library: build_options.Library = None,
-    preset: build_options.Preset = build_options.PresetName.DEFAULT,
-    opt: build_options.Optimisation = None,
-    config: build_options.Config = None,
-    defines: build_options.Defines = None,
-    undefines: build_options.Undefines = None,
+    primitives: Annotated[
+        bool,
+        typer.Option(
+            "--primitives", help="For a board: the firmware that `tlscost primitives` talks to."
+        ),
+    ] = False,
+    request: build_options.ChosenBuild,
     levels: options.Levels = None,
-    suites: options.Suites = None,
-    suites_file: options.SuitesFile = None,
+    selection: options.ChosenSuites,
     credentials: options.Credentials = None,
     jobs: options.Jobs = None,
     output_format: options.OutputFormat = Format.TABLE,
@@ -57,20 +59,28 @@ def build(
     target = parse_target(target)
     idf = idf or target not in (HOST, *EMULATED)
     chosen_levels = options.chosen_levels(levels, default="normal")
-    selection = options.chosen_suites(suites, suites_file)
-    request = build_options.chosen_build(library, preset, opt, defines, undefines, config)
     if idf and target not in BOARDS:
         raise InputError(f"--idf needs a chip of Espressif's as --target: {', '.join(BOARDS)}.")
     if idf and request != BuildRequest():
         raise InputError("ESP-IDF brings its own mbedTLS. Leave out the flags of a build.")
     if selection and not idf:
         raise InputError("this build holds every suite, and `run` chooses. Leave out --suites.")
+    if primitives and (target not in BOARDS or selection or levels):
+        raise InputError(
+            f"--primitives takes a board's chip as --target ({', '.join(BOARDS)}), and neither "
+            "--suites nor --levels. For other targets, `tlscost primitives` builds what it needs."
+        )
     jobs = jobs or machine.core_count()
     keys = (credentials or default_root()).absolute()
     progress = TerminalProgress()
     requirements.require("keys")
 
-    if idf:
+    if primitives and idf:
+        paths, advice = _primitives_for_idf(target)
+    elif primitives:
+        image = flash_image(program.prepare_parts(target, request, (), jobs, progress), jobs)
+        paths, advice = {"image": image}, _to_flash(image, _primitives_run(target))
+    elif idf:
         orders = Orders(
             ensure_credentials(keys, chosen_levels, jobs, progress), options.DEFAULT_SEED
         )
@@ -107,29 +117,58 @@ def _for_core(firmware: Firmware) -> Built:
     if target != FLASHABLE_TARGET or firmware.library.stand_in:
         return paths, [f"`tlscost run --target {target}` runs it under QEMU."]
     image = firmware.flash_image()
-    return {"image": image, "program": firmware.chip_program, **paths}, [
+    paths = {"image": image, "program": firmware.chip_program, **paths}
+    return paths, _to_flash(image, _first_run(target))
+
+
+def _first_run(target: str) -> str:
+    selection = "--suites ECDHE-ECDSA --levels normal"
+    return f"tlscost run --target {target} --port PORT {selection} --out runs/board"
+
+
+def _primitives_run(target: str) -> str:
+    return f"tlscost primitives --target {target} --port PORT --out runs/primitives"
+
+
+def _to_flash(image: Path, run: str) -> list[str]:
+    path = shlex.quote(str(image))
+    return [
         "The image has run in an emulator, and on no board. Flashing overwrites the bootloader:",
-        f"  esptool --chip {target} --port PORT write-flash 0x0 {shlex.quote(str(image))}",
-        f"  tlscost run --target {target} --port PORT {_FIRST_RUN}",
+        f"  esptool --chip {FLASHABLE_TARGET} --port PORT write-flash 0x0 {path}",
+        f"  {run}",
     ]
 
 
 def _for_idf(target: str, script: Path) -> Built:
-    folder = shlex.quote(str(Path.cwd() / f"build-{target}"))
+    setting = f"-DTLSCOST_SCRIPT={script}"
+    return {"project": idf_project.PROJECT, "script": script}, [
+        *_idf_steps(target, f"build-{target}", "sdkconfig.defaults", setting, _first_run(target)),
+        "The script holds the cells of --suites and --levels, and runs only if you type `start`.",
+    ]
+
+
+def _primitives_for_idf(target: str) -> Built:
+    sources, defaults = program.idf_sources(), "sdkconfig.defaults;sdkconfig.defaults.primitives"
+    name, setting = f"build-{target}-primitives", f"-DTLSCOST_PRIMITIVES={sources}"
+    steps = _idf_steps(target, name, defaults, setting, _primitives_run(target))
+    return {"project": idf_project.PROJECT, "sources": sources}, steps
+
+
+def _idf_steps(target: str, folder_name: str, defaults: str, setting: str, run: str) -> list[str]:
+    folder = shlex.quote(str(Path.cwd() / folder_name))
     command = [
         *("idf.py -C", shlex.quote(str(idf_project.PROJECT)), "-B", folder),
         *(f"-DIDF_TARGET={target}", f"-DSDKCONFIG={folder}/sdkconfig"),
-        "-DSDKCONFIG_DEFAULTS='sdkconfig.defaults;configs/160mhz'",
-        *(shlex.quote(f"-DTLSCOST_SCRIPT={script}"), "-p PORT flash"),
+        f"-DSDKCONFIG_DEFAULTS='{defaults};configs/160mhz'",
+        *(shlex.quote(setting), "-p PORT flash"),
     ]
     fragments = {file.name for file in (idf_project.PROJECT / "configs").iterdir()}
     choices = sorted(f"configs/{name}" for name in fragments - {_LACKING.get(target, "")})
-    return {"project": idf_project.PROJECT, "script": script}, [
+    return [
         "The application has run on no board. With ESP-IDF 5.5 in the environment:",
         f"  {' '.join(command)}",
-        f"  tlscost run --target {target} --port PORT {_FIRST_RUN}",
+        f"  {run}",
         f"The list of defaults takes any of {', '.join(choices)}; give each list its own -B.",
-        "The script holds the cells of --suites and --levels, and runs only if you type `start`.",
         *["It talks over UART0. If your cable goes to the chip's own USB port, add configs/usb."]
         * (target != "esp32"),
     ]

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from tlscost.cli.flag_groups import FlagGroup
 from tlscost.errors import InputError
 from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.configuration.config_file import read_config_file
@@ -39,7 +40,7 @@ Optimisation = Annotated[
     typer.Option(
         "--opt",
         metavar="LEVEL",
-        help="gcc's for mbedTLS, as Os for least flash. Default: the preset's or sdkconfig's.",
+        help="gcc's for mbedTLS, as Os for least flash. Default: that of --config or the preset.",
     ),
 ]
 Config = Annotated[
@@ -67,17 +68,20 @@ Undefines = Annotated[
 
 
 def chosen_build(
-    library: str | None,
-    preset: PresetName,
-    opt: str | None,
-    defines: list[str] | None = None,
-    undefines: list[str] | None = None,
-    config: Path | None = None,
+    library: Library = None,
+    preset: Preset = PresetName.DEFAULT,
+    opt: Optimisation = None,
+    defines: Defines = None,
+    undefines: Undefines = None,
+    config: Config = None,
 ) -> BuildRequest:
     macros = parse_macro_flags(defines or (), undefines or ())
     implied = read_config_file(config).implied_library if config else None
     library = (implied or DEFAULT_LIBRARY) if library is None else library
     return BuildRequest(library, preset.value, _optimisation(opt), config, *macros)
+
+
+ChosenBuild = Annotated[BuildRequest, FlagGroup(chosen_build)]
 
 
 def _optimisation(text: str | None) -> str | None:

@@ -2,38 +2,43 @@
 
 from __future__ import annotations
 
-import html
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from tlscost.cell_filter import CellFilter
-from tlscost.cli import axis_options, options, reading
-from tlscost.cli.output import Format, print_rows, print_sections, print_text, say, some
+from tlscost.cli import (
+    axis_options,
+    compare_primitives,
+    options,
+    primitive_options,
+    primitive_reading,
+    reading,
+)
+from tlscost.cli.comparison_answer import enforce_budget, note_absent, print_answer
+from tlscost.cli.output import Format
 from tlscost.cost_model import PEERS
-from tlscost.errors import InputError, LimitError
 from tlscost.measurements import Cell
 from tlscost.profiler.probe_flags import OPERATION_OF
 from tlscost.quantities import parse_percent
 from tlscost.selection import Selection, select, selector_words
 from tlscost.suites import catalogue
-from tlscost.wording import printable
 
 if TYPE_CHECKING:
     from tlscost.analysis.comparison import Comparison
 
 
 def compare(
+    *,
     old: Annotated[Path, typer.Argument(metavar="OLD", help="The results to measure against.")],
     new: Annotated[Path, typer.Argument(metavar="NEW", help="The results after a change.")],
     fail_above: Annotated[
         str | None,
         typer.Option(
             metavar="PERCENT",
-            help="Exit with 3 if a peer's handshake got dearer by more than this, as 2%, "
-            "or if it has lost its number.",
+            help="Exit with 3 if a peer's handshake, or a primitive, got dearer by more than "
+            "this, as 2%, or if it has lost its number.",
         ),
     ] = None,
     metric: options.ChosenMetric = None,
@@ -46,6 +51,7 @@ def compare(
     client_auths: axis_options.ClientAuths = None,
     groups: axis_options.Groups = None,
     key_exchanges: axis_options.KeyExchanges = None,
+    primitives: primitive_options.ChosenPrimitives,
     top: Annotated[
         int, typer.Option(min=1, max=10_000, metavar="N", help="How many rows a table shows.")
     ] = 10,
@@ -55,7 +61,16 @@ def compare(
     budget = None if fail_above is None else parse_percent("--fail-above", fail_above)
     selection = options.chosen_suites(suites, suites_file)
     lists = protocols, resumptions, client_auths, groups, key_exchanges
-    axes = reading.chosen_axes(*lists)
+    axes = axis_options.chosen_axes(*lists)
+    asked = metric.value if metric else None
+    if primitives or any(map(primitive_reading.holds_primitives, (old, new))):
+        primitive_reading.refuse_handshake_flags(
+            {"--suites": selection, "--levels": levels, "--peer": peer, **axes.by_flag}
+        )
+        compare_primitives.compare_folders(
+            (old, new), primitives, asked, budget, top, output_format
+        )
+        return
     level_names = options.levels_to_read(levels)
 
     def is_chosen(cell: Cell) -> bool:
@@ -63,24 +78,14 @@ def compare(
         return has_suite and cell.level in level_names and axes.holds(cell)
 
     before, after = reading.open_results(old), reading.open_results(new)
-    from tlscost.analysis import comparison, comparison_tables, comparison_verdict
+    from tlscost.analysis import comparison
 
     peers = (peer.value,) if peer else PEERS
-    asked = metric.value if metric else None
     result = comparison.compare(before, after, asked, is_chosen, peers, budget)
-    _check_absent(result, selection, suites, levels, reading.chosen_axes(*map(_unless_all, lists)))
-    verdict = comparison_verdict.verdict(result)
-    warnings = [f"Beware: {warning}." for warning in comparison_verdict.warnings(result)]
-    if output_format.is_for_people:
-        _print_for_people(result, verdict, warnings, top, output_format)
-    else:
-        print_sections(comparison_tables.all_rows(result, top), output_format)
-        for line in (verdict, *warnings):
-            say(line)
-    if result.fails:
-        hint = " If cells were dropped on purpose, narrow with --suites, --levels or --peer."
-        sys.stdout.flush()
-        raise LimitError(f"--fail-above {budget:g}% is not met.{hint * bool(result.lost)}")
+    named_axes = axis_options.chosen_axes(*map(_unless_all, lists))
+    note_absent(_absent(result, selection, suites, levels, named_axes), budget)
+    _print(result, top, output_format)
+    enforce_budget(result, "--suites, --levels or --peer")
 
 
 def _unless_all(texts: list[str] | None) -> list[str] | None:
@@ -100,14 +105,13 @@ def _absent_suites(selection: Selection, texts: list[str], cells: set[Cell]) -> 
     return absent
 
 
-def _check_absent(
+def _absent(
     result: Comparison,
     selection: Selection | None,
     suites: list[str] | None,
     levels: list[str] | None,
     axes: CellFilter,
-) -> None:
-    """A budget must not seem to guard what neither run measured."""
+) -> list[str]:
     has_budget = result.budget_percent is not None
     cells = {
         cell
@@ -117,13 +121,7 @@ def _check_absent(
     }
     absent = _absent_suites(selection, suites or [], cells) if selection else []
     absent += sorted(set(options.named_levels(levels)) - {cell.level for cell in cells})
-    absent += axes.absent_from(cells)
-    if absent and has_budget:
-        raise InputError(
-            f"neither folder holds a number for {some(absent)}. Run that too, or do not name it."
-        )
-    if absent:
-        say(f"Not measured, and so not shown: {some(absent)}.")
+    return absent + axes.absent_from(cells)
 
 
 def _probes(result: Comparison) -> dict[str, list[str]]:
@@ -136,24 +134,15 @@ def _probes(result: Comparison) -> dict[str, list[str]]:
     return probes
 
 
-def _print_for_people(
-    result: Comparison, verdict: str, warnings: list[str], top: int, output_format: Format
-) -> None:
-    from tlscost.analysis import comparison_tables as tables
-    from tlscost.analysis.comparison_verdict import findings, sources
+def _print(result: Comparison, top: int, output_format: Format) -> None:
+    from tlscost.analysis.comparison_rows import all_rows
+    from tlscost.analysis.comparison_tables import telling_rows
+    from tlscost.analysis.comparison_verdict import findings, sources, warnings
 
-    probes = _probes(result)
-    lines = [*findings(result, probes), *warnings, *sources(result)]
-    sections = tables.telling_rows(result, top, probes)
-    if output_format is Format.TABLE:
-        print_text("\n".join([verdict, "", *lines]), output_format)
-        if sections:
-            print()
-            print_sections(sections, output_format)
-        return
-    print(f"**{verdict}**\n")
-    print_text("\n".join(f"- {line}" for line in lines), output_format)
-    for section in sections:
-        print(f"\n<details><summary>{html.escape(printable(section.title))}</summary>\n")
-        print_rows(section.rows, section.shown, output_format, section.caption)
-        print("\n</details>")
+    lines = [f"Beware: {warning}." for warning in warnings(result)]
+    if output_format.is_for_people:
+        probes = _probes(result)
+        lines = [*findings(result, probes), *lines, *sources(result)]
+        print_answer(result.verdict, lines, telling_rows(result, top, probes), output_format)
+    else:
+        print_answer(result.verdict, lines, all_rows(result, top), output_format)

@@ -13,6 +13,7 @@ from tlscost.targets import DEFAULT_DEVICE, HOST, parse_target
 
 
 def crosscheck(
+    *,
     first: Annotated[
         Path | None, typer.Argument(metavar="HOST_DIR", help="The host's results.")
     ] = None,
@@ -29,13 +30,8 @@ def crosscheck(
         options.Metric | None,
         typer.Option(case_sensitive=False, help="Default: instructions, or a board's cpu_ns."),
     ] = None,
-    suites: options.Suites = None,
-    suites_file: options.SuitesFile = None,
-    protocols: axis_options.Protocols = None,
-    resumptions: axis_options.Resumptions = None,
-    client_auths: axis_options.ClientAuths = None,
-    groups: axis_options.Groups = None,
-    key_exchanges: axis_options.KeyExchanges = None,
+    selection: options.ChosenSuites,
+    axes: axis_options.ChosenAxes,
     levels: options.Levels = None,
     tolerance: options.Tolerance = options.DEFAULT_TOLERANCE,
     top: Annotated[
@@ -51,8 +47,6 @@ def crosscheck(
     The reference results stand in for a folder that is left out.
     """
     tolerance_percent = parse_percent("--tolerance", tolerance)
-    selection = options.chosen_suites(suites, suites_file)
-    axes = reading.chosen_axes(protocols, resumptions, client_auths, groups, key_exchanges)
     if first and first.exists() and not second and reading.target_in(first) != HOST:
         first, second = None, first
     if not (first and second):

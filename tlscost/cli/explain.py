@@ -8,10 +8,10 @@ import typer
 from tlscost.cell_filter import group_choice
 from tlscost.cli import axis_options, options, reading
 from tlscost.cli.output import Format, print_sections, print_title, say, some
+from tlscost.cli.quantity_flags import size_of
 from tlscost.errors import InputError
 from tlscost.groups import OF_THE_LEVEL
 from tlscost.measurements import Cell, Measurement
-from tlscost.quantities import parse_size
 
 _AXES: dict[str, Callable[[Cell], object]] = {
     "--protocol": lambda cell: cell.protocol,
@@ -23,20 +23,18 @@ _AXES: dict[str, Callable[[Cell], object]] = {
 
 
 def explain(
+    *,
     folder: options.Folder = None,
     target: options.ReferenceTarget = None,
     library: options.ReferenceLibrary = None,
-    suites: options.Suites = None,
-    suites_file: options.SuitesFile = None,
-    protocols: axis_options.Protocols = None,
-    resumptions: axis_options.Resumptions = None,
-    client_auths: axis_options.ClientAuths = None,
-    groups: axis_options.Groups = None,
-    key_exchanges: axis_options.KeyExchanges = None,
+    selection: options.ChosenSuites,
+    axes: axis_options.ChosenAxes,
     levels: options.Levels = None,
     payload: Annotated[
         str | None,
-        typer.Option("--bytes", metavar="SIZE", help="The cell's payload. Default: the smallest."),
+        typer.Option(
+            "--bytes", metavar="SIZE", help=f"{options.BYTES_HELP} Default: the least measured."
+        ),
     ] = None,
     peer: options.ChosenPeer = None,
     metric: options.ChosenMetric = None,
@@ -50,9 +48,7 @@ def explain(
     --suites must leave one suite. Of its cells, this takes the plainest: level normal, a full
     handshake, no client certificate and the level's group, unless flags choose another.
     """
-    payload_bytes = None if payload is None else parse_size("--bytes", payload)
-    selection = options.chosen_suites(suites, suites_file)
-    axes = reading.chosen_axes(protocols, resumptions, client_auths, groups, key_exchanges)
+    payload_bytes = size_of("--bytes", payload)
     data = reading.narrow(
         reading.open_results(folder, target, library), selection, levels, peer, axes
     )

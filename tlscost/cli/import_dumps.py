@@ -50,7 +50,10 @@ def import_dumps(
     """Turn callgrind files that were made elsewhere, or a serial log, into a results folder.
 
     It reads those named PEER.callgrind.out.SUITE_ID.BYTES_SENT.BYTES_RECEIVED, where PEER is
-    client or server. Make them with: valgrind --tool=callgrind --cache-sim=yes --branch-sim=yes
+    client or server. Make them with:
+
+    \b
+    valgrind --tool=callgrind --cache-sim=yes --branch-sim=yes
 
     For more levels, import again with the same --out.
 

@@ -1,10 +1,11 @@
 """The flags that set up every connection of a run."""
 
-from collections.abc import Sequence
 from typing import Annotated
 
 import typer
 
+from tlscost.cli.axis_options import ChosenAxes
+from tlscost.cli.flag_groups import FlagGroup
 from tlscost.errors import InputError
 from tlscost.link_settings import FRAGMENT_SIZES, LinkSettings
 from tlscost.quantities import parse_size
@@ -44,13 +45,13 @@ Restartable = Annotated[
 
 
 def chosen_link(
-    protocols: Sequence[str],
-    mtu: int | None,
-    connection_id: int | None,
-    max_fragment: str | None,
-    restartable: int | None,
+    axes: ChosenAxes,
+    mtu: Mtu = None,
+    connection_id: ConnectionId = None,
+    max_fragment: MaxFragment = None,
+    restartable: Restartable = None,
 ) -> LinkSettings:
-    if (mtu or connection_id) and DTLS12 not in protocols:
+    if (mtu or connection_id) and DTLS12 not in axes.protocols:
         raise InputError("--mtu and --connection-id are for DTLS. Add --protocol dtls1.2.")
     fragment_bytes = parse_size("--max-fragment", max_fragment, most=2**24) if max_fragment else 0
     if max_fragment is not None and fragment_bytes not in FRAGMENT_SIZES:
@@ -61,3 +62,6 @@ def chosen_link(
         max_fragment_bytes=fragment_bytes,
         restart_operations=restartable or 0,
     )
+
+
+ChosenLink = Annotated[LinkSettings, FlagGroup(chosen_link)]

@@ -4,12 +4,14 @@ from typing import Annotated
 
 import typer
 
-from tlscost.cell_filter import CellFilter
-from tlscost.cli.options import Side, named_levels
-from tlscost.cost_model import DEFAULT_PAYLOAD_BYTES, FULL_RECORD_BYTES
+from tlscost.cli.axis_options import ChosenAxes
+from tlscost.cli.flag_groups import FlagGroup
+from tlscost.cli.options import ChosenSuites, Levels, Side, named_levels
+from tlscost.cli.quantity_flags import size_of
+from tlscost.cli.traffic_options import MOST_BYTES, Bytes, ChosenNetwork, RecordBytes, ReplyBytes
+from tlscost.cost_model import FULL_RECORD_BYTES
 from tlscost.needs import Needs
-from tlscost.quantities import parse_size
-from tlscost.selection import Selection
+from tlscost.quantities import parse_duration
 
 
 def _switch(*names: str, text: str) -> object:
@@ -34,18 +36,6 @@ NoDeprecated = Annotated[
 AllowInsecure = Annotated[
     bool, _switch("--allow-insecure", text="Also offer NULL, RC4, DES, 3DES and MD5.")
 ]
-Payload = Annotated[
-    str | None,
-    _size(
-        "--bytes",
-        text="Data per connection, in each direction, as 200 or 1.5MB. "
-        f"Default: {DEFAULT_PAYLOAD_BYTES}.",
-    ),
-]
-RecordBytes = Annotated[
-    str | None,
-    _size("--record-bytes", text=f"How much of it one write holds. Default: {FULL_RECORD_BYTES}."),
-]
 MaxHeap = Annotated[
     str | None,
     _size("--max-heap", text="The most heap on the optimised side, as 40kB (40,000) or 40KiB."),
@@ -57,6 +47,15 @@ MaxFlash = Annotated[
         text="The most flash for TLS on the optimised side. It needs a device's results.",
     ),
 ]
+MaxTime = Annotated[
+    str | None,
+    typer.Option(
+        "--max-time",
+        metavar="TIME",
+        help="The longest that a connection may take on --device, as 2s. "
+        "The upper end of the predicted range must meet it.",
+    ),
+]
 MaxWireBytes = Annotated[
     str | None,
     _size("--max-wire-bytes", text="The most TLS bytes per connection, both directions together."),
@@ -65,30 +64,44 @@ MaxWireBytes = Annotated[
 
 def gather_needs(
     *,
-    levels: list[str] | None,
-    accepted: Selection | None,
-    axes: CellFilter,
-    optimize_for: Side,
-    payload: str | None,
-    record_bytes: str | None,
-    max_heap: str | None,
-    max_flash: str | None,
-    max_wire_bytes: str | None,
-    **switches: bool,
+    levels: Levels = None,
+    optimize_for: OptimizeFor = Side.CLIENT,
+    pfs: Pfs = False,
+    asymmetric_auth: AsymmetricAuth = False,
+    aead: Aead = False,
+    payload: Bytes = None,
+    record_bytes: RecordBytes = None,
+    max_heap: MaxHeap = None,
+    max_flash: MaxFlash = None,
+    max_wire_bytes: MaxWireBytes = None,
+    max_time: MaxTime = None,
+    link: ChosenNetwork,
+    reply: ReplyBytes = None,
+    accepted: ChosenSuites,
+    axes: ChosenAxes,
+    no_deprecated: NoDeprecated = False,
+    allow_insecure: AllowInsecure = False,
 ) -> Needs:
-    def size(flag: str, text: str | None, **limits: int) -> int | None:
-        return None if text is None else parse_size(flag, text, **limits)
-
-    record = size("--record-bytes", record_bytes, least=1, most=FULL_RECORD_BYTES)
+    record = size_of("--record-bytes", record_bytes, least=1, most=FULL_RECORD_BYTES)
     return Needs(
         levels=tuple(named_levels(levels)),
         accepted=accepted,
         axes=axes,
         optimize_for=optimize_for.value,
-        payload_bytes=size("--bytes", payload, most=10**12),
+        payload_bytes=size_of("--bytes", payload, most=MOST_BYTES),
         record_bytes=record or FULL_RECORD_BYTES,
-        max_heap_bytes=size("--max-heap", max_heap),
-        max_flash_bytes=size("--max-flash", max_flash),
-        max_wire_bytes=size("--max-wire-bytes", max_wire_bytes),
-        **switches,
+        max_heap_bytes=size_of("--max-heap", max_heap),
+        max_flash_bytes=size_of("--max-flash", max_flash),
+        max_wire_bytes=size_of("--max-wire-bytes", max_wire_bytes),
+        max_time_s=None if max_time is None else parse_duration("--max-time", max_time),
+        link=link,
+        reply_bytes=size_of("--reply-bytes", reply, most=MOST_BYTES),
+        pfs=pfs,
+        asymmetric_auth=asymmetric_auth,
+        aead=aead,
+        no_deprecated=no_deprecated,
+        allow_insecure=allow_insecure,
     )
+
+
+ChosenNeeds = Annotated[Needs, FlagGroup(gather_needs)]

@@ -6,10 +6,12 @@ from typing import Annotated
 
 import typer
 
+from tlscost.cli.flag_groups import FlagGroup
 from tlscost.cli.output import Format, say, some
-from tlscost.cost_model import DEFAULT_TOLERANCE_PERCENT
+from tlscost.cost_model import DEFAULT_PAYLOAD_BYTES, DEFAULT_TOLERANCE_PERCENT
 from tlscost.errors import InputError
 from tlscost.levels import LEVEL_NAMES, OWN, Level, parse_levels
+from tlscost.quantities import parse_size
 from tlscost.selection import Selection, parse_selectors
 from tlscost.suite_lists import read_suite_list
 
@@ -39,10 +41,14 @@ Folder = Annotated[
 ChosenMetric = Annotated[
     Metric | None,
     typer.Option(
-        case_sensitive=False, help="Default: cest; instructions if emulated; cpu_ns if only timed."
+        case_sensitive=False,
+        help="The unit of cost; cest is estimated cycles. "
+        "Default: cest; instructions if emulated; cpu_ns if only timed.",
     ),
 ]
-ChosenPeer = Annotated[Peer | None, typer.Option(case_sensitive=False, help="Default: both.")]
+ChosenPeer = Annotated[
+    Peer | None, typer.Option(case_sensitive=False, help="Show only this peer. Default: both.")
+]
 DEFAULT_TOLERANCE = f"{DEFAULT_TOLERANCE_PERCENT:g}%"
 Tolerance = Annotated[
     str,
@@ -105,7 +111,7 @@ RealBoard = Annotated[
     bool,
     typer.Option(
         "--real-board",
-        help="Your word that a real board, and no emulator, is behind a log or a pseudo-terminal.",
+        help="Your word that a real board, and no emulator, is behind a file or pseudo-terminal.",
     ),
 ]
 DEFAULT_SEED = 1
@@ -129,7 +135,22 @@ Jobs = Annotated[
 OutputFormat = Annotated[
     Format, typer.Option("--format", case_sensitive=False, help="CSV and JSON hold every column.")
 ]
-Out = Annotated[Path, typer.Option(metavar="DIR", help="The results folder to make or continue.")]
+OUT = typer.Option(metavar="DIR", help="The results folder to make or continue.")
+Out = Annotated[Path, OUT]
+BYTES_HELP = "Data per connection, in each direction, as 200 or 4kB."
+_MOST_MEASURED_BYTES = 2**24
+
+
+def _payload_bytes(
+    payload: Annotated[str, typer.Option("--bytes", metavar="SIZE", help=BYTES_HELP)] = str(
+        DEFAULT_PAYLOAD_BYTES
+    ),
+) -> int:
+    return parse_size("--bytes", payload, most=_MOST_MEASURED_BYTES)
+
+
+# For a connection that is really made.
+PayloadBytes = Annotated[int, FlagGroup(_payload_bytes)]
 
 
 def chosen_levels(levels: list[str] | None, default: str = "all") -> list[Level]:
@@ -165,14 +186,14 @@ def _level_words(levels: list[str] | None) -> list[str]:
     return [word.strip().lower() for word in ",".join(levels or []).split(",") if word.strip()]
 
 
-def chosen_suites(selectors: list[str] | None, files: list[Path] | None) -> Selection | None:
+def chosen_suites(suites: Suites = None, suites_file: SuitesFile = None) -> Selection | None:
     """None if neither flag was given."""
-    if not selectors and not files:
+    if not suites and not suites_file:
         return None
     selection = Selection()
-    for text in selectors or []:
+    for text in suites or []:
         selection |= parse_selectors(text)
-    for file in files or []:
+    for file in suites_file or []:
         listed = read_suite_list(file)
         selection |= listed.selection
         if listed.skipped_lines:
@@ -180,3 +201,6 @@ def chosen_suites(selectors: list[str] | None, files: list[Path] | None) -> Sele
         if listed.foreign_suites:
             say(f"{file}: skipped, since no mbedTLS has them: {some(listed.foreign_suites)}.")
     return selection
+
+
+ChosenSuites = Annotated[Selection | None, FlagGroup(chosen_suites)]

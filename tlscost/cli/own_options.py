@@ -1,4 +1,4 @@
-"""The flags of `run` for the user's own certificates and server."""
+"""The flags for the user's own certificates and server."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from tlscost.cli.flag_groups import FlagGroup
 from tlscost.errors import InputError
 from tlscost.profiler.own.request import Identity, OwnRequest
 from tlscost.profiler.plan import Plan
@@ -50,19 +51,33 @@ Request = Annotated[
 ]
 
 
+def _gather(
+    chain: Chain = None,
+    key: Key = None,
+    ca: Ca = None,
+    server_name: ServerName = None,
+    client_chain: ClientChain = None,
+    client_key: ClientKey = None,
+    client_ca: ClientCa = None,
+) -> OwnRequest:
+    server, client = Identity(chain, key, ca), Identity(client_chain, client_key, client_ca)
+    return OwnRequest(server=server, client=client, server_name=server_name)
+
+
+# As typed, for `chosen_own` to check.
+Certificates = Annotated[OwnRequest, FlagGroup(_gather)]
+
+
 def chosen_own(
-    server: Identity,
-    client: Identity,
-    server_name: str | None,
-    connect: str | None,
-    request: Path | None,
+    certificates: OwnRequest,
+    connect: str | None = None,
+    request: Path | None = None,
     *,
-    on_board: bool,
+    on_board: bool = False,
 ) -> OwnRequest | None:
     """None if none of these flags was given."""
-    own = OwnRequest(
-        server=server, client=client, server_name=server_name, connect=connect, request=request
-    )
+    own = replace(certificates, connect=connect, request=request)
+    server, client = own.server, own.client
     if (client.key or client.ca) and not client.chain:
         raise InputError("--client-key and --client-ca belong to a --client-chain. Pass it too.")
     if connect is not None:
@@ -77,7 +92,7 @@ def chosen_own(
     if request:
         raise InputError("--request is sent to a server. Pass --connect too, or use --bytes.")
     if not server.chain:
-        if server.key or server.ca or client.chain or server_name is not None:
+        if server.key or server.ca or client.chain or own.server_name is not None:
             raise InputError(
                 "--key, --ca, --server-name and --client-chain need the server's certificates. "
                 "Pass --chain or --connect too."

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tlscost import reference
 from tlscost.cell_filter import ANY_CELL, CellFilter
-from tlscost.cli import axis_options, options
+from tlscost.cli import options
 from tlscost.cli.output import say, some
 from tlscost.errors import InputError
 from tlscost.manifest import read_manifest, target_of
@@ -47,6 +48,25 @@ def reference_library(asked: str | None, *targets: str, like: Path | None = None
     )
 
 
+def check_folder(folder: Path, target: str | None, library: str | None) -> None:
+    """That it is of the target and library that were named beside it."""
+    asked = None if target is None else parse_target(target)
+    if not folder.exists() and str(folder) in TARGETS:
+        raise InputError(
+            f"{folder} does not exist. For that target's reference results, pass --target {folder}."
+        )
+    if asked and target_in(folder) != asked:
+        raise InputError(
+            f"{folder} is of the {target_in(folder)}, not the {asked}. "
+            "Leave out --target, or the folder."
+        )
+    if library is not None and library_in(folder) != reference.series_of(library):
+        raise InputError(
+            f"{folder} is of mbedTLS {library_in(folder)}, not '{library[:40]}'. "
+            "Leave out --library, or the folder."
+        )
+
+
 def open_results(
     folder: Path | None,
     target: str | None = None,
@@ -69,22 +89,11 @@ def open_results(
         if not asked and chosen != HOST:
             say(f"This needs a device; --target chooses among {', '.join(EMULATED)}.")
         folder = reference.reference_folder(chosen, series)
-    elif not folder.exists() and str(folder) in TARGETS:
-        raise InputError(
-            f"{folder} does not exist. For that target's reference results, pass --target {folder}."
-        )
-    elif asked and target_in(folder) != asked:
-        raise InputError(
-            f"{folder} is of the {target_in(folder)}, not the {asked}. "
-            "Leave out --target, or the folder."
-        )
-    elif library is not None and library_in(folder) != reference.series_of(library):
-        raise InputError(
-            f"{folder} is of mbedTLS {library_in(folder)}, not '{library[:40]}'. "
-            "Leave out --library, or the folder."
-        )
+    else:
+        check_folder(folder, target, library)
     # A full sweep is very many small lists without cycles; scanning them doubles the time.
     gc.disable()
+    atexit.register(gc.freeze)  # or the interpreter scans them all once more as it ends
     # pandas takes a while to import, and help need not wait for it.
     from tlscost.analysis.dataset import Dataset
 
@@ -92,22 +101,6 @@ def open_results(
     if not data.measurements:
         raise InputError(f"{folder} holds no finished cell. Repeat `tlscost run` to resume it.")
     return data
-
-
-def chosen_axes(
-    protocols: list[str] | None,
-    resumptions: list[str] | None,
-    client_auths: list[str] | None,
-    groups: list[str] | None,
-    key_exchanges: list[str] | None,
-) -> CellFilter:
-    return CellFilter(
-        tuple(axis_options.chosen_protocols(protocols)),
-        tuple(axis_options.chosen_resumptions(resumptions)),
-        tuple(axis_options.chosen_client_auths(client_auths)),
-        tuple(axis_options.chosen_groups(groups)),
-        tuple(axis_options.chosen_key_exchanges(key_exchanges)),
-    )
 
 
 def narrow(

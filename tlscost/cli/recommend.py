@@ -4,16 +4,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tlscost.cli import axis_options, needs_options, options, reading
+from tlscost.cli import needs_options, options, reading
+from tlscost.cli.device_reading import ChosenDevice, open_for_needs
 from tlscost.cli.output import Format, print_code, print_sections, print_text, print_title, say
-from tlscost.errors import TlscostError
-from tlscost.targets import DEFAULT_DEVICE, HOST
+from tlscost.errors import InputError, TlscostError
 
 if TYPE_CHECKING:
     from tlscost.analysis.recommendation import Recommendation
 
 
 def recommend(
+    *,
     folder: options.Folder = None,
     target: options.ReferenceTarget = None,
     library: options.ReferenceLibrary = None,
@@ -26,24 +27,8 @@ def recommend(
             help="low, normal, high, very-high or own. Default: normal, or the next measured.",
         ),
     ] = None,
-    optimize_for: needs_options.OptimizeFor = options.Side.CLIENT,
-    pfs: needs_options.Pfs = False,
-    asymmetric_auth: needs_options.AsymmetricAuth = False,
-    aead: needs_options.Aead = False,
-    payload: needs_options.Payload = None,
-    record_bytes: needs_options.RecordBytes = None,
-    max_heap: needs_options.MaxHeap = None,
-    max_flash: needs_options.MaxFlash = None,
-    max_wire_bytes: needs_options.MaxWireBytes = None,
-    suites: options.Suites = None,
-    suites_file: options.SuitesFile = None,
-    protocols: axis_options.Protocols = None,
-    resumptions: axis_options.Resumptions = None,
-    client_auths: axis_options.ClientAuths = None,
-    groups: axis_options.Groups = None,
-    key_exchanges: axis_options.KeyExchanges = None,
-    no_deprecated: needs_options.NoDeprecated = False,
-    allow_insecure: needs_options.AllowInsecure = False,
+    needs: needs_options.ChosenNeeds,
+    device_flags: ChosenDevice,
     top: Annotated[
         int | None,
         typer.Option(min=1, metavar="N", help="How many to list. Default: 5; in CSV or JSON, all."),
@@ -59,33 +44,21 @@ def recommend(
     Unless asked otherwise, it ranks full TLS 1.2 and 1.3 handshakes without a client certificate,
     in every group that is as strong as the level.
 
-    For a weak client that needs forward secrecy: tlscost recommend --pfs --optimize-for client
+    With --device it ranks by the time that is predicted for that device and link.
+
+    \b
+    For a weak client that needs forward secrecy:
+      tlscost recommend --pfs --optimize-for client
+    To connect within two seconds:
+      tlscost recommend --device rp2040 --asymmetric-auth --max-time 2s
     """
-    selection = options.chosen_suites(suites, suites_file)
-    axes = reading.chosen_axes(protocols, resumptions, client_auths, groups, key_exchanges)
-    needs = needs_options.gather_needs(
-        levels=levels,
-        accepted=selection,
-        axes=axes,
-        optimize_for=optimize_for,
-        payload=payload,
-        record_bytes=record_bytes,
-        max_heap=max_heap,
-        max_flash=max_flash,
-        max_wire_bytes=max_wire_bytes,
-        pfs=pfs,
-        asymmetric_auth=asymmetric_auth,
-        aead=aead,
-        no_deprecated=no_deprecated,
-        allow_insecure=allow_insecure,
-    )
-    data = reading.open_results(
-        folder, target, library, otherwise=DEFAULT_DEVICE if max_flash else HOST
-    )
+    needs, data = open_for_needs(needs, device_flags, folder, target, library)
+    if needs.device and metric:
+        raise InputError("--device ranks by predicted time. Leave out --metric, or --device.")
     from tlscost.analysis import recommendation
     from tlscost.analysis.connections import competing
 
-    reading.remark_on_absent(data, selection, levels, axes)
+    reading.remark_on_absent(data, needs.accepted, levels, needs.axes)
     data = competing(data, needs)
     name = reading.choose_metric(data, metric)
     likeliest = recommendation.at_default_level(data, name, needs)
@@ -101,6 +74,8 @@ def recommend(
     if output_format.is_for_people:
         _print_for_people(answer, output_format)
     else:
+        for line in answer.ranking.caption.splitlines() if needs.device else ():
+            say(line)
         print_sections(data.labelled([answer.ranking]), output_format)
 
 

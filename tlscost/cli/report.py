@@ -5,10 +5,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tlscost.cli import axis_options, needs_options, options, reading
+from tlscost.cli import needs_options, options, primitive_options, primitive_reading, reading
+from tlscost.cli.deployment_options import ChosenDeployment
+from tlscost.cli.device_reading import ChosenDevice, needs_a_device, open_for_needs
 from tlscost.cli.output import say
+from tlscost.deployment import Deployment
 from tlscost.errors import InputError
 from tlscost.folder import check_writable
+from tlscost.needs import Needs
 from tlscost.quantities import parse_percent
 from tlscost.reference import reference_folder
 from tlscost.targets import DEFAULT_DEVICE, HOST
@@ -17,11 +21,13 @@ from tlscost.wording import counted, printable
 
 if TYPE_CHECKING:
     from tlscost.analysis.dataset import Dataset
+    from tlscost.analysis.report.page import Report
 
 _CHART_FORMATS = ("svg", "png")
 
 
 def report(
+    *,
     folder: options.Folder = None,
     target: options.ReferenceTarget = None,
     library: options.ReferenceLibrary = None,
@@ -40,80 +46,69 @@ def report(
             "For a device, the default is the host's reference results.",
         ),
     ] = None,
-    title: Annotated[str, typer.Option(metavar="TEXT", help="The heading.")] = "What TLS costs",
+    title: Annotated[str | None, typer.Option(metavar="TEXT", help="The heading.")] = None,
     metric: options.ChosenMetric = None,
     levels: options.Levels = None,
-    suites: options.Suites = None,
-    suites_file: options.SuitesFile = None,
-    protocols: axis_options.Protocols = None,
-    resumptions: axis_options.Resumptions = None,
-    client_auths: axis_options.ClientAuths = None,
-    groups: axis_options.Groups = None,
-    key_exchanges: axis_options.KeyExchanges = None,
+    needs: needs_options.ChosenNeeds,
+    device_flags: ChosenDevice,
+    use: ChosenDeployment,
     tolerance: options.Tolerance = options.DEFAULT_TOLERANCE,
-    optimize_for: needs_options.OptimizeFor = options.Side.CLIENT,
-    pfs: needs_options.Pfs = False,
-    asymmetric_auth: needs_options.AsymmetricAuth = False,
-    aead: needs_options.Aead = False,
-    payload: needs_options.Payload = None,
-    record_bytes: needs_options.RecordBytes = None,
-    max_heap: needs_options.MaxHeap = None,
-    max_flash: needs_options.MaxFlash = None,
-    max_wire_bytes: needs_options.MaxWireBytes = None,
-    no_deprecated: needs_options.NoDeprecated = False,
-    allow_insecure: needs_options.AllowInsecure = False,
+    primitives: primitive_options.ChosenPrimitives,
 ) -> None:
     """Write one offline HTML page: the answer, and then the charts and tables behind it.
 
-    It takes the flags of `recommend`, and opens with the answer to those.
+    It takes the flags of `recommend`, and opens with the answer to those. For a folder of
+    primitives, or with --operations, the page shows their cost against size.
+
+    With --device it takes the flags of `predict` too, and charts the predictions.
     """
-    tolerance_percent = parse_percent("--tolerance", tolerance)
-    selection = options.chosen_suites(suites, suites_file)
-    axes = reading.chosen_axes(protocols, resumptions, client_auths, groups, key_exchanges)
-    needs = needs_options.gather_needs(
-        levels=levels,
-        accepted=selection,
-        axes=axes,
-        optimize_for=optimize_for,
-        payload=payload,
-        record_bytes=record_bytes,
-        max_heap=max_heap,
-        max_flash=max_flash,
-        max_wire_bytes=max_wire_bytes,
-        pfs=pfs,
-        asymmetric_auth=asymmetric_auth,
-        aead=aead,
-        no_deprecated=no_deprecated,
-        allow_insecure=allow_insecure,
-    )
-    data = reading.narrow(
-        reading.open_results(
-            folder, target, library, otherwise=DEFAULT_DEVICE if max_flash else HOST
-        ),
-        selection,
-        levels,
-        axes=axes,
-    )
     page = out or (folder or Path()) / "report.html"
+    formats = _CHART_FORMATS if charts else ()
+    if primitives or primitive_reading.holds_primitives(folder):
+        primitive_reading.refuse_handshake_flags(
+            {
+                "--crosscheck": crosscheck,
+                "a flag of `recommend`": needs != Needs(),
+                "--device, in `report`,": device_flags.name,
+                "a flag of `predict`": use != Deployment(),
+            }
+        )
+        held = primitive_reading.open_primitives(folder, primitives, target, library)
+        _check_outputs(page, charts)
+        from tlscost.analysis.report.primitive_page import build_primitive_report
+
+        heading = printable(title or "What each algorithm costs")
+        name = held.choose_metric(metric and metric.value)
+        _save(build_primitive_report(held, name, heading, formats), page, charts)
+        return
+    tolerance_percent = parse_percent("--tolerance", tolerance)
+    needs, data = open_for_needs(needs, device_flags, folder, target, library)
+    if needs.device is None and use != Deployment(payload=use.payload):
+        raise needs_a_device("a flag for the interval, the battery or a current")
+    data = reading.narrow(data, needs.accepted, levels, axes=needs.axes)
     _check_outputs(page, charts)
     counterpart = _counterpart(data, crosscheck, is_reference=folder is None)
+    from tlscost.analysis.query import Query
     from tlscost.analysis.report.page import build_report
-    from tlscost.analysis.tables import Query
 
     name = reading.choose_metric(data, metric)
     data.require_measured(name)
     query = Query(data, "handshakes", name, tolerance_percent=tolerance_percent)
     built = build_report(
-        query, counterpart, needs, printable(title), _CHART_FORMATS if charts else ()
+        query, counterpart, needs, use, printable(title or "What TLS costs"), formats
     )
+    _save(built, page, charts)
+    if built.error and needs.states_a_requirement:
+        raise built.error
+
+
+def _save(built: "Report", page: Path, charts: Path | None) -> None:
     write_atomically(page, built.html.encode(errors="replace"))
     say(f"Wrote {page}.")
     if charts:
         for file_name, content in built.chart_files.items():
             write_atomically(charts / file_name, content)
         say(f"Saved {counted(len(built.chart_files), 'chart file')} in {charts}.")
-    if built.error and needs.states_a_requirement:
-        raise built.error
 
 
 def _counterpart(data: "Dataset", folder: Path | None, *, is_reference: bool) -> "Dataset | None":

@@ -29,6 +29,9 @@ def summarise(outcome: Outcome, folder: str, target: str, *, is_own: bool = Fals
             f"Too large for the real chip's RAM, with both peers on it: "
             f"{counted(len(outcome.too_large), 'cell')} ({some(list(kinds))})."
         )
+    unfound = outcome.without_smallest_heap
+    for lost in unfound[:_MOST_FAILURES_SHOWN]:
+        say(f"No smallest heap for {lost.cell.suite.name} {_how(lost.cell)}: {lost.reason}")
     if ciphers := outcome.cipher_statuses:
         say(f"Record phase: {ciphers['ok']} of {ciphers.total()} ciphers ok.")
     for broken in outcome.cipher_failures[:_MOST_FAILURES_SHOWN]:
@@ -50,6 +53,8 @@ def summarise(outcome: Outcome, folder: str, target: str, *, is_own: bool = Fals
             f"some cells failed. `tlscost table {folder}{views[0]}` gives every reason, "
             "and the same command tries them again."
         )
+    if any(lost.status == "failed" for lost in unfound):
+        raise MeasurementError("a search for a smallest heap failed. The same command tries again.")
     if outcome.statuses["ok"] and is_own:
         say(f"Next: tlscost table {folder}, or tlscost table {folder} --view certificates")
     elif outcome.statuses["ok"]:

@@ -20,8 +20,8 @@ _SHOWN = (
 
 
 def suites(
-    suites: options.Suites = None,
-    suites_file: options.SuitesFile = None,
+    *,
+    asked: options.ChosenSuites,
     library: Annotated[
         str | None,
         typer.Option(
@@ -38,13 +38,11 @@ def suites(
     Without --suites, it lists those of the classic 161 that the library has, and its suites of
     TLS 1.3. Those name no key exchange, so their services are blank.
     """
-    selection = options.chosen_suites(suites, suites_file) or default_suites()
+    selection = asked or default_suites()
     if library is None and config is None:
         available = frozenset(s.id for s in catalogue().values() if s.in_default_library)
     else:
-        request = build_options.chosen_build(
-            library, build_options.PresetName.DEFAULT, None, config=config
-        )
+        request = build_options.chosen_build(library, config=config)
         programs = prepare_programs(request, machine.core_count(), TerminalProgress())
         available = programs.suite_ids
     chosen = selection.among(available)

@@ -6,8 +6,16 @@ from typing import Annotated
 
 import typer
 
-from tlscost.cli import axis_options, options, reading
+from tlscost.cli import (
+    axis_options,
+    device_options,
+    options,
+    primitive_options,
+    primitive_reading,
+    reading,
+)
 from tlscost.cli.output import Format, print_sections
+from tlscost.errors import InputError
 from tlscost.quantities import parse_percent
 from tlscost.targets import DEFAULT_DEVICE, HOST
 
@@ -28,6 +36,7 @@ class View(str, Enum):
     GROUPS = "groups"
     FOOTPRINT = "footprint"
     CIPHER_FOOTPRINT = "cipher-footprint"
+    PRIMITIVES = "primitives"
 
 
 class Grouping(str, Enum):
@@ -41,33 +50,36 @@ _OF_CIPHERS = (View.RECORDS, View.RECORD_SIZES)
 
 
 def table(
+    *,
     folder: options.Folder = None,
     target: options.ReferenceTarget = None,
     library: options.ReferenceLibrary = None,
     view: Annotated[
-        View, typer.Option("--view", case_sensitive=False, metavar="VIEW", help="See above.")
-    ] = View.HANDSHAKES,
+        View | None,
+        typer.Option(
+            "--view", case_sensitive=False, metavar="VIEW", help="One of the views above."
+        ),
+    ] = None,
     metric: options.ChosenMetric = None,
     by: Annotated[
         Grouping | None, typer.Option(case_sensitive=False, help="Show means over the suites.")
     ] = None,
-    suites: options.Suites = None,
-    suites_file: options.SuitesFile = None,
-    protocols: axis_options.Protocols = None,
-    resumptions: axis_options.Resumptions = None,
-    client_auths: axis_options.ClientAuths = None,
-    groups: axis_options.Groups = None,
-    key_exchanges: axis_options.KeyExchanges = None,
+    selection: options.ChosenSuites,
+    axes: axis_options.ChosenAxes,
     levels: options.Levels = None,
     peer: options.ChosenPeer = None,
     tolerance: options.Tolerance = options.DEFAULT_TOLERANCE,
+    primitives: primitive_options.ChosenPrimitives,
+    device_name: device_options.DeviceName = None,
+    clock: device_options.Clock = None,
+    accelerators: device_options.Accelerators = None,
     output_format: options.OutputFormat = Format.TABLE,
 ) -> None:
     """Show what the handshakes in a results folder cost, and where the cost goes.
 
     \b
     Views:
-      handshakes    each peer's total, its components and its memory
+      handshakes    each peer's total, its components and its memory (the default)
       operations    each handshake by operation; --by operation gives the means
       messages      each handshake by message
       variants      protocols, resumption, client certificates and groups side by side
@@ -82,14 +94,44 @@ def table(
       groups        key exchanges that cost about the same
       footprint     flash and static RAM of each key exchange, on a device
       cipher-footprint  the same for each cipher
+      primitives    single algorithms, as a folder of `tlscost primitives` holds them;
+                    --operations and --sizes choose, and --device predicts their time
     """
+    device = device_options.chosen_device(device_name, clock, accelerators)
+    of_handshakes = (
+        view not in (None, View.PRIMITIVES) or selection or levels or peer or axes.by_flag
+    )
+    if device and of_handshakes:
+        raise InputError("here --device is for primitives. For handshakes, run `tlscost predict`.")
+    if (
+        view is View.PRIMITIVES
+        or primitives
+        or device
+        or primitive_reading.holds_primitives(folder)
+    ):
+        primitive_reading.refuse_handshake_flags(
+            {
+                f"--view {view and view.value}": view not in (None, View.PRIMITIVES),
+                "--by": by,
+                "--suites": selection,
+                "--levels": levels,
+                "--peer": peer,
+                **axes.by_flag,
+            }
+        )
+        counts = device.profile.counts if device else HOST
+        held = primitive_reading.open_primitives(
+            folder, primitives, target, library, otherwise=counts
+        )
+        primitive_reading.print_primitives(held, metric, device, output_format)
+        return
+    view = view or View.HANDSHAKES
     tolerance_percent = parse_percent("--tolerance", tolerance)
-    selection = options.chosen_suites(suites, suites_file)
-    axes = reading.chosen_axes(protocols, resumptions, client_auths, groups, key_exchanges)
     data = reading.open_results(
         folder, target, library, otherwise=DEFAULT_DEVICE if view in _OF_FIRMWARE else HOST
     )
-    from tlscost.analysis.tables import Query, tabulate
+    from tlscost.analysis.query import Query
+    from tlscost.analysis.tables import tabulate
 
     grouping = by.value if by else None
     if view in _OF_CIPHERS:

@@ -23,6 +23,7 @@ class TreeFormat(str, Enum):
 
 
 def tree(
+    *,
     folder: options.Folder = None,
     target: options.ReferenceTarget = None,
     library: options.ReferenceLibrary = None,
@@ -31,13 +32,8 @@ def tree(
         options.Side | None,
         typer.Option(case_sensitive=False, help="Show this branch alone. Default: all three."),
     ] = None,
-    suites: options.Suites = None,
-    suites_file: options.SuitesFile = None,
-    protocols: axis_options.Protocols = None,
-    resumptions: axis_options.Resumptions = None,
-    client_auths: axis_options.ClientAuths = None,
-    groups: axis_options.Groups = None,
-    key_exchanges: axis_options.KeyExchanges = None,
+    selection: options.ChosenSuites,
+    axes: axis_options.ChosenAxes,
     metric: options.ChosenMetric = None,
     tolerance: options.Tolerance = options.DEFAULT_TOLERANCE,
     output_format: Annotated[
@@ -56,8 +52,6 @@ def tree(
     there is forward secrecy. Groups compete within a leaf.
     """
     tolerance_percent = parse_percent("--tolerance", tolerance)
-    selection = options.chosen_suites(suites, suites_file)
-    axes = reading.chosen_axes(protocols, resumptions, client_auths, groups, key_exchanges)
     data = reading.narrow(
         reading.open_results(folder, target, library), selection, levels, axes=axes
     )

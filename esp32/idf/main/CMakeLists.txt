@@ -1,13 +1,28 @@
 get_filename_component(harness "${CMAKE_CURRENT_LIST_DIR}/../../../harness" ABSOLUTE)
-file(GLOB sources "${CMAKE_CURRENT_LIST_DIR}/*.c" "${harness}/*.c" "${harness}/device/*.c")
+file(GLOB sources "${CMAKE_CURRENT_LIST_DIR}/*.c")
+if(TLSCOST_PRIMITIVES)
+    if(NOT IS_ABSOLUTE "${TLSCOST_PRIMITIVES}" OR NOT EXISTS "${TLSCOST_PRIMITIVES}")
+        message(FATAL_ERROR "TLSCOST_PRIMITIVES must be the list that `tlscost build --primitives` "
+                            "prints: ${TLSCOST_PRIMITIVES}")
+    endif()
+    file(STRINGS "${TLSCOST_PRIMITIVES}" program ENCODING UTF-8)
+    # The table of operations refers to them weakly, which draws nothing from an archive.
+    set(linking WHOLE_ARCHIVE)
+else()
+    file(GLOB program "${harness}/*.c" "${harness}/device/*.c")
+    set(linking "")
+endif()
 
-idf_component_register(SRCS ${sources} PRIV_REQUIRES driver esp_app_format esp_timer mbedtls)
+idf_component_register(SRCS ${sources} ${program} ${linking}
+                       PRIV_REQUIRES driver esp_app_format esp_timer mbedtls)
 
 # Not INCLUDE_DIRS: names such as heap.h must not hide a header of the SDK or of the C library.
 target_compile_options(${COMPONENT_LIB} PRIVATE "-iquote${harness}")
 target_compile_definitions(${COMPONENT_LIB} PRIVATE TLSCOST_MAX_COUNTERS=1)
-# mbedTLS calls the hooks, and its archives may come after this one.
-target_link_libraries(${COMPONENT_LIB} INTERFACE "-u __cyg_profile_func_enter")
+if(NOT TLSCOST_PRIMITIVES)
+    # mbedTLS calls the hooks, and its archives may come after this one.
+    target_link_libraries(${COMPONENT_LIB} INTERFACE "-u __cyg_profile_func_enter")
+endif()
 
 if(TLSCOST_SCRIPT)
     if(NOT IS_ABSOLUTE "${TLSCOST_SCRIPT}" OR NOT EXISTS "${TLSCOST_SCRIPT}"

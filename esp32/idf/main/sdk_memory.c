@@ -9,7 +9,7 @@
  * leaves the block on a word, which is all that the SDK's heap promises. */
 typedef size_t header;
 
-static void *allocate(size_t count, size_t size)
+void *tlscost_memory_allocate(size_t count, size_t size)
 {
     size_t bytes = 0;
     const bool is_too_large =
@@ -24,7 +24,7 @@ static void *allocate(size_t count, size_t size)
     return block + 1;
 }
 
-static void release(void *memory)
+void tlscost_memory_release(void *memory)
 {
     if (memory != NULL) {
         header *block = (header *)memory - 1;
@@ -45,7 +45,7 @@ static void note_failure(size_t size, uint32_t capabilities, const char *functio
 size_t tlscost_memory_begin(void)
 {
     (void)heap_caps_register_failed_alloc_callback(note_failure);
-    (void)mbedtls_platform_set_calloc_free(allocate, release);
+    (void)mbedtls_platform_set_calloc_free(tlscost_memory_allocate, tlscost_memory_release);
     return heap_caps_get_free_size(MALLOC_CAP_INTERNAL | MALLOC_CAP_8BIT);
 }
 

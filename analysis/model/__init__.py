@@ -1,0 +1,1 @@
+"""The cross-processor model of Venugopalan et al. (CASES 2003)."""

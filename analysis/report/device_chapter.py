@@ -1,0 +1,176 @@
+"""The report's chapter of predictions for a named device."""
+
+import re
+from functools import partial
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import SubFigure
+from matplotlib.ticker import FuncFormatter
+
+from tlscost.analysis.dataset import Dataset
+from tlscost.analysis.prediction import assumptions, tables
+from tlscost.analysis.prediction.configurations import (
+    Choice,
+    configuration_of,
+    usual_by_key_exchange,
+)
+from tlscost.analysis.prediction.cpu_time import CpuTime
+from tlscost.analysis.prediction.rows import figures
+from tlscost.analysis.prediction.ways import FULL, RESUMED, Prediction, Way, predict
+from tlscost.analysis.report import chart as base
+from tlscost.analysis.report.answers import Answers
+from tlscost.analysis.report.chapter import Chapter, Part, Statement
+from tlscost.analysis.report.chart import Chart, add_legend, label_axis, panels
+from tlscost.deployment import Deployment
+from tlscost.load_case import load_sentences
+from tlscost.measurements import Cell
+from tlscost.needs import Needs
+from tlscost.range_wording import SECONDS, plain_number, range_text, stated
+from tlscost.ranges import Range
+from tlscost.wording import printable
+
+_LEAD = (
+    "The device is the client, and every figure in this chapter is a prediction: the typical "
+    "one, with its range in brackets or as a line through the end of its bar."
+)
+_PANELS = {
+    "energy_mj": ("energy per report, mJ", 1),
+    "bytes_per_month": ("MB per month", 1e-6),
+    "battery_days": ("battery life, days", 1),
+}
+# Hatching sets a prediction's bars apart from those of the other chapters.
+_HATCHED: dict[str, Any] = {"height": 0.62, "hatch": "///", "edgecolor": "white", "linewidth": 0}
+
+
+def device_chapters(data: Dataset, needs: Needs, use: Deployment, answer: Answers) -> list[Chapter]:
+    """None without a device."""
+    if needs.device is None:
+        return []
+    best = answer.recommendation.best.cell if answer.recommendation else None
+    choice = Choice(needs.accepted, [best.level] if best else needs.levels, needs.axes)
+    return [_chapter(CpuTime(needs.device, data), use, choice, best)]
+
+
+def _chapter(cpu: CpuTime, use: Deployment, choice: Choice, best: Cell | None) -> Chapter:
+    """One configuration for each key exchange: `best` for its own, and else the usual one."""
+    chosen = usual_by_key_exchange(cpu.data, choice)
+    if best:
+        chosen[best.suite.key_exchange] = configuration_of(cpu.data, best)
+    predictions = [predict(cpu, each, use, choice.axes.resumptions) for each in chosen.values()]
+    first = best.suite.key_exchange if best else next(iter(chosen))
+    detailed = [
+        each
+        for each in predictions
+        if each.cell.suite.key_exchange == first or any(w.cycle for w in _ways(each, RESUMED))
+    ]
+    source = _source(cpu, use)
+    device = printable(cpu.device.profile.name)
+    full = [way for each in predictions for way in _ways(each, FULL) if way.cycle]
+    charts = [_latency_chart(full, use, device, source)] if full else []
+    charts += [_ways_chart(each, use, source) for each in detailed]
+    part = Part(
+        statements=[
+            Statement(" ".join(cpu.notes)),
+            *(Statement(text, "warning") for text in assumptions.cautions(detailed, cpu, use)),
+            Statement(" ".join(assumptions.assumptions(predictions, cpu.device, use)), "caption"),
+        ],
+        charts=charts,
+        tables=[
+            *(tables.side_by_side(each, use) for each in detailed),
+            *(section for each in detailed for section in tables.messages(each)),
+            tables.listed(predictions, use),
+        ],
+    )
+    return Chapter("predicted", f"Predicted for the {device}", _LEAD, parts=[part])
+
+
+def _source(cpu: CpuTime, use: Deployment) -> str:
+    """Short, since a saved chart has three lines for it."""
+    is_borrowed = cpu.labels["counts_borrowed"] == "yes"
+    borrowed = f", with the {cpu.data.target}'s counts" * is_borrowed
+    link = _without_flags(assumptions.link_text(use.link))
+    sentences = [cpu.notes[0], *load_sentences(cpu.data.manifest)]
+    return " ".join([*sentences, f"From {cpu.data.build_text}{borrowed}. It assumes {link}."])
+
+
+def _without_flags(text: str) -> str:
+    return re.sub(r" \(--[a-z-]+\)", "", text)
+
+
+def _ways(prediction: Prediction, name: str) -> list[Way]:
+    return [way for way in prediction.ways if way.name == name]
+
+
+def _latency_chart(ways: list[Way], use: Deployment, device: str, source: str) -> Chart:
+    def draw(figure: SubFigure) -> None:
+        (panel,) = panels(figure, 1, 1)
+        _draw_latency(panel, ways, use)
+        _name_rows(panel, [tables.title_of(way.cell) for way in ways])
+        add_legend(figure, [panel])
+
+    title = f"Predicted latency with a full handshake on the {device}"
+    return Chart("predicted-latency", title, source, 1.7 + 0.3 * len(ways), draw)
+
+
+def _ways_chart(prediction: Prediction, use: Deployment, source: str) -> Chart:
+    exchange = prediction.cell.suite.key_exchange
+    usage = (
+        f"{tables.title_of(prediction.cell)}, {assumptions.payload_text(use.payload)}, every "
+        f"{stated(use.schedule.interval_s, SECONDS)}; {assumptions.battery_text(use.battery)}."
+    )
+    return Chart(
+        f"predicted-ways-{exchange}".lower(),
+        f"Predicted for each way to connect: {exchange}",
+        f"{source} {_without_flags(usage)}",
+        5.2,
+        partial(_draw_ways, prediction.ways, use),
+        key_exchange=exchange,
+    )
+
+
+def _draw_ways(ways: list[Way], use: Deployment, figure: SubFigure) -> None:
+    latency, *others = axes = panels(figure, 2, 2, sharey=True)
+    _draw_latency(latency, ways, use)
+    for panel, (column, (label, scale)) in zip(others, _PANELS.items(), strict=True):
+        values = [value and value * scale for value in (figures(w, use)[column] for w in ways)]
+        for place, value in enumerate(values):
+            if value:
+                panel.barh(place, value.typical, color=base.GREY, **_HATCHED)
+        _mark_ranges(panel, values, label + tables.marks(column, ways))
+    for panel in axes[::2]:
+        _name_rows(panel, [way.title for way in ways])
+    add_legend(figure, axes)
+
+
+def _draw_latency(panel: Axes, ways: list[Way], use: Deployment) -> None:
+    rows = [figures(way, use) for way in ways]
+    for place, row in enumerate(rows):
+        start = 0.0
+        for label, colour in (("network", base.SKY), ("CPU", base.VERMILLION)):
+            if part := row[f"{label.lower()}_ms"]:
+                panel.barh(place, part.typical, left=start, color=colour, label=label, **_HATCHED)
+                start += part.typical
+    _mark_ranges(panel, [row["latency_ms"] for row in rows], "latency, ms")
+
+
+def _mark_ranges(panel: Axes, values: list[Range | None], label: str) -> None:
+    for place, value in enumerate(values):
+        if value:
+            panel.plot([value.low, value.high], [place] * 2, "|-", color=base.BLACK, linewidth=1)
+        panel.annotate(
+            range_text(value) if value else "not predicted",
+            (value.high if value else 0, place),
+            xytext=(5, 0),
+            textcoords="offset points",
+            va="center",
+            fontsize=8,
+        )
+    panel.set_xlim(0, 1.45 * (max((value.high for value in values if value), default=0) or 1))
+    label_axis(panel.xaxis, f"predicted {label}")
+    panel.xaxis.set_major_formatter(FuncFormatter(lambda x, _: plain_number(float(f"{x:.6g}"))))
+
+
+def _name_rows(panel: Axes, names: list[str]) -> None:
+    panel.set_yticks(range(len(names)), list(map(printable, names)), fontsize=8)
+    panel.set_ylim(len(names) - 0.4, -0.6)

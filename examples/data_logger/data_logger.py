@@ -1,0 +1,115 @@
+"""Posts one point to InfluxDB, in the clear and over TLS, and predicts both for an ESP32.
+
+The database is the example's own, on loopback, in a temporary folder. See docs/data-logger.md.
+"""
+
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+import assumptions
+import comparison
+import influx
+import typer
+from assumptions import DATABASE, GROUP, OTHER_GROUP, REQUEST, SUITE
+from commands import rows, tlscost
+
+from tlscost.cli import options
+from tlscost.cli.output import Format, print_rows, say
+from tlscost.errors import InputError, MeasurementError, TlscostError
+from tlscost.profiler import processes
+
+_CAPTION = """\
+Milliseconds from connecting until the reply is read. predicted_ms is no measurement: it comes from
+instructions emulated for the esp32c3, which stand in for the ESP32's Xtensa core, and from an
+assumed network. published_ms is the thesis's average of 1,000 requests on a board.
+The HTTP times gave the round trip. Nothing was fitted to an HTTPS time."""
+_CELLS = ("--suites", SUITE, "--groups", f"{GROUP},{OTHER_GROUP}")
+
+
+def data_logger(
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Keep the two results folders in this new folder."),
+    ] = None,
+    sdk_build: Annotated[
+        bool,
+        typer.Option(help="Count a build like ESP-IDF 3.3's, or else tlscost's default one."),
+    ] = True,
+    output_format: options.OutputFormat = Format.TABLE,
+) -> None:
+    """Post one point to InfluxDB, in the clear and over TLS, and predict both for an ESP32."""
+    if out and out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise InputError(f"{out} is in use, and each run has a new key. Pass a new --out.")
+    influxd = influx.find_influxd()
+    with tempfile.TemporaryDirectory(prefix="data-logger-") as name:
+        folder = Path(name)
+        results = out or folder
+        make_certificate(folder)
+        reply_bytes = post_in_the_clear(influxd, folder)
+        post_over_tls(influxd, folder, results / "host", reply_bytes)
+        tlscost(
+            *("run", "--target", "esp32c3", "--out", results / "emulated", *_CELLS),
+            *("--chain", folder / influx.CERTIFICATE, "--key", folder / influx.KEY),
+            *("--bytes", len(REQUEST), "--no-footprint", *assumptions.BUILD * sdk_build),
+        )
+        compared = comparison.compare(results / "emulated", reply_bytes)
+    unlike = "\nThe build is tlscost's default, and unlike the thesis's." * (not sdk_build)
+    print_rows(compared, comparison.COLUMNS, output_format, _CAPTION + unlike)
+
+
+def make_certificate(folder: Path) -> None:
+    """Self-signed RSA-2048, as in the thesis, with a name that the client can check."""
+    kind = ["openssl", "req", "-x509", "-nodes", "-newkey", "rsa:2048"]
+    name = ["-subj", f"/CN={influx.NAME}", "-addext", f"subjectAltName=DNS:{influx.NAME}"]
+    processes.run([*kind, *name, "-keyout", influx.KEY, "-out", influx.CERTIFICATE], cwd=folder)
+
+
+def post_in_the_clear(influxd: Path, folder: Path) -> int:
+    """Returns the size of the reply."""
+    with influx.serving(influxd, folder, https=False) as server:
+        server.query(DATABASE, f"CREATE DATABASE {DATABASE}")
+        reply = server.exchange(REQUEST)
+        require_points(server, 1)
+    status = reply.partition(b"\r\n")[0].decode()
+    say(f"In the clear: {len(REQUEST)} bytes sent, and {len(reply)} back: {status}.")
+    say("The database holds 1 point.")
+    return len(reply)
+
+
+def post_over_tls(influxd: Path, folder: Path, out: Path, reply_bytes: int) -> None:
+    (folder / "request.txt").write_bytes(REQUEST)
+    with influx.serving(influxd, folder, https=True) as server:
+        tlscost(
+            *("run", "--connect", f"{influx.LOOPBACK}:{server.port}", "--out", out, *_CELLS),
+            *("--ca", folder / influx.CERTIFICATE, "--server-name", influx.NAME),
+            *("--request", folder / "request.txt", "--engines", "callgrind"),
+        )
+        cells = rows("table", out, "--metric", "instructions")
+        for cell in cells:
+            if (cell["status"], cell["reply_bytes"]) != ("ok", str(reply_bytes)):
+                raise MeasurementError(f"TLS got another reply than HTTP. {cell['reason']}".strip())
+            say(
+                f"Over TLS with {cell['group']}: the same request and size of reply, after a "
+                f"handshake of {int(cell['total']):,} instructions on this host."
+            )
+        # Each cell connects to learn the key's curve, to meter memory, and under callgrind.
+        posted = 3 * len(cells)
+        require_points(server, 1 + posted)
+    say(f"The database holds {1 + posted} points: 1 from the clear, and {posted} over TLS.")
+
+
+def require_points(server: influx.Server, count: int) -> None:
+    points = server.query(DATABASE, "SELECT one, two FROM MT")
+    if points != [[1, 0]] * count:
+        raise MeasurementError(f"{count} points were posted, but the database holds {points}.")
+
+
+if __name__ == "__main__":
+    application = typer.Typer(add_completion=False, rich_markup_mode=None)
+    application.command()(data_logger)
+    try:
+        application()
+    except TlscostError as error:
+        say(f"Error: {error}")
+        raise SystemExit(error.exit_status) from error

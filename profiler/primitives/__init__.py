@@ -1,0 +1,1 @@
+"""Measures single algorithms, on the host and on the device targets."""

@@ -1,0 +1,225 @@
+"""Links the program that runs the primitives: for the host, for QEMU and for a real ESP32-C3."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tlscost.errors import InputError
+from tlscost.primitive_catalogue import catalogue
+from tlscost.profiler import cache, processes, requirements
+from tlscost.profiler.build_request import BuildRequest
+from tlscost.profiler.configuration.build_failure import cause_of
+from tlscost.profiler.configuration.presets import choose_preset
+from tlscost.profiler.device import firmware
+from tlscost.profiler.device.cores import CORES
+from tlscost.profiler.device.firmware import Firmware
+from tlscost.profiler.library import Library, build_alone, refusal
+from tlscost.profiler.objects import Compiler, Unit
+from tlscost.profiler.primitives.algorithms import (
+    HARNESS,
+    PRIMITIVES,
+    SEPARABLE,
+    Algorithms,
+    Compiled,
+    compile_algorithms,
+)
+from tlscost.profiler.programs import STRICT_FLAGS
+from tlscost.profiler.progress import Progress
+from tlscost.profiler.sources import P256M, get_source
+from tlscost.profiler.toolchain import NATIVE
+from tlscost.targets import HOST
+
+_CMAC = "MBEDTLS_CMAC_C"
+_EVERYWHERE = (
+    *("probes", "psa_state", "report", "seeded", "stack", "device/frames", "device/request"),
+    *(f"primitives/{name}" for name in ("allocation", "checks", "measure", "orders", "trial")),
+)
+_ON_HOST = ("primitives/on_host", "host/cold_start", "host/landmarks", "host/platform")
+_TIMED = ("primitives/fresh_states", "host/papi_counters")
+_ON_DEVICE = (
+    *("primitives/on_device", "bare/pool_memory", "bare/uptime"),
+    *(f"device/{name}" for name in ("build_options", "counter", "identity", "serve")),
+    *(f"device/{name}" for name in ("capped_heap", "first_fit", "interrupts", "load")),
+)
+
+
+@dataclass(frozen=True)
+class Parts:
+    """All that goes into the program, on one target."""
+
+    library: Library
+    others: tuple[Compiled, ...] = ()
+
+    @property
+    def names(self) -> list[str]:
+        return [*built_in_names(), *(name for each in self.others for name in each.names)]
+
+    @property
+    def key(self) -> str:
+        library = self.library
+        recipe = [Path(__file__).read_bytes(), Path(firmware.__file__).read_bytes()]
+        sources = [library.source.p256m_sha256, *(each.sha256 for each in self.others)]
+        return cache.digest(library.key, sources_sha256(), *recipe, *sources, *self.names)[:16]
+
+
+def built_in_names() -> list[str]:
+    return list(dict.fromkeys(each.c_name for each in catalogue().values()))
+
+
+def sources_sha256() -> str:
+    files = [*PRIMITIVES.rglob("*.[ch]"), *(HARNESS / "host").glob("*.[ch]")]
+    return cache.digest(firmware.firmware_sha256(), cache.digest_files(cache.BUNDLED, files))
+
+
+def prepare_parts(
+    target: str,
+    request: BuildRequest,
+    algorithms: Sequence[Algorithms],
+    jobs: int,
+    progress: Progress,
+) -> Parts:
+    if target == HOST:
+        requirements.require("build")
+        source, toolchain = get_source(request.library, progress), NATIVE
+    else:
+        source, toolchain = firmware.source_for(target, request, progress), CORES[target].toolchain
+    is_left_to_us = not request.config and _CMAC not in (*dict(request.defines), *request.undefines)
+    if source.series < (3, 0) and is_left_to_us:
+        # Whatever is selected, so that later runs can add to the same folder.
+        request = replace(request, defines=(*request.defines, (_CMAC, "")))
+    library = build_alone(source, choose_preset(request), jobs, progress, toolchain)
+    parts = Parts(library, tuple(compile_algorithms(library, each) for each in algorithms))
+    for name, count in Counter([*catalogue(), *parts.names[len(built_in_names()) :]]).items():
+        if count > 1:
+            raise InputError(f"there are two operations named {name}. Rename yours.")
+    return parts
+
+
+def operations_table(names: Iterable[str]) -> str:
+    """The C file that lists them. Weak symbols leave a gap for each that the build lacks."""
+    symbols = [f"tlscost_operation_{name}" for name in names]
+    lines = [
+        '#include "primitives/bench.h"',
+        *(f"extern const tlscost_operation {each} __attribute__((weak));" for each in symbols),
+        "const tlscost_operation *const TLSCOST_OPERATIONS[] = {",
+        *(f"    &{each}," for each in symbols),
+        "};",
+        f"const size_t TLSCOST_OPERATION_COUNT = {len(symbols)};",
+    ]
+    return "\n".join([*lines, ""])
+
+
+def mbedtls_operations(
+    library: Library, stems: Sequence[str] | None, jobs: int, flags: Sequence[str] = ()
+) -> list[Path]:
+    """The objects of these files of harness/primitives/mbedtls, or of all."""
+    tree = library.source.folder / P256M / "p256-m"
+    files = sorted((PRIMITIVES / "mbedtls").glob("*.c"))
+    files = [file for file in files if stems is None or file.stem in stems]
+    common = [*library.flags, *SEPARABLE, *flags, *library.include_flags("-isystem")]
+    own = [*STRICT_FLAGS, *common, "-iquote", str(HARNESS)]
+    own += ["-Wno-unused"] * library.preset.is_customised
+    objects = []
+    if (tree / "p256-m.c").exists() and any(file.stem == "p256m" for file in files):
+        own += ["-DTLSCOST_HAS_P256M", "-isystem", str(tree)]
+        theirs = [*common, "-w", "-iquote", str(HARNESS), "-isystem", str(tree)]
+        unit = Unit(PRIMITIVES / "p256m_itself.c")
+        objects = Compiler(library.toolchain, theirs, library.folder).compile([unit], 1)
+    return objects + Compiler(library.toolchain, own, library.folder).compile(
+        map(Unit, files), jobs
+    )
+
+
+def build_for_host(parts: Parts, *, timed: bool, jobs: int, flags: Sequence[str] = ()) -> Path:
+    def make(folder: Path) -> None:
+        stems = [*_ON_HOST, *_TIMED * timed]
+        defined = ["-D_GNU_SOURCE", *["-DTLSCOST_TIMED"] * timed]
+        command = _link_command(parts, stems, defined, folder, jobs, flags)
+        # Without `-z now`, the first call of each libc function would pay for looking it up.
+        link = ["-no-pie", "-Wl,-z,now", "-Wl,--gc-sections", *["-lpapi"] * timed]
+        processes.run([*command, *link, "-o", folder / "primitives"])
+
+    kind = "-".join([HOST, *["papi"] * timed, *[cache.digest(*flags)[:8]] * bool(flags)])
+    return _produce(parts, kind, make) / "primitives"
+
+
+def build_for_core(parts: Parts, jobs: int) -> Firmware:
+    library = parts.library
+    core = CORES[library.toolchain.target]
+
+    def make(folder: Path) -> None:
+        defined = ["-DTLSCOST_MAX_COUNTERS=1", *firmware.label_flags(core, library, parts.key)]
+        command = _link_command(parts, _ON_DEVICE, defined, folder, jobs)
+        ports = [HARNESS / "qemu" / name for name in ("main.c", core.family.port_file)]
+        linked = Firmware(core, library, folder)
+        flags = firmware.emulated_link_flags(core)
+        processes.run([*command, *ports, *flags, "-o", linked.emulated])
+        if core.target == firmware.FLASHABLE_TARGET:
+            port = [file for file in firmware.chip_port() if file != firmware.NO_LOAD]
+            firmware.link_for_chip(linked, [*command, *port])
+
+    return Firmware(core, library, _produce(parts, core.target, make))
+
+
+def idf_sources() -> Path:
+    """The file that lists what the ESP-IDF application compiles in place of the handshakes."""
+    stems = [stem for stem in (*_EVERYWHERE, *_ON_DEVICE) if not stem.startswith("bare/")]
+    files = [HARNESS / f"{stem}.c" for stem in stems]
+    files += sorted((PRIMITIVES / "mbedtls").glob("*.c"))
+    table = operations_table(built_in_names())
+    folder = cache.cache_root() / "scripts" / cache.digest(table, *map(str, files))[:16]
+
+    def make(draft: Path) -> None:
+        (draft / "operations.c").write_text(table)
+        lines = (f"{file}\n" for file in (*files, folder / "operations.c"))
+        (draft / "primitives.txt").write_text("".join(lines), "utf-8")
+
+    return cache.produce(folder, make) / "primitives.txt"
+
+
+def _link_command(
+    parts: Parts,
+    stems: Sequence[str],
+    defined: Sequence[str],
+    folder: Path,
+    jobs: int,
+    flags: Sequence[str] = (),
+) -> list[str | Path]:
+    library, toolchain = parts.library, parts.library.toolchain
+    options = [
+        *(*toolchain.flags, *STRICT_FLAGS, *SEPARABLE, *flags, *defined),
+        *(*library.harness_flags("client"), *library.include_flags("-isystem")),
+        *("-iquote", str(HARNESS)),
+    ]
+    units = [Unit(HARNESS / f"{stem}.c") for stem in (*_EVERYWHERE, *stems)]
+    (table := folder / "operations.c").write_text(operations_table(parts.names))
+    return [
+        toolchain.compiler,
+        *options,
+        table,
+        *Compiler(toolchain, options, library.folder).compile(units, jobs),
+        # All the files that are turned off share one object.
+        *dict.fromkeys(each.resolve() for each in mbedtls_operations(library, None, jobs, flags)),
+        library.archive(probed=False),
+        # After the library, so that they move none of its code, and then the library again.
+        *(each for other in parts.others for each in other.objects),
+        library.archive(probed=False),
+    ]
+
+
+def _produce(parts: Parts, kind: str, make: Callable[[Path], None]) -> Path:
+    library = parts.library
+    name = f"{library.source.version}-primitives-{kind}-{parts.key}"
+    try:
+        return cache.produce(cache.cache_root() / "programs" / name, make)
+    except processes.ToolError as error:
+        if parts.others and ("undefined reference" in error.output or "multiple d" in error.output):
+            lines = error.output.splitlines()
+            cause = next(each for each in lines if "undefined ref" in each or "multiple d" in each)
+            raise InputError(
+                f"the algorithms do not link: {cause.rpartition('): ')[2]}. "
+                "Pass every C file that they call, and each of them once."
+            ) from error
+        what = f"the primitives' program, with mbedTLS {library.source.version},"
+        raise refusal(what, library.preset, cause_of(error)) from error

@@ -1,0 +1,36 @@
+"""Folders of primitives whose counts the test chooses, so that it can work the answer out."""
+
+from support import FIXTURE
+from tlscost.cost_model import CEST_WEIGHTS, origin_of
+from tlscost.folder import open_primitives
+from tlscost.manifest import read_manifest
+from tlscost.primitive_measurements import PrimitiveCosts, PrimitiveMeasurement, PrimitiveMemory
+from tlscost.reference import reference_folder
+
+OVERHEAD = 7
+_COUNTERS = {"callgrind": list(CEST_WEIGHTS), "papi": ["cpu_ns"], "board": ["cpu_ns"]}
+
+
+def line(operation, size, *samples, engine="qemu", runs=1, **labels):
+    counters = _COUNTERS.get(engine, ["instructions"])
+    zeros = [0] * (len(counters) - 1)
+    costs = PrimitiveCosts(
+        counters,
+        runs,
+        [[sample + OVERHEAD, *zeros] for sample in samples],
+        [[OVERHEAD, *zeros] for _ in samples],
+        PrimitiveMemory(0, 0, 200, 100),
+    )
+    if samples:
+        labels |= {"costs": costs, "checks": ["known_answer"]}
+    return PrimitiveMeasurement(operation, size, engine, origin=origin_of(engine), **labels)
+
+
+def made_primitives(folder, lines, target="esp32c3", clock_hz=None):
+    manifest = read_manifest(FIXTURE if target == "host" else reference_folder(target))
+    if clock_hz:
+        manifest["engines"] = {"board": {}}
+        manifest["build"] |= {"clock_hz": clock_hz, "accelerators": []}
+    with open_primitives(folder, manifest) as log:
+        log.append(lines)
+    return folder

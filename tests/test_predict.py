@@ -1,0 +1,226 @@
+"""`predict`, and `recommend --device`, as they are typed."""
+
+import json
+import re
+import shlex
+import shutil
+
+import pytest
+from made_device import CHIP, CURVE_UNIT, RADIO, made_profile, made_results
+
+from support import ECDHE_ECDSA, FIXTURE, rows, tlscost
+from tlscost.devices.catalogue import shipped_names
+
+# As in test_prediction_by_hand.py, which has the sums.
+LINK = ["--rtt", "0.1 s", "--rate", "10 kB/s", "--bytes", "100", "--reply-bytes", "10"]
+USE = [*LINK, "--interval", "10 min", "--battery", "1Ah", "--while-computing", "doze"]
+
+
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    return made_results(tmp_path_factory.mktemp("round") / "results")
+
+
+@pytest.fixture
+def chip(made, tmp_path):
+    return [made, "--device", made_profile(tmp_path)]
+
+
+def by_way(*arguments):
+    return {row["way"]: row for row in rows("predict", *arguments)}
+
+
+def numbers(row, *columns):
+    return [float(row[column]) if row[column] else None for column in columns]
+
+
+def test_a_device_alone_gives_every_way_and_says_what_it_assumes():
+    text = tlscost("predict", "--device", "esp32c3").stdout
+    assert re.match(r"Predicted for the esp32c3 .* not measured\.", text)
+    assert re.search(r"predicted +plain TCP +full handshake +resumed by ticket +kept open", text)
+    for line in ("latency, ms", "energy per report, mJ", "MB per month", "battery life, days"):
+        assert re.search(rf"^{line}( +[\d.,]+ \([\d.,]+-[\d.,]+\)){{4}}$", text, re.MULTILINE), line
+    for assumed in ("ECDHE_ECDSA_WITH_AES_128_GCM", "50 ms (--rtt)", "10 min (--interval)"):
+        assert assumed in text
+    assert "server_key_exchange" in text
+    assert "wholly assumed" in text.splitlines()[0] and "is unchecked" in text
+    assert "Modem-sleep alone" in text
+
+
+def test_a_figure_that_a_flag_replaces_is_no_longer_assumed(made):
+    flags = [made, "--device", "esp32c3", "--join-time", "1s", "--format", "json"]
+    result = tlscost("predict", *flags)
+    assert "Assumed in the profile: wake_time, wake_current, join_current." in result.stderr
+    assert all("curves" in row["assumed"] for row in json.loads(result.stdout))
+    assert "curves" in rows("recommend", made, "--device", "esp32c3")[0]["assumed"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("device", shipped_names())
+def test_every_shipped_device_has_an_answer(device):
+    ways = by_way("--device", device)
+    plain, full, kept = (float(ways[way]["latency_ms"]) for way in ("plain", "full", "kept"))
+    assert kept < plain < full
+    assert float(ways["full"]["battery_days"]) < float(ways["plain"]["battery_days"])
+
+
+def test_rows_hold_the_sums_to_three_digits(chip):
+    result = tlscost("predict", *chip, *USE, "--keep-alive", "200s", "--format", "json")
+    ways = {row["way"]: row for row in json.loads(result.stdout)}
+    assert list(ways) == ["plain", "full", "resumed", "kept"]
+    assert {row["origin"] for row in ways.values()} == {"predicted"}
+    assert "not measured" in result.stderr
+    full = ways["full"]
+    assert [full[f"latency_ms{end}"] for end in ("_low", "", "_high")] == [1190, 1710, 2280]
+    assert [full["energy_mj"], full["battery_days"], full["round_trips_to_reply"]] == [704, 104, 4]
+    assert [full["longest_step_name"], full["left_out"]] == ["server_certificate", None]
+    assert ways["kept"]["battery_days"] == 20.1
+
+
+def test_messages_and_states_add_up(chip):
+    messages = rows("predict", *chip, *USE, "--view", "messages", "--resume", "none")
+    assert [(row["message"], row["cpu_ms"], row["origin"]) for row in messages] == [
+        ("server_certificate", "600.0", "predicted"),
+        ("client_key_exchange", "300.0", "predicted"),
+    ]
+    states = rows("predict", *chip, *USE, "--view", "energy")
+    assert {row["origin"] for row in states} == {"predicted"}
+    charges = [float(row["charge_uah"]) for row in states if row["way"] == "full"]
+    assert sum(charges) == pytest.approx(240.53 / 3.6, rel=0.005)
+    text = tlscost("predict", *chip, *USE, "--view", "energy", "--format", "markdown").stdout
+    assert "### Predicted charge of one interval" in text
+
+
+def test_flags_choose_configurations_and_the_rest_is_usual(chip):
+    def chosen(*flags):
+        full = [row for row in rows("predict", *chip, *flags) if row["way"] == "full"]
+        return [(row["suite_id"], row["protocol"], row["transport"]) for row in full]
+
+    assert chosen() == [("49195", "tls1.2", "TCP")]
+    assert chosen("--suites", "all") == [("156", "tls1.2", "TCP"), ("49195", "tls1.2", "TCP")]
+    assert chosen("--protocol", "dtls1.2") == [("49195", "dtls1.2", "UDP")]
+    listed = tlscost("predict", *chip, "--suites", "all").stdout
+    assert "Predicted for 2 configurations" in listed and "deprecated" in listed
+
+
+def test_a_chip_without_a_radio_says_so(made, tmp_path):
+    flags = [made, "--device", made_profile(tmp_path, CHIP)]
+    assert by_way(*flags)["full"]["left_out"] == "the radio, joining the network"
+    text = tlscost("predict", *flags).stdout
+    assert "battery life, days (no radio)" in text and "--radio-send" in text
+    assert "The current while asleep: " in text
+    radio = ["--radio-send", "280mA", "--radio-receive", "20..40mA", "--join-time", "2s"]
+    ways = by_way(*flags, *LINK, *radio, "--while-computing", "listen")
+    assert [ways["full"]["left_out"], ways["full"]["energy_mj"]] == ["", "648.0"]
+    assert ways["kept"]["battery_days"] == "" and "--radio-idle" in ways["kept"]["reason"]
+
+
+def test_without_a_current_there_is_time_but_no_energy(chip):
+    full = by_way(*chip, "--clock", "200MHz")["full"]
+    assert numbers(full, "cpu_ms", "energy_mj", "battery_days") == [500, None, None]
+    assert "no current for the CPU at 200 MHz" in full["reason"]
+
+
+def test_an_interval_that_is_too_short_is_caught(chip):
+    ways = by_way(*chip, *USE, "--interval", "3s")
+    assert numbers(ways["full"], "energy_mj", "bytes_per_month", "battery_days") == [
+        704,
+        None,
+        None,
+    ]
+    assert "--interval 3 s" in ways["full"]["reason"]
+    assert ways["resumed"]["battery_days"]
+    refusal = tlscost("predict", *chip, *USE, "--interval", "100ms", status=2)
+    assert "shorter than the connection" in refusal.stderr and not refusal.stdout
+
+
+def test_what_was_not_run_is_blank(chip, tmp_path):
+    resumed = by_way(*chip, "--protocol", "dtls1.2")["resumed"]
+    assert [resumed["status"], resumed["latency_ms"]] == ["unsupported", ""]
+    assert "--protocol dtls1.2 --resume none,ticket --out" in resumed["reason"]
+    bare = [made_results(tmp_path / "bare", with_records=False), *chip[1:]]
+    ways = by_way(*bare)
+    assert [way for way, row in ways.items() if row["latency_ms"]] == ["plain"]
+    assert "records were not run" in ways["full"]["reason"]
+    assert by_way(*bare, "--bytes", "0")["full"]["cpu_ms"] == "980.0"
+
+
+def test_a_boards_times_are_used_and_the_result_is_still_predicted(tmp_path):
+    board = made_results(tmp_path / "board", on_board=True)
+    flags = [board, "--device", made_profile(tmp_path)]
+    full = by_way(*flags, *USE)["full"]
+    assert numbers(full, "cpu_ms_low", "cpu_ms_high", "latency_ms") == [50, 50, 757]
+    labels = [full[name] for name in ("origin", "cpu_basis", "accelerators", "counts", "assumed")]
+    assert labels == ["predicted", "measured", "sha", "", ""]
+    assert rows("recommend", *flags, *LINK, "--pfs")[0]["cost"] == "757.0"
+    assert "Leave out --clock" in tlscost("predict", *flags, "--clock", "200MHz", status=2).stderr
+    assert "--device esp32c3" in tlscost("predict", board, "--device", "rp2040", status=2).stderr
+
+
+def test_a_servers_build_is_not_taken_for_the_client(made, tmp_path):
+    folder = shutil.copytree(made, tmp_path / "server")
+    manifest = json.loads((folder / "manifest.json").read_text())
+    flags = ("--device", made_profile(tmp_path))
+    assert "NOT your build's" not in tlscost("predict", folder, *flags).stdout
+    manifest["build"]["stand_in"] = {"peer": "client"}
+    (folder / "manifest.json").write_text(json.dumps(manifest))
+    assert "NOT your build's" in tlscost("predict", folder, *flags).stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "fix"),
+    [
+        (["predict"], "pass --device"),
+        (["predict", FIXTURE, "--device", "esp32c3"], "tlscost run --target esp32c3"),
+        (["recommend", FIXTURE, "--device", "rp2040"], "tlscost run --target cortex-m0"),
+        (["recommend", "--device", "rp2040", "--target", "host"], "Leave out --target"),
+        (["predict", "--device", "esp32", "--levels", "own"], "tlscost run --target esp32c3"),
+        (["predict", "--device", "esp32", "--interval", "10m"], "10ms, 10min or 10months"),
+        (["predict", "--device", "esp32", "--self-discharge", "3%"], "3%/year or 3%/month"),
+        (["predict", "--device", "esp32", "--usable", "0.8"], "as 80%"),
+        (["predict", "--device", "rp2040", "--radio-send", "1mA"], "--radio-receive"),
+        (["recommend", "--max-time", "2s"], "Pass --device"),
+        (["recommend", "--rtt", "1s"], "Pass --device"),
+        (["report", FIXTURE, "--battery", "1Ah", "--out", "unwritten.html"], "Pass --device"),
+        (["predict", "--device", "esp32", "--stay-associated", "--join-time", "3s"], "nor joins"),
+        (["table", "--device", "rp2040", "--suites", "168"], "run `tlscost predict`"),
+    ],
+)
+def test_bad_input_names_the_fix(arguments, fix, tmp_path):
+    assert fix in tlscost(*arguments, status=2, cwd=tmp_path).stderr
+
+
+def test_an_accelerator_changes_the_order(made, tmp_path):
+    flags = [made, "--device", made_profile(tmp_path, CHIP + RADIO + CURVE_UNIT), *LINK]
+
+    def ranked(*more):
+        found = rows("recommend", *flags, *more)
+        assert {(row["origin"], row["metric"]) for row in found} == {("predicted", "latency_ms")}
+        return [(row["key_exchange"], float(row["cost"])) for row in found]
+
+    # 707 ms of network and 100 of set-up and records; RSA takes 400, and the curves 900 or 90.
+    assert ranked("--accelerators", "off") == [("RSA", 1210), ("ECDHE-ECDSA", 1710)]
+    assert ranked() == [("ECDHE-ECDSA", 897), ("RSA", 1210)]
+    assert ranked("--optimize-for", "server")[0][1] == 707 + 140 + 20
+
+
+def test_the_limit_holds_the_upper_end(chip):
+    flags = ["recommend", *chip, *LINK, "--pfs", "--max-time"]
+    text = tlscost(*flags, "2.28s").stdout
+    assert "Cost:   1.7 s (1.1-2.3) per connection, predicted" in text
+    assert "resumed by ticket, it takes 540 ms" in text
+    refusal = tlscost(*flags, "2s", status=3).stderr
+    assert "--max-time 2s (the least is a predicted range up to 2.28 s, with TLS_ECDHE" in refusal
+
+
+@pytest.mark.slow
+def test_the_command_for_a_missing_way_measures_it(keys, tmp_path):
+    folder = tmp_path / "my run"
+    run = ["run", "--target", "esp32c3", "--suites", ECDHE_ECDSA, "--levels", "low"]
+    tlscost(*run, "--no-footprint", "--out", folder)
+    before = by_way(folder, "--device", "esp32c3")
+    command = shlex.split(before["resumed"]["reason"].split("`")[1])
+    tlscost(*command[1:], "--no-footprint")
+    after = by_way(folder, "--device", "esp32c3")
+    assert after["full"] == before["full"]
+    assert float(after["resumed"]["cpu_ms"]) < float(after["full"]["cpu_ms"]) / 10

@@ -1,0 +1,1 @@
+"""Device profiles: what turns counted instructions into a named chip's time and current."""

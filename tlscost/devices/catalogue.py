@@ -1,0 +1,36 @@
+"""Finds a profile: one that comes with tlscost, by its name, or a user's file."""
+
+from pathlib import Path
+
+from tlscost.devices.profile import Profile
+from tlscost.devices.profile_file import parse_profile
+from tlscost.errors import InputError
+from tlscost.text_files import decode, read_bytes
+
+_FOLDER = Path(__file__).parent
+_LIMIT_BYTES = 2**20
+
+
+def shipped_names() -> list[str]:
+    return sorted(path.stem for path in _FOLDER.glob("*.toml"))
+
+
+def profile_path(name: str) -> Path:
+    """`ESP32-C3` is understood. A shipped name wins over a file, which `./` then reaches."""
+    bare = name.strip().lower().replace("-", "").replace("_", "").replace(" ", "")
+    if bare in shipped_names():
+        return _FOLDER / f"{bare}.toml"
+    if name.lower().endswith(".toml") or "/" in name or (name and Path(name[:255]).is_file()):
+        return Path(name)
+    raise InputError(
+        f"unknown device '{name[:40]}'. Choose from {', '.join(shipped_names())}, or pass the "
+        "path of a profile; `tlscost devices NAME` prints one to copy."
+    )
+
+
+def profile_text(name: str) -> str:
+    return decode(read_bytes(profile_path(name), _LIMIT_BYTES))
+
+
+def load_profile(name: str) -> Profile:
+    return parse_profile(profile_text(name), str(profile_path(name)))
