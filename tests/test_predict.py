@@ -47,6 +47,18 @@ def test_a_device_alone_gives_every_way_and_says_what_it_assumes():
     assert "Modem-sleep alone" in text
 
 
+def test_an_edited_copy_is_told_from_the_profile_whose_name_it_keeps(made, tmp_path):
+    copy = tmp_path / "my board.toml"
+    copy.write_text(tlscost("devices", "esp32c3").stdout)
+    for command in ("predict", "recommend"):
+        own, shipped = (
+            tlscost(command, made, "--device", device, "--format", "csv").stderr
+            for device in (copy, "esp32c3")
+        )
+        assert re.search(r"Predicted for the esp32c3 .* by my board\.toml, not measured", own)
+        assert "not measured" in shipped and ".toml" not in shipped
+
+
 def test_a_figure_that_a_flag_replaces_is_no_longer_assumed(made):
     flags = [made, "--device", "esp32c3", "--join-time", "1s", "--format", "json"]
     result = tlscost("predict", *flags)

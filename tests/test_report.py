@@ -274,10 +274,11 @@ def test_a_devices_predictions_are_charted_as_such(browser, tmp_path):
     flags += ["--rate", "10kB/s", "--bytes", "100", "--reply-bytes", "10", "--max-time", "3s"]
     visit(browser, report_of(made_results(tmp_path / "round"), tmp_path, *flags))
     assert "1.7 s (1.1-2.3) per connection, predicted" in find(browser, ".choice")[0].text
+    assert any(code.text.startswith("--device chip.toml ") for code in find(browser, "p code"))
     charts = [figure.text for figure in find(browser, "#predicted figure")]
     assert len(charts) == 2
     for chart in charts:
-        assert "1,700 (1,100-2,300)" in chart and "not measured" in chart
+        assert "1,700 (1,100-2,300)" in chart and "by chip.toml, not measured" in chart
     assert "battery life, days (no radio)" in charts[1]
     assert "has no radio" in find(browser, "#predicted .warning")[0].text
 

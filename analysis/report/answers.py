@@ -1,5 +1,6 @@
 """The top of the report: the choice for the stated needs, and for the common ones."""
 
+import shlex
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -67,8 +68,9 @@ def _flags(needs: Needs) -> list[str]:
         "--bytes": needs.payload_bytes,
         "--record-bytes": None if needs.record_bytes == FULL_RECORD_BYTES else needs.record_bytes,
     }
+    profile = needs.device.profile if needs.device else None
     return [
-        *([f"--device {needs.device.profile.name}"] if needs.device else []),
+        *([f"--device {shlex.quote(profile.file_name or profile.name)}"] if profile else []),
         *[level.name] * bool(needs.levels),
         *needs.axes.flags,
         *(each.name for each in others),

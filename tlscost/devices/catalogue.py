@@ -1,11 +1,13 @@
 """Finds a profile: one that comes with tlscost, by its name, or a user's file."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from tlscost.devices.profile import Profile
 from tlscost.devices.profile_file import parse_profile
 from tlscost.errors import InputError
 from tlscost.text_files import decode, read_bytes
+from tlscost.wording import printable
 
 _FOLDER = Path(__file__).parent
 _LIMIT_BYTES = 2**20
@@ -33,4 +35,6 @@ def profile_text(name: str) -> str:
 
 
 def load_profile(name: str) -> Profile:
-    return parse_profile(profile_text(name), str(profile_path(name)))
+    path = profile_path(name)
+    profile = parse_profile(profile_text(name), str(path))
+    return profile if path.parent == _FOLDER else replace(profile, file_name=printable(path.name))

@@ -76,8 +76,9 @@ class Device:
         guesses = [f"the cycles per instruction of {', '.join(kinds)}"] * bool(kinds)
         guesses += [f"the speed-up of {', '.join(tasks)}"] * bool(tasks)
         share = "wholly" if kinds == KINDS else "partly"
+        file = f" by {profile.file_name}" * bool(profile.file_name)
         return [
-            f"Predicted for the {self.text}, not measured."
+            f"Predicted for the {self.text}{file}, not measured."
             + f" Its speed is {share} assumed." * bool(guesses),
             *[borrowed] * profile.borrows_counts,
             *[f"Assumed, and perhaps off by more than the range: {'; '.join(guesses)}."]

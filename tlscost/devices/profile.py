@@ -72,6 +72,8 @@ class Profile:
     accelerators: tuple[Accelerator, ...] = ()
     power: Power = Power()
     notes: tuple[str, ...] = ()  # shown with every prediction
+    # Empty for a shipped profile. An edited copy often keeps the shipped one's `name`.
+    file_name: str = field(default="", compare=False)
 
     @property
     def units(self) -> tuple[str, ...]:
