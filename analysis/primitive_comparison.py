@@ -69,10 +69,17 @@ def compare_primitives(
         for case in {**before, **after}
         if case in chosen
     ]
-    if not any(each.old.status == "ok" and each.case in after for each in changes):
+    shared = [each for each in changes if each.case in before and each.case in after]
+    if not any(each.old.status == "ok" for each in shared):
+        advice = (
+            f"For {shared[0].case[0]}: {shared[0].old.reason}. Choose another --metric, or "
+            "measure other operations."
+            if shared
+            else "Run both with the same --operations and --sizes, or choose others here."
+        )
         raise InputError(
             f"{old.folder} has no {metric} for any operation and size that {new.folder} holds too. "
-            "Run both with the same --operations and --sizes, or choose others here."
+            + advice
         )
     return PrimitiveComparison(changes, budget_percent, old, new, metric, engines)
 

@@ -91,3 +91,13 @@ def test_what_cannot_be_compared_is_refused(folders):
         ((old, new, "--operations", "newer"), "Run both with the same --operations"),
     ):
         assert message in tlscost("compare", *arguments, status=2).stderr
+
+
+def test_shared_operations_without_a_figure_are_not_blamed_on_the_selection(folders, tmp_path):
+    brief = made_primitives(tmp_path / "brief", [line("mine", None, 0, engine="papi")], "host")
+    for arguments, cause in (
+        ((brief, brief, "--metric", "cpu_ns"), "For mine: its machine gave no cpu_ns"),
+        ((*folders, "--operations", "rc4"), "For rc4_encrypt: no RC4"),
+    ):
+        message = " ".join(tlscost("compare", *arguments, status=2).stderr.split())
+        assert cause in message and "--sizes" not in message
