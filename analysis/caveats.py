@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from tlscost.analysis.connections import DATA, Connection, Pool
 from tlscost.analysis.requirements import Requirement, cheapest_without
+from tlscost.cost_model import PAPI
 from tlscost.needs import Needs
 from tlscost.selection import Selection
 from tlscost.suites import Suite, catalogue
@@ -51,7 +52,7 @@ def near_misses(best: Connection, pool: Pool, requirements: list[Requirement]) -
 def notes(fitting: list[Connection], pool: Pool, needs: Needs) -> list[str]:
     """How far the order can be trusted."""
     best = fitting[0]
-    is_timed = best.labels["engine"] == "papi"
+    is_timed = best.labels["engine"] == PAPI
     found = [TIMINGS_DRIFT] if is_timed else _near_ties(fitting)
     if best.labels["target"] == "host" and best.suite.cipher.endswith("SHA384"):
         found.append("SHA-384 gains from the host's 64-bit words, which a 32-bit core lacks")

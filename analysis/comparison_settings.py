@@ -7,6 +7,7 @@ from dataclasses import asdict
 from typing import NamedTuple
 
 from tlscost.analysis.build_differences import differing_macros, macros_of, words_of
+from tlscost.cost_model import PAPI
 from tlscost.link_settings import LinkSettings
 from tlscost.load_case import LoadCase
 from tlscost.manifest import Manifest, is_imported
@@ -110,7 +111,7 @@ def setting_warnings(settings: Sequence[Setting], metric: str, engines: Sequence
         )
     if LOAD in names:
         found.append("the loads differ, and their cost is in the counts")
-    if metric in _CLOCKED and "papi" in engines:
+    if metric in _CLOCKED and PAPI in engines:
         found.append(
             f"{metric} drifts with the machine and its load, often by more than a "
             "budget; a run with --engines callgrind gives cest, which repeats"

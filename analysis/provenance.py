@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from tlscost.cost_model import BOARD, METRICS, QEMU
+from tlscost.cost_model import BOARD, METRICS, PAPI, QEMU
 from tlscost.link_settings import LinkSettings
 from tlscost.load_case import load_labels, load_sentences
 from tlscost.manifest import (
@@ -78,7 +78,7 @@ def _on_host(manifest: Manifest, entries: Collection[Measurement], metrics: tupl
     how = origin.capitalize() + f" by {engine}" * bool(engine)
     if is_imported(manifest):
         return f"{how} elsewhere, and imported: mbedTLS {library}."
-    how += ", as each cell's median sample," * ("papi" in engines)
+    how += ", as each cell's median sample," * (PAPI in engines)
     architecture = manifest["build"].get("architecture")
     return f"{how} on the {target} ({architecture}): {build_text(manifest)}."
 

@@ -4,7 +4,7 @@ from tlscost.analysis.break_even import break_even_by_key_exchange, break_even_b
 from tlscost.analysis.query import Query
 from tlscost.analysis.record_costs import curves_by_protocol, record_fits, record_sizes
 from tlscost.analysis.sections import Section
-from tlscost.cost_model import METRICS
+from tlscost.cost_model import METRICS, PAPI
 from tlscost.errors import InputError
 from tlscost.manifest import is_imported
 from tlscost.targets import HOST
@@ -45,7 +45,7 @@ def records_table(query: Query) -> list[Section]:
                 "An error over 100% marks a constant-time MAC check. per_record then holds from "
                 "256 bytes up, and a shorter record costs far less."
             )
-    if (frame["engine"] == "papi").any():
+    if (frame["engine"] == PAPI).any():
         lines.append(f"The errors leave out that {TIMINGS_DRIFT}.")
     return [query.section(frame, *lines)]
 

@@ -15,6 +15,7 @@ from tlscost.cost_model import (
     COMPONENT_OF,
     COMPONENTS,
     METRICS,
+    PAPI,
     PEERS,
     RECEIVE,
     SEND,
@@ -175,7 +176,7 @@ def _sources(measurements: Measurements, metric: str) -> Iterator[Measurement]:
 
 def _waiting_ns(measurements: Measurements, cell: Cell, peer: str) -> int | None:
     """Only PAPI's samples wait at their real pace, so they stand beside every metric."""
-    timed = measurements.get((cell, "papi")) if cell.level == OWN else None
+    timed = measurements.get((cell, PAPI)) if cell.level == OWN else None
     waits = timed.peers[peer].waiting_ns if timed and peer in timed.peers else None
     return median_low(waits) if waits else None
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
-from tlscost.cost_model import PEERS
+from tlscost.cost_model import PAPI, PEERS
 from tlscost.errors import MeasurementError
 from tlscost.measurements import Cell, Measurement, PeerCosts, Resources
 from tlscost.profiler import machine
@@ -19,7 +19,7 @@ from tlscost.profiler.result_lines import Lines
 from tlscost.profiler.rig import Rig
 from tlscost.profiler.workers import Pair, PairPool
 
-NAME = "papi"
+NAME = PAPI
 HARDWARE_EVENTS = ("PAPI_TOT_CYC", "PAPI_TOT_INS")
 MOST_SAMPLES = 25
 
