@@ -12,7 +12,7 @@ from pathlib import Path
 from tlscost.profiler.progress import Progress
 
 # The C sources and the OpenSSL recipe lie beside this package, in a checkout as in a wheel.
-BUNDLED = Path(__file__).parent.parent
+BUNDLED = Path(__file__).resolve().parent.parent
 
 
 def cache_root() -> Path:

@@ -26,7 +26,7 @@ def repository(tmp_path_factory):
     """The working tree, committed to a repository of its own."""
     folder = tmp_path_factory.mktemp("source") / "tlscost"
     ignored = shutil.ignore_patterns(".*", "build", "dist", "runs", "*.egg-info", "__pycache__")
-    shutil.copytree(ROOT, folder, ignore=ignored)
+    shutil.copytree(ROOT, folder, symlinks=True, ignore=ignored)
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     for arguments in (["init"], ["add", "."], [*identity, "commit", "--no-gpg-sign", "-m", "test"]):
         run("git", *arguments, cwd=folder)
@@ -58,7 +58,9 @@ def test_the_wheel_holds_every_file_of_the_product(wheel, repository):
     with zipfile.ZipFile(wheel) as archive:
         shipped = set(archive.namelist())
     assert len(tracked) > 400
-    assert {f"tlscost/{name.removeprefix('tlscost/')}" for name in tracked} <= shipped
+    files = [name for name in tracked if not (repository / name).is_symlink()]
+    expected = {f"tlscost/{name.removeprefix('tlscost/')}" for name in files}
+    assert {name for name in shipped if name.startswith("tlscost/")} == expected
 
 
 @pytest.mark.parametrize("origin", ["wheel", pytest.param("git", marks=pytest.mark.slow)])

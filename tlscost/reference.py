@@ -6,9 +6,7 @@ from tlscost.targets import HOST
 
 LIBRARIES = ("3.6", "2.28")  # newest first
 
-# A wheel holds `results/` inside this package, and a checkout beside it.
-_INSIDE = Path(__file__).parent / "results"
-ROOT = _INSIDE if _INSIDE.is_dir() else _INSIDE.parent.parent / "results"
+ROOT = (Path(__file__).parent / "results").resolve()
 
 
 def reference_folder(target: str = HOST, library: str = "2.28") -> Path:
@@ -26,7 +24,7 @@ def libraries_with(*targets: str) -> list[str]:
 
 
 def is_reference(folder: Path) -> bool:
-    return folder.resolve().parent == ROOT.resolve()
+    return folder.resolve().parent == ROOT
 
 
 def series_of(version: object) -> str:
