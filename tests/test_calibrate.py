@@ -127,6 +127,7 @@ def test_a_folder_of_primitives_adds_the_sizes_that_a_profile_lacks(tmp_path):
     tlscost(*command, "--device", "esp32")
     assert load_profile(str(tmp_path / "s3.toml")).core == "Xtensa LX7"
     predicted = rows("table", tmp_path / "counts", "--device", tmp_path / "s3.toml")
+    assert len(predicted) == len(counts)
     for row in predicted:
         case = row["operation"], int(row["size_bytes"]) if row["size_bytes"] else None
         assert float(row["predicted_time_us"]) == pytest.approx(cycles[case] / 240, rel=0.01)

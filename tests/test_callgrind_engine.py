@@ -75,7 +75,9 @@ def test_totals_agree_with_plain_callgrind(programs, exact, tmp_path):
 
 
 def test_raw_profiles_hold_the_whole_handshake_and_no_meter(sweep):
-    for row in rows("table", sweep, "--metric", "instructions"):
+    table = rows("table", sweep, "--metric", "instructions")
+    assert len(table) == 20
+    for row in table:
         path = sweep / "raw/low" / f"{row['peer']}.callgrind.out.{row['suite_id']}.64.64"
         profile = read_profile(path)
         assert profile.inclusive("mbedtls_ssl_handshake_step")[0] == int(row["total"])

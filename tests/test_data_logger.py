@@ -102,6 +102,7 @@ def test_the_documented_comparison():
         line.strip("| ").split(" | ") for line in page.splitlines() if line.startswith("| HTTP")
     ]
     table, _ = run_example()
+    assert lines
     for line, row in zip(lines, table, strict=True):
         _, clock, accelerators, published, predicted, _, error = line
         assert (clock, accelerators) == (row["clock_mhz"], row["accelerators"])

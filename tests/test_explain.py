@@ -13,7 +13,9 @@ def test_each_split_sums_to_the_total(sweep, metric):
     sums = Counter()
     for row in rows("explain", sweep, *chosen):
         sums[row["peer"], row["section"]] += int(row["cost"])
-    for cell in rows("table", sweep, *chosen):
+    cells = rows("table", sweep, *chosen)
+    assert len(cells) == 2
+    for cell in cells:
         for section in ("component", "message", "operation"):
             assert sums[cell["peer"], section] == int(cell["total"])
         assert ((cell["peer"], "function") in sums) == (metric == "cest")

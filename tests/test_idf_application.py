@@ -126,6 +126,7 @@ def test_a_suite_that_the_library_lacks_is_unsupported(cycles):
 def test_the_heap_is_metered_as_on_the_host(programs, cycles):
     with rig() as test_rig:
         on_the_host = rehearsed(test_rig, programs, [cell(programs, PSK), cell(programs, RSA)])
+    assert len(on_the_host) == 2
     for rehearsal in on_the_host:
         for peer in PEERS:
             row, expected = cycles[rehearsal.cell.suite_id, peer], rehearsal.resources[peer]

@@ -85,6 +85,7 @@ def test_our_own_profiles_are_split_as_the_sweep_split_them(sweep, out):
 
     imported, measured = costs(out), costs(sweep)
     assert imported.keys() == measured.keys()
+    assert len(measured) > 20
     for key, cost in measured.items():
         # Only the Finished record's share of the cipher is a rough estimate.
         slack = 0 if key[2] == "total" else 10_000

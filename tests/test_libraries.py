@@ -34,7 +34,9 @@ def test_mbedtls_3_6(keys, tmp_path):
     assert set(frame.query("suite_id == 5")["status"]) == {"unsupported"}
     assert set(api.load(tmp_path).records["status"]) == {"ok"}
     every_id = ids(suite.id for suite in catalogue().values() if not suite.is_tls13)
-    for row in rows("suites", "--library", "3.6", "--suites", every_id):
+    listed = rows("suites", "--library", "3.6", "--suites", every_id)
+    assert len(listed) == len(every_id.split(","))
+    for row in listed:
         assert (row["in_library"] == "no") == (row["removed_in"] == "3.0")
 
 

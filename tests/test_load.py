@@ -110,7 +110,9 @@ def test_a_loaded_result_says_so_wherever_it_is_read(folders, tmp_path):
         "interrupt_period": 25000,
         "interrupt_divisions": 60,
     }
-    for after, before in zip(rows("table", loaded), rows("table", plain), strict=True):
+    table = rows("table", loaded)
+    assert table
+    for after, before in zip(table, rows("table", plain), strict=True):
         added = int(after["interrupts"]) * int(after["interrupt_cost"])
         assert int(after["total"]) == int(before["total"]) + added > 1.2 * int(before["total"])
         assert [after[name] for name in MEMORY] == [before[name] for name in MEMORY]
@@ -145,6 +147,7 @@ def primitives(out, *flags, operations="aes128_ecb_encrypt,ecdsa_p256_sign"):
 
 def test_primitives_under_either_load(tmp_path):
     plain = primitives(tmp_path / "plain")
+    assert plain
     for before, after in zip(plain, primitives(tmp_path / "busy", *PAPERS_LOAD), strict=True):
         added = float(after["interrupts_per_call"]) * int(after["interrupt_cost"])
         assert int(after["instructions"]) == pytest.approx(
@@ -188,6 +191,7 @@ def test_a_load_that_would_starve_the_program_is_refused(keys, tmp_path):
 def test_the_smallest_heap_connects_and_one_byte_less_does_not(folders, tmp_path):
     found = {r["peer"]: r for r in rows("table", folders / "searched", "--suites", ECDHE_ECDSA)}
     sizes = {peer: int(row["smallest_heap_bytes"]) for peer, row in found.items()}
+    assert found.keys() == {"client", "server"}
     for peer, row in found.items():
         assert 1.005 < sizes[peer] / int(row["heap_peak_bytes"]) < 1.1
 
@@ -196,7 +200,9 @@ def test_the_smallest_heap_connects_and_one_byte_less_does_not(folders, tmp_path
         run(tmp_path / name, "--heap-cap", flag, suites=[ECDHE_ECDSA])
         return rows("table", tmp_path / name)
 
-    for row in capped("enough", sizes):
+    enough = capped("enough", sizes)
+    assert len(enough) == 2
+    for row in enough:
         assert (row["status"], row["reason"]) == ("ok", "")
         assert [row[name] for name in MEMORY] == [found[row["peer"]][name] for name in MEMORY]
         assert f"a heap of {sizes['client']:,} bytes for the client" in row["load"]

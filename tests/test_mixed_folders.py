@@ -70,11 +70,17 @@ def test_no_cell_is_dropped_or_averaged_with_another(mixed, flags):
 
 
 def test_derived_views_keep_to_one_way_to_connect(mixed):
-    for row in rows("table", mixed, "--view", "formula"):
+    formulas = rows("table", mixed, "--view", "formula")
+    assert formulas
+    for row in formulas:
         assert row["residual"] in ("0.0", "")
-    for row in rows("table", mixed, "--view", "operations", "--by", "operation"):
+    means = rows("table", mixed, "--view", "operations", "--by", "operation")
+    assert means
+    for row in means:
         assert float(row["stdev"] or 0) == 0
-    for row in rows("table", mixed, "--view", "break-even"):
+    break_evens = rows("table", mixed, "--view", "break-even")
+    assert break_evens
+    for row in break_evens:
         assert int(row["break_even_bytes"]) == int(row["total"]) / PER_BYTE[row["protocol"]]
     growth = rows("table", mixed, "--view", "growth", "--peer", "client")
     assert "own" not in {row["level"] for row in growth}

@@ -103,9 +103,9 @@ def test_a_stand_in_costs_what_the_real_chain_does(real, files, own_keys, tmp_pa
     described = certificates_of(tmp_path)
     assert described["stand_in"] is True and described["root"]["assumed"] is True
     assert described["chain"] == certificates_of(real)["chain"]
-    for copy, true in zip(
-        rows("table", tmp_path), rows("table", real, "--suites", ECDHE_ECDSA), strict=True
-    ):
+    copies = rows("table", tmp_path)
+    assert len(copies) == 2
+    for copy, true in zip(copies, rows("table", real, "--suites", ECDHE_ECDSA), strict=True):
         assert int(copy["total"]) == pytest.approx(int(true["total"]), rel=0.02)
         assert abs(int(copy["sent_bytes"]) - int(true["sent_bytes"])) <= 2  # one fresh signature
     assert "1 from an earlier run" in ask(*command).stderr

@@ -181,6 +181,7 @@ def test_a_long_upload_waits_for_its_window():
 def test_bounds_are_in_order_and_more_data_is_never_cheaper(predicted, size, more, rtt_s, rate):
     link = Link(round_trip_s=Range(rtt_s / 2, rtt_s, 2 * rtt_s), bits_per_s=Range.exactly(rate))
     small, large = (predicted(link=link, payload=Payload(n, 10)) for n in (size, size + more))
+    assert small
     for way, row in small.items():
         assert all(0 <= each.low <= each.typical <= each.high for each in row.values() if each)
         for column in ("latency_ms", "energy_mj", "bytes_per_connection"):

@@ -311,7 +311,9 @@ def test_the_reference_is_what_a_run_gives(tmp_path):
     reference = read_primitives(primitives_folder("esp32c3", "3.6"))
     flags = ("--target", "esp32c3", "--library", "3.6", "--sizes", "1600")
     primitives(tmp_path, "aes256_gcm,x25519,p256m_verify", *flags)
-    for key, each in read_primitives(tmp_path).items():
+    measured = read_primitives(tmp_path)
+    assert len(measured) >= 3
+    for key, each in measured.items():
         assert net_count(each) == pytest.approx(net_count(reference[key]), rel=0.01)
         assert each.code_bytes == pytest.approx(reference[key].code_bytes, rel=0.01)
 
@@ -323,6 +325,7 @@ def test_p256m_takes_a_real_board_the_same_cycles_for_each_instruction(tmp_path)
     times_ms = [float(row["value"]) for row in figures if row["unit"] == "ms"]
     flags = ("--target", "cortex-m0", "--opt", "Os", "--no-footprint")
     found = primitives(tmp_path, "p256m", *flags).values()
+    assert times_ms
     for time_ms, row in zip(times_ms, found, strict=True):
         assert 48_000 * time_ms / int(row["instructions"]) == pytest.approx(1.35, abs=0.01)
 

@@ -52,6 +52,7 @@ def test_3_6_fits_the_chip_and_a_reset_costs_one_more_try(keys, tally, tmp_path)
         flags = ("--target", "esp32c3", "--port", board.port, "--real-board", *FEW)
         found = primitives(tmp_path / "out", "aes128_cmac,rsa1024_setkey", *flags)
     assert board.boots == 2
+    assert len(found) == 2
     for row in found.values():
         assert (row["status"], row["origin"], row["instructions"]) == ("ok", "measured", "")
         assert float(row["cpu_ns"]) == pytest.approx(25 * int(row["cycles"]))

@@ -74,7 +74,9 @@ def test_a_profile_is_made_of_its_fitted_timings_and_of_no_other(name):
 
 
 def test_each_time_follows_from_its_figure_as_published():
-    for row in read_table("timings.csv"):
+    timings = read_table("timings.csv")
+    assert len(timings) >= 46
+    for row in timings:
         number, unit = row["as_published"].split()
         # RSA's messages have 16 to 112 bytes, or 16 to 240.
         size = int(row["size_bytes"] or (64 if "rsa1024" in row["id"] else 128))

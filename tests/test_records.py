@@ -71,7 +71,10 @@ def test_records_and_wire_bytes_are_those_of_the_specification(sweep):
 
 
 def test_predicted_wire_bytes_equal_every_measured_transfer():
-    for curves in record_curves(read_records(REFERENCE), "cest").values():
+    ciphers = record_curves(read_records(REFERENCE), "cest")
+    assert len(ciphers) >= 16
+    for curves in ciphers.values():
+        assert curves["send"].transfers
         for transfer in curves["send"].transfers:
             assert curves["send"].wire_bytes(transfer.size_bytes, 16384) == transfer.wire_bytes
 

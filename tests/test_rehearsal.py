@@ -23,7 +23,9 @@ def test_recording_and_reuse_leave_the_memory_figures_unchanged(programs, exact)
     # The second round finds the first one's calls on record.
     cells = [cell(programs, suite_id, "normal") for suite_id in ONE_PER_KEY_EXCHANGE] * 2
     with rig(exact) as test_rig, closing(test_rig.native_pair(programs)) as pair:
-        for rehearsal in rehearsed(test_rig, programs, cells):
+        rehearsals = rehearsed(test_rig, programs, cells)
+        assert len(rehearsals) == len(cells)
+        for rehearsal in rehearsals:
             for peer, lines in test_rig.connect(pair, rehearsal.cell, "plain").items():
                 plain = {name: int(value) for name, value in lines.one("memory").items()}
                 assert plain.items() <= vars(rehearsal.resources[peer]).items(), rehearsal.cell

@@ -49,7 +49,9 @@ def test_every_split_sums_exactly_to_the_total(sweep, metric):
 
 
 def test_components_follow_the_key_exchange(sweep):
-    for row in rows("table", sweep, "--metric", "instructions"):
+    table = rows("table", sweep, "--metric", "instructions")
+    assert len(table) == 20
+    for row in table:
         exchange, is_client = row["key_exchange"], row["peer"] == "client"
         has_certificate = "RSA" in exchange or "ECDSA" in exchange
         signs_nothing = exchange.startswith("ECDH-") and not is_client

@@ -79,6 +79,7 @@ def test_no_candidate_loses_a_safeguard(keys, library, suite_id, peer, axes, mor
 
 def test_a_small_input_buffer_says_what_the_peer_must_do(keys):
     _, cell, all_macros = candidates("2.28", PSK, "client")
+    assert all_macros
     for macros in all_macros:
         size = macros["MBEDTLS_SSL_IN_CONTENT_LEN"]
         musts = list(conditions.peer_must(macros, cell, "client"))
@@ -101,7 +102,9 @@ def test_the_sdk_reads_its_lines_as_the_header_says(keys, tmp_path, suite_id, ax
     assert read_optimisation(file) == "-Os" and "unknown options" not in read.not_reproduced
     assert [name for name in macros if read.macros.get(name, "") is None] == []
     chosen = re.compile("KEY_EXCHANGE|SSL_PROTO|_CONTENT_LEN|KEEP_PEER|SSL_(SRV|CLI)_C")
-    for name in filter(chosen.search, read.macros.keys() - {"MBEDTLS_SSL_MAX_CONTENT_LEN"}):
+    names = list(filter(chosen.search, read.macros.keys() - {"MBEDTLS_SSL_MAX_CONTENT_LEN"}))
+    assert names
+    for name in names:
         assert read.macros[name] == macros.get(name), name
     assert read.macros["MBEDTLS_ECP_DP_SECP256R1_ENABLED"] == "", "the SDK needs a curve"
 

@@ -18,6 +18,7 @@ def parts(line):
 
 
 def follow(steps, folder, tolerance):
+    assert steps
     for command, shown in steps:
         result = tlscost(*shlex.split(command), cwd=folder, status=3 * ("nothing fits" in shown))
         printed = map(parts, (result.stdout + result.stderr).splitlines())

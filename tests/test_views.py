@@ -108,6 +108,7 @@ def test_means_by_operation_and_pairs():
     chosen = ["--levels", "high", "--suites", "ECDHE-ECDSA"]
     every = rows("table", REFERENCE, "--view", "operations", *chosen)
     means = rows("table", REFERENCE, "--view", "operations", "--by", "operation", *chosen)
+    assert means
     for mean in means:
         costs = [int(row["cost"]) for row in every if row["operation"] == mean["operation"]]
         expected = [len(costs), statistics.mean(costs), statistics.stdev(costs)]
