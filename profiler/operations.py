@@ -1,4 +1,4 @@
-"""Which operation pays for which code, by the table in harness/probed_functions.h."""
+"""Which operation pays for which code, by the table in harness/mbedtls/probed_functions.h."""
 
 import re
 from collections.abc import Iterable

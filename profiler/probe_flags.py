@@ -7,7 +7,7 @@ import re
 import sys
 from pathlib import Path
 
-_TABLE = Path(__file__).parent.parent / "harness" / "probed_functions.h"
+_TABLE = Path(__file__).parent.parent / "harness" / "mbedtls" / "probed_functions.h"
 
 OPERATION_OF: dict[str, str] = {
     function: operation

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from tlscost.cost_model import PEERS
-from tlscost.profiler import cache, processes, requirements
+from tlscost.profiler import cache, harness_files, processes, requirements
 from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.configuration.build_failure import cause_of
 from tlscost.profiler.configuration.presets import choose_preset
@@ -20,16 +20,6 @@ from tlscost.profiler.toolchain import NATIVE
 STRICT_FLAGS = ("-std=c99", "-O2", "-Wall", "-Wextra", "-Wshadow", "-Werror")
 HARNESS_FLAGS = (*STRICT_FLAGS, "-D_GNU_SOURCE", *NATIVE.flags)
 
-_TIMED_ONLY = ("jobs_timed", "papi_counters")
-_COUNTED_ONLY = (
-    "call_state",
-    "jobs_counted",
-    "landmarks",
-    "long_call",
-    "recording",
-    "rehearsal",
-    "simulation",
-)
 _WRAPPED = (
     "mpi_exp_mod",
     "mpi_inv_mod",
@@ -63,8 +53,7 @@ class Programs:
 
 
 def harness_sha256() -> str:
-    folders = [cache.BUNDLED / name for name in ("harness", "harness/host", *PEERS)]
-    return cache.digest_files(cache.BUNDLED, (f for d in folders for f in d.glob("*.[ch]")))
+    return harness_files.host_sha256()
 
 
 def prepare_programs(
@@ -107,17 +96,14 @@ def _compile_and_link(
 ) -> None:
     """The peers share a library."""
     library = programs.library.of(peers[0])
-    harness = cache.BUNDLED / "harness"
-    left_out = _COUNTED_ONLY if programs.timed else _TIMED_ONLY
-    files = sorted([*harness.glob("*.c"), *harness.glob("host/*.c")])
-    files = [file for file in files if file.stem not in left_out]
+    files = harness_files.host(timed=programs.timed)
     base = [
         NATIVE.compiler,
         *flags,
         *programs.library.harness_flags(peers[0]),
         *library.include_flags("-isystem"),
         "-iquote",
-        str(harness),
+        str(harness_files.HARNESS),
     ]
     objects = Compiler(NATIVE, base[1:], library.folder).compile(map(Unit, files), jobs)
     archive = str(library.archive(probed=programs.timed))

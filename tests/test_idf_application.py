@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from idf_stand_in import APPLICATION, CHIP, HARNESS, STAND_IN, compiler_for, environment, plugged_in
+from idf_stand_in import APPLICATION, CHIP, STAND_IN, compiler_for, environment, plugged_in
 from support import (
     DEADLINE_S,
     ECDHE_ECDSA,
@@ -24,7 +24,7 @@ from support import (
 )
 from tlscost.cost_model import COMPONENTS, PEERS
 from tlscost.manifest import read_manifest
-from tlscost.profiler import machine
+from tlscost.profiler import harness_files, machine
 from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.device import frames
 from tlscost.profiler.device.answers import read_answer
@@ -49,11 +49,11 @@ def compiler(programs):
 def build(programs, compiler, tmp_path_factory):
     """Links the application with the given options of menuconfig on."""
     folder = tmp_path_factory.mktemp("objects")
-    places = (APPLICATION, HARNESS, HARNESS / "device", STAND_IN)
+    places = (APPLICATION, STAND_IN)
     left_out = (*CONFIGURED, "spin.c")
     shared = [file for place in places for file in place.glob("*.c") if file.name not in left_out]
-    shared.append(HARNESS / "bare/uptime.c")
-    subprocess.run([*compiler, "-c", *shared], cwd=folder, check=True)
+    for index, file in enumerate([*shared, *harness_files.device(bare=False)]):
+        subprocess.run([*compiler, "-c", file, "-o", folder / f"{index}.o"], check=True)
 
     def link(*options, extra=()):
         program = tmp_path_factory.mktemp("application") / "application"

@@ -10,6 +10,7 @@ from support import ECDHE_ECDSA, ONE_PER_KEY_EXCHANGE, PSK, ROOT, by_hand, cell,
 from tlscost.errors import MeasurementError
 from tlscost.levels import LEVELS
 from tlscost.link_settings import LinkSettings
+from tlscost.profiler import harness_files
 from tlscost.profiler.cells import Axes, cells_of, suites_by_protocol, why_impossible
 from tlscost.profiler.papi_engine import PapiEngine
 from tlscost.profiler.programs import HARNESS_FLAGS, build_programs
@@ -31,7 +32,7 @@ def sanitized(programs):
 
 def build_test_program(programs, name, folder):
     harness = ROOT / "harness"
-    sources = [ROOT / "tests/c" / f"{name}.c", *harness.glob("*.c")]
+    sources = [ROOT / "tests/c" / f"{name}.c", *harness_files.portable()]
     sources += [harness / "host" / f"{part}.c" for part in ("files", "platform")]
     library = programs.library
     flags = [*HARNESS_FLAGS, *SANITIZE, *library.include_flags("-isystem"), "-iquote", harness]

@@ -2,7 +2,7 @@
 #ifndef TLSCOST_CAPPED_HEAP_H
 #define TLSCOST_CAPPED_HEAP_H
 
-#include "report.h"
+#include "core/report.h"
 
 /* Reads `caps=CLIENT,SERVER` from a command. Returns NULL, or one word for why it is refused. */
 const char *tlscost_caps_prepare(const char *command);

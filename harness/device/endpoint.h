@@ -5,8 +5,8 @@
 #ifndef TLSCOST_ENDPOINT_H
 #define TLSCOST_ENDPOINT_H
 
-#include "port.h"
-#include "scenario.h"
+#include "core/port.h"
+#include "core/scenario.h"
 
 #include <stdint.h>
 

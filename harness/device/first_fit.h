@@ -5,7 +5,7 @@
 #ifndef TLSCOST_FIRST_FIT_H
 #define TLSCOST_FIRST_FIT_H
 
-#include "pool.h"
+#include "core/pool.h"
 
 /* Sizes are in grains, headers included. */
 typedef struct {

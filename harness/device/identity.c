@@ -1,7 +1,7 @@
 #include "identity.h"
 
-#include "build_options.h"
 #include "endpoint.h"
+#include "mbedtls/device/build_options.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -2,8 +2,8 @@
 #ifndef TLSCOST_IDENTITY_H
 #define TLSCOST_IDENTITY_H
 
+#include "core/report.h"
 #include "counter.h"
-#include "report.h"
 
 void tlscost_report_identity(tlscost_output_fn output, const tlscost_board *board);
 

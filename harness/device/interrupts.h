@@ -2,8 +2,8 @@
 #ifndef TLSCOST_INTERRUPTS_H
 #define TLSCOST_INTERRUPTS_H
 
+#include "core/report.h"
 #include "counter.h"
-#include "report.h"
 
 /* Reads `interrupts=PERIOD,DIVISIONS,INSTRUCTIONS` from a command, and measures what one costs.
  * Without that field there is no load, and starting or stopping it does nothing. Returns NULL, or

@@ -3,8 +3,8 @@
 #ifndef TLSCOST_LOAD_H
 #define TLSCOST_LOAD_H
 
+#include "core/report.h"
 #include "counter.h"
-#include "report.h"
 
 /* Returns NULL, or one word for why the command is refused. */
 const char *tlscost_load_prepare(const char *command, const tlscost_board *board,

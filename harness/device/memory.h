@@ -2,7 +2,7 @@
 #ifndef TLSCOST_MEMORY_H
 #define TLSCOST_MEMORY_H
 
-#include "heap.h"
+#include "core/heap.h"
 
 #include <stdbool.h>
 

@@ -2,8 +2,8 @@
 #ifndef TLSCOST_DEVICE_PROGRAM_H
 #define TLSCOST_DEVICE_PROGRAM_H
 
+#include "core/report.h"
 #include "counter.h"
-#include "report.h"
 
 /* For the greeting: all that it can run. */
 void tlscost_program_list(tlscost_output_fn output);

@@ -1,7 +1,7 @@
 #include "request.h"
 
+#include "core/seeded.h"
 #include "frames.h"
-#include "seeded.h"
 
 #include <ctype.h>
 #include <stdlib.h>

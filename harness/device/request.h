@@ -3,7 +3,7 @@
 #define TLSCOST_REQUEST_H
 
 #include "board.h"
-#include "scenario.h"
+#include "core/scenario.h"
 
 #include <stdint.h>
 

@@ -1,12 +1,12 @@
 #include "connection.h"
 
+#include "core/report.h"
+#include "core/seeded.h"
 #include "credentials.h"
+#include "mbedtls/psa_state.h"
 #include "platform.h"
-#include "psa_state.h"
-#include "report.h"
-#include "seeded.h"
+#include "remote_client.h"
 #include "sockets.h"
-#include "visit.h"
 
 #include <poll.h>
 #include <unistd.h>

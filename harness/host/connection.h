@@ -2,8 +2,8 @@
 #ifndef TLSCOST_CONNECTION_H
 #define TLSCOST_CONNECTION_H
 
+#include "core/port.h"
 #include "options.h"
-#include "port.h"
 
 /* Prints the peer's result lines. True only if all that was asked for was confirmed. */
 bool tlscost_run_connection(const tlscost_options *options, const tlscost_meter *meter);

@@ -1,7 +1,7 @@
 #include "options.h"
 
-#include "compat.h"
-#include "seeded.h"
+#include "core/seeded.h"
+#include "mbedtls/compat.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -2,7 +2,7 @@
 #ifndef TLSCOST_OPTIONS_H
 #define TLSCOST_OPTIONS_H
 
-#include "scenario.h"
+#include "core/scenario.h"
 
 #include <stdint.h>
 

@@ -1,8 +1,8 @@
 #include "platform.h"
 
-#include "pool.h"
-#include "report.h"
-#include "seeded.h"
+#include "core/pool.h"
+#include "core/report.h"
+#include "core/seeded.h"
 
 #include <stdarg.h>
 #include <stdio.h>

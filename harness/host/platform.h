@@ -2,7 +2,7 @@
 #ifndef TLSCOST_PLATFORM_H
 #define TLSCOST_PLATFORM_H
 
-#include "heap.h"
+#include "core/heap.h"
 
 #include <stdbool.h>
 #include <stdint.h>

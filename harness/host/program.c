@@ -1,8 +1,8 @@
 #include "program.h"
 
+#include "core/report.h"
+#include "mbedtls/setup.h"
 #include "platform.h"
-#include "report.h"
-#include "setup.h"
 #include "worker.h"
 
 #include <stdio.h>

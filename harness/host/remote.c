@@ -1,6 +1,6 @@
 #include "remote.h"
 
-#include "compat.h"
+#include "mbedtls/compat.h"
 
 #include <errno.h>
 #include <mbedtls/net_sockets.h>

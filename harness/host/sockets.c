@@ -1,7 +1,7 @@
 #include "sockets.h"
 
+#include "core/report.h"
 #include "platform.h"
-#include "report.h"
 
 #include <errno.h>
 #include <mbedtls/net_sockets.h>

@@ -7,7 +7,7 @@
 #ifndef TLSCOST_WORKER_H
 #define TLSCOST_WORKER_H
 
-#include "scenario.h"
+#include "core/scenario.h"
 
 bool tlscost_serve_profiler(tlscost_role role);
 

@@ -1,5 +1,5 @@
 /* The build points an algorithm's calls of the C library's allocator here, at the metered heap. */
-#include "compat.h"
+#include "mbedtls/compat.h"
 
 void *tlscost_calloc(size_t count, size_t size)
 {

@@ -1,9 +1,9 @@
 /* The primitives as a device's program, in place of the handshakes. */
-#include "bench.h"
 #include "device/endpoint.h"
 #include "device/load.h"
 #include "device/memory.h"
 #include "device/program.h"
+#include "runner.h"
 
 #include <inttypes.h>
 

@@ -1,12 +1,12 @@
 /* The primitives as a worker on the host. Each packet of its standard input is one command, and
  * the answer closes with `end`. It is linked twice: with PAPI, as TLSCOST_TIMED, and without. */
-#include "bench.h"
 #include "device/request.h"
 #include "fresh_states.h"
 #include "host/cold_start.h"
-#include "host/landmarks.h"
-#include "host/papi_counters.h"
+#include "host/counted/landmarks.h"
 #include "host/platform.h"
+#include "host/timed/papi_counters.h"
+#include "runner.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 #include "trial.h"
 
-#include "seeded.h"
+#include "core/seeded.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #ifndef TLSCOST_TRIAL_H
 #define TLSCOST_TRIAL_H
 
-#include "bench.h"
+#include "runner.h"
 
 #define TLSCOST_BUFFER_BYTES (TLSCOST_MOST_MESSAGE_BYTES + TLSCOST_MOST_ADDED_BYTES)
 #define TLSCOST_ALIGNED __attribute__((aligned(16)))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tlscost.cost_model import PEERS
 from tlscost.errors import InputError
-from tlscost.profiler import cache, processes, requirements
+from tlscost.profiler import cache, harness_files, processes, requirements
 from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.configuration.build_failure import cause_of
 from tlscost.profiler.configuration.presets import choose_preset
@@ -23,16 +23,7 @@ FLASHABLE_TARGET = "esp32c3"
 # As a process of its own, since it ends the one that calls it and prints as it likes.
 ESPTOOL = (sys.executable, "-m", "esptool", "--chip", FLASHABLE_TARGET)
 
-_HARNESS = cache.BUNDLED / "harness"
-_SHARED_FOLDERS = (_HARNESS, _HARNESS / "device", _HARNESS / "bare")
-# With the portable harness, these are compiled once for each library in a program.
-_BOUND_TO_A_LIBRARY = ("device/endpoint.c", "device/function_names.c", "bare/uptime.c")
-# These are compiled for size, which leaves the chip more heap.
-_NEVER_MEASURED = [
-    _HARNESS / "device" / f"{name}.c"
-    for name in ("frames", "handshakes", "identity", "request", "serve")
-]
-_C3 = cache.BUNDLED / "esp32" / "c3"
+_HARNESS, _C3 = harness_files.HARNESS, harness_files.C3_PORT
 NO_LOAD = _C3 / "no_load.c"
 _EMULATED_MEMORY_BYTES = 4 * 2**20
 _EMULATED_STACK_BYTES = 32768
@@ -95,8 +86,7 @@ def image_of(chip_program: Path) -> Path:
 
 
 def firmware_sha256() -> str:
-    folders = (*_SHARED_FOLDERS, _HARNESS / "qemu", _C3)
-    return cache.digest_files(cache.BUNDLED, (f for d in folders for f in d.glob("*.[chSl]*")))
+    return harness_files.device_sha256()
 
 
 def source_for(target: str, request: BuildRequest, progress: Progress) -> Source:
@@ -166,14 +156,14 @@ def _compile_and_link(firmware: Firmware, build_id: str, jobs: int, probed: bool
     compiler = [*common, *library.harness_flags(own_peer), *library.include_flags("-isystem")]
     stand_in = []
     if library.stand_in and (peer := library.missing_peer):
-        compiler.append(f"-DTLSCOST_STAND_IN=TLSCOST_{peer.upper()}")
+        compiler.append(f"-D{harness_files.DEFAULT_PEER_MACRO}=TLSCOST_{peer.upper()}")
         others = [
             *common,
             *library.harness_flags(peer),
             *library.stand_in.include_flags("-isystem"),
         ]
         stand_in = [_seal_stand_in(library.stand_in, others, folder, jobs, probed)]
-    files = sorted(file for each in _SHARED_FOLDERS for file in each.glob("*.c"))
+    files = harness_files.device()
     shared = [*stand_in, *_compile(library, compiler, files, folder, jobs, probed)]
 
     port = [_HARNESS / "qemu" / name for name in ("main.c", core.family.port_file)]
@@ -214,7 +204,8 @@ def _compile(
 
 
 def _objects(library: Library, compiler: list[str], files: list[Path], jobs: int) -> list[Path]:
-    units = [Unit(file, ("-Os",) * (file in _NEVER_MEASURED)) for file in files]
+    small = harness_files.never_measured()
+    units = [Unit(file, ("-Os",) if file in small else ()) for file in files]
     return Compiler(library.toolchain, compiler[1:], library.folder).compile(units, jobs)
 
 
@@ -222,10 +213,10 @@ def _seal_stand_in(
     library: Library, compiler: list[str], folder: Path, jobs: int, probed: bool
 ) -> Path:
     """One object of the library and the code that calls it, which shows nothing but its table."""
-    files = sorted([*_HARNESS.glob("*.c"), *(_HARNESS / name for name in _BOUND_TO_A_LIBRARY)])
-    sealed, table = folder / "stand_in.o", "tlscost_stand_in_endpoint"
+    files = harness_files.bound_to_library()
+    sealed, table = folder / "stand_in.o", harness_files.DEFAULT_PEER_TABLE
     inputs = _compile(
-        library, [*compiler, f"-Dtlscost_own_endpoint={table}"], files, folder, jobs, probed
+        library, [*compiler, f"-D{harness_files.TLS_TABLE}={table}"], files, folder, jobs, probed
     )
     # Without picolibc's specs, which would add its linker script.
     flags = [flag for flag in library.toolchain.flags if flag.startswith("-m")]

@@ -10,7 +10,7 @@ from pathlib import Path
 from tlscost.cost_model import PEERS
 from tlscost.folder import Log
 from tlscost.footprints import Footprint, FootprintKey
-from tlscost.profiler import cache, processes
+from tlscost.profiler import cache, harness_files, processes
 from tlscost.profiler.archives import source_files
 from tlscost.profiler.configuration.header import write_header
 from tlscost.profiler.device.firmware import Firmware, emulated_link_flags
@@ -25,9 +25,7 @@ from tlscost.profiler.objects import Compiler, Unit
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.scenario import Scenario
 
-_HARNESS = cache.BUNDLED / "harness"
-_PARTS = ("peer", "setup", "compat", "transport", "resumption", "datagrams", "psa_state")
-_APPLICATION = [_HARNESS / f"{name}.c" for name in ("footprint/main", *_PARTS)]
+_HARNESS, _APPLICATION = harness_files.HARNESS, harness_files.footprint()
 
 Sizes = tuple[int, int]  # flash and static RAM
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tlscost.errors import InputError
 from tlscost.primitive_catalogue import catalogue
-from tlscost.profiler import cache, processes, requirements
+from tlscost.profiler import cache, harness_files, processes, requirements
 from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.configuration.build_failure import cause_of
 from tlscost.profiler.configuration.presets import choose_preset
@@ -31,17 +31,6 @@ from tlscost.profiler.toolchain import NATIVE
 from tlscost.targets import HOST
 
 _CMAC = "MBEDTLS_CMAC_C"
-_EVERYWHERE = (
-    *("probes", "psa_state", "report", "seeded", "stack", "device/frames", "device/request"),
-    *(f"primitives/{name}" for name in ("allocation", "checks", "measure", "orders", "trial")),
-)
-_ON_HOST = ("primitives/on_host", "host/cold_start", "host/landmarks", "host/platform")
-_TIMED = ("primitives/fresh_states", "host/papi_counters")
-_ON_DEVICE = (
-    *("primitives/on_device", "bare/pool_memory", "bare/uptime"),
-    *(f"device/{name}" for name in ("build_options", "counter", "identity", "serve")),
-    *(f"device/{name}" for name in ("capped_heap", "first_fit", "interrupts", "load")),
-)
 
 
 @dataclass(frozen=True)
@@ -68,8 +57,7 @@ def built_in_names() -> list[str]:
 
 
 def sources_sha256() -> str:
-    files = [*PRIMITIVES.rglob("*.[ch]"), *(HARNESS / "host").glob("*.[ch]")]
-    return cache.digest(firmware.firmware_sha256(), cache.digest_files(cache.BUNDLED, files))
+    return harness_files.primitives_sha256()
 
 
 def prepare_parts(
@@ -100,7 +88,7 @@ def operations_table(names: Iterable[str]) -> str:
     """The C file that lists them. Weak symbols leave a gap for each that the build lacks."""
     symbols = [f"tlscost_operation_{name}" for name in names]
     lines = [
-        '#include "primitives/bench.h"',
+        '#include "primitives/runner.h"',
         *(f"extern const tlscost_operation {each} __attribute__((weak));" for each in symbols),
         "const tlscost_operation *const TLSCOST_OPERATIONS[] = {",
         *(f"    &{each}," for each in symbols),
@@ -133,9 +121,9 @@ def mbedtls_operations(
 
 def build_for_host(parts: Parts, *, timed: bool, jobs: int, flags: Sequence[str] = ()) -> Path:
     def make(folder: Path) -> None:
-        stems = [*_ON_HOST, *_TIMED * timed]
+        files = harness_files.primitives_on_host(timed=timed)
         defined = ["-D_GNU_SOURCE", *["-DTLSCOST_TIMED"] * timed]
-        command = _link_command(parts, stems, defined, folder, jobs, flags)
+        command = _link_command(parts, files, defined, folder, jobs, flags)
         # Without `-z now`, the first call of each libc function would pay for looking it up.
         link = ["-no-pie", "-Wl,-z,now", "-Wl,--gc-sections", *["-lpapi"] * timed]
         processes.run([*command, *link, "-o", folder / "primitives"])
@@ -150,7 +138,7 @@ def build_for_core(parts: Parts, jobs: int) -> Firmware:
 
     def make(folder: Path) -> None:
         defined = ["-DTLSCOST_MAX_COUNTERS=1", *firmware.label_flags(core, library, parts.key)]
-        command = _link_command(parts, _ON_DEVICE, defined, folder, jobs)
+        command = _link_command(parts, harness_files.primitives_on_device(), defined, folder, jobs)
         ports = [HARNESS / "qemu" / name for name in ("main.c", core.family.port_file)]
         linked = Firmware(core, library, folder)
         flags = firmware.emulated_link_flags(core)
@@ -164,8 +152,7 @@ def build_for_core(parts: Parts, jobs: int) -> Firmware:
 
 def idf_sources() -> Path:
     """The file that lists what the ESP-IDF application compiles in place of the handshakes."""
-    stems = [stem for stem in (*_EVERYWHERE, *_ON_DEVICE) if not stem.startswith("bare/")]
-    files = [HARNESS / f"{stem}.c" for stem in stems]
+    files = harness_files.primitives_on_device(bare=False)
     files += sorted((PRIMITIVES / "mbedtls").glob("*.c"))
     table = operations_table(built_in_names())
     folder = cache.cache_root() / "scripts" / cache.digest(table, *map(str, files))[:16]
@@ -180,7 +167,7 @@ def idf_sources() -> Path:
 
 def _link_command(
     parts: Parts,
-    stems: Sequence[str],
+    files: Sequence[Path],
     defined: Sequence[str],
     folder: Path,
     jobs: int,
@@ -192,13 +179,12 @@ def _link_command(
         *(*library.harness_flags("client"), *library.include_flags("-isystem")),
         *("-iquote", str(HARNESS)),
     ]
-    units = [Unit(HARNESS / f"{stem}.c") for stem in (*_EVERYWHERE, *stems)]
     (table := folder / "operations.c").write_text(operations_table(parts.names))
     return [
         toolchain.compiler,
         *options,
         table,
-        *Compiler(toolchain, options, library.folder).compile(units, jobs),
+        *Compiler(toolchain, options, library.folder).compile(map(Unit, files), jobs),
         # All the files that are turned off share one object.
         *dict.fromkeys(each.resolve() for each in mbedtls_operations(library, None, jobs, flags)),
         library.archive(probed=False),

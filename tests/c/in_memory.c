@@ -1,8 +1,8 @@
 /* Runs both peers in one thread over memory, as a microcontroller would, with no host port.
  * Arguments: a level's folder, and optionally `tamper` to flip a bit of the client's payload. */
+#include "core/report.h"
 #include "host/files.h"
-#include "report.h"
-#include "setup.h"
+#include "mbedtls/setup.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Puts work of a known size under the stack meter and the heap meter, and prints what they read. */
+#include "core/report.h"
 #include "host/platform.h"
-#include "report.h"
 
 #include <string.h>
 

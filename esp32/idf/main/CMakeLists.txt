@@ -9,7 +9,9 @@ if(TLSCOST_PRIMITIVES)
     # The table of operations refers to them weakly, which draws nothing from an archive.
     set(linking WHOLE_ARCHIVE)
 else()
-    file(GLOB program "${harness}/*.c" "${harness}/device/*.c")
+    file(GLOB program "${harness}/core/*.c" "${harness}/mbedtls/*.c" "${harness}/device/*.c"
+                      "${harness}/device/handshakes/*.c" "${harness}/mbedtls/device/*.c")
+    list(FILTER program EXCLUDE REGEX "/uptime\\.c$")
     set(linking "")
 endif()
 

@@ -4,7 +4,7 @@ function(tlscost_add_probes library)
     get_filename_component(root "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../../.." ABSOLUTE)
     set(script "${root}/profiler/probe_flags.py")
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
-                 "${script}" "${root}/harness/probed_functions.h")
+                 "${script}" "${root}/harness/mbedtls/probed_functions.h")
 
     idf_build_get_property(python PYTHON)
     execute_process(COMMAND "${python}" -I "${script}" "${library}"

@@ -1,6 +1,6 @@
 /* memory.h over the allocator that the SDK gives mbedTLS, whose cost is part of the real cost. */
-#include "compat.h"
 #include "device/memory.h"
+#include "mbedtls/compat.h"
 
 #include <esp_heap_caps.h>
 #include <esp_mem.h>

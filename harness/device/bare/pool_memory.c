@@ -1,0 +1,52 @@
+/* memory.h without an SDK: the pool, over what the linker script leaves free. */
+#include "core/pool.h"
+#include "device/endpoint.h"
+#include "device/memory.h"
+
+#include <string.h>
+
+extern tlscost_grain heap_start[] __asm__("__heap_start");
+extern tlscost_grain heap_end[] __asm__("__heap_end");
+
+static tlscost_pool pool;
+
+void *tlscost_memory_allocate(size_t count, size_t size)
+{
+    size_t bytes = 0;
+    void *memory =
+        __builtin_mul_overflow(count, size, &bytes) ? NULL : tlscost_pool_take(&pool, bytes);
+    if (memory == NULL) {
+        tlscost_device_memory.exhausted = true;
+        return NULL;
+    }
+    tlscost_heap_allocated(tlscost_device_memory.billed, bytes);
+    return memset(memory, 0, bytes);
+}
+
+void tlscost_memory_release(void *memory)
+{
+    tlscost_heap_released(tlscost_device_memory.billed, tlscost_pool_size(memory));
+    tlscost_pool_free(&pool, memory);
+}
+
+size_t tlscost_memory_begin(void)
+{
+    const size_t capacity = ((uintptr_t)heap_end - (uintptr_t)heap_start) / sizeof *heap_start;
+    tlscost_pool_reset(&pool, heap_start, capacity);
+    tlscost_endpoint_of(TLSCOST_CLIENT)
+        ->use_allocator(tlscost_memory_allocate, tlscost_memory_release);
+    tlscost_endpoint_of(TLSCOST_SERVER)
+        ->use_allocator(tlscost_memory_allocate, tlscost_memory_release);
+    return capacity * sizeof *heap_start;
+}
+
+size_t tlscost_memory_needed(void)
+{
+    /* The pool's test for room rounds up by a grain. */
+    return (pool.used + 1) * sizeof(tlscost_grain);
+}
+
+void tlscost_memory_reclaim(void)
+{
+    tlscost_pool_reclaim(&pool);
+}

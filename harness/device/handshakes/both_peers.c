@@ -1,0 +1,223 @@
+#include "both_peers.h"
+
+#include "core/seeded.h"
+#include "device/endpoint.h"
+#include "device/load.h"
+#include "device/memory.h"
+#include "hooks.h"
+#include "wire.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    tlscost_scenario scenario;
+    tlscost_wire_end end;
+    tlscost_probes probes;
+    tlscost_heap heap;
+    tlscost_stack stack;
+    tlscost_peaks sealed;
+    const tlscost_endpoint *endpoint;
+    size_t store_bytes; /* of PSA's keys, which outlive the peer */
+    int result;
+} side;
+
+typedef struct {
+    tlscost_meter meter;
+    unsigned region;
+    tlscost_work_fn work;
+    void *argument;
+} counted_work;
+
+tlscost_memory tlscost_device_memory;
+
+static tlscost_wire wire;
+static side sides[2];
+
+static side *side_of(const void *probes)
+{
+    return &sides[probes == &sides[TLSCOST_SERVER].probes];
+}
+
+static int count(void *argument)
+{
+    const counted_work *job = argument;
+    return job->meter.measure(job->meter.context, job->region, job->work, job->argument);
+}
+
+/* The stack is painted and read outside the counted interval, so one pass gives both. */
+static int measure(void *context, unsigned region, tlscost_work_fn work, void *argument)
+{
+    side *self = side_of(context);
+    counted_work job = {tlscost_probes_meter(context), region, work, argument};
+    tlscost_load_enter(region);
+    return tlscost_stack_run(&self->stack, 0, count, &job);
+}
+
+static void restart(void *context)
+{
+    side *self = side_of(context);
+    tlscost_probes_meter(context).restart(context);
+    tlscost_heap_forget_peak(&self->heap);
+    self->stack.peak = 0;
+    tlscost_load_watch(&self->probes);
+    tlscost_memory_reclaim();
+}
+
+static void seal(void *context)
+{
+    side *self = side_of(context);
+    self->sealed = tlscost_peaks_of(&self->heap, &self->stack);
+    tlscost_load_seal();
+}
+
+static int depth_of_work(void *stack)
+{
+    return (int)(((tlscost_stack *)stack)->top - (uintptr_t)__builtin_dwarf_cfa());
+}
+
+static void bill(side *self)
+{
+    tlscost_device_memory.billed = &self->heap;
+    tlscost_load_select((tlscost_role)(self - sides));
+    tlscost_hooks_attach(&self->probes);
+}
+
+static void init_probes(side *self, tlscost_counter *counter)
+{
+    tlscost_probes_init(&self->probes, tlscost_counter_read, counter, 1);
+    bill(self);
+    tlscost_load_watch(&self->probes);
+}
+
+static void begin(side *self, tlscost_role role, const tlscost_request *request,
+                  tlscost_counter *counter, size_t stack_bytes)
+{
+    self->scenario = request->scenario;
+    self->scenario.role = role;
+    self->end = (tlscost_wire_end){&wire, tlscost_seeded_state(request->seed, role)};
+    self->sealed = (tlscost_peaks){0};
+    self->result = MBEDTLS_ERR_SSL_WANT_READ;
+    tlscost_stack_init(&self->stack, stack_bytes);
+    init_probes(self, counter);
+    const tlscost_port port = tlscost_wire_port(&self->end);
+    tlscost_meter meter = tlscost_probes_meter(&self->probes);
+    meter.measure = measure;
+    meter.restart = restart;
+    meter.seal = seal;
+    self->endpoint->begin(&self->scenario, &port, &meter, wire.bytes, TLSCOST_FULL_RECORD_BYTES);
+}
+
+static bool is_waiting(const side *self)
+{
+    return self->result == MBEDTLS_ERR_SSL_WANT_READ || self->result == MBEDTLS_ERR_SSL_WANT_WRITE;
+}
+
+/* Ends when both are done, one has failed, or a whole round has moved no byte. */
+static void take_turns(void)
+{
+    size_t bytes_moved = 0;
+    do {
+        bytes_moved = wire.bytes_moved;
+        for (side *self = sides; self < sides + 2; self++) {
+            if (is_waiting(self)) {
+                bill(self);
+                self->result = self->endpoint->run(self->scenario.role);
+            }
+            if (self->result != 0 && !is_waiting(self)) {
+                return;
+            }
+        }
+    } while (wire.bytes_moved != bytes_moved);
+}
+
+static void report(side *self, const side *other, tlscost_output_fn output)
+{
+    const bool was_left_waiting = is_waiting(self) && other->result != 0 && !is_waiting(other);
+    tlscost_report(output, "peer role=%s",
+                   self->scenario.role == TLSCOST_CLIENT ? "client" : "server");
+    if (!was_left_waiting) {
+        self->endpoint->report(self->scenario.role, output, self->result);
+    }
+    if (self->result == 0) {
+        tlscost_report_functions(output, &self->probes, self->endpoint->function_name);
+        tlscost_report_spans(output, &self->probes);
+    }
+    bill(self);
+    tlscost_load_report_peer(output);
+    self->endpoint->end(self->scenario.role);
+    if (self->stack.overflowed || self->probes.overflowed ||
+        self->heap.in_use != self->store_bytes) {
+        tlscost_report(output, "failed message=%s",
+                       self->stack.overflowed    ? "the stack grew past the part that is watched"
+                       : self->probes.overflowed ? "too many probed calls to bill"
+                                                 : "some heap was never freed");
+    } else if (self->result == 0) {
+        tlscost_peaks peaks =
+            self->sealed.heap != 0 ? self->sealed : tlscost_peaks_of(&self->heap, &self->stack);
+        /* The meters' own frames lie under every reading. */
+        peaks.stack -= (size_t)measure(&self->probes, 0, depth_of_work, &self->stack);
+        tlscost_report_memory(output, peaks);
+    }
+}
+
+/* Peers of one library share its store of keys, and each would need one of its own. */
+static void open_stores(const tlscost_scenario *scenario)
+{
+    for (side *self = sides; self < sides + 2; self++) {
+        tlscost_load_select((tlscost_role)(self - sides));
+        if (self > sides && self->endpoint == sides->endpoint) {
+            self->heap = sides->heap;
+            tlscost_load_reserve(self->heap.in_use);
+        } else {
+            self->heap = (tlscost_heap){0};
+            tlscost_device_memory.billed = &self->heap;
+            self->endpoint->open_store(scenario);
+            tlscost_heap_forget_peak(&self->heap);
+        }
+        self->store_bytes = self->heap.in_use;
+    }
+}
+
+void tlscost_run_both_peers(const tlscost_request *request, tlscost_counter *counter,
+                            size_t stack_bytes, tlscost_output_fn output)
+{
+    tlscost_device_memory = (tlscost_memory){.billed = &sides[0].heap};
+    (void)tlscost_memory_begin();
+    for (side *self = sides; self < sides + 2; self++) {
+        self->endpoint = tlscost_endpoint_of((tlscost_role)(self - sides));
+        self->endpoint->prepare(request->time);
+    }
+    tlscost_hooks_find_prf(&sides[0].probes, counter);
+    init_probes(sides, counter);
+    const tlscost_decimal overhead = tlscost_in_decimal(
+        tlscost_hooks_overhead(&sides->probes, sides->probes.read, sides->probes.context));
+
+    const size_t free_bytes = tlscost_memory_begin();
+    tlscost_load_open_heaps();
+    open_stores(&request->scenario);
+    wire.written = wire.read = 0;
+    wire.has_datagrams = request->scenario.variant.protocol == TLSCOST_DTLS12;
+    begin(&sides[TLSCOST_CLIENT], TLSCOST_CLIENT, request, counter, stack_bytes);
+    begin(&sides[TLSCOST_SERVER], TLSCOST_SERVER, request, counter, stack_bytes);
+    const tlscost_clock *clock = counter->clock;
+    const uint64_t rough_before = clock->rough_ticks();
+    const uint32_t ticks_before = clock->ticks();
+    tlscost_load_start();
+    take_turns();
+    tlscost_load_stop();
+    const uint32_t ticks = clock->ticks() - ticks_before;
+    const tlscost_decimal rough = tlscost_in_decimal(clock->rough_ticks() - rough_before);
+
+    /* A counter that stood still, as it does while a core sleeps, falls behind the second clock. */
+    tlscost_report(output, "clock ticks=%" PRIu32 " rough_ticks=%s", ticks, rough.text);
+    tlscost_report(output, "overhead counts=%s", overhead.text);
+    tlscost_report(output, "heap free_bytes=%zu needed_bytes=%zu exhausted=%s", free_bytes,
+                   tlscost_memory_needed(), tlscost_device_memory.exhausted ? "yes" : "no");
+    report(&sides[TLSCOST_CLIENT], &sides[TLSCOST_SERVER], output);
+    report(&sides[TLSCOST_SERVER], &sides[TLSCOST_CLIENT], output);
+    for (side *self = sides; self < sides + 2; self++) {
+        bill(self);
+        self->endpoint->close_store();
+    }
+    tlscost_load_close_heaps();
+}

@@ -1,0 +1,26 @@
+/* This file must see no mbedTLS header: it declares each function weak, and without its types. */
+#include "function_names.h"
+
+#include <stddef.h>
+
+#define TLSCOST_PROBED(operation, function) __attribute__((weak)) void function(void);
+#include "mbedtls/probed_functions.h"
+#undef TLSCOST_PROBED
+
+static const struct {
+    void (*function)(void);
+    const char *name;
+} FUNCTIONS[] = {
+#define TLSCOST_PROBED(operation, function) {function, #function},
+#include "mbedtls/probed_functions.h"
+};
+
+const char *tlscost_function_name(uintptr_t address)
+{
+    for (size_t i = 0; i < sizeof FUNCTIONS / sizeof *FUNCTIONS; i++) {
+        if ((uintptr_t)FUNCTIONS[i].function == address) {
+            return FUNCTIONS[i].name;
+        }
+    }
+    return NULL;
+}
