@@ -7,9 +7,9 @@ from tlscost.profiler import cache
 HARNESS = cache.BUNDLED / "harness"
 C3_PORT = cache.BUNDLED / "esp32" / "c3"
 # A build's table of functions, and its name in the build that supplies a missing peer.
-TLS_TABLE, DEFAULT_PEER_TABLE = "tlscost_own_endpoint", "tlscost_stand_in_endpoint"
+TLS_TABLE, DEFAULT_PEER_TABLE = "tlscost_linked_tls", "tlscost_default_peer_tls"
 # Its value is the role that the second build takes.
-DEFAULT_PEER_MACRO = "TLSCOST_STAND_IN"
+DEFAULT_PEER_MACRO = "TLSCOST_DEFAULT_PEER"
 
 
 def _files(*patterns: str) -> list[Path]:
@@ -33,31 +33,39 @@ def host(*, timed: bool) -> list[Path]:
 def device(*, bare: bool = True) -> list[Path]:
     """Without the board's port. An SDK brings its own heap, and so is not `bare`."""
     heap = ["device/bare/*"] if bare else []
-    return portable() + _files("mbedtls/device/*", "device/*", "device/handshakes/*", *heap)
+    return portable() + _files("device/*", "device/handshakes/*", *heap)
+
+
+def load() -> list[Path]:
+    """Interrupts and capped heaps, which the chip's ordinary image has no room for."""
+    return _files(*(f"device/{n}" for n in ("capped_heap", "first_fit", "interrupts", "load")))
 
 
 def bound_to_library() -> list[Path]:
     """Those of a device's files that are compiled once for each build of the library in it."""
-    return portable() + _files("mbedtls/device/*")
+    return _files("mbedtls/*")
 
 
 def never_measured() -> list[Path]:
     """A device compiles these for size, which leaves the chip more heap."""
-    names = ("frames", "handshakes/program", "identity", "request", "serve")
-    return _files(*(f"device/{name}" for name in names))
+    return _files(
+        *("core/peer", "core/report", "core/scenario", "device/handshakes/both_peers"),
+        *("device/frames", "device/request", "device/serve"),
+        *("mbedtls/negotiated", "mbedtls/step_names", "mbedtls/suites", "mbedtls/unsupported"),
+    )
 
 
 def footprint() -> list[Path]:
     """The least application."""
     names = ("footprint/main", "setup", "compat", "resumption", "datagrams", "psa_state")
-    return _files(*(f"mbedtls/{name}" for name in names), "core/peer", "core/transport")
+    return _files(*(f"mbedtls/{name}" for name in names))
 
 
 def _primitives() -> list[Path]:
     return _files(
         *(f"core/{name}" for name in ("probes", "report", "seeded", "stack")),
-        *("mbedtls/psa_state", "device/frames", "device/request"),
-        *(f"primitives/{n}" for n in ("allocation", "checks", "measure", "requests", "trial")),
+        *("mbedtls/library", "mbedtls/psa_state", "device/frames", "device/request"),
+        *(f"primitives/{n}" for n in ("checks", "measure", "requests", "trial")),
     )
 
 
@@ -69,29 +77,31 @@ def primitives_on_host(*, timed: bool) -> list[Path]:
 
 
 def primitives_on_device(*, bare: bool = True) -> list[Path]:
-    names = ("counter", "identity", "serve", "capped_heap", "first_fit", "interrupts", "load")
-    port = ["primitives/on_device", "mbedtls/device/build_options"]
-    port += [f"device/{name}" for name in names]
+    port = ["primitives/on_device", "device/counter", "device/serve"]
     if bare:
-        port += ["device/bare/*", "mbedtls/device/uptime"]
-    return _primitives() + _files(*port)
+        port.append("device/bare/*")
+    return _primitives() + _files(*port) + load()
 
 
-def _sha256(*folders: Path) -> str:
-    """Of these folders, and of all that every program shares."""
-    folders = (HARNESS / "core", HARNESS / "mbedtls", *folders)
+def _sha256(folders: list[Path], *selections: list[Path]) -> str:
+    """Of these folders, of what every program shares, and of which files are chosen for what."""
+    folders = [HARNESS / "core", HARNESS / "mbedtls", *folders]
     files = [file for folder in folders for file in folder.rglob("*.*")]
     files = [file for file in files if file.suffix in (".c", ".h", ".S", ".ld")]
-    return cache.digest_files(cache.BUNDLED, [*HARNESS.glob("*.h"), *files])
+    chosen = [" ".join(f.relative_to(HARNESS).as_posix() for f in each) for each in selections]
+    return cache.digest(cache.digest_files(cache.BUNDLED, [*HARNESS.glob("*.h"), *files]), *chosen)
 
 
 def host_sha256() -> str:
-    return _sha256(HARNESS / "host", cache.BUNDLED / "client", cache.BUNDLED / "server")
+    folders = [HARNESS / "host", cache.BUNDLED / "client", cache.BUNDLED / "server"]
+    return _sha256(folders, host(timed=False), host(timed=True))
 
 
 def device_sha256() -> str:
-    return _sha256(HARNESS / "device", HARNESS / "qemu", C3_PORT)
+    folders = [HARNESS / "device", HARNESS / "qemu", C3_PORT]
+    return _sha256(folders, device(), load(), bound_to_library(), never_measured())
 
 
 def primitives_sha256() -> str:
-    return _sha256(*(HARNESS / name for name in ("primitives", "host", "device", "qemu")), C3_PORT)
+    folders = [*(HARNESS / name for name in ("primitives", "host", "device", "qemu")), C3_PORT]
+    return _sha256(folders, primitives_on_host(timed=True), primitives_on_device())

@@ -33,7 +33,7 @@ def sanitized(programs):
 def build_test_program(programs, name, folder):
     harness = ROOT / "harness"
     sources = [ROOT / "tests/c" / f"{name}.c", *harness_files.portable()]
-    sources += [harness / "host" / f"{part}.c" for part in ("files", "platform")]
+    sources.append(harness / "host/platform.c")
     library = programs.library
     flags = [*HARNESS_FLAGS, *SANITIZE, *library.include_flags("-isystem"), "-iquote", harness]
     output = ["-no-pie", "-o", folder / name]

@@ -1,4 +1,4 @@
-/* The heap meter. It counts the bytes that mbedTLS asks for, without an allocator's headers. */
+/* The heap meter. It counts the bytes that the library asks for, without an allocator's headers. */
 #ifndef TLSCOST_HEAP_H
 #define TLSCOST_HEAP_H
 

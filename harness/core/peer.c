@@ -1,139 +1,117 @@
 #include "peer.h"
 
-#include "mbedtls/chain.h"
-#include "mbedtls/datagrams.h"
-#include "mbedtls/psa_state.h"
-#include "mbedtls/setup.h"
-#include "mbedtls/unsupported.h"
-#include "payload.h"
-
 #include <string.h>
 
-static void init_connection(tlscost_peer *peer)
+/* A server that streams without end is left after this much. */
+#define MOST_REPLY_BYTES ((size_t)1024 * 1024)
+
+/* The library reaches the port through these, which count the bytes and the round trips. */
+
+static int count_send(void *context, const unsigned char *data, size_t size)
 {
-    mbedtls_ssl_init(&peer->ssl);
-    mbedtls_ssl_config_init(&peer->config);
-    tlscost_generator_init(&peer->generator);
-#if defined(TLSCOST_HAS_CERTIFICATES)
-    mbedtls_x509_crt_init(&peer->ca);
-    mbedtls_x509_crt_init(&peer->certificate);
-    mbedtls_pk_init(&peer->key);
-#endif
-#if defined(TLSCOST_SETS_COOKIES)
-    mbedtls_ssl_cookie_init(&peer->cookies);
-#endif
+    tlscost_peer *peer = context;
+    tlscost_traffic *traffic = &peer->traffic;
+    const int count = peer->port.send(peer->port.context, data, size);
+    if (count <= 0) {
+        return count;
+    }
+    if ((size_t)count > traffic->largest_send) {
+        traffic->largest_send = (size_t)count;
+    }
+    if (peer->phase == TLSCOST_PHASE_HANDSHAKE) {
+        traffic->handshake_bytes_sent += (size_t)count;
+        traffic->awaits_answer = true;
+    } else if (peer->outgoing != NULL) {
+        peer->outgoing->wire_bytes += (size_t)count;
+    }
+    return count;
 }
 
-static void free_connection(tlscost_peer *peer)
+static int count_receive(void *context, unsigned char *data, size_t size)
 {
-    mbedtls_ssl_free(&peer->ssl);
-    mbedtls_ssl_config_free(&peer->config);
-    tlscost_generator_free(&peer->generator);
-#if defined(TLSCOST_HAS_CERTIFICATES)
-    mbedtls_x509_crt_free(&peer->ca);
-    mbedtls_x509_crt_free(&peer->certificate);
-    mbedtls_pk_free(&peer->key);
-#endif
-#if defined(TLSCOST_SETS_COOKIES)
-    mbedtls_ssl_cookie_free(&peer->cookies);
-#endif
+    tlscost_peer *peer = context;
+    if (peer->traffic.awaits_answer && peer->phase == TLSCOST_PHASE_HANDSHAKE) {
+        peer->traffic.round_trips++;
+        peer->traffic.awaits_answer = false;
+    }
+    return peer->port.receive(peer->port.context, data, size);
 }
 
-void tlscost_peer_init(tlscost_peer *peer, const tlscost_scenario *scenario,
+static int draw_entropy(void *context, unsigned char *output, size_t size)
+{
+    const tlscost_port *port = &((tlscost_peer *)context)->port;
+    return port->entropy(port->context, output, size);
+}
+
+void tlscost_peer_init(tlscost_peer *peer, const tlscost_tls *tls, const tlscost_scenario *scenario,
                        const tlscost_port *port, const tlscost_meter *meter, unsigned char *chunk,
                        size_t chunk_capacity)
 {
-    memset(peer, 0, sizeof *peer);
-    init_connection(peer);
-    peer->scenario = scenario;
-    peer->port = *port;
-    peer->meter = *meter;
+    const tlscost_port counted = {peer, count_send, count_receive, draw_entropy, NULL, NULL};
+    *peer = (tlscost_peer){.tls = tls, .scenario = scenario, .port = *port, .meter = *meter};
     peer->chunk = chunk;
     peer->chunk_capacity = chunk_capacity;
     peer->is_first_of_two = scenario->variant.resume != TLSCOST_RESUME_NONE;
+    peer->connection = tls->open(scenario, &counted, meter, &peer->negotiated);
 }
 
 void tlscost_peer_free(tlscost_peer *peer)
 {
-    free_connection(peer);
-#if defined(TLSCOST_HAS_RESUMPTION)
-    tlscost_resumption_free(&peer->resumption);
-#endif
+    peer->tls->close(peer->connection);
 }
-
-int tlscost_measure(tlscost_peer *peer, unsigned region, tlscost_work_fn work)
-{
-    return peer->meter.measure(peer->meter.context, region, work, peer);
-}
-
-/* The profiler takes the own cost of any `tlscost_glue_*` function out of a call graph. */
-static int tlscost_glue_step(void *argument)
-{
-    return mbedtls_ssl_handshake_step(&((tlscost_peer *)argument)->ssl);
-}
-
-#if defined(TLSCOST_SETS_COOKIES)
-static int tlscost_glue_start_over(void *argument)
-{
-    return tlscost_datagrams_start_over(argument);
-}
-#endif
 
 static int set_up(tlscost_peer *peer)
 {
     const tlscost_scenario *scenario = peer->scenario;
-    const char *group = scenario->variant.group;
-    if (tlscost_lack(scenario) != NULL) {
+    if (peer->tls->unsupported(scenario) != NULL) {
         return TLSCOST_UNSUPPORTED;
     }
-    (void)tlscost_suite_needs(scenario->suite_id, &scenario->variant, &peer->needs);
-    peer->key_curve = tlscost_compat_find_curve(scenario->curve);
-    peer->curve = *group == '\0' ? peer->key_curve : tlscost_compat_find_curve(group);
-    return tlscost_measure(peer, TLSCOST_REGION_SETUP, tlscost_set_up);
+    (void)peer->tls->suite_needs(scenario->suite_id, &scenario->variant, &peer->needs);
+    return peer->tls->set_up(peer->connection, TLSCOST_REGION_SETUP);
 }
 
 static bool is_levels_key(const tlscost_peer *peer, tlscost_key_type type, tlscost_role owner)
 {
-    const size_t bits = peer->observed.key_bits[owner];
-    if (type == TLSCOST_KEY_NONE || peer->observed.resumed) {
+    const size_t bits = peer->negotiated.key_bits[owner];
+    if (type == TLSCOST_KEY_NONE || peer->negotiated.resumed) {
         return bits == 0;
     }
     if (peer->scenario->modulus_bits == 0) {
         return bits != 0;
     }
-    return bits ==
-           (type == TLSCOST_KEY_RSA ? peer->scenario->modulus_bits : peer->key_curve->bit_size);
+    return bits == (type == TLSCOST_KEY_RSA ? peer->scenario->modulus_bits
+                                            : peer->tls->curve_bits(peer->scenario->curve));
 }
 
 static bool is_asked_group(const tlscost_peer *peer)
 {
     const tlscost_scenario *scenario = peer->scenario;
-    const tlscost_observed *observed = &peer->observed;
-    const bool agrees = !observed->resumed || scenario->variant.protocol == TLSCOST_TLS13;
-    if (observed->curve !=
-        (agrees && peer->needs.ecdh ? peer->curve->grp_id : MBEDTLS_ECP_DP_NONE)) {
+    const tlscost_negotiated *negotiated = &peer->negotiated;
+    const bool agrees = !negotiated->resumed || scenario->variant.protocol == TLSCOST_TLS13;
+    const char *curve = agrees && peer->needs.ecdh ? tlscost_curve_of(scenario) : "none";
+    if (strcmp(negotiated->curve, curve) != 0) {
         return false;
     }
     if (!agrees || !peer->needs.dh) {
-        return observed->dh_bits == 0;
+        return negotiated->dh_bits == 0;
     }
     /* Only the profiler knows the size of a group that is not the level's. */
     const bool is_levels = scenario->variant.group[0] == '\0' && scenario->modulus_bits != 0;
-    return is_levels ? observed->dh_bits == scenario->modulus_bits : observed->dh_bits != 0;
+    return is_levels ? negotiated->dh_bits == scenario->modulus_bits : negotiated->dh_bits != 0;
 }
 
 static int confirm_handshake(const tlscost_peer *peer)
 {
     const tlscost_variant *variant = &peer->scenario->variant;
     const tlscost_key_type client_key = variant->client_auth ? peer->needs.ca : TLSCOST_KEY_NONE;
-    if (peer->observed.resumed !=
+    if (peer->negotiated.resumed !=
         (variant->resume != TLSCOST_RESUME_NONE && !peer->is_first_of_two)) {
         return TLSCOST_NOT_RESUMED;
     }
-    if (peer->scenario->guest != NULL) {
+    if (peer->scenario->remote != NULL) {
         return 0;
     }
-    if (peer->observed.suite_id != peer->scenario->suite_id) {
+    if (peer->negotiated.suite_id != peer->scenario->suite_id) {
         return TLSCOST_WRONG_SUITE;
     }
     if (!is_asked_group(peer)) {
@@ -145,67 +123,228 @@ static int confirm_handshake(const tlscost_peer *peer)
     return is_levels_key(peer, client_key, TLSCOST_CLIENT) ? 0 : TLSCOST_WRONG_CLIENT_KEY;
 }
 
-static int take_step(tlscost_peer *peer, unsigned region)
+/* Each step, transfer and certificate takes the next one, up to TLSCOST_MAX_REGIONS. */
+static unsigned next_region(const tlscost_peer *peer)
 {
-    const int result = tlscost_measure(peer, region, tlscost_glue_step);
-#if defined(TLSCOST_SETS_COOKIES)
-    if (result == MBEDTLS_ERR_SSL_HELLO_VERIFY_REQUIRED) {
-        return tlscost_measure(peer, region, tlscost_glue_start_over);
-    }
-#endif
-#if defined(MBEDTLS_ECP_RESTARTABLE)
-    /* The application has the processor back, so what follows is a step of its own. */
-    if (result == MBEDTLS_ERR_SSL_CRYPTO_IN_PROGRESS) {
-        return 0;
-    }
-#endif
-    return result;
+    const tlscost_traffic *traffic = &peer->traffic;
+    return TLSCOST_REGION_FIRST_STEP + traffic->step_count + traffic->transfer_count +
+           traffic->chain_count;
 }
 
 static int shake_hands(tlscost_peer *peer)
 {
-    tlscost_observed *observed = &peer->observed;
-    while (peer->ssl.state != MBEDTLS_SSL_HANDSHAKE_OVER) {
-        const unsigned region = TLSCOST_REGION_FIRST_STEP + observed->step_count;
-        if (region == TLSCOST_MAX_REGIONS) {
-            return TLSCOST_TOO_MANY_STEPS;
-        }
-        observed->step_states[observed->step_count] = (unsigned char)peer->ssl.state;
-        const int result = take_step(peer, region);
+    for (; !peer->negotiated.is_complete; peer->traffic.step_count++) {
+        const unsigned region = next_region(peer);
+        const int result = region == TLSCOST_MAX_REGIONS
+                               ? TLSCOST_TOO_MANY_STEPS
+                               : peer->tls->step(peer->connection, region);
         if (result != 0) {
             return result;
         }
-        observed->step_count++;
-        tlscost_observe_step(observed, &peer->ssl);
     }
-    tlscost_observe_outcome(observed, &peer->ssl);
     return confirm_handshake(peer);
 }
 
-/* Only the session outlives the first connection, so nothing that it computed flatters the second.
- */
-static int start_again(tlscost_peer *peer)
+/* TLS 1.3's ticket comes after the handshake, by way of reading. A remote client takes it along
+ * with the reply, as some servers send none before that. */
+static int await_ticket(tlscost_peer *peer)
 {
-#if defined(MBEDTLS_SSL_CLI_C)
-    if (peer->scenario->role == TLSCOST_CLIENT) {
-        const int result = tlscost_resumption_keep(&peer->resumption, &peer->ssl);
+    const tlscost_scenario *scenario = peer->scenario;
+    unsigned char data = 0;
+    if (!peer->is_first_of_two || scenario->role != TLSCOST_CLIENT || scenario->remote != NULL ||
+        scenario->variant.protocol != TLSCOST_TLS13) {
+        return 0;
+    }
+    const int result = peer->tls->read(peer->connection, TLSCOST_REGION_RECEIVE, &data, 1);
+    if (result == TLSCOST_GOT_TICKET) {
+        return 0;
+    }
+    return result == TLSCOST_WANT_READ ? result : TLSCOST_NO_TICKET;
+}
+
+/* Printable, so that a person can play the other side. */
+static unsigned char payload_byte(size_t offset)
+{
+    return (unsigned char)('a' + offset % 26);
+}
+
+static size_t least(size_t left, size_t right)
+{
+    return left < right ? left : right;
+}
+
+static bool must_wait(const tlscost_peer *peer, bool to_send)
+{
+    return peer->port.is_ready != NULL && !peer->port.is_ready(peer->port.context, to_send);
+}
+
+static int send_data(tlscost_peer *peer, unsigned region, size_t size, tlscost_flow *flow)
+{
+    const tlscost_remote_client *remote = peer->scenario->remote;
+    size_t most = least(peer->chunk_capacity, peer->tls->most_bytes_sent);
+    /* DTLS refuses more than one record holds, where TLS would take a part. */
+    if (peer->negotiated.record_bytes != 0) {
+        most = least(most, peer->negotiated.record_bytes);
+    }
+    peer->outgoing = flow;
+    while (flow->bytes < size) {
+        if (must_wait(peer, true)) {
+            return TLSCOST_WANT_WRITE;
+        }
+        const size_t chunk_size = least(size - flow->bytes, most);
+        for (size_t i = 0; i < chunk_size; i++) {
+            peer->chunk[i] =
+                remote == NULL ? payload_byte(flow->bytes + i) : remote->request[flow->bytes + i];
+        }
+        const int count = peer->tls->write(peer->connection, region, peer->chunk, chunk_size);
+        if (count < 0) {
+            return count;
+        }
+        flow->bytes += (size_t)count;
+        flow->records++;
+    }
+    peer->outgoing = NULL;
+    return 0;
+}
+
+static int read_chunk(tlscost_peer *peer, unsigned region, size_t left)
+{
+    return peer->tls->read(peer->connection, region, peer->chunk,
+                           least(left, peer->chunk_capacity));
+}
+
+static int receive_data(tlscost_peer *peer, unsigned region, size_t size, tlscost_flow *flow)
+{
+    while (flow->bytes < size) {
+        if (peer->tls->unread_bytes(peer->connection) == 0 && must_wait(peer, false)) {
+            return TLSCOST_WANT_READ;
+        }
+        const int count = read_chunk(peer, region, size - flow->bytes);
+        if (count == TLSCOST_GOT_TICKET) {
+            continue;
+        }
+        if (count <= 0) {
+            return count == 0 ? TLSCOST_END_OF_STREAM : count;
+        }
+        for (int i = 0; i < count; i++) {
+            if (peer->chunk[i] != payload_byte(flow->bytes++)) {
+                return TLSCOST_WRONG_PAYLOAD;
+            }
+        }
+    }
+    return peer->tls->unread_bytes(peer->connection) == 0 ? 0 : TLSCOST_WRONG_PAYLOAD;
+}
+
+static bool ends_reply(int count)
+{
+    return count == 0 || count == TLSCOST_CLOSE_NOTIFY || count == TLSCOST_END_OF_STREAM ||
+           count == TLSCOST_TIMED_OUT || count == TLSCOST_CONNECTION_RESET;
+}
+
+/* Until the server closes, or the port reports that it has fallen silent. */
+static int receive_reply(tlscost_peer *peer, tlscost_remote_client *remote, tlscost_flow *flow)
+{
+    while (flow->bytes < MOST_REPLY_BYTES) {
+        const int count = read_chunk(peer, TLSCOST_REGION_RECEIVE, MOST_REPLY_BYTES - flow->bytes);
+        if (count <= 0 && count != TLSCOST_GOT_TICKET) {
+            return ends_reply(count) ? 0 : count;
+        }
+        for (int i = 0; i < count; i++, flow->bytes++) {
+            if (flow->bytes < sizeof remote->reply_start) {
+                remote->reply_start[flow->bytes] = peer->chunk[i];
+            }
+        }
+    }
+    return 0;
+}
+
+static int send_payload(tlscost_peer *peer)
+{
+    return send_data(peer, TLSCOST_REGION_SEND, peer->scenario->payload_bytes,
+                     &peer->traffic.payload_sent);
+}
+
+static int receive_payload(tlscost_peer *peer)
+{
+    if (peer->scenario->remote != NULL) {
+        return receive_reply(peer, peer->scenario->remote, &peer->traffic.payload_received);
+    }
+    return receive_data(peer, TLSCOST_REGION_RECEIVE, peer->scenario->payload_bytes,
+                        &peer->traffic.payload_received);
+}
+
+static int exchange_payload(tlscost_peer *peer)
+{
+    const bool sends_first = peer->scenario->role == TLSCOST_CLIENT;
+    const int result = sends_first ? send_payload(peer) : receive_payload(peer);
+    if (result != 0) {
+        return result;
+    }
+    return sends_first ? receive_payload(peer) : send_payload(peer);
+}
+
+/* Both peers run the same record code, so one way gives the cost of sending and of receiving. */
+static int make_transfers(tlscost_peer *peer)
+{
+    const tlscost_transfers *wanted = &peer->scenario->transfers;
+    tlscost_traffic *traffic = &peer->traffic;
+    for (; traffic->transfer_count < wanted->count; traffic->transfer_count++) {
+        const unsigned index = traffic->transfer_count;
+        const unsigned region = next_region(peer);
+        if (region == TLSCOST_MAX_REGIONS) {
+            return TLSCOST_TOO_MANY_STEPS;
+        }
+        const int result = (peer->scenario->role == TLSCOST_CLIENT ? send_data : receive_data)(
+            peer, region, wanted->sizes[index], &traffic->transfers[index]);
         if (result != 0) {
             return result;
         }
-        if (peer->scenario->variant.resume == TLSCOST_RESUME_TICKET &&
-            !tlscost_resumption_has_ticket(&peer->resumption)) {
+    }
+    return 0;
+}
+
+static int measure_chain(tlscost_peer *peer)
+{
+    const tlscost_tls *tls = peer->tls;
+    if (!tlscost_measures_chain(peer->scenario)) {
+        return 0;
+    }
+    for (unsigned index = 0; tls->peer_certificate(peer->connection, index).size != 0; index++) {
+        if (index == 0 && peer->meter.seal != NULL) {
+            peer->meter.seal(peer->meter.context);
+        }
+        const unsigned region = next_region(peer);
+        const int result = region == TLSCOST_MAX_REGIONS
+                               ? TLSCOST_TOO_MANY_STEPS
+                               : tls->check_certificate(peer->connection, region, index);
+        if (result != 0) {
+            return result;
+        }
+        peer->traffic.chain_count++;
+    }
+    return 0;
+}
+
+/* Only the session outlives the first connection, so nothing else can flatter the second. */
+static int start_again(tlscost_peer *peer)
+{
+    if (peer->scenario->role == TLSCOST_CLIENT) {
+        bool has_ticket = false;
+        const int result = peer->tls->keep_session(peer->connection, &has_ticket);
+        if (result != 0) {
+            return result;
+        }
+        if (peer->scenario->variant.resume == TLSCOST_RESUME_TICKET && !has_ticket) {
             return TLSCOST_NO_TICKET;
         }
     }
-#endif
     const int result = peer->port.reconnect == NULL ? 0 : peer->port.reconnect(peer->port.context);
     if (result != 0) {
         return result;
     }
-    free_connection(peer);
-    init_connection(peer);
-    memset(&peer->observed, 0, sizeof peer->observed);
-    peer->awaits_answer = false;
+    peer->tls->reopen(peer->connection);
+    peer->negotiated = (tlscost_negotiated){0};
+    peer->traffic = (tlscost_traffic){0};
     peer->is_first_of_two = false;
     peer->phase = TLSCOST_PHASE_SETUP;
     peer->meter.restart(peer->meter.context);
@@ -214,14 +353,9 @@ static int start_again(tlscost_peer *peer)
 
 int tlscost_peer_run(tlscost_peer *peer)
 {
-    static int (*const PHASES[])(tlscost_peer *) = {set_up,
-                                                    shake_hands,
-                                                    tlscost_await_ticket,
-                                                    tlscost_exchange_payload,
-                                                    tlscost_make_transfers,
-                                                    tlscost_chain_cost};
+    static int (*const PHASES[])(tlscost_peer *) = {
+        set_up, shake_hands, await_ticket, exchange_payload, make_transfers, measure_chain};
     int result = 0;
-    tlscost_psa_draw_from(&peer->generator);
     while (result == 0 && peer->phase != TLSCOST_PHASE_DONE) {
         result = PHASES[peer->phase](peer);
         if (result == 0 && ++peer->phase == TLSCOST_PHASE_DONE && peer->is_first_of_two) {

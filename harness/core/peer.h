@@ -2,14 +2,9 @@
 #ifndef TLSCOST_PEER_H
 #define TLSCOST_PEER_H
 
-#include "mbedtls/negotiated.h"
-#include "mbedtls/resumption.h"
+#include "tls.h"
 
-#if defined(TLSCOST_SETS_COOKIES)
-#include <mbedtls/ssl_cookie.h>
-#endif
-
-/* Failures of the harness's own checks are positive; mbedTLS's errors are negative. */
+/* Failures of the harness's own checks are positive; the port's and the library's are negative. */
 enum {
     TLSCOST_UNSUPPORTED = 1,
     TLSCOST_WRONG_SUITE,
@@ -32,46 +27,49 @@ typedef enum {
     TLSCOST_PHASE_DONE
 } tlscost_phase;
 
+/* Application data that went one way. Only the sender counts the last two. */
 typedef struct {
-    mbedtls_ssl_context ssl;
-    mbedtls_ssl_config config;
-    tlscost_generator generator;
-    mbedtls_x509_crt ca;
-    mbedtls_x509_crt certificate;
-    mbedtls_x509_crt_profile profile;
-    mbedtls_pk_context key;
-    tlscost_curve_list curves;
-    int suites[2];
-    tlscost_resumption resumption;
-#if defined(TLSCOST_SETS_COOKIES)
-    mbedtls_ssl_cookie_ctx cookies;
-#endif
+    size_t bytes;
+    size_t records;
+    size_t wire_bytes;
+} tlscost_flow;
 
+typedef struct {
+    tlscost_flow payload_sent;
+    tlscost_flow payload_received;
+    tlscost_flow transfers[TLSCOST_MAX_TRANSFERS];
+    unsigned step_count;
+    unsigned transfer_count;
+    unsigned chain_count; /* of the certificates that were measured one by one */
+    size_t handshake_bytes_sent;
+    size_t largest_send;
+    unsigned round_trips;
+    bool awaits_answer;
+} tlscost_traffic;
+
+typedef struct {
+    const tlscost_tls *tls;
+    tlscost_connection *connection;
     const tlscost_scenario *scenario;
     tlscost_needs needs;
-    const mbedtls_ecp_curve_info *curve; /* of the key agreement */
-    const mbedtls_ecp_curve_info *key_curve;
     tlscost_port port;
     tlscost_meter meter;
     unsigned char *chunk; /* the caller's buffer for the payload; its size bounds a record */
     size_t chunk_capacity;
-    size_t chunk_size;
     tlscost_phase phase;
-    bool is_first_of_two; /* a full handshake, which is there to be resumed and is not reported */
-    bool awaits_answer;
+    bool is_first_of_two;   /* a full handshake, which is there to be resumed and is not reported */
     tlscost_flow *outgoing; /* what is being sent, once the handshake is over */
-    tlscost_observed observed;
+    tlscost_negotiated negotiated;
+    tlscost_traffic traffic;
 } tlscost_peer;
 
-void tlscost_peer_init(tlscost_peer *peer, const tlscost_scenario *scenario,
+void tlscost_peer_init(tlscost_peer *peer, const tlscost_tls *tls, const tlscost_scenario *scenario,
                        const tlscost_port *port, const tlscost_meter *meter, unsigned char *chunk,
                        size_t chunk_capacity);
 
 /* Returns 0 once all is done and confirmed, WANT_READ or WANT_WRITE to be called again, or else
  * a failure. */
 int tlscost_peer_run(tlscost_peer *peer);
-
-int tlscost_measure(tlscost_peer *peer, unsigned region, tlscost_work_fn work);
 
 void tlscost_peer_free(tlscost_peer *peer);
 

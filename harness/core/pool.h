@@ -1,4 +1,4 @@
-/* The allocator that mbedTLS uses wherever no SDK brings its own.
+/* The allocator that the library uses wherever no SDK brings its own.
  *
  * What the C library's allocator costs depends on all that was allocated before. This one takes a
  * few instructions whatever came before, so that a computation costs the same wherever it runs. */

@@ -12,7 +12,7 @@
 #define TLSCOST_MAX_REGIONS 50
 #endif
 
-/* A peer's work is billed by region. Each handshake step has its own, in the order they ran,
+/* A peer's work is measured by region. Each handshake step has its own, in the order they ran,
  * and after them each transfer, or else each certificate of a user's chain. */
 enum {
     TLSCOST_REGION_SETUP,
@@ -21,14 +21,25 @@ enum {
     TLSCOST_REGION_FIRST_STEP
 };
 
+/* Why no bytes moved. */
+enum {
+    TLSCOST_WANT_READ = -1,
+    TLSCOST_WANT_WRITE = -2,
+    TLSCOST_END_OF_STREAM = -3,
+    TLSCOST_TIMED_OUT = -4,
+    TLSCOST_CONNECTION_RESET = -5
+};
+
 typedef int (*tlscost_work_fn)(void *argument);
+/* Returns 0 if it has filled `output`. */
+typedef int (*tlscost_random_fn)(void *context, unsigned char *output, size_t size);
 
 typedef struct {
     void *context;
-    /* Both return a byte count or an mbedTLS error. `receive` may block, or return WANT_READ. */
+    /* Both return a byte count or one of the above. Either may block. */
     int (*send)(void *context, const unsigned char *data, size_t size);
     int (*receive)(void *context, unsigned char *data, size_t size);
-    int (*entropy)(void *context, unsigned char *output, size_t size);
+    tlscost_random_fn entropy;
     /* Optional, for a port that cannot block: whether a whole record of data can go, or come, now.
      * Asking first keeps attempts that come to nothing out of a record's cost. */
     bool (*is_ready)(void *context, bool to_send);
@@ -43,7 +54,7 @@ typedef struct {
     /* Optional: these bracket the transport, which is no cost of TLS. */
     void (*pause)(void *context);
     void (*resume)(void *context);
-    /* Forgets a first connection, so that only the one that resumes it is billed. */
+    /* Forgets a first connection, so that only the one that resumes it is measured. */
     void (*restart)(void *context);
     /* Optional: the connection is over, so what follows must not raise its peaks of memory. */
     void (*seal)(void *context);

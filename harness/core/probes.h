@@ -1,4 +1,4 @@
-/* Bills a port's counters to regions, and to the probed functions inside them. */
+/* Attributes a port's counters to regions, and to the probed functions inside them. */
 #ifndef TLSCOST_PROBES_H
 #define TLSCOST_PROBES_H
 

@@ -1,8 +1,5 @@
 #include "report.h"
 
-#include "mbedtls/step_names.h"
-#include "mbedtls/unsupported.h"
-
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -40,18 +37,6 @@ tlscost_decimal tlscost_in_decimal(uint64_t number)
     return decimal;
 }
 
-void tlscost_report_library(tlscost_output_fn output)
-{
-    tlscost_needs needs;
-    tlscost_report(output, "library version=%s", MBEDTLS_VERSION_STRING);
-    for (const int *id = mbedtls_ssl_list_ciphersuites(); *id != 0; id++) {
-        if (tlscost_suite_needs(*id, NULL, &needs)) {
-            tlscost_report(output, "suite id=%d name=%s", *id,
-                           mbedtls_ssl_get_ciphersuite_name(*id));
-        }
-    }
-}
-
 static void report_failure(tlscost_output_fn output, const tlscost_peer *peer, int result)
 {
     static const char *const CHECKS[] = {
@@ -63,87 +48,62 @@ static void report_failure(tlscost_output_fn output, const tlscost_peer *peer, i
         [TLSCOST_NO_TICKET] = "the server gave no session ticket",
         [TLSCOST_NOT_RESUMED] = "the server did not resume the session, and made a full handshake",
         [TLSCOST_WRONG_PAYLOAD] = "the payload that arrived is not the one asked for",
-        [TLSCOST_TOO_MANY_STEPS] = "the handshake took more steps than the harness can bill",
+        [TLSCOST_TOO_MANY_STEPS] = "the handshake took more steps than the harness can measure",
     };
+    const tlscost_tls *tls = peer->tls;
     if (result == TLSCOST_UNSUPPORTED) {
-        tlscost_report(output, "unsupported message=this build of mbedTLS lacks %s",
-                       tlscost_lack(peer->scenario));
+        tlscost_report(output, "unsupported message=this build of %s lacks %s", tls->library->name,
+                       tls->unsupported(peer->scenario));
         return;
     }
     if (result > 0) {
         tlscost_report(output, "failed message=%s", CHECKS[result]);
         return;
     }
-    char words[200] = "an error of mbedTLS";
-    char flags[300] = "";
+    tlscost_failure failure;
+    tls->explain(peer->connection, result, &failure);
     const char *during = peer->phase == TLSCOST_PHASE_SETUP ? "set-up" : "the payload";
     if (peer->phase == TLSCOST_PHASE_HANDSHAKE) {
-        during = tlscost_step_name(peer, peer->observed.step_count);
-        const char *buffer = tlscost_lack_of_room(&peer->ssl, result);
-        if (buffer != NULL) {
-            tlscost_report(output,
-                           "unsupported message=this build of mbedTLS lacks %s that holds %s",
-                           buffer, during);
+        during = tls->step_name(peer->connection, peer->traffic.step_count);
+        if (failure.small_buffer != NULL) {
+            tlscost_report(output, "unsupported message=this build of %s lacks %s that holds %s",
+                           tls->library->name, failure.small_buffer, during);
             return;
         }
     }
-#if defined(MBEDTLS_ERROR_C)
-    mbedtls_strerror(result, words, sizeof words);
-#endif
-#if defined(MBEDTLS_ERROR_C) && defined(MBEDTLS_X509_CRT_PARSE_C) &&                               \
-    !defined(MBEDTLS_X509_REMOVE_INFO)
-    if (result == MBEDTLS_ERR_X509_CERT_VERIFY_FAILED) {
-        (void)mbedtls_x509_crt_verify_info(flags, sizeof flags, " ",
-                                           mbedtls_ssl_get_verify_result(&peer->ssl));
-    }
-#endif
-    tlscost_report(output, "failed message=%s (-0x%04X, in %s%s)%s", words, (unsigned)-result,
-                   during, peer->is_first_of_two ? " of the connection to be resumed" : "", flags);
+    tlscost_report(output, "failed message=%s (%s, in %s%s)%s", failure.words, failure.code, during,
+                   peer->is_first_of_two ? " of the connection to be resumed" : "",
+                   failure.certificate_faults);
 }
 
 /* In as many lines as it takes. */
 static void report_regions(tlscost_output_fn output, const tlscost_peer *peer)
 {
-    const tlscost_observed *observed = &peer->observed;
+    const tlscost_traffic *traffic = &peer->traffic;
     char names[LINE_CAPACITY - 100] = ",setup,send,receive";
-    for (unsigned i = 0;
-         i < observed->step_count + observed->transfer_count + observed->chain_count; i++) {
+    for (unsigned i = 0; i < traffic->step_count + traffic->transfer_count + traffic->chain_count;
+         i++) {
         if (strlen(names) > sizeof names - 50) {
             tlscost_report(output, "regions names=%s", names + 1);
             names[0] = '\0';
         }
         const size_t length = strlen(names);
-        if (i < observed->step_count) {
+        if (i < traffic->step_count) {
             (void)snprintf(names + length, sizeof names - length, ",%s",
-                           tlscost_step_name(peer, i));
+                           peer->tls->step_name(peer->connection, i));
         } else {
             (void)snprintf(names + length, sizeof names - length, ",%s_%u",
-                           observed->chain_count > 0 ? "chain" : "transfer",
-                           i - observed->step_count);
+                           traffic->chain_count > 0 ? "chain" : "transfer",
+                           i - traffic->step_count);
         }
     }
     tlscost_report(output, "regions names=%s", names + 1);
 }
 
-/* The application places these structs, so neither the heap's meter nor the stack's sees them. */
-static size_t context_bytes(const tlscost_peer *peer)
-{
-    const tlscost_variant *variant = &peer->scenario->variant;
-    size_t bytes = sizeof peer->ssl + sizeof peer->config + sizeof peer->generator +
-                   sizeof peer->ca + sizeof peer->key;
-    bytes += variant->client_auth ? sizeof peer->certificate : 0;
-    bytes += variant->resume != TLSCOST_RESUME_NONE ? sizeof peer->resumption.as : 0;
-#if defined(TLSCOST_SETS_COOKIES)
-    if (variant->protocol == TLSCOST_DTLS12 && peer->scenario->role == TLSCOST_SERVER) {
-        bytes += sizeof peer->cookies;
-    }
-#endif
-    return bytes;
-}
-
 void tlscost_report_peer(tlscost_output_fn output, const tlscost_peer *peer, int result)
 {
-    const tlscost_observed *observed = &peer->observed;
+    const tlscost_negotiated *negotiated = &peer->negotiated;
+    const tlscost_traffic *traffic = &peer->traffic;
     if (result != 0) {
         report_failure(output, peer, result);
         return;
@@ -153,16 +113,16 @@ void tlscost_report_peer(tlscost_output_fn output, const tlscost_peer *peer, int
                    "payload_sent=%zu payload_received=%zu sent_bytes=%zu round_trips=%u "
                    "encrypt_then_mac=%s protocol=%s resumed=%s client_key_bits=%zu "
                    "connection_id_bytes=%zu record_bytes=%zu largest_send=%zu context_bytes=%zu",
-                   observed->suite_id, mbedtls_ssl_get_ciphersuite_name(observed->suite_id),
-                   tlscost_compat_curve_name(observed->curve), observed->dh_bits,
-                   observed->key_bits[TLSCOST_SERVER], observed->payload_sent.bytes,
-                   observed->payload_received.bytes, observed->handshake_bytes_sent,
-                   observed->round_trips, observed->encrypt_then_mac ? "yes" : "no",
-                   observed->protocol, observed->resumed ? "yes" : "no",
-                   observed->key_bits[TLSCOST_CLIENT], observed->connection_id_bytes,
-                   observed->record_bytes, observed->largest_send, context_bytes(peer));
-    for (unsigned i = 0; i < observed->transfer_count; i++) {
-        const tlscost_flow *flow = &observed->transfers[i];
+                   negotiated->suite_id, peer->tls->suite_name(negotiated->suite_id),
+                   negotiated->curve, negotiated->dh_bits, negotiated->key_bits[TLSCOST_SERVER],
+                   traffic->payload_sent.bytes, traffic->payload_received.bytes,
+                   traffic->handshake_bytes_sent, traffic->round_trips,
+                   negotiated->encrypt_then_mac ? "yes" : "no", negotiated->protocol,
+                   negotiated->resumed ? "yes" : "no", negotiated->key_bits[TLSCOST_CLIENT],
+                   negotiated->connection_id_bytes, negotiated->record_bytes, traffic->largest_send,
+                   negotiated->context_bytes);
+    for (unsigned i = 0; i < traffic->transfer_count; i++) {
+        const tlscost_flow *flow = &traffic->transfers[i];
         tlscost_report(output, "transfer bytes=%zu records=%zu wire_bytes=%zu", flow->bytes,
                        flow->records, flow->wire_bytes);
     }

@@ -20,8 +20,6 @@ typedef struct {
 
 tlscost_decimal tlscost_in_decimal(uint64_t number);
 
-void tlscost_report_library(tlscost_output_fn output);
-
 /* `result` is what tlscost_peer_run returned. */
 void tlscost_report_peer(tlscost_output_fn output, const tlscost_peer *peer, int result);
 

@@ -2,17 +2,41 @@
 #ifndef TLSCOST_SCENARIO_H
 #define TLSCOST_SCENARIO_H
 
-#include "variant.h"
-
 #include <stdbool.h>
 #include <stddef.h>
 
 #define TLSCOST_SERVER_NAME "localhost"
 #define TLSCOST_PSK_IDENTITY "tlscost"
 #define TLSCOST_MAX_TRANSFERS 16
+#define TLSCOST_MAX_CONNECTION_ID_BYTES 32U
+#define TLSCOST_FULL_RECORD_BYTES 16384
 
 typedef enum { TLSCOST_CLIENT, TLSCOST_SERVER } tlscost_role;
 typedef enum { TLSCOST_KEY_NONE, TLSCOST_KEY_RSA, TLSCOST_KEY_EC } tlscost_key_type;
+
+enum { TLSCOST_TLS12, TLSCOST_TLS13, TLSCOST_DTLS12 };
+enum { TLSCOST_RESUME_NONE, TLSCOST_RESUME_ID, TLSCOST_RESUME_TICKET };
+/* A suite of TLS 1.3 names no key exchange, so the variant does. */
+enum { TLSCOST_ECDHE_ECDSA, TLSCOST_ECDHE_RSA, TLSCOST_ECDHE_PSK, TLSCOST_PSK };
+
+/* How a suite is used. All zeroes is a full TLS 1.2 handshake in the level's group. */
+typedef struct {
+    unsigned protocol;
+    unsigned resume;
+    unsigned client_auth;
+    unsigned key_exchange;
+    unsigned mtu_bytes;
+    unsigned connection_id_bytes;
+    unsigned max_fragment_bytes;
+    unsigned restart_operations;
+    char group[sizeof "brainpoolP256r1"];
+} tlscost_variant;
+
+/* The names of the settings, and then NULL. They are flags on the host, and fields on a device. */
+extern const char *const TLSCOST_SETTINGS[];
+
+/* False unless `name` is a setting, and `value` one of its values. A space ends the value. */
+bool tlscost_variant_set(tlscost_variant *variant, const char *name, const char *value);
 
 /* For PEM, the size includes a closing NUL. */
 typedef struct {
@@ -27,7 +51,7 @@ typedef struct {
     tlscost_bytes key;
 } tlscost_identity;
 
-/* After the payload the client sends this many bytes more, and each size is billed apart. */
+/* After the payload the client sends this many bytes more, and each size is measured apart. */
 typedef struct {
     unsigned count;
     size_t sizes[TLSCOST_MAX_TRANSFERS];
@@ -38,7 +62,7 @@ typedef struct {
     const int *suites;            /* those on offer, and then 0 */
     const unsigned char *request; /* of `payload_bytes` */
     unsigned char reply_start[64];
-} tlscost_guest;
+} tlscost_remote_client;
 
 typedef struct {
     tlscost_role role;
@@ -54,7 +78,7 @@ typedef struct {
     tlscost_identity identities[2]; /* by role */
     tlscost_bytes dh_group;
     tlscost_bytes psk;
-    tlscost_guest *guest; /* NULL where both peers are the harness's */
+    tlscost_remote_client *remote; /* NULL where both peers are the harness's */
 } tlscost_scenario;
 
 /* The credentials and groups that a key exchange uses. A client's key is of the CA's type. */
@@ -71,7 +95,16 @@ static inline bool tlscost_is_tls13_suite(int suite_id)
     return suite_id >> 8 == 0x13;
 }
 
-/* False if this build of mbedTLS cannot run the suite. `variant` may be NULL. */
-bool tlscost_suite_needs(int suite_id, const tlscost_variant *variant, tlscost_needs *needs);
+static inline const char *tlscost_curve_of(const tlscost_scenario *scenario)
+{
+    return scenario->variant.group[0] == '\0' ? scenario->curve : scenario->variant.group;
+}
+
+/* A client of the user's chain also measures each of its certificates by itself. */
+static inline bool tlscost_measures_chain(const tlscost_scenario *scenario)
+{
+    return scenario->role == TLSCOST_CLIENT && scenario->modulus_bits == 0 &&
+           scenario->variant.resume == TLSCOST_RESUME_NONE && scenario->transfers.count == 0;
+}
 
 #endif

@@ -18,7 +18,7 @@ typedef struct {
 static struct {
     capped peers[2];
     capped *selected;
-    tlscost_heap unbilled;
+    tlscost_heap excluded;
 } caps;
 
 const char *tlscost_caps_prepare(const char *command)
@@ -36,7 +36,7 @@ const char *tlscost_caps_prepare(const char *command)
 
 bool tlscost_caps_open(void)
 {
-    tlscost_device_memory.billed = &caps.unbilled;
+    tlscost_device_memory.meter = &caps.excluded;
     for (size_t role = 0; role < 2; role++) {
         capped *peer = &caps.peers[role];
         peer->allocations = 0;
@@ -78,17 +78,17 @@ void *tlscost_capped_allocate(size_t count, size_t size)
     if (memory == NULL) {
         return NULL;
     }
-    tlscost_heap_allocated(tlscost_device_memory.billed, bytes);
+    tlscost_heap_allocated(tlscost_device_memory.meter, bytes);
     return memset(memory, 0, bytes);
 }
 
-/* By address, since either peer may be the one that empties PSA's store. */
+/* By address, since either peer may be the one that frees what the library shares. */
 void tlscost_capped_release(void *memory)
 {
     for (capped *peer = caps.peers; peer < caps.peers + 2; peer++) {
         const uintptr_t offset = (uintptr_t)memory - (uintptr_t)peer->heap.grains;
         if (offset - 1 < peer->heap.capacity * sizeof(tlscost_grain)) {
-            tlscost_heap_released(tlscost_device_memory.billed,
+            tlscost_heap_released(tlscost_device_memory.meter,
                                   tlscost_first_fit_free(&peer->heap, memory));
             return;
         }
@@ -96,14 +96,14 @@ void tlscost_capped_release(void *memory)
     tlscost_memory_release(memory);
 }
 
-void tlscost_caps_reserve(size_t bytes)
+void tlscost_load_reserve(size_t bytes)
 {
     if (caps.selected->cap_bytes != 0 && bytes != 0) {
         (void)take(caps.selected, bytes);
     }
 }
 
-void tlscost_caps_lift(void)
+void tlscost_load_seal(void)
 {
     caps.selected->in_force_bytes = 0;
 }
@@ -121,9 +121,9 @@ void tlscost_caps_report(tlscost_output_fn output)
     }
 }
 
-void tlscost_caps_close(void)
+void tlscost_load_close_heaps(void)
 {
-    tlscost_device_memory.billed = &caps.unbilled;
+    tlscost_device_memory.meter = &caps.excluded;
     for (capped *peer = caps.peers; peer < caps.peers + 2; peer++) {
         tlscost_memory_release(peer->heap.grains);
         peer->heap = (tlscost_first_fit){0};

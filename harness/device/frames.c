@@ -13,7 +13,7 @@ static const tlscost_board *writer;
 static uint32_t current_job;
 static unsigned next_index;
 
-/* zlib's, a bit at a time: no table, and mbedTLS has none to lend. */
+/* zlib's, a bit at a time, to spare the table. */
 uint32_t tlscost_crc32(uint32_t crc, const void *bytes, size_t size)
 {
     crc = ~crc;

@@ -107,7 +107,7 @@ bool tlscost_has_interrupts(void)
     return load.timer != NULL;
 }
 
-void tlscost_interrupts_report(tlscost_output_fn output)
+void tlscost_load_report(tlscost_output_fn output)
 {
     if (tlscost_has_interrupts()) {
         tlscost_report(output, "interrupts period=%" PRIu32 " cost=%" PRIu32, load.settings[PERIOD],
@@ -115,14 +115,14 @@ void tlscost_interrupts_report(tlscost_output_fn output)
     }
 }
 
-void tlscost_interrupts_start(void)
+void tlscost_load_start(void)
 {
     if (tlscost_has_interrupts()) {
         load.timer->start(load.settings[PERIOD], load.settings[PERIOD]);
     }
 }
 
-void tlscost_interrupts_stop(void)
+void tlscost_load_stop(void)
 {
     if (tlscost_has_interrupts()) {
         load.timer->stop();

@@ -1,9 +1,9 @@
-/* A load of periodic interrupts, and the count of those that fell into measured work. */
+/* A load of periodic interrupts, and the count of those that fell into measured work.
+ * It supplies the functions of load.h that concern only interrupts. */
 #ifndef TLSCOST_INTERRUPTS_H
 #define TLSCOST_INTERRUPTS_H
 
-#include "core/report.h"
-#include "counter.h"
+#include "load.h"
 
 /* Reads `interrupts=PERIOD,DIVISIONS,INSTRUCTIONS` from a command, and measures what one costs.
  * Without that field there is no load, and starting or stopping it does nothing. Returns NULL, or
@@ -12,13 +12,7 @@ const char *tlscost_interrupts_prepare(const char *command, const tlscost_board 
                                        tlscost_counter *counter);
 bool tlscost_has_interrupts(void);
 
-/* An `interrupts` line, with the period and the cost of one, if there is a load. */
-void tlscost_interrupts_report(tlscost_output_fn output);
-
-void tlscost_interrupts_start(void);
-void tlscost_interrupts_stop(void);
-
-/* Under a load, stands in for tlscost_counter_read. Returns the number of interrupts whose cost is
+/* Under a load, replaces tlscost_counter_read. Returns the number of interrupts whose cost is
  * in the counts since the reading before. */
 uint32_t tlscost_interrupts_read(uint64_t *value);
 

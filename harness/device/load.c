@@ -1,12 +1,12 @@
 #include "load.h"
 
 #include "capped_heap.h"
-#include "endpoint.h"
 #include "interrupts.h"
+#include "program.h"
 
 #include <inttypes.h>
 
-/* The timer also runs while nothing is billed, and those interrupts are in no count. */
+/* The timer also runs while nothing is measured, and those interrupts are in no count. */
 typedef struct {
     const tlscost_probes *probes;
     uint32_t taken[TLSCOST_MAX_REGIONS];
@@ -16,7 +16,7 @@ static struct {
     tally peers[2];
     tally *selected;
     unsigned region;
-} billed;
+} tallies;
 
 const char *tlscost_load_prepare(const char *command, const tlscost_board *board,
                                  tlscost_counter *counter)
@@ -25,39 +25,16 @@ const char *tlscost_load_prepare(const char *command, const tlscost_board *board
     return refusal != NULL ? refusal : tlscost_caps_prepare(command);
 }
 
-void tlscost_load_report(tlscost_output_fn output)
-{
-    tlscost_interrupts_report(output);
-}
-
 void tlscost_load_open_heaps(void)
 {
     if (tlscost_caps_open()) {
-        for (tlscost_role role = TLSCOST_CLIENT; role <= TLSCOST_SERVER; role++) {
-            tlscost_endpoint_of(role)->use_allocator(tlscost_capped_allocate,
-                                                     tlscost_capped_release);
-        }
+        tlscost_program_use_allocator(tlscost_capped_allocate, tlscost_capped_release);
     }
-}
-
-void tlscost_load_close_heaps(void)
-{
-    tlscost_caps_close();
-}
-
-void tlscost_load_start(void)
-{
-    tlscost_interrupts_start();
-}
-
-void tlscost_load_stop(void)
-{
-    tlscost_interrupts_stop();
 }
 
 void tlscost_load_select(tlscost_role role)
 {
-    billed.selected = &billed.peers[role];
+    tallies.selected = &tallies.peers[role];
     tlscost_caps_select(role);
 }
 
@@ -65,42 +42,32 @@ static void read_and_tally(void *context, uint64_t *value)
 {
     tally *peer = context;
     const uint32_t fresh = tlscost_interrupts_read(value);
-    /* A reading into `started` opens a billed interval, and any other closes one. */
+    /* A reading into `started` opens a measured interval, and any other closes one. */
     if (value != peer->probes->started) {
-        peer->taken[billed.region] += fresh;
+        peer->taken[tallies.region] += fresh;
     }
 }
 
 void tlscost_load_watch(tlscost_probes *probes)
 {
-    *billed.selected = (tally){.probes = probes};
+    *tallies.selected = (tally){.probes = probes};
     if (tlscost_has_interrupts()) {
         probes->read = read_and_tally;
-        probes->context = billed.selected;
+        probes->context = tallies.selected;
     }
 }
 
 void tlscost_load_enter(unsigned region)
 {
-    billed.region = region;
-}
-
-void tlscost_load_reserve(size_t bytes)
-{
-    tlscost_caps_reserve(bytes);
-}
-
-void tlscost_load_seal(void)
-{
-    tlscost_caps_lift();
+    tallies.region = region;
 }
 
 void tlscost_load_report_peer(tlscost_output_fn output)
 {
     for (unsigned region = 0; region < TLSCOST_MAX_REGIONS; region++) {
-        if (billed.selected->taken[region] != 0) {
+        if (tallies.selected->taken[region] != 0) {
             tlscost_report(output, "taken region=%u interrupts=%" PRIu32, region,
-                           billed.selected->taken[region]);
+                           tallies.selected->taken[region]);
         }
     }
     tlscost_caps_report(output);

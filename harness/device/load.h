@@ -9,6 +9,7 @@
 /* Returns NULL, or one word for why the command is refused. */
 const char *tlscost_load_prepare(const char *command, const tlscost_board *board,
                                  tlscost_counter *counter);
+/* An `interrupts` line, with the period and the cost of one. */
 void tlscost_load_report(tlscost_output_fn output);
 
 /* From a fresh heap, before the peers allocate, until they have freed all. */
@@ -20,7 +21,7 @@ void tlscost_load_stop(void);
 
 /* Whose work follows. The rest are for that peer. */
 void tlscost_load_select(tlscost_role role);
-/* From now on, counts the interrupts that these probes bill, from none. */
+/* From now on, counts the interrupts that these probes measure, from none. */
 void tlscost_load_watch(tlscost_probes *probes);
 void tlscost_load_enter(unsigned region);
 /* Takes room for a block that the peer shares with the other, and would otherwise allocate. */

@@ -1,4 +1,5 @@
-/* mbedTLS's heap on a device. Both peers share it, and each block is billed to the one at work. */
+/* The library's heap on a device. Both peers share it, and each block counts for the one at work.
+ */
 #ifndef TLSCOST_MEMORY_H
 #define TLSCOST_MEMORY_H
 
@@ -7,18 +8,18 @@
 #include <stdbool.h>
 
 typedef struct {
-    tlscost_heap *billed;
+    tlscost_heap *meter;
     bool exhausted;
 } tlscost_memory;
 
-/* One variable and no argument, since mbedTLS's hooks take no context. */
+/* One variable and no argument, since the library's hooks take no context. */
 extern tlscost_memory tlscost_device_memory;
 
 /* The device's own allocator. */
 void *tlscost_memory_allocate(size_t count, size_t size);
 void tlscost_memory_release(void *memory);
 
-/* Before each connection: hands mbedTLS the allocator. Returns how many bytes are free. */
+/* Before each connection: hands the library the allocator. Returns how many bytes are free. */
 size_t tlscost_memory_begin(void);
 
 /* Between two connections of one peer: lets the second have what the first one freed. */

@@ -1,7 +1,6 @@
-/* A device's main loop. Each command gets an answer that closes with `end`. */
+/* A device's main loop. Each command gets a response that closes with `end`. */
 #include "board.h"
 #include "frames.h"
-#include "identity.h"
 #include "load.h"
 #include "program.h"
 #include "request.h"
@@ -9,12 +8,37 @@
 #include <inttypes.h>
 #include <string.h>
 
+#define PROTOCOL_VERSION 1
 #define LINE_CAPACITY 704
 #define PROOF_ROUNDS 1000000
 
 static const tlscost_board *device;
 static tlscost_counter counter;
 static tlscost_proof proof;
+
+/* Every response with numbers in it starts with these lines. */
+static void report_identity(void)
+{
+    char options[600] = "";
+    tlscost_report(tlscost_frame_send,
+                   "device protocol=%d chip=%s clock_hz=%" PRIu32 " library=%s accelerators=%s "
+                   "firmware=%s build=%s compiler=%d.%d.%d optimisation=%s",
+                   PROTOCOL_VERSION, device->chip, device->clock.clock_hz,
+                   tlscost_linked_library.version, device->accelerators, device->firmware,
+                   device->build, __GNUC__, __GNUC_MINOR__, __GNUC_PATCHLEVEL__,
+                   device->optimisation);
+    tlscost_linked_library.list_options(options, sizeof options);
+    tlscost_report(tlscost_frame_send, "options%s", options);
+}
+
+static void report_proof(const tlscost_proof *timed)
+{
+    const tlscost_decimal instructions = tlscost_in_decimal(2 * (uint64_t)timed->rounds);
+    const tlscost_decimal counted = tlscost_in_decimal(timed->counted);
+    const tlscost_decimal rough = tlscost_in_decimal(timed->rough);
+    tlscost_report(tlscost_frame_send, "proof instructions=%s counted=%s rough=%s",
+                   instructions.text, counted.text, rough.text);
+}
 
 static bool is_command(const char *command, const char *word)
 {
@@ -28,10 +52,10 @@ static const char *run(const char *command)
         refusal = tlscost_load_prepare(command, device, &counter);
     }
     if (refusal == NULL) {
-        /* With these, each answer in a saved log can be read by itself. */
+        /* With these, each response in a saved log can be read by itself. */
         tlscost_report(tlscost_frame_send, "%s", command);
-        tlscost_report_identity(tlscost_frame_send, device);
-        tlscost_report_proof(tlscost_frame_send, &proof);
+        report_identity();
+        report_proof(&proof);
         tlscost_load_report(tlscost_frame_send);
         tlscost_program_run(&counter, device->stack_bytes, tlscost_frame_send);
     }
@@ -46,7 +70,7 @@ static const char *prove(const char *command)
     }
     tlscost_report(tlscost_frame_send, "%s", command);
     const tlscost_proof result = tlscost_counter_prove(&counter, rounds);
-    tlscost_report_proof(tlscost_frame_send, &result);
+    report_proof(&result);
     return NULL;
 }
 
@@ -57,10 +81,10 @@ static const char *weigh(const char *command)
     return refusal;
 }
 
-static const char *greet(void)
+static const char *hello(void)
 {
-    tlscost_report_identity(tlscost_frame_send, device);
-    tlscost_report_proof(tlscost_frame_send, &proof);
+    report_identity();
+    report_proof(&proof);
     tlscost_program_list(tlscost_frame_send);
     return NULL;
 }
@@ -75,7 +99,7 @@ static void obey(char *line)
         tlscost_frame_send("idle");
         return;
     }
-    const char *refusal = is_command(command, "hello") ? greet()
+    const char *refusal = is_command(command, "hello") ? hello()
                           : is_command(command, "load")
                               ? tlscost_load_credentials(command, device->store)
                           : is_command(command, "run")   ? run(command)

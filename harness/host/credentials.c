@@ -1,7 +1,7 @@
 #include "credentials.h"
 
-#include "files.h"
 #include "platform.h"
+#include "tls.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -123,7 +123,7 @@ static bool load_dh_group(tlscost_scenario *scenario, const tlscost_options *opt
     return load(options, name, DH_GROUP, &scenario->dh_group);
 }
 
-bool tlscost_load_guest(tlscost_guest *guest, const tlscost_options *options)
+bool tlscost_load_remote_client(tlscost_remote_client *remote, const tlscost_options *options)
 {
     static int suites[MOST_SUITES + 1];
     size_t count = 0;
@@ -136,7 +136,7 @@ bool tlscost_load_guest(tlscost_guest *guest, const tlscost_options *options)
     if (!load(options, "request", REQUEST, &request)) {
         return false;
     }
-    *guest = (tlscost_guest){.suites = suites, .request = request.data};
+    *remote = (tlscost_remote_client){.suites = suites, .request = request.data};
     return request.size == options->payload_bytes + 1 ||
            tlscost_fail("the request has another size than BYTES");
 }
@@ -145,7 +145,7 @@ bool tlscost_load_scenario(tlscost_scenario *scenario, const tlscost_options *op
 {
     /* A suite that the build lacks needs nothing, and the peer reports it. */
     tlscost_needs needs = {0};
-    (void)tlscost_suite_needs(options->suite_id, &options->variant, &needs);
+    (void)tlscost_linked_tls.suite_needs(options->suite_id, &options->variant, &needs);
     *scenario = (tlscost_scenario){.role = options->role,
                                    .suite_id = options->suite_id,
                                    .variant = options->variant,

@@ -7,6 +7,6 @@
 /* The scenario points into static storage, which the next call overwrites. */
 bool tlscost_load_scenario(tlscost_scenario *scenario, const tlscost_options *options);
 
-bool tlscost_load_guest(tlscost_guest *guest, const tlscost_options *options);
+bool tlscost_load_remote_client(tlscost_remote_client *remote, const tlscost_options *options);
 
 #endif

@@ -1,7 +1,7 @@
 #include "options.h"
 
 #include "core/seeded.h"
-#include "mbedtls/compat.h"
+#include "tls.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -14,7 +14,7 @@
 #define MAX_PAYLOAD_BYTES (UINT64_C(16) * 1024 * 1024)
 
 #define SHARED_USAGE                                                                               \
-    "  SUITE              an id (49195, 0xC02B), or a name in IANA or mbedTLS spelling\n"          \
+    "  SUITE              an id (49195, 0xC02B), or a name as IANA or --list spells it\n"          \
     "  BYTES              payload in each direction (a to z, over and over); the same on both "    \
     "sides\n"                                                                                      \
     "  --credentials DIR  the folder of keys that `tlscost build` prints\n"                        \
@@ -55,25 +55,11 @@ static bool parse_number(const char *text, uint64_t limit, uint64_t *number)
 static bool parse_suite(const char *text, int *suite_id)
 {
     uint64_t number = 0;
-    char name[80] = "";
     if (parse_number(text, UINT16_MAX, &number)) {
         *suite_id = (int)number;
         return true;
     }
-    for (size_t i = 0; text[i] != '\0' && i + 1 < sizeof name; i++) {
-        name[i] = (char)(text[i] == '_' ? '-' : toupper((unsigned char)text[i]));
-    }
-    /* IANA's names for two CCM_8 suites have these words the other way round. */
-    static const char IANA_ORDER[] = "TLS-PSK-DHE";
-    if (strncmp(name, IANA_ORDER, sizeof IANA_ORDER - 1) == 0) {
-        memcpy(name, "TLS-DHE-PSK", sizeof IANA_ORDER - 1);
-    }
-    *suite_id = mbedtls_ssl_get_ciphersuite_id(name);
-    if (*suite_id == 0 && strncmp(name, "TLS-", strlen("TLS-")) == 0) {
-        char of_tls13[sizeof "1-3" + sizeof name];
-        (void)snprintf(of_tls13, sizeof of_tls13, "TLS1-3%s", name + strlen("TLS"));
-        *suite_id = mbedtls_ssl_get_ciphersuite_id(of_tls13);
-    }
+    *suite_id = tlscost_linked_tls.find_suite(text);
     return *suite_id != 0 || refuse("no such suite in this build (see --list)", text);
 }
 

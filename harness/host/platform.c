@@ -4,6 +4,9 @@
 #include "core/report.h"
 #include "core/seeded.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -16,7 +19,6 @@
 static tlscost_grain grains[POOL_GRAINS] __attribute__((aligned(4096)));
 static tlscost_pool pool;
 static tlscost_heap *heap_meter;
-static bool clock_is_fixed;
 
 void tlscost_print(const char *line)
 {
@@ -36,29 +38,19 @@ bool tlscost_fail(const char *format, ...)
     return false;
 }
 
+static uint64_t uptime_ms(void)
+{
+    return tlscost_wall_ns() / 1000000;
+}
+
 void tlscost_use_clock(bool fixed)
 {
     /* The first conversion of a time loads the time zone, which is no cost of a certificate. */
     const time_t instant = tlscost_fixed_time(NULL);
     struct tm parts;
     (void)gmtime_r(&instant, &parts);
-#if defined(MBEDTLS_PLATFORM_TIME_ALT)
-    (void)mbedtls_platform_set_time(fixed ? tlscost_fixed_time : time);
-#endif
-    clock_is_fixed = fixed;
+    tlscost_linked_library.use_clock(fixed ? tlscost_fixed_time : time, fixed ? NULL : uptime_ms);
 }
-
-#if defined(MBEDTLS_PLATFORM_MS_TIME_ALT)
-/* A ticket's age is in TLS 1.3's ClientHello. */
-mbedtls_ms_time_t mbedtls_ms_time(void)
-{
-    struct timespec now = {0};
-    if (!clock_is_fixed) {
-        (void)clock_gettime(CLOCK_MONOTONIC, &now);
-    }
-    return (mbedtls_ms_time_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-#endif
 
 __attribute__((noinline)) static void *tlscost_pool_calloc(size_t count, size_t size)
 {
@@ -93,10 +85,10 @@ void tlscost_use_heap(tlscost_heap *meter)
     tlscost_pool_reset(&pool, grains, POOL_GRAINS);
     heap_meter = meter;
     if (meter == NULL) {
-        (void)mbedtls_platform_set_calloc_free(tlscost_pool_calloc, tlscost_pool_release);
+        tlscost_linked_library.use_allocator(tlscost_pool_calloc, tlscost_pool_release);
     } else {
         *meter = (tlscost_heap){0};
-        (void)mbedtls_platform_set_calloc_free(metered_calloc, metered_free);
+        tlscost_linked_library.use_allocator(metered_calloc, metered_free);
     }
 }
 
@@ -121,4 +113,33 @@ uint64_t tlscost_cpu_ns(void)
 uint64_t tlscost_wall_ns(void)
 {
     return read_ns(CLOCK_MONOTONIC);
+}
+
+bool tlscost_read_file(const char *path, void *data, size_t capacity, size_t *size)
+{
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0) {
+        return false;
+    }
+    const ssize_t count = read(file, data, capacity);
+    char surplus = 0;
+    const bool whole = count >= 0 && read(file, &surplus, 1) == 0;
+    const int error = count < 0 ? errno : EFBIG;
+    (void)close(file);
+    *size = (size_t)count;
+    errno = error;
+    return whole;
+}
+
+bool tlscost_publish_file(const char *path, const void *data, size_t size)
+{
+    char draft[PATH_MAX];
+    (void)snprintf(draft, sizeof draft, "%s.%ld", path, (long)getpid());
+    const int file = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    if (file < 0) {
+        return false;
+    }
+    errno = ENOSPC; /* a short write sets none */
+    const bool written = write(file, data, size) == (ssize_t)size;
+    return close(file) == 0 && written && rename(draft, path) == 0;
 }

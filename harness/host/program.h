@@ -6,7 +6,7 @@
 /* Exit status: 0 confirmed, 1 failed, 2 bad arguments. */
 int tlscost_host_main(tlscost_role role, int argc, char **argv);
 
-/* Does one job. jobs_counted.c or jobs_timed.c supplies it, whichever is linked. */
+/* Does one job. counted/jobs.c or timed/jobs.c supplies it, whichever is linked. */
 bool tlscost_run_job(const tlscost_options *options);
 
 #endif

@@ -4,7 +4,6 @@
 #include "platform.h"
 
 #include <errno.h>
-#include <mbedtls/net_sockets.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <string.h>
@@ -79,11 +78,11 @@ int tlscost_open_loopback(tlscost_role role, uint16_t port, bool datagrams)
 int tlscost_socket_send(int connection, const unsigned char *data, size_t size)
 {
     const ssize_t count = send(connection, data, size, MSG_NOSIGNAL);
-    return count < 0 ? MBEDTLS_ERR_NET_CONN_RESET : (int)count;
+    return count < 0 ? TLSCOST_CONNECTION_RESET : (int)count;
 }
 
 int tlscost_socket_receive(int connection, unsigned char *data, size_t size)
 {
     const ssize_t count = recv(connection, data, size, MSG_WAITALL);
-    return count < 0 ? MBEDTLS_ERR_NET_CONN_RESET : (int)count;
+    return count < 0 ? TLSCOST_CONNECTION_RESET : (int)count;
 }

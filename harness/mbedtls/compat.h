@@ -9,6 +9,7 @@
 #include <mbedtls/version.h>
 
 #include "generator.h"
+#include "tls.h"
 
 #include <mbedtls/dhm.h>
 #include <mbedtls/ecp.h>
@@ -26,8 +27,6 @@
 #if defined(MBEDTLS_ECP_C) || defined(MBEDTLS_PSA_P256M_DRIVER_ENABLED)
 #define TLSCOST_HAS_CURVES
 #endif
-
-typedef int (*tlscost_random_fn)(void *context, unsigned char *output, size_t size);
 
 #define TLSCOST_MAX_CURVES 16
 

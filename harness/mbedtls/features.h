@@ -1,6 +1,6 @@
 /* What this build of mbedTLS can do. It may hold one peer, one protocol and one key exchange. */
-#ifndef TLSCOST_ABILITIES_H
-#define TLSCOST_ABILITIES_H
+#ifndef TLSCOST_FEATURES_H
+#define TLSCOST_FEATURES_H
 
 #include "compat.h"
 

@@ -1,4 +1,4 @@
-#include "negotiated.h"
+#include "connection.h"
 
 #if MBEDTLS_VERSION_MAJOR >= 3
 #include <mbedtls/psa_util.h>
@@ -8,8 +8,6 @@
 #endif
 
 #include <string.h>
-
-#define FULL_RECORD_BYTES 16384
 
 #if MBEDTLS_VERSION_MAJOR >= 3 && defined(MBEDTLS_PSA_CRYPTO_C) && defined(TLSCOST_HAS_CURVES) &&  \
     defined(MBEDTLS_KEY_EXCHANGE_SOME_XXDH_PSA_ANY_ENABLED)
@@ -81,7 +79,7 @@ static inline void note_size(size_t *noted, size_t size)
     *noted = size == 0 ? *noted : size;
 }
 
-void tlscost_observe_step(tlscost_observed *observed, const mbedtls_ssl_context *ssl)
+static void note_step(tlscost_negotiated *negotiated, const mbedtls_ssl_context *ssl)
 {
     const mbedtls_ssl_handshake_params *handshake = ssl->handshake;
     if (handshake == NULL) {
@@ -90,18 +88,21 @@ void tlscost_observe_step(tlscost_observed *observed, const mbedtls_ssl_context 
     /* A server may ask for another group than the client tried first. */
     const mbedtls_ecp_group_id curves[] = {OWN_CURVE(handshake), PSA_CURVE(handshake)};
     for (size_t i = 0; i < sizeof curves / sizeof *curves; i++) {
-        observed->curve = curves[i] == MBEDTLS_ECP_DP_NONE ? observed->curve : curves[i];
+        if (curves[i] != MBEDTLS_ECP_DP_NONE) {
+            negotiated->curve = tlscost_compat_curve_name(curves[i]);
+        }
     }
 #if defined(MBEDTLS_DHM_C)
-    note_size(&observed->dh_bits, mbedtls_mpi_bitlen(&handshake->dhm_ctx.P));
+    note_size(&negotiated->dh_bits, mbedtls_mpi_bitlen(&handshake->dhm_ctx.P));
 #endif
 #if defined(TLSCOST_HAS_CERTIFICATES)
     const bool is_server = ssl->conf->endpoint == MBEDTLS_SSL_IS_SERVER;
-    note_size(&observed->key_bits[is_server ? TLSCOST_SERVER : TLSCOST_CLIENT], own_key_bits(ssl));
-    note_size(&observed->key_bits[is_server ? TLSCOST_CLIENT : TLSCOST_SERVER],
+    note_size(&negotiated->key_bits[is_server ? TLSCOST_SERVER : TLSCOST_CLIENT],
+              own_key_bits(ssl));
+    note_size(&negotiated->key_bits[is_server ? TLSCOST_CLIENT : TLSCOST_SERVER],
               others_key_bits(ssl));
 #endif
-    observed->resumed = resumes(ssl);
+    negotiated->resumed = resumes(ssl);
 }
 
 static bool encrypts_then_macs(const mbedtls_ssl_context *ssl)
@@ -116,27 +117,53 @@ static bool encrypts_then_macs(const mbedtls_ssl_context *ssl)
 #endif
 }
 
-void tlscost_observe_outcome(tlscost_observed *observed, mbedtls_ssl_context *ssl)
+static void note_outcome(tlscost_negotiated *negotiated, mbedtls_ssl_context *ssl)
 {
-    observed->suite_id = mbedtls_ssl_get_ciphersuite_id(mbedtls_ssl_get_ciphersuite(ssl));
-    observed->protocol = mbedtls_ssl_get_version(ssl);
-    observed->encrypt_then_mac = encrypts_then_macs(ssl);
-    if (observed->resumed) {
+    negotiated->is_complete = true;
+    negotiated->curve = negotiated->curve == NULL ? "none" : negotiated->curve;
+    negotiated->suite_id = mbedtls_ssl_get_ciphersuite_id(mbedtls_ssl_get_ciphersuite(ssl));
+    negotiated->protocol = mbedtls_ssl_get_version(ssl);
+    negotiated->encrypt_then_mac = encrypts_then_macs(ssl);
+    if (negotiated->resumed) {
         /* The session remembers a certificate, but this handshake showed none. */
-        memset(observed->key_bits, 0, sizeof observed->key_bits);
+        memset(negotiated->key_bits, 0, sizeof negotiated->key_bits);
     }
 #if MBEDTLS_VERSION_NUMBER >= 0x020D0000
     const int record_bytes = mbedtls_ssl_get_max_out_record_payload(ssl);
-    observed->record_bytes = record_bytes < 0 ? 0 : (size_t)record_bytes;
+    negotiated->record_bytes = record_bytes < 0 ? 0 : (size_t)record_bytes;
 #else
-    observed->record_bytes = FULL_RECORD_BYTES;
+    negotiated->record_bytes = TLSCOST_FULL_RECORD_BYTES;
 #endif
 #if defined(MBEDTLS_SSL_DTLS_CONNECTION_ID)
     int is_on = 0;
     unsigned char id[MBEDTLS_SSL_CID_OUT_LEN_MAX];
     size_t id_bytes = 0;
     if (mbedtls_ssl_get_peer_cid(ssl, &is_on, id, &id_bytes) == 0 && is_on) {
-        observed->connection_id_bytes = id_bytes;
+        negotiated->connection_id_bytes = id_bytes;
     }
 #endif
+}
+
+static size_t context_bytes(const tlscost_connection *self)
+{
+    const tlscost_variant *variant = &self->scenario->variant;
+    size_t bytes = sizeof self->ssl + sizeof self->config + sizeof self->generator +
+                   sizeof self->ca + sizeof self->key;
+    bytes += variant->client_auth ? sizeof self->certificate : 0;
+    bytes += variant->resume != TLSCOST_RESUME_NONE ? sizeof self->resumption.as : 0;
+#if defined(TLSCOST_SETS_COOKIES)
+    if (variant->protocol == TLSCOST_DTLS12 && self->scenario->role == TLSCOST_SERVER) {
+        bytes += sizeof self->cookies;
+    }
+#endif
+    return bytes;
+}
+
+void tlscost_note_negotiated(tlscost_connection *self)
+{
+    note_step(self->negotiated, &self->ssl);
+    if (self->ssl.state == MBEDTLS_SSL_HANDSHAKE_OVER) {
+        note_outcome(self->negotiated, &self->ssl);
+        self->negotiated->context_bytes = context_bytes(self);
+    }
 }

@@ -1,5 +1,5 @@
-/* Which mbedTLS function is which operation. Every engine bills by this one table: Python reads
- * it, and a device includes it with TLSCOST_PROBED defined. */
+/* Which mbedTLS function is which operation. Every engine attributes by this one table: Python
+ * reads it, and a device includes it with TLSCOST_PROBED defined. */
 TLSCOST_PROBED(rsa_sign, mbedtls_rsa_pkcs1_sign)
 TLSCOST_PROBED(rsa_sign, mbedtls_rsa_rsassa_pss_sign_no_mode_check)
 TLSCOST_PROBED(rsa_sign, mbedtls_psa_rsa_sign_hash)

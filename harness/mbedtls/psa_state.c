@@ -1,4 +1,4 @@
-#include "psa_state.h"
+#include "connection.h"
 
 #if defined(MBEDTLS_PSA_CRYPTO_C)
 #include <psa/crypto.h>
@@ -48,9 +48,12 @@ int tlscost_psa_start(void)
 #endif
 }
 
-int tlscost_psa_make_store(void)
+void tlscost_psa_make_store(const tlscost_scenario *scenario)
 {
-    const int result = tlscost_psa_start();
+    if (!tlscost_uses_psa(scenario)) {
+        return;
+    }
+    (void)tlscost_psa_start();
 #if defined(TLSCOST_HAS_PSA)
     psa_key_attributes_t attributes = psa_key_attributes_init();
     mbedtls_svc_key_id_t key = MBEDTLS_SVC_KEY_ID_INIT;
@@ -58,7 +61,6 @@ int tlscost_psa_make_store(void)
     (void)psa_import_key(&attributes, (const uint8_t *)"key", 3, &key);
     (void)psa_destroy_key(key);
 #endif
-    return result;
 }
 
 void tlscost_psa_stop(void)

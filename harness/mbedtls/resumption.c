@@ -1,4 +1,4 @@
-#include "resumption.h"
+#include "connection.h"
 
 #define TICKET_LIFETIME_S 86400
 
@@ -56,58 +56,49 @@ static int issue_tickets(tlscost_resumption *resumption, mbedtls_ssl_config *con
 }
 #endif
 
-int tlscost_resumption_configure(tlscost_resumption *resumption, const tlscost_scenario *scenario,
-                                 mbedtls_ssl_config *config, tlscost_generator *generator)
+int tlscost_resumption_configure(tlscost_connection *self)
 {
-    const unsigned way = scenario->variant.resume;
+    const tlscost_scenario *scenario = self->scenario;
+    const unsigned kind = scenario->variant.resume;
 #if defined(TLSCOST_TAKES_TICKETS)
     if (scenario->role == TLSCOST_CLIENT) {
-        ask_for_tickets(config, way == TLSCOST_RESUME_TICKET);
+        ask_for_tickets(&self->config, kind == TLSCOST_RESUME_TICKET);
     }
 #endif
 #if defined(TLSCOST_CACHES_SESSIONS)
-    if (scenario->role == TLSCOST_SERVER && way == TLSCOST_RESUME_ID) {
-        cache_sessions(resumption, config);
+    if (scenario->role == TLSCOST_SERVER && kind == TLSCOST_RESUME_ID) {
+        cache_sessions(&self->resumption, &self->config);
     }
 #endif
 #if defined(TLSCOST_ISSUES_TICKETS)
-    if (scenario->role == TLSCOST_SERVER && way == TLSCOST_RESUME_TICKET) {
-        return issue_tickets(resumption, config, generator);
+    if (scenario->role == TLSCOST_SERVER && kind == TLSCOST_RESUME_TICKET) {
+        return issue_tickets(&self->resumption, &self->config, &self->generator);
     }
 #endif
-    /* A reduced build uses none of them. */
-    (void)resumption, (void)config, (void)generator, (void)way;
+    (void)kind; /* in a reduced build */
     return 0;
 }
 
 #if defined(MBEDTLS_SSL_CLI_C)
-int tlscost_resumption_keep(tlscost_resumption *resumption, const mbedtls_ssl_context *ssl)
+int tlscost_resumption_keep(tlscost_connection *self)
 {
+    tlscost_resumption *resumption = &self->resumption;
     resumption->kept = TLSCOST_KEEPS_SESSION;
     mbedtls_ssl_session_init(&resumption->as.session);
-    return mbedtls_ssl_get_session(ssl, &resumption->as.session);
+    return mbedtls_ssl_get_session(&self->ssl, &resumption->as.session);
 }
 
-int tlscost_resumption_offer(tlscost_resumption *resumption, mbedtls_ssl_context *ssl)
+int tlscost_resumption_offer(tlscost_connection *self)
 {
+    tlscost_resumption *resumption = &self->resumption;
     if (resumption->kept != TLSCOST_KEEPS_SESSION) {
         return 0;
     }
-    const int result = mbedtls_ssl_set_session(ssl, &resumption->as.session);
+    const int result = mbedtls_ssl_set_session(&self->ssl, &resumption->as.session);
     tlscost_resumption_free(resumption);
     return result;
 }
 #endif
-
-bool tlscost_resumption_has_ticket(const tlscost_resumption *resumption)
-{
-#if defined(TLSCOST_TAKES_TICKETS)
-    return resumption->kept == TLSCOST_KEEPS_SESSION && resumption->as.session.ticket_len > 0;
-#else
-    (void)resumption;
-    return false;
-#endif
-}
 
 void tlscost_resumption_free(tlscost_resumption *resumption)
 {

@@ -1,4 +1,4 @@
-#include "step_names.h"
+#include "connection.h"
 
 #if MBEDTLS_VERSION_MAJOR >= 3
 #define NEW_SESSION_TICKET MBEDTLS_SSL_NEW_SESSION_TICKET
@@ -6,7 +6,7 @@
 #define NEW_SESSION_TICKET MBEDTLS_SSL_SERVER_NEW_SESSION_TICKET
 #endif
 
-const char *tlscost_step_name(const tlscost_peer *peer, unsigned step)
+const char *tlscost_step_name(const tlscost_connection *self, unsigned step)
 {
     static const char *const NAMES[] = {
         [MBEDTLS_SSL_HELLO_REQUEST] = "hello_request",
@@ -40,16 +40,15 @@ const char *tlscost_step_name(const tlscost_peer *peer, unsigned step)
         [MBEDTLS_SSL_TLS1_3_NEW_SESSION_TICKET_FLUSH] = "new_session_ticket",
 #endif
     };
-    const tlscost_observed *observed = &peer->observed;
-    const size_t state = observed->step_states[step];
+    const size_t state = self->step_states[step];
     if (state == MBEDTLS_SSL_CERTIFICATE_VERIFY &&
-        peer->scenario->variant.protocol == TLSCOST_TLS13) {
+        self->scenario->variant.protocol == TLSCOST_TLS13) {
         return "server_certificate_verify";
     }
     /* DTLS writes and reads a HelloVerifyRequest in the state for ServerHello. */
-    if (state == MBEDTLS_SSL_SERVER_HELLO && peer->scenario->variant.protocol == TLSCOST_DTLS12 &&
-        step + 1 < observed->step_count) {
-        const size_t next = observed->step_states[step + 1];
+    if (state == MBEDTLS_SSL_SERVER_HELLO && self->scenario->variant.protocol == TLSCOST_DTLS12 &&
+        step + 1 < self->step_count) {
+        const size_t next = self->step_states[step + 1];
         if (next == MBEDTLS_SSL_CLIENT_HELLO ||
             next == MBEDTLS_SSL_SERVER_HELLO_VERIFY_REQUEST_SENT) {
             return "hello_verify_request";

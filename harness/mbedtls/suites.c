@@ -1,6 +1,8 @@
-#include "core/scenario.h"
+#include "connection.h"
 
-#include "features.h"
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
 
 static const struct {
     mbedtls_key_exchange_type_t key_exchange;
@@ -40,4 +42,24 @@ bool tlscost_suite_needs(int suite_id, const tlscost_variant *variant, tlscost_n
         }
     }
     return false;
+}
+
+int tlscost_find_suite(const char *text)
+{
+    char name[80] = "";
+    for (size_t i = 0; text[i] != '\0' && i + 1 < sizeof name; i++) {
+        name[i] = (char)(text[i] == '_' ? '-' : toupper((unsigned char)text[i]));
+    }
+    /* IANA's names for two CCM_8 suites have these words the other way round. */
+    static const char IANA_ORDER[] = "TLS-PSK-DHE";
+    if (strncmp(name, IANA_ORDER, sizeof IANA_ORDER - 1) == 0) {
+        memcpy(name, "TLS-DHE-PSK", sizeof IANA_ORDER - 1);
+    }
+    const int id = mbedtls_ssl_get_ciphersuite_id(name);
+    if (id == 0 && strncmp(name, "TLS-", strlen("TLS-")) == 0) {
+        char of_tls13[sizeof "1-3" + sizeof name];
+        (void)snprintf(of_tls13, sizeof of_tls13, "TLS1-3%s", name + strlen("TLS"));
+        return mbedtls_ssl_get_ciphersuite_id(of_tls13);
+    }
+    return id;
 }

@@ -1,15 +1,12 @@
-#include "unsupported.h"
-
-#include "features.h"
+#include "connection.h"
 
 #include <stddef.h>
 
 #define CA_MODULUS_BITS 2048
-#define FULL_RECORD_BYTES 16384
 
 /* Each function has a case only for what the build leaves out. */
 
-static const char *lack_of_protocol(const tlscost_scenario *scenario)
+static const char *missing_protocol(const tlscost_scenario *scenario)
 {
     const unsigned protocol = scenario->variant.protocol;
 #if !defined(TLSCOST_HAS_TLS13)
@@ -37,7 +34,7 @@ static const char *lack_of_protocol(const tlscost_scenario *scenario)
                : "the suite in that protocol";
 }
 
-static const char *lack_in_tls13(const tlscost_scenario *scenario, const tlscost_needs *needs)
+static const char *missing_in_tls13(const tlscost_scenario *scenario, const tlscost_needs *needs)
 {
     const bool resumes = scenario->variant.resume != TLSCOST_RESUME_NONE;
     if (scenario->variant.protocol != TLSCOST_TLS13) {
@@ -72,30 +69,30 @@ static const char *lack_in_tls13(const tlscost_scenario *scenario, const tlscost
     return scenario->variant.resume == TLSCOST_RESUME_ID ? "session ids in TLS 1.3" : NULL;
 }
 
-static const char *lack_of_resumption(const tlscost_scenario *scenario)
+static const char *missing_resumption(const tlscost_scenario *scenario)
 {
-    const unsigned way = scenario->variant.resume;
+    const unsigned kind = scenario->variant.resume;
     const bool is_server = scenario->role == TLSCOST_SERVER;
 #if !defined(TLSCOST_CACHES_SESSIONS)
-    if (way == TLSCOST_RESUME_ID && is_server) {
+    if (kind == TLSCOST_RESUME_ID && is_server) {
         return "a cache of sessions (MBEDTLS_SSL_CACHE_C)";
     }
 #endif
 #if !defined(MBEDTLS_SSL_SESSION_TICKETS)
-    if (way == TLSCOST_RESUME_TICKET) {
+    if (kind == TLSCOST_RESUME_TICKET) {
         return "tickets (MBEDTLS_SSL_SESSION_TICKETS)";
     }
 #endif
 #if !defined(TLSCOST_ISSUES_TICKETS)
-    if (way == TLSCOST_RESUME_TICKET && is_server) {
+    if (kind == TLSCOST_RESUME_TICKET && is_server) {
         return "tickets (MBEDTLS_SSL_TICKET_C)";
     }
 #endif
-    (void)way, (void)is_server;
+    (void)kind, (void)is_server;
     return NULL;
 }
 
-static const char *lack_of_setting(const tlscost_scenario *scenario)
+static const char *missing_setting(const tlscost_scenario *scenario)
 {
     const tlscost_variant *variant = &scenario->variant;
 #if !defined(MBEDTLS_SSL_DTLS_CONNECTION_ID)
@@ -117,7 +114,7 @@ static const char *lack_of_setting(const tlscost_scenario *scenario)
     return NULL;
 }
 
-static const char *lack_of_curve(const tlscost_scenario *scenario, const tlscost_needs *needs)
+static const char *missing_curve(const tlscost_scenario *scenario, const tlscost_needs *needs)
 {
     const char *group = scenario->variant.group;
     const bool uses_levels = (needs->ecdh && *group == '\0') || needs->key == TLSCOST_KEY_EC;
@@ -129,7 +126,7 @@ static const char *lack_of_curve(const tlscost_scenario *scenario, const tlscost
 }
 
 /* What a level's certificates and group need, beside the suite. Nothing is known of the user's. */
-static const char *lack_for_level(const tlscost_scenario *scenario, const tlscost_needs *needs)
+static const char *missing_for_level(const tlscost_scenario *scenario, const tlscost_needs *needs)
 {
     const size_t most_bits = 8 * (size_t)MBEDTLS_MPI_MAX_SIZE;
     const bool has_levels_group = needs->dh && scenario->variant.group[0] == '\0';
@@ -157,44 +154,44 @@ static const char *lack_for_level(const tlscost_scenario *scenario, const tlscos
     return NULL;
 }
 
-const char *tlscost_lack(const tlscost_scenario *scenario)
+const char *tlscost_unsupported(const tlscost_scenario *scenario)
 {
     tlscost_needs needs = {0};
     const bool has_suite = tlscost_suite_needs(scenario->suite_id, &scenario->variant, &needs);
-    const char *const lacks[] = {
-        lack_of_protocol(scenario),       has_suite ? NULL : "the suite",
-        lack_in_tls13(scenario, &needs),  lack_of_resumption(scenario),
-        lack_of_setting(scenario),        lack_of_curve(scenario, &needs),
-        lack_for_level(scenario, &needs),
+    const char *const missing[] = {
+        missing_protocol(scenario),          has_suite ? NULL : "the suite",
+        missing_in_tls13(scenario, &needs),  missing_resumption(scenario),
+        missing_setting(scenario),           missing_curve(scenario, &needs),
+        missing_for_level(scenario, &needs),
     };
-    for (size_t i = 0; i < sizeof lacks / sizeof *lacks; i++) {
-        if (lacks[i] != NULL) {
-            return lacks[i];
+    for (size_t i = 0; i < sizeof missing / sizeof *missing; i++) {
+        if (missing[i] != NULL) {
+            return missing[i];
         }
     }
     return NULL;
 }
 
-const char *tlscost_lack_of_room(const mbedtls_ssl_context *ssl, int result)
+const char *tlscost_small_buffer(const mbedtls_ssl_context *ssl, int error)
 {
 #if defined(MBEDTLS_SSL_IN_CONTENT_LEN)
     /* A record's header is read before the rest. */
     const bool has_header = ssl->in_len != NULL;
     const size_t announced = has_header ? (size_t)ssl->in_len[0] << 8U | ssl->in_len[1] : 0;
     const bool was_refused =
-        result == MBEDTLS_ERR_SSL_BAD_INPUT_DATA || result == MBEDTLS_ERR_SSL_INVALID_RECORD;
+        error == MBEDTLS_ERR_SSL_BAD_INPUT_DATA || error == MBEDTLS_ERR_SSL_INVALID_RECORD;
     if (was_refused && announced > MBEDTLS_SSL_IN_CONTENT_LEN &&
-        MBEDTLS_SSL_IN_CONTENT_LEN < FULL_RECORD_BYTES) {
+        MBEDTLS_SSL_IN_CONTENT_LEN < TLSCOST_FULL_RECORD_BYTES) {
         return "an input buffer (MBEDTLS_SSL_IN_CONTENT_LEN)";
     }
-    bool did_not_fit = result == MBEDTLS_ERR_SSL_BUFFER_TOO_SMALL;
+    bool did_not_fit = error == MBEDTLS_ERR_SSL_BUFFER_TOO_SMALL;
 #if defined(MBEDTLS_ERR_SSL_CERTIFICATE_TOO_LARGE)
-    did_not_fit = did_not_fit || result == MBEDTLS_ERR_SSL_CERTIFICATE_TOO_LARGE;
+    did_not_fit = did_not_fit || error == MBEDTLS_ERR_SSL_CERTIFICATE_TOO_LARGE;
 #endif
-    if (did_not_fit && MBEDTLS_SSL_OUT_CONTENT_LEN < FULL_RECORD_BYTES) {
+    if (did_not_fit && MBEDTLS_SSL_OUT_CONTENT_LEN < TLSCOST_FULL_RECORD_BYTES) {
         return "an output buffer (MBEDTLS_SSL_OUT_CONTENT_LEN)";
     }
 #endif
-    (void)ssl, (void)result;
+    (void)ssl, (void)error;
     return NULL;
 }

@@ -1,4 +1,4 @@
-#include "checks.h"
+#include "trial.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -144,30 +144,30 @@ static bool make_key(tlscost_trial *trial, const tlscost_operation *operation)
     return is_made;
 }
 
-bool tlscost_lay_out_call(tlscost_trial *trial, const tlscost_order *order)
+bool tlscost_lay_out_call(tlscost_trial *trial, const tlscost_primitive_request *request)
 {
-    const tlscost_operation *forward = forward_of(order->operation);
+    const tlscost_operation *forward = forward_of(request->operation);
     tlscost_call *call = &trial->call;
     if (forward == NULL) {
         return tlscost_trial_fail(trial, "it undoes %s, and there is no such operation",
-                                  order->operation->undoes);
+                                  request->operation->undoes);
     }
     if (!load_vector(trial, &forward->known)) {
         return false;
     }
     const tlscost_data given = call->message;
-    if (order->key.size != 0) {
-        call->key = order->key;
+    if (request->key.size != 0) {
+        call->key = request->key;
     } else if (call->key.size == 0 && forward->make_key != NULL && !make_key(trial, forward)) {
         return false;
     }
     if (forward->known.associated != NULL) {
         call->associated = pattern(associated, ASSOCIATED_BYTES);
     }
-    call->input = call->message = order->size != 0  ? pattern(message, order->size)
-                                  : given.size != 0 ? given
-                                                    : pattern(message, UNSIZED_MESSAGE_BYTES);
-    if (forward != order->operation) {
+    call->input = call->message = request->size != 0 ? pattern(message, request->size)
+                                  : given.size != 0  ? given
+                                                     : pattern(message, UNSIZED_MESSAGE_BYTES);
+    if (forward != request->operation) {
         if (!tlscost_trial_perform(trial, forward)) {
             return false;
         }

@@ -1,5 +1,4 @@
-#include "fresh_states.h"
-
+/* Repeats an operation whose second run on one state would do other work than its first. */
 #include "trial.h"
 
 #include <string.h>

@@ -1,5 +1,4 @@
 /* The primitives as a device's program, in place of the handshakes. */
-#include "device/endpoint.h"
 #include "device/load.h"
 #include "device/memory.h"
 #include "device/program.h"
@@ -9,18 +8,15 @@
 
 tlscost_memory tlscost_device_memory;
 
-static tlscost_order order;
+static tlscost_primitive_request request;
 static size_t free_bytes;
 /* Until then no cap holds: a verifier's input is a signature, which takes more heap to make. */
 static bool is_sampling;
 
-static void use_allocator(void *(*allocate)(size_t count, size_t size), void (*release)(void *))
+void tlscost_program_use_allocator(void *(*allocate)(size_t, size_t), void (*release)(void *))
 {
-    (void)mbedtls_platform_set_calloc_free(allocate, release);
+    tlscost_linked_library.use_allocator(allocate, release);
 }
-
-/* All that a device's heap asks of the library. */
-const tlscost_endpoint tlscost_own_endpoint = {.use_allocator = use_allocator};
 
 static void empty_heap(tlscost_heap *meter)
 {
@@ -29,7 +25,7 @@ static void empty_heap(tlscost_heap *meter)
     if (is_sampling) {
         tlscost_load_open_heaps();
     }
-    tlscost_device_memory.billed = meter;
+    tlscost_device_memory.meter = meter;
 }
 
 static int measure(void *probes, unsigned region, tlscost_work_fn work, void *argument)
@@ -52,7 +48,7 @@ void tlscost_program_list(tlscost_output_fn output)
 
 const char *tlscost_program_read(const char *command, tlscost_store store)
 {
-    return tlscost_read_order(command, store, &order);
+    return tlscost_read_primitive_request(command, store, &request);
 }
 
 void tlscost_program_run(tlscost_counter *counter, size_t stack_bytes, tlscost_output_fn output)
@@ -65,12 +61,12 @@ void tlscost_program_run(tlscost_counter *counter, size_t stack_bytes, tlscost_o
     /* An operation bears the load of a client. */
     tlscost_load_select(TLSCOST_CLIENT);
     const tlscost_meter meter = {.context = &probes, .measure = measure, .restart = restart};
-    const tlscost_bench bench = {meter, empty_heap, stack_bytes, output};
+    const tlscost_runner runner = {meter, empty_heap, stack_bytes, output};
 
     const uint64_t rough_before = clock->rough_ticks();
     const uint32_t ticks_before = clock->ticks();
     tlscost_load_start();
-    const bool is_measured = tlscost_measure_operation(&order, &bench);
+    const bool is_measured = tlscost_measure_operation(&request, &runner);
     tlscost_load_stop();
     const uint32_t ticks = clock->ticks() - ticks_before;
     const tlscost_decimal rough = tlscost_in_decimal(clock->rough_ticks() - rough_before);

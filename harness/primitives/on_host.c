@@ -1,7 +1,6 @@
 /* The primitives as a worker on the host. Each packet of its standard input is one command, and
  * the answer closes with `end`. It is linked twice: with PAPI, as TLSCOST_TIMED, and without. */
 #include "device/request.h"
-#include "fresh_states.h"
 #include "host/cold_start.h"
 #include "host/counted/landmarks.h"
 #include "host/platform.h"
@@ -34,18 +33,19 @@ static bool start(const char *events)
     return is_open;
 }
 
-static const char *count(const char *command, tlscost_order *order)
+static const char *count(const char *command, tlscost_primitive_request *request)
 {
     static tlscost_probes probes;
     if (tlscost_has_field(command, "fresh_states")) {
-        order->operation = tlscost_on_fresh_states(order->operation, order->runs);
-        if (order->operation == NULL) {
+        request->operation = tlscost_on_fresh_states(request->operation, request->runs);
+        if (request->operation == NULL) {
             return "too_large";
         }
     }
     tlscost_probes_init(&probes, tlscost_papi_read, &papi, papi.count);
-    const tlscost_bench bench = {tlscost_probes_meter(&probes), leave_unmetered, 0, tlscost_print};
-    if (tlscost_measure_operation(order, &bench) &&
+    const tlscost_runner runner = {tlscost_probes_meter(&probes), leave_unmetered, 0,
+                                   tlscost_print};
+    if (tlscost_measure_operation(request, &runner) &&
         (!papi.broken || tlscost_fail("PAPI could not read its counters"))) {
         tlscost_report_spans(tlscost_print, &probes);
     }
@@ -73,12 +73,12 @@ __attribute__((noinline)) static void tlscost_dump_counts(void)
     __asm__ volatile("nop");
 }
 
-static const char *count(const char *command, const tlscost_order *order)
+static const char *count(const char *command, const tlscost_primitive_request *request)
 {
     (void)command;
     const tlscost_meter meter = {.measure = tlscost_in_region, .restart = start_cold};
-    if (tlscost_measure_operation(order,
-                                  &(tlscost_bench){meter, leave_unmetered, 0, tlscost_print})) {
+    if (tlscost_measure_operation(request,
+                                  &(tlscost_runner){meter, leave_unmetered, 0, tlscost_print})) {
         tlscost_dump_counts();
     }
     return NULL;
@@ -91,17 +91,18 @@ static void carry_on(void *context)
     (void)context;
 }
 
-/* An order with checks gives the memory, and one without gives the counts. */
+/* A request with checks gives the memory, and one without gives the counts. */
 static const char *run(const char *command)
 {
-    tlscost_order order;
-    const char *refusal = tlscost_read_order(command, STORE, &order);
-    if (refusal == NULL && order.is_checked) {
+    tlscost_primitive_request request;
+    const char *refusal = tlscost_read_primitive_request(command, STORE, &request);
+    if (refusal == NULL && request.is_checked) {
         const tlscost_meter meter = {.measure = tlscost_in_region, .restart = carry_on};
         (void)tlscost_measure_operation(
-            &order, &(tlscost_bench){meter, tlscost_use_heap, WATCHED_STACK_BYTES, tlscost_print});
+            &request,
+            &(tlscost_runner){meter, tlscost_use_heap, WATCHED_STACK_BYTES, tlscost_print});
     } else if (refusal == NULL) {
-        refusal = count(command, &order);
+        refusal = count(command, &request);
     }
     return refusal;
 }

@@ -36,34 +36,35 @@ void tlscost_list_operations(tlscost_output_fn output)
     }
 }
 
-const char *tlscost_read_order(const char *command, tlscost_store store, tlscost_order *order)
+const char *tlscost_read_primitive_request(const char *command, tlscost_store store,
+                                           tlscost_primitive_request *request)
 {
     char name[64] = "";
     uint32_t key_bytes = 0;
     uint32_t crc = 0;
     if (!tlscost_read_word(command, "operation", name, sizeof name) ||
-        !tlscost_read_number(command, "size", &order->size) ||
-        !tlscost_read_number(command, "seed", &order->seed) ||
-        !tlscost_read_number(command, "samples", &order->samples) ||
-        !tlscost_read_number(command, "runs", &order->runs) ||
-        !tlscost_read_number(command, "warm", &order->is_warm) ||
-        !tlscost_read_number(command, "check", &order->is_checked) ||
+        !tlscost_read_number(command, "size", &request->size) ||
+        !tlscost_read_number(command, "seed", &request->seed) ||
+        !tlscost_read_number(command, "samples", &request->samples) ||
+        !tlscost_read_number(command, "runs", &request->runs) ||
+        !tlscost_read_number(command, "warm", &request->is_warm) ||
+        !tlscost_read_number(command, "check", &request->is_checked) ||
         !tlscost_read_number(command, "key", &key_bytes) ||
-        !tlscost_read_number(command, "crc", &crc) || order->samples == 0 ||
-        order->samples > TLSCOST_MOST_SAMPLES || order->runs == 0) {
+        !tlscost_read_number(command, "crc", &crc) || request->samples == 0 ||
+        request->samples > TLSCOST_MOST_SAMPLES || request->runs == 0) {
         return "malformed";
     }
-    order->operation = tlscost_find_operation(name);
-    if (order->operation == NULL) {
+    request->operation = tlscost_find_operation(name);
+    if (request->operation == NULL) {
         return "unknown_operation";
     }
-    const size_t block = order->operation->block_bytes;
-    if (block == 0 ? order->size != 0 : order->size == 0 || order->size % block != 0) {
+    const size_t block = request->operation->block_bytes;
+    if (block == 0 ? request->size != 0 : request->size == 0 || request->size % block != 0) {
         return "wrong_size";
     }
-    if (order->size > TLSCOST_MOST_MESSAGE_BYTES || key_bytes > store.size) {
+    if (request->size > TLSCOST_MOST_MESSAGE_BYTES || key_bytes > store.size) {
         return "too_large";
     }
-    order->key = (tlscost_data){store.bytes, key_bytes};
+    request->key = (tlscost_data){store.bytes, key_bytes};
     return tlscost_crc32(0, store.bytes, key_bytes) == crc ? NULL : "not_loaded";
 }

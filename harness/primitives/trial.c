@@ -8,7 +8,6 @@
 
 static unsigned char state[TLSCOST_MOST_STATE_BYTES] TLSCOST_ALIGNED;
 static unsigned char output[TLSCOST_BUFFER_BYTES] TLSCOST_ALIGNED;
-static tlscost_generator generator;
 static uint64_t entropy;
 
 static int draw_entropy(void *context, unsigned char *bytes, size_t size)
@@ -47,10 +46,9 @@ bool tlscost_trial_open(tlscost_trial *trial, const tlscost_operation *operation
     trial->operation = operation;
     trial->state = NULL;
     trial->heap = (tlscost_heap){0};
-    trial->bench->empty_heap(&trial->heap);
+    trial->runner->empty_heap(&trial->heap);
     entropy = trial->seed;
-    tlscost_generator_init(&generator);
-    if (tlscost_generator_seed(&generator, draw_entropy, &entropy) != 0) {
+    if (!tlscost_linked_drbg.seed(draw_entropy, &entropy)) {
         return tlscost_trial_fail(trial, "the generator cannot be seeded");
     }
     if (operation->code->run == NULL || operation->state_bytes > sizeof state) {
@@ -65,8 +63,8 @@ bool tlscost_trial_open(tlscost_trial *trial, const tlscost_operation *operation
     trial->state = memset(state, 0, sizeof state);
     call->output = output;
     call->output_size = 0;
-    call->random = tlscost_generator_draw;
-    call->generator = &generator;
+    call->random = tlscost_linked_drbg.draw;
+    call->generator = tlscost_linked_drbg.state;
     const tlscost_step prepare = operation->code->prepare;
     return prepare == NULL || tlscost_trial_judge(trial, "prepare", prepare(state, call));
 }
@@ -93,7 +91,7 @@ bool tlscost_trial_close(tlscost_trial *trial)
             }
         }
     }
-    tlscost_generator_free(&generator);
+    tlscost_linked_drbg.release();
     return trial->fault[0] == '\0';
 }
 

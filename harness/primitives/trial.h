@@ -8,7 +8,7 @@
 #define TLSCOST_ALIGNED __attribute__((aligned(16)))
 
 typedef struct {
-    const tlscost_bench *bench;
+    const tlscost_runner *runner;
     uint32_t seed;
     const tlscost_operation *operation;
     tlscost_call call;
@@ -36,5 +36,19 @@ bool tlscost_trial_close(tlscost_trial *trial);
 
 /* All of the above, around one run that is not counted. */
 bool tlscost_trial_perform(tlscost_trial *trial, const tlscost_operation *operation);
+
+/* checks.c: the data that an operation is given, and the checks of what it makes of them. */
+
+bool tlscost_has_known_answer(const tlscost_operation *operation);
+bool tlscost_has_round_trip(const tlscost_operation *operation);
+
+/* Each returns false after noting a fault in the trial. */
+bool tlscost_check_known_answer(tlscost_trial *trial, const tlscost_operation *operation);
+
+/* Fills in the call that is to be measured. */
+bool tlscost_lay_out_call(tlscost_trial *trial, const tlscost_primitive_request *request);
+
+/* After a trial of that call, whose input it then overwrites. */
+bool tlscost_check_round_trip(tlscost_trial *trial, const tlscost_operation *operation);
 
 #endif

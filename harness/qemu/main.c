@@ -1,4 +1,4 @@
-/* The device program under QEMU. Semihosting stands in for the serial port, on any core. */
+/* The device program under QEMU. Semihosting replaces the serial port, on any core. */
 #include "core.h"
 
 #include <semihost.h>

@@ -172,7 +172,8 @@ def _compile_and_link(firmware: Firmware, build_id: str, jobs: int, probed: bool
     if core.target == FLASHABLE_TARGET and not stand_in:
         port = chip_port()
         ordinary = [*port, *shared]
-        ordinary.remove(shared[files.index(_HARNESS / "device" / "load.c")])
+        for file in harness_files.load():
+            ordinary.remove(shared[files.index(file)])
         link_for_chip(firmware, [*compiler, *ordinary])
         loaded = [*(file for file in port if file != NO_LOAD), *shared]
         link_for_chip(

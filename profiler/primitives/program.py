@@ -112,7 +112,7 @@ def mbedtls_operations(
     if (tree / "p256-m.c").exists() and any(file.stem == "p256m" for file in files):
         own += ["-DTLSCOST_HAS_P256M", "-isystem", str(tree)]
         theirs = [*common, "-w", "-iquote", str(HARNESS), "-isystem", str(tree)]
-        unit = Unit(PRIMITIVES / "p256m_itself.c")
+        unit = Unit(PRIMITIVES / "mbedtls" / "p256m" / "itself.c")
         objects = Compiler(library.toolchain, theirs, library.folder).compile([unit], 1)
     return objects + Compiler(library.toolchain, own, library.folder).compile(
         map(Unit, files), jobs

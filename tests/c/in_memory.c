@@ -1,14 +1,13 @@
-/* Runs both peers in one thread over memory, as a microcontroller would, with no host port.
+/* Runs both peers in one thread over memory, as a microcontroller would, with no socket.
  * Arguments: a level's folder, and optionally `tamper` to flip a bit of the client's payload. */
 #include "core/report.h"
-#include "host/files.h"
-#include "mbedtls/setup.h"
+#include "host/platform.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define SUITE MBEDTLS_TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256
+#define SUITE 0xC02B /* ECDHE-ECDSA with AES-128-GCM */
 #define PAYLOAD_BYTES 300
 #define MOST_TURNS 10000
 /* A few bytes at a time, so that steps must be resumed in the middle of a record. */
@@ -37,14 +36,14 @@ static int queue_send(void *context, const unsigned char *data, size_t size)
 {
     side *self = context;
     if (size > sizeof self->out->bytes - self->out->written) {
-        return MBEDTLS_ERR_SSL_BUFFER_TOO_SMALL;
+        return TLSCOST_CONNECTION_RESET;
     }
     memcpy(self->out->bytes + self->out->written, data, size);
     self->out->written += size;
     if (tampers && self->peer.phase == TLSCOST_PHASE_PAYLOAD) {
         self->out->bytes[self->out->written - 1] ^= 1U;
     }
-    /* Time in the transport, which must be billed to no one. */
+    /* Time in the transport, which must be attributed to no one. */
     ticks += 1000000;
     return (int)size;
 }
@@ -57,7 +56,7 @@ static int queue_receive(void *context, unsigned char *data, size_t size)
     count = count < TRICKLE_BYTES ? count : TRICKLE_BYTES;
     self->starved = !self->starved;
     if (count == 0 || self->starved) {
-        return MBEDTLS_ERR_SSL_WANT_READ;
+        return TLSCOST_WANT_READ;
     }
     memcpy(data, self->in->bytes + self->in->read, count);
     self->in->read += count;
@@ -101,8 +100,8 @@ int main(int argc, char **argv)
     static queue queues[2];
     static side sides[2];
     tlscost_scenario scenarios[2];
-    int results[2] = {MBEDTLS_ERR_SSL_WANT_READ, MBEDTLS_ERR_SSL_WANT_READ};
-    if (argc < 2 || tlscost_prepare_library() != 0) {
+    int results[2] = {TLSCOST_WANT_READ, TLSCOST_WANT_READ};
+    if (argc < 2 || !tlscost_linked_tls.prepare()) {
         return 2;
     }
     tampers = argc > 2;
@@ -123,11 +122,11 @@ int main(int argc, char **argv)
         tlscost_probes_init(&self->probes, read_ticks, NULL, 1);
         const tlscost_port port = {self, queue_send, queue_receive, counting_entropy, NULL, NULL};
         const tlscost_meter meter = tlscost_probes_meter(&self->probes);
-        tlscost_peer_init(&self->peer, &scenarios[role], &port, &meter, self->chunk,
-                          sizeof self->chunk);
+        tlscost_peer_init(&self->peer, &tlscost_linked_tls, &scenarios[role], &port, &meter,
+                          self->chunk, sizeof self->chunk);
     }
     for (int turn = 0; turn < MOST_TURNS; turn++) {
-        if (results[turn % 2] == MBEDTLS_ERR_SSL_WANT_READ) {
+        if (results[turn % 2] == TLSCOST_WANT_READ) {
             results[turn % 2] = tlscost_peer_run(&sides[turn % 2].peer);
         }
     }

@@ -29,19 +29,19 @@ static void report_heap(void)
 {
     tlscost_heap heap;
     tlscost_use_heap(&heap);
-    unsigned char *first = mbedtls_calloc(10, 100);
-    void *second = mbedtls_calloc(1, 5000);
+    unsigned char *first = tlscost_calloc(10, 100);
+    void *second = tlscost_calloc(1, 5000);
     memset(first, 0xFF, 1000);
-    mbedtls_free(first);
-    mbedtls_free(second);
-    mbedtls_free(NULL);
-    unsigned char *third = mbedtls_calloc(1, 999);
+    tlscost_free(first);
+    tlscost_free(second);
+    tlscost_free(NULL);
+    unsigned char *third = tlscost_calloc(1, 999);
     tlscost_report(tlscost_print, "heap peak=%zu largest=%zu in_use=%zu recycled=%d zeroed=%d",
                    heap.peak, heap.largest, heap.in_use, third == first, third[998] == 0);
     tlscost_use_heap(NULL);
     tlscost_report(tlscost_print, "refused overflow=%d too_large=%d",
-                   mbedtls_calloc(SIZE_MAX / 2 + 2, 2) == NULL,
-                   mbedtls_calloc(1, 1U << 30) == NULL);
+                   tlscost_calloc(SIZE_MAX / 2 + 2, 2) == NULL,
+                   tlscost_calloc(1, 1U << 30) == NULL);
 }
 
 int main(void)

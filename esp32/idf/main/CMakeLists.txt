@@ -10,8 +10,7 @@ if(TLSCOST_PRIMITIVES)
     set(linking WHOLE_ARCHIVE)
 else()
     file(GLOB program "${harness}/core/*.c" "${harness}/mbedtls/*.c" "${harness}/device/*.c"
-                      "${harness}/device/handshakes/*.c" "${harness}/mbedtls/device/*.c")
-    list(FILTER program EXCLUDE REGEX "/uptime\\.c$")
+                      "${harness}/device/handshakes/*.c")
     set(linking "")
 endif()
 

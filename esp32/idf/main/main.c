@@ -1,9 +1,9 @@
 /* The device program under ESP-IDF: says what this build is, and serves in a task of its own. */
 #include "clock.h"
 #include "device/board.h"
+#include "mbedtls_warm_up.h"
 #include "serial.h"
 #include "settings.h"
-#include "warm_up.h"
 
 #include <esp_app_desc.h>
 #include <esp_err.h>

@@ -4,7 +4,7 @@
 #include <freertos/FreeRTOS.h>
 #include <sdkconfig.h>
 
-/* Holds a few commands, or the pings of a cell that takes half an hour. */
+/* Holds a few commands, or the pings of a test case that takes half an hour. */
 #define RECEIVE_BYTES 2048
 
 #if CONFIG_ESP_CONSOLE_USB_SERIAL_JTAG

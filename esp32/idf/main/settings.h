@@ -19,13 +19,13 @@
 #error "Turn SPIRAM off and MBEDTLS_INTERNAL_MEM_ALLOC on: the results stand for internal RAM."
 #endif
 #if !CONFIG_HEAP_POISONING_DISABLED || CONFIG_HEAP_TRACING || CONFIG_HEAP_TASK_TRACKING
-#error "Turn heap poisoning, tracing and task tracking off: they would be billed to TLS."
+#error "Turn heap poisoning, tracing and task tracking off: they would count as TLS."
 #endif
 #if CONFIG_HEAP_ABORT_WHEN_ALLOCATION_FAILS
 #error "Turn HEAP_ABORT_WHEN_ALLOCATION_FAILS off: running out of memory is a result."
 #endif
 #if CONFIG_COMPILER_STACK_CHECK
-#error "Choose COMPILER_STACK_CHECK_MODE_NONE: the checks would be billed to TLS."
+#error "Choose COMPILER_STACK_CHECK_MODE_NONE: the checks would count as TLS."
 #endif
 
 #if CONFIG_MBEDTLS_DYNAMIC_BUFFER || CONFIG_MBEDTLS_SSL_VARIABLE_BUFFER_LENGTH
@@ -38,7 +38,7 @@
 #error "Turn MBEDTLS_ATCA_HW_ECDSA_SIGN and _VERIFY off: the results would not name that chip."
 #endif
 #if !CONFIG_MBEDTLS_TLS_SERVER_AND_CLIENT || !CONFIG_MBEDTLS_SSL_KEEP_PEER_CERTIFICATE
-#error "Turn MBEDTLS_TLS_SERVER_AND_CLIENT and _SSL_KEEP_PEER_CERTIFICATE on: each cell needs them."
+#error "Turn MBEDTLS_TLS_SERVER_AND_CLIENT and _SSL_KEEP_PEER_CERTIFICATE on: each test needs them."
 #endif
 #if CONFIG_MBEDTLS_HAVE_TIME && !CONFIG_MBEDTLS_PLATFORM_TIME_ALT
 #error "Turn MBEDTLS_PLATFORM_TIME_ALT on: the chip's own date is 1970, and moves."

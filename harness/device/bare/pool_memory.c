@@ -1,7 +1,7 @@
 /* memory.h without an SDK: the pool, over what the linker script leaves free. */
 #include "core/pool.h"
-#include "device/endpoint.h"
 #include "device/memory.h"
+#include "device/program.h"
 
 #include <string.h>
 
@@ -19,13 +19,13 @@ void *tlscost_memory_allocate(size_t count, size_t size)
         tlscost_device_memory.exhausted = true;
         return NULL;
     }
-    tlscost_heap_allocated(tlscost_device_memory.billed, bytes);
+    tlscost_heap_allocated(tlscost_device_memory.meter, bytes);
     return memset(memory, 0, bytes);
 }
 
 void tlscost_memory_release(void *memory)
 {
-    tlscost_heap_released(tlscost_device_memory.billed, tlscost_pool_size(memory));
+    tlscost_heap_released(tlscost_device_memory.meter, tlscost_pool_size(memory));
     tlscost_pool_free(&pool, memory);
 }
 
@@ -33,10 +33,7 @@ size_t tlscost_memory_begin(void)
 {
     const size_t capacity = ((uintptr_t)heap_end - (uintptr_t)heap_start) / sizeof *heap_start;
     tlscost_pool_reset(&pool, heap_start, capacity);
-    tlscost_endpoint_of(TLSCOST_CLIENT)
-        ->use_allocator(tlscost_memory_allocate, tlscost_memory_release);
-    tlscost_endpoint_of(TLSCOST_SERVER)
-        ->use_allocator(tlscost_memory_allocate, tlscost_memory_release);
+    tlscost_program_use_allocator(tlscost_memory_allocate, tlscost_memory_release);
     return capacity * sizeof *heap_start;
 }
 

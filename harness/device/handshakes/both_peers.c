@@ -1,13 +1,18 @@
-#include "both_peers.h"
-
+/* The handshakes as a device's program: client and server take turns in one thread, each under
+ * meters of its own. Nothing is printed until both have finished. */
 #include "core/seeded.h"
-#include "device/endpoint.h"
 #include "device/load.h"
 #include "device/memory.h"
+#include "device/program.h"
+#include "device/request.h"
 #include "hooks.h"
 #include "wire.h"
 
 #include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#define LINE_BYTES 200
 
 typedef struct {
     tlscost_scenario scenario;
@@ -16,8 +21,8 @@ typedef struct {
     tlscost_heap heap;
     tlscost_stack stack;
     tlscost_peaks sealed;
-    const tlscost_endpoint *endpoint;
-    size_t store_bytes; /* of PSA's keys, which outlive the peer */
+    tlscost_peer peer;
+    size_t shared_bytes; /* of the heap: what the library shares, which outlives the peer */
     int result;
 } side;
 
@@ -32,6 +37,21 @@ tlscost_memory tlscost_device_memory;
 
 static tlscost_wire wire;
 static side sides[2];
+static tlscost_request request;
+
+/* A configuration may hold one peer only. TLSCOST_DEFAULT_PEER is then the other one's role, which
+ * runs on a second build of the library. */
+static const tlscost_tls *tls_of(const side *self)
+{
+#if defined(TLSCOST_DEFAULT_PEER)
+    extern const tlscost_tls tlscost_default_peer_tls;
+    if (self == &sides[TLSCOST_DEFAULT_PEER]) {
+        return &tlscost_default_peer_tls;
+    }
+#endif
+    (void)self;
+    return &tlscost_linked_tls;
+}
 
 static side *side_of(const void *probes)
 {
@@ -75,9 +95,9 @@ static int depth_of_work(void *stack)
     return (int)(((tlscost_stack *)stack)->top - (uintptr_t)__builtin_dwarf_cfa());
 }
 
-static void bill(side *self)
+static void select_side(side *self)
 {
-    tlscost_device_memory.billed = &self->heap;
+    tlscost_device_memory.meter = &self->heap;
     tlscost_load_select((tlscost_role)(self - sides));
     tlscost_hooks_attach(&self->probes);
 }
@@ -85,18 +105,17 @@ static void bill(side *self)
 static void init_probes(side *self, tlscost_counter *counter)
 {
     tlscost_probes_init(&self->probes, tlscost_counter_read, counter, 1);
-    bill(self);
+    select_side(self);
     tlscost_load_watch(&self->probes);
 }
 
-static void begin(side *self, tlscost_role role, const tlscost_request *request,
-                  tlscost_counter *counter, size_t stack_bytes)
+static void begin(side *self, tlscost_role role, tlscost_counter *counter, size_t stack_bytes)
 {
-    self->scenario = request->scenario;
+    self->scenario = request.scenario;
     self->scenario.role = role;
-    self->end = (tlscost_wire_end){&wire, tlscost_seeded_state(request->seed, role)};
+    self->end = (tlscost_wire_end){&wire, tlscost_seeded_state(request.seed, role)};
     self->sealed = (tlscost_peaks){0};
-    self->result = MBEDTLS_ERR_SSL_WANT_READ;
+    self->result = TLSCOST_WANT_READ;
     tlscost_stack_init(&self->stack, stack_bytes);
     init_probes(self, counter);
     const tlscost_port port = tlscost_wire_port(&self->end);
@@ -104,12 +123,13 @@ static void begin(side *self, tlscost_role role, const tlscost_request *request,
     meter.measure = measure;
     meter.restart = restart;
     meter.seal = seal;
-    self->endpoint->begin(&self->scenario, &port, &meter, wire.bytes, TLSCOST_FULL_RECORD_BYTES);
+    tlscost_peer_init(&self->peer, tls_of(self), &self->scenario, &port, &meter, wire.bytes,
+                      TLSCOST_FULL_RECORD_BYTES);
 }
 
 static bool is_waiting(const side *self)
 {
-    return self->result == MBEDTLS_ERR_SSL_WANT_READ || self->result == MBEDTLS_ERR_SSL_WANT_WRITE;
+    return self->result == TLSCOST_WANT_READ || self->result == TLSCOST_WANT_WRITE;
 }
 
 /* Ends when both are done, one has failed, or a whole round has moved no byte. */
@@ -120,8 +140,8 @@ static void take_turns(void)
         bytes_moved = wire.bytes_moved;
         for (side *self = sides; self < sides + 2; self++) {
             if (is_waiting(self)) {
-                bill(self);
-                self->result = self->endpoint->run(self->scenario.role);
+                select_side(self);
+                self->result = tlscost_peer_run(&self->peer);
             }
             if (self->result != 0 && !is_waiting(self)) {
                 return;
@@ -136,20 +156,20 @@ static void report(side *self, const side *other, tlscost_output_fn output)
     tlscost_report(output, "peer role=%s",
                    self->scenario.role == TLSCOST_CLIENT ? "client" : "server");
     if (!was_left_waiting) {
-        self->endpoint->report(self->scenario.role, output, self->result);
+        tlscost_report_peer(output, &self->peer, self->result);
     }
     if (self->result == 0) {
-        tlscost_report_functions(output, &self->probes, self->endpoint->function_name);
+        tlscost_report_functions(output, &self->probes, tls_of(self)->function_name);
         tlscost_report_spans(output, &self->probes);
     }
-    bill(self);
+    select_side(self);
     tlscost_load_report_peer(output);
-    self->endpoint->end(self->scenario.role);
+    tlscost_peer_free(&self->peer);
     if (self->stack.overflowed || self->probes.overflowed ||
-        self->heap.in_use != self->store_bytes) {
+        self->heap.in_use != self->shared_bytes) {
         tlscost_report(output, "failed message=%s",
                        self->stack.overflowed    ? "the stack grew past the part that is watched"
-                       : self->probes.overflowed ? "too many probed calls to bill"
+                       : self->probes.overflowed ? "too many probed calls to measure"
                                                  : "some heap was never freed");
     } else if (self->result == 0) {
         tlscost_peaks peaks =
@@ -160,45 +180,50 @@ static void report(side *self, const side *other, tlscost_output_fn output)
     }
 }
 
-/* Peers of one library share its store of keys, and each would need one of its own. */
-static void open_stores(const tlscost_scenario *scenario)
+/* Peers of one library share such things as a store of keys, and each alone would need one. */
+static void open_shared(const tlscost_scenario *scenario)
 {
     for (side *self = sides; self < sides + 2; self++) {
         tlscost_load_select((tlscost_role)(self - sides));
-        if (self > sides && self->endpoint == sides->endpoint) {
+        if (self > sides && tls_of(self) == tls_of(sides)) {
             self->heap = sides->heap;
             tlscost_load_reserve(self->heap.in_use);
         } else {
             self->heap = (tlscost_heap){0};
-            tlscost_device_memory.billed = &self->heap;
-            self->endpoint->open_store(scenario);
+            tlscost_device_memory.meter = &self->heap;
+            tls_of(self)->open_shared(scenario);
             tlscost_heap_forget_peak(&self->heap);
         }
-        self->store_bytes = self->heap.in_use;
+        self->shared_bytes = self->heap.in_use;
     }
 }
 
-void tlscost_run_both_peers(const tlscost_request *request, tlscost_counter *counter,
-                            size_t stack_bytes, tlscost_output_fn output)
+static uintptr_t trace(tlscost_work_fn work)
 {
-    tlscost_device_memory = (tlscost_memory){.billed = &sides[0].heap};
+    return tlscost_hooks_trace(&sides->probes, work);
+}
+
+void tlscost_program_run(tlscost_counter *counter, size_t stack_bytes, tlscost_output_fn output)
+{
+    tlscost_device_memory = (tlscost_memory){.meter = &sides[0].heap};
     (void)tlscost_memory_begin();
+    tlscost_set_fixed_time((time_t)request.time);
+    tlscost_probes_init(&sides->probes, tlscost_counter_read, counter, 1);
     for (side *self = sides; self < sides + 2; self++) {
-        self->endpoint = tlscost_endpoint_of((tlscost_role)(self - sides));
-        self->endpoint->prepare(request->time);
+        (void)tls_of(self)->prepare();
+        tls_of(self)->library->use_clock(tlscost_fixed_time, NULL);
+        tls_of(self)->locate_functions(trace);
     }
-    tlscost_hooks_find_prf(&sides[0].probes, counter);
     init_probes(sides, counter);
-    const tlscost_decimal overhead = tlscost_in_decimal(
-        tlscost_hooks_overhead(&sides->probes, sides->probes.read, sides->probes.context));
+    const tlscost_decimal overhead = tlscost_in_decimal(tlscost_hooks_overhead(&sides->probes));
 
     const size_t free_bytes = tlscost_memory_begin();
     tlscost_load_open_heaps();
-    open_stores(&request->scenario);
+    open_shared(&request.scenario);
     wire.written = wire.read = 0;
-    wire.has_datagrams = request->scenario.variant.protocol == TLSCOST_DTLS12;
-    begin(&sides[TLSCOST_CLIENT], TLSCOST_CLIENT, request, counter, stack_bytes);
-    begin(&sides[TLSCOST_SERVER], TLSCOST_SERVER, request, counter, stack_bytes);
+    wire.has_datagrams = request.scenario.variant.protocol == TLSCOST_DTLS12;
+    begin(&sides[TLSCOST_CLIENT], TLSCOST_CLIENT, counter, stack_bytes);
+    begin(&sides[TLSCOST_SERVER], TLSCOST_SERVER, counter, stack_bytes);
     const tlscost_clock *clock = counter->clock;
     const uint64_t rough_before = clock->rough_ticks();
     const uint32_t ticks_before = clock->ticks();
@@ -216,8 +241,45 @@ void tlscost_run_both_peers(const tlscost_request *request, tlscost_counter *cou
     report(&sides[TLSCOST_CLIENT], &sides[TLSCOST_SERVER], output);
     report(&sides[TLSCOST_SERVER], &sides[TLSCOST_CLIENT], output);
     for (side *self = sides; self < sides + 2; self++) {
-        bill(self);
-        self->endpoint->close_store();
+        select_side(self);
+        tls_of(self)->close_shared();
     }
     tlscost_load_close_heaps();
+}
+
+const char *tlscost_program_read(const char *command, tlscost_store store)
+{
+    return tlscost_read_request(command, store, &request);
+}
+
+void tlscost_program_use_allocator(void *(*allocate)(size_t, size_t), void (*release)(void *))
+{
+    tls_of(&sides[TLSCOST_CLIENT])->library->use_allocator(allocate, release);
+    tls_of(&sides[TLSCOST_SERVER])->library->use_allocator(allocate, release);
+}
+
+static bool has_suite(const tlscost_tls *tls, int id)
+{
+    tlscost_needs needs;
+    const int *listed = tls->suites();
+    while (*listed != 0 && *listed != id) {
+        listed++;
+    }
+    return *listed != 0 && tls->suite_needs(id, NULL, &needs);
+}
+
+void tlscost_program_list(tlscost_output_fn output)
+{
+    char ids[LINE_BYTES + sizeof ",65535"] = "";
+    for (const int *id = tlscost_linked_tls.suites(); *id != 0; id++) {
+        const size_t length = strlen(ids);
+        if (has_suite(tls_of(&sides[TLSCOST_CLIENT]), *id) &&
+            has_suite(tls_of(&sides[TLSCOST_SERVER]), *id)) {
+            (void)snprintf(ids + length, sizeof ids - length, ",%d", *id);
+        }
+        if (ids[0] != '\0' && (strlen(ids) >= LINE_BYTES || id[1] == 0)) {
+            tlscost_report(output, "suites ids=%s", ids + 1);
+            ids[0] = '\0';
+        }
+    }
 }

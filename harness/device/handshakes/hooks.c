@@ -1,13 +1,10 @@
 #include "hooks.h"
 
-#include "mbedtls/psa_state.h"
-
 #include <inttypes.h>
 
 #define CALIBRATION_ROUNDS 9
 
 static tlscost_probes *attached;
-static uintptr_t prf_address;
 
 void tlscost_hooks_attach(tlscost_probes *probes)
 {
@@ -18,7 +15,7 @@ void tlscost_hooks_attach(tlscost_probes *probes)
 void enter_hook(void *function, void *caller) __asm__("__cyg_profile_func_enter");
 void leave_hook(void *function, void *caller) __asm__("__cyg_profile_func_exit");
 
-/* An SDK may call mbedTLS before this program starts. */
+/* An SDK may call the library before this program starts. */
 __attribute__((noinline)) void enter_hook(void *function, void *caller)
 {
     (void)caller;
@@ -36,35 +33,19 @@ __attribute__((noinline)) void leave_hook(void *function, void *caller)
     }
 }
 
-static void probe(tlscost_probes *scratch, tlscost_read_counters_fn read, void *context,
-                  tlscost_work_fn work)
+static void probe(tlscost_probes *scratch, tlscost_work_fn work)
 {
     char names[CALIBRATION_ROUNDS];
-    tlscost_probes_init(scratch, read, context, 1);
+    tlscost_probes_init(scratch, scratch->read, scratch->context, 1);
     tlscost_hooks_attach(scratch);
     const tlscost_meter meter = tlscost_probes_meter(scratch);
     (void)meter.measure(meter.context, 0, work, names);
 }
 
-static int call_prf(void *argument)
+uintptr_t tlscost_hooks_trace(tlscost_probes *scratch, tlscost_work_fn work)
 {
-    unsigned char bytes[16] = {0};
-    (void)argument, (void)bytes;
-#if defined(TLSCOST_NAMES_PRF) || !defined(MBEDTLS_SSL_PROTO_TLS1_2)
-    return 0;
-#else
-    return mbedtls_ssl_tls_prf(MBEDTLS_SSL_TLS_PRF_SHA256, bytes, 8, "", bytes, 8, bytes + 8, 8);
-#endif
-}
-
-/* The PRF is static, so its address is learnt by seeing which function a call of it enters.
- * A build that has made it global needs none of this, and defines TLSCOST_NAMES_PRF. */
-void tlscost_hooks_find_prf(tlscost_probes *scratch, tlscost_counter *counter)
-{
-    (void)tlscost_psa_start();
-    probe(scratch, tlscost_counter_read, counter, call_prf);
-    tlscost_psa_stop();
-    prf_address = scratch->span_count > 1 ? scratch->spans[scratch->span_count - 1].name : 0;
+    probe(scratch, work);
+    return scratch->span_count > 1 ? scratch->spans[scratch->span_count - 1].name : 0;
 }
 
 static int call_empty_functions(void *argument)
@@ -77,11 +58,10 @@ static int call_empty_functions(void *argument)
 }
 
 /* The least of a few, since on a board an interrupt or a cold cache can only add. */
-uint64_t tlscost_hooks_overhead(tlscost_probes *scratch, tlscost_read_counters_fn read,
-                                void *context)
+uint64_t tlscost_hooks_overhead(tlscost_probes *scratch)
 {
     uint64_t least = UINT64_MAX;
-    probe(scratch, read, context, call_empty_functions);
+    probe(scratch, call_empty_functions);
     for (int i = 1; i < scratch->span_count; i++) {
         least = scratch->spans[i].counts[0] < least ? scratch->spans[i].counts[0] : least;
     }
@@ -93,7 +73,7 @@ void tlscost_report_functions(tlscost_output_fn output, const tlscost_probes *pr
 {
     for (int i = 0; i < probes->span_count; i++) {
         const uintptr_t address = probes->spans[i].name;
-        const char *name = address == prf_address ? "tls_prf_generic" : name_of(address);
+        const char *name = name_of(address);
         int first = 0;
         while (probes->spans[first].name != address) {
             first++;

@@ -7,13 +7,12 @@
 #include "core/report.h"
 #include "device/counter.h"
 
-/* From now on, probed functions are billed to these. */
+/* From now on, probed functions are attributed to these. */
 void tlscost_hooks_attach(tlscost_probes *probes);
 
-/* Each overwrites `scratch`. The first needs a heap. */
-void tlscost_hooks_find_prf(tlscost_probes *scratch, tlscost_counter *counter);
-uint64_t tlscost_hooks_overhead(tlscost_probes *scratch, tlscost_read_counters_fn read,
-                                void *context);
+/* Each empties `scratch`, and reads its counter. The first returns as a tlscost_trace_fn does. */
+uintptr_t tlscost_hooks_trace(tlscost_probes *scratch, tlscost_work_fn work);
+uint64_t tlscost_hooks_overhead(tlscost_probes *scratch);
 
 void tlscost_report_functions(tlscost_output_fn output, const tlscost_probes *probes,
                               const char *(*name_of)(uintptr_t address));

@@ -1,7 +1,6 @@
 #include "wire.h"
 
 #include "core/seeded.h"
-#include "mbedtls/compat.h"
 
 #include <string.h>
 
@@ -19,7 +18,7 @@ static int put(void *context, const unsigned char *data, size_t size)
     const size_t count = size < room ? size : room;
     if (count == 0 || is_ready(context, false) ||
         (wire->has_datagrams && sizeof datagram_size + size > room)) {
-        return MBEDTLS_ERR_SSL_WANT_WRITE;
+        return TLSCOST_WANT_WRITE;
     }
     if (wire->has_datagrams) {
         memcpy(wire->bytes + wire->written, &datagram_size, sizeof datagram_size);
@@ -37,7 +36,7 @@ static int take(void *context, unsigned char *data, size_t size)
     tlscost_wire *wire = ((tlscost_wire_end *)context)->wire;
     size_t waiting = wire->written - wire->read;
     if (!is_ready(context, false)) {
-        return MBEDTLS_ERR_SSL_WANT_READ;
+        return TLSCOST_WANT_READ;
     }
     if (wire->has_datagrams) {
         uint16_t datagram_size = 0;

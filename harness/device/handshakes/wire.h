@@ -1,15 +1,15 @@
 /* The memory between two peers that take turns in one thread. It holds one flight, or one record.
  *
  * The same bytes serve as both peers' payload buffer: a sender fills it only while the wire is
- * empty, and mbedTLS has taken a whole record off the wire before it hands over the data. */
+ * empty, and the library has taken a whole record off the wire before it hands over the data. */
 #ifndef TLSCOST_WIRE_H
 #define TLSCOST_WIRE_H
 
 #include "core/port.h"
+#include "core/scenario.h"
 
 #include <stdint.h>
 
-#define TLSCOST_FULL_RECORD_BYTES 16384
 #define TLSCOST_MOST_RECORD_OVERHEAD 192
 
 typedef struct {

@@ -1,7 +1,6 @@
-/* The jobs of `client` and `server`, whose mbedTLS holds no probes. */
+/* The jobs of `client` and `server`, whose library holds no probes. */
+#include "jobs.h"
 #include "host/program.h"
-#include "recording_pass.h"
-#include "simulation.h"
 
 #include <string.h>
 
@@ -15,10 +14,10 @@ bool tlscost_run_job(const tlscost_options *options)
         return tlscost_simulate_calls(options);
     }
     if (strcmp(job, "rehearse") == 0) {
-        return tlscost_rehearse(options, TLSCOST_RECORD_OR_REUSE);
+        return tlscost_run_recording_pass(options, TLSCOST_RECORD_OR_REUSE);
     }
     if (strcmp(job, "rehearse-exact") == 0) {
-        return tlscost_rehearse(options, TLSCOST_RECORD);
+        return tlscost_run_recording_pass(options, TLSCOST_RECORD);
     }
-    return tlscost_rehearse(options, TLSCOST_PLAIN);
+    return tlscost_run_recording_pass(options, TLSCOST_PLAIN);
 }

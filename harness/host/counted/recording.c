@@ -1,6 +1,6 @@
 #include "recording.h"
 
-#include "host/files.h"
+#include "host/platform.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -14,7 +14,12 @@ typedef struct {
     char text[sizeof FOLDER + TLSCOST_ID_DIGITS];
 } recording_path;
 
-static uint64_t fnv1a(uint64_t hash, const tlscost_state *state)
+bool tlscost_states_equal(const tlscost_call_state *left, const tlscost_call_state *right)
+{
+    return left->size == right->size && memcmp(left->bytes, right->bytes, left->size) == 0;
+}
+
+static uint64_t fnv1a(uint64_t hash, const tlscost_call_state *state)
 {
     for (size_t i = 0; i < state->size; i++) {
         hash = (hash ^ state->bytes[i]) * FNV_PRIME;

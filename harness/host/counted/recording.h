@@ -1,16 +1,16 @@
-/* A long call as it once ran, kept in the `calls` folder of the working directory. */
+/* A memoised call as it once ran, kept in the `calls` folder of the working directory. */
 #ifndef TLSCOST_RECORDING_H
 #define TLSCOST_RECORDING_H
 
-#include "mbedtls/memoised/call_state.h"
+#include "tls.h"
 
 #define TLSCOST_MAX_DRAWS 256
 #define TLSCOST_ID_DIGITS 16
 
 typedef struct {
-    tlscost_state inputs;
-    tlscost_state outputs;
-    tlscost_state drawn; /* all that the generator gave it */
+    tlscost_call_state inputs;
+    tlscost_call_state outputs;
+    tlscost_call_state drawn; /* all that the generator gave it */
     size_t draw_count;
     size_t draw_sizes[TLSCOST_MAX_DRAWS];
     size_t heap_rise; /* its peak, above the heap at its start */
@@ -22,6 +22,8 @@ typedef struct {
 typedef struct {
     char text[TLSCOST_ID_DIGITS + 1];
 } tlscost_call_id;
+
+bool tlscost_states_equal(const tlscost_call_state *left, const tlscost_call_state *right);
 
 /* A hash of the inputs and the bytes drawn. Every user of a recording compares those in full. */
 tlscost_call_id tlscost_recording_id(const tlscost_recording *recording);

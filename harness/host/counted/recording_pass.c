@@ -1,4 +1,4 @@
-#include "recording_pass.h"
+#include "jobs.h"
 
 #include "core/report.h"
 #include "host/connection.h"
@@ -15,12 +15,12 @@ static tlscost_heap heap;
 static tlscost_stack stack;
 static tlscost_peaks sealed;
 static tlscost_recording recording;
-static tlscost_rehearsal_mode rehearsal_mode;
+static tlscost_recording_mode pass_mode;
 static uint64_t skipped_ns;
 static unsigned call_count;
 
 typedef struct {
-    const tlscost_long_call *call;
+    const tlscost_memoised_call *call;
     unsigned char *output;
     size_t size;
 } draw;
@@ -36,58 +36,61 @@ static int record_draw(void *context, unsigned char *output, size_t size)
     const size_t depth = tlscost_stack_interrupt(&stack, (uintptr_t)__builtin_dwarf_cfa());
     int result = tlscost_stack_run(&stack, depth, perform_draw, &(draw){context, output, size});
     if (recording.draw_count < TLSCOST_MAX_DRAWS &&
-        tlscost_state_append(&recording.drawn, output, size)) {
+        size <= sizeof recording.drawn.bytes - recording.drawn.size) {
+        memcpy(recording.drawn.bytes + recording.drawn.size, output, size);
+        recording.drawn.size += size;
         recording.draw_sizes[recording.draw_count++] = size;
     } else {
-        result = MBEDTLS_ERR_MPI_BUFFER_TOO_SMALL;
+        result = TLSCOST_CALL_FAILED;
     }
     tlscost_stack_repaint(&stack);
     return result;
 }
 
 /* Computes the call under meters of its own, to learn what it adds to the connection's. */
-static int compute(tlscost_long_call *call)
+static int compute(tlscost_memoised_call *call)
 {
     const tlscost_heap outer_heap = heap;
     const size_t outer_stack_peak = stack.peak;
-    tlscost_long_call observed = *call;
+    tlscost_memoised_call original = *call;
     if (call->random != NULL) {
-        observed.random = record_draw;
-        observed.random_context = call;
+        call->random = record_draw;
+        call->random_context = &original;
     }
     heap = (tlscost_heap){.in_use = heap.in_use, .peak = heap.in_use};
     stack.peak = 0;
     const uint64_t started_ns = tlscost_cpu_ns();
-    const int result = tlscost_stack_run(&stack, 0, tlscost_glue_compute, &observed);
+    const int result = tlscost_stack_run(&stack, 0, tlscost_linked_memoiser.compute, call);
     recording.cpu_ns = tlscost_cpu_ns() - started_ns;
+    *call = original;
     recording.heap_rise = heap.peak - outer_heap.in_use;
     recording.heap_largest = heap.largest;
-    recording.stack_depth = stack.peak - tlscost_compute_frame_bytes(call);
+    recording.stack_depth = stack.peak - call->frame_bytes;
     tlscost_heap_note(&heap, outer_heap.peak, outer_heap.largest);
     stack.peak = outer_stack_peak;
     return result;
 }
 
 /* A call that draws from the generator is never found: its id covers bytes not yet drawn. */
-static bool reuse(const tlscost_long_call *call)
+static bool reuse(const tlscost_memoised_call *call)
 {
     static tlscost_recording found;
     const tlscost_call_id id = tlscost_recording_id(&recording);
-    if (rehearsal_mode != TLSCOST_RECORD_OR_REUSE || !tlscost_recording_load(&found, id.text) ||
+    if (pass_mode != TLSCOST_RECORD_OR_REUSE || !tlscost_recording_load(&found, id.text) ||
         !tlscost_states_equal(&found.inputs, &recording.inputs)) {
         return false;
     }
     recording = found;
     skipped_ns += found.cpu_ns;
     tlscost_heap_note(&heap, heap.in_use + found.heap_rise, found.heap_largest);
-    return tlscost_restore_outputs(&found.outputs, call);
+    return tlscost_linked_memoiser.restore_outputs(call, &found.outputs);
 }
 
-__attribute__((noinline)) static int record(tlscost_long_call *call)
+__attribute__((noinline)) static int record(tlscost_memoised_call *call)
 {
     memset(&recording, 0, sizeof recording);
-    if (!tlscost_save_inputs(&recording.inputs, call)) {
-        return MBEDTLS_ERR_MPI_BUFFER_TOO_SMALL;
+    if (!tlscost_linked_memoiser.save_inputs(call, &recording.inputs)) {
+        return TLSCOST_CALL_FAILED;
     }
     const bool reused = reuse(call);
     const int result = reused ? 0 : compute(call);
@@ -95,22 +98,20 @@ __attribute__((noinline)) static int record(tlscost_long_call *call)
     if (result != 0) {
         return result;
     }
-    if (!reused && !(tlscost_save_outputs(&recording.outputs, call) &&
+    if (!reused && !(tlscost_linked_memoiser.save_outputs(call, &recording.outputs) &&
                      tlscost_recording_store(&recording, id.text))) {
-        (void)tlscost_fail("cannot record a long call: %s", strerror(errno));
-        return MBEDTLS_ERR_MPI_FILE_IO_ERROR;
+        (void)tlscost_fail("cannot record a memoised call: %s", strerror(errno));
+        return TLSCOST_CALL_FAILED;
     }
     call_count++;
-    tlscost_report(tlscost_print, "call id=%s family=%s cpu_ns=%" PRIu64, id.text,
-                   call->group != NULL ? "curve"
-                                       : (call->kind == TLSCOST_EXP_MOD ? "power" : "inverse"),
+    tlscost_report(tlscost_print, "call id=%s family=%s cpu_ns=%" PRIu64, id.text, call->family,
                    recording.cpu_ns);
     return 0;
 }
 
 static int handle_call(void *argument)
 {
-    tlscost_long_call *call = argument;
+    tlscost_memoised_call *call = argument;
     const size_t depth = tlscost_stack_interrupt(&stack, call->caller_stack);
     const int result = record(call);
     tlscost_stack_note(&stack, depth + recording.stack_depth);
@@ -137,7 +138,7 @@ static void restart(void *context)
     (void)context;
     tlscost_heap_forget_peak(&heap);
     stack.peak = 0;
-    if (rehearsal_mode != TLSCOST_PLAIN) {
+    if (pass_mode != TLSCOST_PLAIN) {
         tlscost_report(tlscost_print, "restart calls_before=%u", call_count);
     }
 }
@@ -148,17 +149,17 @@ static void seal(void *context)
     sealed = tlscost_peaks_of(&heap, &stack);
 }
 
-bool tlscost_rehearse(const tlscost_options *options, tlscost_rehearsal_mode mode)
+bool tlscost_run_recording_pass(const tlscost_options *options, tlscost_recording_mode mode)
 {
     const uint64_t started_ns = tlscost_cpu_ns();
-    rehearsal_mode = mode;
+    pass_mode = mode;
     skipped_ns = 0;
     call_count = 0;
     sealed = (tlscost_peaks){0};
     tlscost_use_heap(&heap);
     map_stack();
     tlscost_stack_init(&stack, STACK_CAPACITY);
-    tlscost_intercept_calls(mode == TLSCOST_PLAIN ? NULL : handle_call);
+    tlscost_linked_memoiser.intercept(mode == TLSCOST_PLAIN ? NULL : handle_call);
     if (!tlscost_run_connection(options, &(tlscost_meter){.context = &stack,
                                                           .measure = measure,
                                                           .restart = restart,

@@ -1,4 +1,4 @@
-#include "simulation.h"
+#include "jobs.h"
 
 #include "host/cold_start.h"
 #include "host/connection.h"
@@ -8,12 +8,11 @@
 
 #include <string.h>
 
-#define DIVERGED MBEDTLS_ERR_MPI_BAD_INPUT_DATA
 /* Callgrind finds these by name, so each must stay one function, and be called. */
-#define UNBILLED __attribute__((noinline, used))
+#define EXCLUDED __attribute__((noinline, used))
 
 static tlscost_recording recording;
-static tlscost_state scratch;
+static tlscost_call_state scratch;
 static const char *remaining_ids;
 static unsigned calls_replayed;
 static size_t bytes_drawn;
@@ -30,26 +29,26 @@ static bool load_next_recording(void)
     return tlscost_recording_load(&recording, id);
 }
 
-UNBILLED static bool tlscost_unbilled_match(const tlscost_long_call *call)
+EXCLUDED static bool tlscost_unbilled_match(const tlscost_memoised_call *call)
 {
-    return (load_next_recording() && tlscost_save_inputs(&scratch, call) &&
+    return (load_next_recording() && tlscost_linked_memoiser.save_inputs(call, &scratch) &&
             tlscost_states_equal(&scratch, &recording.inputs)) ||
-           tlscost_fail("a long call differs from the rehearsed one; measure with --exact");
+           tlscost_fail("a memoised call differs from the recorded one; measure with --exact");
 }
 
-UNBILLED static bool tlscost_unbilled_hand_back(const tlscost_long_call *call)
+EXCLUDED static bool tlscost_unbilled_hand_back(const tlscost_memoised_call *call)
 {
     return (tlscost_states_equal(&scratch, &recording.drawn) &&
-            tlscost_restore_outputs(&recording.outputs, call)) ||
-           tlscost_fail("the generator differs from the rehearsed one; measure with --exact");
+            tlscost_linked_memoiser.restore_outputs(call, &recording.outputs)) ||
+           tlscost_fail("the generator differs from the recorded one; measure with --exact");
 }
 
-/* The draws really happen, and are billed here: the generator's state must move on. */
+/* The draws really happen, and are counted here: the generator's state must move on. */
 static int tlscost_glue_replay(void *argument)
 {
-    const tlscost_long_call *call = argument;
+    const tlscost_memoised_call *call = argument;
     if (!tlscost_unbilled_match(call)) {
-        return DIVERGED;
+        return TLSCOST_CALL_FAILED;
     }
     scratch.size = 0;
     for (size_t i = 0; i < recording.draw_count; i++) {
@@ -60,13 +59,13 @@ static int tlscost_glue_replay(void *argument)
         }
         scratch.size += size;
     }
-    return tlscost_unbilled_hand_back(call) ? 0 : DIVERGED;
+    return tlscost_unbilled_hand_back(call) ? 0 : TLSCOST_CALL_FAILED;
 }
 
 static int tlscost_glue_mark_call(void *call)
 {
     if (calls_replayed == TLSCOST_MAX_LANDMARKS) {
-        return DIVERGED;
+        return TLSCOST_CALL_FAILED;
     }
     return TLSCOST_REUSED_LANDMARKS[calls_replayed++](tlscost_glue_replay, call);
 }
@@ -84,19 +83,19 @@ bool tlscost_simulate_connection(const tlscost_options *options)
     remaining_ids = options->calls;
     calls_replayed = 0;
     tlscost_use_heap(NULL);
-    tlscost_intercept_calls(*remaining_ids == '\0' ? NULL : tlscost_glue_mark_call);
+    tlscost_linked_memoiser.intercept(*remaining_ids == '\0' ? NULL : tlscost_glue_mark_call);
     if (!tlscost_run_connection(
             options, &(tlscost_meter){.measure = tlscost_in_region, .restart = restart})) {
         return false;
     }
-    return *remaining_ids == '\0' || tlscost_fail("a rehearsed call did not happen");
+    return *remaining_ids == '\0' || tlscost_fail("a recorded call did not happen");
 }
 
-UNBILLED static int tlscost_unbilled_redraw(void *context, unsigned char *output, size_t size)
+EXCLUDED static int tlscost_unbilled_redraw(void *context, unsigned char *output, size_t size)
 {
     (void)context;
     if (size > recording.drawn.size - bytes_drawn) {
-        return DIVERGED;
+        return TLSCOST_CALL_FAILED;
     }
     memcpy(output, recording.drawn.bytes + bytes_drawn, size);
     bytes_drawn += size;
@@ -105,18 +104,20 @@ UNBILLED static int tlscost_unbilled_redraw(void *context, unsigned char *output
 
 bool tlscost_simulate_calls(const tlscost_options *options)
 {
-    static tlscost_rebuilt_call rebuilt;
     remaining_ids = options->calls;
-    tlscost_intercept_calls(NULL);
+    tlscost_linked_memoiser.intercept(NULL);
     while (*remaining_ids != '\0') {
         tlscost_use_heap(NULL);
-        if (!load_next_recording() ||
-            !tlscost_rebuild_call(&rebuilt, &recording.inputs, tlscost_unbilled_redraw)) {
+        tlscost_memoised_call *call = NULL;
+        if (load_next_recording()) {
+            call = tlscost_linked_memoiser.rebuild(&recording.inputs, tlscost_unbilled_redraw);
+        }
+        if (call == NULL) {
             return tlscost_fail("cannot load a recorded call");
         }
         tlscost_zero_counts();
-        const int result = tlscost_in_region(NULL, 0, tlscost_glue_compute, &rebuilt.call);
-        if (result != 0 || !tlscost_save_outputs(&scratch, &rebuilt.call) ||
+        const int result = tlscost_in_region(NULL, 0, tlscost_linked_memoiser.compute, call);
+        if (result != 0 || !tlscost_linked_memoiser.save_outputs(call, &scratch) ||
             !tlscost_states_equal(&scratch, &recording.outputs)) {
             return tlscost_fail("a recorded call gave another result; measure with --exact");
         }

@@ -1,4 +1,4 @@
-/* The jobs of `client-papi` and `server-papi`, whose mbedTLS calls a hook around each operation. */
+/* The jobs of `client-papi` and `server-papi`, whose library calls a hook around each operation. */
 #include "core/report.h"
 #include "host/connection.h"
 #include "host/platform.h"
@@ -85,7 +85,7 @@ bool tlscost_run_job(const tlscost_options *options)
     }
     if (probes.overflowed || papi.broken) {
         return tlscost_fail("%s", papi.broken ? "PAPI could not read its counters"
-                                              : "too many probed calls to bill");
+                                              : "too many probed calls to measure");
     }
     tlscost_report_spans(tlscost_print, &probes);
     report_timer_overhead();

@@ -1,5 +1,5 @@
 /* A made-up core. Its time passes only when it is spent, so each run counts the same. */
-#include "stand_in.h"
+#include "stub.h"
 
 #include "clock.h"
 
@@ -15,32 +15,32 @@
 
 static uint64_t elapsed;
 
-void stand_in_spend(uint64_t cycles)
+void stub_spend(uint64_t cycles)
 {
     elapsed += cycles;
 }
 
 void tlscost_spin(uint32_t rounds)
 {
-    stand_in_spend((uint64_t)CYCLES_PER_ROUND * rounds);
+    stub_spend((uint64_t)CYCLES_PER_ROUND * rounds);
 }
 
 uint32_t esp_cpu_get_cycle_count(void)
 {
-    /* On a chip, the port's interrupt would now be billed to TLS. */
-    assert(!stand_in_is_sending());
-    stand_in_spend(CYCLES_PER_READING);
+    /* On a chip, the port's interrupt would now count as TLS. */
+    assert(!stub_is_sending());
+    stub_spend(CYCLES_PER_READING);
     return (uint32_t)(COUNTER_AT_START + elapsed);
 }
 
 int64_t esp_timer_get_time(void)
 {
-    return (int64_t)(elapsed / stand_in_setting("REAL_MHZ"));
+    return (int64_t)(elapsed / stub_setting("REAL_MHZ"));
 }
 
 esp_err_t esp_clk_tree_src_get_freq_hz(int clock, int precision, uint32_t *hertz)
 {
     (void)precision;
-    *hertz = (uint32_t)(stand_in_setting("STATED_MHZ") * 1000000);
+    *hertz = (uint32_t)(stub_setting("STATED_MHZ") * 1000000);
     return clock == SOC_MOD_CLK_CPU ? ESP_OK : ESP_FAIL;
 }

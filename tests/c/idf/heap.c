@@ -1,5 +1,5 @@
 /* A heap of HEAP_BYTES, over the sanitizer's, in which each allocation costs ALLOCATION_CYCLES. */
-#include "stand_in.h"
+#include "stub.h"
 
 #include <esp_heap_caps.h>
 #include <esp_mem.h>
@@ -12,7 +12,7 @@ static failure_fn on_failure;
 size_t heap_caps_get_free_size(uint32_t capabilities)
 {
     (void)capabilities;
-    return stand_in_setting("HEAP_BYTES") - taken_bytes;
+    return stub_setting("HEAP_BYTES") - taken_bytes;
 }
 
 esp_err_t heap_caps_register_failed_alloc_callback(failure_fn callback)
@@ -23,7 +23,7 @@ esp_err_t heap_caps_register_failed_alloc_callback(failure_fn callback)
 
 void *esp_mbedtls_mem_calloc(size_t count, size_t size)
 {
-    stand_in_spend(stand_in_setting("ALLOCATION_CYCLES"));
+    stub_spend(stub_setting("ALLOCATION_CYCLES"));
     if (count * size > heap_caps_get_free_size(0)) {
         on_failure(count * size, 0, __func__);
         return NULL;

@@ -1,5 +1,5 @@
 /* Both serial drivers, on standard input and output. Bytes go out only when they are waited for. */
-#include "stand_in.h"
+#include "stub.h"
 
 #include <driver/uart.h>
 #include <driver/usb_serial_jtag.h>
@@ -10,7 +10,7 @@ static enum { NO_DRIVER, UART, USB } installed;
 static size_t usb_send_bytes;
 static bool is_sending;
 
-bool stand_in_is_sending(void)
+bool stub_is_sending(void)
 {
     return is_sending;
 }

@@ -1,5 +1,5 @@
 /* Starts the application as the SDK would, on the process's own stack. */
-#include "stand_in.h"
+#include "stub.h"
 
 #include <assert.h>
 #include <esp_app_desc.h>
@@ -9,7 +9,7 @@
 
 void app_main(void);
 
-uint64_t stand_in_setting(const char *name)
+uint64_t stub_setting(const char *name)
 {
     const char *text = getenv(name);
     assert(text != NULL);

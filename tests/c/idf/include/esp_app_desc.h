@@ -1,5 +1,5 @@
-#ifndef STAND_IN_ESP_APP_DESC_H
-#define STAND_IN_ESP_APP_DESC_H
+#ifndef STUB_ESP_APP_DESC_H
+#define STUB_ESP_APP_DESC_H
 
 #include <stddef.h>
 

@@ -1,5 +1,5 @@
-#ifndef STAND_IN_ESP_CLK_TREE_H
-#define STAND_IN_ESP_CLK_TREE_H
+#ifndef STUB_ESP_CLK_TREE_H
+#define STUB_ESP_CLK_TREE_H
 
 #include <esp_err.h>
 #include <stdint.h>

@@ -1,5 +1,5 @@
-#ifndef STAND_IN_ESP_CPU_H
-#define STAND_IN_ESP_CPU_H
+#ifndef STUB_ESP_CPU_H
+#define STUB_ESP_CPU_H
 
 #include <stdint.h>
 

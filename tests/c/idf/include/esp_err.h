@@ -1,5 +1,5 @@
-#ifndef STAND_IN_ESP_ERR_H
-#define STAND_IN_ESP_ERR_H
+#ifndef STUB_ESP_ERR_H
+#define STUB_ESP_ERR_H
 
 #include <assert.h>
 

@@ -1,5 +1,5 @@
-#ifndef STAND_IN_ESP_HEAP_CAPS_H
-#define STAND_IN_ESP_HEAP_CAPS_H
+#ifndef STUB_ESP_HEAP_CAPS_H
+#define STUB_ESP_HEAP_CAPS_H
 
 #include <esp_err.h>
 #include <stddef.h>

@@ -1,5 +1,5 @@
-#ifndef STAND_IN_ESP_MEM_H
-#define STAND_IN_ESP_MEM_H
+#ifndef STUB_ESP_MEM_H
+#define STUB_ESP_MEM_H
 
 #include <stddef.h>
 

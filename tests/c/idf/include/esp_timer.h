@@ -1,5 +1,5 @@
-#ifndef STAND_IN_ESP_TIMER_H
-#define STAND_IN_ESP_TIMER_H
+#ifndef STUB_ESP_TIMER_H
+#define STUB_ESP_TIMER_H
 
 #include <stdint.h>
 

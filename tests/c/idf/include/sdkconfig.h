@@ -1,5 +1,5 @@
-#ifndef STAND_IN_SDKCONFIG_H
-#define STAND_IN_SDKCONFIG_H
+#ifndef STUB_SDKCONFIG_H
+#define STUB_SDKCONFIG_H
 
 /* A classic ESP32 with the application's defaults. A test picks the rest with -D. */
 #define CONFIG_IDF_TARGET "esp32"

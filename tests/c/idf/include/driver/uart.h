@@ -1,5 +1,5 @@
-#ifndef STAND_IN_DRIVER_UART_H
-#define STAND_IN_DRIVER_UART_H
+#ifndef STUB_DRIVER_UART_H
+#define STUB_DRIVER_UART_H
 
 #include <esp_err.h>
 #include <stddef.h>

@@ -1,5 +1,5 @@
-#ifndef STAND_IN_DRIVER_USB_SERIAL_JTAG_H
-#define STAND_IN_DRIVER_USB_SERIAL_JTAG_H
+#ifndef STUB_DRIVER_USB_SERIAL_JTAG_H
+#define STUB_DRIVER_USB_SERIAL_JTAG_H
 
 #include <esp_err.h>
 #include <stddef.h>

@@ -1,5 +1,5 @@
-#ifndef STAND_IN_FREERTOS_TASK_H
-#define STAND_IN_FREERTOS_TASK_H
+#ifndef STUB_FREERTOS_TASK_H
+#define STUB_FREERTOS_TASK_H
 
 #include <freertos/FreeRTOS.h>
 

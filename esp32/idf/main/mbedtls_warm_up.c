@@ -1,4 +1,4 @@
-#include "warm_up.h"
+#include "mbedtls_warm_up.h"
 
 #include <mbedtls/aes.h>
 #include <mbedtls/bignum.h>

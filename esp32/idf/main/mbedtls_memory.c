@@ -1,6 +1,6 @@
 /* memory.h over the allocator that the SDK gives mbedTLS, whose cost is part of the real cost. */
 #include "device/memory.h"
-#include "mbedtls/compat.h"
+#include "device/program.h"
 
 #include <esp_heap_caps.h>
 #include <esp_mem.h>
@@ -20,7 +20,7 @@ void *tlscost_memory_allocate(size_t count, size_t size)
         return NULL;
     }
     *block = bytes;
-    tlscost_heap_allocated(tlscost_device_memory.billed, bytes);
+    tlscost_heap_allocated(tlscost_device_memory.meter, bytes);
     return block + 1;
 }
 
@@ -28,7 +28,7 @@ void tlscost_memory_release(void *memory)
 {
     if (memory != NULL) {
         header *block = (header *)memory - 1;
-        tlscost_heap_released(tlscost_device_memory.billed, *block);
+        tlscost_heap_released(tlscost_device_memory.meter, *block);
         esp_mbedtls_mem_free(block);
     }
 }
@@ -45,7 +45,7 @@ static void note_failure(size_t size, uint32_t capabilities, const char *functio
 size_t tlscost_memory_begin(void)
 {
     (void)heap_caps_register_failed_alloc_callback(note_failure);
-    (void)mbedtls_platform_set_calloc_free(tlscost_memory_allocate, tlscost_memory_release);
+    tlscost_program_use_allocator(tlscost_memory_allocate, tlscost_memory_release);
     return heap_caps_get_free_size(MALLOC_CAP_INTERNAL | MALLOC_CAP_8BIT);
 }
 

@@ -1,4 +1,4 @@
-#include "variant.h"
+#include "scenario.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,6 @@
 /* This file must see no mbedTLS header: it declares each function weak, and without its types. */
-#include "function_names.h"
-
 #include <stddef.h>
+#include <stdint.h>
 
 #define TLSCOST_PROBED(operation, function) __attribute__((weak)) void function(void);
 #include "mbedtls/probed_functions.h"

@@ -1,6 +1,6 @@
 /* p256-m as it ships, whether or not the library has it as a driver, and under names of its own
  * in case it does. */
-#include "mbedtls/p256m_names.h"
+#include "primitives/mbedtls/p256m_names.h"
 
 #include <mbedtls/platform_util.h>
 #include <psa/crypto.h>
