@@ -36,7 +36,8 @@ typedef struct {
     } as;
 } tlscost_resumption;
 
-struct tlscost_connection {
+/* Aligned as the device's heap is, so that memset costs the same wherever it lies. */
+struct __attribute__((aligned(16))) tlscost_connection {
     mbedtls_ssl_context ssl;
     mbedtls_ssl_config config;
     tlscost_generator generator;
