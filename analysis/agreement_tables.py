@@ -5,7 +5,7 @@ from tlscost.analysis.query import Query, without_labels
 from tlscost.analysis.sections import Section
 from tlscost.errors import InputError
 from tlscost.targets import HOST
-from tlscost.wording import SHORT_UNITS
+from tlscost.text.formatting import SHORT_UNITS
 
 
 def agreement_tables(query: Query) -> list[Section]:

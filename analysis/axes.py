@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from tlscost.analysis.sections import Row
-from tlscost.cell_filter import group_choice
-from tlscost.groups import GROUPS, OF_THE_LEVEL
-from tlscost.levels import LEVELS, OWN
-from tlscost.measurements import Cell
-from tlscost.variants import TLS13, Variant
+from tlscost.store.cell_filter import group_choice
+from tlscost.store.measurements import Cell
+from tlscost.tls.groups import GROUPS, OF_THE_LEVEL
+from tlscost.tls.levels import LEVELS, OWN
+from tlscost.tls.protocols import TLS13, Variant
 
 VARIANT = list(Variant._fields)
 # A way to connect, at whatever level: `level` is one choice of group, and `x25519` another.

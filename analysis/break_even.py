@@ -5,9 +5,9 @@ import pandas as pd
 from tlscost.analysis.axes import SETTING
 from tlscost.analysis.record_costs import Curves
 from tlscost.analysis.sections import Row, frame_of, rows_of
-from tlscost.cost_model import RECEIVE, SEND
-from tlscost.levels import OWN
-from tlscost.suites import catalogue
+from tlscost.metrics import RECEIVE, SEND
+from tlscost.tls.levels import OWN
+from tlscost.tls.suites import catalogue
 
 _FIGURES = ["cipher", "total", "break_even_bytes", "break_even_received_bytes"]
 _SOURCE = ["metric", "origin", "handshake_origin", "engine"]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tlscost.manifest import Manifest, is_imported, optimisation_of
+from tlscost.store.manifest import Manifest, is_imported, optimisation_of
 
 _PREFIX = "MBEDTLS_"
 _MOST_OPTIONS_SHOWN = 8

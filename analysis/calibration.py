@@ -9,13 +9,13 @@ from tlscost.analysis.dataset import Dataset
 from tlscost.analysis.device_time import METRIC, operation_work, work_of_primitive
 from tlscost.analysis.primitives import PrimitiveResults
 from tlscost.analysis.record_costs import curves_by_protocol
-from tlscost.cost_model import BOARD
 from tlscost.devices.fitting import Observation
 from tlscost.devices.shares import Counted
 from tlscost.devices.work import record_work
 from tlscost.errors import InputError
-from tlscost.manifest import Manifest, is_from_port, target_of
-from tlscost.measurements import Cell
+from tlscost.metrics import BOARD
+from tlscost.store.manifest import Manifest, is_from_port, target_of
+from tlscost.store.measurements import Cell
 from tlscost.targets import HOST
 
 Case = tuple[str, int | None]  # a primitive, and its size

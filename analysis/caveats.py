@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 from tlscost.analysis.connections import DATA, Connection, Pool
 from tlscost.analysis.requirements import Requirement, cheapest_without
-from tlscost.cost_model import PAPI
+from tlscost.metrics import PAPI
 from tlscost.needs import Needs
-from tlscost.selection import Selection
-from tlscost.suites import Suite, catalogue
-from tlscost.wording import TIMINGS_DRIFT, counted, excess
+from tlscost.text.formatting import TIMINGS_DRIFT, counted, excess
+from tlscost.tls.selection import Selection
+from tlscost.tls.suites import Suite, catalogue
 
 _NEAR_TIE_PERCENT = 1
 

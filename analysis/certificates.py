@@ -8,10 +8,10 @@ import pandas as pd
 from tlscost.analysis.costs import Weigher
 from tlscost.analysis.dataset import Dataset
 from tlscost.analysis.sections import Row, frame_of
-from tlscost.cost_model import CHAIN, COMPONENT_OF, METRICS
-from tlscost.described_chains import chain_of
 from tlscost.errors import InputError
-from tlscost.measurements import PeerCosts
+from tlscost.metrics import CHAIN, COMPONENT_OF, METRICS
+from tlscost.store.described_chains import chain_of
+from tlscost.store.measurements import PeerCosts
 
 _COSTS = ("parse", "verify", "check")
 SHOWN = ("position", "subject", "key", "signature", "bytes", *_COSTS, "total")

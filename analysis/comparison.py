@@ -12,9 +12,9 @@ from tlscost.analysis.comparison_pairs import Pair, Pairing, pair_cells
 from tlscost.analysis.comparison_settings import Setting, differing_settings
 from tlscost.analysis.dataset import Dataset
 from tlscost.errors import InputError
-from tlscost.folder import raw_profile_path
-from tlscost.manifest import STAND_IN, stand_in_of
-from tlscost.measurements import Cell, Measurement
+from tlscost.store.folder import raw_profile_path
+from tlscost.store.manifest import STAND_IN, stand_in_of
+from tlscost.store.measurements import Cell, Measurement
 from tlscost.targets import HOST
 
 

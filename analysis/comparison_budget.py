@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import ClassVar, Generic, TypeVar
 
 from tlscost.analysis.sections import Row, percent
-from tlscost.wording import counted
+from tlscost.text.formatting import counted
 
 DEARER, CHEAPER, SAME = "dearer", "cheaper", "same"
 BROKEN, MISSING = LOST = ("broken", "missing")

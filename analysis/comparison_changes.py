@@ -10,10 +10,10 @@ from tlscost.analysis.comparison_pairs import Pair, Pairing
 from tlscost.analysis.costs import derive
 from tlscost.analysis.dataset import Dataset
 from tlscost.analysis.sections import Row
-from tlscost.cost_model import COMPONENT_OF, METRICS, SETUP
-from tlscost.footprints import FootprintKey
-from tlscost.manifest import STAND_IN, stand_in_of
-from tlscost.measurements import Cell, Measurement
+from tlscost.metrics import COMPONENT_OF, METRICS, SETUP
+from tlscost.store.footprints import FootprintKey
+from tlscost.store.manifest import STAND_IN, stand_in_of
+from tlscost.store.measurements import Cell, Measurement
 
 CELL_LABELS = [
     *("protocol", "resume", "client_auth", "suite_id", "suite", "key_exchange", "level", "group"),

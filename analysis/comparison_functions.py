@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from tlscost.analysis.costs import Weigher
 from tlscost.analysis.handshake_shares import handshake_shares
-from tlscost.callgrind import read_profile
-from tlscost.cost_model import METRICS
+from tlscost.metrics import METRICS
+from tlscost.store.callgrind import read_profile
 
 MOST_OF_A_CHANGE = 0.8
 

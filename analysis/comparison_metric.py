@@ -2,8 +2,8 @@
 
 from tlscost.analysis.dataset import Dataset
 from tlscost.analysis.primitives import PrimitiveResults
-from tlscost.cost_model import METRICS, USUAL_METRIC
 from tlscost.errors import InputError
+from tlscost.metrics import METRICS, USUAL_METRIC
 
 # The keys of their measurements end in the engine.
 Results = Dataset | PrimitiveResults

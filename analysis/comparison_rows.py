@@ -12,8 +12,8 @@ from tlscost.analysis.comparison_settings import Setting
 from tlscost.analysis.primitive_comparison import PrimitiveComparison
 from tlscost.analysis.record_costs import record_fits
 from tlscost.analysis.sections import Row, Section, frame_of, rows_of
-from tlscost.cost_model import COMPONENT_OF, origin_of
-from tlscost.measurements import Cell
+from tlscost.metrics import COMPONENT_OF, origin_of
+from tlscost.store.measurements import Cell
 
 SETTING, CELL, UNMATCHED, COMPONENT, OPERATION, FUNCTION, RESOURCE, RECORD = (
     *("setting", "cell", "unmatched", "component"),

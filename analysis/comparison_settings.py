@@ -7,10 +7,10 @@ from dataclasses import asdict
 from typing import NamedTuple
 
 from tlscost.analysis.build_differences import differing_macros, macros_of, words_of
-from tlscost.cost_model import PAPI
-from tlscost.link_settings import LinkSettings
-from tlscost.load_case import LoadCase
-from tlscost.manifest import Manifest, is_imported
+from tlscost.metrics import PAPI
+from tlscost.store.load import LoadCase
+from tlscost.store.manifest import Manifest, is_imported
+from tlscost.store.record_options import LinkSettings
 
 # A macro is `chosen` if a user's flag named it, `tuning` if it is known to move a handshake's
 # cost or memory, and otherwise just a `macro`.

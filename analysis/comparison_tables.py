@@ -26,9 +26,9 @@ from tlscost.analysis.comparison_rows import (
 )
 from tlscost.analysis.comparison_settings import LIBRARY, MACRO, Setting
 from tlscost.analysis.sections import Row, Section, frame_of
-from tlscost.cell_filter import group_choice
-from tlscost.cost_model import PEERS
-from tlscost.wording import SHORT_UNITS, counted
+from tlscost.metrics import PEERS
+from tlscost.store.cell_filter import group_choice
+from tlscost.text.formatting import SHORT_UNITS, counted
 
 _COSTS = ("longest_step", "setup")
 _AXES = ("protocol", "resume", "client_auth", "level", "group", "payload_bytes")

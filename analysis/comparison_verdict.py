@@ -10,9 +10,9 @@ from tlscost.analysis.comparison_settings import (
     source_sentences,
 )
 from tlscost.analysis.comparison_tables import Probes, cell_words
-from tlscost.cost_model import OTHER
-from tlscost.manifest import is_imported
-from tlscost.wording import SHORT_UNITS, brief, counted
+from tlscost.metrics import OTHER
+from tlscost.store.manifest import is_imported
+from tlscost.text.formatting import SHORT_UNITS, brief, counted
 
 _MOST_NAMED = 3
 _NOTABLE_SHARE = 0.05

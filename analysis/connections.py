@@ -10,16 +10,16 @@ from tlscost.analysis.prediction.cpu_time import CpuTime
 from tlscost.analysis.prediction.sessions import Session, cell_sessions
 from tlscost.analysis.record_costs import Curves, RecordCurve, curves_by_protocol
 from tlscost.analysis.sections import Row
-from tlscost.cost_model import BOTH, COMPONENTS, DEFAULT_PAYLOAD_BYTES, PEERS, SEND, SETUP
 from tlscost.deployment import Payload
 from tlscost.errors import InputError
-from tlscost.folder import Footprints
-from tlscost.levels import OWN
-from tlscost.measurements import Cell
+from tlscost.metrics import BOTH, COMPONENTS, DEFAULT_PAYLOAD_BYTES, PEERS, SEND, SETUP
 from tlscost.needs import Needs
-from tlscost.suites import Suite, catalogue
-from tlscost.variants import DTLS12, PROTOCOL_NAMES, TLS12, Variant
-from tlscost.wording import counted
+from tlscost.store.folder import Footprints
+from tlscost.store.measurements import Cell
+from tlscost.text.formatting import counted
+from tlscost.tls.levels import OWN
+from tlscost.tls.protocols import DTLS12, PROTOCOL_NAMES, TLS12, Variant
+from tlscost.tls.suites import Suite, catalogue
 
 DATA, NETWORK = "data", "network"
 

@@ -7,8 +7,8 @@ import pandas as pd
 from tlscost.analysis.axes import SETTING, is_weaker, variant_of
 from tlscost.analysis.means import SOURCE
 from tlscost.analysis.sections import Row, frame_of, percent, rows_of
-from tlscost.cost_model import BOTH, PEERS
-from tlscost.levels import LEVEL_NAMES
+from tlscost.metrics import BOTH, PEERS
+from tlscost.tls.levels import LEVEL_NAMES
 
 
 def side_costs(handshakes: pd.DataFrame) -> list[Row]:

@@ -6,8 +6,8 @@ from operator import mul
 from statistics import median_low
 from typing import NamedTuple
 
-from tlscost.cost_model import is_handshake_step
-from tlscost.measurements import PeerCosts
+from tlscost.metrics import is_handshake_step
+from tlscost.store.measurements import PeerCosts
 
 
 class Charge(NamedTuple):

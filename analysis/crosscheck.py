@@ -18,12 +18,12 @@ from tlscost.analysis.dataset import Dataset
 from tlscost.analysis.record_costs import record_fits
 from tlscost.analysis.sections import Row, Section, frame_of, rows_of
 from tlscost.analysis.tree import PATH, grow_forest
-from tlscost.cost_model import PEERS, SEND
 from tlscost.errors import InputError
-from tlscost.suites import catalogue
+from tlscost.metrics import PEERS, SEND
 from tlscost.targets import HOST
-from tlscost.variants import PROTOCOL_NAMES, TLS12, Variant
-from tlscost.wording import SHORT_UNITS, SIDE_NAMES, UNITS, counted
+from tlscost.text.formatting import SHORT_UNITS, SIDE_NAMES, UNITS, counted
+from tlscost.tls.protocols import PROTOCOL_NAMES, TLS12, Variant
+from tlscost.tls.suites import catalogue
 
 DEFAULT_TOP = 5
 

@@ -12,10 +12,10 @@ from tlscost.analysis import provenance
 from tlscost.analysis.axes import HANDSHAKE
 from tlscost.analysis.sections import Row, Section, rows_of
 from tlscost.analysis.views import PeerMetric, build_view, derive_peers
-from tlscost.cell_filter import ANY_CELL, CellFilter
-from tlscost.cost_model import BOARD, METRICS, PEERS, USUAL_METRIC
 from tlscost.errors import InputError
-from tlscost.folder import (
+from tlscost.metrics import BOARD, METRICS, PEERS, USUAL_METRIC
+from tlscost.store.cell_filter import ANY_CELL, CellFilter
+from tlscost.store.folder import (
     Footprints,
     Measurements,
     Records,
@@ -23,8 +23,7 @@ from tlscost.folder import (
     read_measurements,
     read_records,
 )
-from tlscost.levels import LEVEL_NAMES, OWN
-from tlscost.manifest import (
+from tlscost.store.manifest import (
     STAND_IN,
     Manifest,
     is_from_port,
@@ -34,12 +33,13 @@ from tlscost.manifest import (
     stand_in_of,
     target_of,
 )
-from tlscost.measurements import Cell
-from tlscost.reference import is_reference
-from tlscost.selection import Selection
-from tlscost.suites import TLS13_KEY_EXCHANGES, catalogue
+from tlscost.store.measurements import Cell
+from tlscost.store.reference import is_reference
 from tlscost.targets import HOST
-from tlscost.variants import TLS13
+from tlscost.tls.levels import LEVEL_NAMES, OWN
+from tlscost.tls.protocols import TLS13
+from tlscost.tls.selection import Selection
+from tlscost.tls.suites import TLS13_KEY_EXCHANGES, catalogue
 
 
 @dataclass(frozen=True)

@@ -7,18 +7,18 @@ from tlscost.analysis.costs import Charge
 from tlscost.analysis.dataset import Dataset
 from tlscost.analysis.provenance import conditions
 from tlscost.analysis.views import PeerMetric
-from tlscost.cost_model import BOARD, FULL_RECORD_BYTES, PEERS, SETUP
-from tlscost.described_chains import keys_of
 from tlscost.devices.device import Device
 from tlscost.devices.shares import Counted
 from tlscost.devices.work import OTHER_WORK, Part, Work, key_bits, primitive_work, record_work
 from tlscost.errors import InputError
-from tlscost.levels import LEVELS
-from tlscost.load_case import require_no_interrupts
-from tlscost.manifest import Manifest, is_of_primitives, target_of
-from tlscost.measurements import Cell
-from tlscost.primitive_catalogue import catalogue
+from tlscost.metrics import BOARD, FULL_RECORD_BYTES, PEERS, SETUP
 from tlscost.ranges import ZERO, Range
+from tlscost.store.described_chains import keys_of
+from tlscost.store.load import require_no_interrupts
+from tlscost.store.manifest import Manifest, is_of_primitives, target_of
+from tlscost.store.measurements import Cell
+from tlscost.tls.levels import LEVELS
+from tlscost.tls.primitives import catalogue
 
 METRIC = "instructions"
 

@@ -9,18 +9,18 @@ from tlscost.analysis.costs import Weigher
 from tlscost.analysis.dataset import Dataset
 from tlscost.analysis.handshake_shares import handshake_shares
 from tlscost.analysis.sections import Row, Section, frame_of, percent, rows_of
-from tlscost.callgrind import Profile, read_profile
-from tlscost.cell_filter import group_choice
-from tlscost.cost_model import COMPONENTS, METRICS
-from tlscost.folder import raw_profile_path
-from tlscost.groups import OF_THE_LEVEL
-from tlscost.levels import OWN
-from tlscost.manifest import is_imported
-from tlscost.measurements import Cell
-from tlscost.reference import series_of
+from tlscost.metrics import COMPONENTS, METRICS
+from tlscost.store.callgrind import Profile, read_profile
+from tlscost.store.cell_filter import group_choice
+from tlscost.store.folder import raw_profile_path
+from tlscost.store.manifest import is_imported
+from tlscost.store.measurements import Cell
+from tlscost.store.reference import series_of
 from tlscost.targets import HOST
-from tlscost.variants import Variant
-from tlscost.wording import UNITS, amount, brief
+from tlscost.text.formatting import UNITS, amount, brief
+from tlscost.tls.groups import OF_THE_LEVEL
+from tlscost.tls.levels import OWN
+from tlscost.tls.protocols import Variant
 
 _LABELS = ["suite_id", "suite", "level", "payload_bytes", "peer", "metric", "origin"]
 _AXES = ["key_exchange", *VARIANT, "group"]

@@ -7,12 +7,12 @@ import pandas as pd
 from tlscost.analysis.axes import SETTING
 from tlscost.analysis.dataset import Dataset
 from tlscost.analysis.sections import Row, frame_of
-from tlscost.cell_filter import group_choice
 from tlscost.errors import InputError
-from tlscost.folder import Footprints
-from tlscost.footprints import Footprint, FootprintKey
-from tlscost.manifest import STAND_IN, stand_in_of
-from tlscost.measurements import Cell
+from tlscost.store.cell_filter import group_choice
+from tlscost.store.folder import Footprints
+from tlscost.store.footprints import Footprint, FootprintKey
+from tlscost.store.manifest import STAND_IN, stand_in_of
+from tlscost.store.measurements import Cell
 from tlscost.targets import DEFAULT_DEVICE, EMULATED
 
 _SIZES = ["flash_bytes", "static_ram_bytes"]

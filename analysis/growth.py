@@ -10,8 +10,8 @@ import pandas as pd
 from tlscost.analysis.axes import SCENARIO
 from tlscost.analysis.means import PAIRS, SOURCE, by_operation, operation_pairs
 from tlscost.analysis.sections import Row, frame_of, percent, rows_of
-from tlscost.groups import GROUPS
-from tlscost.levels import LEVELS, OWN
+from tlscost.tls.groups import GROUPS
+from tlscost.tls.levels import LEVELS, OWN
 
 _FIGURES = ["previous_level", "previous_cost", "cost", "increase", "increase_percent"]
 _KEYED_OPERATIONS = {operation for pair in PAIRS for operation in pair}

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from tlscost.callgrind import Costs, Profile
+from tlscost.store.callgrind import Costs, Profile
 
 _DEEPEST_CALL_CHAIN = 40
 _HANDSHAKE_ROOT = "mbedtls_ssl_handshake_step"

@@ -5,8 +5,8 @@ import pandas as pd
 from tlscost.analysis.axes import SCENARIO, SETTING, scenarios
 from tlscost.analysis.sections import Row, frame_of, rows_of
 from tlscost.analysis.views import AXES, LOAD_FIGURES
-from tlscost.cost_model import BOTH, COMPONENT_OF, COMPONENTS
-from tlscost.levels import LEVEL_NAMES
+from tlscost.metrics import BOTH, COMPONENT_OF, COMPONENTS
+from tlscost.tls.levels import LEVEL_NAMES
 
 SOURCE = ["metric", "origin", "engine"]
 # The dearer operation of each pair comes first.

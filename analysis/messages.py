@@ -1,8 +1,8 @@
 """Names the handshake message that each of mbedTLS's steps works on."""
 
-from tlscost.cost_model import REPEAT
-from tlscost.measurements import Cell
-from tlscost.variants import DTLS12, TLS13
+from tlscost.metrics import REPEAT
+from tlscost.store.measurements import Cell
+from tlscost.tls.protocols import DTLS12, TLS13
 
 _ALWAYS_ABSENT = {"hello_request": "client_hello", "flush": "wrapup"}
 # mbedTLS steps through every message, sent or not, and some of those steps do a neighbour's

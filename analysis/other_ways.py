@@ -6,12 +6,12 @@ from tlscost.analysis.axes import skips_key_agreement
 from tlscost.analysis.connections import sides_of, wire_bytes_of
 from tlscost.analysis.dataset import Dataset
 from tlscost.analysis.sections import Section, frame_of, percent
-from tlscost.cell_filter import group_choice
-from tlscost.groups import OF_THE_LEVEL
-from tlscost.measurements import Cell
 from tlscost.needs import Needs
-from tlscost.variants import PROTOCOL_NAMES, Variant
-from tlscost.wording import amount, brief
+from tlscost.store.cell_filter import group_choice
+from tlscost.store.measurements import Cell
+from tlscost.text.formatting import amount, brief
+from tlscost.tls.groups import OF_THE_LEVEL
+from tlscost.tls.protocols import PROTOCOL_NAMES, Variant
 
 _COLUMNS = ["way", "suite", "group", "handshake", "change_percent", "wire_bytes", "round_trips"]
 

@@ -6,7 +6,7 @@ from tlscost.analysis.comparison_settings import source_sentences
 from tlscost.analysis.comparison_tables import settings_table, top_rows
 from tlscost.analysis.primitive_comparison import PrimitiveChange, PrimitiveComparison
 from tlscost.analysis.sections import Row, Section
-from tlscost.wording import SHORT_UNITS
+from tlscost.text.formatting import SHORT_UNITS
 
 PRIMITIVE = "primitive"
 _LABELS = ["operation", "size_bytes"]

@@ -10,20 +10,20 @@ from tlscost.analysis.costs import Weigher
 from tlscost.analysis.device_time import primitive_seconds, require_counts
 from tlscost.analysis.provenance import board_labels, build_text
 from tlscost.analysis.sections import Row, Section, frame_of
-from tlscost.cost_model import BOARD, METRICS, PAPI, QEMU
 from tlscost.devices.device import Device
 from tlscost.devices.shares import Counted
 from tlscost.errors import InputError
-from tlscost.folder import Primitives, read_primitives
-from tlscost.load_case import load_sentences
-from tlscost.manifest import VOUCHED_FOR, Manifest, read_manifest, target_of
-from tlscost.outside_catalogue import known_operations
-from tlscost.primitive_catalogue import Operation, select
-from tlscost.primitive_measurements import PrimitiveMeasurement
+from tlscost.metrics import BOARD, METRICS, PAPI, QEMU
 from tlscost.range_wording import range_columns
 from tlscost.ranges import Range
+from tlscost.store.folder import Primitives, read_primitives
+from tlscost.store.load import load_sentences
+from tlscost.store.manifest import VOUCHED_FOR, Manifest, read_manifest, target_of
+from tlscost.store.primitives import PrimitiveMeasurement
 from tlscost.targets import HOST
-from tlscost.wording import board_text
+from tlscost.text.formatting import board_text
+from tlscost.tls.outside_catalogue import known_operations
+from tlscost.tls.primitives import Operation, select
 
 _LABELS = ("target", "library", "operation", "family", "size_bytes", "context")
 _STATE = ("status", "reason", "origin", "checks")

@@ -3,10 +3,9 @@
 from collections.abc import Collection
 from typing import Any
 
-from tlscost.cost_model import BOARD, METRICS, PAPI, QEMU
-from tlscost.link_settings import LinkSettings
-from tlscost.load_case import load_labels, load_sentences
-from tlscost.manifest import (
+from tlscost.metrics import BOARD, METRICS, PAPI, QEMU
+from tlscost.store.load import load_labels, load_sentences
+from tlscost.store.manifest import (
     VOUCHED_FOR,
     Manifest,
     configuration_of,
@@ -16,9 +15,10 @@ from tlscost.manifest import (
     stand_in_chains,
     target_of,
 )
-from tlscost.measurements import Measurement
+from tlscost.store.measurements import Measurement
+from tlscost.store.record_options import LinkSettings
 from tlscost.targets import HOST, shares_sha_unit
-from tlscost.wording import board_text
+from tlscost.text.formatting import board_text
 
 
 def describe(manifest: Manifest, entries: Collection[Measurement], metrics: tuple[str, ...]) -> str:

@@ -8,8 +8,8 @@ from tlscost.analysis import means
 from tlscost.analysis.axes import with_axes
 from tlscost.analysis.dataset import Dataset
 from tlscost.analysis.sections import Section
-from tlscost.cost_model import DEFAULT_TOLERANCE_PERCENT
-from tlscost.wording import UNITS
+from tlscost.metrics import DEFAULT_TOLERANCE_PERCENT
+from tlscost.text.formatting import UNITS
 
 KEY_EXCHANGE, OPERATION = "key-exchange", "operation"
 

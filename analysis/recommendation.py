@@ -27,15 +27,15 @@ from tlscost.analysis.requirements import (
     requirements_of,
 )
 from tlscost.analysis.sections import Section
-from tlscost.cost_model import METRICS
-from tlscost.described_chains import chain_of
 from tlscost.errors import LimitError
-from tlscost.levels import LEVELS
-from tlscost.manifest import optimisation_of
-from tlscost.measurements import Cell
+from tlscost.metrics import METRICS
 from tlscost.needs import Needs
-from tlscost.variants import Variant
-from tlscost.wording import SIDE_NAMES, amount
+from tlscost.store.described_chains import chain_of
+from tlscost.store.manifest import optimisation_of
+from tlscost.store.measurements import Cell
+from tlscost.text.formatting import SIDE_NAMES, amount
+from tlscost.tls.levels import LEVELS
+from tlscost.tls.protocols import Variant
 
 DEFAULT_TOP = 5
 

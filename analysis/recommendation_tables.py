@@ -14,10 +14,10 @@ from tlscost.analysis.requirements import (
     cheapest_without,
 )
 from tlscost.analysis.sections import Row, Section, frame_of, percent
-from tlscost.cost_model import FULL_RECORD_BYTES, SETUP
+from tlscost.metrics import FULL_RECORD_BYTES, SETUP
 from tlscost.needs import Needs
 from tlscost.range_wording import rounded_figure
-from tlscost.wording import SIDE_NAMES, UNITS, counted, excess, yes_no
+from tlscost.text.formatting import SIDE_NAMES, UNITS, counted, excess, yes_no
 
 _TOO_CLOSE_TO_PREDICT = 1.01
 _COLUMNS = [

@@ -9,12 +9,12 @@ import pandas as pd
 
 from tlscost.analysis.costs import Weigher
 from tlscost.analysis.sections import Row, frame_of, percent
-from tlscost.cost_model import DIRECTIONS, FULL_RECORD_BYTES, METRICS
-from tlscost.folder import Records
-from tlscost.record_measurements import RecordMeasurement, Transfer
-from tlscost.suites import Suite
-from tlscost.variants import PROTOCOLS, TLS12
-from tlscost.wording import yes_no
+from tlscost.metrics import DIRECTIONS, FULL_RECORD_BYTES, METRICS
+from tlscost.store.folder import Records
+from tlscost.store.records import RecordMeasurement, Transfer
+from tlscost.text.formatting import yes_no
+from tlscost.tls.protocols import PROTOCOLS, TLS12
+from tlscost.tls.suites import Suite
 
 _STRAIGHT_FROM_BYTES = 512
 _WORST_MISS_OF_A_LONG_RECORD = 0.5

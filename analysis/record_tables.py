@@ -4,11 +4,11 @@ from tlscost.analysis.break_even import break_even_by_key_exchange, break_even_b
 from tlscost.analysis.query import Query
 from tlscost.analysis.record_costs import curves_by_protocol, record_fits, record_sizes
 from tlscost.analysis.sections import Section
-from tlscost.cost_model import METRICS, PAPI
 from tlscost.errors import InputError
-from tlscost.manifest import is_imported
+from tlscost.metrics import METRICS, PAPI
+from tlscost.store.manifest import is_imported
 from tlscost.targets import HOST
-from tlscost.wording import TIMINGS_DRIFT
+from tlscost.text.formatting import TIMINGS_DRIFT
 
 
 def _no_records(query: Query) -> InputError:

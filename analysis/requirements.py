@@ -8,12 +8,12 @@ from itertools import combinations
 
 from tlscost.analysis.axes import is_weaker
 from tlscost.analysis.connections import Connection
-from tlscost.cell_filter import CellFilter
 from tlscost.errors import InputError
-from tlscost.levels import OWN
 from tlscost.needs import Needs
 from tlscost.range_wording import SECONDS, rounded_up, stated
-from tlscost.selection import Selection
+from tlscost.store.cell_filter import CellFilter
+from tlscost.tls.levels import OWN
+from tlscost.tls.selection import Selection
 
 SHIPPABLE_LEVELS = ("normal", "high", "very-high", OWN)
 

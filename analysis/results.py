@@ -11,7 +11,7 @@ from tlscost.analysis.primitives import PrimitiveResults
 from tlscost.analysis.record_costs import record_fits
 from tlscost.analysis.views import build_view
 from tlscost.errors import InputError
-from tlscost.manifest import Manifest, is_of_primitives, read_manifest
+from tlscost.store.manifest import Manifest, is_of_primitives, read_manifest
 
 
 class Results:

@@ -7,10 +7,10 @@ import pandas as pd
 from tlscost.analysis.axes import SETTING, variant_of
 from tlscost.analysis.means import SOURCE
 from tlscost.analysis.sections import Row, frame_of, percent, rows_of
-from tlscost.cost_model import COMPONENTS, PEERS
-from tlscost.groups import OF_THE_LEVEL
-from tlscost.levels import LEVEL_NAMES
-from tlscost.suites import KEY_EXCHANGES, catalogue
+from tlscost.metrics import COMPONENTS, PEERS
+from tlscost.tls.groups import OF_THE_LEVEL
+from tlscost.tls.levels import LEVEL_NAMES
+from tlscost.tls.suites import KEY_EXCHANGES, catalogue
 
 SHOWN = [
     *("key_exchange", "level", "peer", "cipher", "total", "change_percent", *COMPONENTS),

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from tlscost.groups import GROUPS
-from tlscost.measurements import Cell
-from tlscost.suites import Suite
-from tlscost.variants import DTLS12, TLS13
+from tlscost.store.measurements import Cell
+from tlscost.tls.groups import GROUPS
+from tlscost.tls.protocols import DTLS12, TLS13
+from tlscost.tls.suites import Suite
 
 # From this release on, groups have IANA's ids and a version is one constant.
 _NEWER_API = (3, 2)

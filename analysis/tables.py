@@ -13,11 +13,11 @@ from tlscost.analysis.query import KEY_EXCHANGE, OPERATION, Query, gaps, without
 from tlscost.analysis.record_tables import break_even_table, records_table
 from tlscost.analysis.sections import Section
 from tlscost.analysis.side_by_side import SHOWN, side_by_side
-from tlscost.cell_filter import CellFilter
-from tlscost.cost_model import COMPONENTS
 from tlscost.errors import InputError
-from tlscost.levels import OWN
-from tlscost.suites import typical_suite
+from tlscost.metrics import COMPONENTS
+from tlscost.store.cell_filter import CellFilter
+from tlscost.tls.levels import OWN
+from tlscost.tls.suites import typical_suite
 
 _SHOWN_OF_CELLS = (
     *("suite", "key_exchange", "level", "payload_bytes", "reply_bytes", "peer", "suites"),

@@ -8,12 +8,12 @@ from tlscost.analysis.cost_groups import ranked, side_costs, weaker_groups
 from tlscost.analysis.dataset import Dataset
 from tlscost.analysis.means import SOURCE
 from tlscost.analysis.sections import Row, Section, frame_of
-from tlscost.cost_model import BOTH, PEERS
-from tlscost.groups import OF_THE_LEVEL
-from tlscost.levels import OWN
-from tlscost.suites import typical_suite
-from tlscost.variants import Variant
-from tlscost.wording import UNITS, brief, yes_no
+from tlscost.metrics import BOTH, PEERS
+from tlscost.text.formatting import UNITS, brief, yes_no
+from tlscost.tls.groups import OF_THE_LEVEL
+from tlscost.tls.levels import OWN
+from tlscost.tls.protocols import Variant
+from tlscost.tls.suites import typical_suite
 
 SIDES = (*PEERS, BOTH)
 

@@ -8,8 +8,8 @@ import graphviz
 
 from tlscost.analysis.tree import Forest, Node
 from tlscost.errors import InputError
-from tlscost.variants import Variant
-from tlscost.wording import printable
+from tlscost.text.formatting import printable
+from tlscost.tls.protocols import Variant
 
 _FONT = "DejaVu Sans,Helvetica,Arial,sans-serif"
 _DOT_DEADLINE_S = 60

@@ -9,15 +9,15 @@ from tlscost.analysis.costs import DerivedCosts
 from tlscost.analysis.dataset import Dataset
 from tlscost.analysis.sections import Row, Section, frame_of, percent
 from tlscost.analysis.views import PeerMetric
-from tlscost.cost_model import DIRECTIONS, SETUP
 from tlscost.devices.device import Device
 from tlscost.devices.shares import Counted
 from tlscost.errors import InputError
-from tlscost.footprints import FootprintKey
+from tlscost.metrics import DIRECTIONS, SETUP
 from tlscost.ranges import ZERO, Range
+from tlscost.store.footprints import FootprintKey
+from tlscost.store.tuning import RUN, WORTH_ASKING, Candidate, Figures, Findings, front
 from tlscost.targets import HOST
-from tlscost.tuning import RUN, WORTH_ASKING, Candidate, Figures, Findings, front
-from tlscost.wording import UNITS, counted, yes_no
+from tlscost.text.formatting import UNITS, counted, yes_no
 
 _SIZES = list(Figures._fields[1:])
 _ADDED = [name.replace("_bytes", "_added_bytes") for name in _SIZES]

@@ -4,10 +4,10 @@ import difflib
 from pathlib import Path
 
 from tlscost.analysis.calibration import Case
-from tlscost.analysis.sheet import Line, read_lines
 from tlscost.errors import InputError
-from tlscost.primitive_catalogue import MOST_BYTES, catalogue, patterns_of
-from tlscost.quantities import parse_duration
+from tlscost.text.quantities import parse_duration
+from tlscost.text.sheet import Line, read_lines
+from tlscost.tls.primitives import MOST_BYTES, catalogue, patterns_of
 
 MOST_TIMINGS = 1000
 

@@ -10,8 +10,7 @@ import pandas as pd
 from tlscost.analysis.costs import DerivedCosts, derive
 from tlscost.analysis.messages import message_of
 from tlscost.analysis.sections import Row
-from tlscost.cell_filter import group_choice
-from tlscost.cost_model import (
+from tlscost.metrics import (
     COMPONENT_OF,
     COMPONENTS,
     METRICS,
@@ -23,10 +22,11 @@ from tlscost.cost_model import (
     UNATTRIBUTED,
     is_handshake_step,
 )
-from tlscost.folder import Measurements
-from tlscost.levels import OWN
-from tlscost.measurements import Cell, Measurement, PeerCosts, Resources
-from tlscost.wording import yes_no
+from tlscost.store.cell_filter import group_choice
+from tlscost.store.folder import Measurements
+from tlscost.store.measurements import Cell, Measurement, PeerCosts, Resources
+from tlscost.text.formatting import yes_no
+from tlscost.tls.levels import OWN
 
 AXES = ["target", "library", "protocol", "resume", "client_auth"]
 _LABELS = [

@@ -11,8 +11,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from tlscost import manifest
-from tlscost.folder import MEASUREMENTS, RECORDS
+from tlscost.store import manifest
+from tlscost.store.folder import MEASUREMENTS, RECORDS
 
 REPEATS = 5
 GROWTH = 10

@@ -13,14 +13,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from tlscost.levels import LEVELS
 from tlscost.profiler import credentials, machine, processes
 from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.programs import Programs, build_programs, prepare_programs
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.simulator import CACHES
 from tlscost.profiler.workers import ENVIRONMENT
-from tlscost.suites import Suite, catalogue
+from tlscost.tls.levels import LEVELS
+from tlscost.tls.suites import Suite, catalogue
 
 JOBS = machine.core_count()
 SECONDS_BETWEEN_MEMORY_SAMPLES = 0.5

@@ -8,12 +8,12 @@ in proportion to the cost of their calls.
 import re
 from collections import defaultdict
 
-from tlscost.callgrind import Costs, Profile, add_costs, reachable
-from tlscost.cost_model import RECEIVE, SEND, UNATTRIBUTED
 from tlscost.errors import MeasurementError
+from tlscost.metrics import RECEIVE, SEND, UNATTRIBUTED
 from tlscost.profiler.ledger import Ledger
 from tlscost.profiler.operations import source_name
 from tlscost.profiler.probe_flags import OPERATION_OF
+from tlscost.store.callgrind import Costs, Profile, add_costs, reachable
 
 _ROOTS = ("mbedtls_ssl_handshake", "mbedtls_ssl_handshake_step")
 _PAYLOAD = {SEND: "mbedtls_ssl_write", RECEIVE: "mbedtls_ssl_read"}

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tlscost.errors import MeasurementError
-from tlscost.measurements import Cell, Measurement
 from tlscost.profiler import cache, callgrind_engine, machine, papi_engine
 from tlscost.profiler.callgrind_engine import CallgrindEngine
 from tlscost.profiler.confirmation import lacking_suite, not_measured
@@ -15,6 +14,7 @@ from tlscost.profiler.programs import Programs
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.rehearsal import Rehearsal, rehearse
 from tlscost.profiler.rig import Rig
+from tlscost.store.measurements import Cell, Measurement
 
 
 @dataclass

@@ -9,12 +9,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from tlscost.callgrind import Costs, Profile, add_costs
-from tlscost.cost_model import OTHER, is_handshake_step
 from tlscost.errors import MeasurementError
+from tlscost.metrics import OTHER, is_handshake_step
 from tlscost.profiler.ledger import Ledger
 from tlscost.profiler.operations import operation_at, source_name
 from tlscost.profiler.probe_flags import OPERATION_OF
+from tlscost.store.callgrind import Costs, Profile, add_costs
 
 REGION = "tlscost_region_"
 UNBILLED = "tlscost_unbilled_"

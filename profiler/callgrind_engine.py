@@ -9,11 +9,8 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tlscost.callgrind import Profile, format_profile, read_profile
-from tlscost.cost_model import PEERS
 from tlscost.errors import InputError, MeasurementError
-from tlscost.folder import RAW, raw_profile_path
-from tlscost.measurements import Cell, Measurement, PeerCosts
+from tlscost.metrics import PEERS
 from tlscost.profiler import processes
 from tlscost.profiler.call_graph import attribute
 from tlscost.profiler.confirmation import not_measured
@@ -25,7 +22,10 @@ from tlscost.profiler.result_lines import region_names
 from tlscost.profiler.rig import Rig
 from tlscost.profiler.simulator import CACHES, Simulator, call_ids, valgrind_version
 from tlscost.profiler.workers import PairPool
-from tlscost.text_files import write_atomically
+from tlscost.store.callgrind import Profile, format_profile, read_profile
+from tlscost.store.folder import RAW, raw_profile_path
+from tlscost.store.measurements import Cell, Measurement, PeerCosts
+from tlscost.text.files import write_atomically
 
 NAME = "callgrind"
 

@@ -4,14 +4,14 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 
-from tlscost.cell_filter import CellFilter
-from tlscost.groups import GROUPS, OF_THE_LEVEL
-from tlscost.levels import Level
-from tlscost.link_settings import LinkSettings
-from tlscost.measurements import Cell
-from tlscost.selection import Selection
-from tlscost.suites import TLS13_KEY_EXCHANGES, Suite, catalogue, suite_with
-from tlscost.variants import DTLS12, PROTOCOL_NAMES, TLS13, Variant
+from tlscost.store.cell_filter import CellFilter
+from tlscost.store.measurements import Cell
+from tlscost.store.record_options import LinkSettings
+from tlscost.tls.groups import GROUPS, OF_THE_LEVEL
+from tlscost.tls.levels import Level
+from tlscost.tls.protocols import DTLS12, PROTOCOL_NAMES, TLS13, Variant
+from tlscost.tls.selection import Selection
+from tlscost.tls.suites import TLS13_KEY_EXCHANGES, Suite, catalogue, suite_with
 
 
 @dataclass(frozen=True)

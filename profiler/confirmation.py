@@ -3,14 +3,14 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from tlscost.cost_model import origin_of
 from tlscost.errors import MeasurementError
-from tlscost.levels import OWN, Level
-from tlscost.link_settings import LinkSettings
-from tlscost.measurements import Cell, Measurement
+from tlscost.metrics import origin_of
 from tlscost.profiler.result_lines import Lines
-from tlscost.variants import DTLS12, PROTOCOL_NAMES, TLS13
-from tlscost.wording import yes_no
+from tlscost.store.measurements import Cell, Measurement
+from tlscost.store.record_options import LinkSettings
+from tlscost.text.formatting import yes_no
+from tlscost.tls.levels import OWN, Level
+from tlscost.tls.protocols import DTLS12, PROTOCOL_NAMES, TLS13
 
 
 class UnsupportedError(MeasurementError):

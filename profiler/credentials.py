@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tlscost.cost_model import PEERS
 from tlscost.errors import InputError
-from tlscost.levels import PSK_BYTES, Level
+from tlscost.metrics import PEERS
 from tlscost.profiler import cache, processes
 from tlscost.profiler.progress import Progress
-from tlscost.suites import KEY_EXCHANGES
+from tlscost.tls.levels import PSK_BYTES, Level
+from tlscost.tls.suites import KEY_EXCHANGES
 
 SERVER_NAME = "localhost"
 # 2025-01-01T00:00:00Z, at which the harness's clock stands unless it is told otherwise.

@@ -4,15 +4,15 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from tlscost.callgrind import LIMIT_BYTES, Profile, parse_profile, reachable
-from tlscost.cost_model import CEST_WEIGHTS, COMPONENT_OF
 from tlscost.errors import MeasurementError, TlscostError
-from tlscost.measurements import Cell, PeerCosts, are_counts
+from tlscost.metrics import CEST_WEIGHTS, COMPONENT_OF
 from tlscost.profiler.apportion import apportion
 from tlscost.profiler.operations import expected_operations, source_name
 from tlscost.profiler.probe_flags import OPERATION_OF
-from tlscost.suites import Suite, catalogue
-from tlscost.text_files import decode, read_bytes
+from tlscost.store.callgrind import LIMIT_BYTES, Profile, parse_profile, reachable
+from tlscost.store.measurements import Cell, PeerCosts, are_counts
+from tlscost.text.files import decode, read_bytes
+from tlscost.tls.suites import Suite, catalogue
 
 NAME_FORM = "<client|server>.callgrind.out.<suite id>.<bytes sent>.<bytes received>"
 

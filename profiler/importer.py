@@ -13,15 +13,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tlscost.errors import InputError, MeasurementError
-from tlscost.folder import Journal, check_destination, open_journal, raw_profile_path
-from tlscost.levels import Level
-from tlscost.manifest import Manifest, new_manifest
-from tlscost.measurements import Cell, Measurement
 from tlscost.profiler import callgrind_engine
 from tlscost.profiler.foreign_dump import NAME_FORM, Dump, DumpName, parse_name, read_dump
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.simulator import CACHES
-from tlscost.suites import catalogue
+from tlscost.store.folder import Journal, check_destination, open_journal, raw_profile_path
+from tlscost.store.manifest import Manifest, new_manifest
+from tlscost.store.measurements import Cell, Measurement
+from tlscost.tls.levels import Level
+from tlscost.tls.suites import catalogue
 
 MOST_FILES = 100_000
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from tlscost.callgrind import Costs, add_costs
-from tlscost.cost_model import CHAIN, OTHER, is_handshake_step
 from tlscost.errors import MeasurementError
-from tlscost.measurements import Cell, Span
+from tlscost.metrics import CHAIN, OTHER, is_handshake_step
 from tlscost.profiler.operations import missing_operations, operation_at
 from tlscost.profiler.result_lines import Fields, Lines, region_names
+from tlscost.store.callgrind import Costs, add_costs
+from tlscost.store.measurements import Cell, Span
 
 _Key = tuple[int, str]
 

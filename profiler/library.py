@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from tlscost.cost_model import PEERS
 from tlscost.errors import InputError
+from tlscost.metrics import PEERS
 from tlscost.profiler import archives, cache, processes
 from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.configuration import notes, p256m

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tlscost.link_settings import LinkSettings
 from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.device.cores import CORES
 from tlscost.profiler.device.key_modules import curve_module
+from tlscost.store.record_options import LinkSettings
 
 
 def with_needed_options(

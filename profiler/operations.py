@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable
 
-from tlscost.cost_model import OTHER
-from tlscost.levels import OWN
-from tlscost.measurements import Cell
+from tlscost.metrics import OTHER
 from tlscost.profiler.probe_flags import OPERATION_OF
-from tlscost.variants import DTLS12, TLS13
+from tlscost.store.measurements import Cell
+from tlscost.tls.levels import OWN
+from tlscost.tls.protocols import DTLS12, TLS13
 
 ANY_SIGNATURE = "signature"
 

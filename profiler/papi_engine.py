@@ -6,9 +6,8 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
-from tlscost.cost_model import PAPI, PEERS
 from tlscost.errors import MeasurementError
-from tlscost.measurements import Cell, Measurement, PeerCosts, Resources
+from tlscost.metrics import PAPI, PEERS
 from tlscost.profiler import machine
 from tlscost.profiler.confirmation import not_measured
 from tlscost.profiler.ledger import counts_of, ledger_of_probes
@@ -18,6 +17,7 @@ from tlscost.profiler.rehearsal import Rehearsal
 from tlscost.profiler.result_lines import Lines
 from tlscost.profiler.rig import Rig
 from tlscost.profiler.workers import Pair, PairPool
+from tlscost.store.measurements import Cell, Measurement, PeerCosts, Resources
 
 NAME = PAPI
 HARDWARE_EVENTS = ("PAPI_TOT_CYC", "PAPI_TOT_INS")

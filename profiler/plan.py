@@ -6,12 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tlscost.errors import InputError
-from tlscost.folder import Entry, Journal, Log, check_destination
-from tlscost.footprints import Footprint
-from tlscost.levels import Level
-from tlscost.link_settings import LinkSettings
-from tlscost.load_case import LoadCase
-from tlscost.measurements import Cell, Measurement
 from tlscost.profiler import record_phase
 from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.cells import Axes, cells_of, suites_by_protocol, why_impossible
@@ -19,9 +13,15 @@ from tlscost.profiler.confirmation import UnsupportedError, not_measured
 from tlscost.profiler.credentials import Credentials, default_root, ensure_credentials
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.traffic import Traffic
-from tlscost.record_measurements import RecordMeasurement, record_key
-from tlscost.selection import Selection, all_suites
-from tlscost.variants import PROTOCOL_NAMES
+from tlscost.store.folder import Entry, Journal, Log, check_destination
+from tlscost.store.footprints import Footprint
+from tlscost.store.load import LoadCase
+from tlscost.store.measurements import Cell, Measurement
+from tlscost.store.record_options import LinkSettings
+from tlscost.store.records import RecordMeasurement, record_key
+from tlscost.tls.levels import Level
+from tlscost.tls.protocols import PROTOCOL_NAMES
+from tlscost.tls.selection import Selection, all_suites
 
 Pending = dict[Cell, list[str]]  # the engines that each cell still needs
 Sink = Callable[[list[Measurement], Traffic | None], None]

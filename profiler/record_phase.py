@@ -3,11 +3,11 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from tlscost.cost_model import RECEIVE, SEND, TRANSFER
-from tlscost.measurements import Cell, Measurement, PeerCosts
+from tlscost.metrics import RECEIVE, SEND, TRANSFER
 from tlscost.profiler.traffic import Traffic
-from tlscost.record_measurements import DirectionCosts, RecordMeasurement, Transfer
-from tlscost.suites import catalogue
+from tlscost.store.measurements import Cell, Measurement, PeerCosts
+from tlscost.store.records import DirectionCosts, RecordMeasurement, Transfer
+from tlscost.tls.suites import catalogue
 
 # The first size only warms the code and both buffers, and is not kept. The others lie on and off
 # the ciphers' block sizes, and the last three take 1, 2 and 4 records.

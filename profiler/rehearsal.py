@@ -5,13 +5,13 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
 from tlscost.errors import MeasurementError
-from tlscost.measurements import Cell, Resources
 from tlscost.profiler import processes
 from tlscost.profiler.programs import Programs
 from tlscost.profiler.result_lines import Lines
 from tlscost.profiler.rig import Rig
 from tlscost.profiler.traffic import Traffic, read_resources, read_traffic
 from tlscost.profiler.workers import PairPool
+from tlscost.store.measurements import Cell, Resources
 
 # Far slower than any cipher, even unoptimised: it only sets a deadline.
 _PAYLOAD_BYTES_PER_S = 1e6

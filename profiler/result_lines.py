@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from tlscost.cost_model import REPEAT
 from tlscost.errors import MeasurementError
+from tlscost.metrics import REPEAT
 
 Fields = dict[str, str]
 

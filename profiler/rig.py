@@ -5,10 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from tlscost.cost_model import PEERS
-from tlscost.groups import GROUPS
-from tlscost.link_settings import LinkSettings
-from tlscost.measurements import Cell
+from tlscost.metrics import PEERS
 from tlscost.profiler import cache
 from tlscost.profiler.confirmation import confirm
 from tlscost.profiler.credentials import Credentials, named_dh_group
@@ -16,7 +13,10 @@ from tlscost.profiler.programs import Programs
 from tlscost.profiler.result_lines import Lines
 from tlscost.profiler.scenario import Scenario
 from tlscost.profiler.workers import Pair
-from tlscost.variants import DTLS12
+from tlscost.store.measurements import Cell
+from tlscost.store.record_options import LinkSettings
+from tlscost.tls.groups import GROUPS
+from tlscost.tls.protocols import DTLS12
 
 # Inside the workspace. Short, fixed names keep the user's paths from moving any count.
 _KEYS = "keys"

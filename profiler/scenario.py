@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from tlscost.link_settings import LinkSettings
-from tlscost.measurements import Cell
 from tlscost.profiler.credentials import SERVER_NAME, USUAL_TIME, Credentials
-from tlscost.variants import DTLS12, Variant
+from tlscost.store.measurements import Cell
+from tlscost.store.record_options import LinkSettings
+from tlscost.tls.protocols import DTLS12, Variant
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,14 @@ import threading
 from dataclasses import replace
 from pathlib import Path
 
-from tlscost.callgrind import Profile, parse_profile
-from tlscost.cost_model import PEERS
 from tlscost.errors import MeasurementError
+from tlscost.metrics import PEERS
 from tlscost.profiler import call_graph, processes
 from tlscost.profiler.programs import Programs
 from tlscost.profiler.rehearsal import Rehearsal
 from tlscost.profiler.rig import Rig
 from tlscost.profiler.workers import Pair
+from tlscost.store.callgrind import Profile, parse_profile
 
 CACHES = {"I1": "32768,8,64", "D1": "32768,8,64", "LL": "6291456,12,64"}
 COMMON_OPTIONS = (

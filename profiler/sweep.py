@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from tlscost.folder import open_journal
-from tlscost.manifest import Manifest, new_manifest
 from tlscost.profiler import callgrind_engine, machine, papi_engine, requirements
 from tlscost.profiler.bench import Bench
 from tlscost.profiler.credentials import Credentials, descriptions, fingerprints
@@ -16,6 +14,8 @@ from tlscost.profiler.plan import Outcome, Pending, Plan, Sink, carry_out, lay_o
 from tlscost.profiler.programs import Programs, build_programs, harness_sha256, prepare_programs
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.rig import Rig, open_rig
+from tlscost.store.folder import open_journal
+from tlscost.store.manifest import Manifest, new_manifest
 
 
 def run_sweep(plan: Plan, out: Path, progress: Progress) -> Outcome:

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, fields
 
-from tlscost.measurements import Resources
 from tlscost.profiler.result_lines import Lines
+from tlscost.store.measurements import Resources
 
 
 @dataclass(frozen=True)

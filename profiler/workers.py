@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from tlscost.cost_model import PEERS
 from tlscost.errors import MeasurementError
+from tlscost.metrics import PEERS
 from tlscost.profiler import processes
 from tlscost.profiler.confirmation import raise_any_failure
 from tlscost.profiler.result_lines import Lines, parse_lines

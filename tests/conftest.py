@@ -6,11 +6,11 @@ import pytest
 from hypothesis import settings
 
 from support import ONE_PER_KEY_EXCHANGE, ROOT, ids, rows, tlscost
-from tlscost.levels import parse_levels
 from tlscost.profiler import credentials, machine
 from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.programs import prepare_programs
 from tlscost.profiler.progress import Progress
+from tlscost.tls.levels import parse_levels
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

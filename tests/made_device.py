@@ -6,12 +6,12 @@ The chip runs at 100 MHz, and takes 1, 2 or 3 cycles for an instruction: a milli
 
 from mixed_results import one
 
-from tlscost.cost_model import DIRECTIONS, origin_of
-from tlscost.folder import open_journal
-from tlscost.manifest import read_manifest
-from tlscost.measurements import Measurement, PeerCosts, Resources, Span
-from tlscost.record_measurements import DirectionCosts, RecordMeasurement, Transfer
-from tlscost.reference import reference_folder
+from tlscost.metrics import DIRECTIONS, origin_of
+from tlscost.store.folder import open_journal
+from tlscost.store.manifest import read_manifest
+from tlscost.store.measurements import Measurement, PeerCosts, Resources, Span
+from tlscost.store.records import DirectionCosts, RecordMeasurement, Transfer
+from tlscost.store.reference import reference_folder
 
 CHIP = """
 format_version = 1

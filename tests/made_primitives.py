@@ -1,11 +1,11 @@
 """Folders of primitives whose counts the test chooses, so that it can work the answer out."""
 
 from support import FIXTURE
-from tlscost.cost_model import CEST_WEIGHTS, origin_of
-from tlscost.folder import open_primitives
-from tlscost.manifest import read_manifest
-from tlscost.primitive_measurements import PrimitiveCosts, PrimitiveMeasurement, PrimitiveMemory
-from tlscost.reference import reference_folder
+from tlscost.metrics import CEST_WEIGHTS, origin_of
+from tlscost.store.folder import open_primitives
+from tlscost.store.manifest import read_manifest
+from tlscost.store.primitives import PrimitiveCosts, PrimitiveMeasurement, PrimitiveMemory
+from tlscost.store.reference import reference_folder
 
 OVERHEAD = 7
 _COUNTERS = {"callgrind": list(CEST_WEIGHTS), "papi": ["cpu_ns"], "board": ["cpu_ns"]}

@@ -3,14 +3,14 @@
 from dataclasses import replace
 
 from support import FIXTURE
-from tlscost.cost_model import CEST_WEIGHTS, DIRECTIONS, origin_of
-from tlscost.folder import open_journal
-from tlscost.levels import LEVELS
-from tlscost.manifest import read_manifest
-from tlscost.measurements import Cell, Measurement, PeerCosts, Resources, Span
-from tlscost.record_measurements import DirectionCosts, RecordMeasurement, Transfer
-from tlscost.reference import reference_folder
-from tlscost.variants import PROTOCOLS
+from tlscost.metrics import CEST_WEIGHTS, DIRECTIONS, origin_of
+from tlscost.store.folder import open_journal
+from tlscost.store.manifest import read_manifest
+from tlscost.store.measurements import Cell, Measurement, PeerCosts, Resources, Span
+from tlscost.store.records import DirectionCosts, RecordMeasurement, Transfer
+from tlscost.store.reference import reference_folder
+from tlscost.tls.levels import LEVELS
+from tlscost.tls.protocols import PROTOCOLS
 
 COUNTERS = {"callgrind": list(CEST_WEIGHTS), "papi": ["cpu_ns"], "qemu": ["instructions"]}
 OVERHEAD = {"tls1.2": 1000, "tls1.3": 3000, "dtls1.2": 500}

@@ -12,11 +12,7 @@ from pathlib import Path
 import pytest
 
 from forked_cli import run_forked
-from tlscost.cost_model import CEST_WEIGHTS, origin_of
-from tlscost.folder import open_journal
-from tlscost.levels import LEVELS, parse_levels
-from tlscost.manifest import read_manifest
-from tlscost.measurements import Cell, Measurement, PeerCosts, Span
+from tlscost.metrics import CEST_WEIGHTS, origin_of
 from tlscost.profiler import cache, credentials
 from tlscost.profiler.cells import group_of
 from tlscost.profiler.device.commands import Orders
@@ -24,8 +20,12 @@ from tlscost.profiler.progress import Progress
 from tlscost.profiler.rehearsal import Rehearsal, rehearse
 from tlscost.profiler.result_lines import parse_lines
 from tlscost.profiler.rig import open_rig
-from tlscost.reference import reference_folder
-from tlscost.suites import catalogue, typical_suite
+from tlscost.store.folder import open_journal
+from tlscost.store.manifest import read_manifest
+from tlscost.store.measurements import Cell, Measurement, PeerCosts, Span
+from tlscost.store.reference import reference_folder
+from tlscost.tls.levels import LEVELS, parse_levels
+from tlscost.tls.suites import catalogue, typical_suite
 
 ROOT = Path(__file__).parent.parent
 TLSCOST = [sys.executable, "-m", "tlscost"]

@@ -16,7 +16,7 @@ from support import (
     read_until,
     started,
 )
-from tlscost.suites import catalogue
+from tlscost.tls.suites import catalogue
 
 PAYLOAD = "abcdefghijklmnopqrstuvwxyzabcd"
 

@@ -11,15 +11,15 @@ import pytest
 
 from emulated_board import powered
 from support import ECDHE_ECDSA, PSK, REFERENCE, ROOT, RSA, rows, tlscost
-from tlscost.cost_model import BOARD
 from tlscost.devices.catalogue import load_profile
-from tlscost.folder import open_journal, open_primitives, read_measurements
-from tlscost.manifest import read_manifest
-from tlscost.primitive_measurements import PrimitiveCosts, PrimitiveMeasurement, PrimitiveMemory
+from tlscost.metrics import BOARD
 from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.device.identity import Identity
 from tlscost.profiler.device.same_build import same_build
-from tlscost.reference import reference_folder
+from tlscost.store.folder import open_journal, open_primitives, read_measurements
+from tlscost.store.manifest import read_manifest
+from tlscost.store.primitives import PrimitiveCosts, PrimitiveMeasurement, PrimitiveMemory
+from tlscost.store.reference import reference_folder
 
 COUNTS = reference_folder("esp32c3", "2.28")
 CYCLES = {"rsa_decrypt": 1.2, "rsa_encrypt": 1.2, "chain_rsa_verify": 1.2, "prf": 1.7}

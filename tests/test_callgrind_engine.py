@@ -4,12 +4,12 @@ import pytest
 
 import tlscost as api
 from support import ECDHE_ECDSA, ONE_PER_KEY_EXCHANGE, PSK, RSA, by_hand, cell, ids, rows, tlscost
-from tlscost.callgrind import read_profile
-from tlscost.cost_model import COMPONENTS
 from tlscost.errors import MeasurementError
-from tlscost.folder import read_measurements
+from tlscost.metrics import COMPONENTS
 from tlscost.profiler import operations
 from tlscost.profiler.ledger import Ledger
+from tlscost.store.callgrind import read_profile
+from tlscost.store.folder import read_measurements
 
 KEY = ["metric", "suite_id", "peer"]
 

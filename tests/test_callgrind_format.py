@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support import ECDHE_ECDSA, by_hand, shared
-from tlscost.callgrind import Profile, format_profile, parse_profile, read_profile
-from tlscost.cost_model import CEST_WEIGHTS
 from tlscost.errors import InputError
+from tlscost.metrics import CEST_WEIGHTS
+from tlscost.store.callgrind import Profile, format_profile, parse_profile, read_profile
 
 HEADER = "events: Ir Dr\n"
 

@@ -16,13 +16,13 @@ from tlscost.analysis.comparison_rows import all_rows
 from tlscost.analysis.comparison_tables import telling_rows
 from tlscost.analysis.comparison_verdict import findings, warnings
 from tlscost.analysis.dataset import Dataset
-from tlscost.callgrind import Call, Profile, format_profile
-from tlscost.cost_model import PEERS
 from tlscost.errors import InputError
-from tlscost.folder import open_journal
-from tlscost.manifest import STAND_IN, read_manifest
-from tlscost.measurements import Cell, Measurement
-from tlscost.suites import catalogue
+from tlscost.metrics import PEERS
+from tlscost.store.callgrind import Call, Profile, format_profile
+from tlscost.store.folder import open_journal
+from tlscost.store.manifest import STAND_IN, read_manifest
+from tlscost.store.measurements import Cell, Measurement
+from tlscost.tls.suites import catalogue
 
 MACRO = "MBEDTLS_ECP_NIST_OPTIM"
 EMULATED = FIXTURE.with_name("format-1-emulated")

@@ -4,7 +4,7 @@ import pytest
 
 from made_primitives import line, made_primitives
 from support import FIXTURE, PRIMITIVES_FIXTURE, rows, tlscost
-from tlscost.reference import primitives_folder
+from tlscost.store.reference import primitives_folder
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 from support import ROOT
 from tlscost.cli.build_options import PresetName, chosen_build
 from tlscost.errors import InputError
-from tlscost.link_settings import LinkSettings
 from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.configuration import sdkconfig_options
 from tlscost.profiler.configuration.config_file import ConfigFile, read_config_file
@@ -25,6 +24,7 @@ from tlscost.profiler.needed_options import with_needed_options
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.sources import get_source
 from tlscost.profiler.toolchain import NATIVE
+from tlscost.store.record_options import LinkSettings
 
 CLIENT = "#define MBEDTLS_SSL_TLS_C\n#define MBEDTLS_SSL_CLI_C\n"
 OPTION_NAMES = [option.name for option in sdkconfig_options.OPTIONS]

@@ -7,10 +7,10 @@ import pytest
 
 import tlscost as api
 from support import REFERENCE, ROOT, made_up_results, rows, tlscost
-from tlscost.cost_model import COMPONENTS
-from tlscost.reference import reference_folder
-from tlscost.suites import KEY_EXCHANGES
+from tlscost.metrics import COMPONENTS
+from tlscost.store.reference import reference_folder
 from tlscost.targets import EMULATED
+from tlscost.tls.suites import KEY_EXCHANGES
 
 C3 = reference_folder("esp32c3")
 ON_HOST = {"PSK": 10, "ECDHE-RSA": 1000, "ECDHE-ECDSA": 2000, "DHE-RSA": 4000}

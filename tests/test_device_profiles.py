@@ -25,11 +25,11 @@ from tlscost.devices.profile_file import parse_profile
 from tlscost.devices.shares import Counted
 from tlscost.devices.work import KINDS, Part, primitive_work, record_work
 from tlscost.errors import InputError
-from tlscost.measurements import Cell
-from tlscost.primitive_catalogue import catalogue as primitives
 from tlscost.ranges import Range
-from tlscost.reference import reference_folder
-from tlscost.suites import catalogue as suites
+from tlscost.store.measurements import Cell
+from tlscost.store.reference import reference_folder
+from tlscost.tls.primitives import catalogue as primitives
+from tlscost.tls.suites import catalogue as suites
 
 C3 = Counted("esp32c3", "2.28.3")
 PROFILE = """

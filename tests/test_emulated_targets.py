@@ -21,7 +21,7 @@ from support import (
     rows,
     tlscost,
 )
-from tlscost.cost_model import COMPONENTS, PEERS
+from tlscost.metrics import COMPONENTS, PEERS
 from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.device import qemu
 from tlscost.profiler.device.firmware import build_firmware, prepare_firmware

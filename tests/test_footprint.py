@@ -11,12 +11,7 @@ from in_process import ask
 from made_chains import SHA384, issue, p256, p384, rsa_key, save
 from support import DEADLINE_S, ECDHE_ECDSA, PSK, ids, level_keys, rows, tlscost
 from tlscost.analysis.footprint import flash_of
-from tlscost.cost_model import PEERS
-from tlscost.folder import read_footprints
-from tlscost.footprints import Footprint, FootprintKey
-from tlscost.levels import LEVELS
-from tlscost.link_settings import LinkSettings
-from tlscost.measurements import Cell
+from tlscost.metrics import PEERS
 from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.cells import group_of
 from tlscost.profiler.configuration.header import write_header
@@ -30,7 +25,12 @@ from tlscost.profiler.own.credentials import own_credentials
 from tlscost.profiler.own.request import Identity, OwnRequest
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.scenario import Scenario
-from tlscost.reference import reference_folder
+from tlscost.store.folder import read_footprints
+from tlscost.store.footprints import Footprint, FootprintKey
+from tlscost.store.measurements import Cell
+from tlscost.store.record_options import LinkSettings
+from tlscost.store.reference import reference_folder
+from tlscost.tls.levels import LEVELS
 
 ECDSA_CBC_SHA384, DHE_PSK, PSK_CCM_8 = 49188, 170, 49320
 ECDHE_RSA, ECDHE_RSA_SHA384 = 49199, 49200

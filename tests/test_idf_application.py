@@ -22,14 +22,14 @@ from support import (
     rows,
     tlscost,
 )
-from tlscost.cost_model import COMPONENTS, PEERS
-from tlscost.manifest import read_manifest
+from tlscost.metrics import COMPONENTS, PEERS
 from tlscost.profiler import harness_files, machine
 from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.device import frames
 from tlscost.profiler.device.answers import read_answer
 from tlscost.profiler.programs import prepare_programs
 from tlscost.profiler.progress import Progress
+from tlscost.store.manifest import read_manifest
 
 CONFIGURED = ("main.c", "serial.c")
 RC4, DHE_PSK, PSK_CBC = 138, 170, 174

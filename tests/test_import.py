@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import tlscost as api
 from support import ECDHE_ECDSA, PSK, by_hand, rows, shared, tlscost
-from tlscost.cost_model import COMPONENTS
+from tlscost.metrics import COMPONENTS
 from tlscost.profiler.foreign_dump import Dump, parse_name, read_dump
 
 SIMULATION = ["--cache-sim=yes", "--branch-sim=yes"]

@@ -15,7 +15,7 @@ from support import ONE_PER_KEY_EXCHANGE, PSK, ids, private_cache, rows, shared,
 from tlscost.errors import InputError
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.sources import get_source
-from tlscost.suites import catalogue
+from tlscost.tls.suites import catalogue
 
 
 def measures_every_key_exchange(library, out):

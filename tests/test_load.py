@@ -13,10 +13,8 @@ from hypothesis import strategies as st
 import tlscost as api
 from support import DEADLINE_S, ECDHE_ECDSA, PSK, ROOT, device_order, ids, rows, tlscost
 from tlscost.cli.load_options import chosen_load
-from tlscost.cost_model import PEERS
 from tlscost.errors import InputError, MeasurementError
-from tlscost.folder import read_measurements
-from tlscost.load_case import LoadCase
+from tlscost.metrics import PEERS
 from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.device import qemu
 from tlscost.profiler.device.answers import read_answer
@@ -24,6 +22,8 @@ from tlscost.profiler.device.firmware import prepare_firmware
 from tlscost.profiler.programs import STRICT_FLAGS
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.result_lines import parse_lines
+from tlscost.store.folder import read_measurements
+from tlscost.store.load import LoadCase
 from tlscost.targets import EMULATED
 
 QUICK = ("--no-footprint", "--no-records", "--jobs", "1")

@@ -8,16 +8,16 @@ from mixed_results import CELLS, PER_BYTE, mixed_results, one, total, wire_bytes
 
 from in_process import ask, rows
 from support import DEADLINE_S, REFERENCE, read_until, started
-from tlscost import reference
 from tlscost.analysis import snippets
 from tlscost.analysis.axes import is_weaker
 from tlscost.analysis.messages import message_of
 from tlscost.analysis.record_costs import RecordCurve, record_curves
 from tlscost.cli.table import View
 from tlscost.errors import InputError, LimitError
-from tlscost.folder import read_records
-from tlscost.groups import GROUPS
-from tlscost.record_measurements import Transfer
+from tlscost.store import reference
+from tlscost.store.folder import read_records
+from tlscost.store.records import Transfer
+from tlscost.tls.groups import GROUPS
 
 AXES = ("protocol", "resume", "client_auth", "key_exchange", "level", "group")
 SERVER = "localhost:8883"

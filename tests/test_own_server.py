@@ -16,7 +16,7 @@ from support import ECDHE_ECDSA, PSK, ids, read_until, rig, started
 from tlscost.errors import InputError, MeasurementError
 from tlscost.profiler.own.endpoint import Endpoint, parse_endpoint
 from tlscost.profiler.own.trouble import glimpse
-from tlscost.suites import catalogue
+from tlscost.tls.suites import catalogue
 from user_servers import free_port, mosquitto, serving
 
 MQTT_CONNECT = b"\x10\x13\x00\x04MQTT\x04\x02\x00\x3c\x00\x07tlscost"

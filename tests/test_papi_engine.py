@@ -4,12 +4,12 @@ import tlscost as api
 from support import ECDHE_ECDSA, PSK, cell, rehearsed, rig, rows, tlscost
 from tlscost.analysis.costs import derive
 from tlscost.analysis.views import build_view, derive_peers
-from tlscost.folder import read_measurements
-from tlscost.measurements import Measurement, PeerCosts, Resources, Span
 from tlscost.profiler.papi_engine import MOST_SAMPLES, PapiEngine
 from tlscost.profiler.programs import build_programs
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.rig import Rig
+from tlscost.store.folder import read_measurements
+from tlscost.store.measurements import Measurement, PeerCosts, Resources, Span
 
 RESOURCES = Resources(1, 1, 1, 1, 1, 1)
 

@@ -16,9 +16,9 @@ from tlscost.analysis.prediction.ways import predict
 from tlscost.deployment import Battery, Deployment, Link, Payload, PowerSettings, Radio, Schedule
 from tlscost.devices.device import Device
 from tlscost.devices.profile_file import parse_profile
-from tlscost.quantities import Capacity
 from tlscost.range_wording import range_text, rounded
 from tlscost.ranges import Range
+from tlscost.text.quantities import Capacity
 
 # A byte takes 0.1 ms on this link. The battery holds 1,000 mAh, which is 3,600,000 mAs.
 LINK = Link(round_trip_s=Range.exactly(0.1), bits_per_s=Range.exactly(80_000))

@@ -7,12 +7,12 @@ import pytest
 from idf_stand_in import SANITIZE
 from support import ROOT, primitives
 from tlscost.errors import MeasurementError
-from tlscost.folder import read_primitives
-from tlscost.primitive_catalogue import Operation
 from tlscost.profiler.primitives.algorithms import HARNESS, Algorithms, compile_algorithms
 from tlscost.profiler.primitives.on_host import Host, Program
 from tlscost.profiler.primitives.orders import Case, Orders
 from tlscost.profiler.primitives.program import Parts, build_for_host
+from tlscost.store.folder import read_primitives
+from tlscost.tls.primitives import Operation
 
 STATEFUL = Algorithms((ROOT / "tests/c/stateful_algorithms.c",), "stateful", (HARNESS,))
 

@@ -20,11 +20,6 @@ from hypothesis import strategies as st
 from idf_stand_in import SANITIZE
 from support import FIXTURE, ON_C3, ROOT, level_keys, primitives, rows, shared, tlscost
 from tlscost.errors import InputError, MeasurementError
-from tlscost.folder import PRIMITIVES, read_primitives
-from tlscost.manifest import read_manifest
-from tlscost.outside_catalogue import known_operations
-from tlscost.primitive_catalogue import DEFAULT_SIZES, MOST_BYTES, catalogue, patterns_of, select
-from tlscost.primitive_measurements import PrimitiveMeasurement
 from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.primitives import program
 from tlscost.profiler.primitives.algorithms import HARNESS, Algorithms
@@ -34,8 +29,13 @@ from tlscost.profiler.primitives.orders import Case, Orders
 from tlscost.profiler.primitives.plan import Plan
 from tlscost.profiler.primitives.sweep import run_primitives
 from tlscost.profiler.progress import Progress
-from tlscost.reference import primitives_folder
+from tlscost.store.folder import PRIMITIVES, read_primitives
+from tlscost.store.manifest import read_manifest
+from tlscost.store.primitives import PrimitiveMeasurement
+from tlscost.store.reference import primitives_folder
 from tlscost.targets import EMULATED, HOST
+from tlscost.tls.outside_catalogue import known_operations
+from tlscost.tls.primitives import DEFAULT_SIZES, MOST_BYTES, catalogue, patterns_of, select
 
 ON_HOST = ("--library", "3.6", "--engines", "callgrind", "--jobs", "1", "--no-footprint")
 BUILDS = {HOST: BuildRequest("3.6"), "esp32c3": BuildRequest(undefines=("MBEDTLS_CMAC_C",))}

@@ -9,7 +9,7 @@ import pytest
 from emulated_board import at, powered
 from idf_stand_in import APPLICATION, STAND_IN, compiler_for, plugged_in
 from support import ON_C3, PSK, primitives, rows, tlscost
-from tlscost.primitive_catalogue import catalogue
+from tlscost.tls.primitives import catalogue
 
 FEW = ("--sizes", "32", "--no-footprint")
 ON_ESP32 = ("--target", "esp32", "--real-board")

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tlscost.errors import InputError
-from tlscost.quantities import parse_percent, parse_size
-from tlscost.wording import brief
+from tlscost.text.formatting import brief
+from tlscost.text.quantities import parse_percent, parse_size
 
 
 @pytest.mark.parametrize(

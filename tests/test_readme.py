@@ -6,9 +6,9 @@ from xml.etree import ElementTree
 import pytest
 
 from support import REFERENCE, ROOT, rows, tlscost
-from tlscost.suites import catalogue
 from tlscost.targets import EMULATED
-from tlscost.wording import brief
+from tlscost.text.formatting import brief
+from tlscost.tls.suites import catalogue
 
 
 @pytest.mark.parametrize(("page", "count"), [("README.md", 2), ("docs/crosscheck.md", 1)])

@@ -11,8 +11,8 @@ from tlscost.analysis.dataset import Dataset
 from tlscost.analysis.recommendation import recommend
 from tlscost.errors import LimitError
 from tlscost.needs import Needs
-from tlscost.selection import Selection, classic_suites
-from tlscost.suites import catalogue
+from tlscost.tls.selection import Selection, classic_suites
+from tlscost.tls.suites import catalogue
 
 CONTRACT = [
     *("rank", "library", "protocol", "resume", "suite_id", "suite", "key_exchange", "level"),

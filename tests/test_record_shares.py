@@ -8,7 +8,7 @@ from tlscost.analysis.record_costs import record_fits
 from tlscost.analysis.sections import rows_of
 from tlscost.devices.shares import Counted
 from tlscost.devices.work import record_work
-from tlscost.reference import LIBRARIES, reference_folder
+from tlscost.store.reference import LIBRARIES, reference_folder
 from tlscost.targets import EMULATED
 
 

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 import tlscost as api
 from support import FIXTURE, PSK, REFERENCE, cell, rows, tlscost
 from tlscost.analysis.record_costs import RecordCurve, record_curves
-from tlscost.folder import read_records
 from tlscost.profiler.record_phase import TRANSFER_SIZES, carriers
-from tlscost.record_measurements import Transfer
-from tlscost.suites import catalogue
+from tlscost.store.folder import read_records
+from tlscost.store.records import Transfer
+from tlscost.tls.suites import catalogue
 
 GCM, CBC = "AES-128-GCM-SHA256", "AES-128-CBC-SHA256"
 

@@ -8,8 +8,6 @@ import pytest
 
 from support import ECDHE_ECDSA, ONE_PER_KEY_EXCHANGE, PSK, ROOT, by_hand, cell, rehearsed, rig
 from tlscost.errors import MeasurementError
-from tlscost.levels import LEVELS
-from tlscost.link_settings import LinkSettings
 from tlscost.profiler import harness_files
 from tlscost.profiler.cells import Axes, cells_of, suites_by_protocol, why_impossible
 from tlscost.profiler.papi_engine import PapiEngine
@@ -19,8 +17,10 @@ from tlscost.profiler.record_phase import TRANSFER_SIZES
 from tlscost.profiler.result_lines import parse_lines
 from tlscost.profiler.simulator import call_ids
 from tlscost.profiler.toolchain import NATIVE
-from tlscost.selection import parse_selectors
-from tlscost.variants import PROTOCOLS, RESUMPTIONS
+from tlscost.store.record_options import LinkSettings
+from tlscost.tls.levels import LEVELS
+from tlscost.tls.protocols import PROTOCOLS, RESUMPTIONS
+from tlscost.tls.selection import parse_selectors
 
 SANITIZE = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-g")
 

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from support import rows, shared, tlscost
 from tlscost.errors import InputError
 from tlscost.profiler.result_lines import parse_lines
-from tlscost.selection import parse_selectors
-from tlscost.suite_lists import LIMIT_BYTES, read_suite_list
-from tlscost.suites import catalogue
+from tlscost.text.suite_lists import LIMIT_BYTES, read_suite_list
+from tlscost.tls.selection import parse_selectors
+from tlscost.tls.suites import catalogue
 
 THREE = [168, 49195, 49326]
 

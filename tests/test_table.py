@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 
 import tlscost as api
 from support import FIXTURE, REFERENCE, TLSCOST, rows, tlscost
-from tlscost.cost_model import COMPONENTS
-from tlscost.measurements import Measurement
-from tlscost.record_measurements import RecordMeasurement
+from tlscost.metrics import COMPONENTS
+from tlscost.store.measurements import Measurement
+from tlscost.store.records import RecordMeasurement
 
 FIRST_LINE = (FIXTURE / "measurements.jsonl").read_text().splitlines()[0]
 CONTRACT = [

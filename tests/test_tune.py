@@ -19,7 +19,7 @@ from tlscost.profiler.device.cores import CORES
 from tlscost.profiler.programs import prepare_programs
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.sources import P256M, get_source
-from tlscost.suites import catalogue
+from tlscost.tls.suites import catalogue
 
 SUBSET = ["--suites", PSK, "--bytes", 200, "--options", "SHA256_SMALLER,aes_fewer_tables"]
 SIZES = ("flash_bytes", "heap_peak_bytes", "static_ram_bytes")

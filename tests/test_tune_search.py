@@ -8,9 +8,6 @@ import pytest
 
 from support import ECDHE_ECDSA, PSK, TLS13_AES, level_keys
 from tlscost.cli.build_options import chosen_build
-from tlscost.levels import LEVELS
-from tlscost.link_settings import LinkSettings
-from tlscost.measurements import Cell
 from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.cells import group_of
 from tlscost.profiler.configuration.config_file import ConfigFile
@@ -27,7 +24,10 @@ from tlscost.profiler.tuning.options import Option, Reach, configured, options_f
 from tlscost.profiler.tuning.search import Search
 from tlscost.profiler.tuning.space import Space
 from tlscost.profiler.tuning.trimming import trim
-from tlscost.tuning import Figures, Limits, front
+from tlscost.store.measurements import Cell
+from tlscost.store.record_options import LinkSettings
+from tlscost.store.tuning import Figures, Limits, front
+from tlscost.tls.levels import LEVELS
 
 ECDHE_RSA, ECDSA_CBC = 49199, 49187
 # Whoever has one of these keeps it.

@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tlscost.errors import InputError
-from tlscost.quantities import (
+from tlscost.ranges import Range
+from tlscost.text.quantities import (
     parse_capacity,
     parse_current,
     parse_duration,
@@ -17,7 +18,6 @@ from tlscost.quantities import (
     parse_rate,
     parse_voltage,
 )
-from tlscost.ranges import Range
 
 Parser = Callable[[str, str], float]
 

@@ -5,20 +5,20 @@ from collections import Counter
 import pytest
 
 from support import ECDHE_ECDSA, PSK, TLS13_AES, ids, tlscost
-from tlscost.callgrind import read_profile
-from tlscost.cost_model import COMPONENT_OF, PEERS, is_handshake_step
 from tlscost.errors import InputError, MeasurementError
-from tlscost.folder import raw_profile_path, read_measurements, read_records
-from tlscost.groups import parse_groups
-from tlscost.levels import LEVELS
-from tlscost.link_settings import LinkSettings
-from tlscost.manifest import read_manifest
+from tlscost.metrics import COMPONENT_OF, PEERS, is_handshake_step
 from tlscost.profiler import operations
 from tlscost.profiler.cells import Axes, cells_of, suites_by_protocol, why_impossible
 from tlscost.profiler.ledger import Ledger
-from tlscost.selection import default_suites, parse_selectors
-from tlscost.suites import catalogue
-from tlscost.variants import DTLS12, PROTOCOLS, TLS12, TLS13, Variant, parse_choices
+from tlscost.store.callgrind import read_profile
+from tlscost.store.folder import raw_profile_path, read_measurements, read_records
+from tlscost.store.manifest import read_manifest
+from tlscost.store.record_options import LinkSettings
+from tlscost.tls.groups import parse_groups
+from tlscost.tls.levels import LEVELS
+from tlscost.tls.protocols import DTLS12, PROTOCOLS, TLS12, TLS13, Variant, parse_choices
+from tlscost.tls.selection import default_suites, parse_selectors
+from tlscost.tls.suites import catalogue
 
 EVERY_WAY = ["--protocol", "all", "--resume", "all", "--client-auth", "both"]
 SOME_SUITES = ["--suites", ids([PSK, ECDHE_ECDSA, TLS13_AES]), "--key-exchanges", "PSK,ECDHE-ECDSA"]

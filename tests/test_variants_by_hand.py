@@ -16,9 +16,9 @@ from support import (
     read_until,
     started,
 )
-from tlscost.cost_model import PEERS
-from tlscost.suites import catalogue
-from tlscost.variants import DTLS12, PROTOCOL_NAMES, TLS12, TLS13
+from tlscost.metrics import PEERS
+from tlscost.tls.protocols import DTLS12, PROTOCOL_NAMES, TLS12, TLS13
+from tlscost.tls.suites import catalogue
 
 PAYLOAD = "abcdefghijklmnopqrstuvwxyzabcd"
 PAYLOAD_BYTES = len(PAYLOAD)

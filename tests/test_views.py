@@ -12,7 +12,7 @@ from support import FIXTURE, REFERENCE, made_up_results, rows, tlscost
 from tlscost.analysis.cost_groups import ranked
 from tlscost.analysis.record_costs import record_curves
 from tlscost.cli.table import View
-from tlscost.folder import read_records
+from tlscost.store.folder import read_records
 
 
 def client(**operations):

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from tlscost.cost_model import DEFAULT_PAYLOAD_BYTES, FULL_RECORD_BYTES
-from tlscost.quantities import Capacity
+from tlscost.metrics import DEFAULT_PAYLOAD_BYTES, FULL_RECORD_BYTES
 from tlscost.ranges import ZERO, Range
+from tlscost.text.quantities import Capacity
 
 _ROUND_TRIP_S, _BITS_PER_S = Range.exactly(0.05), Range.exactly(1e6)
 _CAPACITY = Capacity(2000 * 3.6, is_energy=False)

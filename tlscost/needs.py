@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from tlscost.cell_filter import ANY_CELL, CellFilter
-from tlscost.cost_model import FULL_RECORD_BYTES
 from tlscost.deployment import USUAL_LINK, Link
 from tlscost.devices.device import Device
-from tlscost.selection import Selection
+from tlscost.metrics import FULL_RECORD_BYTES
+from tlscost.store.cell_filter import ANY_CELL, CellFilter
+from tlscost.tls.selection import Selection
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,8 +2,8 @@
 
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_UP, Context, Decimal
 
-from tlscost.quantities import DAY_S
 from tlscost.ranges import Range
+from tlscost.text.quantities import DAY_S
 
 _DIGITS_FOR_PEOPLE, _DIGITS_FOR_PROGRAMS = 2, 3
 

@@ -1,7 +1,7 @@
 """Table 4 of Venugopalan et al., "Encryption Overhead in Embedded Systems and Sensor Network
 Nodes: Modeling and Analysis", CASES 2003. Its unit is cycles times bits of word width."""
 
-from tlscost.analysis.sheet import bare
+from tlscost.text.sheet import bare
 
 MESSAGE_BYTES = 16  # of every cipher's timing there
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from tlscost.analysis.sheet import bare
-from tlscost.primitive_catalogue import Operation, catalogue, patterns_of, select
+from tlscost.text.sheet import bare
+from tlscost.tls.primitives import Operation, catalogue, patterns_of, select
 
 TIME = "time_us"
 INSTRUCTIONS = "instructions"

@@ -9,7 +9,7 @@ from tlscost.analysis.model.points import INSTRUCTIONS, TIME, Processor, Sample
 from tlscost.analysis.sections import Row, Section, frame_of
 from tlscost.range_wording import rounded
 from tlscost.ranges import Range
-from tlscost.wording import yes_no
+from tlscost.text.formatting import yes_no
 
 _ERRORS = ["rms_percent", "worst_percent", "held_out_rms_percent", "held_out_worst_percent"]
 _FORMULAS = {

@@ -13,8 +13,8 @@ from tlscost.analysis.model.points import (
     Sample,
     algorithm_named,
 )
-from tlscost.analysis.sheet import Line, bare, read_lines
 from tlscost.errors import InputError
+from tlscost.text.sheet import Line, bare, read_lines
 
 COLUMNS = ("algorithm", "size_bytes", "platform", "word_bits", "mhz", "multiply", "isa", TIME)
 OPTIONAL_COLUMNS = ("action", "block_bytes", "uses_multiply")

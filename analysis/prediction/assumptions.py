@@ -7,11 +7,11 @@ from tlscost.analysis.prediction.ways import Prediction
 from tlscost.deployment import Battery, Deployment, Link, Payload, Schedule
 from tlscost.devices.device import Device
 from tlscost.devices.profile import Figure
-from tlscost.levels import OWN
-from tlscost.manifest import stand_in_of
-from tlscost.quantities import YEAR_S
 from tlscost.range_wording import AMPERES, RATES, SECONDS, plain_number, stated
-from tlscost.wording import counted
+from tlscost.store.manifest import stand_in_of
+from tlscost.text.formatting import counted
+from tlscost.text.quantities import YEAR_S
+from tlscost.tls.levels import OWN
 
 _SHELF_LIFE_S = 3 * YEAR_S
 _SHORT_CHAIN = (

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from tlscost.analysis.dataset import Dataset
-from tlscost.cell_filter import ANY_CELL, CellFilter, group_choice
 from tlscost.errors import InputError
-from tlscost.groups import OF_THE_LEVEL
-from tlscost.levels import OWN
-from tlscost.measurements import Cell, Measurement
-from tlscost.reference import is_reference, series_of
-from tlscost.selection import Selection
-from tlscost.variants import PROTOCOLS, TLS12
+from tlscost.store.cell_filter import ANY_CELL, CellFilter, group_choice
+from tlscost.store.measurements import Cell, Measurement
+from tlscost.store.reference import is_reference, series_of
+from tlscost.tls.groups import OF_THE_LEVEL
+from tlscost.tls.levels import OWN
+from tlscost.tls.protocols import PROTOCOLS, TLS12
+from tlscost.tls.selection import Selection
 
 # Whoever measured their own certificates asks about those.
 _LEVELS = (OWN, "normal", "high", "very-high", "low")

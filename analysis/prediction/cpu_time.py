@@ -8,12 +8,12 @@ from tlscost.analysis.costs import Charge
 from tlscost.analysis.dataset import Dataset
 from tlscost.analysis.record_costs import Curves, RecordCurve, curves_by_protocol
 from tlscost.analysis.views import PeerMetric
-from tlscost.cost_model import SETUP
 from tlscost.devices.device import Device
 from tlscost.devices.shares import Counted
-from tlscost.load_case import load_labels
-from tlscost.measurements import Cell
+from tlscost.metrics import SETUP
 from tlscost.ranges import Range
+from tlscost.store.load import load_labels
+from tlscost.store.measurements import Cell
 
 
 @dataclass(frozen=True)

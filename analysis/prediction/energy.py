@@ -6,8 +6,8 @@ from math import ceil
 from tlscost.analysis.prediction.power import JOINING, RADIO, WAKING, Draw, Phase
 from tlscost.analysis.prediction.sessions import Session
 from tlscost.deployment import Battery, Schedule
-from tlscost.quantities import MONTH_S, YEAR_S
 from tlscost.ranges import ZERO, Range
+from tlscost.text.quantities import MONTH_S, YEAR_S
 
 
 @dataclass(frozen=True)

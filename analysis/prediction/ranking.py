@@ -9,10 +9,10 @@ from tlscost.analysis.prediction.cpu_time import CpuTime
 from tlscost.analysis.prediction.sessions import Session, cell_sessions
 from tlscost.analysis.sections import Row, Section, frame_of
 from tlscost.deployment import Payload
-from tlscost.measurements import Cell
 from tlscost.needs import Needs
 from tlscost.range_wording import range_columns, rounded_figure, time_text
-from tlscost.wording import SIDE_NAMES
+from tlscost.store.measurements import Cell
+from tlscost.text.formatting import SIDE_NAMES
 
 METRIC = "latency_ms"
 LATENCY = ["latency_ms", "latency_ms_low", "latency_ms_high"]

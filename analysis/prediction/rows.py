@@ -8,9 +8,9 @@ from tlscost.analysis.prediction.power import Phase, no_cpu_current
 from tlscost.analysis.prediction.ways import PLAIN, Prediction, Way
 from tlscost.analysis.sections import Row
 from tlscost.deployment import Deployment
-from tlscost.quantities import DAY_S
 from tlscost.range_wording import SECONDS, range_columns, stated
 from tlscost.ranges import ZERO, Range, largest
+from tlscost.text.quantities import DAY_S
 
 COULOMBS_PER_UAH = 3.6e-3
 _MS = 1000

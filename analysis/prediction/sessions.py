@@ -8,12 +8,12 @@ from tlscost.analysis.prediction.cpu_time import CpuTime
 from tlscost.analysis.prediction.traffic import SILENCE, Sent, Traffic, Transport
 from tlscost.analysis.record_costs import RecordCurve
 from tlscost.analysis.views import PeerMetric
-from tlscost.cost_model import COMPONENT_OF, COMPONENTS, PEERS, RECEIVE, SEND
 from tlscost.deployment import Link, Payload
-from tlscost.link_settings import LinkSettings
-from tlscost.measurements import Cell, Resources
+from tlscost.metrics import COMPONENT_OF, COMPONENTS, PEERS, RECEIVE, SEND
 from tlscost.ranges import ZERO, Range
-from tlscost.variants import DTLS12
+from tlscost.store.measurements import Cell, Resources
+from tlscost.store.record_options import LinkSettings
+from tlscost.tls.protocols import DTLS12
 
 _ALERT_BYTES = 2
 # As MQTT's PINGREQ and PINGRESP.

@@ -7,10 +7,10 @@ from tlscost.analysis.prediction.cpu_time import CpuTime
 from tlscost.analysis.prediction.ways import Prediction, Way
 from tlscost.analysis.sections import Row, Section, frame_of
 from tlscost.deployment import Deployment
-from tlscost.levels import OWN
-from tlscost.measurements import Cell
 from tlscost.range_wording import range_text
 from tlscost.ranges import ZERO, Range
+from tlscost.store.measurements import Cell
+from tlscost.tls.levels import OWN
 
 WAYS, MESSAGES, ENERGY = "ways", "messages", "energy"
 RANGES = "Each figure is predicted: the typical one, and in brackets its range."

@@ -16,12 +16,12 @@ from tlscost.analysis.prediction.sessions import (
     transport_for,
 )
 from tlscost.analysis.views import PeerMetric, derive_peers
-from tlscost.cost_model import PEERS
 from tlscost.deployment import Deployment
 from tlscost.errors import InputError
-from tlscost.measurements import Cell
+from tlscost.metrics import PEERS
 from tlscost.range_wording import SECONDS, stated, time_text
 from tlscost.ranges import ZERO, Range, largest
+from tlscost.store.measurements import Cell
 
 PLAIN, FULL, RESUMED, KEPT = "plain", "full", "resumed", "kept"
 

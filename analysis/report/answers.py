@@ -9,10 +9,10 @@ from tlscost.analysis.dataset import Dataset
 from tlscost.analysis.recommendation import DEFAULT_TOP, Recommendation, recommend
 from tlscost.analysis.requirements import passing, requirements_of
 from tlscost.analysis.tree import SIDES
-from tlscost.cell_filter import ANY_CELL
-from tlscost.cost_model import FULL_RECORD_BYTES
 from tlscost.errors import InputError, TlscostError
+from tlscost.metrics import FULL_RECORD_BYTES
 from tlscost.needs import Needs
+from tlscost.store.cell_filter import ANY_CELL
 
 _COMMON_NEEDS = {
     "neither": (False, False),

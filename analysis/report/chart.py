@@ -15,8 +15,8 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
-from tlscost.levels import LEVELS
-from tlscost.wording import SHORT_UNITS, brief, printable
+from tlscost.text.formatting import SHORT_UNITS, brief, printable
+from tlscost.tls.levels import LEVELS
 
 # The palette of Okabe and Ito, which stays distinct under the common kinds of colour blindness.
 BLACK, ORANGE, SKY, GREEN, BLUE, VERMILLION, PURPLE, GREY = PALETTE = (

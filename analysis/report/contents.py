@@ -20,8 +20,8 @@ from tlscost.analysis.report.fit_chart import Dimension, fit_chart
 from tlscost.analysis.sections import Section
 from tlscost.analysis.tables import tabulate
 from tlscost.errors import InputError
-from tlscost.levels import OWN
 from tlscost.targets import HOST
+from tlscost.tls.levels import OWN
 
 _MEMORY = ["key_exchange", "level", "peer", "heap_peak_bytes", "stack_peak_bytes", "sent_bytes"]
 

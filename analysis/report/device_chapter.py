@@ -23,12 +23,12 @@ from tlscost.analysis.report.answers import Answers
 from tlscost.analysis.report.chapter import Chapter, Part, Statement
 from tlscost.analysis.report.chart import Chart, add_legend, label_axis, panels
 from tlscost.deployment import Deployment
-from tlscost.load_case import load_sentences
-from tlscost.measurements import Cell
 from tlscost.needs import Needs
 from tlscost.range_wording import SECONDS, plain_number, range_text, stated
 from tlscost.ranges import Range
-from tlscost.wording import printable
+from tlscost.store.load import load_sentences
+from tlscost.store.measurements import Cell
+from tlscost.text.formatting import printable
 
 _LEAD = (
     "The device is the client, and every figure in this chapter is a prediction: the typical "

@@ -9,7 +9,7 @@ from matplotlib.figure import SubFigure
 from tlscost.analysis.axes import scenarios
 from tlscost.analysis.report import chart as base
 from tlscost.analysis.report.chart import Chart, add_legend, label_cost, panels
-from tlscost.suites import KEY_EXCHANGES
+from tlscost.tls.suites import KEY_EXCHANGES
 
 
 class Dimension(NamedTuple):

@@ -6,7 +6,7 @@ from typing import Any
 from matplotlib.figure import SubFigure
 
 from tlscost.analysis.report import chart
-from tlscost.tuning import Candidate, Findings
+from tlscost.store.tuning import Candidate, Findings
 
 _SIZE_NAMES = ("flash, bytes", "peak heap, bytes")
 

@@ -10,10 +10,10 @@ from matplotlib.figure import SubFigure
 
 from tlscost.analysis.report import chart as base
 from tlscost.analysis.report.chart import Chart, add_legend, label_axis, label_cost, panels
-from tlscost.cost_model import PEERS
-from tlscost.levels import LEVELS
-from tlscost.suites import KEY_EXCHANGES
-from tlscost.wording import SHORT_UNITS, brief
+from tlscost.metrics import PEERS
+from tlscost.text.formatting import SHORT_UNITS, brief
+from tlscost.tls.levels import LEVELS
+from tlscost.tls.suites import KEY_EXCHANGES
 
 _COMPONENTS = {
     "overhead": ("overhead", base.GREY),

@@ -12,8 +12,8 @@ from matplotlib.figure import SubFigure
 from tlscost.analysis.means import PAIRS
 from tlscost.analysis.report import chart as base
 from tlscost.analysis.report.chart import Chart, add_legend, label_axis, label_cost, panels
-from tlscost.levels import LEVELS
-from tlscost.wording import SHORT_UNITS, brief
+from tlscost.text.formatting import SHORT_UNITS, brief
+from tlscost.tls.levels import LEVELS
 
 _PAIR_COLOURS = (base.ORANGE, base.PURPLE, base.GREEN, base.BLUE, base.VERMILLION)
 _SERVICES = {"authentication": PAIRS[:3], "key agreement": PAIRS[3:]}

@@ -20,16 +20,16 @@ from tlscost.analysis.report.chart import Chart, inline
 from tlscost.analysis.report.device_chapter import device_chapters
 from tlscost.analysis.sections import Section
 from tlscost.analysis.tree import grow_forest
-from tlscost.cost_model import COMPONENTS
 from tlscost.deployment import Deployment
 from tlscost.errors import TlscostError
-from tlscost.levels import LEVELS
-from tlscost.manifest import Manifest, is_imported
+from tlscost.metrics import COMPONENTS
 from tlscost.needs import Needs
 from tlscost.range_wording import time_text
+from tlscost.store.manifest import Manifest, is_imported
 from tlscost.targets import HOST
-from tlscost.variants import PROTOCOL_NAMES
-from tlscost.wording import SHORT_UNITS, UNITS, brief, number_text, printable
+from tlscost.text.formatting import SHORT_UNITS, UNITS, brief, number_text, printable
+from tlscost.tls.levels import LEVELS
+from tlscost.tls.protocols import PROTOCOL_NAMES
 
 _FOLDER = Path(__file__).parent
 _CELL_COLUMNS = [

@@ -10,8 +10,8 @@ from matplotlib.ticker import LogLocator
 from tlscost.analysis.report import chart as base
 from tlscost.analysis.report.chart import Chart, label_axis, label_cost, panels
 from tlscost.analysis.sections import Row
-from tlscost.primitive_catalogue import catalogue
-from tlscost.wording import brief
+from tlscost.text.formatting import brief
+from tlscost.tls.primitives import catalogue
 
 Lines = dict[str, list[Row]]
 

@@ -6,7 +6,7 @@ from tlscost.analysis.primitives import PrimitiveResults
 from tlscost.analysis.report.page import Report, render_page
 from tlscost.analysis.report.primitive_charts import fixed_charts, size_charts
 from tlscost.analysis.sections import Row, Section, frame_of
-from tlscost.wording import SHORT_UNITS, UNITS
+from tlscost.text.formatting import SHORT_UNITS, UNITS
 
 
 def build_primitive_report(

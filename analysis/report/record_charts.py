@@ -9,7 +9,7 @@ from matplotlib.figure import SubFigure
 
 from tlscost.analysis.report import chart as base
 from tlscost.analysis.report.chart import Chart, label_axis, label_cost, panels
-from tlscost.cost_model import RECEIVE, SEND
+from tlscost.metrics import RECEIVE, SEND
 
 _DIRECTION_COLOURS = {SEND: base.BLUE, RECEIVE: base.ORANGE}
 # A cipher is in the first family that has a part of its name.

@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 from tlscost.analysis.dataset import Dataset
 from tlscost.analysis.report.chart import Chart
-from tlscost.cell_filter import CellFilter, group_choice
-from tlscost.groups import OF_THE_LEVEL
-from tlscost.levels import OWN
-from tlscost.load_case import load_sentences
-from tlscost.measurements import Cell
-from tlscost.variants import PROTOCOLS, TLS12, Variant
+from tlscost.store.cell_filter import CellFilter, group_choice
+from tlscost.store.load import load_sentences
+from tlscost.store.measurements import Cell
+from tlscost.tls.groups import OF_THE_LEVEL
+from tlscost.tls.levels import OWN
+from tlscost.tls.protocols import PROTOCOLS, TLS12, Variant
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from tlscost.analysis.report import chart as base
 from tlscost.analysis.report.chart import Chart, add_legend, label_axis, label_cost, panels
 from tlscost.analysis.report.handshake_charts import stack_components
 from tlscost.analysis.sections import rows_of
-from tlscost.cost_model import PEERS
-from tlscost.wording import printable
+from tlscost.metrics import PEERS
+from tlscost.text.formatting import printable
 
 _RESOURCES = {
     "sent_bytes": ("sent in the handshake", "bytes"),

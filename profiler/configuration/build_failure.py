@@ -5,7 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from tlscost.profiler.processes import ToolError
-from tlscost.wording import printable
+from tlscost.text.formatting import printable
 
 _MOST_CAUSES = 3
 _LONGEST = 240

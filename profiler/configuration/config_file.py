@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tlscost.errors import InputError
-from tlscost.text_files import decode, read_bytes
-from tlscost.wording import printable
+from tlscost.text.files import decode, read_bytes
+from tlscost.text.formatting import printable
 
 LIMIT_BYTES = 4 * 2**20
 

@@ -7,7 +7,7 @@ from functools import cache as remembered
 
 from tlscost.errors import InputError
 from tlscost.profiler.sources import Source
-from tlscost.wording import printable
+from tlscost.text.formatting import printable
 
 Defines = tuple[tuple[str, str], ...]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from tlscost.cost_model import FULL_RECORD_BYTES
+from tlscost.metrics import FULL_RECORD_BYTES
 from tlscost.profiler.configuration.settle import Settled
 
 _MOST_NAMES = 8

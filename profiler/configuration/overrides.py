@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass
 
-from tlscost.levels import PSK_BYTES
 from tlscost.profiler.configuration import p256m
 from tlscost.profiler.configuration.header import Macros
 from tlscost.profiler.sources import Source
 from tlscost.profiler.toolchain import Toolchain
+from tlscost.tls.levels import PSK_BYTES
 
 _ALLOCATOR, _CLOCK, _ENTROPY = "to meter the heap", "to fix the clock", "to seed randomness"
 _KEYS, _OWN_CODE = "to keep keys in RAM", "to use mbedTLS's own code, whose cost differs"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from tlscost.errors import InputError
 from tlscost.profiler.configuration import sdkconfig_options as table
 from tlscost.profiler.configuration.config_file import ConfigFile
-from tlscost.wording import printable
+from tlscost.text.formatting import printable
 
 _PREFIX = "CONFIG_MBEDTLS_"
 _LINE = re.compile(r"\s*(?:(CONFIG_\w+)\s*=(.*)|#\s*(CONFIG_\w+) is not set\s*)", re.I | re.ASCII)

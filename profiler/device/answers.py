@@ -4,12 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
 
-from tlscost.cost_model import BOARD, PEERS, QEMU, origin_of
 from tlscost.errors import MeasurementError
-from tlscost.levels import LEVELS, OWN, Level
-from tlscost.link_settings import LinkSettings
-from tlscost.load_case import LoadCase
-from tlscost.measurements import Cell, Measurement, PeerCosts, well_formed
+from tlscost.metrics import BOARD, PEERS, QEMU, origin_of
 from tlscost.profiler.cells import group_of
 from tlscost.profiler.confirmation import UnsupportedError, confirm, not_measured, raise_any_failure
 from tlscost.profiler.device.identity import CLOCK_TOLERANCE, Identity, read_identity
@@ -23,8 +19,12 @@ from tlscost.profiler.device.load import (
 from tlscost.profiler.ledger import counts_of, ledger_of_probes
 from tlscost.profiler.result_lines import Lines, parse_lines
 from tlscost.profiler.traffic import Traffic, read_resources, read_traffic
+from tlscost.store.load import LoadCase
+from tlscost.store.measurements import Cell, Measurement, PeerCosts, well_formed
+from tlscost.store.record_options import LinkSettings
 from tlscost.targets import shares_sha_unit
-from tlscost.variants import Variant
+from tlscost.tls.levels import LEVELS, OWN, Level
+from tlscost.tls.protocols import Variant
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from tlscost import manifest as manifests
-from tlscost.cost_model import BOARD
 from tlscost.errors import InputError, MeasurementError
-from tlscost.folder import check_writable
+from tlscost.metrics import BOARD
 from tlscost.profiler.device import serial_port
 from tlscost.profiler.device.answers import read_greeting
 from tlscost.profiler.device.conversation import PATIENCE_S, Conversation, Line, SilenceError
@@ -17,7 +15,9 @@ from tlscost.profiler.device.firmware import FLASHABLE_TARGET
 from tlscost.profiler.device.identity import Identity
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.result_lines import Lines
-from tlscost.wording import board_text, counted
+from tlscost.store import manifest as manifests
+from tlscost.store.folder import check_writable
+from tlscost.text.formatting import board_text, counted
 
 # What a firmware measures.
 HANDSHAKES, PRIMITIVES = "handshakes", "primitives"

@@ -4,9 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from tlscost.folder import open_journal
-from tlscost.load_case import LoadCase
-from tlscost.measurements import Cell
 from tlscost.profiler import requirements
 from tlscost.profiler.credentials import descriptions, fingerprints
 from tlscost.profiler.device.answers import suites_of
@@ -18,9 +15,12 @@ from tlscost.profiler.device.heap_search import search_heaps
 from tlscost.profiler.device.load import check_caps
 from tlscost.profiler.plan import Outcome, Pending, Plan, Sink, carry_out, lay_out
 from tlscost.profiler.progress import Progress
-from tlscost.selection import Selection
-from tlscost.suites import catalogue
-from tlscost.variants import TLS13
+from tlscost.store.folder import open_journal
+from tlscost.store.load import LoadCase
+from tlscost.store.measurements import Cell
+from tlscost.tls.protocols import TLS13
+from tlscost.tls.selection import Selection
+from tlscost.tls.suites import catalogue
 
 
 def run_on_board(plan: Plan, board: Board, out: Path, progress: Progress) -> Outcome:

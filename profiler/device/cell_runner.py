@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from tlscost.errors import InputError, MeasurementError
-from tlscost.load_case import LoadCase
-from tlscost.measurements import Cell, Measurement
 from tlscost.profiler.confirmation import UnsupportedError, lacking_suite, not_measured
 from tlscost.profiler.device.answers import read_answer
 from tlscost.profiler.device.commands import Orders, rough_instructions
@@ -13,6 +11,8 @@ from tlscost.profiler.device.conversation import Conversation, SilenceError
 from tlscost.profiler.device.identity import Identity
 from tlscost.profiler.device.load import CappedHeap
 from tlscost.profiler.traffic import Traffic
+from tlscost.store.load import LoadCase
+from tlscost.store.measurements import Cell, Measurement
 
 _LEAST_DEADLINE_S = 60
 # A quarter of what a 40 MHz core manages.

@@ -6,15 +6,15 @@ from dataclasses import astuple, dataclass, field
 from pathlib import Path
 
 from tlscost.errors import InputError
-from tlscost.groups import GROUPS
-from tlscost.levels import LEVELS, OWN, PSK_BYTES
-from tlscost.link_settings import LinkSettings
-from tlscost.load_case import LoadCase
-from tlscost.measurements import Cell
 from tlscost.profiler.credentials import Credentials, named_dh_group
 from tlscost.profiler.device.load import load_fields
 from tlscost.profiler.scenario import Scenario
-from tlscost.text_files import decode, read_bytes
+from tlscost.store.load import LoadCase
+from tlscost.store.measurements import Cell
+from tlscost.store.record_options import LinkSettings
+from tlscost.text.files import decode, read_bytes
+from tlscost.tls.groups import GROUPS
+from tlscost.tls.levels import LEVELS, OWN, PSK_BYTES
 
 _BYTES_PER_LOAD = 200
 _ALIGNMENT = 4

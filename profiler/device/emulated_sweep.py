@@ -4,12 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from tlscost.cost_model import QEMU
 from tlscost.errors import MeasurementError
-from tlscost.folder import open_journal
-from tlscost.load_case import LoadCase
-from tlscost.manifest import Manifest, new_manifest
-from tlscost.measurements import Cell
+from tlscost.metrics import QEMU
 from tlscost.profiler import cache, machine, processes, requirements
 from tlscost.profiler.credentials import Credentials, descriptions, fingerprints
 from tlscost.profiler.device import qemu
@@ -27,6 +23,10 @@ from tlscost.profiler.plan import Outcome, Pending, Plan, Sink, carry_out, lay_o
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.result_lines import Lines
 from tlscost.profiler.scenario import Scenario
+from tlscost.store.folder import open_journal
+from tlscost.store.load import LoadCase
+from tlscost.store.manifest import Manifest, new_manifest
+from tlscost.store.measurements import Cell
 
 
 def run_emulated(plan: Plan, out: Path, progress: Progress) -> Outcome:

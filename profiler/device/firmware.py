@@ -5,8 +5,8 @@ import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tlscost.cost_model import PEERS
 from tlscost.errors import InputError
+from tlscost.metrics import PEERS
 from tlscost.profiler import cache, harness_files, processes, requirements
 from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.configuration.build_failure import cause_of

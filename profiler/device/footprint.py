@@ -7,9 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from tlscost.cost_model import PEERS
-from tlscost.folder import Log
-from tlscost.footprints import Footprint, FootprintKey
+from tlscost.metrics import PEERS
 from tlscost.profiler import cache, harness_files, processes
 from tlscost.profiler.archives import source_files
 from tlscost.profiler.configuration.header import write_header
@@ -24,6 +22,8 @@ from tlscost.profiler.library import CONFIG_HEADER
 from tlscost.profiler.objects import Compiler, Unit
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.scenario import Scenario
+from tlscost.store.folder import Log
+from tlscost.store.footprints import Footprint, FootprintKey
 
 _HARNESS, _APPLICATION = harness_files.HARNESS, harness_files.footprint()
 

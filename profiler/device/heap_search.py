@@ -3,16 +3,16 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
-from tlscost.cost_model import PEERS
 from tlscost.errors import MeasurementError
-from tlscost.folder import Log
-from tlscost.load_case import LoadCase
-from tlscost.measurements import Cell, Measurement
+from tlscost.metrics import PEERS
 from tlscost.profiler import processes
 from tlscost.profiler.confirmation import UnsupportedError
 from tlscost.profiler.device.cell_runner import Result
 from tlscost.profiler.device.commands import rough_instructions
 from tlscost.profiler.progress import Progress
+from tlscost.store.folder import Log
+from tlscost.store.load import LoadCase
+from tlscost.store.measurements import Cell, Measurement
 
 Trial = Callable[[Cell, LoadCase], Result]
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from tlscost.cost_model import BOARD, EMULATOR, QEMU
 from tlscost.errors import InputError
-from tlscost.manifest import VOUCHED_FOR, Manifest, new_manifest
+from tlscost.metrics import BOARD, EMULATOR, QEMU
 from tlscost.profiler.result_lines import Lines
+from tlscost.store.manifest import VOUCHED_FOR, Manifest, new_manifest
 from tlscost.targets import HOST, TARGETS
 
 PROTOCOL_VERSION = "1"

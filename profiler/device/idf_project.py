@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from tlscost.cost_model import DEFAULT_PAYLOAD_BYTES
-from tlscost.levels import Level
+from tlscost.metrics import DEFAULT_PAYLOAD_BYTES
 from tlscost.profiler import cache, record_phase
 from tlscost.profiler.cells import Axes, cells_of, suites_by_protocol
 from tlscost.profiler.device import frames
 from tlscost.profiler.device.commands import Orders
-from tlscost.selection import Selection, all_suites
-from tlscost.suites import catalogue
+from tlscost.tls.levels import Level
+from tlscost.tls.selection import Selection, all_suites
+from tlscost.tls.suites import catalogue
 
 PROJECT = cache.BUNDLED / "esp32" / "idf"
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from tlscost.footprints import FootprintKey
-from tlscost.levels import OWN
 from tlscost.profiler.device.commands import credential_parts
 from tlscost.profiler.scenario import Scenario
-from tlscost.suites import typical_suite
-from tlscost.variants import TLS13
+from tlscost.store.footprints import FootprintKey
+from tlscost.tls.levels import OWN
+from tlscost.tls.protocols import TLS13
+from tlscost.tls.suites import typical_suite
 
 _RSA = ("RSA_C", "PKCS1_V15")
 _PSS = (*_RSA, "PKCS1_V21", "X509_RSASSA_PSS_SUPPORT")

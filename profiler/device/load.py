@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from tlscost.cost_model import PEERS
 from tlscost.errors import InputError, MeasurementError
-from tlscost.load_case import MOST_PERCENT_TAKEN, PERIOD_STEP, LoadCase
-from tlscost.measurements import PeerCosts
+from tlscost.metrics import PEERS
 from tlscost.profiler.result_lines import Fields, Lines, parse_lines, region_names
+from tlscost.store.load import MOST_PERCENT_TAKEN, PERIOD_STEP, LoadCase
+from tlscost.store.measurements import PeerCosts
 
 _INTERRUPTS = ("interrupt_period", "interrupt_divisions", "interrupt_instructions")
 _CAPS = ("client_heap_bytes", "server_heap_bytes")

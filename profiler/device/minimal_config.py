@@ -3,16 +3,16 @@
 import re
 from collections.abc import Collection
 
-from tlscost.footprints import FootprintKey
-from tlscost.levels import LEVELS
-from tlscost.link_settings import LinkSettings
 from tlscost.profiler.configuration import p256m
 from tlscost.profiler.configuration.macro_flags import documented_options
 from tlscost.profiler.device.key_modules import curve_module, hash_modules, key_modules
 from tlscost.profiler.library import Library
 from tlscost.profiler.scenario import Scenario
-from tlscost.suites import typical_suite
-from tlscost.variants import DTLS12, TLS13
+from tlscost.store.footprints import FootprintKey
+from tlscost.store.record_options import LinkSettings
+from tlscost.tls.levels import LEVELS
+from tlscost.tls.protocols import DTLS12, TLS13
+from tlscost.tls.suites import typical_suite
 
 _ALWAYS = ("PLATFORM_C", "SSL_TLS_C", "CIPHER_C", "MD_C", "SHA256_C")
 _PEERS = {"client": "SSL_CLI_C", "server": "SSL_SRV_C"}

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from tlscost import manifest as manifests
-from tlscost.cost_model import BOARD
 from tlscost.errors import InputError, MeasurementError
-from tlscost.folder import check_destination, open_journal
-from tlscost.merge import improvements
+from tlscost.metrics import BOARD
 from tlscost.profiler import record_phase
 from tlscost.profiler.device import frames
 from tlscost.profiler.device.answers import Reading, read_answer
 from tlscost.profiler.device.frames import Answer
-from tlscost.text_files import decode, read_bytes
+from tlscost.store import manifest as manifests
+from tlscost.store.folder import check_destination, open_journal
+from tlscost.store.merge import improvements
+from tlscost.text.files import decode, read_bytes
 
 LIMIT_BYTES = 128 * 2**20
 

@@ -1,9 +1,9 @@
 """Finds the emulated build that does the same work as a board's firmware."""
 
 from tlscost.errors import InputError
-from tlscost.manifest import Manifest, optimisation_of, read_manifest
 from tlscost.profiler.build_request import BuildRequest
-from tlscost.reference import LIBRARIES, reference_folder, series_of
+from tlscost.store.manifest import Manifest, optimisation_of, read_manifest
+from tlscost.store.reference import LIBRARIES, reference_folder, series_of
 
 _DEFAULT_OPTIMISATION = "-O2"
 _OPTIMISATIONS = ("-O0", "-O1", "-O2", "-O3", "-Os", "-Og")

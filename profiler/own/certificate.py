@@ -11,8 +11,8 @@ from cryptography.hazmat.primitives.serialization import Encoding
 from cryptography.x509.oid import NameOID, PublicKeyAlgorithmOID
 
 from tlscost.errors import InputError
-from tlscost.groups import GROUPS
-from tlscost.wording import printable
+from tlscost.text.formatting import printable
+from tlscost.tls.groups import GROUPS
 
 PublicKey = rsa.RSAPublicKey | ec.EllipticCurvePublicKey
 PrivateKey = rsa.RSAPrivateKey | ec.EllipticCurvePrivateKey

@@ -12,7 +12,7 @@ from tlscost.profiler.own import certificate as one
 from tlscost.profiler.own.certificate import is_signed_by, name_text, title
 from tlscost.profiler.own.files import read_certificates, read_key
 from tlscost.profiler.progress import Progress
-from tlscost.wording import counted
+from tlscost.text.formatting import counted
 
 MOST_SENT = 9  # a leaf, and MBEDTLS_X509_MAX_INTERMEDIATE_CA
 

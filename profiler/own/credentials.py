@@ -11,7 +11,6 @@ from cryptography import x509
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from tlscost.errors import InputError
-from tlscost.levels import LEVELS, OWN, Level
 from tlscost.profiler import cache, requirements
 from tlscost.profiler.credentials import Credentials, ensure_credentials
 from tlscost.profiler.own import certificate as one
@@ -23,7 +22,8 @@ from tlscost.profiler.own.stand_in import key_pem, stand_in
 from tlscost.profiler.plan import Plan
 from tlscost.profiler.progress import Progress
 from tlscost.targets import HOST
-from tlscost.wording import counted
+from tlscost.text.formatting import counted
+from tlscost.tls.levels import LEVELS, OWN, Level
 
 _BASE = LEVELS["normal"]
 # The harness picks a file by the suite, and a user's chain may be of any kind or mix.

@@ -6,7 +6,7 @@ import socket
 from dataclasses import dataclass
 
 from tlscost.errors import InputError
-from tlscost.wording import printable
+from tlscost.text.formatting import printable
 
 _FORM = re.compile(
     r"(?:[a-z+]+://)?(?:\[(?P<literal>[^\]]+)\]|(?P<host>[^:/@\[\]]+)):(?P<port>[0-9]{1,5})/?",

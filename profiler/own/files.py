@@ -14,7 +14,7 @@ from cryptography.hazmat.primitives.asymmetric.types import PrivateKeyTypes
 from cryptography.hazmat.primitives.serialization import pkcs7
 
 from tlscost.errors import InputError
-from tlscost.text_files import decode, read_bytes
+from tlscost.text.files import decode, read_bytes
 
 MOST_BYTES = 2**20
 

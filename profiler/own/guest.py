@@ -6,13 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from tlscost.callgrind import format_profile
-from tlscost.described_chains import Described, shape_of
 from tlscost.errors import InputError, MeasurementError
-from tlscost.folder import raw_profile_path
-from tlscost.groups import GROUPS
-from tlscost.levels import OWN
-from tlscost.measurements import Cell, PeerCosts
 from tlscost.profiler.call_graph import attribute
 from tlscost.profiler.confirmation import UnsupportedError
 from tlscost.profiler.own import certificate
@@ -27,8 +21,14 @@ from tlscost.profiler.rig import Rig
 from tlscost.profiler.simulator import Simulator
 from tlscost.profiler.traffic import read_resources
 from tlscost.profiler.workers import Pair
-from tlscost.text_files import write_atomically
-from tlscost.variants import DTLS12, TLS13
+from tlscost.store.callgrind import format_profile
+from tlscost.store.described_chains import Described, shape_of
+from tlscost.store.folder import raw_profile_path
+from tlscost.store.measurements import Cell, PeerCosts
+from tlscost.text.files import write_atomically
+from tlscost.tls.groups import GROUPS
+from tlscost.tls.levels import OWN
+from tlscost.tls.protocols import DTLS12, TLS13
 
 TIMED_SAMPLES = 3
 

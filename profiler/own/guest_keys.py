@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tlscost.errors import InputError
-from tlscost.levels import OWN, Level
 from tlscost.profiler import cache
 from tlscost.profiler.credentials import Credentials
 from tlscost.profiler.own import certificate as one
@@ -16,8 +15,9 @@ from tlscost.profiler.own.endpoint import Endpoint, host_name
 from tlscost.profiler.own.files import MOST_BYTES, read_certificates
 from tlscost.profiler.own.request import OwnRequest
 from tlscost.profiler.progress import Progress
-from tlscost.text_files import read_bytes
-from tlscost.wording import printable
+from tlscost.text.files import read_bytes
+from tlscost.text.formatting import printable
+from tlscost.tls.levels import OWN, Level
 
 REQUEST_FILE = "request"
 

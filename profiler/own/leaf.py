@@ -6,7 +6,7 @@ from cryptography.x509.oid import ExtendedKeyUsageOID
 
 from tlscost.errors import InputError
 from tlscost.profiler.own import certificate as one
-from tlscost.wording import printable
+from tlscost.text.formatting import printable
 
 _PURPOSES = {"client": ExtendedKeyUsageOID.CLIENT_AUTH, "server": ExtendedKeyUsageOID.SERVER_AUTH}
 _MOST_NAMES_SHOWN = 5

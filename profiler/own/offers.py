@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 from tlscost.errors import InputError
-from tlscost.groups import GROUPS, OF_THE_LEVEL
-from tlscost.levels import LEVELS, OWN
-from tlscost.measurements import Cell
 from tlscost.profiler.cells import suites_by_protocol, why_impossible
 from tlscost.profiler.plan import Plan
-from tlscost.suites import Suite, catalogue
-from tlscost.variants import PROTOCOL_NAMES, TLS13
+from tlscost.store.measurements import Cell
+from tlscost.tls.groups import GROUPS, OF_THE_LEVEL
+from tlscost.tls.levels import LEVELS, OWN
+from tlscost.tls.protocols import PROTOCOL_NAMES, TLS13
+from tlscost.tls.suites import Suite, catalogue
 
 MOST_OFFERS = 40
 

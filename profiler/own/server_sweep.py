@@ -4,13 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from tlscost import manifest as manifests
-from tlscost.described_chains import chain_label, chain_of, shape_of
 from tlscost.errors import InputError, MeasurementError
-from tlscost.folder import Journal, check_destination, open_journal
-from tlscost.levels import OWN
-from tlscost.manifest import Manifest
-from tlscost.measurements import Cell, Measurement
 from tlscost.profiler import cache, callgrind_engine, papi_engine, processes, requirements
 from tlscost.profiler.confirmation import UnsupportedError, not_measured
 from tlscost.profiler.own.endpoint import parse_endpoint
@@ -27,8 +21,14 @@ from tlscost.profiler.result_lines import parse_lines
 from tlscost.profiler.rig import open_rig
 from tlscost.profiler.sweep import host_manifest, start_engines
 from tlscost.profiler.traffic import read_resources
-from tlscost.variants import TLS13
-from tlscost.wording import counted
+from tlscost.store import manifest as manifests
+from tlscost.store.described_chains import chain_label, chain_of, shape_of
+from tlscost.store.folder import Journal, check_destination, open_journal
+from tlscost.store.manifest import Manifest
+from tlscost.store.measurements import Cell, Measurement
+from tlscost.text.formatting import counted
+from tlscost.tls.levels import OWN
+from tlscost.tls.protocols import TLS13
 
 _CONNECTIONS = {callgrind_engine.NAME: 1, papi_engine.NAME: TIMED_SAMPLES}
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tlscost.errors import InputError
-from tlscost.outside_catalogue import OWN, SHIPPED
-from tlscost.primitive_measurements import OPERATION_NAME
 from tlscost.profiler import cache, processes
 from tlscost.profiler.library import Library
+from tlscost.store.primitives import OPERATION_NAME
+from tlscost.tls.outside_catalogue import OWN, SHIPPED
 
 HARNESS = cache.BUNDLED / "harness"
 PRIMITIVES = HARNESS / "primitives"

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from tlscost.errors import MeasurementError
-from tlscost.primitive_measurements import PrimitiveCosts, PrimitiveMemory
 from tlscost.profiler.ledger import counts_of
 from tlscost.profiler.primitives.digests import require_right_digest
 from tlscost.profiler.primitives.orders import Case
 from tlscost.profiler.result_lines import Lines
+from tlscost.store.primitives import PrimitiveCosts, PrimitiveMemory
 
 Samples = list[list[int]]
 

@@ -8,7 +8,6 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from tlscost.primitive_catalogue import P256M, Operation
 from tlscost.profiler import cache, processes
 from tlscost.profiler.configuration.header import write_header
 from tlscost.profiler.configuration.macro_flags import documented_options
@@ -20,6 +19,7 @@ from tlscost.profiler.library import CONFIG_HEADER, Library
 from tlscost.profiler.objects import Compiler, Unit
 from tlscost.profiler.primitives.algorithms import SEPARABLE
 from tlscost.profiler.primitives.program import Parts, mbedtls_operations
+from tlscost.tls.primitives import P256M, Operation
 
 # The file in harness/primitives/mbedtls, by a module of the operation's. The first match counts.
 _FILE_OF = {

@@ -3,10 +3,8 @@
 import math
 from dataclasses import dataclass, field, replace
 
-from tlscost.cost_model import BOARD
 from tlscost.errors import InputError, MeasurementError
-from tlscost.load_case import LoadCase
-from tlscost.primitive_measurements import PrimitiveCosts
+from tlscost.metrics import BOARD
 from tlscost.profiler.confirmation import UnsupportedError
 from tlscost.profiler.device.answers import check_clock, understood
 from tlscost.profiler.device.commands import Commands
@@ -23,6 +21,8 @@ from tlscost.profiler.primitives.answers import (
 )
 from tlscost.profiler.primitives.orders import Case, Orders
 from tlscost.profiler.result_lines import Lines, parse_lines
+from tlscost.store.load import LoadCase
+from tlscost.store.primitives import PrimitiveCosts
 
 # On a board the first sample fills the flash's cache, and an interrupt may land in another.
 _BOARD_SAMPLES = 5

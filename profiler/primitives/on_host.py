@@ -9,9 +9,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from tlscost.callgrind import parse_profile
 from tlscost.errors import MeasurementError
-from tlscost.primitive_catalogue import catalogue
 from tlscost.profiler import call_graph, processes
 from tlscost.profiler.device.commands import Commands
 from tlscost.profiler.device.conversation import SilenceError
@@ -28,6 +26,8 @@ from tlscost.profiler.primitives.orders import Case, Orders
 from tlscost.profiler.result_lines import Lines
 from tlscost.profiler.simulator import COMMON_OPTIONS
 from tlscost.profiler.workers import Worker
+from tlscost.store.callgrind import parse_profile
+from tlscost.tls.primitives import catalogue
 
 Measure = Callable[[Case], Reading]
 

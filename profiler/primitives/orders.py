@@ -9,15 +9,15 @@ from functools import cache as remembered
 from pathlib import Path
 
 from tlscost.errors import InputError
-from tlscost.levels import LEVELS
-from tlscost.load_case import LoadCase
-from tlscost.primitive_catalogue import Operation
-from tlscost.primitive_measurements import WARM
 from tlscost.profiler import processes
 from tlscost.profiler.credentials import Credentials
 from tlscost.profiler.device.cell_runner import deadline_s
 from tlscost.profiler.device.commands import Commands, load_commands
 from tlscost.profiler.device.load import load_fields
+from tlscost.store.load import LoadCase
+from tlscost.store.primitives import WARM
+from tlscost.tls.levels import LEVELS
+from tlscost.tls.primitives import Operation
 
 # These take their keys from the level's credentials. The others' come from a vector or the seed.
 FAMILIES_WITH_CREDENTIALS = ("rsa", "dh")

@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
 from tlscost.errors import InputError
-from tlscost.outside_catalogue import OWN, SHIPPED
 from tlscost.profiler import apt_source, cache
 from tlscost.profiler.primitives.algorithms import HARNESS, Algorithms
 from tlscost.profiler.progress import Progress
-from tlscost.text_files import read_bytes
+from tlscost.text.files import read_bytes
+from tlscost.tls.outside_catalogue import OWN, SHIPPED
 
 TOMCRYPT_VARIABLE = "TLSCOST_LIBTOMCRYPT"
 LIMIT_BYTES = 16 * 2**20

@@ -4,11 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tlscost.cost_model import HOST_ENGINES
-from tlscost.levels import LEVELS
-from tlscost.load_case import LoadCase
-from tlscost.outside_catalogue import OUTSIDE, OWN, known_operations
-from tlscost.primitive_catalogue import DEFAULT, DEFAULT_SIZES, P256M, Operation, select
+from tlscost.metrics import HOST_ENGINES
 from tlscost.profiler import requirements
 from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.configuration.macro_flags import documented_options
@@ -17,7 +13,11 @@ from tlscost.profiler.primitives.algorithms import Algorithms
 from tlscost.profiler.primitives.orders import FAMILIES_WITH_CREDENTIALS, Case, Orders
 from tlscost.profiler.primitives.program import Parts
 from tlscost.profiler.progress import Progress
+from tlscost.store.load import LoadCase
 from tlscost.targets import HOST
+from tlscost.tls.levels import LEVELS
+from tlscost.tls.outside_catalogue import OUTSIDE, OWN, known_operations
+from tlscost.tls.primitives import DEFAULT, DEFAULT_SIZES, P256M, Operation, select
 
 # The options that take an operation away while its module stays.
 _LIMITED_BY = {

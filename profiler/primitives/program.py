@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tlscost.errors import InputError
-from tlscost.primitive_catalogue import catalogue
 from tlscost.profiler import cache, harness_files, processes, requirements
 from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.configuration.build_failure import cause_of
@@ -29,6 +28,7 @@ from tlscost.profiler.progress import Progress
 from tlscost.profiler.sources import P256M, get_source
 from tlscost.profiler.toolchain import NATIVE
 from tlscost.targets import HOST
+from tlscost.tls.primitives import catalogue
 
 _CMAC = "MBEDTLS_CMAC_C"
 

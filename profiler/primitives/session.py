@@ -6,11 +6,8 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 
-from tlscost.cost_model import origin_of
 from tlscost.errors import MeasurementError
-from tlscost.folder import Log
-from tlscost.primitive_catalogue import Operation
-from tlscost.primitive_measurements import PrimitiveKey, PrimitiveMeasurement
+from tlscost.metrics import origin_of
 from tlscost.profiler import processes
 from tlscost.profiler.confirmation import UnsupportedError
 from tlscost.profiler.device.conversation import SilenceError
@@ -21,6 +18,9 @@ from tlscost.profiler.primitives.orders import Case
 from tlscost.profiler.primitives.plan import Work
 from tlscost.profiler.primitives.program import Parts
 from tlscost.profiler.progress import Progress
+from tlscost.store.folder import Log
+from tlscost.store.primitives import PrimitiveKey, PrimitiveMeasurement
+from tlscost.tls.primitives import Operation
 
 # Starts a program afresh, and gives the function that measures with it.
 Start = Callable[[], AbstractContextManager[Callable[[Case], Reading]]]

@@ -7,10 +7,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from tlscost.cost_model import QEMU
 from tlscost.errors import InputError
-from tlscost.folder import check_destination, check_writable, open_primitives
-from tlscost.manifest import FILE_NAME, Manifest, is_of_primitives, new_manifest, read_manifest
+from tlscost.metrics import QEMU
 from tlscost.profiler import cache, callgrind_engine, machine, papi_engine, requirements
 from tlscost.profiler.credentials import fingerprints
 from tlscost.profiler.device import qemu
@@ -28,6 +26,14 @@ from tlscost.profiler.primitives.plan import Plan, Work, lay_out
 from tlscost.profiler.primitives.program import Parts
 from tlscost.profiler.primitives.session import Outcome, Session
 from tlscost.profiler.progress import Progress
+from tlscost.store.folder import check_destination, check_writable, open_primitives
+from tlscost.store.manifest import (
+    FILE_NAME,
+    Manifest,
+    is_of_primitives,
+    new_manifest,
+    read_manifest,
+)
 from tlscost.targets import HOST
 
 

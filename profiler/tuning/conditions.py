@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from tlscost.cost_model import FULL_RECORD_BYTES
-from tlscost.link_settings import FRAGMENT_SIZES
-from tlscost.measurements import Cell
+from tlscost.metrics import FULL_RECORD_BYTES
 from tlscost.profiler.configuration import p256m
 from tlscost.profiler.configuration.header import Macros
 from tlscost.profiler.tuning.options import IN_BUFFER, KEEP_CERTIFICATE, OUT_BUFFER, ROM_TABLES
 from tlscost.profiler.tuning.trimming import curves_of
-from tlscost.variants import DTLS12, PROTOCOL_NAMES, TLS13
+from tlscost.store.measurements import Cell
+from tlscost.store.record_options import FRAGMENT_SIZES
+from tlscost.tls.protocols import DTLS12, PROTOCOL_NAMES, TLS13
 
 _USUAL_OUT_BYTES = 4096
 # TLS 1.3's suites do not say how the key is agreed.

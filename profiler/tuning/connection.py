@@ -4,14 +4,14 @@ from collections.abc import Callable, Sized
 from dataclasses import replace
 
 from tlscost.errors import InputError
-from tlscost.footprints import FootprintKey
-from tlscost.levels import Level
-from tlscost.measurements import Cell
 from tlscost.profiler.cells import cells_of, suites_by_protocol, why_impossible
 from tlscost.profiler.plan import Plan
-from tlscost.selection import parse_selectors
-from tlscost.suites import KEY_EXCHANGES, catalogue
-from tlscost.variants import TLS13
+from tlscost.store.footprints import FootprintKey
+from tlscost.store.measurements import Cell
+from tlscost.tls.levels import Level
+from tlscost.tls.protocols import TLS13
+from tlscost.tls.selection import parse_selectors
+from tlscost.tls.suites import KEY_EXCHANGES, catalogue
 
 _ONE_BUILD = "A tuned build makes one kind of connection"
 _TO_CHOOSE = "`tlscost recommend` helps to choose"

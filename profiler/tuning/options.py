@@ -7,15 +7,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 
-from tlscost.cost_model import FULL_RECORD_BYTES
 from tlscost.errors import InputError
-from tlscost.measurements import Cell
+from tlscost.metrics import FULL_RECORD_BYTES
 from tlscost.profiler.configuration import p256m
 from tlscost.profiler.configuration.header import Macros
 from tlscost.profiler.library import Library
 from tlscost.profiler.tuning.trimming import curves_of
-from tlscost.variants import TLS13
-from tlscost.wording import printable
+from tlscost.store.measurements import Cell
+from tlscost.text.formatting import printable
+from tlscost.tls.protocols import TLS13
 
 ON, OFF = "on", "off"
 OPTIMISATION, P256M = "opt", "p256-m"

@@ -8,7 +8,7 @@ import numpy as np
 from tlscost.profiler.tuning.forecast import forecast
 from tlscost.profiler.tuning.options import Reach
 from tlscost.profiler.tuning.space import Choice, Space
-from tlscost.tuning import Figures, Limits
+from tlscost.store.tuning import Figures, Limits
 
 # Takes a stage's name and its candidates.
 Measure = Callable[[str, Sequence[Choice]], Sequence[Figures | None]]

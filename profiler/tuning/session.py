@@ -10,8 +10,6 @@ from itertools import count
 from pathlib import Path
 
 from tlscost.errors import InputError, MeasurementError
-from tlscost.folder import check_writable, locked
-from tlscost.measurements import Cell
 from tlscost.profiler import cache
 from tlscost.profiler.credentials import fingerprints
 from tlscost.profiler.device.firmware import firmware_sha256, prepare_firmware
@@ -26,9 +24,11 @@ from tlscost.profiler.tuning.search import Search
 from tlscost.profiler.tuning.space import Choice, Space
 from tlscost.profiler.tuning.trials import CANDIDATES, ReadFigures, Trials, run_plan, try_once
 from tlscost.profiler.tuning.trimming import trim
+from tlscost.store.folder import check_writable, locked
+from tlscost.store.measurements import Cell
+from tlscost.store.tuning import Candidate, Figures, Findings, Limits
 from tlscost.targets import HOST
-from tlscost.text_files import read_bytes, write_atomically
-from tlscost.tuning import Candidate, Figures, Findings, Limits
+from tlscost.text.files import read_bytes, write_atomically
 
 WINNER, SETTINGS = "winner", "tuning.json"
 MOST_COMBINATIONS = 256

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tlscost.profiler.tuning.options import ON, P256M, Option
-from tlscost.tuning import WORTH_ASKING, Figures, Limits
+from tlscost.store.tuning import WORTH_ASKING, Figures, Limits
 
 Choice = tuple[int, ...]  # for each option, the place of its value; 0 is the start's
 Measured = Mapping[Choice, Figures | None]  # None for one that made no handshake

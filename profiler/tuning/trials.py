@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tlscost.errors import InputError, MeasurementError
-from tlscost.measurements import Cell
 from tlscost.profiler import cache, processes
 from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.configuration.header import Macros
@@ -19,9 +18,10 @@ from tlscost.profiler.tuning import conditions
 from tlscost.profiler.tuning.header import HEADER, header_text
 from tlscost.profiler.tuning.options import OPTIMISATION, configured
 from tlscost.profiler.tuning.space import Choice, Space
+from tlscost.store.measurements import Cell
+from tlscost.store.tuning import RUN, Candidate, Change, Figures
 from tlscost.targets import HOST
-from tlscost.text_files import write_atomically
-from tlscost.tuning import RUN, Candidate, Change, Figures
+from tlscost.text.files import write_atomically
 
 CANDIDATES = "candidates"
 # Empty, or why the build cannot make the connection. Without it, the run is taken up again.

@@ -2,7 +2,6 @@
 
 import re
 
-from tlscost.footprints import FootprintKey
 from tlscost.profiler.configuration import p256m
 from tlscost.profiler.configuration.header import Macros
 from tlscost.profiler.configuration.macro_flags import documented_options
@@ -10,6 +9,7 @@ from tlscost.profiler.configuration.settle import MACRO_OF_PEER
 from tlscost.profiler.device.minimal_config import least_options
 from tlscost.profiler.library import Library
 from tlscost.profiler.scenario import Scenario
+from tlscost.store.footprints import FootprintKey
 
 # Beside those that a footprint keeps: the checks and limits that go with each module.
 _SAFEGUARDS = {

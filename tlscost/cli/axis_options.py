@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from tlscost.cell_filter import CellFilter
 from tlscost.cli.flag_groups import FlagGroup
-from tlscost.groups import parse_groups
-from tlscost.suites import KEY_EXCHANGES
-from tlscost.variants import CLIENT_AUTHS, PROTOCOLS, RESUMPTIONS, parse_choices
+from tlscost.store.cell_filter import CellFilter
+from tlscost.tls.groups import parse_groups
+from tlscost.tls.protocols import CLIENT_AUTHS, PROTOCOLS, RESUMPTIONS, parse_choices
+from tlscost.tls.suites import KEY_EXCHANGES
 
 Protocols = Annotated[
     list[str] | None,

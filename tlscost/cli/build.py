@@ -9,8 +9,8 @@ import typer
 from tlscost.cli import build_options, options
 from tlscost.cli.output import Format, print_rows, say
 from tlscost.cli.progress import TerminalProgress
-from tlscost.cost_model import PEERS
 from tlscost.errors import InputError
+from tlscost.metrics import PEERS
 from tlscost.profiler import machine, requirements
 from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.credentials import default_root, ensure_credentials
@@ -20,8 +20,8 @@ from tlscost.profiler.device.firmware import FLASHABLE_TARGET, Firmware, prepare
 from tlscost.profiler.primitives import program
 from tlscost.profiler.primitives.sweep import flash_image
 from tlscost.profiler.programs import Programs, prepare_programs
-from tlscost.selection import classic_suites
 from tlscost.targets import BOARDS, EMULATED, HOST, parse_target
+from tlscost.tls.selection import classic_suites
 
 _LACKING = {"esp32": "usb", "esp32c3": "240mhz"}
 

@@ -16,12 +16,12 @@ from tlscost.devices.device import clock_text
 from tlscost.devices.fitting import Fit
 from tlscost.devices.profile import Figure, Profile
 from tlscost.errors import InputError
-from tlscost.folder import check_writable
 from tlscost.profiler import machine
 from tlscost.profiler.build_request import BuildRequest
+from tlscost.store.folder import check_writable
 from tlscost.targets import BOARDS, parse_target
-from tlscost.text_files import write_atomically
-from tlscost.wording import counted, printable
+from tlscost.text.files import write_atomically
+from tlscost.text.formatting import counted, printable
 
 
 def calibrate(

@@ -4,15 +4,9 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tlscost.cell_filter import group_choice
 from tlscost.cli.options import DEFAULT_SEED
-from tlscost.cost_model import DEFAULT_PAYLOAD_BYTES
 from tlscost.errors import InputError
-from tlscost.groups import OF_THE_LEVEL
-from tlscost.levels import LEVELS
-from tlscost.link_settings import LinkSettings
-from tlscost.measurements import Cell
-from tlscost.primitive_catalogue import catalogue
+from tlscost.metrics import DEFAULT_PAYLOAD_BYTES
 from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.cells import Axes
 from tlscost.profiler.device.board import Board
@@ -22,7 +16,13 @@ from tlscost.profiler.plan import Plan
 from tlscost.profiler.primitives.plan import Plan as PrimitivesPlan
 from tlscost.profiler.primitives.sweep import run_primitives
 from tlscost.profiler.progress import Progress
-from tlscost.selection import Selection
+from tlscost.store.cell_filter import group_choice
+from tlscost.store.measurements import Cell
+from tlscost.store.record_options import LinkSettings
+from tlscost.tls.groups import OF_THE_LEVEL
+from tlscost.tls.levels import LEVELS
+from tlscost.tls.primitives import catalogue
+from tlscost.tls.selection import Selection
 
 # ECDHE-ECDSA and ECDHE-RSA with AES-128-GCM: every SDK has them, and they hold each kind of code.
 USUAL_SUITES = Selection(named=frozenset((49195, 49199)))

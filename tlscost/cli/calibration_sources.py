@@ -11,19 +11,19 @@ from tlscost.analysis.user_timings import read_timings
 from tlscost.cli.calibration_runs import Runs
 from tlscost.cli.device_options import chosen_units
 from tlscost.cli.primitive_reading import holds_primitives
-from tlscost.cost_model import BOARD
 from tlscost.devices.calibrated_file import Evidence
 from tlscost.devices.catalogue import load_profile, shipped_names
 from tlscost.devices.device import Device
 from tlscost.devices.profile import Profile
 from tlscost.errors import InputError
-from tlscost.link_settings import LinkSettings
-from tlscost.manifest import VOUCHED_FOR, Manifest, read_manifest, target_of
+from tlscost.metrics import BOARD
 from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.device.cores import CORES
 from tlscost.profiler.device.same_build import build_differences, same_build
-from tlscost.quantities import parse_frequency
-from tlscost.wording import board_text
+from tlscost.store.manifest import VOUCHED_FOR, Manifest, read_manifest, target_of
+from tlscost.store.record_options import LinkSettings
+from tlscost.text.formatting import board_text
+from tlscost.text.quantities import parse_frequency
 
 # Every board with a port is counted as this core.
 _COUNTS = "esp32c3"

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tlscost.cell_filter import CellFilter
 from tlscost.cli import (
     axis_options,
     compare_primitives,
@@ -18,12 +17,13 @@ from tlscost.cli import (
 )
 from tlscost.cli.comparison_answer import enforce_budget, note_absent, print_answer
 from tlscost.cli.output import Format
-from tlscost.cost_model import PEERS
-from tlscost.measurements import Cell
+from tlscost.metrics import PEERS
 from tlscost.profiler.probe_flags import OPERATION_OF
-from tlscost.quantities import parse_percent
-from tlscost.selection import Selection, select, selector_words
-from tlscost.suites import catalogue
+from tlscost.store.cell_filter import CellFilter
+from tlscost.store.measurements import Cell
+from tlscost.text.quantities import parse_percent
+from tlscost.tls.selection import Selection, select, selector_words
+from tlscost.tls.suites import catalogue
 
 if TYPE_CHECKING:
     from tlscost.analysis.comparison import Comparison

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from tlscost.cli.output import Format, print_rows, print_sections, print_text, say, some
 from tlscost.errors import InputError, LimitError
-from tlscost.wording import printable
+from tlscost.text.formatting import printable
 
 if TYPE_CHECKING:
     from tlscost.analysis.comparison_budget import Tally

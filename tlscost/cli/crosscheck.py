@@ -8,8 +8,8 @@ import typer
 from tlscost.cli import axis_options, options, reading
 from tlscost.cli.output import Format, print_sections, print_text, say
 from tlscost.errors import InputError
-from tlscost.quantities import parse_percent
 from tlscost.targets import DEFAULT_DEVICE, HOST, parse_target
+from tlscost.text.quantities import parse_percent
 
 
 def crosscheck(

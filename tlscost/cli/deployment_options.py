@@ -12,7 +12,7 @@ from tlscost.cli.quantity_flags import flag, given, range_of, time_or_zero
 from tlscost.cli.traffic_options import ChosenNetwork, ChosenPayload
 from tlscost.deployment import Battery, Deployment, PowerSettings, Radio, Schedule
 from tlscost.errors import InputError
-from tlscost.quantities import (
+from tlscost.text.quantities import (
     parse_capacity,
     parse_current,
     parse_duration,

@@ -7,7 +7,7 @@ import typer
 
 from tlscost.devices.device import Device
 from tlscost.errors import InputError
-from tlscost.quantities import parse_frequency
+from tlscost.text.quantities import parse_frequency
 
 DeviceName = Annotated[
     str | None,

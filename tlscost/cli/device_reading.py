@@ -14,7 +14,7 @@ from tlscost.devices.device import Device
 from tlscost.errors import InputError
 from tlscost.needs import Needs
 from tlscost.targets import DEFAULT_DEVICE, HOST, parse_target
-from tlscost.wording import board_text
+from tlscost.text.formatting import board_text
 
 if TYPE_CHECKING:
     from tlscost.analysis.dataset import Dataset

@@ -12,7 +12,7 @@ from tlscost.cli.output import Format, Row, print_rows, print_title
 from tlscost.devices.device import clock_text
 from tlscost.devices.profile import Profile
 from tlscost.errors import InputError
-from tlscost.wording import yes_no
+from tlscost.text.formatting import yes_no
 
 if TYPE_CHECKING:
     from tlscost.devices.published import Timing

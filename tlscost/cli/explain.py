@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from tlscost.cell_filter import group_choice
 from tlscost.cli import axis_options, options, reading
 from tlscost.cli.output import Format, print_sections, print_title, say, some
 from tlscost.cli.quantity_flags import size_of
 from tlscost.errors import InputError
-from tlscost.groups import OF_THE_LEVEL
-from tlscost.measurements import Cell, Measurement
+from tlscost.store.cell_filter import group_choice
+from tlscost.store.measurements import Cell, Measurement
+from tlscost.tls.groups import OF_THE_LEVEL
 
 _AXES: dict[str, Callable[[Cell], object]] = {
     "--protocol": lambda cell: cell.protocol,

@@ -12,10 +12,10 @@ from tlscost.cli import options
 from tlscost.cli.output import say
 from tlscost.cli.progress import TerminalProgress
 from tlscost.errors import InputError
-from tlscost.levels import parse_levels
 from tlscost.profiler import importer, machine
 from tlscost.profiler.device.monitor_log import import_log
-from tlscost.wording import counted
+from tlscost.text.formatting import counted
+from tlscost.tls.levels import parse_levels
 
 _LONGEST_LABEL = 100
 

@@ -7,9 +7,9 @@ import typer
 from tlscost.cli.axis_options import ChosenAxes
 from tlscost.cli.flag_groups import FlagGroup
 from tlscost.errors import InputError
-from tlscost.link_settings import FRAGMENT_SIZES, LinkSettings
-from tlscost.quantities import parse_size
-from tlscost.variants import DTLS12
+from tlscost.store.record_options import FRAGMENT_SIZES, LinkSettings
+from tlscost.text.quantities import parse_size
+from tlscost.tls.protocols import DTLS12
 
 Mtu = Annotated[
     int | None,

@@ -5,14 +5,14 @@ from typing import Annotated
 
 import typer
 
-from tlscost import load_case
 from tlscost.cli.flag_groups import FlagGroup
 from tlscost.cli.output import say
-from tlscost.cost_model import PEERS
 from tlscost.errors import InputError
-from tlscost.load_case import LEAST_PERIOD, MOST_PERIOD, PERIOD_STEP, LoadCase
-from tlscost.quantities import parse_duration, parse_frequency, parse_size
+from tlscost.metrics import PEERS
+from tlscost.store import load as load_case
+from tlscost.store.load import LEAST_PERIOD, MOST_PERIOD, PERIOD_STEP, LoadCase
 from tlscost.targets import EMULATED, HOST
+from tlscost.text.quantities import parse_duration, parse_frequency, parse_size
 
 # The Raspberry Pi Pico study's workload.
 _USUAL_WORK = "60divisions"

@@ -7,7 +7,7 @@ import typer
 
 from tlscost.cli import options
 from tlscost.cli.output import say, some
-from tlscost.merge import merge_folders
+from tlscost.store.merge import merge_folders
 
 
 def merge(

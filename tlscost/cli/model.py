@@ -9,8 +9,8 @@ import typer
 from tlscost.cli import options, primitive_options, primitive_reading
 from tlscost.cli.output import Format, print_sections, say
 from tlscost.errors import InputError
-from tlscost.quantities import parse_frequency
 from tlscost.targets import EMULATED, HOST
+from tlscost.text.quantities import parse_frequency
 
 if TYPE_CHECKING:
     from tlscost.analysis.model.points import Sample

@@ -9,9 +9,9 @@ from tlscost.cli.flag_groups import FlagGroup
 from tlscost.cli.options import ChosenSuites, Levels, Side, named_levels
 from tlscost.cli.quantity_flags import size_of
 from tlscost.cli.traffic_options import MOST_BYTES, Bytes, ChosenNetwork, RecordBytes, ReplyBytes
-from tlscost.cost_model import FULL_RECORD_BYTES
+from tlscost.metrics import FULL_RECORD_BYTES
 from tlscost.needs import Needs
-from tlscost.quantities import parse_duration
+from tlscost.text.quantities import parse_duration
 
 
 def _switch(*names: str, text: str) -> object:

@@ -8,12 +8,12 @@ import typer
 
 from tlscost.cli.flag_groups import FlagGroup
 from tlscost.cli.output import Format, say, some
-from tlscost.cost_model import DEFAULT_PAYLOAD_BYTES, DEFAULT_TOLERANCE_PERCENT
 from tlscost.errors import InputError
-from tlscost.levels import LEVEL_NAMES, OWN, Level, parse_levels
-from tlscost.quantities import parse_size
-from tlscost.selection import Selection, parse_selectors
-from tlscost.suite_lists import read_suite_list
+from tlscost.metrics import DEFAULT_PAYLOAD_BYTES, DEFAULT_TOLERANCE_PERCENT
+from tlscost.text.quantities import parse_size
+from tlscost.text.suite_lists import read_suite_list
+from tlscost.tls.levels import LEVEL_NAMES, OWN, Level, parse_levels
+from tlscost.tls.selection import Selection, parse_selectors
 
 
 class Metric(str, Enum):

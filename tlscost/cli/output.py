@@ -11,7 +11,7 @@ from contextlib import suppress
 from enum import Enum
 from typing import TYPE_CHECKING
 
-from tlscost.wording import number_text, printable
+from tlscost.text.formatting import number_text, printable
 
 if TYPE_CHECKING:
     from tlscost.analysis.sections import Section

@@ -8,13 +8,13 @@ import typer
 
 from tlscost.cli import options
 from tlscost.cli.flag_groups import FlagGroup
-from tlscost.cost_model import HOST_ENGINES
 from tlscost.errors import InputError
+from tlscost.metrics import HOST_ENGINES
 from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.device.board import Board
 from tlscost.profiler.device.firmware import FLASHABLE_TARGET
-from tlscost.quantities import DAY_S, parse_duration
 from tlscost.targets import BOARDS, EMULATED, HOST, parse_target
+from tlscost.text.quantities import DAY_S, parse_duration
 
 Port = Annotated[
     Path | None,

@@ -9,8 +9,8 @@ import typer
 
 from tlscost.cli.flag_groups import FlagGroup
 from tlscost.errors import InputError
-from tlscost.primitive_catalogue import MOST_BYTES, patterns_of
-from tlscost.quantities import parse_size
+from tlscost.text.quantities import parse_size
+from tlscost.tls.primitives import MOST_BYTES, patterns_of
 
 Operations = Annotated[
     list[str] | None,

@@ -6,12 +6,12 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tlscost import reference
 from tlscost.cli import options, reading
 from tlscost.cli.output import Format, print_sections, say, some
 from tlscost.cli.primitive_options import Choice
 from tlscost.errors import InputError
-from tlscost.manifest import FILE_NAME, is_of_primitives, read_manifest
+from tlscost.store import reference
+from tlscost.store.manifest import FILE_NAME, is_of_primitives, read_manifest
 from tlscost.targets import HOST, parse_target
 
 if TYPE_CHECKING:

@@ -13,15 +13,15 @@ from tlscost.cli import build_options, load_options, options, place_options, pri
 from tlscost.cli.output import Format, print_rows, say, some
 from tlscost.cli.progress import TerminalProgress
 from tlscost.errors import InputError, MeasurementError
-from tlscost.outside_catalogue import OWN, known_operations
-from tlscost.primitive_catalogue import ALL, DEFAULT, DEFAULT_SIZES, P256M, catalogue, select
 from tlscost.profiler import machine
 from tlscost.profiler.build_request import BuildRequest
 from tlscost.profiler.primitives.outside import own_algorithms, shipped_algorithms
 from tlscost.profiler.primitives.plan import Plan
 from tlscost.profiler.primitives.session import Outcome
 from tlscost.profiler.primitives.sweep import run_primitives
-from tlscost.wording import yes_no
+from tlscost.text.formatting import yes_no
+from tlscost.tls.outside_catalogue import OWN, known_operations
+from tlscost.tls.primitives import ALL, DEFAULT, DEFAULT_SIZES, P256M, catalogue, select
 
 _MOST_REASONS_SHOWN = 5
 _LIBRARY_WITH_P256M = "3.6"

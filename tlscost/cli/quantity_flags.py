@@ -6,8 +6,8 @@ from typing import Any
 
 import typer
 
-from tlscost.quantities import parse_duration, parse_range, parse_size
 from tlscost.ranges import Range
+from tlscost.text.quantities import parse_duration, parse_range, parse_size
 
 time_or_zero = partial(parse_duration, zero=True)
 

@@ -7,15 +7,15 @@ import gc
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tlscost import reference
-from tlscost.cell_filter import ANY_CELL, CellFilter
 from tlscost.cli import options
 from tlscost.cli.output import say, some
 from tlscost.errors import InputError
-from tlscost.manifest import read_manifest, target_of
-from tlscost.selection import Selection
-from tlscost.suites import catalogue
+from tlscost.store import reference
+from tlscost.store.cell_filter import ANY_CELL, CellFilter
+from tlscost.store.manifest import read_manifest, target_of
 from tlscost.targets import EMULATED, HOST, TARGETS, parse_target
+from tlscost.tls.selection import Selection
+from tlscost.tls.suites import catalogue
 
 if TYPE_CHECKING:
     from tlscost.analysis.dataset import Dataset

@@ -11,13 +11,13 @@ from tlscost.cli.device_reading import ChosenDevice, needs_a_device, open_for_ne
 from tlscost.cli.output import say
 from tlscost.deployment import Deployment
 from tlscost.errors import InputError
-from tlscost.folder import check_writable
 from tlscost.needs import Needs
-from tlscost.quantities import parse_percent
-from tlscost.reference import reference_folder
+from tlscost.store.folder import check_writable
+from tlscost.store.reference import reference_folder
 from tlscost.targets import DEFAULT_DEVICE, HOST
-from tlscost.text_files import write_atomically
-from tlscost.wording import counted, printable
+from tlscost.text.files import write_atomically
+from tlscost.text.formatting import counted, printable
+from tlscost.text.quantities import parse_percent
 
 if TYPE_CHECKING:
     from tlscost.analysis.dataset import Dataset

@@ -21,8 +21,8 @@ from tlscost.cli import (
 from tlscost.cli.output import say
 from tlscost.cli.progress import TerminalProgress
 from tlscost.cli.run_summary import summarise
-from tlscost.cost_model import DEFAULT_PAYLOAD_BYTES
 from tlscost.errors import InputError
+from tlscost.metrics import DEFAULT_PAYLOAD_BYTES
 from tlscost.profiler import machine
 from tlscost.profiler.cells import Axes
 from tlscost.profiler.device.board import Board
@@ -33,8 +33,8 @@ from tlscost.profiler.own.request import OwnRequest
 from tlscost.profiler.plan import Outcome, Plan
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.sweep import run_sweep
-from tlscost.selection import default_suites
 from tlscost.targets import HOST
+from tlscost.tls.selection import default_suites
 
 
 def run(

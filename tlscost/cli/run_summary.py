@@ -4,11 +4,11 @@ from collections import Counter
 
 from tlscost.cli.output import say, some
 from tlscost.errors import MeasurementError
-from tlscost.measurements import Cell
 from tlscost.profiler.plan import Outcome
+from tlscost.store.measurements import Cell
 from tlscost.targets import HOST
-from tlscost.variants import Variant
-from tlscost.wording import counted
+from tlscost.text.formatting import counted
+from tlscost.tls.protocols import Variant
 
 _MOST_FAILURES_SHOWN = 5
 

@@ -9,9 +9,9 @@ from tlscost.cli.output import Format, Row, print_rows, say
 from tlscost.cli.progress import TerminalProgress
 from tlscost.profiler import machine
 from tlscost.profiler.programs import prepare_programs
-from tlscost.selection import default_suites
-from tlscost.suites import Suite, catalogue
-from tlscost.wording import yes_no
+from tlscost.text.formatting import yes_no
+from tlscost.tls.selection import default_suites
+from tlscost.tls.suites import Suite, catalogue
 
 _SHOWN = (
     *("suite_id", "suite", "openssl_name", "forward_secrecy"),

@@ -16,8 +16,8 @@ from tlscost.cli import (
 )
 from tlscost.cli.output import Format, print_sections
 from tlscost.errors import InputError
-from tlscost.quantities import parse_percent
 from tlscost.targets import DEFAULT_DEVICE, HOST
+from tlscost.text.quantities import parse_percent
 
 
 class View(str, Enum):

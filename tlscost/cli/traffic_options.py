@@ -7,11 +7,9 @@ import typer
 from tlscost.cli.flag_groups import FlagGroup
 from tlscost.cli.options import BYTES_HELP
 from tlscost.cli.quantity_flags import flag, given, range_of, size_of, time_or_zero
-from tlscost.cost_model import DEFAULT_PAYLOAD_BYTES, FULL_RECORD_BYTES
 from tlscost.deployment import Link, Payload
-from tlscost.quantities import (
-    parse_rate,
-)
+from tlscost.metrics import DEFAULT_PAYLOAD_BYTES, FULL_RECORD_BYTES
+from tlscost.text.quantities import parse_rate
 
 MOST_BYTES = 10**12
 

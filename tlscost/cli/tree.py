@@ -8,7 +8,7 @@ import typer
 from tlscost.cli import axis_options, options, reading
 from tlscost.cli.output import Format, print_sections
 from tlscost.errors import InputError
-from tlscost.quantities import parse_percent
+from tlscost.text.quantities import parse_percent
 
 
 class TreeFormat(str, Enum):

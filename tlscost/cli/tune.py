@@ -26,9 +26,9 @@ from tlscost.profiler.needed_options import with_needed_options
 from tlscost.profiler.plan import Plan
 from tlscost.profiler.tuning.connection import one_connection
 from tlscost.profiler.tuning.options import named_options
-from tlscost.selection import default_suites
+from tlscost.store.tuning import Limits
 from tlscost.targets import DEFAULT_DEVICE, EMULATED, HOST, parse_target
-from tlscost.tuning import Limits
+from tlscost.tls.selection import default_suites
 
 
 def tune(

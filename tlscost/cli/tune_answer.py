@@ -10,15 +10,15 @@ from tlscost.analysis.tuning import Answer, Reader
 from tlscost.cli.output import Format, print_sections, print_text, say
 from tlscost.cli.tune_options import View
 from tlscost.errors import LimitError
-from tlscost.levels import OWN
 from tlscost.profiler.own.request import OwnRequest
 from tlscost.profiler.tuning.header import HEADER, SDKCONFIG
 from tlscost.profiler.tuning.session import WINNER, Task, Tuned
+from tlscost.store.tuning import Findings
 from tlscost.targets import HOST
-from tlscost.text_files import write_atomically
-from tlscost.tuning import Findings
-from tlscost.variants import PROTOCOL_NAMES, TLS13, Variant
-from tlscost.wording import counted
+from tlscost.text.files import write_atomically
+from tlscost.text.formatting import counted
+from tlscost.tls.levels import OWN
+from tlscost.tls.protocols import PROTOCOL_NAMES, TLS13, Variant
 
 
 def subject(task: Task) -> str:

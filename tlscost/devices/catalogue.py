@@ -6,8 +6,8 @@ from pathlib import Path
 from tlscost.devices.profile import Profile
 from tlscost.devices.profile_file import parse_profile
 from tlscost.errors import InputError
-from tlscost.text_files import decode, read_bytes
-from tlscost.wording import printable
+from tlscost.text.files import decode, read_bytes
+from tlscost.text.formatting import printable
 
 _FOLDER = Path(__file__).parent
 _LIMIT_BYTES = 2**20

@@ -7,7 +7,7 @@ from tlscost.devices.profile import Accelerator, Figure, Profile
 from tlscost.devices.work import KINDS, Part, Work
 from tlscost.errors import InputError
 from tlscost.ranges import ZERO, Range
-from tlscost.wording import board_text
+from tlscost.text.formatting import board_text
 
 
 @dataclass(frozen=True)

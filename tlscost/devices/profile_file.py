@@ -9,9 +9,9 @@ from tlscost.devices.device import clock_text
 from tlscost.devices.profile import FORMAT_VERSION, Accelerator, Figure, Power, Profile
 from tlscost.devices.toml_tables import Table, suggestion
 from tlscost.devices.work import KIND_OF_TASK, KINDS, OTHER, SIZED_IN_BITS
-from tlscost.quantities import parse_current, parse_duration, parse_frequency, parse_voltage
 from tlscost.ranges import Range
 from tlscost.targets import EMULATED
+from tlscost.text.quantities import parse_current, parse_duration, parse_frequency, parse_voltage
 
 _BOUNDS = ("low", "typical", "high")
 _FIGURE_KEYS = (*_BOUNDS, "source", "assumed", "fitted_to")

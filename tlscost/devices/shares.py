@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tlscost.manifest import Manifest, target_of
+from tlscost.store.manifest import Manifest, target_of
 
 _CORES = ("esp32c3", "cortex-m0", "cortex-m4")
 # Instructions for each byte in the reference results' records: on each core, in 2.28 and in 3.6.

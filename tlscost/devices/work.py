@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from tlscost.devices.shares import Counted
-from tlscost.groups import GROUPS
+from tlscost.tls.groups import GROUPS
 
 OTHER = "other"
 # An accelerator takes over tasks, and the cycles of an instruction belong to a kind of code.

@@ -1,6 +1,6 @@
 """The algorithms outside mbedTLS that tlscost ships, each family a file of harness/algorithms."""
 
-from tlscost.primitive_catalogue import Operation, catalogue
+from tlscost.tls.primitives import Operation, catalogue
 
 OUTSIDE = "outside"  # the kind of them all
 OWN = "own"  # the family of a user's operations

@@ -5,7 +5,7 @@ import re
 from dataclasses import asdict, dataclass, field
 from typing import NamedTuple
 
-from tlscost.measurements import are_counts, check_labels, require, well_formed
+from tlscost.store.measurements import are_counts, check_labels, require, well_formed
 
 OPERATION_NAME = re.compile(r"[a-z][a-z0-9_]{0,47}")
 KNOWN_ANSWER, ROUND_TRIP = CHECKS = ("known_answer", "round_trip")

@@ -8,10 +8,10 @@ from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple
 
-from tlscost.cost_model import COMPONENT_OF, ENGINES, PEERS, origin_of
-from tlscost.levels import LEVEL_NAMES
-from tlscost.suites import KEY_EXCHANGES, TLS13_KEY_EXCHANGES, Suite, catalogue, suite_with
-from tlscost.variants import CLIENT_AUTHS, PROTOCOLS, RESUMPTIONS, Variant
+from tlscost.metrics import COMPONENT_OF, ENGINES, PEERS, origin_of
+from tlscost.tls.levels import LEVEL_NAMES
+from tlscost.tls.protocols import CLIENT_AUTHS, PROTOCOLS, RESUMPTIONS, Variant
+from tlscost.tls.suites import KEY_EXCHANGES, TLS13_KEY_EXCHANGES, Suite, catalogue, suite_with
 
 STATUSES = ("ok", "failed", "unsupported")
 

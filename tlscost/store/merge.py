@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from tlscost import manifest as manifests
 from tlscost.errors import InputError
-from tlscost.folder import (
+from tlscost.store import manifest as manifests
+from tlscost.store.folder import (
     PRIMITIVES,
     Entry,
     Log,
@@ -19,7 +19,7 @@ from tlscost.folder import (
     read_primitives,
     read_records,
 )
-from tlscost.measurements import Measurement
+from tlscost.store.measurements import Measurement
 
 
 def merge_folders(sources: list[Path], out: Path) -> tuple[int, list[Path]]:

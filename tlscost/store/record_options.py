@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass
 
-from tlscost.manifest import Manifest
+from tlscost.store.manifest import Manifest
 
 SECTION = "link"
 FRAGMENT_SIZES = (512, 1024, 2048, 4096)

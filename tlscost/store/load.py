@@ -3,10 +3,10 @@
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from tlscost.cost_model import PEERS
 from tlscost.errors import InputError
-from tlscost.manifest import Manifest
-from tlscost.wording import counted
+from tlscost.metrics import PEERS
+from tlscost.store.manifest import Manifest
+from tlscost.text.formatting import counted
 
 SECTION = "load"
 # harness/device/interrupts.c has the same limits.

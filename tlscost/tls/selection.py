@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from tlscost.errors import InputError
-from tlscost.suites import KEY_EXCHANGES, Suite, catalogue
+from tlscost.tls.suites import KEY_EXCHANGES, Suite, catalogue
 
 _BYTE_PAIR = re.compile(r"\b0x([0-9a-f]{2})\s*,\s*0x([0-9a-f]{2})\b", re.IGNORECASE)
 _ID = re.compile(r"0x[0-9a-f]{1,8}|[0-9]{1,9}", re.IGNORECASE)

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from tlscost import __version__
-from tlscost.cost_model import BOARD
 from tlscost.errors import InputError
+from tlscost.metrics import BOARD
 from tlscost.targets import HOST
-from tlscost.text_files import decode, read_bytes
-from tlscost.wording import printable
+from tlscost.text.files import decode, read_bytes
+from tlscost.text.formatting import printable
 
 FORMAT_VERSION = 1
 FILE_NAME = "manifest.json"

@@ -11,7 +11,7 @@ from decimal import Decimal
 
 from tlscost.errors import InputError
 from tlscost.ranges import Range
-from tlscost.units import MOST_CHARACTERS, Dimension, plain, spelled
+from tlscost.text.units import MOST_CHARACTERS, Dimension, plain, spelled
 
 DAY_S = 86_400
 MONTH_S = 30 * DAY_S

@@ -4,8 +4,8 @@ import json
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
-from tlscost.cost_model import DIRECTIONS
-from tlscost.measurements import Cell, are_counts, check_labels, require, well_formed
+from tlscost.metrics import DIRECTIONS
+from tlscost.store.measurements import Cell, are_counts, check_labels, require, well_formed
 
 RecordKey = tuple[str, str, str]
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from tlscost import selection
 from tlscost.errors import InputError
-from tlscost.pasted_text import plain_lines
-from tlscost.selection import Selection
-from tlscost.text_files import decode, read_bytes
+from tlscost.text.files import decode, read_bytes
+from tlscost.text.pasted_text import plain_lines
+from tlscost.tls import selection
+from tlscost.tls.selection import Selection
 
 LIMIT_BYTES = 2**20
 

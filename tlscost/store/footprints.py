@@ -4,13 +4,13 @@ import json
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tlscost.cell_filter import group_choice
-from tlscost.cost_model import PEERS
-from tlscost.groups import OF_THE_LEVEL
-from tlscost.levels import LEVEL_NAMES, OWN
-from tlscost.measurements import STATUSES, Cell, are_counts, require, well_formed
-from tlscost.suites import KEY_EXCHANGES
-from tlscost.variants import CLIENT_AUTHS, PROTOCOLS, RESUMPTIONS, TLS12, TLS13, Variant
+from tlscost.metrics import PEERS
+from tlscost.store.cell_filter import group_choice
+from tlscost.store.measurements import STATUSES, Cell, are_counts, require, well_formed
+from tlscost.tls.groups import OF_THE_LEVEL
+from tlscost.tls.levels import LEVEL_NAMES, OWN
+from tlscost.tls.protocols import CLIENT_AUTHS, PROTOCOLS, RESUMPTIONS, TLS12, TLS13, Variant
+from tlscost.tls.suites import KEY_EXCHANGES
 
 _GCM, _CBC = "AES-128-GCM-SHA256", "AES-128-CBC-SHA256"
 

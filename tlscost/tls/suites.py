@@ -157,7 +157,7 @@ class Suite:
 @cache
 def catalogue() -> dict[int, Suite]:
     """Every known suite, by id."""
-    lines = resources.files("tlscost").joinpath("suites.csv").read_text("utf-8").splitlines()
+    lines = resources.files("tlscost.tls").joinpath("suites.csv").read_text("utf-8").splitlines()
     return {
         int(row["suite_id"]): Suite(
             int(row["suite_id"]), row["key_exchange"], row["cipher"], row["openssl_name"]

@@ -12,16 +12,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from tlscost import manifest as manifests
 from tlscost.errors import InputError
-from tlscost.footprints import Footprint, FootprintKey
-from tlscost.levels import LEVELS
-from tlscost.manifest import Manifest
-from tlscost.measurements import Cell, Measurement
-from tlscost.primitive_measurements import PrimitiveKey, PrimitiveMeasurement
-from tlscost.record_measurements import RecordKey, RecordMeasurement
-from tlscost.text_files import read_bytes, write_atomically
-from tlscost.variants import Variant
+from tlscost.store import manifest as manifests
+from tlscost.store.footprints import Footprint, FootprintKey
+from tlscost.store.manifest import Manifest
+from tlscost.store.measurements import Cell, Measurement
+from tlscost.store.primitives import PrimitiveKey, PrimitiveMeasurement
+from tlscost.store.records import RecordKey, RecordMeasurement
+from tlscost.text.files import read_bytes, write_atomically
+from tlscost.tls.levels import LEVELS
+from tlscost.tls.protocols import Variant
 
 MEASUREMENTS = "measurements.jsonl"
 RECORDS = "records.jsonl"

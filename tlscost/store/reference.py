@@ -6,7 +6,7 @@ from tlscost.targets import HOST
 
 LIBRARIES = ("3.6", "2.28")  # newest first
 
-ROOT = (Path(__file__).parent / "results").resolve()
+ROOT = (Path(__file__).parent.parent / "results").resolve()
 
 
 def reference_folder(target: str = HOST, library: str = "2.28") -> Path:

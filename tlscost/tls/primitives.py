@@ -8,8 +8,8 @@ from fnmatch import fnmatchcase
 from functools import cache as remembered
 
 from tlscost.errors import InputError
-from tlscost.levels import LEVELS, Level
-from tlscost.primitive_measurements import COLD, WARM
+from tlscost.store.primitives import COLD, WARM
+from tlscost.tls.levels import LEVELS, Level
 
 DEFAULT_SIZES = (16, 32, 64, 128, 256, 512, 1024, 1600, 4096)
 MOST_BYTES = 16384

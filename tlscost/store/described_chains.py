@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from tlscost.manifest import Manifest
-from tlscost.measurements import Cell
+from tlscost.store.manifest import Manifest
+from tlscost.store.measurements import Cell
 
 Described = list[dict[str, Any]]  # for each certificate: subject, issuer, key, signature, bytes
 _UNUSABLE = (KeyError, TypeError, AttributeError, ValueError)

@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from tlscost.groups import OF_THE_LEVEL
-from tlscost.levels import LEVELS
-from tlscost.measurements import Cell
+from tlscost.store.measurements import Cell
+from tlscost.tls.groups import OF_THE_LEVEL
+from tlscost.tls.levels import LEVELS
 
 
 def group_choice(cell: Cell) -> str:

@@ -8,7 +8,7 @@ from operator import add, sub
 from pathlib import Path
 
 from tlscost.errors import InputError
-from tlscost.text_files import decode, read_bytes
+from tlscost.text.files import decode, read_bytes
 
 LIMIT_BYTES = 256 * 2**20
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tlscost.errors import InputError
-from tlscost.text_files import decode, read_bytes
+from tlscost.text.files import decode, read_bytes
 
 LIMIT_BYTES = 2**20
 _SEPARATORS = ",;\t|"

@@ -1,0 +1,1 @@
+"""Text that people write or read: quantities, lists, sheets and formatted numbers."""

@@ -1,0 +1,1 @@
+"""What TLS offers: suites, groups, protocols, security levels and single algorithms."""
