@@ -13,12 +13,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from tlscost.profiler import credentials, machine, processes
-from tlscost.profiler.build_request import BuildRequest
-from tlscost.profiler.programs import Programs, build_programs, prepare_programs
+from tlscost.profiler import machine, processes
+from tlscost.profiler.build.programs import Programs, build_programs, prepare_programs
+from tlscost.profiler.build.request import BuildRequest
+from tlscost.profiler.credentials import generated
+from tlscost.profiler.platforms.host.simulator import CACHES
+from tlscost.profiler.platforms.host.workers import ENVIRONMENT
 from tlscost.profiler.progress import Progress
-from tlscost.profiler.simulator import CACHES
-from tlscost.profiler.workers import ENVIRONMENT
 from tlscost.tls.levels import LEVELS
 from tlscost.tls.suites import Suite, catalogue
 
@@ -72,7 +73,7 @@ def fresh_pair_cpu_s(programs: Programs, suite: Suite, level: str) -> float:
             valgrind = ["valgrind", "-q", "--tool=callgrind", "--cache-sim=yes", "--branch-sim=yes"]
             valgrind += [f"--{name}={geometry}" for name, geometry in CACHES.items()]
             arguments = [str(suite.id), "64", "--level", level, "--port", port]
-            arguments += ["--credentials", str(credentials.default_root())]
+            arguments += ["--credentials", str(generated.default_root())]
             return processes.spawn(
                 [*valgrind, programs.path(peer), *arguments],
                 cwd=folder,
@@ -100,7 +101,7 @@ def baseline_cpu_s(programs: Programs) -> float:
 def main() -> None:
     programs = prepare_programs(BuildRequest(), JOBS, Progress())
     build_programs(programs.library, timed=True, jobs=JOBS)
-    credentials.ensure_credentials(credentials.default_root(), [*LEVELS.values()], JOBS, Progress())
+    generated.ensure_credentials(generated.default_root(), [*LEVELS.values()], JOBS, Progress())
     with tempfile.TemporaryDirectory() as out:
         usages = {engine: sweep(engine, out) for engine in ("callgrind", "papi")}
     print("Running the baseline's 40 cells.", file=sys.stderr)

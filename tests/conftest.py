@@ -6,9 +6,10 @@ import pytest
 from hypothesis import settings
 
 from support import ONE_PER_KEY_EXCHANGE, ROOT, ids, rows, tlscost
-from tlscost.profiler import credentials, machine
-from tlscost.profiler.build_request import BuildRequest
-from tlscost.profiler.programs import prepare_programs
+from tlscost.profiler import machine
+from tlscost.profiler.build.programs import prepare_programs
+from tlscost.profiler.build.request import BuildRequest
+from tlscost.profiler.credentials import generated
 from tlscost.profiler.progress import Progress
 from tlscost.tls.levels import parse_levels
 
@@ -18,8 +19,8 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def keys():
-    root = credentials.default_root()
-    credentials.ensure_credentials(root, parse_levels("low,normal"), 2, Progress())
+    root = generated.default_root()
+    generated.ensure_credentials(root, parse_levels("low,normal"), 2, Progress())
     return root
 
 

@@ -5,8 +5,8 @@ import tty
 from contextlib import contextmanager
 
 from support import ROOT, started
-from tlscost.profiler.programs import HARNESS_FLAGS
-from tlscost.profiler.toolchain import NATIVE
+from tlscost.profiler.build.programs import HARNESS_FLAGS
+from tlscost.profiler.build.toolchain import NATIVE
 
 APPLICATION = ROOT / "esp32/idf/main"
 HARNESS = ROOT / "harness"

@@ -9,8 +9,8 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from cryptography.x509.oid import NameOID
 
-from tlscost.profiler.own.certificate import pem
-from tlscost.profiler.own.stand_in import key_pem
+from tlscost.profiler.credentials.certificate import pem
+from tlscost.profiler.credentials.surrogate import key_pem
 
 SHA256, SHA384 = hashes.SHA256(), hashes.SHA384()
 

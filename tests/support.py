@@ -13,13 +13,14 @@ import pytest
 
 from forked_cli import run_forked
 from tlscost.metrics import CEST_WEIGHTS, origin_of
-from tlscost.profiler import cache, credentials
-from tlscost.profiler.cells import group_of
-from tlscost.profiler.device.commands import Orders
+from tlscost.profiler.build import cache
+from tlscost.profiler.credentials import generated
+from tlscost.profiler.platforms.host.context import open_rig
+from tlscost.profiler.platforms.host.recording import Rehearsal, rehearse
+from tlscost.profiler.platforms.serial.requests import Orders
 from tlscost.profiler.progress import Progress
-from tlscost.profiler.rehearsal import Rehearsal, rehearse
-from tlscost.profiler.result_lines import parse_lines
-from tlscost.profiler.rig import open_rig
+from tlscost.profiler.sweep.matrix import group_of
+from tlscost.profiler.sweep.result_lines import parse_lines
 from tlscost.store.folder import open_journal
 from tlscost.store.manifest import read_manifest
 from tlscost.store.measurements import Cell, Measurement, PeerCosts, Span
@@ -120,8 +121,8 @@ def device_order(suite_id, level="low", payload_bytes=64, transfers=()):
 
 
 def level_keys(levels="low,normal"):
-    return credentials.ensure_credentials(
-        credentials.default_root(), parse_levels(levels), 2, Progress()
+    return generated.ensure_credentials(
+        generated.default_root(), parse_levels(levels), 2, Progress()
     )
 
 

@@ -13,9 +13,9 @@ from emulated_board import powered
 from support import ECDHE_ECDSA, PSK, REFERENCE, ROOT, RSA, rows, tlscost
 from tlscost.devices.catalogue import load_profile
 from tlscost.metrics import BOARD
-from tlscost.profiler.build_request import BuildRequest
-from tlscost.profiler.device.identity import Identity
-from tlscost.profiler.device.same_build import same_build
+from tlscost.profiler.backends.mbedtls.same_build import same_build
+from tlscost.profiler.build.request import BuildRequest
+from tlscost.profiler.platforms.serial.identity import Identity
 from tlscost.store.folder import open_journal, open_primitives, read_measurements
 from tlscost.store.manifest import read_manifest
 from tlscost.store.primitives import PrimitiveCosts, PrimitiveMeasurement, PrimitiveMemory

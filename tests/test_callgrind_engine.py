@@ -6,8 +6,8 @@ import tlscost as api
 from support import ECDHE_ECDSA, ONE_PER_KEY_EXCHANGE, PSK, RSA, by_hand, cell, ids, rows, tlscost
 from tlscost.errors import MeasurementError
 from tlscost.metrics import COMPONENTS
-from tlscost.profiler import operations
-from tlscost.profiler.ledger import Ledger
+from tlscost.profiler.sweep import operations
+from tlscost.profiler.sweep.attribution import Ledger
 from tlscost.store.callgrind import read_profile
 from tlscost.store.folder import read_measurements
 

@@ -11,19 +11,19 @@ from hypothesis import strategies as st
 from support import ROOT
 from tlscost.cli.build_options import PresetName, chosen_build
 from tlscost.errors import InputError
-from tlscost.profiler.build_request import BuildRequest
-from tlscost.profiler.configuration import sdkconfig_options
-from tlscost.profiler.configuration.config_file import ConfigFile, read_config_file
-from tlscost.profiler.configuration.macro_flags import is_option, parse_macro_flags
-from tlscost.profiler.configuration.presets import choose_preset
-from tlscost.profiler.configuration.sdkconfig import read_sdkconfig
-from tlscost.profiler.configuration.settle import settle
-from tlscost.profiler.device.cores import CORES
-from tlscost.profiler.library import build_library
-from tlscost.profiler.needed_options import with_needed_options
+from tlscost.profiler.backends.mbedtls.configuration import sdkconfig_options
+from tlscost.profiler.backends.mbedtls.configuration.config_file import ConfigFile, read_config_file
+from tlscost.profiler.backends.mbedtls.configuration.macro_flags import is_option, parse_macro_flags
+from tlscost.profiler.backends.mbedtls.configuration.presets import choose_preset
+from tlscost.profiler.backends.mbedtls.configuration.sdkconfig import read_sdkconfig
+from tlscost.profiler.backends.mbedtls.configuration.settle import settle
+from tlscost.profiler.backends.mbedtls.library import build_library
+from tlscost.profiler.backends.mbedtls.needed_options import with_needed_options
+from tlscost.profiler.backends.mbedtls.source import get_source
+from tlscost.profiler.build.cores import CORES
+from tlscost.profiler.build.request import BuildRequest
+from tlscost.profiler.build.toolchain import NATIVE
 from tlscost.profiler.progress import Progress
-from tlscost.profiler.sources import get_source
-from tlscost.profiler.toolchain import NATIVE
 from tlscost.store.record_options import LinkSettings
 
 CLIENT = "#define MBEDTLS_SSL_TLS_C\n#define MBEDTLS_SSL_CLI_C\n"

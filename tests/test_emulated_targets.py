@@ -22,11 +22,11 @@ from support import (
     tlscost,
 )
 from tlscost.metrics import COMPONENTS, PEERS
-from tlscost.profiler.build_request import BuildRequest
-from tlscost.profiler.device import qemu
-from tlscost.profiler.device.firmware import build_firmware, prepare_firmware
+from tlscost.profiler.build.firmware import build_firmware, prepare_firmware
+from tlscost.profiler.build.request import BuildRequest
+from tlscost.profiler.platforms.qemu import emulator
 from tlscost.profiler.progress import Progress
-from tlscost.profiler.result_lines import parse_lines
+from tlscost.profiler.sweep.result_lines import parse_lines
 from tlscost.targets import EMULATED
 
 QUICK = ("--levels", "low", "--no-footprint", "--no-records")
@@ -49,7 +49,7 @@ def on_c3(keys, tmp_path_factory):
 def test_the_counter_against_a_loop_of_known_length(target):
     # The longest passes 2^32 ticks: of instructions on RISC-V, and of the timer on Arm.
     past_a_wrap = 2**31 + 1 if target == "esp32c3" else 700_000_001
-    with qemu.emulate(firmware(target)) as device:
+    with emulator.emulate(firmware(target)) as device:
         for rounds in (0, 1, 2, 3, 7, 12345, past_a_wrap):
             proof = parse_lines(device.ask(f"prove rounds={rounds}", DEADLINE_S)).one("proof")
             assert int(proof["counted"]) == 2 * rounds
@@ -84,7 +84,7 @@ def test_counts_repeat_in_any_company(on_c3, keys, tmp_path):
 
     # A board runs one cell after another, with no fresh start between them.
     psk, rsa = device_order(PSK), device_order(RSA)
-    with qemu.emulate(firmware("esp32c3")) as device:
+    with emulator.emulate(firmware("esp32c3")) as device:
         first, _, third = (device.run(order, DEADLINE_S) for order in (psk, rsa, psk))
     assert first == third
 
@@ -94,7 +94,7 @@ def test_the_probes_add_next_to_nothing(target, keys):
     probed = firmware(target)
     totals = []
     for each in (probed, build_firmware(probed.core, probed.library, 2, probed=False)):
-        with qemu.emulate(each) as device:
+        with emulator.emulate(each) as device:
             lines = parse_lines(device.run(device_order(RSA), DEADLINE_S))
         empty = int(lines.one("overhead")["counts"])
         totals.append(

@@ -12,19 +12,19 @@ from made_chains import SHA384, issue, p256, p384, rsa_key, save
 from support import DEADLINE_S, ECDHE_ECDSA, PSK, ids, level_keys, rows, tlscost
 from tlscost.analysis.footprint import flash_of
 from tlscost.metrics import PEERS
-from tlscost.profiler.build_request import BuildRequest
-from tlscost.profiler.cells import group_of
-from tlscost.profiler.configuration.header import write_header
-from tlscost.profiler.device import qemu
-from tlscost.profiler.device.answers import read_answer
-from tlscost.profiler.device.commands import Orders
-from tlscost.profiler.device.firmware import prepare_firmware
-from tlscost.profiler.device.footprint import Linker, needed_by
-from tlscost.profiler.device.minimal_config import minimal_config
-from tlscost.profiler.own.credentials import own_credentials
-from tlscost.profiler.own.request import Identity, OwnRequest
+from tlscost.profiler.backends.mbedtls.configuration.header import write_header
+from tlscost.profiler.backends.mbedtls.minimal_config import minimal_config
+from tlscost.profiler.build.firmware import prepare_firmware
+from tlscost.profiler.build.footprint import Linker, needed_by
+from tlscost.profiler.build.request import BuildRequest
+from tlscost.profiler.credentials.request import Identity, OwnRequest
+from tlscost.profiler.credentials.user import own_credentials
+from tlscost.profiler.platforms.qemu import emulator
+from tlscost.profiler.platforms.serial.requests import Orders
+from tlscost.profiler.platforms.serial.responses import read_answer
 from tlscost.profiler.progress import Progress
-from tlscost.profiler.scenario import Scenario
+from tlscost.profiler.sweep.matrix import group_of
+from tlscost.profiler.sweep.scenario import Scenario
 from tlscost.store.folder import read_footprints
 from tlscost.store.footprints import Footprint, FootprintKey
 from tlscost.store.measurements import Cell
@@ -109,7 +109,7 @@ def connect_minimally(full, scenario, peers, folder):
     assert not small.library.settled.overridden
     assert len(small.library.configuration) < len(full.library.configuration) * 0.7
     orders = Orders({scenario.cell.level: scenario.credentials}, 1, scenario.link)
-    with qemu.emulate(small) as device:
+    with emulator.emulate(small) as device:
         measurement = read_answer(device.run(orders.of(scenario.cell), DEADLINE_S)).measurement
     assert (measurement.status, measurement.reason) == ("ok", "")
 

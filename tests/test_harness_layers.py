@@ -6,9 +6,9 @@ import subprocess
 import pytest
 
 from support import ROOT
-from tlscost.profiler.harness_files import HARNESS
-from tlscost.profiler.programs import HARNESS_FLAGS
-from tlscost.profiler.toolchain import NATIVE
+from tlscost.profiler.build.harness_files import HARNESS
+from tlscost.profiler.build.programs import HARNESS_FLAGS
+from tlscost.profiler.build.toolchain import NATIVE
 
 LIBRARY_NAME = re.compile(r"\b(?:mbedtls|psa)[_/]\w+", re.IGNORECASE)
 COMMENT_OR_ERROR = re.compile(r"/\*.*?\*/|^#error [^\n]*", re.DOTALL | re.MULTILINE)

@@ -23,11 +23,12 @@ from support import (
     tlscost,
 )
 from tlscost.metrics import COMPONENTS, PEERS
-from tlscost.profiler import harness_files, machine
-from tlscost.profiler.build_request import BuildRequest
-from tlscost.profiler.device import frames
-from tlscost.profiler.device.answers import read_answer
-from tlscost.profiler.programs import prepare_programs
+from tlscost.profiler import machine
+from tlscost.profiler.build import harness_files
+from tlscost.profiler.build.programs import prepare_programs
+from tlscost.profiler.build.request import BuildRequest
+from tlscost.profiler.platforms.serial import frames
+from tlscost.profiler.platforms.serial.responses import read_answer
 from tlscost.profiler.progress import Progress
 from tlscost.store.manifest import read_manifest
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import tlscost as api
 from support import ECDHE_ECDSA, PSK, by_hand, rows, shared, tlscost
 from tlscost.metrics import COMPONENTS
-from tlscost.profiler.foreign_dump import Dump, parse_name, read_dump
+from tlscost.profiler.importers.foreign_dump import Dump, parse_name, read_dump
 
 SIMULATION = ["--cache-sim=yes", "--branch-sim=yes"]
 CLIENT, SERVER = (f"{peer}.callgrind.out.{PSK}.64.64" for peer in ("client", "server"))

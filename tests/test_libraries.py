@@ -13,8 +13,8 @@ import pytest
 import tlscost as api
 from support import ONE_PER_KEY_EXCHANGE, PSK, ids, private_cache, rows, shared, tlscost
 from tlscost.errors import InputError
+from tlscost.profiler.backends.mbedtls.source import get_source
 from tlscost.profiler.progress import Progress
-from tlscost.profiler.sources import get_source
 from tlscost.tls.suites import catalogue
 
 

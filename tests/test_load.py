@@ -15,13 +15,13 @@ from support import DEADLINE_S, ECDHE_ECDSA, PSK, ROOT, device_order, ids, rows,
 from tlscost.cli.load_options import chosen_load
 from tlscost.errors import InputError, MeasurementError
 from tlscost.metrics import PEERS
-from tlscost.profiler.build_request import BuildRequest
-from tlscost.profiler.device import qemu
-from tlscost.profiler.device.answers import read_answer
-from tlscost.profiler.device.firmware import prepare_firmware
-from tlscost.profiler.programs import STRICT_FLAGS
+from tlscost.profiler.build.firmware import prepare_firmware
+from tlscost.profiler.build.programs import STRICT_FLAGS
+from tlscost.profiler.build.request import BuildRequest
+from tlscost.profiler.platforms.qemu import emulator
+from tlscost.profiler.platforms.serial.responses import read_answer
 from tlscost.profiler.progress import Progress
-from tlscost.profiler.result_lines import parse_lines
+from tlscost.profiler.sweep.result_lines import parse_lines
 from tlscost.store.folder import read_measurements
 from tlscost.store.load import LoadCase
 from tlscost.targets import EMULATED
@@ -38,7 +38,7 @@ def run(out, *flags, suites=(PSK,), level="low", status=0):
 
 
 def emulated(target):
-    return qemu.emulate(prepare_firmware(target, BuildRequest(), 2, Progress()))
+    return emulator.emulate(prepare_firmware(target, BuildRequest(), 2, Progress()))
 
 
 def answer(device, fields="", suite_id=PSK):

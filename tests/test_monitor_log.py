@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 
 from support import DEADLINE_S, PSK, RSA, ids, rows, tlscost
 from tlscost.errors import TlscostError
-from tlscost.profiler.build_request import BuildRequest
-from tlscost.profiler.device import frames
-from tlscost.profiler.device.answers import read_answer
-from tlscost.profiler.device.firmware import prepare_firmware
-from tlscost.profiler.device.monitor_log import LIMIT_BYTES
-from tlscost.profiler.device.qemu import command_for
+from tlscost.profiler.build.firmware import prepare_firmware
+from tlscost.profiler.build.request import BuildRequest
+from tlscost.profiler.importers.serial_log import LIMIT_BYTES
+from tlscost.profiler.platforms.qemu.emulator import command_for
+from tlscost.profiler.platforms.serial import frames
+from tlscost.profiler.platforms.serial.responses import read_answer
 from tlscost.profiler.progress import Progress
 
 SELECTION = ("--suites", ids([PSK, RSA]), "--levels", "low")

@@ -5,9 +5,10 @@ import subprocess
 
 import pytest
 
-from tlscost.profiler import includes, processes
-from tlscost.profiler.objects import Compiler, Unit
-from tlscost.profiler.toolchain import NATIVE
+from tlscost.profiler import processes
+from tlscost.profiler.build import includes
+from tlscost.profiler.build.objects import Compiler, Unit
+from tlscost.profiler.build.toolchain import NATIVE
 
 FILES = {
     # As in mbedTLS 3, the first header derives options, and names them all.

@@ -8,12 +8,12 @@ import pytest
 import tlscost as api
 from support import ECDHE_ECDSA, PSK, ids, rows, tlscost
 from tlscost.errors import InputError
-from tlscost.profiler import cache
-from tlscost.profiler.build_request import BuildRequest
-from tlscost.profiler.configuration.presets import choose_preset
-from tlscost.profiler.library import build_library
+from tlscost.profiler.backends.mbedtls.configuration.presets import choose_preset
+from tlscost.profiler.backends.mbedtls.library import build_library
+from tlscost.profiler.backends.mbedtls.source import get_source
+from tlscost.profiler.build import cache
+from tlscost.profiler.build.request import BuildRequest
 from tlscost.profiler.progress import Progress
-from tlscost.profiler.sources import get_source
 from tlscost.store.manifest import STAND_IN
 
 ECDHE_RSA, PSK_CCM_8 = 49199, 0xC0A8

@@ -10,10 +10,10 @@ from in_process import ask, rows
 from made_chains import SHA256, deep_chain, issue, p256, p384, rsa_key, save
 from support import ECDHE_ECDSA, RSA, ids
 from tlscost.errors import InputError
-from tlscost.profiler import cache
-from tlscost.profiler.credentials import default_root
-from tlscost.profiler.own.certificate import der
-from tlscost.profiler.own.stand_in import _rsa_key
+from tlscost.profiler.build import cache
+from tlscost.profiler.credentials.certificate import der
+from tlscost.profiler.credentials.generated import default_root
+from tlscost.profiler.credentials.surrogate import _rsa_key
 
 QUICK = ("--no-records", "--no-footprint")
 COUNTED = ("--metric", "instructions")

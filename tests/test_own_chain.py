@@ -15,11 +15,11 @@ from hypothesis import strategies as st
 from made_chains import SHA256, deep_chain, issue, p256, p384, rsa_key, save
 from tlscost.cli.options import levels_beside_own
 from tlscost.errors import InputError
-from tlscost.profiler.own import leaf
-from tlscost.profiler.own.certificate import der, describe, pem
-from tlscost.profiler.own.chain import load_chain, valid_instant
-from tlscost.profiler.own.files import read_certificates, read_key
-from tlscost.profiler.own.stand_in import _rsa_key, key_pem, stand_in
+from tlscost.profiler.credentials import leaf
+from tlscost.profiler.credentials.certificate import der, describe, pem
+from tlscost.profiler.credentials.chain import load_chain, valid_instant
+from tlscost.profiler.credentials.files import read_certificates, read_key
+from tlscost.profiler.credentials.surrogate import _rsa_key, key_pem, stand_in
 from tlscost.profiler.progress import Progress
 
 HOSTS = ["localhost"]

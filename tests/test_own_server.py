@@ -14,8 +14,8 @@ from in_process import ask, rows
 from made_chains import issue, p256, rsa_key, save
 from support import ECDHE_ECDSA, PSK, ids, read_until, rig, started
 from tlscost.errors import InputError, MeasurementError
-from tlscost.profiler.own.endpoint import Endpoint, parse_endpoint
-from tlscost.profiler.own.trouble import glimpse
+from tlscost.profiler.platforms.remote.diagnosis import glimpse
+from tlscost.profiler.platforms.remote.endpoint import Endpoint, parse_endpoint
 from tlscost.tls.suites import catalogue
 from user_servers import free_port, mosquitto, serving
 

@@ -4,10 +4,10 @@ import tlscost as api
 from support import ECDHE_ECDSA, PSK, cell, rehearsed, rig, rows, tlscost
 from tlscost.analysis.costs import derive
 from tlscost.analysis.views import build_view, derive_peers
-from tlscost.profiler.papi_engine import MOST_SAMPLES, PapiEngine
-from tlscost.profiler.programs import build_programs
+from tlscost.profiler.build.programs import build_programs
+from tlscost.profiler.platforms.host.context import Rig
+from tlscost.profiler.platforms.host.papi import MOST_SAMPLES, PapiEngine
 from tlscost.profiler.progress import Progress
-from tlscost.profiler.rig import Rig
 from tlscost.store.folder import read_measurements
 from tlscost.store.measurements import Measurement, PeerCosts, Resources, Span
 

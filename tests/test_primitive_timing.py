@@ -9,8 +9,8 @@ from support import ROOT, primitives
 from tlscost.errors import MeasurementError
 from tlscost.profiler.primitives.algorithms import HARNESS, Algorithms, compile_algorithms
 from tlscost.profiler.primitives.on_host import Host, Program
-from tlscost.profiler.primitives.orders import Case, Orders
 from tlscost.profiler.primitives.program import Parts, build_for_host
+from tlscost.profiler.primitives.requests import Case, Orders
 from tlscost.store.folder import read_primitives
 from tlscost.tls.primitives import Operation
 

@@ -20,13 +20,13 @@ from hypothesis import strategies as st
 from idf_stand_in import SANITIZE
 from support import FIXTURE, ON_C3, ROOT, level_keys, primitives, rows, shared, tlscost
 from tlscost.errors import InputError, MeasurementError
-from tlscost.profiler.build_request import BuildRequest
+from tlscost.profiler.build.request import BuildRequest
 from tlscost.profiler.primitives import program
 from tlscost.profiler.primitives.algorithms import HARNESS, Algorithms
-from tlscost.profiler.primitives.answers import blocks_of
 from tlscost.profiler.primitives.on_host import Program
-from tlscost.profiler.primitives.orders import Case, Orders
 from tlscost.profiler.primitives.plan import Plan
+from tlscost.profiler.primitives.requests import Case, Orders
+from tlscost.profiler.primitives.responses import blocks_of
 from tlscost.profiler.primitives.sweep import run_primitives
 from tlscost.profiler.progress import Progress
 from tlscost.store.folder import PRIMITIVES, read_primitives

@@ -8,15 +8,15 @@ import pytest
 
 from support import ECDHE_ECDSA, ONE_PER_KEY_EXCHANGE, PSK, ROOT, by_hand, cell, rehearsed, rig
 from tlscost.errors import MeasurementError
-from tlscost.profiler import harness_files
-from tlscost.profiler.cells import Axes, cells_of, suites_by_protocol, why_impossible
-from tlscost.profiler.papi_engine import PapiEngine
-from tlscost.profiler.programs import HARNESS_FLAGS, build_programs
+from tlscost.profiler.build import harness_files
+from tlscost.profiler.build.programs import HARNESS_FLAGS, build_programs
+from tlscost.profiler.build.toolchain import NATIVE
+from tlscost.profiler.platforms.host.papi import PapiEngine
+from tlscost.profiler.platforms.host.simulator import call_ids
 from tlscost.profiler.progress import Progress
-from tlscost.profiler.record_phase import TRANSFER_SIZES
-from tlscost.profiler.result_lines import parse_lines
-from tlscost.profiler.simulator import call_ids
-from tlscost.profiler.toolchain import NATIVE
+from tlscost.profiler.sweep.matrix import Axes, cells_of, suites_by_protocol, why_impossible
+from tlscost.profiler.sweep.record_phase import TRANSFER_SIZES
+from tlscost.profiler.sweep.result_lines import parse_lines
 from tlscost.store.record_options import LinkSettings
 from tlscost.tls.levels import LEVELS
 from tlscost.tls.protocols import PROTOCOLS, RESUMPTIONS

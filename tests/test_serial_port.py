@@ -13,8 +13,8 @@ import serial
 
 from emulated_board import at, powered
 from support import PSK, ROOT, RSA, ids, rows, tlscost
-from tlscost.profiler.device import frames
-from tlscost.profiler.device.serial_port import open_port
+from tlscost.profiler.platforms.board.serial_port import open_port
+from tlscost.profiler.platforms.serial import frames
 
 PSK_CCM, PSK_CBC, ECDHE_PSK = 49316, 174, 49207
 THREE = [PSK, PSK_CBC, PSK_CCM]

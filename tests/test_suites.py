@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from support import rows, shared, tlscost
 from tlscost.errors import InputError
-from tlscost.profiler.result_lines import parse_lines
+from tlscost.profiler.sweep.result_lines import parse_lines
 from tlscost.text.suite_lists import LIMIT_BYTES, read_suite_list
 from tlscost.tls.selection import parse_selectors
 from tlscost.tls.suites import catalogue

@@ -14,11 +14,11 @@ import pytest
 
 from support import ECDHE_ECDSA, PSK, finish, read_until, rows, started, tlscost
 from tlscost import load
-from tlscost.profiler.build_request import BuildRequest
-from tlscost.profiler.device.cores import CORES
-from tlscost.profiler.programs import prepare_programs
+from tlscost.profiler.backends.mbedtls.source import P256M, get_source
+from tlscost.profiler.build.cores import CORES
+from tlscost.profiler.build.programs import prepare_programs
+from tlscost.profiler.build.request import BuildRequest
 from tlscost.profiler.progress import Progress
-from tlscost.profiler.sources import P256M, get_source
 from tlscost.tls.suites import catalogue
 
 SUBSET = ["--suites", PSK, "--bytes", 200, "--options", "SHA256_SMALLER,aes_fewer_tables"]

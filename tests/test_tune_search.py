@@ -8,22 +8,25 @@ import pytest
 
 from support import ECDHE_ECDSA, PSK, TLS13_AES, level_keys
 from tlscost.cli.build_options import chosen_build
-from tlscost.profiler.build_request import BuildRequest
-from tlscost.profiler.cells import group_of
-from tlscost.profiler.configuration.config_file import ConfigFile
-from tlscost.profiler.configuration.presets import choose_preset
-from tlscost.profiler.configuration.sdkconfig import read_optimisation, read_sdkconfig
-from tlscost.profiler.configuration.settle import settle
-from tlscost.profiler.programs import prepare_programs
+from tlscost.profiler.backends.mbedtls.configuration.config_file import ConfigFile
+from tlscost.profiler.backends.mbedtls.configuration.presets import choose_preset
+from tlscost.profiler.backends.mbedtls.configuration.sdkconfig import (
+    read_optimisation,
+    read_sdkconfig,
+)
+from tlscost.profiler.backends.mbedtls.configuration.settle import settle
+from tlscost.profiler.backends.mbedtls.tuning import conditions
+from tlscost.profiler.backends.mbedtls.tuning.header import header_text, sdkconfig_text
+from tlscost.profiler.backends.mbedtls.tuning.options import Option, Reach, configured, options_for
+from tlscost.profiler.backends.mbedtls.tuning.trimming import trim
+from tlscost.profiler.build.programs import prepare_programs
+from tlscost.profiler.build.request import BuildRequest
 from tlscost.profiler.progress import Progress
-from tlscost.profiler.record_phase import sole_connection
-from tlscost.profiler.scenario import Scenario
-from tlscost.profiler.tuning import conditions
-from tlscost.profiler.tuning.header import header_text, sdkconfig_text
-from tlscost.profiler.tuning.options import Option, Reach, configured, options_for
+from tlscost.profiler.sweep.matrix import group_of
+from tlscost.profiler.sweep.record_phase import sole_connection
+from tlscost.profiler.sweep.scenario import Scenario
 from tlscost.profiler.tuning.search import Search
 from tlscost.profiler.tuning.space import Space
-from tlscost.profiler.tuning.trimming import trim
 from tlscost.store.measurements import Cell
 from tlscost.store.record_options import LinkSettings
 from tlscost.store.tuning import Figures, Limits, front

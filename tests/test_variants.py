@@ -7,9 +7,9 @@ import pytest
 from support import ECDHE_ECDSA, PSK, TLS13_AES, ids, tlscost
 from tlscost.errors import InputError, MeasurementError
 from tlscost.metrics import COMPONENT_OF, PEERS, is_handshake_step
-from tlscost.profiler import operations
-from tlscost.profiler.cells import Axes, cells_of, suites_by_protocol, why_impossible
-from tlscost.profiler.ledger import Ledger
+from tlscost.profiler.sweep import operations
+from tlscost.profiler.sweep.attribution import Ledger
+from tlscost.profiler.sweep.matrix import Axes, cells_of, suites_by_protocol, why_impossible
 from tlscost.store.callgrind import read_profile
 from tlscost.store.folder import raw_profile_path, read_measurements, read_records
 from tlscost.store.manifest import read_manifest

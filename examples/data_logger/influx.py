@@ -15,7 +15,8 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 from tlscost.errors import InputError, MeasurementError
-from tlscost.profiler import cache, processes
+from tlscost.profiler import processes
+from tlscost.profiler.build import cache
 
 LOOPBACK = "127.0.0.1"
 NAME = "localhost"

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tlscost.errors import InputError
-from tlscost.profiler import cache, processes
-from tlscost.profiler.library import Library
+from tlscost.profiler import processes
+from tlscost.profiler.backends.mbedtls.library import Library
+from tlscost.profiler.build import cache
 from tlscost.store.primitives import OPERATION_NAME
 from tlscost.tls.outside_catalogue import OWN, SHIPPED
 

@@ -8,15 +8,16 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from tlscost.profiler import cache, processes
-from tlscost.profiler.configuration.header import write_header
-from tlscost.profiler.configuration.macro_flags import documented_options
-from tlscost.profiler.device.cores import CORES
-from tlscost.profiler.device.firmware import emulated_link_flags
-from tlscost.profiler.device.footprint import Sizes, read_sizes
-from tlscost.profiler.device.minimal_config import kept_options
-from tlscost.profiler.library import CONFIG_HEADER, Library
-from tlscost.profiler.objects import Compiler, Unit
+from tlscost.profiler import processes
+from tlscost.profiler.backends.mbedtls.configuration.header import write_header
+from tlscost.profiler.backends.mbedtls.configuration.macro_flags import documented_options
+from tlscost.profiler.backends.mbedtls.library import CONFIG_HEADER, Library
+from tlscost.profiler.backends.mbedtls.minimal_config import kept_options
+from tlscost.profiler.build import cache
+from tlscost.profiler.build.cores import CORES
+from tlscost.profiler.build.firmware import emulated_link_flags
+from tlscost.profiler.build.footprint import Sizes, read_sizes
+from tlscost.profiler.build.objects import Compiler, Unit
 from tlscost.profiler.primitives.algorithms import SEPARABLE
 from tlscost.profiler.primitives.program import Parts, mbedtls_operations
 from tlscost.tls.primitives import P256M, Operation

@@ -5,8 +5,8 @@ import hmac
 import zlib
 
 from tlscost.errors import MeasurementError
-from tlscost.profiler.primitives.orders import Case
-from tlscost.profiler.result_lines import Lines
+from tlscost.profiler.primitives.requests import Case
+from tlscost.profiler.sweep.result_lines import Lines
 
 _HASHES = ("md5", "sha1", "sha256", "sha384", "sha512", "blake2s", "blake2b")
 # As harness/primitives has them: the message of checks.c, and the keys of mbedtls/hashes.c.

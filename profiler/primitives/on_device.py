@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 
 from tlscost.errors import InputError, MeasurementError
 from tlscost.metrics import BOARD
-from tlscost.profiler.confirmation import UnsupportedError
-from tlscost.profiler.device.answers import check_clock, understood
-from tlscost.profiler.device.commands import Commands
-from tlscost.profiler.device.conversation import Conversation
-from tlscost.profiler.device.identity import Identity, read_identity
-from tlscost.profiler.device.load import capped_heap, interrupt_cost, interrupts_by_region
-from tlscost.profiler.primitives.answers import (
+from tlscost.profiler.platforms.serial.identity import Identity, read_identity
+from tlscost.profiler.platforms.serial.load import capped_heap, interrupt_cost, interrupts_by_region
+from tlscost.profiler.platforms.serial.requests import Commands
+from tlscost.profiler.platforms.serial.responses import check_clock, understood
+from tlscost.profiler.platforms.serial.session import Conversation
+from tlscost.profiler.primitives.requests import Case, Orders
+from tlscost.profiler.primitives.responses import (
     Reading,
     Samples,
     can_repeat,
@@ -19,8 +19,8 @@ from tlscost.profiler.primitives.answers import (
     reading_of,
     samples_of,
 )
-from tlscost.profiler.primitives.orders import Case, Orders
-from tlscost.profiler.result_lines import Lines, parse_lines
+from tlscost.profiler.sweep.confirmation import UnsupportedError
+from tlscost.profiler.sweep.result_lines import Lines, parse_lines
 from tlscost.store.load import LoadCase
 from tlscost.store.primitives import PrimitiveCosts
 

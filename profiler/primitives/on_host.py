@@ -10,11 +10,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tlscost.errors import MeasurementError
-from tlscost.profiler import call_graph, processes
-from tlscost.profiler.device.commands import Commands
-from tlscost.profiler.device.conversation import SilenceError
-from tlscost.profiler.papi_engine import HARDWARE_EVENTS, MOST_SAMPLES, Counters
-from tlscost.profiler.primitives.answers import (
+from tlscost.profiler import processes
+from tlscost.profiler.platforms.host import call_graph
+from tlscost.profiler.platforms.host.papi import HARDWARE_EVENTS, MOST_SAMPLES, Counters
+from tlscost.profiler.platforms.host.simulator import COMMON_OPTIONS
+from tlscost.profiler.platforms.host.workers import Worker
+from tlscost.profiler.platforms.serial.requests import Commands
+from tlscost.profiler.platforms.serial.session import SilenceError
+from tlscost.profiler.primitives.requests import Case, Orders
+from tlscost.profiler.primitives.responses import (
     Reading,
     Samples,
     can_repeat,
@@ -22,10 +26,7 @@ from tlscost.profiler.primitives.answers import (
     reading_of,
     samples_of,
 )
-from tlscost.profiler.primitives.orders import Case, Orders
-from tlscost.profiler.result_lines import Lines
-from tlscost.profiler.simulator import COMMON_OPTIONS
-from tlscost.profiler.workers import Worker
+from tlscost.profiler.sweep.result_lines import Lines
 from tlscost.store.callgrind import parse_profile
 from tlscost.tls.primitives import catalogue
 

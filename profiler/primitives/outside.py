@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
 from tlscost.errors import InputError
-from tlscost.profiler import apt_source, cache
+from tlscost.profiler.build import apt, cache
 from tlscost.profiler.primitives.algorithms import HARNESS, Algorithms
 from tlscost.profiler.progress import Progress
 from tlscost.text.files import read_bytes
@@ -62,7 +62,7 @@ def _tomcrypt(progress: Progress) -> Path:
 
     def fetch(folder: Path) -> None:
         progress.note(f"Downloading the source of LibTomCrypt {_TOMCRYPT_SERIES} with apt.")
-        cause = apt_source.try_download("libtomcrypt", _TOMCRYPT_SERIES, folder)
+        cause = apt.try_download("libtomcrypt", _TOMCRYPT_SERIES, folder)
         if cause := cause or _unpack(next(folder.iterdir()), folder):
             raise InputError(
                 f"apt cannot supply LibTomCrypt {_TOMCRYPT_SERIES}, for RC5 and BLAKE2 ({cause}). "

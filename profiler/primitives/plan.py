@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tlscost.metrics import HOST_ENGINES
-from tlscost.profiler import requirements
-from tlscost.profiler.build_request import BuildRequest
-from tlscost.profiler.configuration.macro_flags import documented_options
-from tlscost.profiler.credentials import default_root, ensure_credentials
+from tlscost.profiler.backends.mbedtls.configuration.macro_flags import documented_options
+from tlscost.profiler.build import requirements
+from tlscost.profiler.build.request import BuildRequest
+from tlscost.profiler.credentials.generated import default_root, ensure_credentials
 from tlscost.profiler.primitives.algorithms import Algorithms
-from tlscost.profiler.primitives.orders import FAMILIES_WITH_CREDENTIALS, Case, Orders
 from tlscost.profiler.primitives.program import Parts
+from tlscost.profiler.primitives.requests import FAMILIES_WITH_CREDENTIALS, Case, Orders
 from tlscost.profiler.progress import Progress
 from tlscost.store.load import LoadCase
 from tlscost.targets import HOST

@@ -6,15 +6,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tlscost.errors import InputError
-from tlscost.profiler import cache, harness_files, processes, requirements
-from tlscost.profiler.build_request import BuildRequest
-from tlscost.profiler.configuration.build_failure import cause_of
-from tlscost.profiler.configuration.presets import choose_preset
-from tlscost.profiler.device import firmware
-from tlscost.profiler.device.cores import CORES
-from tlscost.profiler.device.firmware import Firmware
-from tlscost.profiler.library import Library, build_alone, refusal
-from tlscost.profiler.objects import Compiler, Unit
+from tlscost.profiler import processes
+from tlscost.profiler.backends.mbedtls.configuration.presets import choose_preset
+from tlscost.profiler.backends.mbedtls.library import Library, build_alone, refusal
+from tlscost.profiler.backends.mbedtls.source import P256M, get_source
+from tlscost.profiler.build import cache, firmware, harness_files, requirements
+from tlscost.profiler.build.cores import CORES
+from tlscost.profiler.build.failure import cause_of
+from tlscost.profiler.build.firmware import Firmware
+from tlscost.profiler.build.objects import Compiler, Unit
+from tlscost.profiler.build.programs import STRICT_FLAGS
+from tlscost.profiler.build.request import BuildRequest
+from tlscost.profiler.build.toolchain import NATIVE
 from tlscost.profiler.primitives.algorithms import (
     HARNESS,
     PRIMITIVES,
@@ -23,10 +26,7 @@ from tlscost.profiler.primitives.algorithms import (
     Compiled,
     compile_algorithms,
 )
-from tlscost.profiler.programs import STRICT_FLAGS
 from tlscost.profiler.progress import Progress
-from tlscost.profiler.sources import P256M, get_source
-from tlscost.profiler.toolchain import NATIVE
 from tlscost.targets import HOST
 from tlscost.tls.primitives import catalogue
 

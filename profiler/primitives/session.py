@@ -9,15 +9,15 @@ from dataclasses import dataclass, field, replace
 from tlscost.errors import MeasurementError
 from tlscost.metrics import origin_of
 from tlscost.profiler import processes
-from tlscost.profiler.confirmation import UnsupportedError
-from tlscost.profiler.device.conversation import SilenceError
-from tlscost.profiler.device.footprint import Sizes
-from tlscost.profiler.primitives.answers import Reading
+from tlscost.profiler.build.footprint import Sizes
+from tlscost.profiler.platforms.serial.session import SilenceError
 from tlscost.profiler.primitives.code_size import CodeSizes
-from tlscost.profiler.primitives.orders import Case
 from tlscost.profiler.primitives.plan import Work
 from tlscost.profiler.primitives.program import Parts
+from tlscost.profiler.primitives.requests import Case
+from tlscost.profiler.primitives.responses import Reading
 from tlscost.profiler.progress import Progress
+from tlscost.profiler.sweep.confirmation import UnsupportedError
 from tlscost.store.folder import Log
 from tlscost.store.primitives import PrimitiveKey, PrimitiveMeasurement
 from tlscost.tls.primitives import Operation

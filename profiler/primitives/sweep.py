@@ -9,21 +9,23 @@ from pathlib import Path
 
 from tlscost.errors import InputError
 from tlscost.metrics import QEMU
-from tlscost.profiler import cache, callgrind_engine, machine, papi_engine, requirements
-from tlscost.profiler.credentials import fingerprints
-from tlscost.profiler.device import qemu
-from tlscost.profiler.device.board import PRIMITIVES, Board, attach, check_before_flashing
-from tlscost.profiler.device.cores import CORES
-from tlscost.profiler.device.emulated_sweep import describe_core, greet_emulated
-from tlscost.profiler.device.firmware import image_of
-from tlscost.profiler.device.load import check_caps, check_interrupts
+from tlscost.profiler import machine
+from tlscost.profiler.build import cache, requirements
+from tlscost.profiler.build.cores import CORES
+from tlscost.profiler.build.firmware import image_of
+from tlscost.profiler.credentials.generated import fingerprints
+from tlscost.profiler.platforms.board.board import PRIMITIVES, Board, attach, check_before_flashing
+from tlscost.profiler.platforms.host import callgrind, papi
+from tlscost.profiler.platforms.qemu import emulator
+from tlscost.profiler.platforms.qemu.sweep import describe_core, greet_emulated
+from tlscost.profiler.platforms.serial.load import check_caps, check_interrupts
 from tlscost.profiler.primitives import program
-from tlscost.profiler.primitives.answers import blocks_of
 from tlscost.profiler.primitives.on_device import Runner
 from tlscost.profiler.primitives.on_host import Host, Measure
-from tlscost.profiler.primitives.orders import Orders
 from tlscost.profiler.primitives.plan import Plan, Work, lay_out
 from tlscost.profiler.primitives.program import Parts
+from tlscost.profiler.primitives.requests import Orders
+from tlscost.profiler.primitives.responses import blocks_of
 from tlscost.profiler.primitives.session import Outcome, Session
 from tlscost.profiler.progress import Progress
 from tlscost.store.folder import check_destination, check_writable, open_primitives
@@ -83,7 +85,7 @@ def _on_host(plan: Plan, out: Path, progress: Progress) -> Outcome:
     with cache.workspace() as workspace:
         hosts = {
             engine: Host(
-                program.build_for_host(parts, timed=engine == papi_engine.NAME, jobs=plan.jobs),
+                program.build_for_host(parts, timed=engine == papi.NAME, jobs=plan.jobs),
                 *(workspace, Orders({}, plan.seed), plan.time_budget_s),
             )
             for engine in plan.engines
@@ -92,15 +94,15 @@ def _on_host(plan: Plan, out: Path, progress: Progress) -> Outcome:
         work = lay_out(plan, library.source.version, blocks, parts, progress)
         engines = {
             engine: host.counters().settings()
-            if engine == papi_engine.NAME
-            else callgrind_engine.settings(exact=True)
+            if engine == papi.NAME
+            else callgrind.settings(exact=True)
             for engine, host in hosts.items()
         }
         build = library.describe(platform.machine(), program.sources_sha256())
         manifest = _manifest(work, parts, engines, build)
         with _session(plan, work, parts, manifest, out, progress) as session:
             for engine, host in hosts.items():
-                is_timed, ready = engine == papi_engine.NAME, replace(host, orders=work.orders)
+                is_timed, ready = engine == papi.NAME, replace(host, orders=work.orders)
                 with cache.processor(alone=is_timed, progress=progress):
                     if is_timed:
                         session.measure("Timing", engine, ready.timer, 1)
@@ -116,17 +118,17 @@ def _emulated(plan: Plan, out: Path, progress: Progress) -> Outcome:
     firmware = program.build_for_core(parts, plan.jobs)
     identity, greeting = greet_emulated(firmware)
     if plan.load.interrupt_period:
-        with qemu.emulate(firmware) as device:
+        with emulator.emulate(firmware) as device:
             progress.note(check_interrupts(device.ask, plan.load))
     work = lay_out(plan, identity.library, blocks_of(greeting), parts, progress)
 
     @contextmanager
     def start() -> Iterator[Measure]:
-        with qemu.emulate(firmware) as device:
+        with emulator.emulate(firmware) as device:
             yield Runner(device, identity, work.orders, plan.load).measure
 
     build = describe_core(firmware, program.sources_sha256())
-    manifest = _manifest(work, parts, {QEMU: qemu.settings(core)}, build)
+    manifest = _manifest(work, parts, {QEMU: emulator.settings(core)}, build)
     with (
         _session(plan, work, parts, manifest, out, progress) as session,
         cache.processor(alone=False, progress=progress),

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sized
 from dataclasses import replace
 
 from tlscost.errors import InputError
-from tlscost.profiler.cells import cells_of, suites_by_protocol, why_impossible
-from tlscost.profiler.plan import Plan
+from tlscost.profiler.sweep.matrix import cells_of, suites_by_protocol, why_impossible
+from tlscost.profiler.sweep.plan import Plan
 from tlscost.store.footprints import FootprintKey
 from tlscost.store.measurements import Cell
 from tlscost.tls.levels import Level

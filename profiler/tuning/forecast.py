@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from tlscost.profiler.tuning.options import Reach
+from tlscost.profiler.backends.mbedtls.tuning.options import Reach
 from tlscost.profiler.tuning.space import Choice, Measured, Space, Table, row_of
 
 _DISTANCE = {Reach.APART: 1, Reach.ARITHMETIC: 3, Reach.EVERYTHING: 50}

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from tlscost.profiler.backends.mbedtls.tuning.options import Reach
 from tlscost.profiler.tuning.forecast import forecast
-from tlscost.profiler.tuning.options import Reach
 from tlscost.profiler.tuning.space import Choice, Space
 from tlscost.store.tuning import Figures, Limits
 

@@ -10,20 +10,20 @@ from itertools import count
 from pathlib import Path
 
 from tlscost.errors import InputError, MeasurementError
-from tlscost.profiler import cache
-from tlscost.profiler.credentials import fingerprints
-from tlscost.profiler.device.firmware import firmware_sha256, prepare_firmware
-from tlscost.profiler.library import Library
-from tlscost.profiler.plan import Plan
-from tlscost.profiler.programs import harness_sha256, prepare_programs
+from tlscost.profiler.backends.mbedtls.library import Library
+from tlscost.profiler.backends.mbedtls.tuning.header import HEADER, SDKCONFIG, sdkconfig_text
+from tlscost.profiler.backends.mbedtls.tuning.options import OPTIMISATION, Option, options_for
+from tlscost.profiler.backends.mbedtls.tuning.trimming import trim
+from tlscost.profiler.build import cache
+from tlscost.profiler.build.firmware import firmware_sha256, prepare_firmware
+from tlscost.profiler.build.programs import harness_sha256, prepare_programs
+from tlscost.profiler.credentials.generated import fingerprints
 from tlscost.profiler.progress import Progress
-from tlscost.profiler.scenario import Scenario
-from tlscost.profiler.tuning.header import HEADER, SDKCONFIG, sdkconfig_text
-from tlscost.profiler.tuning.options import OPTIMISATION, Option, options_for
+from tlscost.profiler.sweep.plan import Plan
+from tlscost.profiler.sweep.scenario import Scenario
 from tlscost.profiler.tuning.search import Search
 from tlscost.profiler.tuning.space import Choice, Space
 from tlscost.profiler.tuning.trials import CANDIDATES, ReadFigures, Trials, run_plan, try_once
-from tlscost.profiler.tuning.trimming import trim
 from tlscost.store.folder import check_writable, locked
 from tlscost.store.measurements import Cell
 from tlscost.store.tuning import Candidate, Figures, Findings, Limits

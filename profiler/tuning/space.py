@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from tlscost.profiler.tuning.options import ON, P256M, Option
+from tlscost.profiler.backends.mbedtls.tuning.options import ON, P256M, Option
 from tlscost.store.tuning import WORTH_ASKING, Figures, Limits
 
 Choice = tuple[int, ...]  # for each option, the place of its value; 0 is the start's

@@ -6,17 +6,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tlscost.errors import InputError, MeasurementError
-from tlscost.profiler import cache, processes
-from tlscost.profiler.build_request import BuildRequest
-from tlscost.profiler.configuration.header import Macros
-from tlscost.profiler.device.emulated_sweep import run_emulated
-from tlscost.profiler.library import Library
-from tlscost.profiler.plan import Plan
+from tlscost.profiler import processes
+from tlscost.profiler.backends.mbedtls.configuration.header import Macros
+from tlscost.profiler.backends.mbedtls.library import Library
+from tlscost.profiler.backends.mbedtls.tuning import conditions
+from tlscost.profiler.backends.mbedtls.tuning.header import HEADER, header_text
+from tlscost.profiler.backends.mbedtls.tuning.options import OPTIMISATION, configured
+from tlscost.profiler.build import cache
+from tlscost.profiler.build.request import BuildRequest
+from tlscost.profiler.platforms.host.sweep import run_sweep
+from tlscost.profiler.platforms.qemu.sweep import run_emulated
 from tlscost.profiler.progress import Progress
-from tlscost.profiler.sweep import run_sweep
-from tlscost.profiler.tuning import conditions
-from tlscost.profiler.tuning.header import HEADER, header_text
-from tlscost.profiler.tuning.options import OPTIMISATION, configured
+from tlscost.profiler.sweep.plan import Plan
 from tlscost.profiler.tuning.space import Choice, Space
 from tlscost.store.measurements import Cell
 from tlscost.store.tuning import RUN, Candidate, Change, Figures

@@ -11,15 +11,16 @@ from tlscost.cli.output import Format, print_rows, say
 from tlscost.cli.progress import TerminalProgress
 from tlscost.errors import InputError
 from tlscost.metrics import PEERS
-from tlscost.profiler import machine, requirements
-from tlscost.profiler.build_request import BuildRequest
-from tlscost.profiler.credentials import default_root, ensure_credentials
-from tlscost.profiler.device import idf_project
-from tlscost.profiler.device.commands import Orders
-from tlscost.profiler.device.firmware import FLASHABLE_TARGET, Firmware, prepare_firmware
+from tlscost.profiler import machine
+from tlscost.profiler.build import requirements
+from tlscost.profiler.build.firmware import FLASHABLE_TARGET, Firmware, prepare_firmware
+from tlscost.profiler.build.programs import Programs, prepare_programs
+from tlscost.profiler.build.request import BuildRequest
+from tlscost.profiler.credentials.generated import default_root, ensure_credentials
+from tlscost.profiler.platforms.board import idf_project
+from tlscost.profiler.platforms.serial.requests import Orders
 from tlscost.profiler.primitives import program
 from tlscost.profiler.primitives.sweep import flash_image
-from tlscost.profiler.programs import Programs, prepare_programs
 from tlscost.targets import BOARDS, EMULATED, HOST, parse_target
 from tlscost.tls.selection import classic_suites
 

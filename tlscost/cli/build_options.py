@@ -9,10 +9,10 @@ import typer
 
 from tlscost.cli.flag_groups import FlagGroup
 from tlscost.errors import InputError
-from tlscost.profiler.build_request import BuildRequest
-from tlscost.profiler.configuration.config_file import read_config_file
-from tlscost.profiler.configuration.macro_flags import parse_macro_flags
-from tlscost.profiler.sources import DEFAULT_LIBRARY
+from tlscost.profiler.backends.mbedtls.configuration.config_file import read_config_file
+from tlscost.profiler.backends.mbedtls.configuration.macro_flags import parse_macro_flags
+from tlscost.profiler.backends.mbedtls.source import DEFAULT_LIBRARY
+from tlscost.profiler.build.request import BuildRequest
 
 
 class PresetName(str, Enum):

@@ -17,7 +17,7 @@ from tlscost.devices.fitting import Fit
 from tlscost.devices.profile import Figure, Profile
 from tlscost.errors import InputError
 from tlscost.profiler import machine
-from tlscost.profiler.build_request import BuildRequest
+from tlscost.profiler.build.request import BuildRequest
 from tlscost.store.folder import check_writable
 from tlscost.targets import BOARDS, parse_target
 from tlscost.text.files import write_atomically

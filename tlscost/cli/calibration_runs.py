@@ -7,15 +7,15 @@ from pathlib import Path
 from tlscost.cli.options import DEFAULT_SEED
 from tlscost.errors import InputError
 from tlscost.metrics import DEFAULT_PAYLOAD_BYTES
-from tlscost.profiler.build_request import BuildRequest
-from tlscost.profiler.cells import Axes
-from tlscost.profiler.device.board import Board
-from tlscost.profiler.device.board_sweep import run_on_board
-from tlscost.profiler.device.emulated_sweep import run_emulated
-from tlscost.profiler.plan import Plan
+from tlscost.profiler.build.request import BuildRequest
+from tlscost.profiler.platforms.board.board import Board
+from tlscost.profiler.platforms.board.sweep import run_on_board
+from tlscost.profiler.platforms.qemu.sweep import run_emulated
 from tlscost.profiler.primitives.plan import Plan as PrimitivesPlan
 from tlscost.profiler.primitives.sweep import run_primitives
 from tlscost.profiler.progress import Progress
+from tlscost.profiler.sweep.matrix import Axes
+from tlscost.profiler.sweep.plan import Plan
 from tlscost.store.cell_filter import group_choice
 from tlscost.store.measurements import Cell
 from tlscost.store.record_options import LinkSettings

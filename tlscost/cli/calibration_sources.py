@@ -17,9 +17,9 @@ from tlscost.devices.device import Device
 from tlscost.devices.profile import Profile
 from tlscost.errors import InputError
 from tlscost.metrics import BOARD
-from tlscost.profiler.build_request import BuildRequest
-from tlscost.profiler.device.cores import CORES
-from tlscost.profiler.device.same_build import build_differences, same_build
+from tlscost.profiler.backends.mbedtls.same_build import build_differences, same_build
+from tlscost.profiler.build.cores import CORES
+from tlscost.profiler.build.request import BuildRequest
 from tlscost.store.manifest import VOUCHED_FOR, Manifest, read_manifest, target_of
 from tlscost.store.record_options import LinkSettings
 from tlscost.text.formatting import board_text

@@ -18,7 +18,7 @@ from tlscost.cli import (
 from tlscost.cli.comparison_answer import enforce_budget, note_absent, print_answer
 from tlscost.cli.output import Format
 from tlscost.metrics import PEERS
-from tlscost.profiler.probe_flags import OPERATION_OF
+from tlscost.profiler.backends.mbedtls.probes import OPERATION_OF
 from tlscost.store.cell_filter import CellFilter
 from tlscost.store.measurements import Cell
 from tlscost.text.quantities import parse_percent

@@ -5,8 +5,9 @@ import os
 from tlscost.cli import options
 from tlscost.cli.output import Format, print_rows
 from tlscost.errors import InputError
-from tlscost.profiler import cache, machine, requirements
-from tlscost.profiler.device import serial_port
+from tlscost.profiler import machine
+from tlscost.profiler.build import cache, requirements
+from tlscost.profiler.platforms.board import serial_port
 
 
 def doctor(output_format: options.OutputFormat = Format.TABLE) -> None:

@@ -12,8 +12,9 @@ from tlscost.cli import options
 from tlscost.cli.output import say
 from tlscost.cli.progress import TerminalProgress
 from tlscost.errors import InputError
-from tlscost.profiler import importer, machine
-from tlscost.profiler.device.monitor_log import import_log
+from tlscost.profiler import machine
+from tlscost.profiler.importers import callgrind
+from tlscost.profiler.importers.serial_log import import_log
 from tlscost.text.formatting import counted
 from tlscost.tls.levels import parse_levels
 
@@ -71,7 +72,7 @@ def import_dumps(
     if len(label) > _LONGEST_LABEL or not label.isprintable():
         raise InputError(f"--library-version takes one line of up to {_LONGEST_LABEL} characters.")
     with closing(TerminalProgress()) as progress:
-        outcome = importer.import_dumps(
+        outcome = callgrind.import_dumps(
             dumps, levels[0], label.strip(), out, jobs or machine.core_count(), progress
         )
     for name, cause in outcome.refused.items():

@@ -8,8 +8,8 @@ import typer
 
 from tlscost.cli.flag_groups import FlagGroup
 from tlscost.errors import InputError
-from tlscost.profiler.own.request import Identity, OwnRequest
-from tlscost.profiler.plan import Plan
+from tlscost.profiler.credentials.request import Identity, OwnRequest
+from tlscost.profiler.sweep.plan import Plan
 
 
 def _file(flag: str, text: str) -> object:

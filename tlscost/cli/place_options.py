@@ -10,9 +10,9 @@ from tlscost.cli import options
 from tlscost.cli.flag_groups import FlagGroup
 from tlscost.errors import InputError
 from tlscost.metrics import HOST_ENGINES
-from tlscost.profiler.build_request import BuildRequest
-from tlscost.profiler.device.board import Board
-from tlscost.profiler.device.firmware import FLASHABLE_TARGET
+from tlscost.profiler.build.firmware import FLASHABLE_TARGET
+from tlscost.profiler.build.request import BuildRequest
+from tlscost.profiler.platforms.board.board import Board
 from tlscost.targets import BOARDS, EMULATED, HOST, parse_target
 from tlscost.text.quantities import DAY_S, parse_duration
 

@@ -14,7 +14,7 @@ from tlscost.cli.output import Format, print_rows, say, some
 from tlscost.cli.progress import TerminalProgress
 from tlscost.errors import InputError, MeasurementError
 from tlscost.profiler import machine
-from tlscost.profiler.build_request import BuildRequest
+from tlscost.profiler.build.request import BuildRequest
 from tlscost.profiler.primitives.outside import own_algorithms, shipped_algorithms
 from tlscost.profiler.primitives.plan import Plan
 from tlscost.profiler.primitives.session import Outcome

@@ -24,15 +24,15 @@ from tlscost.cli.run_summary import summarise
 from tlscost.errors import InputError
 from tlscost.metrics import DEFAULT_PAYLOAD_BYTES
 from tlscost.profiler import machine
-from tlscost.profiler.cells import Axes
-from tlscost.profiler.device.board import Board
-from tlscost.profiler.device.board_sweep import run_on_board
-from tlscost.profiler.device.emulated_sweep import run_emulated
-from tlscost.profiler.needed_options import with_needed_options
-from tlscost.profiler.own.request import OwnRequest
-from tlscost.profiler.plan import Outcome, Plan
+from tlscost.profiler.backends.mbedtls.needed_options import with_needed_options
+from tlscost.profiler.credentials.request import OwnRequest
+from tlscost.profiler.platforms.board.board import Board
+from tlscost.profiler.platforms.board.sweep import run_on_board
+from tlscost.profiler.platforms.host.sweep import run_sweep
+from tlscost.profiler.platforms.qemu.sweep import run_emulated
 from tlscost.profiler.progress import Progress
-from tlscost.profiler.sweep import run_sweep
+from tlscost.profiler.sweep.matrix import Axes
+from tlscost.profiler.sweep.plan import Outcome, Plan
 from tlscost.targets import HOST
 from tlscost.tls.selection import default_suites
 
@@ -139,12 +139,12 @@ def _measure(
 ) -> Outcome:
     """What reads certificates is imported late, so that other commands start without it."""
     if own and own.connect is not None:
-        from tlscost.profiler.own.server_sweep import run_against_server
+        from tlscost.profiler.platforms.remote.sweep import run_against_server
 
         return run_against_server(plan, own, out, progress, names_suites=names_suites)
     with ExitStack() as keys:
         if own:
-            from tlscost.profiler.own.credentials import own_credentials
+            from tlscost.profiler.credentials.user import own_credentials
 
             plan.check_places(out)
             plan = replace(plan, own=keys.enter_context(own_credentials(own, plan, progress)))

@@ -4,7 +4,7 @@ from collections import Counter
 
 from tlscost.cli.output import say, some
 from tlscost.errors import MeasurementError
-from tlscost.profiler.plan import Outcome
+from tlscost.profiler.sweep.plan import Outcome
 from tlscost.store.measurements import Cell
 from tlscost.targets import HOST
 from tlscost.text.formatting import counted

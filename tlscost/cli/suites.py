@@ -8,7 +8,7 @@ from tlscost.cli import build_options, options
 from tlscost.cli.output import Format, Row, print_rows, say
 from tlscost.cli.progress import TerminalProgress
 from tlscost.profiler import machine
-from tlscost.profiler.programs import prepare_programs
+from tlscost.profiler.build.programs import prepare_programs
 from tlscost.text.formatting import yes_no
 from tlscost.tls.selection import default_suites
 from tlscost.tls.suites import Suite, catalogue

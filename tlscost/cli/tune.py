@@ -21,11 +21,11 @@ from tlscost.cli.progress import TerminalProgress
 from tlscost.devices.device import Device
 from tlscost.errors import InputError
 from tlscost.profiler import machine
-from tlscost.profiler.cells import Axes
-from tlscost.profiler.needed_options import with_needed_options
-from tlscost.profiler.plan import Plan
+from tlscost.profiler.backends.mbedtls.needed_options import with_needed_options
+from tlscost.profiler.backends.mbedtls.tuning.options import named_options
+from tlscost.profiler.sweep.matrix import Axes
+from tlscost.profiler.sweep.plan import Plan
 from tlscost.profiler.tuning.connection import one_connection
-from tlscost.profiler.tuning.options import named_options
 from tlscost.store.tuning import Limits
 from tlscost.targets import DEFAULT_DEVICE, EMULATED, HOST, parse_target
 from tlscost.tls.selection import default_suites
@@ -105,7 +105,7 @@ def tune(
     reader = Reader(target, peer.value, full_every or 2, device)
     with closing(TerminalProgress()) as progress, ExitStack() as keys:
         if own:
-            from tlscost.profiler.own.credentials import own_credentials
+            from tlscost.profiler.credentials.user import own_credentials
 
             given: dict[str, object] = {"--client-auth": cells.client_auths, "--levels": levels}
             plan = own_options.fitted(plan, own, given)

@@ -10,8 +10,8 @@ from tlscost.analysis.tuning import Answer, Reader
 from tlscost.cli.output import Format, print_sections, print_text, say
 from tlscost.cli.tune_options import View
 from tlscost.errors import LimitError
-from tlscost.profiler.own.request import OwnRequest
-from tlscost.profiler.tuning.header import HEADER, SDKCONFIG
+from tlscost.profiler.backends.mbedtls.tuning.header import HEADER, SDKCONFIG
+from tlscost.profiler.credentials.request import OwnRequest
 from tlscost.profiler.tuning.session import WINNER, Task, Tuned
 from tlscost.store.tuning import Findings
 from tlscost.targets import HOST

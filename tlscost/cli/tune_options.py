@@ -8,7 +8,7 @@ import typer
 from tlscost.cli.flag_groups import FlagGroup
 from tlscost.cli.options import Peer
 from tlscost.cli.quantity_flags import size_of
-from tlscost.profiler.tuning.options import NAMES
+from tlscost.profiler.backends.mbedtls.tuning.options import NAMES
 from tlscost.store.tuning import Limits
 from tlscost.targets import DEFAULT_DEVICE
 

@@ -2,7 +2,7 @@
 
 function(tlscost_add_probes library)
     get_filename_component(root "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../../.." ABSOLUTE)
-    set(script "${root}/profiler/probe_flags.py")
+    set(script "${root}/profiler/backends/mbedtls/probes.py")
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
                  "${script}" "${root}/harness/mbedtls/probed_functions.h")
 

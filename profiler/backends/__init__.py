@@ -1,0 +1,1 @@
+"""The TLS libraries that tlscost can measure."""

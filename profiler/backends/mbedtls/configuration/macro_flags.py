@@ -1,0 +1,99 @@
+"""`--define` and `--undefine`: reads them, and holds them against the options that a tree has."""
+
+import difflib
+import re
+from collections.abc import Iterable
+from functools import cache as remembered
+
+from tlscost.errors import InputError
+from tlscost.profiler.backends.mbedtls.source import Source
+from tlscost.text.formatting import printable
+
+Defines = tuple[tuple[str, str], ...]
+
+_NAME = re.compile(r"[A-Za-z_]\w{0,99}", re.ASCII)
+# Numbers, names and arithmetic. With no quote, backslash or comment, it stays on its line.
+_VALUE = re.compile(r"(?!.*/[/*])[\w ,()+\-*/<>|&~.]{0,2000}", re.ASCII)
+_CONFIG_HEADERS = ("mbedtls/mbedtls_config.h", "mbedtls/config.h", "psa/crypto_config.h")
+_OPTION = re.compile(r"^(?://\s*)?#define +((?:MBEDTLS|PSA)_\w+)(.*?)(?:/[/*].*)?$", re.MULTILINE)
+_CONDITION = re.compile(r"^\s*#\s*(?:el)?if(?:.*\\\n)*.*", re.MULTILINE)
+
+
+def parse_macro_flags(
+    defines: Iterable[str], undefines: Iterable[str]
+) -> tuple[Defines, tuple[str, ...]]:
+    """Sorted, so that the order of the flags makes no other build."""
+    values: dict[str, str] = {}
+    for text in defines:
+        name, _, value = text.partition("=")
+        name, value = _name("--define", name), value.strip()
+        if not _VALUE.fullmatch(value):
+            raise InputError(
+                f"--define {name} takes numbers, names and arithmetic, not "
+                f"'{printable(value[:40])}'. Put any other value in a file for --config."
+            )
+        if values.setdefault(name, value) != value:
+            raise InputError(f"--define gives {name} two values. Keep one.")
+    names = sorted({_name("--undefine", text) for text in undefines})
+    for name in names:
+        if name in values:
+            raise InputError(f"{name} is in both --define and --undefine. Keep one.")
+    return tuple(sorted(values.items())), tuple(names)
+
+
+def _name(flag: str, text: str) -> str:
+    if not _NAME.fullmatch(text.strip()):
+        raise InputError(
+            f"{flag} '{printable(text[:60])}' is no macro's name. Pass one full name for each "
+            f"flag, as {flag} MBEDTLS_ECP_NIST_OPTIM."
+        )
+    return text.strip()
+
+
+def check_macro_flags(source: Source, defines: Defines, undefines: Iterable[str]) -> None:
+    """A slip must not measure the default under another name."""
+    for name in (*dict(defines), *undefines):
+        if not is_option(source, name):
+            raise InputError(
+                f"mbedTLS {source.version} has no option {name}. {_hint(source, name)}"
+            )
+    for name, value in defines:
+        example = documented_options(source).get(name)
+        if example == "" and value not in ("", "1"):
+            raise InputError(
+                f"{name} is a switch, which any value turns on, even 0. "
+                f"Pass --define {name} or --undefine {name}."
+            )
+        if example and not value and not name.startswith("PSA_WANT_"):
+            raise InputError(f"{name} needs a value, as --define '{name}={example}'.")
+
+
+def is_option(source: Source, name: str) -> bool:
+    return name in documented_options(source) or name in _tested_macros(source)
+
+
+def _hint(source: Source, name: str) -> str:
+    def bare(text: str) -> str:
+        return text.upper().removeprefix("CONFIG_").removeprefix("MBEDTLS_")
+
+    options = {bare(option): option for option in documented_options(source)}
+    near = [bare(name)] if bare(name) in options else difflib.get_close_matches(bare(name), options)
+    if not near:
+        return "Its configuration header, in include/mbedtls, lists the options."
+    return f"Did you mean {' or '.join(options[each] for each in near)}?"
+
+
+@remembered
+def documented_options(source: Source) -> dict[str, str]:
+    """Each option in the tree's configuration headers, on or off, with the value shown there."""
+    headers = [source.folder / "include" / name for name in _CONFIG_HEADERS]
+    text = "\n".join(file.read_text("utf-8", "replace") for file in headers if file.exists())
+    return {name: value.strip() for name, value in _OPTION.findall(text)}
+
+
+@remembered
+def _tested_macros(source: Source) -> frozenset[str]:
+    """All that the tree's code asks the preprocessor about, documented or not."""
+    texts = (file.read_text("utf-8", "replace") for file in source.folder.rglob("*.[ch]"))
+    conditions = " ".join(line for text in texts for line in _CONDITION.findall(text))
+    return frozenset(re.findall(r"\b(?:MBEDTLS|PSA)_\w+(?<!_H)\b", conditions))

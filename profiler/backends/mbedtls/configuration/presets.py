@@ -1,0 +1,55 @@
+"""The presets, and all else that a request says about how to compile a tree."""
+
+from dataclasses import dataclass, replace
+
+from tlscost.profiler.backends.mbedtls.configuration.config_file import ConfigFile, read_config_file
+from tlscost.profiler.backends.mbedtls.configuration.macro_flags import Defines
+from tlscost.profiler.backends.mbedtls.configuration.sdkconfig import read_optimisation
+from tlscost.profiler.build.request import BuildRequest
+
+_HOST_ONLY = (
+    "MBEDTLS_AESNI_C",
+    "MBEDTLS_AESCE_C",
+    "MBEDTLS_PADLOCK_C",
+    "MBEDTLS_SHA256_USE_A64_CRYPTO_IF_PRESENT",
+    "MBEDTLS_SHA256_USE_ARMV8_A_CRYPTO_IF_PRESENT",
+    "MBEDTLS_SHA512_USE_A64_CRYPTO_IF_PRESENT",
+)
+
+
+@dataclass(frozen=True)
+class Preset:
+    name: str
+    optimisation: str
+    undefined: tuple[str, ...]
+    # The rest is the user's.
+    config: ConfigFile | None = None
+    defines: Defines = ()
+    undefines: tuple[str, ...] = ()
+
+    @property
+    def is_customised(self) -> bool:
+        return bool(self.config or self.defines or self.undefines)
+
+
+PRESETS = {
+    preset.name: preset
+    for preset in (Preset("default", "-O2", _HOST_ONLY), Preset("thesis", "-O0", ()))
+}
+
+
+def choose_preset(request: BuildRequest) -> Preset:
+    preset = PRESETS[request.preset]
+    config = read_config_file(request.config) if request.config else None
+    usual = preset.optimisation
+    if config and config.is_sdkconfig:
+        usual = read_optimisation(config)
+    elif config and config.stamp:
+        usual = config.stamp.optimisation
+    return replace(
+        preset,
+        optimisation=request.optimisation or usual,
+        config=config,
+        defines=request.defines,
+        undefines=request.undefines,
+    )

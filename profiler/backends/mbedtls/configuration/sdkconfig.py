@@ -1,0 +1,120 @@
+"""Reads an ESP-IDF `sdkconfig`, or a file of defaults for one, into mbedTLS's macros."""
+
+import re
+from dataclasses import dataclass
+
+from tlscost.errors import InputError
+from tlscost.profiler.backends.mbedtls.configuration import sdkconfig_options as table
+from tlscost.profiler.backends.mbedtls.configuration.config_file import ConfigFile
+from tlscost.text.formatting import printable
+
+_PREFIX = "CONFIG_MBEDTLS_"
+_LINE = re.compile(r"\s*(?:(CONFIG_\w+)\s*=(.*)|#\s*(CONFIG_\w+) is not set\s*)", re.I | re.ASCII)
+_NUMBER = re.compile(r"0|[1-9]\d{0,8}|0x[\da-f]{1,7}", re.ASCII)
+_RELEASE = re.compile(r"\(ESP-IDF\) +v?(\d+\.\d+)")
+_TABLES_RELEASE = "5.5"
+
+Settings = dict[str, str]
+
+
+@dataclass(frozen=True)
+class SdkConfig:
+    macros: dict[str, str | None]  # laid over the tree's default; None turns one off
+    not_reproduced: dict[str, list[str]]  # the options of each kind
+    remarks: list[str]
+
+
+def read_sdkconfig(file: ConfigFile, series: tuple[int, int]) -> SdkConfig:
+    everything = _settings(file.text)
+    settings = {n.removeprefix(_PREFIX): v for n, v in everything.items() if n.startswith(_PREFIX)}
+    values = _values(settings, file)
+    macros: dict[str, str | None] = dict.fromkeys(table.ALWAYS_OFF)
+    macros |= dict.fromkeys(table.ALWAYS_ON, "")
+    for option in table.OPTIONS:
+        value = values[option.name]
+        text = None if value is False else "" if value is True else str(value)
+        macros |= dict.fromkeys(option.macros, text)
+    macros["ECP_FIXED_POINT_OPTIM"] = str(int(values["ECP_FIXED_POINT_OPTIM"]))
+
+    remarks = []
+    if not values["ASYMMETRIC_CONTENT_LEN"]:
+        macros["SSL_MAX_CONTENT_LEN"] = length = str(values["SSL_MAX_CONTENT_LEN"])
+        if series >= (3, 0) and length != "16384":
+            remarks.append(
+                f"{_PREFIX}SSL_MAX_CONTENT_LEN sets a macro that mbedTLS 3 does not read, so both "
+                f"buffers hold 16384 bytes. {_PREFIX}ASYMMETRIC_CONTENT_LEN can shrink them."
+            )
+    release = _RELEASE.search(file.text)
+    if release and release[1] != _TABLES_RELEASE:
+        remarks.append(
+            f"{file.name} is of ESP-IDF {release[1]}, and is read by the rules of "
+            f"{_TABLES_RELEASE}. Check that --library is the mbedTLS of your release."
+        )
+    return SdkConfig(
+        {f"MBEDTLS_{name}": value for name, value in macros.items()},
+        _not_reproduced(settings),
+        remarks,
+    )
+
+
+def read_optimisation(file: ConfigFile) -> str:
+    levels = {f"CONFIG_COMPILER_OPTIMIZATION_{n}": flag for n, flag in table.OPTIMISATIONS.items()}
+    return levels[_choice(_settings(file.text), list(levels))]
+
+
+def _settings(text: str) -> Settings:
+    """In the order of their last mention, which is the one that counts."""
+    settings: Settings = {}
+    for match in filter(None, map(_LINE.fullmatch, text.split("\n"))):
+        name = (match[1] or match[3]).upper()
+        settings.pop(name, None)
+        settings[name] = (match[2] or "").partition("#")[0].strip().lower() or "n"
+    return settings
+
+
+def _choice(settings: Settings, names: list[str]) -> str:
+    chosen = [name for name, value in settings.items() if name in names and value == "y"]
+    return chosen[-1] if chosen else names[0]
+
+
+def _values(settings: Settings, file: ConfigFile) -> dict[str, bool | int]:
+    """As Kconfig has them: what is set, else the default, and off if it needs what is off."""
+    roles = table.ROLES[_choice(settings, list(table.ROLES))]
+    settings = settings | {n: "yn"[n not in roles] for n in ("TLS_CLIENT", "TLS_SERVER")}
+    settings.pop("TLS_ENABLED", None)
+    if "y" in (settings.get("ATCA_HW_ECDSA_SIGN"), settings.get("ATCA_HW_ECDSA_VERIFY")):
+        settings = dict.fromkeys(table.OTHER_CURVES, "n") | settings
+    for name, selected in table.SELECTS.items():
+        settings |= dict.fromkeys(selected * (settings.get(name) == "y"), "y")
+    values: dict[str, bool | int] = {}
+    for option in table.OPTIONS:
+        value = _value(option, settings.get(option.name), file)
+        is_met = all(any(values[name] for name in need.split("|")) for need in option.needs)
+        values[option.name] = is_met and value
+    return values
+
+
+def _value(option: table.Option, text: str | None, file: ConfigFile) -> bool | int:
+    is_switch = isinstance(option.default, bool)
+    if text is None or (text == "n" and not is_switch):
+        return option.default
+    if is_switch and text in ("y", "n"):
+        return text == "y"
+    if not is_switch and _NUMBER.fullmatch(text):
+        return int(text, 0)
+    raise InputError(
+        f"{file.path} sets {_PREFIX}{option.name} to '{printable(text[:40])}'. "
+        f"Give it {'y or n' if is_switch else 'a number'}."
+    )
+
+
+def _not_reproduced(settings: Settings) -> dict[str, list[str]]:
+    mapped = {*(option.name for option in table.OPTIONS), *table.ROLES}
+    # A whole sdkconfig names every option that its chip has.
+    implied = table.ON_UNLESS_SET * ("TLS_ENABLED" not in settings)
+    found: dict[str, list[str]] = {}
+    for name, value in sorted((dict.fromkeys(implied, "y") | settings).items()):
+        if value != "n" and name not in mapped and not re.fullmatch(table.DETAILS, name):
+            kinds = (k for k, names in table.NOT_REPRODUCIBLE.items() if re.fullmatch(names, name))
+            found.setdefault(next(kinds, "unknown options"), []).append(_PREFIX + name)
+    return found

@@ -1,0 +1,107 @@
+"""Settles a build's options: the file or the default, then the flags, then the overrides."""
+
+from dataclasses import dataclass, field
+
+from tlscost.errors import InputError
+from tlscost.profiler.backends.mbedtls.configuration.header import Macros, read_header
+from tlscost.profiler.backends.mbedtls.configuration.macro_flags import (
+    check_macro_flags,
+    documented_options,
+    is_option,
+)
+from tlscost.profiler.backends.mbedtls.configuration.overrides import override
+from tlscost.profiler.backends.mbedtls.configuration.presets import Preset
+from tlscost.profiler.backends.mbedtls.configuration.sdkconfig import read_sdkconfig
+from tlscost.profiler.backends.mbedtls.source import Source
+from tlscost.profiler.build.toolchain import Toolchain
+
+MACRO_OF_PEER = {"client": "MBEDTLS_SSL_CLI_C", "server": "MBEDTLS_SSL_SRV_C"}
+
+# Only a tree's own configuration is widened to every suite.
+_FOR_EVERY_SUITE = {
+    "MBEDTLS_CIPHER_NULL_CIPHER": "",
+    "MBEDTLS_ENABLE_WEAK_CIPHERSUITES": "",
+    "MBEDTLS_REMOVE_ARC4_CIPHERSUITES": None,
+    "MBEDTLS_REMOVE_3DES_CIPHERSUITES": None,
+}
+
+Changes = dict[str, str | None]
+
+
+@dataclass(frozen=True)
+class Settled:
+    macros: Macros
+    # Each of these lists names under their reason. They cover what the user wrote, and no more.
+    overridden: dict[str, list[str]] = field(default_factory=dict)
+    not_reproduced: dict[str, list[str]] = field(default_factory=dict)
+    remarks: list[str] = field(default_factory=list)
+
+    @property
+    def peers(self) -> list[str]:
+        return [peer for peer, macro in MACRO_OF_PEER.items() if macro in self.macros]
+
+
+def settle(source: Source, preset: Preset, toolchain: Toolchain) -> Settled:
+    """Raises ToolError if the preprocessor refuses a header."""
+    check_macro_flags(source, preset.defines, preset.undefines)
+    start = _start(source, preset, toolchain)
+    flags: Changes = {**dict.fromkeys(preset.undefines), **dict(preset.defines)}
+    asked = _changed(start.macros, flags)
+    host_only = [name for name in preset.undefined if name in asked and name not in flags]
+    result = override(_changed(asked, dict.fromkeys(host_only)), source, toolchain)
+
+    overridden: dict[str, list[str]] = {}
+    reasons = result.reasons | dict.fromkeys(host_only, "to do without a PC's instructions")
+    for name, reason in sorted(reasons.items()):
+        if preset.config or name in flags:
+            overridden.setdefault(reason, []).append(name)
+    settled = Settled(result.macros, overridden, start.not_reproduced, start.remarks)
+    if preset.is_customised and not ("MBEDTLS_SSL_TLS_C" in asked and settled.peers):
+        raise InputError(_without_tls(source, preset))
+    return settled
+
+
+def _start(source: Source, preset: Preset, toolchain: Toolchain) -> Settled:
+    file, with_psa = preset.config, "MBEDTLS_PSA_CRYPTO_CONFIG" in dict(preset.defines)
+    if file and not file.is_sdkconfig:
+        macros = read_header(file, source, toolchain, with_psa=with_psa)
+        unknown = sorted(name for name in macros if not is_option(source, name))
+        kind = f"unknown to mbedTLS {source.version}"
+        remarks = []
+        if file.stamp and file.stamp != (source.version, preset.optimisation):
+            remarks.append(
+                f"{file.name} was tuned for mbedTLS {' at '.join(file.stamp)}, and this is "
+                f"{source.version} at {preset.optimisation}, so its figures will differ."
+            )
+        # They stay defined, since another option's value may name one.
+        return Settled(macros, not_reproduced={kind: unknown} if unknown else {}, remarks=remarks)
+    default = read_header(None, source, toolchain, with_psa=with_psa)
+    if file is None:
+        changes = {**_FOR_EVERY_SUITE, **dict.fromkeys(toolchain.left_out)}
+        return Settled(_changed(default, _known(source, changes)))
+    sdk = read_sdkconfig(file, source.series)
+    macros = _changed(default, _known(source, sdk.macros))
+    return Settled(macros, not_reproduced=sdk.not_reproduced, remarks=sdk.remarks)
+
+
+def _known(source: Source, changes: Changes) -> Changes:
+    """Each series refuses some of the other's names."""
+    return {name: value for name, value in changes.items() if name in documented_options(source)}
+
+
+def _changed(macros: Macros, changes: Changes) -> Macros:
+    return {name: value for name, value in {**macros, **changes}.items() if value is not None}
+
+
+def _without_tls(source: Source, preset: Preset) -> str:
+    problem = "has neither a TLS client nor a server"
+    needed = f"MBEDTLS_SSL_TLS_C, and {' or '.join(MACRO_OF_PEER.values())}"
+    if preset.config is None:
+        return f"this configuration {problem}. Keep {needed}."
+    if preset.config.is_sdkconfig:
+        return f"{preset.config.path} {problem}. Choose another than CONFIG_MBEDTLS_TLS_DISABLED."
+    default = "mbedtls/config.h" if source.series < (3, 0) else "mbedtls/mbedtls_config.h"
+    return (
+        f"{preset.config.path} {problem}: that takes {needed}. If the file only amends the "
+        f'default, begin it with #include "{default}".'
+    )

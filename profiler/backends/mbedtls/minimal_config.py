@@ -1,0 +1,144 @@
+"""The least configuration of mbedTLS that gives one peer one kind of connection."""
+
+import re
+from collections.abc import Collection
+
+from tlscost.profiler.backends.mbedtls.configuration import p256m
+from tlscost.profiler.backends.mbedtls.configuration.macro_flags import documented_options
+from tlscost.profiler.backends.mbedtls.key_modules import curve_module, hash_modules, key_modules
+from tlscost.profiler.backends.mbedtls.library import Library
+from tlscost.profiler.sweep.scenario import Scenario
+from tlscost.store.footprints import FootprintKey
+from tlscost.store.record_options import LinkSettings
+from tlscost.tls.levels import LEVELS
+from tlscost.tls.protocols import DTLS12, TLS13
+from tlscost.tls.suites import typical_suite
+
+_ALWAYS = ("PLATFORM_C", "SSL_TLS_C", "CIPHER_C", "MD_C", "SHA256_C")
+_PEERS = {"client": "SSL_CLI_C", "server": "SSL_SRV_C"}
+_PEM = ("ASN1_PARSE_C", "PEM_PARSE_C", "BASE64_C")
+_CERTIFICATES = ("X509_USE_C", "X509_CRT_PARSE_C", "PK_C", "PK_PARSE_C", "OID_C", "BIGNUM_C", *_PEM)
+_TLS13 = ("SSL_PROTO_TLS1_3", "PSA_CRYPTO_C", "HKDF_C", "SSL_KEEP_PEER_CERTIFICATE")
+# What each word of a cipher's name needs.
+_CIPHER_PARTS: dict[str, Collection[str]] = {
+    "AES": ["AES_C"],
+    "GCM": ["GCM_C"],
+    "CCM": ["CCM_C"],
+    "CBC": ["CIPHER_MODE_CBC"],
+    "CAMELLIA": ["CAMELLIA_C"],
+    "ARIA": ["ARIA_C"],
+    "CHACHA20": ["CHACHA20_C", "POLY1305_C", "CHACHAPOLY_C"],
+    "3DES": ["DES_C"],
+    "DES": ["DES_C", "ENABLE_WEAK_CIPHERSUITES"],
+    "RC4": ["ARC4_C"],
+    "NULL": ["CIPHER_NULL_CIPHER", "ENABLE_WEAK_CIPHERSUITES"],
+    "MD5": ["MD5_C"],
+    "SHA": ["SHA1_C"],
+    "SHA384": hash_modules("SHA384"),
+}
+
+# Options stay as the measured build has them, so that a size and a cost belong together.
+_KEPT_WITH = {
+    "SSL_TLS_C": r"HAVE_(ASM|TIME|TIME_DATE|INT32)|PLATFORM_(MEMORY|TIME_ALT|MS_TIME_ALT)"
+    r"|AES_(ROM|FEWER)_TABLES|AES_ONLY_128_BIT_KEY_LENGTH|SHA\d+_SMALLER|USE_PSA_CRYPTO"
+    r"|NO_\w+_(DIVISION|MULTIPLICATION)|SSL_(IN|OUT|MAX)_CONTENT_LEN|NO_PLATFORM_ENTROPY",
+    "GCM_C": r"GCM_LARGE_TABLE",
+    "SSL_PROTO_TLS1_2": r"SSL_(ENCRYPT_THEN_MAC|EXTENDED_MASTER_SECRET)",
+    "SSL_PROTO_TLS1_3": r"SSL_TLS1_3_COMPATIBILITY_MODE|SSL_RECORD_SIZE_LIMIT",
+    "SSL_PROTO_DTLS": r"SSL_DTLS_(ANTI_REPLAY|MAX_BUFFERING)",
+    "PSA_CRYPTO_C": r"PSA_(CRYPTO_EXTERNAL_RNG|KEY_STORE_DYNAMIC|KEY_SLOT_COUNT|STATIC_KEY_SLOT\w+"
+    r"|ASSUME_EXCLUSIVE_BUFFERS)",
+    "X509_USE_C": r"SSL_(SERVER_NAME_INDICATION|KEEP_PEER_CERTIFICATE)"
+    r"|X509_CHECK_(EXTENDED_)?KEY_USAGE",
+    "BIGNUM_C": r"MPI_(WINDOW|MAX)_SIZE",
+    "RSA_C": r"RSA_NO_CRT",
+    "ECP_C": r"ECP_(NIST_OPTIM|FIXED_POINT_OPTIM|WINDOW_SIZE|RESTARTABLE)|ECDH_LEGACY_CONTEXT",
+    "ECDSA_C": r"ECDSA_DETERMINISTIC|HMAC_DRBG_C",
+}
+
+
+def cipher_modules(cipher: str) -> set[str]:
+    return {module for word in cipher.split("-") for module in _CIPHER_PARTS.get(word, [])}
+
+
+def kept_options(measured: Library, modules: Collection[str]) -> set[str]:
+    """The build's options that belong with these modules, without their prefix."""
+    kept = re.compile("|".join(p for module, p in _KEPT_WITH.items() if module in modules))
+    return set(filter(kept.fullmatch, (n.removeprefix("MBEDTLS_") for n in measured.configuration)))
+
+
+def minimal_config(measured: Library, program: FootprintKey, scenario: Scenario) -> dict[str, str]:
+    """The macros of a whole configuration file, with their values."""
+    config = least_options(measured, program, scenario)
+    if (
+        p256m.DRIVER in measured.configuration
+        and {"MBEDTLS_PSA_CRYPTO_C", "MBEDTLS_ECP_C"} <= config.keys()
+    ):
+        has_own_curves = "MBEDTLS_ECP_C" in measured.configuration
+        config = config | {p256m.DRIVER: ""} if has_own_curves else p256m.in_place_of_ecp(config)
+    return config | dict.fromkeys(unused_by_application(program), "")
+
+
+def unused_by_application(program: FootprintKey) -> list[str]:
+    """The macros that take out of the harness what such an application would not have."""
+    return [
+        "TLSCOST_WITHOUT_CHAIN_COSTS",
+        *["TLSCOST_WITHOUT_CLIENT_AUTH"] * (program.client_auth == "no"),
+        *["TLSCOST_WITHOUT_RESUMPTION"] * (program.resume == "none"),
+    ]
+
+
+def least_options(measured: Library, program: FootprintKey, scenario: Scenario) -> dict[str, str]:
+    """With mbedTLS's own code for every curve."""
+    in_effect = {name.removeprefix("MBEDTLS_"): v for name, v in measured.configuration.items()}
+    needed = {
+        *_ALWAYS,
+        *key_modules(scenario, program),
+        _PEERS[program.peer],
+        *cipher_modules(program.cipher),
+        *_of_key_exchange(program),
+        *_of_protocol(program, scenario.link),
+        *_of_resumption(program),
+        *(("CTR_DRBG_C", "AES_C") if "CTR_DRBG_C" in in_effect else ("HMAC_DRBG_C",)),
+        *["PSA_CRYPTO_C"] * ("USE_PSA_CRYPTO" in in_effect),
+    }
+    # Each series knows only some of these names, and refuses the others.
+    known = {name.removeprefix("MBEDTLS_") for name in documented_options(measured.source)}
+    names = (needed & known) | kept_options(measured, needed)
+    return {f"MBEDTLS_{name}": in_effect.get(name, "") for name in sorted(names)}
+
+
+def _of_key_exchange(program: FootprintKey) -> set[str]:
+    suite = typical_suite(program.key_exchange)
+    needed = set(_CERTIFICATES * suite.has_certificate)
+    if suite.agreement == "ECDH":
+        curve = program.group or LEVELS[program.level].curve
+        needed |= {"BIGNUM_C", "ECP_C", "ECDH_C", curve_module(curve)}
+    if suite.agreement == "DH":
+        needed |= {"BIGNUM_C", "DHM_C", *_PEM * (program.peer == "server")}
+    return needed
+
+
+def _of_protocol(program: FootprintKey, link: LinkSettings) -> set[str]:
+    if program.protocol == TLS13:
+        with_psk = "PSK" if program.key_exchange == "PSK" else "PSK_EPHEMERAL"
+        has_certificate = "PSK" not in program.key_exchange
+        modes = ["EPHEMERAL"] * has_certificate
+        modes += [with_psk] * (not has_certificate or program.resume != "none")
+        return {*_TLS13, *(f"SSL_TLS1_3_KEY_EXCHANGE_MODE_{mode}_ENABLED" for mode in modes)}
+    needed = {"SSL_PROTO_TLS1_2", f"KEY_EXCHANGE_{program.key_exchange.replace('-', '_')}_ENABLED"}
+    if link.max_fragment_bytes:
+        needed.add("SSL_MAX_FRAGMENT_LENGTH")
+    if program.protocol == DTLS12:
+        needed |= {"SSL_PROTO_DTLS", "SSL_DTLS_HELLO_VERIFY"}
+        needed.update(["SSL_COOKIE_C"] * (program.peer == "server"))
+        needed.update(["SSL_DTLS_CONNECTION_ID"] * bool(link.connection_id_bytes))
+    return needed
+
+
+def _of_resumption(program: FootprintKey) -> list[str]:
+    return [
+        *["SSL_SESSION_TICKETS"] * (program.resume == "ticket"),
+        *["SSL_TICKET_C", "AES_C", "GCM_C"] * program.issues_tickets,
+        *["SSL_CACHE_C"] * ((program.peer, program.resume) == ("server", "id")),
+    ]

@@ -1,0 +1,53 @@
+"""The compiler flags that put probes in the billed functions of one mbedTLS file.
+
+ESP-IDF's build runs this file by itself, so it imports nothing of tlscost.
+"""
+
+import re
+import sys
+from pathlib import Path
+
+_TABLE = Path(__file__).resolve().parents[3] / "harness" / "mbedtls" / "probed_functions.h"
+
+OPERATION_OF: dict[str, str] = {
+    function: operation
+    for operation, function in re.findall(
+        r"^TLSCOST_PROBED\((\w+), (\w+)\)", _TABLE.read_text("utf-8"), re.MULTILINE
+    )
+}
+
+
+def defines(text: str, function: str, prefix: str = r"\w[\w ]*") -> bool:
+    return re.search(rf"^{prefix} {function}\s*\(", text, re.MULTILINE) is not None
+
+
+def probe_flags(text: str, headers: str) -> list[str]:
+    """gcc probes all functions but those excluded, and excludes by any part of a name or a path.
+
+    `headers` lists such parts of the included files' paths, none of which the file's own has.
+    """
+    chosen = [name for name in OPERATION_OF if name in text and defines(text, name)]
+    if not chosen:
+        return []
+    others = {
+        name
+        for name in re.findall(r"\b([a-z_]\w+)\s*\(", text)
+        if not any(name in function for function in chosen)
+    }
+    return [
+        "-finstrument-functions",
+        f"-finstrument-functions-exclude-file-list={headers}",
+        f"-finstrument-functions-exclude-function-list={','.join(sorted(others))}",
+    ]
+
+
+def _print_flags(library: Path) -> None:
+    """One line for each file that needs probes: its name, and then its flags."""
+    headers = ",".join(["/include/", *sorted(f"/{file.name}" for file in library.glob("*.h"))])
+    for file in sorted(library.glob("*.c")):
+        if flags := probe_flags(file.read_text("utf-8", "replace"), headers):
+            print(file.name, *flags)
+
+
+if __name__ == "__main__":
+    _print_flags(Path(sys.argv[1]))

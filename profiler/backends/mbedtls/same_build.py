@@ -1,0 +1,71 @@
+"""Finds the emulated build that does the same work as a board's firmware."""
+
+from tlscost.errors import InputError
+from tlscost.profiler.build.request import BuildRequest
+from tlscost.store.manifest import Manifest, optimisation_of, read_manifest
+from tlscost.store.reference import LIBRARIES, reference_folder, series_of
+
+_DEFAULT_OPTIMISATION = "-O2"
+_OPTIMISATIONS = ("-O0", "-O1", "-O2", "-O3", "-Os", "-Og")
+# A board states these and more. The others change next to no count, or cannot be emulated.
+_OPTIONS = tuple(
+    f"MBEDTLS_{name}"
+    for name in (
+        *("AES_FEWER_TABLES", "AES_ROM_TABLES", "ECDSA_DETERMINISTIC", "ECP_FIXED_POINT_OPTIM"),
+        *("ECP_NIST_OPTIM", "ECP_RESTARTABLE", "ECP_WINDOW_SIZE", "MPI_WINDOW_SIZE"),
+        *("SHA256_SMALLER", "SHA512_SMALLER", "SSL_ENCRYPT_THEN_MAC", "SSL_EXTENDED_MASTER_SECRET"),
+    )
+)
+
+
+def same_build(board: Manifest, target: str) -> BuildRequest:
+    """Only what differs from tlscost's default is asked for, so that its build is reused."""
+    series, optimisation = series_of(board["library"].get("version")), optimisation_of(board)
+    if series not in LIBRARIES or optimisation not in _OPTIMISATIONS:
+        raise InputError(
+            f"the board ran mbedTLS {series[:20]} at {optimisation[:30]}, which tlscost does not "
+            "build by itself. Emulate the same cells with `--library PATH`, and pass that folder "
+            "as --counts."
+        )
+    differing = _differing(board, read_manifest(reference_folder(target, series)))
+    return BuildRequest(
+        library=series,
+        optimisation=None if optimisation == _DEFAULT_OPTIMISATION else optimisation,
+        defines=tuple((name, value) for name, value in differing.items() if value is not None),
+        undefines=tuple(name for name, value in differing.items() if value is None),
+    )
+
+
+def build_differences(board: Manifest, emulated: Manifest) -> list[str]:
+    """In words, what the board's build had and the emulated one has not."""
+    ours, theirs = (
+        {
+            "mbedTLS": series_of(each["library"].get("version")),
+            "the optimisation": optimisation_of(each),
+            "the link's settings": each.get("link", "the defaults"),
+        }
+        for each in (board, emulated)
+    )
+    found = [f"{name} {ours[name]}" for name in ours if ours[name] != theirs[name]]
+    return found + [
+        f"no {name}" if value is None else f"{name}={value}".rstrip("=")
+        for name, value in _differing(board, emulated).items()
+    ]
+
+
+def _differing(board: Manifest, emulated: Manifest) -> dict[str, str | None]:
+    """The board's value of each such option. None is undefined."""
+    stated, built = _macros(board, "configuration"), _macros(emulated, "configuration")
+    # An option with a default has that in effect where it is not defined.
+    in_effect = _macros(emulated, "limits")
+    return {
+        name: stated.get(name)
+        for name in _OPTIONS
+        if stated.get(name) != built.get(name)
+        and (name not in stated or stated[name] != in_effect.get(name))
+    }
+
+
+def _macros(manifest: Manifest, section: str) -> dict[str, str]:
+    found = manifest["build"].get(section)
+    return {name: str(value) for name, value in found.items()} if isinstance(found, dict) else {}

@@ -1,0 +1,1 @@
+"""What `tune` may change in mbedTLS, and the files that it writes."""

@@ -1,0 +1,134 @@
+"""Compiled files, shared by all builds: an option rebuilds only the files whose code it changes.
+
+An object is kept under its preprocessed text. Preprocessing a whole library takes seconds too, so
+a shortcut leads to the object from the values of just those macros that its file can see.
+"""
+
+import re
+import tempfile
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from tlscost.profiler import processes
+from tlscost.profiler.build import cache
+from tlscost.profiler.build.includes import IDENTIFIER, Reach, reach_of
+from tlscost.profiler.build.toolchain import Toolchain
+
+_SEARCH_FLAGS = ("-I", "-isystem", "-iquote")
+# What every file of mbedTLS reads first. 3.x derives more options there from those that are set.
+_FIRST_HEADER = "mbedtls/build_info.h"
+
+
+@dataclass(frozen=True)
+class Unit:
+    """One file to compile."""
+
+    file: Path
+    flags: tuple[str, ...] = ()  # beside the compiler's; none is for the preprocessor
+    # If so, the compiler sees the file's name without a folder, and its headers' names with one.
+    is_bare_name: bool = False
+
+
+@dataclass(frozen=True)
+class Compiler:
+    toolchain: Toolchain
+    flags: Sequence[str]  # a folder to search is a word of its own, after -I, -isystem or -iquote
+    config_folder: Path  # the one among those that holds MBEDTLS_CONFIG_FILE, and no other header
+
+    def compile(self, units: Iterable[Unit], jobs: int) -> list[Path]:
+        """The objects, in the order of `units`. They belong to the cache."""
+        shortcuts = [(unit, self._shortcut(unit)) for unit in units]
+        objects = {unit: path for unit, path in shortcuts if path.exists()}
+        missing = {unit: path for unit, path in shortcuts if unit not in objects}
+
+        def make(unit: Unit) -> Path:
+            made = self._object(unit)
+            # Another build may have been quicker, and some file systems have no links.
+            with suppress(OSError):
+                if self._reach(unit).is_current():
+                    missing[unit].symlink_to(made.relative_to(_root()))
+            return made
+
+        largest_first = sorted(missing, key=lambda unit: -unit.file.stat().st_size)
+        if jobs == 1:
+            # No pool, whose failure would end the compilers of other threads' builds too.
+            objects |= {unit: make(unit) for unit in largest_first}
+        else:
+            with processes.in_parallel(make, largest_first, jobs) as results:
+                objects |= dict(results)
+        return [objects[unit] for unit, _ in shortcuts]
+
+    def _object(self, unit: Unit) -> Path:
+        with tempfile.TemporaryDirectory() as name:
+            if unit.is_bare_name:
+                (Path(name) / unit.file.name).symlink_to(unit.file)
+            file = unit.file.name if unit.is_bare_name else unit.file
+            command = [self.toolchain.compiler, *self.flags, *unit.flags, file]
+            text = processes.run([*command, "-E", "-P"], cwd=Path(name))
+
+            def make(folder: Path) -> None:
+                processes.run([*command, "-c", "-o", folder / "code.o"], cwd=Path(name))
+
+            # Without the file's name, so that all the files that are turned off share one object.
+            key = cache.digest(*self._code_flags, *unit.flags, text)
+            return cache.produce(_root() / key[:24], make) / "code.o"
+
+    def _reach(self, unit: Unit) -> Reach:
+        return reach_of(unit.file, self._search_path, self._prologue[1])
+
+    def _shortcut(self, unit: Unit) -> Path:
+        reach, macros = self._reach(unit), self._prologue[0]
+        seen = {*reach.names, *(name for name in macros if name.startswith(reach.prefixes))}
+        pending = list(seen & macros.keys())
+        while pending:
+            named = set(IDENTIFIER.findall(macros[pending.pop()])) - seen
+            seen |= named
+            pending += named & macros.keys()
+        key = cache.digest(
+            *(repr(unit), reach.digest, *self._code_flags),
+            *(f"{flag}{folder}" for flag, folder in self._searched),
+            *(f"{name}{macros[name]}" for name in sorted(seen & macros.keys())),
+        )
+        return _root() / f"{key[:24]}.o"
+
+    @cached_property
+    def _searched(self) -> list[tuple[str, Path]]:
+        pairs = zip(self.flags, self.flags[1:], strict=False)
+        folders = [(flag, Path(word)) for flag, word in pairs if flag in _SEARCH_FLAGS]
+        return [(flag, folder) for flag, folder in folders if folder != self.config_folder]
+
+    @cached_property
+    def _search_path(self) -> tuple[Path, ...]:
+        return tuple(folder for _, folder in self._searched)
+
+    @cached_property
+    def _code_flags(self) -> list[str]:
+        """All but the project's own macros and folders, whose effect the text shows."""
+        pairs = zip(["", *self.flags], self.flags, strict=False)
+        return [*self.toolchain.identity, self.toolchain.compiler] + [
+            flag
+            for before, flag in pairs
+            if before not in _SEARCH_FLAGS and not flag.startswith((*_SEARCH_FLAGS, "-DTLSCOST_"))
+        ]
+
+    @cached_property
+    def _prologue(self) -> tuple[dict[str, str], frozenset[Path]]:
+        """The macros once the configuration is read, and the files that have then had their say."""
+        # Not by __has_include, which beside a tree of 2.x would find a 3.x that the system has.
+        has_it = any((folder / _FIRST_HEADER).is_file() for folder in self._search_path)
+        first = f'"{_FIRST_HEADER}"' if has_it else "MBEDTLS_CONFIG_FILE"
+        with tempfile.TemporaryDirectory() as name:
+            (file := Path(name) / "prologue.c").write_text(f"#include {first}\n")
+            command = [self.toolchain.compiler, *self.flags, "-E", "-dM", "-MD", "-MF", "read"]
+            listing = processes.run([*command, file], cwd=file.parent)
+            rule = file.with_name("read").read_text(errors="replace")
+        read = (Path(word.replace("\\ ", " ")) for word in re.findall(r"(?:\\ |\S)+", rule))
+        ours = (each for each in read if any(map(each.is_relative_to, self._search_path)))
+        return dict(re.findall(r"^#define (\w+)(.*)$", listing, re.MULTILINE)), frozenset(ours)
+
+
+def _root() -> Path:
+    return cache.cache_root() / "objects"

@@ -1,0 +1,1 @@
+"""Keys and certificates: generated ones, and the user's."""

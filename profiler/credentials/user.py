@@ -1,0 +1,153 @@
+"""Lays out a user's certificates as the level `own`, for as long as a run lasts."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from datetime import datetime, timezone
+from pathlib import Path
+
+from cryptography import x509
+from cryptography.hazmat.primitives.asymmetric import ec
+
+from tlscost.errors import InputError
+from tlscost.profiler.build import cache, requirements
+from tlscost.profiler.credentials import certificate as one
+from tlscost.profiler.credentials import leaf
+from tlscost.profiler.credentials.chain import Chain, load_chain, valid_instant
+from tlscost.profiler.credentials.files import read_certificates
+from tlscost.profiler.credentials.generated import Credentials, ensure_credentials
+from tlscost.profiler.credentials.request import Identity, OwnRequest
+from tlscost.profiler.credentials.surrogate import key_pem, stand_in
+from tlscost.profiler.progress import Progress
+from tlscost.profiler.sweep.plan import Plan
+from tlscost.targets import HOST
+from tlscost.text.formatting import counted
+from tlscost.tls.levels import LEVELS, OWN, Level
+
+_BASE = LEVELS["normal"]
+# The harness picks a file by the suite, and a user's chain may be of any kind or mix.
+_KINDS = ("rsa", "ec")
+_CHAIN_FILES = {
+    "server": ("server-rsa.crt", "server-ec.crt", "server-ec-by-rsa.crt"),
+    "client": ("client-rsa.crt", "client-ec.crt"),
+}
+_CA_FILE = {"server": "ca-{}.crt", "client": "client-{}-ca.crt"}
+
+
+@dataclass(frozen=True)
+class _Shown:
+    chain: Chain
+    trusted: list[x509.Certificate]
+    description: dict[str, object]
+
+
+@contextmanager
+def own_credentials(own: OwnRequest, plan: Plan, progress: Progress) -> Iterator[Credentials]:
+    """A user's private key lies only in a workspace, which goes when the run ends."""
+    given = {"server": own.server, "client": own.client}
+    chains = {peer: _read(peer, each, progress) for peer, each in given.items() if each.chain}
+    server = chains["server"][0]
+    name = leaf.server_name(server.leaf, own.server_name)
+    if plan.target != HOST and not (name.isascii() and " " not in name):
+        raise InputError(
+            f"the device program cannot check the name '{name}', which is no host name. "
+            "Measure this chain on the host, or pass another name of the leaf as --server-name."
+        )
+    key_exchanges = leaf.key_exchanges(server.leaf)
+    instant = valid_instant(*(chain for chain, _ in chains.values()))
+    requirements.require("keys")
+    base = ensure_credentials(plan.keys, [_BASE], plan.jobs, progress)[_BASE.name]
+    shown = {peer: _usable(peer, *each, plan, progress) for peer, each in chains.items()}
+    level = _level(server)
+    with cache.workspace() as workspace:
+        folder = shutil.copytree(base.folder, workspace / OWN)
+        for peer, each in shown.items():
+            write_identity(folder, peer, each.chain)
+            write_trusted(folder, peer, each.trusted)
+        write_level(folder, level)
+        client = {"client": shown["client"].description} if "client" in shown else {}
+        description = {**shown["server"].description, "server_name": name, **client}
+        yield Credentials(
+            level,
+            folder,
+            cache.digest(public_digest(folder), name),
+            name,
+            instant,
+            tuple(key_exchanges),
+            {"certificates": description},
+        )
+
+
+def write_identity(folder: Path, peer: str, chain: Chain) -> None:
+    assert chain.key
+    for name in _CHAIN_FILES[peer]:
+        (folder / name).write_bytes(one.pem(chain.sent))
+    for kind in _KINDS:
+        (folder / f"{peer}-{kind}.key").write_bytes(key_pem(chain.key))
+
+
+def write_trusted(folder: Path, peer: str, trusted: list[x509.Certificate]) -> None:
+    """What the other side checks `peer` against."""
+    for kind in _KINDS:
+        (folder / _CA_FILE[peer].format(kind)).write_bytes(one.pem(trusted))
+
+
+def write_level(folder: Path, level: Level) -> None:
+    """The size 0 tells the harness that the keys may be of any kind."""
+    (folder / "level.txt").write_text(f"{level.curve or _BASE.curve} 0\n")
+
+
+def public_digest(folder: Path) -> str:
+    """It goes into a manifest, so it covers nothing private. A certificate fixes its key."""
+    return cache.digest_files(folder, folder.glob("*.crt"))
+
+
+def _read(peer: str, files: Identity, progress: Progress) -> tuple[Chain, list[x509.Certificate]]:
+    assert files.chain
+    trusted = read_certificates(files.ca, is_bundle=True) if files.ca else []
+    chain = load_chain(files.chain, files.key, trusted, progress)
+    leaf.require_purpose(chain.leaf, peer)
+    return chain, trusted
+
+
+def _usable(
+    peer: str, real: Chain, trusted: list[x509.Certificate], plan: Plan, progress: Progress
+) -> _Shown:
+    """The real chain if its key and its root are both at hand, and else a stand-in."""
+    chain = real if real.key and real.root else stand_in(real, plan.keys)
+    assert chain.root
+    flag = "--" if peer == "server" else "--client-"
+    if chain is not real:
+        lacking = " or ".join([f"{flag}key"] * (not real.key) + [f"{flag}ca"] * (not real.root))
+        progress.note(
+            f"Without {lacking}, the {peer}'s chain is a stand-in: new keys of the same types and "
+            f"sizes, in {counted(len(chain.sent), 'certificate')} of the same lengths."
+        )
+    if not real.root:
+        progress.note(
+            f"Its root {one.title(chain.root)} is assumed to have a key of "
+            f"{one.key_text(one.public_key(chain.root))}, by the last signature, and is kept small."
+        )
+    if (ended := min(e.not_valid_after_utc for e in real.path)) < datetime.now(timezone.utc):
+        progress.note(f"The {peer}'s chain expired on {ended:%Y-%m-%d}, so the clock is set back.")
+    if plan.target != HOST and len(trusted) > 1:
+        progress.note("A device is sent only the root that the chain needs, not the whole bundle.")
+        trusted = []
+    trusted = [chain.root if each == real.root else each for each in trusted] or [chain.root]
+    description = {
+        "stand_in": chain is not real,
+        "chain": [one.describe(each) for each in chain.sent],
+        "root": {**one.describe(chain.root), "assumed": not real.root},
+        "trusted": len(trusted),
+    }
+    return _Shown(chain, trusted, description)
+
+
+def _level(server: Chain) -> Level:
+    """The groups stay the base level's, since a certificate says nothing of them."""
+    key = one.public_key(server.leaf)
+    level = replace(_BASE, name=OWN, ecdh_group=_BASE.curve)
+    if isinstance(key, ec.EllipticCurvePublicKey):
+        return replace(level, curve=key.curve.name, curve_bits=key.key_size)
+    return replace(level, modulus_bits=key.key_size)

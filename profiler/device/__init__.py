@@ -1,1 +1,0 @@
-"""The same harness on a microcontroller: emulated by QEMU, or on a board at a serial port."""

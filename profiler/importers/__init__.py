@@ -1,0 +1,1 @@
+"""Turns what was measured elsewhere into a results folder."""

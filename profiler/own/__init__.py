@@ -1,1 +1,0 @@
-"""The user's own certificates, and their own server."""

@@ -1,0 +1,1 @@
+"""This machine, under callgrind and PAPI."""

@@ -1,0 +1,94 @@
+"""What the host's engines share: the place where a sweep runs, and how a connection is made."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from tlscost.metrics import PEERS
+from tlscost.profiler.build import cache
+from tlscost.profiler.build.programs import Programs
+from tlscost.profiler.credentials.generated import Credentials, named_dh_group
+from tlscost.profiler.platforms.host.workers import Pair
+from tlscost.profiler.sweep.confirmation import confirm
+from tlscost.profiler.sweep.result_lines import Lines
+from tlscost.profiler.sweep.scenario import Scenario
+from tlscost.store.measurements import Cell
+from tlscost.store.record_options import LinkSettings
+from tlscost.tls.groups import GROUPS
+from tlscost.tls.protocols import DTLS12
+
+# Inside the workspace. Short, fixed names keep the user's paths from moving any count.
+_KEYS = "keys"
+_RECORDINGS = "calls"
+
+_PATIENCE_S = 120
+_SLOWEST_MACHINE = 20
+
+
+@dataclass(frozen=True)
+class Rig:
+    workspace: Path
+    seed: int
+    exact: bool
+    jobs: int
+    timeout_s: float | None
+    credentials: Mapping[str, Credentials]
+    link: LinkSettings
+
+    def deadline_s(self, expected_s: float = 0) -> float:
+        return self.timeout_s or _PATIENCE_S + _SLOWEST_MACHINE * expected_s
+
+    def native_pair(self, programs: Programs) -> Pair:
+        return Pair({peer: [programs.path(peer)] for peer in PEERS}, self.workspace)
+
+    def flags(self, cell: Cell) -> list[str]:
+        """What follows the suite on a peer's command line."""
+        settings = Scenario(cell, self.credentials[cell.level], self.link).settings
+        flags = (word for name, value in settings.items() for word in (f"--{name}", value))
+        return [str(cell.payload_bytes), "--level", cell.level, *flags]
+
+    def words(self, cell: Cell, job: str) -> list[str]:
+        """A worker's job, so far without a seed."""
+        return [str(cell.suite_id), *self.flags(cell), "--job", job, "--credentials", _KEYS]
+
+    def connect(
+        self,
+        pair: Pair,
+        cell: Cell,
+        job: str,
+        expected_s: float = 0,
+        calls: Mapping[str, Sequence[str]] | None = None,
+        transfers: Sequence[int] = (),
+    ) -> dict[str, Lines]:
+        """Runs the cell's connection, and returns only if both peers confirm it."""
+        words = self.words(cell, job)
+        words += ["--seed", str(self.seed), "--transfers", ",".join(map(str, transfers))]
+        jobs = {peer: [*words, "--calls", ",".join(calls[peer] if calls else [])] for peer in PEERS}
+        output = pair.connect(jobs, self.deadline_s(expected_s), datagrams=cell.protocol == DTLS12)
+        confirm(cell, self.credentials[cell.level].level, self.link, output, transfers)
+        return output
+
+
+@contextmanager
+def open_rig(
+    credentials: Mapping[str, Credentials],
+    *,
+    seed: int,
+    exact: bool,
+    jobs: int,
+    timeout_s: float | None,
+    link: LinkSettings = LinkSettings(),  # noqa: B008 (it is frozen)
+    groups: Sequence[str] = (),
+) -> Iterator[Rig]:
+    # Recorded calls hold private keys, so they stay here and never reach a results folder.
+    with cache.workspace() as workspace:
+        dh_groups = [name for name in groups if name in GROUPS and GROUPS[name].agreement == "DH"]
+        for name, each in credentials.items():
+            files = {file.name: file.absolute() for file in each.folder.iterdir()}
+            files |= {f"{group}.pem": named_dh_group(group) for group in dh_groups}
+            (workspace / _KEYS / name).mkdir(parents=True)
+            for file_name, file in files.items():
+                (workspace / _KEYS / name / file_name).symlink_to(file)
+        (workspace / _RECORDINGS).mkdir()
+        yield Rig(workspace, seed, exact, jobs, timeout_s, credentials, link)

@@ -1,0 +1,1 @@
+"""A microcontroller's core, emulated by QEMU."""

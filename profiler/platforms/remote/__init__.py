@@ -1,0 +1,1 @@
+"""Our client on this machine, against the user's server."""

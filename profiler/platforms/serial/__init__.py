@@ -1,0 +1,1 @@
+"""The serial protocol, which emulated cores and boards share."""

@@ -1,0 +1,116 @@
+"""What a device says that it is, and what its counter is then proven to count."""
+
+from dataclasses import dataclass
+
+from tlscost.errors import InputError
+from tlscost.metrics import BOARD, EMULATOR, QEMU
+from tlscost.profiler.sweep.result_lines import Lines
+from tlscost.store.manifest import VOUCHED_FOR, Manifest, new_manifest
+from tlscost.targets import HOST, TARGETS
+
+PROTOCOL_VERSION = "1"
+
+_ARCHITECTURES = {"esp32": "Xtensa LX6", "esp32s3": "Xtensa LX7", "esp32c3": "RV32IMC"}
+CLOCK_TOLERANCE = 0.02
+# A taken branch costs these cores extra cycles, but not this many.
+_CYCLES_PER_INSTRUCTION = (1.05, 8)
+_UNDEFINED = "-"
+
+
+@dataclass(frozen=True)
+class Identity:
+    engine: str
+    chip: str
+    clock_hz: int
+    library: str
+    accelerators: tuple[str, ...]
+    firmware: str
+    build: str
+    compiler: str
+    optimisation: str
+    options: dict[str, str | None]
+
+    @property
+    def counters(self) -> list[str]:
+        return ["cycles", "cpu_ns"] if self.engine == BOARD else ["instructions"]
+
+    def with_time(self, counts: list[int]) -> list[int]:
+        """The device's one count, as a count for each of `counters`."""
+        if self.engine != BOARD:
+            return counts
+        return [counts[0], round(counts[0] * 10**9 / self.clock_hz)]
+
+    def manifest(self, seed: int, fingerprints: dict[str, str], *, is_vouched: bool) -> Manifest:
+        """From the device's word alone, so that a run and its saved log can be merged."""
+        return new_manifest(
+            seed=seed,
+            library={"version": self.library},
+            credentials=fingerprints,
+            engines={self.engine: {}},
+            machines=[VOUCHED_FOR if is_vouched else self.chip] * (self.engine == BOARD),
+            build={
+                "target": self.chip,
+                "architecture": _ARCHITECTURES.get(self.chip),
+                "counter": "cycles" if self.engine == BOARD else "instructions",
+                "clock_hz": self.clock_hz if self.engine == BOARD else None,
+                "accelerators": list(self.accelerators),
+                "firmware": self.firmware,
+                "firmware_id": self.build,
+                "compiler": f"gcc {self.compiler}",
+                "flags": [self.optimisation],
+                "configuration": {k: v for k, v in self.options.items() if v is not None},
+                "configuration_covers": list(self.options),
+            },
+        )
+
+
+def read_identity(lines: Lines) -> Identity:
+    """Raises InputError if no number of this device could be trusted."""
+    device = lines.one("device")
+    if device["protocol"] != PROTOCOL_VERSION:
+        raise InputError(
+            f"the device speaks version {device['protocol']} of the protocol, and this tlscost "
+            f"version {PROTOCOL_VERSION}. Flash it again, from this tlscost."
+        )
+    if device["chip"] not in TARGETS or device["chip"] == HOST:
+        raise InputError(f"the device is an unknown chip, {device['chip']}. Upgrade tlscost.")
+    return Identity(
+        _engine(device, {name: int(value) for name, value in lines.one("proof").items()}),
+        device["chip"],
+        int(device["clock_hz"]),
+        device["library"],
+        tuple(name for name in device["accelerators"].split(",") if name != "none"),
+        device["firmware"],
+        device["build"],
+        device["compiler"],
+        device["optimisation"],
+        {
+            f"MBEDTLS_{name}": None if value == _UNDEFINED else value
+            for name, value in lines.one("options").items()
+        },
+    )
+
+
+def _engine(device: dict[str, str], proof: dict[str, int]) -> str:
+    """No real chip runs the loop in exactly one cycle for each instruction."""
+    instructions, counted, clock_hz = (
+        proof["instructions"],
+        proof["counted"],
+        int(device["clock_hz"]),
+    )
+    if counted == instructions > 0:
+        return EMULATOR if clock_hz else QEMU
+    fewest, most = _CYCLES_PER_INSTRUCTION
+    if not clock_hz or not fewest * instructions < counted <= most * instructions:
+        raise InputError(
+            f"the device's counter read {counted:,} for a loop of {instructions:,} instructions, "
+            "so it counts neither those nor cycles. Use a real board, or leave out --port to "
+            "have Debian's QEMU emulate one."
+        )
+    if abs(counted - proof["rough"]) > CLOCK_TOLERANCE * counted:
+        raise InputError(
+            f"the device states {clock_hz / 1e6:g} MHz, but its counter read {counted:,} cycles "
+            f"where its timer gives {proof['rough']:,}. Turn power management off, check the "
+            "crystal's frequency in its configuration, and flash it again."
+        )
+    return BOARD

@@ -1,0 +1,160 @@
+"""Asks a device, and asks again when noise or a reset spoils the answer."""
+
+import itertools
+import secrets
+import time
+from collections import deque
+from typing import Protocol
+
+from tlscost.errors import MeasurementError
+from tlscost.profiler.platforms.serial import frames
+from tlscost.profiler.platforms.serial.frames import Answer, Frame
+from tlscost.profiler.platforms.serial.requests import Commands
+
+PATIENCE_S = 10.0
+
+_MOST_DAMAGED_ANSWERS = 8
+_MOST_RESTARTS = 2
+_FIRST_PING_S = 1.0
+_LONGEST_PING_GAP_S = 30.0
+_LONGEST_LINE_BYTES = 4096
+
+
+class Line(Protocol):
+    def write(self, data: bytes) -> None: ...
+
+    def read(self, timeout_s: float) -> bytes:
+        """Whatever has come, or nothing. Raises RestartError if the line dropped and came back."""
+
+    def reset(self) -> None:
+        """Restarts the device, if the line can."""
+
+
+class SilenceError(MeasurementError):
+    """No answer came in time."""
+
+
+class RestartError(MeasurementError):
+    """The device started afresh, and has forgotten its credentials."""
+
+
+class _DamageError(MeasurementError):
+    pass
+
+
+class Conversation:
+    def __init__(self, line: Line, patience_s: float = PATIENCE_S) -> None:
+        self._line = line
+        self._patience_s = patience_s
+        # An answer that an earlier run left unread must match no job of this one.
+        self._jobs = itertools.count(1000 + secrets.randbelow(10**6))
+        self._unfinished = b""
+        self._frames: deque[Frame] = deque()
+        self._loaded: list[str] = []
+        self._has_spoken = False
+        self.repeats = 0
+        self.last_noise = b""
+
+    def greet(self) -> list[str]:
+        """A device that is silent may be in the midst of an earlier run's cell, and is reset."""
+        try:
+            return self.ask("hello")
+        except SilenceError:
+            self._line.reset()
+            return self.ask("hello")
+
+    def run(self, order: Commands, deadline_s: float) -> list[str]:
+        for restarts in itertools.count():
+            try:
+                if self._loaded != order.loads:
+                    self._loaded = []
+                    for command in order.loads:
+                        self._ask_until_whole(command, self._patience_s)
+                    self._loaded = order.loads
+                bodies = self._ask_until_whole(order.run, deadline_s)
+                if bodies[0] == "refused reason=not_loaded":
+                    raise RestartError("the device lost the keys that it was sent")
+                return bodies
+            except RestartError as error:
+                self._loaded = []
+                if restarts == _MOST_RESTARTS:
+                    raise RestartError(f"{error}, {restarts + 1} times in this cell") from error
+                self.repeats += 1
+        raise AssertionError
+
+    def ask(self, command: str, deadline_s: float | None = None) -> list[str]:
+        """For a command that needs no credentials."""
+        for _ in range(_MOST_RESTARTS):
+            try:
+                return self._ask_until_whole(command, deadline_s or self._patience_s)
+            except RestartError:
+                self._loaded = []
+        return self._ask_until_whole(command, deadline_s or self._patience_s)
+
+    def _ask_until_whole(self, command: str, deadline_s: float) -> list[str]:
+        for _ in range(_MOST_DAMAGED_ANSWERS):
+            try:
+                return self._ask_once(command, deadline_s)
+            except _DamageError:
+                self.repeats += self._has_spoken
+        raise MeasurementError(
+            f"{_MOST_DAMAGED_ANSWERS} answers in a row were damaged; try another cable or port"
+        )
+
+    def _send(self, command: str) -> int:
+        job = next(self._jobs)
+        # The line ending first cuts off any noise that the device has gathered.
+        self._line.write(b"\n" + frames.encode(job, command))
+        return job
+
+    def _ask_once(self, command: str, deadline_s: float) -> list[str]:
+        """A device obeys in order, so its answer to a later ping means that this one was lost."""
+        answer = Answer(self._send(command))
+        started = time.monotonic()
+        ping_gap_s, ping_at, last_ping, fault = _FIRST_PING_S, started + _FIRST_PING_S, 0, ""
+        while not answer.has_ended:
+            # A long cell is acknowledged at once.
+            limit_s = deadline_s if answer.bodies else min(deadline_s, self._patience_s)
+            if time.monotonic() >= started + limit_s:
+                raise SilenceError(f"no result within {limit_s:.3g} s; --timeout allows more")
+            frame = self._next_frame(min(ping_at, started + limit_s))
+            if frame is None:
+                if time.monotonic() >= ping_at:
+                    last_ping = self._send("ping")
+                    ping_gap_s = min(2 * ping_gap_s, _LONGEST_PING_GAP_S)
+                    ping_at = time.monotonic() + ping_gap_s
+            elif frame.body.startswith("fault "):
+                fault = f" after a {frame.body.partition('message=')[2]}"
+            elif frame.job == answer.job:
+                answer.add(frame)
+            elif frame.job == frames.BOOT_JOB and frame.body.startswith("ready"):
+                if self._has_spoken or answer.bodies:
+                    self._has_spoken = False
+                    raise RestartError(f"the device restarted{fault}")
+            elif answer.job < frame.job <= last_ping:
+                raise _DamageError
+        self._has_spoken = True
+        self._await_ping(last_ping)
+        if not answer.is_whole:
+            raise _DamageError
+        return answer.bodies
+
+    def _await_ping(self, job: int) -> None:
+        """Until the device has read its pings, its small buffer has no room for a command."""
+        until = time.monotonic() + _FIRST_PING_S
+        try:
+            while job and (frame := self._next_frame(until)) and frame.job != job:
+                pass
+        except RestartError:
+            self._loaded = []
+
+    def _next_frame(self, until: float) -> Frame | None:
+        while not self._frames and (left_s := until - time.monotonic()) > 0:
+            *lines, rest = (self._unfinished + self._line.read(left_s)).split(b"\n")
+            self._unfinished = rest[-_LONGEST_LINE_BYTES:]
+            for line in lines:
+                found = frames.decode(line)
+                self._frames.extend(found)
+                if not found:
+                    self.last_noise = (self.last_noise + line)[-_LONGEST_LINE_BYTES:]
+        return self._frames.popleft() if self._frames else None

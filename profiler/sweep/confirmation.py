@@ -1,0 +1,84 @@
+"""The checks on each connection, wherever it ran."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from tlscost.errors import MeasurementError
+from tlscost.metrics import origin_of
+from tlscost.profiler.sweep.result_lines import Lines
+from tlscost.store.measurements import Cell, Measurement
+from tlscost.store.record_options import LinkSettings
+from tlscost.text.formatting import yes_no
+from tlscost.tls.levels import OWN, Level
+from tlscost.tls.protocols import DTLS12, PROTOCOL_NAMES, TLS13
+
+
+class UnsupportedError(MeasurementError):
+    """The build cannot run the cell."""
+
+
+def not_measured(cell: Cell, engine: str, error: MeasurementError) -> Measurement:
+    status = "unsupported" if isinstance(error, UnsupportedError) else "failed"
+    return Measurement(cell, engine, status, str(error), origin_of(engine))
+
+
+def lacking_suite(cell: Cell) -> UnsupportedError:
+    if cell.suite.is_tls13 and cell.library.startswith("2."):
+        return UnsupportedError(f"mbedTLS {cell.library} has no TLS 1.3; --library 3.6 has")
+    return UnsupportedError(f"this build of mbedTLS {cell.library} lacks the suite")
+
+
+def raise_any_failure(output: Mapping[str, Lines]) -> None:
+    for lines in output.values():
+        if lines.all("unsupported"):
+            raise UnsupportedError(lines.one("unsupported")["message"])
+    failures = [
+        f"{peer}: {lines.all('failed')[0]['message']}"
+        for peer, lines in output.items()
+        if lines.all("failed")
+    ]
+    if failures:
+        raise MeasurementError("; ".join(failures))
+
+
+def confirm(
+    cell: Cell,
+    level: Level,
+    link: LinkSettings,
+    output: Mapping[str, Lines],
+    transfers: Sequence[int],
+) -> None:
+    """The harness has checked against what it was given; this checks against the cell's labels."""
+    suite, is_resumed, is_dtls = cell.suite, cell.resume != "none", cell.protocol == DTLS12
+    agreement = suite.agreement if not is_resumed or cell.protocol == TLS13 else ""
+    key_bits = level.curve_bits if suite.has_ec_key else level.modulus_bits
+    client_key_bits = level.curve_bits if suite.is_ecdsa else level.modulus_bits
+    asked = {
+        "suite_id": cell.suite_id,
+        "protocol": PROTOCOL_NAMES[cell.protocol].replace(" ", "v"),
+        "resumed": yes_no(is_resumed),
+        "curve": cell.group if agreement == "ECDH" else "none",
+        "dh_bits": re.sub(r"\D", "", cell.group) if agreement == "DH" else 0,
+        "key_bits": key_bits if suite.has_certificate and not is_resumed else 0,
+        "client_key_bits": client_key_bits if cell.client_auth == "yes" and not is_resumed else 0,
+        "connection_id_bytes": link.connection_id_bytes * is_dtls,
+        "payload_sent": cell.payload_bytes,
+        "payload_received": cell.payload_bytes,
+    }
+    if cell.level == OWN and asked["client_key_bits"]:
+        # It need not be like the server's. The harness has seen that there was one.
+        del asked["client_key_bits"]
+    if cell.level == OWN and asked["key_bits"] and key_bits % 8 and not suite.has_ec_key:
+        # Some releases round the size of an RSA key up to whole bytes.
+        del asked["key_bits"]
+    limits = {"record_bytes": link.max_fragment_bytes, "largest_send": link.mtu_bytes * is_dtls}
+    for peer, lines in output.items():
+        reported = lines.one("connected")
+        for name, value in asked.items():
+            if reported.get(name) != str(value):
+                raise MeasurementError(f"{peer}: {name} was {reported.get(name)}, not {value}")
+        for name, most in limits.items():
+            if most and int(reported[name]) > most:
+                raise MeasurementError(f"{peer}: {name} was {reported[name]}, and so over {most}")
+        if [int(line["bytes"]) for line in lines.all("transfer")] != list(transfers):
+            raise MeasurementError(f"{peer}: the transfers were not those asked for")
