@@ -11,7 +11,7 @@ from tlscost.cli import MODULE_OF_COMMAND, main
 
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
-    [*MODULE_OF_COMMAND.values(), "tlscost.analysis.tables", "tlscost.analysis.report.page"]
+    [*MODULE_OF_COMMAND.values(), "tlscost.analysis.views.tables", "tlscost.analysis.report.page"]
 )
 
 

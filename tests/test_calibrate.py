@@ -11,7 +11,7 @@ import pytest
 
 from emulated_board import powered
 from support import ECDHE_ECDSA, PSK, REFERENCE, ROOT, RSA, rows, tlscost
-from tlscost.devices.catalogue import load_profile
+from tlscost.analysis.predict.devices.catalogue import load_profile
 from tlscost.metrics import BOARD
 from tlscost.profiler.backends.mbedtls.same_build import same_build
 from tlscost.profiler.build.request import BuildRequest

@@ -9,13 +9,13 @@ import pytest
 
 from in_process import ask
 from support import ECDHE_ECDSA, FIXTURE, HOSTILE, PSK, ids, made_up_results, rows, tlscost
-from tlscost.analysis.comparison import compare
-from tlscost.analysis.comparison_functions import compare_functions
-from tlscost.analysis.comparison_pairs import pair_cells
-from tlscost.analysis.comparison_rows import all_rows
-from tlscost.analysis.comparison_tables import telling_rows
-from tlscost.analysis.comparison_verdict import findings, warnings
-from tlscost.analysis.dataset import Dataset
+from tlscost.analysis.compare.comparison import compare
+from tlscost.analysis.compare.functions import compare_functions
+from tlscost.analysis.compare.pairs import pair_cells
+from tlscost.analysis.compare.rows import all_rows
+from tlscost.analysis.compare.tables import telling_rows
+from tlscost.analysis.compare.verdict import findings, warnings
+from tlscost.analysis.data.dataset import Dataset
 from tlscost.errors import InputError
 from tlscost.metrics import PEERS
 from tlscost.store.callgrind import Call, Profile, format_profile

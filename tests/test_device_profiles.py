@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support import ECDHE_ECDSA, RSA, rows, tlscost
-from tlscost.analysis.dataset import Dataset
-from tlscost.analysis.device_time import (
+from tlscost.analysis.data.dataset import Dataset
+from tlscost.analysis.predict.device_time import (
     METRIC,
     handshake_seconds,
     operation_work,
@@ -18,14 +18,14 @@ from tlscost.analysis.device_time import (
     record_seconds,
     require_counts,
 )
+from tlscost.analysis.predict.devices.catalogue import load_profile, profile_text, shipped_names
+from tlscost.analysis.predict.devices.device import Device
+from tlscost.analysis.predict.devices.profile_file import parse_profile
+from tlscost.analysis.predict.devices.shares import Counted
+from tlscost.analysis.predict.devices.work import KINDS, Part, primitive_work, record_work
+from tlscost.analysis.predict.ranges import Range
 from tlscost.cli.device_options import chosen_device
-from tlscost.devices.catalogue import load_profile, profile_text, shipped_names
-from tlscost.devices.device import Device
-from tlscost.devices.profile_file import parse_profile
-from tlscost.devices.shares import Counted
-from tlscost.devices.work import KINDS, Part, primitive_work, record_work
 from tlscost.errors import InputError
-from tlscost.ranges import Range
 from tlscost.store.measurements import Cell
 from tlscost.store.reference import reference_folder
 from tlscost.tls.primitives import catalogue as primitives

@@ -10,7 +10,7 @@ import tlscost as api
 from in_process import ask
 from made_chains import SHA384, issue, p256, p384, rsa_key, save
 from support import DEADLINE_S, ECDHE_ECDSA, PSK, ids, level_keys, rows, tlscost
-from tlscost.analysis.footprint import flash_of
+from tlscost.analysis.data.footprint import flash_of
 from tlscost.metrics import PEERS
 from tlscost.profiler.backends.mbedtls.configuration.header import write_header
 from tlscost.profiler.backends.mbedtls.minimal_config import minimal_config

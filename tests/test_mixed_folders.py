@@ -8,10 +8,10 @@ from mixed_results import CELLS, PER_BYTE, mixed_results, one, total, wire_bytes
 
 from in_process import ask, rows
 from support import DEADLINE_S, REFERENCE, read_until, started
-from tlscost.analysis import snippets
-from tlscost.analysis.axes import is_weaker
-from tlscost.analysis.messages import message_of
-from tlscost.analysis.record_costs import RecordCurve, record_curves
+from tlscost.analysis.data.axes import is_weaker
+from tlscost.analysis.data.messages import message_of
+from tlscost.analysis.data.record_costs import RecordCurve, record_curves
+from tlscost.analysis.recommend import snippets
 from tlscost.cli.table import View
 from tlscost.errors import InputError, LimitError
 from tlscost.store import reference

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from made_primitives import line, made_primitives
 from support import ROOT, rows, shared, tlscost
-from tlscost.analysis.model.fit import TERMS, fit, models
-from tlscost.analysis.model.points import algorithm_named
-from tlscost.analysis.model.times_file import read_times
+from tlscost.analysis.studies.cross_processor.fit import TERMS, fit, models
+from tlscost.analysis.studies.cross_processor.points import algorithm_named
+from tlscost.analysis.studies.cross_processor.times_file import read_times
 from tlscost.errors import InputError
 
 HEADER = "algorithm,size_bytes,action,platform,word_bits,mhz,multiply,isa,time_us"

@@ -2,8 +2,8 @@ import pytest
 
 import tlscost as api
 from support import ECDHE_ECDSA, PSK, cell, rehearsed, rig, rows, tlscost
-from tlscost.analysis.costs import derive
-from tlscost.analysis.views import build_view, derive_peers
+from tlscost.analysis.data.costs import derive
+from tlscost.analysis.data.frames import build_view, derive_peers
 from tlscost.profiler.build.programs import build_programs
 from tlscost.profiler.platforms.host.context import Rig
 from tlscost.profiler.platforms.host.papi import MOST_SAMPLES, PapiEngine

@@ -7,17 +7,25 @@ from hypothesis import given
 from hypothesis import strategies as st
 from made_device import CHIP, DTLS, FULL, RADIO, made_results
 
-from tlscost.analysis.dataset import Dataset
-from tlscost.analysis.prediction.configurations import configuration_of
-from tlscost.analysis.prediction.cpu_time import CpuTime
-from tlscost.analysis.prediction.rows import figures
-from tlscost.analysis.prediction.traffic import Sent, Transport
-from tlscost.analysis.prediction.ways import predict
-from tlscost.deployment import Battery, Deployment, Link, Payload, PowerSettings, Radio, Schedule
-from tlscost.devices.device import Device
-from tlscost.devices.profile_file import parse_profile
-from tlscost.range_wording import range_text, rounded
-from tlscost.ranges import Range
+from tlscost.analysis.data.dataset import Dataset
+from tlscost.analysis.predict.configurations import configuration_of
+from tlscost.analysis.predict.connection_modes import predict
+from tlscost.analysis.predict.cpu_time import CpuTime
+from tlscost.analysis.predict.deployment import (
+    Battery,
+    Deployment,
+    Link,
+    Payload,
+    PowerSettings,
+    Radio,
+    Schedule,
+)
+from tlscost.analysis.predict.devices.device import Device
+from tlscost.analysis.predict.devices.profile_file import parse_profile
+from tlscost.analysis.predict.range_wording import range_text, rounded
+from tlscost.analysis.predict.ranges import Range
+from tlscost.analysis.predict.rows import figures
+from tlscost.analysis.predict.traffic import Sent, Transport
 from tlscost.text.quantities import Capacity
 
 # A byte takes 0.1 ms on this link. The battery holds 1,000 mAh, which is 3,600,000 mAs.

@@ -7,10 +7,15 @@ from statistics import geometric_mean
 import pytest
 
 from support import ROOT, rows, shared, tlscost
-from tlscost.devices.catalogue import load_profile, profile_text, shipped_names
-from tlscost.devices.fitting import fit
-from tlscost.devices.profile_file import parse_profile
-from tlscost.devices.published import FITTED, INDEPENDENCE, published_timings, read_table
+from tlscost.analysis.predict.devices.catalogue import load_profile, profile_text, shipped_names
+from tlscost.analysis.predict.devices.fitting import fit
+from tlscost.analysis.predict.devices.profile_file import parse_profile
+from tlscost.analysis.predict.devices.published import (
+    FITTED,
+    INDEPENDENCE,
+    published_timings,
+    read_table,
+)
 
 TIMINGS = {each.id: each for each in published_timings()}
 PAGE = (ROOT / "docs/device-profiles.md").read_text()

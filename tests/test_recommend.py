@@ -6,11 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support import FIXTURE, REFERENCE, rows, tlscost
-from tlscost.analysis import snippets
-from tlscost.analysis.dataset import Dataset
-from tlscost.analysis.recommendation import recommend
+from tlscost.analysis.data.dataset import Dataset
+from tlscost.analysis.recommend import snippets
+from tlscost.analysis.recommend.needs import Needs
+from tlscost.analysis.recommend.recommendation import recommend
 from tlscost.errors import LimitError
-from tlscost.needs import Needs
 from tlscost.tls.selection import Selection, classic_suites
 from tlscost.tls.suites import catalogue
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import tlscost as api
 from support import FIXTURE, PSK, REFERENCE, cell, rows, tlscost
-from tlscost.analysis.record_costs import RecordCurve, record_curves
+from tlscost.analysis.data.record_costs import RecordCurve, record_curves
 from tlscost.profiler.sweep.record_phase import TRANSFER_SIZES, carriers
 from tlscost.store.folder import read_records
 from tlscost.store.records import Transfer

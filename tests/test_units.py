@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tlscost.analysis.predict.ranges import Range
 from tlscost.errors import InputError
-from tlscost.ranges import Range
 from tlscost.text.quantities import (
     parse_capacity,
     parse_current,

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support import FIXTURE, REFERENCE, made_up_results, rows, tlscost
-from tlscost.analysis.cost_groups import ranked
-from tlscost.analysis.record_costs import record_curves
+from tlscost.analysis.data.record_costs import record_curves
+from tlscost.analysis.views.cost_groups import ranked
 from tlscost.cli.table import View
 from tlscost.store.folder import read_records
 

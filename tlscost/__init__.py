@@ -13,7 +13,7 @@ from tlscost.errors import TlscostError
 if TYPE_CHECKING:
     from os import PathLike
 
-    from tlscost.analysis.results import Results
+    from tlscost.analysis.data.results import Results
 
 __version__ = "0.1.0"
 __all__ = ["TlscostError", "load"]
@@ -22,6 +22,6 @@ __all__ = ["TlscostError", "load"]
 def load(folder: str | PathLike[str]) -> Results:
     """Read a results folder into pandas frames."""
     # pandas takes a while to import, and most commands do without it.
-    from tlscost.analysis.results import Results
+    from tlscost.analysis.data.results import Results
 
     return Results(Path(folder))

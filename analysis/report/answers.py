@@ -4,14 +4,14 @@ import shlex
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from tlscost.analysis.connections import Connection, competing, cost_connections
-from tlscost.analysis.dataset import Dataset
-from tlscost.analysis.recommendation import DEFAULT_TOP, Recommendation, recommend
-from tlscost.analysis.requirements import passing, requirements_of
-from tlscost.analysis.tree import SIDES
+from tlscost.analysis.data.dataset import Dataset
+from tlscost.analysis.recommend.connections import Connection, competing, cost_connections
+from tlscost.analysis.recommend.needs import Needs
+from tlscost.analysis.recommend.recommendation import DEFAULT_TOP, Recommendation, recommend
+from tlscost.analysis.recommend.requirements import passing, requirements_of
+from tlscost.analysis.views.tree import SIDES
 from tlscost.errors import InputError, TlscostError
 from tlscost.metrics import FULL_RECORD_BYTES
-from tlscost.needs import Needs
 from tlscost.store.cell_filter import ANY_CELL
 
 _COMMON_NEEDS = {

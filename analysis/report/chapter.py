@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from itertools import groupby
 
+from tlscost.analysis.data.sections import Section
 from tlscost.analysis.report.chart import Chart
-from tlscost.analysis.sections import Section
 
 
 @dataclass(frozen=True)

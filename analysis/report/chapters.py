@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 
-from tlscost.analysis.axes import SCENARIO
-from tlscost.analysis.dataset import Dataset
-from tlscost.analysis.query import Query
+from tlscost.analysis.data.axes import SCENARIO
+from tlscost.analysis.data.dataset import Dataset
+from tlscost.analysis.data.query import Query
 from tlscost.analysis.report import contents
 from tlscost.analysis.report.chapter import Chapter, Item, Part, Statement
 from tlscost.analysis.report.chart import Chart

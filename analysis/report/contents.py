@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from tlscost.analysis import agreement
-from tlscost.analysis.axes import with_axes
-from tlscost.analysis.crosscheck import Side, crosscheck
-from tlscost.analysis.dataset import Dataset
-from tlscost.analysis.growth import growth_by_operation
-from tlscost.analysis.query import KEY_EXCHANGE, OPERATION, Query
+from tlscost.analysis.crosscheck.crosscheck import Side, crosscheck
+from tlscost.analysis.data.axes import with_axes
+from tlscost.analysis.data.dataset import Dataset
+from tlscost.analysis.data.query import KEY_EXCHANGE, OPERATION, Query
+from tlscost.analysis.data.sections import Section
 from tlscost.analysis.report import (
     handshake_charts,
     operation_charts,
@@ -17,8 +16,9 @@ from tlscost.analysis.report import (
 )
 from tlscost.analysis.report.chapter import Item, Statement
 from tlscost.analysis.report.fit_chart import Dimension, fit_chart
-from tlscost.analysis.sections import Section
-from tlscost.analysis.tables import tabulate
+from tlscost.analysis.views import agreement
+from tlscost.analysis.views.growth import growth_by_operation
+from tlscost.analysis.views.tables import tabulate
 from tlscost.errors import InputError
 from tlscost.targets import HOST
 from tlscost.tls.levels import OWN

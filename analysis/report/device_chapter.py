@@ -8,24 +8,20 @@ from matplotlib.axes import Axes
 from matplotlib.figure import SubFigure
 from matplotlib.ticker import FuncFormatter
 
-from tlscost.analysis.dataset import Dataset
-from tlscost.analysis.prediction import assumptions, tables
-from tlscost.analysis.prediction.configurations import (
-    Choice,
-    configuration_of,
-    usual_by_key_exchange,
-)
-from tlscost.analysis.prediction.cpu_time import CpuTime
-from tlscost.analysis.prediction.rows import figures
-from tlscost.analysis.prediction.ways import FULL, RESUMED, Prediction, Way, predict
+from tlscost.analysis.data.dataset import Dataset
+from tlscost.analysis.predict import assumptions, tables
+from tlscost.analysis.predict.configurations import Choice, configuration_of, usual_by_key_exchange
+from tlscost.analysis.predict.connection_modes import FULL, RESUMED, Prediction, Way, predict
+from tlscost.analysis.predict.cpu_time import CpuTime
+from tlscost.analysis.predict.deployment import Deployment
+from tlscost.analysis.predict.range_wording import SECONDS, plain_number, range_text, stated
+from tlscost.analysis.predict.ranges import Range
+from tlscost.analysis.predict.rows import figures
+from tlscost.analysis.recommend.needs import Needs
 from tlscost.analysis.report import chart as base
 from tlscost.analysis.report.answers import Answers
 from tlscost.analysis.report.chapter import Chapter, Part, Statement
 from tlscost.analysis.report.chart import Chart, add_legend, label_axis, panels
-from tlscost.deployment import Deployment
-from tlscost.needs import Needs
-from tlscost.range_wording import SECONDS, plain_number, range_text, stated
-from tlscost.ranges import Range
 from tlscost.store.load import load_sentences
 from tlscost.store.measurements import Cell
 from tlscost.text.formatting import printable

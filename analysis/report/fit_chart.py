@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 from matplotlib.figure import SubFigure
 
-from tlscost.analysis.axes import scenarios
+from tlscost.analysis.data.axes import scenarios
 from tlscost.analysis.report import chart as base
 from tlscost.analysis.report.chart import Chart, add_legend, label_cost, panels
 from tlscost.tls.suites import KEY_EXCHANGES

@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import SubFigure
 
-from tlscost.analysis.means import PAIRS
+from tlscost.analysis.data.means import PAIRS
 from tlscost.analysis.report import chart as base
 from tlscost.analysis.report.chart import Chart, add_legend, label_axis, label_cost, panels
 from tlscost.text.formatting import SHORT_UNITS, brief

@@ -11,20 +11,20 @@ import jinja2
 from markupsafe import Markup
 
 from tlscost import __version__
-from tlscost.analysis.axes import HANDSHAKE, with_axes
-from tlscost.analysis.dataset import Dataset
-from tlscost.analysis.query import Query
+from tlscost.analysis.data.axes import HANDSHAKE, with_axes
+from tlscost.analysis.data.dataset import Dataset
+from tlscost.analysis.data.query import Query
+from tlscost.analysis.data.sections import Section
+from tlscost.analysis.predict.deployment import Deployment
+from tlscost.analysis.predict.range_wording import time_text
+from tlscost.analysis.recommend.needs import Needs
 from tlscost.analysis.report.answers import answers
 from tlscost.analysis.report.chapters import chapters
 from tlscost.analysis.report.chart import Chart, inline
 from tlscost.analysis.report.device_chapter import device_chapters
-from tlscost.analysis.sections import Section
-from tlscost.analysis.tree import grow_forest
-from tlscost.deployment import Deployment
+from tlscost.analysis.views.tree import grow_forest
 from tlscost.errors import TlscostError
 from tlscost.metrics import COMPONENTS
-from tlscost.needs import Needs
-from tlscost.range_wording import time_text
 from tlscost.store.manifest import Manifest, is_imported
 from tlscost.targets import HOST
 from tlscost.text.formatting import SHORT_UNITS, UNITS, brief, number_text, printable

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from tlscost.analysis.primitives import PrimitiveResults
+from tlscost.analysis.data.primitives import PrimitiveResults
+from tlscost.analysis.data.sections import Row, Section, frame_of
 from tlscost.analysis.report.page import Report, render_page
 from tlscost.analysis.report.primitive_charts import fixed_charts, size_charts
-from tlscost.analysis.sections import Row, Section, frame_of
 from tlscost.text.formatting import SHORT_UNITS, UNITS
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from tlscost.analysis.dataset import Dataset
+from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.report.chart import Chart
 from tlscost.store.cell_filter import CellFilter, group_choice
 from tlscost.store.load import load_sentences

@@ -7,11 +7,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import SubFigure
 
-from tlscost.analysis.axes import SETTING, variant_of
+from tlscost.analysis.data.axes import SETTING, variant_of
+from tlscost.analysis.data.sections import rows_of
 from tlscost.analysis.report import chart as base
 from tlscost.analysis.report.chart import Chart, add_legend, label_axis, label_cost, panels
 from tlscost.analysis.report.handshake_charts import stack_components
-from tlscost.analysis.sections import rows_of
 from tlscost.metrics import PEERS
 from tlscost.text.formatting import printable
 

@@ -8,13 +8,13 @@ from typing import Annotated
 
 import typer
 
+from tlscost.analysis.predict.devices.device import clock_text
+from tlscost.analysis.predict.devices.fitting import Fit
+from tlscost.analysis.predict.devices.profile import Figure, Profile
 from tlscost.cli import build_options, device_options, options, place_options
 from tlscost.cli.calibration_runs import USUAL_SUITES, Runs
 from tlscost.cli.output import Format, Row, print_rows, say
 from tlscost.cli.progress import TerminalProgress
-from tlscost.devices.device import clock_text
-from tlscost.devices.fitting import Fit
-from tlscost.devices.profile import Figure, Profile
 from tlscost.errors import InputError
 from tlscost.profiler import machine
 from tlscost.profiler.build.request import BuildRequest
@@ -86,9 +86,9 @@ def calibrate(
             "the flags of a build are for --timings and --flash; a board and a folder state their "
             "own. Leave them out."
         )
+    from tlscost.analysis.predict.devices.calibrated_file import calibrated
+    from tlscost.analysis.predict.devices.catalogue import load_profile, profile_text
     from tlscost.cli import calibration_sources as sources
-    from tlscost.devices.calibrated_file import calibrated
-    from tlscost.devices.catalogue import load_profile, profile_text
 
     _check_out(out, device)
     base = load_profile(device) if device is not None else None

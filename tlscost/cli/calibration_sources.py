@@ -3,18 +3,18 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from tlscost.analysis import calibration
-from tlscost.analysis.dataset import Dataset
-from tlscost.analysis.primitives import PrimitiveResults
-from tlscost.analysis.provenance import build_text
-from tlscost.analysis.user_timings import read_timings
+from tlscost.analysis.data.dataset import Dataset
+from tlscost.analysis.data.primitives import PrimitiveResults
+from tlscost.analysis.data.provenance import build_text
+from tlscost.analysis.predict import calibration
+from tlscost.analysis.predict.devices.calibrated_file import Evidence
+from tlscost.analysis.predict.devices.catalogue import load_profile, shipped_names
+from tlscost.analysis.predict.devices.device import Device
+from tlscost.analysis.predict.devices.profile import Profile
+from tlscost.analysis.predict.user_timings import read_timings
 from tlscost.cli.calibration_runs import Runs
 from tlscost.cli.device_options import chosen_units
 from tlscost.cli.primitive_reading import holds_primitives
-from tlscost.devices.calibrated_file import Evidence
-from tlscost.devices.catalogue import load_profile, shipped_names
-from tlscost.devices.device import Device
-from tlscost.devices.profile import Profile
 from tlscost.errors import InputError
 from tlscost.metrics import BOARD
 from tlscost.profiler.backends.mbedtls.same_build import build_differences, same_build

@@ -26,7 +26,7 @@ from tlscost.tls.selection import Selection, select, selector_words
 from tlscost.tls.suites import catalogue
 
 if TYPE_CHECKING:
-    from tlscost.analysis.comparison import Comparison
+    from tlscost.analysis.compare.comparison import Comparison
 
 
 def compare(
@@ -78,7 +78,7 @@ def compare(
         return has_suite and cell.level in level_names and axes.holds(cell)
 
     before, after = reading.open_results(old), reading.open_results(new)
-    from tlscost.analysis import comparison
+    from tlscost.analysis.compare import comparison
 
     peers = (peer.value,) if peer else PEERS
     result = comparison.compare(before, after, asked, is_chosen, peers, budget)
@@ -135,9 +135,9 @@ def _probes(result: Comparison) -> dict[str, list[str]]:
 
 
 def _print(result: Comparison, top: int, output_format: Format) -> None:
-    from tlscost.analysis.comparison_rows import all_rows
-    from tlscost.analysis.comparison_tables import telling_rows
-    from tlscost.analysis.comparison_verdict import findings, sources, warnings
+    from tlscost.analysis.compare.rows import all_rows
+    from tlscost.analysis.compare.tables import telling_rows
+    from tlscost.analysis.compare.verdict import findings, sources, warnings
 
     lines = [f"Beware: {warning}." for warning in warnings(result)]
     if output_format.is_for_people:

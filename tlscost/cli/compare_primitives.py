@@ -17,9 +17,9 @@ def compare_folders(
     output_format: Format,
 ) -> None:
     old, new = (primitive_reading.open_primitives(each, Choice([], [])) for each in folders)
-    from tlscost.analysis import primitive_comparison_tables as tables
-    from tlscost.analysis.comparison_settings import setting_sentences, setting_warnings
-    from tlscost.analysis.primitive_comparison import compare_primitives, either
+    from tlscost.analysis.compare import primitive_tables as tables
+    from tlscost.analysis.compare.primitives import compare_primitives, either
+    from tlscost.analysis.compare.settings import setting_sentences, setting_warnings
 
     both = either(old, new)
     chosen = both.only(both.matching(choice.patterns), choice.sizes).measurements

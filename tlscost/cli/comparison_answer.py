@@ -12,8 +12,8 @@ from tlscost.errors import InputError, LimitError
 from tlscost.text.formatting import printable
 
 if TYPE_CHECKING:
-    from tlscost.analysis.comparison_budget import Tally
-    from tlscost.analysis.sections import Section
+    from tlscost.analysis.compare.budget import Tally
+    from tlscost.analysis.data.sections import Section
 
 
 def note_absent(absent: Sequence[str], budget_percent: float | None) -> None:

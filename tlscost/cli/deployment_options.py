@@ -7,10 +7,10 @@ from typing import Annotated
 
 import typer
 
+from tlscost.analysis.predict.deployment import Battery, Deployment, PowerSettings, Radio, Schedule
 from tlscost.cli.flag_groups import FlagGroup
 from tlscost.cli.quantity_flags import flag, given, range_of, time_or_zero
 from tlscost.cli.traffic_options import ChosenNetwork, ChosenPayload
-from tlscost.deployment import Battery, Deployment, PowerSettings, Radio, Schedule
 from tlscost.errors import InputError
 from tlscost.text.quantities import (
     parse_capacity,

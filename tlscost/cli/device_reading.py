@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
+from tlscost.analysis.predict.deployment import USUAL_LINK
+from tlscost.analysis.predict.devices.catalogue import shipped_names
+from tlscost.analysis.predict.devices.device import Device
+from tlscost.analysis.recommend.needs import Needs
 from tlscost.cli import device_options, reading
 from tlscost.cli.flag_groups import FlagGroup
-from tlscost.deployment import USUAL_LINK
-from tlscost.devices.catalogue import shipped_names
-from tlscost.devices.device import Device
 from tlscost.errors import InputError
-from tlscost.needs import Needs
 from tlscost.targets import DEFAULT_DEVICE, HOST, parse_target
 from tlscost.text.formatting import board_text
 
 if TYPE_CHECKING:
-    from tlscost.analysis.dataset import Dataset
+    from tlscost.analysis.data.dataset import Dataset
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class DeviceFlags:
         data = reading.open_results(folder, target if folder else counts, library)
         if data.is_from_board:
             return self._as_the_board(usual, data), data
-        from tlscost.analysis.device_time import require_counts
+        from tlscost.analysis.predict.device_time import require_counts
 
         require_counts(usual, data)
         return device_options.required_device(self.name, self.clock, self.accelerators), data

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from tlscost.analysis.predict.devices.device import clock_text
+from tlscost.analysis.predict.devices.profile import Profile
 from tlscost.cli import options
 from tlscost.cli.output import Format, Row, print_rows, print_title
-from tlscost.devices.device import clock_text
-from tlscost.devices.profile import Profile
 from tlscost.errors import InputError
 from tlscost.text.formatting import yes_no
 
 if TYPE_CHECKING:
-    from tlscost.devices.published import Timing
+    from tlscost.analysis.predict.devices.published import Timing
 
 _LISTED = ("device", "core", "clocks", "counts", "counts_borrowed", "accelerators", "assumed")
 _CHECKED = (
@@ -48,7 +48,7 @@ def devices(
 
     To make your own: tlscost devices stm32f411 > my-board.toml
     """
-    from tlscost.devices.catalogue import load_profile, profile_text, shipped_names
+    from tlscost.analysis.predict.devices.catalogue import load_profile, profile_text, shipped_names
 
     profiles = [load_profile(each) for each in (shipped_names() if name is None else [name])]
     if check:
@@ -80,7 +80,12 @@ def _profile_row(profile: Profile) -> Row:
 
 
 def _check(profiles: list[Profile], output_format: Format) -> None:
-    from tlscost.devices.published import AIM_PERCENT, FITTED, INDEPENDENCE, published_timings
+    from tlscost.analysis.predict.devices.published import (
+        AIM_PERCENT,
+        FITTED,
+        INDEPENDENCE,
+        published_timings,
+    )
 
     held_out = [t for t in published_timings() if t.role != FITTED and t.device.profile in profiles]
     if not held_out:

@@ -52,8 +52,8 @@ def explain(
     data = reading.narrow(
         reading.open_results(folder, target, library), selection, levels, peer, axes
     )
-    from tlscost.analysis import explanation
-    from tlscost.analysis.axes import name_of
+    from tlscost.analysis.data.axes import name_of
+    from tlscost.analysis.views import explanation
 
     cell = _choose_cell(data.measurements.values(), payload_bytes)
     data = data.where(lambda each: each == cell)

@@ -13,7 +13,7 @@ from tlscost.targets import EMULATED, HOST
 from tlscost.text.quantities import parse_frequency
 
 if TYPE_CHECKING:
-    from tlscost.analysis.model.points import Sample
+    from tlscost.analysis.studies.cross_processor.points import Sample
 
 
 class View(str, Enum):
@@ -110,9 +110,9 @@ def model(
         raise InputError("--word-bits prints a prediction, and --view the fit. Leave one out.")
     clock_hz = None if clock is None else parse_frequency("--clock", clock)
     predicted_sizes = primitive_options.chosen_sizes(sizes, 10**9) or _PREDICTED_SIZES
-    from tlscost.analysis.model import tables
-    from tlscost.analysis.model.fit import TERMS
-    from tlscost.analysis.model.points import Processor
+    from tlscost.analysis.studies.cross_processor import tables
+    from tlscost.analysis.studies.cross_processor.fit import TERMS
+    from tlscost.analysis.studies.cross_processor.points import Processor
 
     sample = _sample(sources or [], primitive_options.chosen_patterns(operations), library)
     for remark in sample.remarks:
@@ -129,8 +129,8 @@ def model(
 
 
 def _sample(sources: list[Path], patterns: list[str], library: str | None) -> "Sample":
-    from tlscost.analysis.model.from_results import sample_of
-    from tlscost.analysis.model.times_file import read_times
+    from tlscost.analysis.studies.cross_processor.from_results import sample_of
+    from tlscost.analysis.studies.cross_processor.times_file import read_times
 
     files = [source for source in sources if not source.is_dir()]
     if files and len(sources) > 1:
@@ -148,7 +148,7 @@ def _sample(sources: list[Path], patterns: list[str], library: str | None) -> "S
 
 
 def _check_clock(sample: "Sample", clock_hz: float | None) -> None:
-    from tlscost.analysis.model.points import TIME
+    from tlscost.analysis.studies.cross_processor.points import TIME
 
     if sample.unit == TIME and clock_hz is None:
         raise InputError("a predicted time needs the processor's clock. Pass --clock, like 48MHz.")

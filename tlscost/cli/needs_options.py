@@ -4,13 +4,13 @@ from typing import Annotated
 
 import typer
 
+from tlscost.analysis.recommend.needs import Needs
 from tlscost.cli.axis_options import ChosenAxes
 from tlscost.cli.flag_groups import FlagGroup
 from tlscost.cli.options import ChosenSuites, Levels, Side, named_levels
 from tlscost.cli.quantity_flags import size_of
 from tlscost.cli.traffic_options import MOST_BYTES, Bytes, ChosenNetwork, RecordBytes, ReplyBytes
 from tlscost.metrics import FULL_RECORD_BYTES
-from tlscost.needs import Needs
 from tlscost.text.quantities import parse_duration
 
 

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from tlscost.text.formatting import number_text, printable
 
 if TYPE_CHECKING:
-    from tlscost.analysis.sections import Section
+    from tlscost.analysis.data.sections import Section
 
 Row = Mapping[str, object]
 

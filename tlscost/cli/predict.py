@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from tlscost.analysis.predict.deployment import Deployment
 from tlscost.cli import axis_options, options, reading
 from tlscost.cli.deployment_options import ChosenDeployment
 from tlscost.cli.device_reading import ChosenDevice
 from tlscost.cli.output import Format, print_sections, print_text, print_title, say
-from tlscost.deployment import Deployment
 
 if TYPE_CHECKING:
-    from tlscost.analysis.prediction.ways import Prediction
-    from tlscost.analysis.sections import Section
+    from tlscost.analysis.data.sections import Section
+    from tlscost.analysis.predict.connection_modes import Prediction
 
 
 class View(str, Enum):
@@ -54,16 +54,16 @@ def predict(
     tlscost predict --device esp32c3 --rtt 80ms --bytes 200 --interval 15min --battery 2400mAh
     """
     device, data = device_flags.open(folder, None, library)
-    from tlscost.analysis.prediction import assumptions, tables, ways
-    from tlscost.analysis.prediction.configurations import Choice, configurations
-    from tlscost.analysis.prediction.cpu_time import CpuTime
+    from tlscost.analysis.predict import assumptions, connection_modes, tables
+    from tlscost.analysis.predict.configurations import Choice, configurations
+    from tlscost.analysis.predict.cpu_time import CpuTime
 
     choice = Choice(suites, options.levels_to_read(levels) if levels else (), axes)
     cpu = CpuTime(device, data)
     chosen = configurations(data, choice)
     reading.remark_on_absent(data.where(choice.holds), suites, levels, choice.apart_from_resuming)
-    predictions = [ways.predict(cpu, each, use, axes.resumptions) for each in chosen]
-    ways.require_room(predictions, use)
+    predictions = [connection_modes.predict(cpu, each, use, axes.resumptions) for each in chosen]
+    connection_modes.require_room(predictions, use)
     cautions = assumptions.cautions(predictions, cpu, use)
     assumed = assumptions.assumptions(predictions, device, use)
     if not output_format.is_for_people:
@@ -84,7 +84,7 @@ def predict(
 def _for_people(
     view: View | None, predictions: "list[Prediction]", use: Deployment
 ) -> "list[Section]":
-    from tlscost.analysis.prediction import tables
+    from tlscost.analysis.predict import tables
 
     if view in (View.MESSAGES, View.ENERGY):
         table = tables.messages if view is View.MESSAGES else tables.states

@@ -15,8 +15,8 @@ from tlscost.store.manifest import FILE_NAME, is_of_primitives, read_manifest
 from tlscost.targets import HOST, parse_target
 
 if TYPE_CHECKING:
-    from tlscost.analysis.primitives import PrimitiveResults
-    from tlscost.devices.device import Device
+    from tlscost.analysis.data.primitives import PrimitiveResults
+    from tlscost.analysis.predict.devices.device import Device
 
 
 def holds_primitives(folder: Path | None) -> bool:
@@ -56,7 +56,7 @@ def open_primitives(
                 f"{folder} holds handshakes, and this needs primitives. "
                 "Pass a folder that `tlscost primitives` wrote."
             )
-    from tlscost.analysis.primitives import PrimitiveResults
+    from tlscost.analysis.data.primitives import PrimitiveResults
 
     data = PrimitiveResults.read(folder)
     if not data.measurements:

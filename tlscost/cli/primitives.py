@@ -99,7 +99,7 @@ def primitives(
         plan = replace(plan, algorithms=[*shipped, *own])
         outcome = run_primitives(plan, place.board, out, progress)
 
-    from tlscost.analysis.primitives import PrimitiveResults
+    from tlscost.analysis.data.primitives import PrimitiveResults
     from tlscost.cli.primitive_reading import print_primitives
 
     names = {each.operation for each in outcome.measurements}

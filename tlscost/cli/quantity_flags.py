@@ -6,7 +6,7 @@ from typing import Any
 
 import typer
 
-from tlscost.ranges import Range
+from tlscost.analysis.predict.ranges import Range
 from tlscost.text.quantities import parse_duration, parse_range, parse_size
 
 time_or_zero = partial(parse_duration, zero=True)

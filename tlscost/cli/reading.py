@@ -18,7 +18,7 @@ from tlscost.tls.selection import Selection
 from tlscost.tls.suites import catalogue
 
 if TYPE_CHECKING:
-    from tlscost.analysis.dataset import Dataset
+    from tlscost.analysis.data.dataset import Dataset
 
 
 def target_in(folder: Path) -> str:
@@ -95,7 +95,7 @@ def open_results(
     gc.disable()
     atexit.register(gc.freeze)  # or the interpreter scans them all once more as it ends
     # pandas takes a while to import, and help need not wait for it.
-    from tlscost.analysis.dataset import Dataset
+    from tlscost.analysis.data.dataset import Dataset
 
     data = Dataset.read(folder, lazily=True)
     if not data.measurements:

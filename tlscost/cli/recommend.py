@@ -10,7 +10,7 @@ from tlscost.cli.output import Format, print_code, print_sections, print_text, p
 from tlscost.errors import InputError, TlscostError
 
 if TYPE_CHECKING:
-    from tlscost.analysis.recommendation import Recommendation
+    from tlscost.analysis.recommend.recommendation import Recommendation
 
 
 def recommend(
@@ -55,8 +55,8 @@ def recommend(
     needs, data = open_for_needs(needs, device_flags, folder, target, library)
     if needs.device and metric:
         raise InputError("--device ranks by predicted time. Leave out --metric, or --device.")
-    from tlscost.analysis import recommendation
-    from tlscost.analysis.connections import competing
+    from tlscost.analysis.recommend import recommendation
+    from tlscost.analysis.recommend.connections import competing
 
     reading.remark_on_absent(data, needs.accepted, levels, needs.axes)
     data = competing(data, needs)

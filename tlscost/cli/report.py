@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from tlscost.analysis.predict.deployment import Deployment
+from tlscost.analysis.recommend.needs import Needs
 from tlscost.cli import needs_options, options, primitive_options, primitive_reading, reading
 from tlscost.cli.deployment_options import ChosenDeployment
 from tlscost.cli.device_reading import ChosenDevice, needs_a_device, open_for_needs
 from tlscost.cli.output import say
-from tlscost.deployment import Deployment
 from tlscost.errors import InputError
-from tlscost.needs import Needs
 from tlscost.store.folder import check_writable
 from tlscost.store.reference import reference_folder
 from tlscost.targets import DEFAULT_DEVICE, HOST
@@ -20,7 +20,7 @@ from tlscost.text.formatting import counted, printable
 from tlscost.text.quantities import parse_percent
 
 if TYPE_CHECKING:
-    from tlscost.analysis.dataset import Dataset
+    from tlscost.analysis.data.dataset import Dataset
     from tlscost.analysis.report.page import Report
 
 _CHART_FORMATS = ("svg", "png")
@@ -88,7 +88,7 @@ def report(
     data = reading.narrow(data, needs.accepted, levels, axes=needs.axes)
     _check_outputs(page, charts)
     counterpart = _counterpart(data, crosscheck, is_reference=folder is None)
-    from tlscost.analysis.query import Query
+    from tlscost.analysis.data.query import Query
     from tlscost.analysis.report.page import build_report
 
     name = reading.choose_metric(data, metric)

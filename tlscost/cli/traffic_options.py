@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
+from tlscost.analysis.predict.deployment import Link, Payload
 from tlscost.cli.flag_groups import FlagGroup
 from tlscost.cli.options import BYTES_HELP
 from tlscost.cli.quantity_flags import flag, given, range_of, size_of, time_or_zero
-from tlscost.deployment import Link, Payload
 from tlscost.metrics import DEFAULT_PAYLOAD_BYTES, FULL_RECORD_BYTES
 from tlscost.text.quantities import parse_rate
 

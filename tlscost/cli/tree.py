@@ -55,8 +55,8 @@ def tree(
     data = reading.narrow(
         reading.open_results(folder, target, library), selection, levels, axes=axes
     )
-    from tlscost.analysis import tree_drawing
-    from tlscost.analysis.tree import grow_forest
+    from tlscost.analysis.views import tree_drawing
+    from tlscost.analysis.views.tree import grow_forest
 
     name = reading.choose_metric(data, metric)
     sides = (optimize_for.value,) if optimize_for else ()

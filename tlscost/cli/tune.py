@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from tlscost.analysis.predict.devices.device import Device
 from tlscost.cli import (
     axis_options,
     build_options,
@@ -18,7 +19,6 @@ from tlscost.cli import (
 )
 from tlscost.cli.output import Format, say
 from tlscost.cli.progress import TerminalProgress
-from tlscost.devices.device import Device
 from tlscost.errors import InputError
 from tlscost.profiler import machine
 from tlscost.profiler.backends.mbedtls.needed_options import with_needed_options
@@ -97,7 +97,7 @@ def tune(
     own = own_options.chosen_own(certificates)
     free, kept = named_options("--options", only or []), named_options("--keep", keep or [])
     # These bring NumPy and pandas, which other commands start without.
-    from tlscost.analysis.tuning import Reader
+    from tlscost.analysis.views.tuning import Reader
     from tlscost.cli import tune_answer
     from tlscost.profiler.tuning import session
 

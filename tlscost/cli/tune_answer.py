@@ -4,9 +4,9 @@ import shlex
 from collections.abc import Callable
 from dataclasses import replace
 
+from tlscost.analysis.data.sections import Section
 from tlscost.analysis.report.front_chart import front_chart
-from tlscost.analysis.sections import Section
-from tlscost.analysis.tuning import Answer, Reader
+from tlscost.analysis.views.tuning import Answer, Reader
 from tlscost.cli.output import Format, print_sections, print_text, say
 from tlscost.cli.tune_options import View
 from tlscost.errors import LimitError

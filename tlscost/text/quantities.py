@@ -9,8 +9,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 
+from tlscost.analysis.predict.ranges import Range
 from tlscost.errors import InputError
-from tlscost.ranges import Range
 from tlscost.text.units import MOST_CHARACTERS, Dimension, plain, spelled
 
 DAY_S = 86_400

@@ -1,0 +1,1 @@
+"""Two results folders of one target, side by side."""

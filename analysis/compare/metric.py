@@ -1,0 +1,34 @@
+"""The metric in which two results folders can be compared."""
+
+from tlscost.analysis.data.dataset import Dataset
+from tlscost.analysis.data.primitives import PrimitiveResults
+from tlscost.errors import InputError
+from tlscost.metrics import METRICS, USUAL_METRIC
+
+# The keys of their measurements end in the engine.
+Results = Dataset | PrimitiveResults
+
+
+def common_metric(old: Results, new: Results, asked: str | None) -> tuple[str, tuple[str, str]]:
+    """And each folder's engine for it: the same one, if they share one."""
+    if old.target != new.target:
+        raise InputError(
+            f"the targets differ: {old.folder} is of the {old.target}, and {new.folder} of the "
+            f"{new.target}. Run both with one --target; `tlscost crosscheck` is for two."
+        )
+    present = [{key[-1] for key in data.measurements} for data in (old, new)]
+    for metric in [asked] if asked else dict.fromkeys(USUAL_METRIC.values()):
+        # Not every machine gives PAPI a counter of instructions.
+        usable = [each for each in METRICS[metric] if asked or USUAL_METRIC[each] == metric]
+        before, after = ([engine for engine in usable if engine in each] for each in present)
+        if shared := [engine for engine in before if engine in after]:
+            return metric, (shared[0], shared[0])
+        if before and after:
+            return metric, (before[0], after[0])
+        if asked:
+            raise (new if before else old).lacks(metric)
+    first, second = (" and ".join(sorted(each)) for each in present)
+    raise InputError(
+        f"the folders share no metric: {old.folder} was counted by {first}, and {new.folder} by "
+        f"{second}. Run both with the same --engines, or both on a board."
+    )

@@ -1,0 +1,1 @@
+"""How well the host's figures predict a device's."""

@@ -1,0 +1,249 @@
+"""How well the host's figures foretell a device's."""
+
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from tlscost.analysis.compare import build_differences
+from tlscost.analysis.crosscheck.changed_leaves import changed_leaves
+from tlscost.analysis.data import scale_fit
+from tlscost.analysis.data.axes import (
+    SCENARIO,
+    HandshakeKey,
+    handshake_key,
+    scenarios,
+    variant_of,
+    with_axes,
+)
+from tlscost.analysis.data.dataset import Dataset
+from tlscost.analysis.data.record_costs import record_fits
+from tlscost.analysis.data.sections import Row, Section, frame_of, rows_of
+from tlscost.analysis.views.tree import PATH, grow_forest
+from tlscost.errors import InputError
+from tlscost.metrics import PEERS, SEND
+from tlscost.targets import HOST
+from tlscost.text.formatting import SHORT_UNITS, SIDE_NAMES, UNITS, counted
+from tlscost.tls.protocols import PROTOCOL_NAMES, TLS12, Variant
+from tlscost.tls.suites import catalogue
+
+DEFAULT_TOP = 5
+
+_SIDES = ("host", "device")
+_FIGURES = [*_SIDES, "ratio", "predicted", "error_percent"]
+_FIT = [
+    "over",
+    "level",
+    "points",
+    "scale",
+    "rank_correlation",
+    "median_error_percent",
+    "worst_error_percent",
+]
+_NOUNS = {"key_exchange": "key exchanges", "operation": "operations", "cipher": "ciphers"}
+
+
+@dataclass(frozen=True)
+class Side:
+    data: Dataset
+    metric: str
+
+    @property
+    def unit(self) -> str:
+        return UNITS[self.metric] if self.metric == "cpu_ns" else SHORT_UNITS[self.metric]
+
+    @property
+    def origin(self) -> str:
+        return next(iter(self.data.measurements.values())).origin
+
+
+@dataclass(frozen=True)
+class Crosscheck:
+    host: Side
+    device: Side
+    headline: str
+    warnings: list[str]
+    notes: list[str]
+    sections: dict[str, Section]
+
+    @property
+    def sources(self) -> list[str]:
+        first = "host" if self.host.data.target == HOST else "in the host's place"
+        sides = ((first, self.host), ("device", self.device))
+        return [f"{n.capitalize()}, in {s.unit}: {s.data.provenance(s.metric)}" for n, s in sides]
+
+
+def crosscheck(host: Side, device: Side, tolerance_percent: float, top: int | None) -> Crosscheck:
+    """Of each table of deviations it keeps the `top` worst rows, or all."""
+    host, device = _with_common_cells(host, device)
+    forests = [grow_forest(side.data, side.metric, tolerance_percent) for side in (host, device)]
+    leaves, choices = changed_leaves(*forests)
+    by_level = _means(host, device, "handshakes", "total", "key_exchange", "level", "peer")
+    # PSK has no key that grows, so its levels are one point, and must not weigh as four.
+    is_repeat = by_level.duplicated(["key_exchange", "peer", *SCENARIO])
+    is_repeat &= by_level["key_exchange"] == "PSK"
+    pairs = {
+        "key_exchange": by_level[~is_repeat],
+        "operation": _means(host, device, "operations", "cost", "operation", "level"),
+        "cipher": _per_byte(host, device),
+    }
+    fitted = {
+        name: scale_fit.with_fit_by_scenario(
+            frame.assign(ratio=frame["device"] / frame["host"]), *_SIDES
+        )
+        for name, frame in pairs.items()
+    }
+    fitted = {name: frame for name, frame in fitted.items() if len(frame)}
+    sections = [
+        _leaf_section(leaves, tolerance_percent),
+        _fit_section(fitted, by_level, host, device),
+        *(_deviations(name, frame, top) for name, frame in fitted.items()),
+    ]
+    labels = {
+        f"{name}_{label}": value
+        for name, side in zip(_SIDES, (host, device), strict=True)
+        for label, value in (
+            ("target", side.data.target),
+            ("metric", side.metric),
+            ("origin", side.origin),
+        )
+    }
+    manifests = (host.data.manifest, device.data.manifest)
+    cells = counted(len(set(map(handshake_key, device.data.cells))), "cell")
+    notes = [f"both hold {cells}; a decision is a leaf of the trees with two or more key exchanges"]
+    notes += build_differences.notes(*manifests)
+    if "cipher" in fitted:
+        for scenario, part in scenarios(fitted["cipher"]):
+            notes += _cheapest_cipher(part, scenario["protocol"])
+    else:
+        notes.append(_NO_RECORDS)
+    return Crosscheck(
+        host,
+        device,
+        _headline(leaves, choices, device),
+        build_differences.warnings(*manifests),
+        notes,
+        {each.name: replace(each, frame=each.frame.assign(**labels)) for each in sections},
+    )
+
+
+_NO_RECORDS = "no cipher's records were run on both, so ciphers are not compared"
+
+
+def _with_common_cells(host: Side, device: Side) -> tuple[Side, Side]:
+    """A mean over other suites would show as a deviation."""
+
+    def whole_cells(side: Side) -> set[HandshakeKey]:
+        side.data.require_measured(side.metric)
+        cells = side.data.measured_cells(side.metric)
+        return {handshake_key(cell) for cell, peers in cells.items() if len(peers) == len(PEERS)}
+
+    common = whole_cells(host) & whole_cells(device)
+    if not common:
+        raise InputError(
+            f"{host.data.folder} and {device.data.folder} share no cell with both peers. "
+            "Run the same --suites, --levels and --protocol into both."
+        )
+    first, second = (
+        replace(side, data=side.data.where(lambda cell: handshake_key(cell) in common))
+        for side in (host, device)
+    )
+    return first, second
+
+
+def _means(host: Side, device: Side, view: str, value: str, *keys: str) -> pd.DataFrame:
+    left, right = (
+        side.data.measured(view, side.metric).groupby([*keys, *SCENARIO], sort=False)[value].mean()
+        for side in (host, device)
+    )
+    return pd.concat([left, right], axis="columns", keys=_SIDES, join="inner").reset_index()
+
+
+def _per_byte(host: Side, device: Side) -> pd.DataFrame:
+    keys = ["cipher", "direction", "protocol"]
+    left, right = (
+        record_fits(side.data.records, side.metric)[[*keys, "per_byte"]]
+        .dropna()
+        .astype(dict.fromkeys(keys, "string"))
+        .rename(columns={"per_byte": name})
+        for name, side in zip(_SIDES, (host, device), strict=True)
+    )
+    return left.merge(right, on=keys)
+
+
+def _headline(leaves: pd.DataFrame, choices: int, device: Side) -> str:
+    if not choices:
+        return "No decision has two key exchanges that both folders hold."
+    chip = "emulated " * (device.origin == "emulated") + device.data.target
+    firsts = [row for row in rows_of(leaves) if row["change"] == "choice"]
+    where = "; ".join(map(_place, firsts[:3]))
+    where = f" ({where}{'; and more' * (len(firsts) > 3)})" * bool(firsts)
+    return (
+        f"On the {chip}, the cheapest key exchange changes in {len(firsts)} of {choices} decisions"
+        f"{where}. In {len(leaves) - len(firsts)} more, only the dearer ones change places."
+    )
+
+
+def _place(leaf: Row) -> str:
+    variant = variant_of(leaf)
+    how = f" in {variant.words}" * (variant != Variant())
+    return f"at {leaf['level']}{how}, for {SIDE_NAMES[leaf['optimize_for']]}"
+
+
+def _leaf_section(leaves: pd.DataFrame, tolerance_percent: float) -> Section:
+    return Section(
+        leaves,
+        with_axes(leaves, [*PATH, "change", "extra_percent", "host_order", "device_order"]),
+        f"Cheapest first; = joins key exchanges within {tolerance_percent:g}% of each other.\n"
+        "extra_percent is what the dearest of the host's first choices wastes on the device.",
+        "Decision-tree leaves whose answer changes",
+        "leaf",
+    )
+
+
+def _fit_section(
+    fitted: dict[str, pd.DataFrame], by_level: pd.DataFrame, host: Side, device: Side
+) -> Section:
+    parts = [(name, "all", frame) for name, frame in fitted.items()]
+    # A scenario with one level has its row already.
+    several = by_level[by_level.groupby(SCENARIO)["level"].transform("nunique") > 1]
+    parts[1:1] = [
+        ("key_exchange", str(level), part) for level, part in several.groupby("level", sort=False)
+    ]
+    rows = [
+        {"over": name, "level": level, **labels, **scale_fit.statistics(part, *_SIDES)}
+        for name, level, whole in parts
+        for labels, part in scenarios(whole)
+    ]
+    frame = frame_of(rows, [*_FIT, *SCENARIO])
+    return Section(
+        frame,
+        with_axes(frame, _FIT),
+        f"device = scale x host, with the device in {device.unit} and the host in {host.unit}.\n"
+        "The errors are of that one factor. Key exchanges and operations are means at each level; "
+        "ciphers are costs per byte.",
+        "How well one factor turns the host's costs into the device's",
+        "fit",
+    )
+
+
+def _deviations(name: str, frame: pd.DataFrame, top: int | None) -> Section:
+    rows = scale_fit.worst_first(frame, "device").iloc[:top].rename(columns={"fitted": "predicted"})
+    keys = [column for column in rows.columns if column not in _FIGURES]
+    part = f"{len(rows)} of {len(frame)}" if len(rows) < len(frame) else "all"
+    caption = "predicted is scale x host; a negative error means that the device pays more."
+    title = f"The {_NOUNS[name]} furthest from the factor ({part})"
+    shown = with_axes(rows, [*keys, *_FIGURES])
+    return Section(rows, shown, caption * (name == "key_exchange"), title, name)
+
+
+def _cheapest_cipher(frame: pd.DataFrame, protocol: str) -> list[str]:
+    sound = {suite.cipher for suite in catalogue().values() if not suite.is_weak}
+    sent = frame[frame["cipher"].isin(sound) & (frame["direction"] == SEND)].set_index("cipher")
+    if len(sent) < 2:
+        return []
+    host, device = (sent[side].idxmin() for side in _SIDES)
+    where = (
+        f"{host} on both" if host == device else f"{host} on the host, and {device} on the device"
+    )
+    how = f" in {PROTOCOL_NAMES[protocol]}" * (protocol != TLS12)
+    return [f"the cheapest sound cipher for each byte sent{how} is {where}"]

@@ -1,0 +1,85 @@
+"""The columns that tell unlike cells apart, so that no mean or fit mixes them."""
+
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from tlscost.analysis.data.sections import Row
+from tlscost.store.cell_filter import group_choice
+from tlscost.store.measurements import Cell
+from tlscost.tls.groups import GROUPS, OF_THE_LEVEL
+from tlscost.tls.levels import LEVELS, OWN
+from tlscost.tls.protocols import TLS13, Variant
+
+VARIANT = list(Variant._fields)
+# A way to connect, at whatever level: `level` is one choice of group, and `x25519` another.
+SCENARIO = [*VARIANT, "group_choice"]
+# With a level and a key exchange, these name what a mean over suites may span.
+SETTING = [*SCENARIO, "group"]
+# With a peer, these name a handshake, whatever payload followed it.
+HANDSHAKE = ["suite_id", "key_exchange", "level", *SETTING]
+
+_USUAL = {**Variant()._asdict(), "group_choice": OF_THE_LEVEL}
+_STRONGEST_BITS = 256
+
+HandshakeKey = tuple[Variant, int, str | None, str, str]
+
+
+def handshake_key(cell: Cell) -> HandshakeKey:
+    """Equal for one handshake in two folders."""
+    choice = group_choice(cell)
+    return cell.variant, cell.suite_id, cell.key_exchange, cell.level, choice
+
+
+def variant_of(row: Row) -> Variant:
+    return Variant(*(row[name] for name in VARIANT))
+
+
+def scenarios(frame: pd.DataFrame) -> Iterator[tuple[Row, pd.DataFrame]]:
+    """The parts of a frame that one fit may span, each with its labels."""
+    names = [name for name in SCENARIO if name in frame]
+    for values, part in frame.groupby(names, sort=False):
+        yield dict(zip(names, values, strict=True)), part
+
+
+def with_axes(frame: pd.DataFrame, shown: Sequence[str]) -> list[str]:
+    """Adds each axis that varies or is not the default, and drops the others."""
+
+    def values(name: str) -> set[str]:
+        return set(frame[name].dropna().unique()) if name in frame else set()
+
+    axes = [name for name, usual in _USUAL.items() if values(name) - {usual}]
+    if values("group") and (OWN in values("level") or "group_choice" in axes):
+        axes = [*(name for name in axes if name in VARIANT), "group"]
+    columns = [name for name in shown if name not in SETTING]
+    is_unnamed = "suite" in columns and "key_exchange" not in columns and "key_exchange" in frame
+    if is_unnamed and TLS13 in values("protocol"):
+        columns.insert(columns.index("suite") + 1, "key_exchange")
+    after = next((name for name in ("level", "key_exchange", "suite") if name in columns), "")
+    place = columns.index(after) + 1 if after else 1
+    return [*columns[:place], *axes, *columns[place:]]
+
+
+def name_of(cell: Cell) -> str:
+    """Its suite, and whatever else sets it apart from a full TLS 1.2 handshake at its level."""
+    details = [
+        cell.variant.words * (cell.variant != Variant()),
+        cell.key_exchange,
+        cell.group * (group_choice(cell) != OF_THE_LEVEL),
+    ]
+    return cell.suite.name + f" ({', '.join(filter(None, details))})" * any(details)
+
+
+def skips_key_agreement(variant: Variant) -> bool:
+    """TLS 1.3 alone can agree on a new key when it resumes."""
+    return variant.resume != "none" and variant.protocol != TLS13
+
+
+def is_weaker(group: str | None, level_name: str) -> bool:
+    """Than the level's own group of that kind. X25519 counts as 128 bits, like P-256."""
+    known, level = GROUPS.get(group or ""), LEVELS.get(level_name)
+    if known is None or level is None:
+        return False
+    if known.agreement == "DH":
+        return known.bits < level.modulus_bits
+    return (known.bits + 1) // 2 < min(level.curve_bits // 2, _STRONGEST_BITS)

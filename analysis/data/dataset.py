@@ -1,0 +1,283 @@
+"""A results folder in memory, or a part of one, with its frames built as they are needed."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from tlscost.analysis.data import provenance
+from tlscost.analysis.data.axes import HANDSHAKE
+from tlscost.analysis.data.frames import PeerMetric, build_view, derive_peers
+from tlscost.analysis.data.sections import Row, Section, rows_of
+from tlscost.errors import InputError
+from tlscost.metrics import BOARD, METRICS, PEERS, USUAL_METRIC
+from tlscost.store.cell_filter import ANY_CELL, CellFilter
+from tlscost.store.folder import (
+    Footprints,
+    Measurements,
+    Records,
+    read_footprints,
+    read_measurements,
+    read_records,
+)
+from tlscost.store.manifest import (
+    STAND_IN,
+    Manifest,
+    is_from_port,
+    is_imported,
+    read_manifest,
+    stand_in_chains,
+    stand_in_of,
+    target_of,
+)
+from tlscost.store.measurements import Cell
+from tlscost.store.reference import is_reference
+from tlscost.targets import HOST
+from tlscost.tls.levels import LEVEL_NAMES, OWN
+from tlscost.tls.protocols import TLS13
+from tlscost.tls.selection import Selection
+from tlscost.tls.suites import TLS13_KEY_EXCHANGES, catalogue
+
+
+@dataclass(frozen=True)
+class Dataset:
+    folder: Path
+    manifest: Manifest
+    measurements: Measurements
+    records: Records
+    footprints: Footprints
+    peers: tuple[str, ...] = PEERS
+    parent: "Dataset | None" = None
+    _derived: dict[str, list[PeerMetric]] = field(default_factory=dict, init=False)
+    _frames: dict[tuple[str, str], pd.DataFrame] = field(default_factory=dict, init=False)
+
+    @staticmethod
+    def read(folder: Path, *, lazily: bool = False) -> "Dataset":
+        manifest = read_manifest(folder)
+        measurements = read_measurements(folder, lazily=lazily)
+        peers = PEERS[:1] if manifest.get("server") else PEERS
+        return Dataset(
+            folder, manifest, measurements, read_records(folder), read_footprints(folder), peers
+        )
+
+    @property
+    def whole(self) -> "Dataset":
+        return self.parent or self
+
+    @property
+    def target(self) -> str:
+        return target_of(self.manifest)
+
+    @property
+    def is_from_board(self) -> bool:
+        return BOARD in self.manifest["engines"]
+
+    @property
+    def is_from_port(self) -> bool:
+        return is_from_port(self.manifest)
+
+    @property
+    def server(self) -> str:
+        """The one that `run --connect` spoke to, or nothing."""
+        return str(self.manifest.get("server") or "")
+
+    def remark(self, cell: Cell, peer: str, stored: str) -> str:
+        """The `reason` of a row with numbers: what stood in, and then what the run stored."""
+        remarks = [STAND_IN] * (peer == stand_in_of(self.manifest))
+        if cell.level == OWN:
+            is_shown = {"server": cell.suite.has_certificate, "client": cell.client_auth == "yes"}
+            remarks += [
+                f"the {p}'s chain is a stand-in"
+                for p in stand_in_chains(self.manifest)
+                if is_shown[p]
+            ]
+        return "; ".join(filter(None, [*remarks, stored]))
+
+    @property
+    def cells(self) -> set[Cell]:
+        return {cell for cell, _ in self.measurements}
+
+    @property
+    def levels(self) -> list[str]:
+        present = {cell.level for cell, _ in self.measurements}
+        return [level for level in LEVEL_NAMES if level in present]
+
+    @property
+    def suite_ids(self) -> set[int]:
+        return {cell.suite_id for cell, _ in self.measurements}
+
+    def only(
+        self,
+        *,
+        levels: Collection[str] = LEVEL_NAMES,
+        suites: Selection | None = None,
+        axes: CellFilter = ANY_CELL,
+        peers: tuple[str, ...] | None = None,
+    ) -> "Dataset":
+        """Of the records, it keeps those of the suites' ciphers in the chosen protocols."""
+        chosen = self.where(
+            lambda cell: (
+                cell.level in levels
+                and (not suites or suites.holds(cell.suite))
+                and axes.holds(cell)
+            )
+        )
+        ciphers = _ciphers_of(suites)
+        records = {
+            (cipher, engine, protocol): each
+            for (cipher, engine, protocol), each in self.records.items()
+            if (cipher, protocol == TLS13) in ciphers and protocol in (axes.protocols or [protocol])
+        }
+        return replace(chosen, records=records, peers=peers or self.peers)
+
+    def where(self, holds: Callable[[Cell], bool]) -> "Dataset":
+        """The records stay as they are."""
+        kept = {key: each for key, each in self.measurements.items() if holds(key[0])}
+        return replace(self, measurements=kept, parent=self.whole)
+
+    @property
+    def metrics(self) -> list[str]:
+        """Those that some cell has numbers for. With no numbers at all, those it would have."""
+        counted = {
+            (measurement.engine, counter)
+            for measurement in self.measurements.values()
+            for costs in measurement.peers.values()
+            for counter in costs.counters
+        }
+        engines = {engine for _, engine in self.measurements}
+        return [
+            metric
+            for metric, sources in METRICS.items()
+            if any((engine, next(iter(weights))) in counted for engine, weights in sources.items())
+            or any(USUAL_METRIC[engine] == metric for engine in engines)
+        ]
+
+    def choose_metric(self, asked: str | None) -> str:
+        engines = {engine for _, engine in self.measurements}
+        metric = asked or next(m for engine, m in USUAL_METRIC.items() if engine in engines)
+        if engines.isdisjoint(METRICS[metric]):
+            raise self.lacks(metric)
+        return metric
+
+    def lacks(self, metric: str) -> InputError:
+        if is_imported(self.manifest):
+            return InputError(f"{self.folder} holds no {metric}: imported files give only counts.")
+        if self.is_from_board:
+            return InputError(f"{self.folder} holds no {metric}: a board gives cpu_ns and cycles.")
+        if self.target != HOST:
+            return InputError(
+                f"{self.folder} holds no {metric}: an emulator counts instructions, which are "
+                "neither cycles nor time. A board at `tlscost run --port` gives those."
+            )
+        if is_reference(self.folder):
+            return InputError(
+                f"the reference results hold no {metric}. `tlscost run` times your own machine."
+            )
+        engine = next(iter(METRICS[metric]))
+        where = ", where `tlscost doctor` finds hardware counters" if metric == "cycles" else ""
+        return InputError(
+            f"{self.folder} holds no {metric}. Add it with `tlscost run --engines {engine}`{where}."
+        )
+
+    def no_such_cell(self, axes: CellFilter) -> InputError:
+        absent = axes.absent_from(self.whole.cells)
+        if not absent:
+            peer = ["--peer"] * any(len(m.peers) == 1 for m in self.whole.measurements.values())
+            flags = ", ".join(["--suites", "--levels", *axes.by_flag, *peer])
+            return InputError(f"{self.folder} holds no such cell. Widen {flags}, or run them.")
+        return InputError(
+            f"{self.folder} holds no such cell: none has {' or '.join(absent)}. "
+            "Leave that out, or pass it to `tlscost run`."
+        )
+
+    def derived(self, metric: str) -> list[PeerMetric]:
+        if metric not in self._derived:
+            self._derived[metric] = derive_peers(self.measurements, metric, self.peers)
+            for each in self._derived[metric]:
+                labels = each.labels
+                if each.costs:
+                    labels["reason"] = self.remark(each.cell, labels["peer"], labels["reason"])
+                elif self.server:
+                    labels["reply_bytes"] = None
+        return self._derived[metric]
+
+    def frame(self, view: str, metric: str) -> pd.DataFrame:
+        """Every cell's rows, those without numbers included. Callers must not change it."""
+        if (view, metric) not in self._frames:
+            self._frames[view, metric] = build_view(view, self.derived(metric))
+        return self._frames[view, metric]
+
+    def measured(self, view: str, metric: str) -> pd.DataFrame:
+        """The rows with numbers, and of a suite with several payloads only the smallest's."""
+        frame = self.frame(view, metric)
+        frame = frame[frame["status"] == "ok"]
+        details = [column for column in ("operation", "message") if column in frame]
+        return frame.drop_duplicates([*HANDSHAKE, "peer", *details])
+
+    def measured_cells(self, metric: str) -> dict[Cell, dict[str, Row]]:
+        """The same rows of `handshakes`, by cell and peer."""
+        frame, peers = self.measured("handshakes", metric), self.derived(metric)
+        cells: dict[Cell, dict[str, Row]] = {}
+        for index, row in zip(frame.index, rows_of(frame), strict=True):
+            cells.setdefault(peers[index].cell, {})[row["peer"]] = row
+        return cells
+
+    @property
+    def board_labels(self) -> dict[str, Any]:
+        return provenance.board_labels(self.manifest)
+
+    def labelled(self, sections: Iterable[Section]) -> list[Section]:
+        return [replace(each, frame=each.frame.assign(**self.board_labels)) for each in sections]
+
+    def require_measured(self, metric: str) -> None:
+        peers = self.derived(metric)
+        if not any(peer.costs for peer in peers):
+            cause = f" ({peers[0].labels['reason']})" if peers else ""
+            raise InputError(
+                f"no chosen cell of {self.folder} has a number for {metric}{cause}. "
+                "Choose other cells or another --metric, or repeat `tlscost run`."
+            )
+
+    def unmeasured(self, metric: str) -> list[str]:
+        """A remark, if some cells have run under another engine alone."""
+        cells = self.cells
+        covered = {cell for cell, engine in self.measurements if engine in METRICS[metric]}
+        remark = f"{len(cells - covered)} of {len(cells)} cells have no {metric} yet"
+        return [f"{remark}, and are left out."] if cells != covered else []
+
+    def failures(self, metric: str) -> list[str]:
+        """A remark for each reason that rows have no numbers."""
+        reasons = Counter(peer.labels["reason"] for peer in self.derived(metric) if not peer.costs)
+        return [f"Without numbers, {count} rows: {reason}" for reason, count in reasons.items()]
+
+    def without_path(self, error: object) -> str:
+        """For a page, which gets passed around."""
+        return str(error).replace(f"{self.folder} ", "this run ")
+
+    def provenance(self, *metrics: str) -> str:
+        """Where the numbers come from, and under what conditions."""
+        return provenance.describe(self.manifest, self.measurements.values(), metrics)
+
+    @property
+    def build_text(self) -> str:
+        return provenance.build_text(self.manifest)
+
+    @property
+    def caveat(self) -> str:
+        """What not to take these numbers for."""
+        if self.target == HOST:
+            return "A microcontroller's proportions differ; --target esp32c3 answers for one."
+        return "" if self.is_from_board else "No board ran this."
+
+
+def _ciphers_of(suites: Selection | None) -> set[tuple[str, bool]]:
+    """Each with whether it is TLS 1.3's, where a key exchange stands for all suites."""
+    takes_tls13 = suites and not suites.key_exchanges.isdisjoint(TLS13_KEY_EXCHANGES)
+    return {
+        (suite.cipher, suite.is_tls13)
+        for suite in catalogue().values()
+        if not suites or suites.holds(suite) or (suite.is_tls13 and takes_tls13)
+    }

@@ -1,0 +1,54 @@
+"""What a view is asked for, and how its rows become a captioned section."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from tlscost.analysis.data import means
+from tlscost.analysis.data.axes import with_axes
+from tlscost.analysis.data.dataset import Dataset
+from tlscost.analysis.data.sections import Section
+from tlscost.metrics import DEFAULT_TOLERANCE_PERCENT
+from tlscost.text.formatting import UNITS
+
+KEY_EXCHANGE, OPERATION = "key-exchange", "operation"
+
+_HIDDEN = (
+    *("suite_id", "metric", "origin", "handshake_origin", "engine", "tolerance_percent"),
+    *("previous_cost", "target", "library"),
+)
+
+
+@dataclass(frozen=True)
+class Query:
+    data: Dataset
+    view: str
+    metric: str
+    by: str | None = None
+    tolerance_percent: float = DEFAULT_TOLERANCE_PERCENT
+
+    def measured(self, view: str = "handshakes") -> pd.DataFrame:
+        self.data.require_measured(self.metric)
+        return self.data.measured(view, self.metric)
+
+    def means(self) -> pd.DataFrame:
+        """One row for each key exchange, level and peer, whatever payloads its suites had."""
+        return means.by_key_exchange(self.measured().assign(payload_bytes=0, reply_bytes=0))
+
+    def section(self, frame: pd.DataFrame, *lines: str, shown: list[str] | None = None) -> Section:
+        """The first line says what the numbers are, and gets their unit."""
+        first = lines[0].replace("{unit}", UNITS[self.metric])
+        caption = "\n".join([first, *lines[1:], self.data.provenance(self.metric)])
+        columns = with_axes(frame, shown) if shown else without_labels(frame)
+        return Section(frame, [*columns, *gaps(frame)], caption)
+
+
+def without_labels(frame: pd.DataFrame) -> list[str]:
+    hidden = {*_HIDDEN, "status", "reason"}
+    if "suite" in frame:
+        hidden.add("suite" if "direction" in frame else "key_exchange")
+    return with_axes(frame, [column for column in frame.columns if column not in hidden])
+
+
+def gaps(frame: pd.DataFrame) -> list[str]:
+    return ["status", "reason"] if "status" in frame and (frame["status"] != "ok").any() else []

@@ -1,0 +1,73 @@
+"""What `tlscost.load` returns."""
+
+from functools import cached_property
+from pathlib import Path
+
+import pandas as pd
+
+from tlscost.analysis.data import footprint
+from tlscost.analysis.data.dataset import Dataset
+from tlscost.analysis.data.frames import build_view
+from tlscost.analysis.data.primitives import PrimitiveResults
+from tlscost.analysis.data.record_costs import record_fits
+from tlscost.errors import InputError
+from tlscost.store.manifest import Manifest, is_of_primitives, read_manifest
+
+
+class Results:
+    """A results folder. Each frame holds every metric that was counted: filter on `metric`."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.manifest: Manifest = read_manifest(folder)
+        read = PrimitiveResults.read if is_of_primitives(self.manifest) else Dataset.read
+        self._contents = read(folder)
+
+    @property
+    def _data(self) -> Dataset:
+        if not isinstance(self._contents, Dataset):
+            raise InputError(f"{self._folder} holds primitives alone. Read `.primitives`.")
+        return self._contents
+
+    def _view(self, name: str) -> pd.DataFrame:
+        peers = [peer for metric in self._data.metrics for peer in self._data.derived(metric)]
+        return build_view(name, peers).assign(**self._data.board_labels)
+
+    @cached_property
+    def handshakes(self) -> pd.DataFrame:
+        """A row for each cell, peer and metric."""
+        return self._view("handshakes")
+
+    @cached_property
+    def operations(self) -> pd.DataFrame:
+        """Each handshake, split into operations."""
+        return self._view("operations")
+
+    @cached_property
+    def messages(self) -> pd.DataFrame:
+        """Each handshake, split into messages."""
+        return self._view("messages")
+
+    @cached_property
+    def samples(self) -> pd.DataFrame:
+        """The total of each repeat of each handshake."""
+        return self._view("samples")
+
+    @cached_property
+    def records(self) -> pd.DataFrame:
+        """The cost per record and per byte, for each cipher, direction and metric."""
+        return record_fits(self._data.records, *self._data.metrics).assign(
+            **self._data.board_labels
+        )
+
+    @cached_property
+    def footprints(self) -> pd.DataFrame:
+        """Flash and static RAM, for each key exchange, level and peer of an emulated target."""
+        return footprint.by_key_exchange(self._data)
+
+    @cached_property
+    def primitives(self) -> pd.DataFrame:
+        """Of a folder of primitives: a row for each operation and size, with every metric."""
+        if not isinstance(self._contents, PrimitiveResults):
+            raise InputError(f"{self._folder} holds handshakes. `tlscost primitives` makes these.")
+        return self._contents.section().frame

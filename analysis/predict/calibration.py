@@ -1,0 +1,124 @@
+"""Pairs a board's cycles with the emulated instructions of the same work."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from tlscost.analysis.data.dataset import Dataset
+from tlscost.analysis.data.primitives import PrimitiveResults
+from tlscost.analysis.data.record_costs import curves_by_protocol
+from tlscost.analysis.predict.device_time import METRIC, operation_work, work_of_primitive
+from tlscost.analysis.predict.devices.fitting import Observation
+from tlscost.analysis.predict.devices.shares import Counted
+from tlscost.analysis.predict.devices.work import record_work
+from tlscost.errors import InputError
+from tlscost.metrics import BOARD
+from tlscost.store.manifest import Manifest, is_from_port, target_of
+from tlscost.store.measurements import Cell
+from tlscost.targets import HOST
+
+Case = tuple[str, int | None]  # a primitive, and its size
+
+# In shorter work, the probes and the first miss of a cache weigh more than the code.
+_FEWEST_INSTRUCTIONS = 1000
+_FEWEST_IN_A_HANDSHAKE = 10_000
+_PLAUSIBLE_CYCLES = (0.02, 100)  # for each instruction of software, an accelerator's work included
+_EMULATOR_TOLERANCE = 0.005
+
+
+def require_real_board(folder: Path, manifest: Manifest) -> None:
+    if BOARD not in manifest["engines"] or not is_from_port(manifest):
+        held = "the host's results" if target_of(manifest) == HOST else "an emulator's counts"
+        raise InputError(
+            f"{folder} holds {held}, and only a real board's cycles can calibrate a profile. "
+            "Measure one with --port, or pass your own times as --timings."
+        )
+    if manifest.get("load"):
+        raise InputError(
+            f"{folder} was measured under a load, which is not in the counts. "
+            "Measure again without one."
+        )
+
+
+def handshake_observations(board: Dataset, counts: Dataset) -> list[Observation]:
+    return [*_operations(board, counts), *_records(board, counts)]
+
+
+def timed_primitives(board: PrimitiveResults) -> list[tuple[Case, float]]:
+    return [((r["operation"], r["size_bytes"]), r["cycles"]) for r in board.rows if r["cycles"]]
+
+
+def primitive_observations(
+    timed: Sequence[tuple[Case, float]], counts: PrimitiveResults
+) -> list[Observation]:
+    counted = {(row["operation"], row["size_bytes"]): row[METRIC] or 0 for row in counts.rows}
+    return [
+        Observation(
+            case[0], work_of_primitive(*case, Counted.of(counts.manifest)), counted[case], cycles
+        )
+        for case, cycles in timed
+        if counted.get(case, 0) >= _FEWEST_INSTRUCTIONS
+    ]
+
+
+def require_plausible(observations: Sequence[Observation]) -> None:
+    if not observations:
+        raise InputError(
+            "the timings and the counts share no work that is long enough to calibrate with. "
+            "Time a public-key operation, or a cipher on 1024 bytes, and count the same."
+        )
+    ratios = [each.cycles / each.instructions for each in observations]
+    if len(ratios) > 1 and all(abs(ratio - 1) < _EMULATOR_TOLERANCE for ratio in ratios):
+        raise InputError(
+            "every timing is one cycle for each instruction, as only an emulator's are. "
+            "Take them on a real board."
+        )
+    for each, ratio in zip(observations, ratios, strict=True):
+        if not _PLAUSIBLE_CYCLES[0] <= ratio <= _PLAUSIBLE_CYCLES[1]:
+            raise InputError(
+                f"{each.label} would take {ratio:.3g} cycles for each instruction. "
+                "Check its time's unit, its size and the clock."
+            )
+
+
+def _operations(board: Dataset, counts: Dataset) -> Iterator[Observation]:
+    counted = _by_operation(counts, METRIC)
+    for key, cycles in _by_operation(board, "cycles").items():
+        if cycles and counted.get(key, 0) >= _FEWEST_IN_A_HANDSHAKE:
+            cell, peer, operation = key
+            work = operation_work(operation, cell, peer, board.manifest)
+            yield Observation(operation, work, counted[key], cycles)
+
+
+def _by_operation(data: Dataset, metric: str) -> Mapping[tuple[Cell, str, str], int]:
+    costs: Counter[tuple[Cell, str, str]] = Counter()
+    seen = set()
+    for peer in data.derived(metric):
+        # A payload is outside the handshake, and an SDK may have another release of the series.
+        cell = replace(peer.cell, target="", library="", payload_bytes=0, reply_bytes=None)
+        if peer.costs and (cell, peer.labels["peer"]) not in seen:
+            seen.add((cell, peer.labels["peer"]))
+            for charge in peer.costs.steps:
+                costs[cell, peer.labels["peer"], charge.operation] += charge.cost
+    return costs
+
+
+def _records(board: Dataset, counts: Dataset) -> Iterator[Observation]:
+    counted = _by_record(counts, METRIC)
+    for key, cycles in _by_record(board, "cycles").items():
+        if cycles and counted.get(key):
+            cipher, size_bytes = key[:2]
+            work = record_work(cipher, size_bytes, Counted.of(counts.manifest))
+            yield Observation(cipher, work, counted[key], cycles)
+
+
+def _by_record(data: Dataset, metric: str) -> dict[tuple[str, int, str, str, bool], int]:
+    return {
+        (cipher, transfer.size_bytes, protocol, direction, curve.encrypt_then_mac): cost
+        for protocol, ciphers in curves_by_protocol(data.records, metric).items()
+        for cipher, curves in ciphers.items()
+        for direction, curve in curves.items()
+        for transfer, cost in zip(curve.transfers, curve.costs, strict=True)
+        if transfer.records == 1
+    }

@@ -1,0 +1,144 @@
+"""Which configurations to predict for: what was asked, and the usual choice for the rest."""
+
+import shlex
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from tlscost.analysis.data.dataset import Dataset
+from tlscost.errors import InputError
+from tlscost.store.cell_filter import ANY_CELL, CellFilter, group_choice
+from tlscost.store.measurements import Cell, Measurement
+from tlscost.store.reference import is_reference, series_of
+from tlscost.tls.groups import OF_THE_LEVEL
+from tlscost.tls.levels import OWN
+from tlscost.tls.protocols import PROTOCOLS, TLS12
+from tlscost.tls.selection import Selection
+
+# Whoever measured their own certificates asks about those.
+_LEVELS = (OWN, "normal", "high", "very-high", "low")
+_KEY_EXCHANGES = ("ECDHE-ECDSA", "ECDHE-RSA", "ECDHE-PSK", "PSK")
+_CIPHER = "AES-128-GCM-SHA256"
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The flags that choose cells. An axis that they do not name takes its usual value."""
+
+    suites: Selection | None = None
+    levels: Collection[str] = ()
+    axes: CellFilter = ANY_CELL
+
+    @cached_property
+    def apart_from_resuming(self) -> CellFilter:
+        """The ways to resume are set side by side, so they choose no configuration."""
+        return replace(self.axes, resumptions=())
+
+    def holds(self, cell: Cell) -> bool:
+        return (
+            (not self.levels or cell.level in self.levels)
+            and (self.suites is None or self.suites.holds(cell.suite))
+            and self.apart_from_resuming.holds(cell)
+        )
+
+    def named_axes(self, cell: Cell) -> tuple[object, ...]:
+        suites, axes, suite = self.suites, self.axes, cell.suite
+        is_family = suites is not None and suite.key_exchange in suites.key_exchanges
+        values = (
+            (self.levels, cell.level),
+            (suites, suite.id),
+            (axes.key_exchanges or is_family, suite.key_exchange),
+            (axes.protocols, cell.protocol),
+            (axes.client_auths, cell.client_auth),
+            (axes.groups, cell.group),
+        )
+        return tuple(value for is_named, value in values if is_named)
+
+
+@dataclass(frozen=True)
+class Configuration:
+    cell: Cell  # one that has numbers
+    by_resumption: dict[str, Measurement]
+
+
+def configurations(data: Dataset, choice: Choice) -> list[Configuration]:
+    """One for each combination of the values that were named."""
+    chosen: dict[tuple[object, ...], Cell] = {}
+    for cell in _usual_first(data, choice):
+        chosen.setdefault(choice.named_axes(cell), cell)
+    return _in_order(data, chosen.values())
+
+
+def usual_by_key_exchange(data: Dataset, choice: Choice) -> dict[str, Configuration]:
+    """All at one level."""
+    cells = _usual_first(data, choice)
+    chosen = {c.suite.key_exchange: c for c in reversed(cells) if c.level == cells[0].level}
+    return {each.cell.suite.key_exchange: each for each in _in_order(data, chosen.values())}
+
+
+def configuration_of(data: Dataset, cell: Cell) -> Configuration:
+    handshake = _handshake(cell)
+    kin = (m for m in data.measurements.values() if _handshake(m.cell) == handshake)
+    # Of several payloads, the last to be put in is the smallest with numbers.
+    ordered = sorted(kin, key=lambda each: (each.status == "ok", -each.cell.payload_bytes))
+    return Configuration(cell, {each.cell.resume: each for each in ordered})
+
+
+def how_to_measure(data: Dataset, cell: Cell, resume: str) -> str:
+    is_ours = is_reference(data.folder)
+    words = ["tlscost", "run", "--target", data.target, *["--port", "PORT"] * data.is_from_port]
+    words += ["--library", series_of(cell.library), "--suites", str(cell.suite_id)]
+    words += ["--levels", cell.level] * (cell.level != OWN)
+    words += ["--protocol", cell.protocol] * (cell.protocol != TLS12)
+    words += ["--key-exchanges", cell.key_exchange] if cell.key_exchange else []
+    words += ["--client-auth", "yes"] * (cell.client_auth == "yes")
+    words += ["--groups", cell.group] * (group_choice(cell) != OF_THE_LEVEL)
+    words += ["--resume", ",".join(dict.fromkeys(("none", resume)))]
+    command = shlex.join([*words, "--out", "runs/ways" if is_ours else str(data.folder)])
+    if is_ours:
+        return f"`{command}` measures it"
+    return (
+        f"`{command}` adds it, with the flags for the build and certificates that made the folder"
+    )
+
+
+def _usual_first(data: Dataset, choice: Choice) -> list[Cell]:
+    matching = [each for each in data.measurements.values() if choice.holds(each.cell)]
+    if choice.apart_from_resuming.absent_from(data.cells) and not matching:
+        raise data.no_such_cell(choice.apart_from_resuming)
+    if not matching:
+        flags = ", ".join(["--suites", "--levels", *choice.apart_from_resuming.by_flag])
+        raise InputError(
+            f"{data.folder} holds no such cell. Widen {flags}, or measure it with "
+            f"`tlscost run --target {data.target}`."
+        )
+    usable = sorted((each.cell for each in matching if each.status == "ok"), key=_oddness)
+    if not usable:
+        raise InputError(
+            f"no chosen cell of {data.folder} has numbers ({matching[0].reason}). "
+            "Choose other cells, or repeat `tlscost run`."
+        )
+    return usable
+
+
+def _in_order(data: Dataset, cells: Collection[Cell]) -> list[Configuration]:
+    return [configuration_of(data, cell) for cell in sorted(cells, key=lambda cell: cell.rank)]
+
+
+def _handshake(cell: Cell) -> tuple[object, ...]:
+    return cell.suite_id, cell.key_exchange, cell.level, cell.protocol, cell.client_auth, cell.group
+
+
+def _oddness(cell: Cell) -> tuple[object, ...]:
+    suite = cell.suite
+    return (
+        _LEVELS.index(cell.level),
+        suite.is_weak,
+        (*_KEY_EXCHANGES, suite.key_exchange).index(suite.key_exchange),
+        PROTOCOLS.index(cell.protocol),
+        cell.client_auth == "yes",
+        group_choice(cell) != OF_THE_LEVEL,
+        suite.cipher != _CIPHER,
+        not suite.is_aead,
+        cell.rank,
+    )

@@ -1,0 +1,87 @@
+"""Fits a profile's figures to work that was both timed on a board and counted in an emulator."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from tlscost.analysis.predict.devices.device import Device
+from tlscost.analysis.predict.devices.profile import Accelerator, Figure, Profile
+from tlscost.analysis.predict.devices.work import KINDS, Part, Work
+from tlscost.analysis.predict.ranges import Range
+
+# Other keys, another layout in flash and work that was not timed all move a time by some percent.
+LEAST_MARGIN = 0.1
+_MARGIN_BEYOND_OBSERVED = 0.02
+
+
+@dataclass(frozen=True)
+class Observation:
+    label: str
+    work: Work
+    instructions: float
+    cycles: float
+
+
+@dataclass(frozen=True)
+class Fit:
+    """The profile with its new figures, and how many observations are behind each of those."""
+
+    profile: Profile
+    kinds: dict[str, int]
+    accelerators: dict[int, int]  # by their place in the profile
+    unused: int  # observations that mix several unknowns
+
+
+def fit(base: Profile, units: Collection[str], seen: Sequence[Observation], source: str) -> Fit:
+    """`units` were on. What no observation bears on stays as it was."""
+    unit_of = {task: a.unit for a in base.accelerators if a.unit in units for task in a.tasks}
+    by_kind: dict[str, list[tuple[float, float]]] = defaultdict(list)
+    for each in seen:
+        kinds = {part.kind for part in each.work}
+        if len(kinds) == 1 and not any(part.task in unit_of for part in each.work):
+            by_kind[kinds.pop()].append((each.cycles, each.instructions))
+    # Each kind is spelled out, so that one which took the figure of `other` keeps the old one.
+    cycles = {kind: base.cycles_for(kind) for kind in KINDS}
+    cycles |= {kind: Figure(_ratio(pairs, LEAST_MARGIN), source) for kind, pairs in by_kind.items()}
+    software = Device(replace(base, cycles_per_instruction=cycles), 1, ())
+
+    entries = list(base.accelerators)
+    by_entry: dict[int, list[tuple[float, float]]] = defaultdict(list)
+    for each in seen:
+        taken = [part for part in each.work if part.task in unit_of]
+        if len(taken) != 1:
+            continue
+        # At a clock of 1 Hz, seconds are cycles.
+        saved = software.seconds(each.instructions, (taken[0],)).typical
+        rest = software.seconds(each.instructions, each.work).typical - saved
+        if each.cycles > rest:
+            place = _place_for(taken[0], unit_of[taken[0].task], entries)
+            by_entry[place].append((saved, each.cycles - rest))
+    for place, pairs in by_entry.items():
+        entries[place] = replace(entries[place], speedup=Figure(_ratio(pairs, 0), source))
+    return Fit(
+        replace(software.profile, accelerators=tuple(entries)),
+        {kind: len(by_kind[kind]) for kind in KINDS if kind in by_kind},
+        {place: len(by_entry[place]) for place in sorted(by_entry)},
+        len(seen) - sum(map(len, (*by_kind.values(), *by_entry.values()))),
+    )
+
+
+def _place_for(part: Part, unit: str, entries: list[Accelerator]) -> int:
+    """A size that no entry has gets one of its own."""
+    for place, entry in enumerate(entries):
+        if entry.takes(part):
+            return place
+    unfitted = Figure(Range.exactly(1), "")
+    entries.append(Accelerator(unit, (part.task,), unfitted, part.size, part.size))
+    return len(entries) - 1
+
+
+def _ratio(pairs: Iterable[tuple[float, float]], margin: float) -> Range:
+    """That of the sums, so that long work weighs most, in a range that holds every pair's."""
+    tops, bottoms = zip(*pairs, strict=True)
+    ratios = [top / bottom for top, bottom in zip(tops, bottoms, strict=True)]
+    typical, slack = sum(tops) / sum(bottoms), _MARGIN_BEYOND_OBSERVED
+    low = min(typical * (1 - margin), min(ratios) * (1 - slack))
+    high = max(typical * (1 + margin), max(ratios) * (1 + slack))
+    return Range(*(float(f"{value:.4g}") for value in (low, typical, high)))

@@ -1,0 +1,78 @@
+"""Published board timings, set against what the profiles predict from the counts of that work."""
+
+import csv
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from tlscost.analysis.predict.devices.catalogue import load_profile, shipped_names
+from tlscost.analysis.predict.devices.device import Device
+from tlscost.analysis.predict.devices.fitting import Observation
+from tlscost.analysis.predict.devices.shares import Counted
+from tlscost.analysis.predict.devices.work import primitive_work
+from tlscost.analysis.predict.ranges import Range
+
+FOLDER = Path(__file__).parent / "published"
+FITTED = "fitted"
+# How a held-out timing differs from the fitted ones, from what proves least to what proves most.
+INDEPENDENCE = ("other clock", "other operation", "other code")
+AIM_PERCENT = 15
+
+
+@dataclass(frozen=True)
+class Timing:
+    id: str
+    source: str
+    role: str  # FITTED, or one of INDEPENDENCE
+    build: str
+    device: Device
+    size_bytes: int | None
+    observed: Observation
+
+    @property
+    def seconds(self) -> float:
+        return self.observed.cycles / self.device.clock_hz
+
+    @property
+    def predicted(self) -> Range:
+        return self.device.seconds(self.observed.instructions, self.observed.work)
+
+    @property
+    def error_percent(self) -> float:
+        return 100 * (self.predicted.typical / self.seconds - 1)
+
+    @property
+    def is_in_range(self) -> bool:
+        return self.seconds in self.predicted
+
+    @property
+    def meets_aim(self) -> bool:
+        return abs(self.error_percent) <= AIM_PERCENT
+
+
+def read_table(name: str) -> list[dict[str, str]]:
+    with (FOLDER / name).open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def published_timings() -> Iterator[Timing]:
+    profiles = {name: load_profile(name) for name in shipped_names()}
+    counts = {
+        (row["build"], row["operation"], row["size_bytes"]): int(row["instructions"])
+        for row in read_table("counts.csv")
+    }
+    for row in read_table("timings.csv"):
+        units = None if row["accelerators"] == "on" else ()
+        device = Device.of(profiles[row["device"]], int(row["clock_mhz"]) * 1e6, units)
+        # Operations that were timed together are all of one kind.
+        operations = row["work"].split("+")
+        size = int(row["size_bytes"]) if row["size_bytes"] else None
+        # A build's name is its core, its library, and its flags.
+        counted = Counted(device.profile.counts, row["build"].split("-")[1])
+        observed = Observation(
+            row["id"].split("-")[-1],
+            primitive_work(operations[0], size, counted),
+            sum(counts[row["build"], each, row["size_bytes"]] for each in operations),
+            float(row["microseconds"]) * device.clock_hz / 1e6,
+        )
+        yield Timing(row["id"], row["source"], row["role"], row["build"], device, size, observed)

@@ -1,0 +1,162 @@
+"""One report to a server, in one way of connecting: the CPU's time and the link's traffic."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from math import ceil
+
+from tlscost.analysis.data.frames import PeerMetric
+from tlscost.analysis.data.record_costs import RecordCurve
+from tlscost.analysis.predict.cpu_time import CpuTime
+from tlscost.analysis.predict.deployment import Link, Payload
+from tlscost.analysis.predict.ranges import ZERO, Range
+from tlscost.analysis.predict.traffic import SILENCE, Sent, Traffic, Transport
+from tlscost.metrics import COMPONENT_OF, COMPONENTS, PEERS, RECEIVE, SEND
+from tlscost.store.measurements import Cell, Resources
+from tlscost.store.record_options import LinkSettings
+from tlscost.tls.protocols import DTLS12
+
+_ALERT_BYTES = 2
+# As MQTT's PINGREQ and PINGRESP.
+KEEP_ALIVE = Payload(2, 2)
+
+
+@dataclass(frozen=True)
+class Session:
+    transport: Transport
+    until_reply: Traffic
+    closing: Traffic = SILENCE
+    server_s: Range = ZERO
+    setup_s: Range = ZERO
+    components_s: Mapping[str, Range] = field(default_factory=dict)  # of the handshake
+    records_s: Range = ZERO
+
+    @property
+    def handshake_s(self) -> Range:
+        return sum(self.components_s.values(), ZERO)
+
+    @property
+    def cpu_s(self) -> Range:
+        return self.setup_s + self.handshake_s + self.records_s
+
+    @property
+    def network_s(self) -> Range:
+        return self.transport.seconds(self.until_reply) + self.server_s
+
+    @property
+    def latency_s(self) -> Range:
+        """From the first step of connecting until the reply is read."""
+        return self.cpu_s + self.network_s
+
+    @property
+    def traffic(self) -> Traffic:
+        return self.until_reply + self.closing
+
+    @property
+    def sending_s(self) -> Range:
+        return self.transport.sending_seconds(self.traffic)
+
+    @property
+    def listening_s(self) -> Range:
+        return self.transport.listening_seconds(self.traffic) + self.server_s
+
+
+def transport_for(cpu: CpuTime, cell: Cell, link: Link) -> Transport:
+    datagram_bytes = LinkSettings.of(cpu.data.manifest).mtu_bytes
+    return Transport(link, cell.protocol == DTLS12, datagram_bytes)
+
+
+def plain_session(transport: Transport, payload: Payload) -> Session:
+    sizes = (payload.request_bytes, payload.reply_bytes)
+    exchange = transport.exchange(*(Sent(n, ceil(n / payload.record_bytes)) for n in sizes))
+    return Session(
+        transport,
+        transport.opening() + exchange,
+        transport.closing(alert_bytes=0),
+        _server_seconds(transport, payload),
+    )
+
+
+def kept_session(
+    cpu: CpuTime,
+    transport: Transport,
+    curves: dict[str, RecordCurve],
+    payload: Payload,
+    sides: tuple[str, ...] = ("client",),
+) -> Session:
+    """Over a connection that is open already. `sides` are those that run on the device."""
+    sizes = {"client": payload.request_bytes, "server": payload.reply_bytes}
+    if payload.is_empty:
+        return Session(transport, SILENCE)
+    wire_bytes = curves[SEND].wire_bytes
+    record_bytes = transport.record_bytes(payload.record_bytes, lambda n: wire_bytes(n, n))
+    records_s = sum(
+        (
+            cpu.transfer(curves[SEND if sender == side else RECEIVE], size, record_bytes)
+            for side in sides
+            for sender, size in sizes.items()
+        ),
+        ZERO,
+    )
+    request, reply = (
+        Sent(wire_bytes(size, record_bytes), ceil(size / record_bytes)) for size in sizes.values()
+    )
+    exchange = transport.exchange(request, reply)
+    return Session(
+        transport, exchange, server_s=_server_seconds(transport, payload), records_s=records_s
+    )
+
+
+def new_session(
+    cpu: CpuTime,
+    transport: Transport,
+    peers: dict[str, PeerMetric],
+    payload: Payload,
+    sides: tuple[str, ...] = ("client",),
+) -> Session:
+    """Both peers have their resources, and any payload has its cipher's records."""
+    curves = cpu.curves(peers["client"].cell) or {}
+    alert_bytes = curves[SEND].wire_bytes(_ALERT_BYTES, _ALERT_BYTES) if curves else 0
+    data = kept_session(cpu, transport, curves, payload, sides)
+    client, server = (_resources(peers[side]) for side in ("client", "server"))
+    # The client's first flight is the one that answers nothing.
+    handshake = transport.handshake(
+        Sent(client.sent_bytes, server.round_trips + 1),
+        Sent(server.sent_bytes, client.round_trips),
+        client.round_trips,
+    )
+    components_s = dict.fromkeys(COMPONENTS, ZERO)
+    for charge, seconds in (each for side in sides for each in cpu.charges(peers[side])):
+        components_s[COMPONENT_OF[charge.operation]] += seconds
+    return replace(
+        data,
+        until_reply=transport.opening() + handshake + data.until_reply,
+        closing=transport.closing(alert_bytes),
+        setup_s=sum((cpu.setup(peers[side]) or ZERO for side in sides), ZERO),
+        components_s=components_s,
+    )
+
+
+def cell_sessions(
+    cpu: CpuTime, link: Link, payload: Payload, sides: tuple[str, ...]
+) -> dict[Cell, Session]:
+    """For each cell that has all that a session needs."""
+    cells: dict[Cell, dict[str, PeerMetric]] = {}
+    for peer in cpu.data.derived(cpu.metric):
+        if peer.costs and peer.resources:
+            cells.setdefault(peer.cell, {})[peer.labels["peer"]] = peer
+    return {
+        cell: new_session(cpu, transport_for(cpu, cell, link), peers, payload, sides)
+        for cell, peers in cells.items()
+        if peers.keys() == set(PEERS) and (payload.is_empty or cpu.curves(cell))
+    }
+
+
+def _resources(peer: PeerMetric) -> Resources:
+    if peer.resources is None:
+        raise ValueError("a session needs both peers' bytes and round trips")
+    return peer.resources
+
+
+def _server_seconds(transport: Transport, payload: Payload) -> Range:
+    """The client waits for the server only if there is a reply."""
+    return transport.link.server_s if payload.reply_bytes else ZERO

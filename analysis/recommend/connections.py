@@ -1,0 +1,262 @@
+"""Whole connections: a measured handshake, plus the predicted cost of the data."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+
+from tlscost.analysis.data.axes import is_weaker, name_of, skips_key_agreement
+from tlscost.analysis.data.dataset import Dataset
+from tlscost.analysis.data.footprint import Flash, flash_of, no_footprints
+from tlscost.analysis.data.record_costs import Curves, RecordCurve, curves_by_protocol
+from tlscost.analysis.data.sections import Row
+from tlscost.analysis.predict.cpu_time import CpuTime
+from tlscost.analysis.predict.deployment import Payload
+from tlscost.analysis.predict.sessions import Session, cell_sessions
+from tlscost.analysis.recommend.needs import Needs
+from tlscost.errors import InputError
+from tlscost.metrics import BOTH, COMPONENTS, DEFAULT_PAYLOAD_BYTES, PEERS, SEND, SETUP
+from tlscost.store.folder import Footprints
+from tlscost.store.measurements import Cell
+from tlscost.text.formatting import counted
+from tlscost.tls.levels import OWN
+from tlscost.tls.protocols import DTLS12, PROTOCOL_NAMES, TLS12, Variant
+from tlscost.tls.suites import Suite, catalogue
+
+DATA, NETWORK = "data", "network"
+
+CipherKey = tuple[str, str]  # a protocol and a cipher
+
+
+@dataclass(frozen=True)
+class Connection:
+    """Its costs, heap and flash are those of the side that is being optimised for."""
+
+    cell: Cell
+    labels: Row  # the handshake's row, for its axes and origin
+    parts: dict[str, float]  # the handshake's components, and the data
+    setup: int | None
+    heap_peak_bytes: int | None
+    wire_bytes: int | None  # both directions
+    flash: Flash | None
+    encrypt_then_mac: bool | None  # as the data's cost assumes it
+    session: Session | None = None  # on a device, whose typical milliseconds are then the parts
+
+    @property
+    def suite(self) -> Suite:
+        return self.cell.suite
+
+    @property
+    def name(self) -> str:
+        return name_of(self.cell)
+
+    @property
+    def warning(self) -> str:
+        cell = self.cell
+        marks = {
+            self.suite.warning: True,
+            "keys too small to ship": cell.level == "low" and self.suite.key_exchange != "PSK",
+            "group too small to ship": cell.level == OWN and is_weaker(cell.group, "normal"),
+            f"resumed {PROTOCOL_NAMES[cell.protocol]} gives no fresh forward secrecy": (
+                self.suite.forward_secrecy and skips_key_agreement(cell.variant)
+            ),
+        }
+        return "; ".join(text for text, holds in marks.items() if text and holds)
+
+    @property
+    def flash_bytes(self) -> int | None:
+        return self.flash.size_bytes if self.flash else None
+
+    @property
+    def level(self) -> str:
+        return self.cell.level
+
+    @property
+    def cost(self) -> float:
+        return sum(self.parts.values())
+
+
+@dataclass(frozen=True)
+class Pool:
+    connections: list[Connection]  # cheapest first
+    payload: Payload
+    unranked_ciphers: dict[CipherKey, int]  # the data's cost with sound ciphers that no cell uses
+    remarks: list[str]
+    cpu: CpuTime | None = None  # with a device
+
+    @property
+    def payload_bytes(self) -> int:
+        return self.payload.request_bytes
+
+
+def competing(data: Dataset, needs: Needs) -> Dataset:
+    """The variants that were asked for, or else full TLS handshakes with no client certificate.
+
+    Where there are none of those, whatever there is.
+    """
+    asked = [each for each in data.measurements.values() if needs.axes.holds(each.cell)]
+    if not asked:
+        raise data.no_such_cell(needs.axes)
+    variants = {m.cell.variant for m in asked if m.status == "ok"} or {
+        m.cell.variant for m in asked
+    }
+    defaults: list[tuple[tuple[str, ...], Callable[[Variant], bool]]] = [
+        (needs.axes.protocols, lambda variant: variant.protocol != DTLS12),
+        (needs.axes.resumptions, lambda variant: variant.resume == "none"),
+        (needs.axes.client_auths, lambda variant: variant.client_auth == "no"),
+    ]
+    for chosen, is_default in defaults:
+        variants = variants if chosen else set(filter(is_default, variants)) or variants
+    if all(cell.variant in variants for cell, _ in data.measurements):
+        return data
+    return data.where(lambda cell: cell.variant in variants)
+
+
+def sides_of(needs: Needs) -> tuple[str, ...]:
+    return PEERS if needs.optimize_for == BOTH else (needs.optimize_for,)
+
+
+def wire_bytes_of(peers: dict[str, Row]) -> int | None:
+    """A handshake's, in both directions."""
+    sent = [peers.get(peer, {}).get("sent_bytes") for peer in PEERS]
+    return None if None in sent else sum(filter(None, sent))
+
+
+def cost_connections(data: Dataset, metric: str, needs: Needs) -> Pool:
+    """`data` holds the variants that compete."""
+    data.require_measured(metric)
+    curves = curves_by_protocol(data.records, metric)
+    cells, sides = data.measured_cells(metric), sides_of(needs)
+    whole = {cell: peers for cell, peers in cells.items() if peers.keys() >= set(sides)}
+    if not whole:
+        fix = "Only the client was measured:" if data.server else "Import that peer's files too, or"
+        raise InputError(
+            f"{data.folder} holds no cell with its {' and its '.join(sides)}. "
+            f"{fix} change --optimize-for."
+        )
+    remarks = []
+    if one_sided := len(cells) - len(whole):
+        remarks.append(f"Left out, for want of a peer: {counted(one_sided, 'cell')}.")
+    payload_bytes, gaps = _payload(data, needs, _cipher_keys(whole), curves)
+    remarks += gaps
+    costed = (
+        _connection(cell, peers, curves[cell.protocol], data.footprints, payload_bytes, needs)
+        for cell, peers in whole.items()
+    )
+    connections = [connection for connection in costed if connection]
+    if needs.max_flash_bytes is not None:
+        sized = [each for each in connections if each.flash]
+        if not sized:
+            raise no_footprints(data)
+        if unsized := len(connections) - len(sized):
+            remarks.append(f"Left out, for want of a footprint: {counted(unsized, 'cell')}.")
+        connections = sized
+    reply_bytes = payload_bytes if needs.reply_bytes is None else needs.reply_bytes
+    payload = Payload(payload_bytes, reply_bytes, needs.record_bytes)
+    if needs.device:
+        cpu = CpuTime(needs.device, data)
+        timed = _timed(connections, cpu, needs, payload)
+        if untimed := len(connections) - len(timed):
+            remarks.append(f"Left out, for want of a peer or records: {counted(untimed, 'cell')}.")
+        return Pool(sorted(timed, key=lambda each: each.cost), payload, {}, remarks, cpu)
+    sound = {suite.cipher for suite in catalogue().values() if not suite.is_weak}
+    used = _cipher_keys(data.whole.cells)
+    unranked = {
+        (protocol, cipher): len(sides) * _exchange(both_ways, payload_bytes, needs.record_bytes)
+        for protocol, by_cipher in curves.items()
+        for cipher, both_ways in by_cipher.items()
+        if cipher in sound and (protocol, cipher) not in used
+    }
+    return Pool(sorted(connections, key=lambda each: each.cost), payload, unranked, remarks)
+
+
+def _timed(
+    connections: list[Connection], cpu: CpuTime, needs: Needs, payload: Payload
+) -> list[Connection]:
+    sessions = cell_sessions(cpu, needs.link, payload, sides_of(needs))
+    timed = []
+    for each in connections:
+        if session := sessions.get(each.cell):
+            seconds = {
+                **session.components_s,
+                SETUP: session.setup_s,
+                DATA: session.records_s,
+                NETWORK: session.network_s,
+            }
+            parts = {name: 1000 * value.typical for name, value in seconds.items()}
+            wire_bytes = session.until_reply.carried_bytes
+            timed.append(replace(each, parts=parts, wire_bytes=wire_bytes, session=session))
+    if not timed:
+        raise InputError(
+            f"no cell of {cpu.data.folder} has both peers' traffic and its cipher's records, "
+            "which a time needs. Repeat `tlscost run`, without --no-records."
+        )
+    return timed
+
+
+def _cipher_keys(cells: Collection[Cell]) -> set[CipherKey]:
+    return {(cell.protocol, cell.suite.cipher) for cell in cells}
+
+
+def _payload(
+    data: Dataset, needs: Needs, ciphers: set[CipherKey], curves: dict[str, Curves]
+) -> tuple[int, list[str]]:
+    """The bytes that can be costed, and a remark if some cipher's records are lacking."""
+    payload_bytes = DEFAULT_PAYLOAD_BYTES if needs.payload_bytes is None else needs.payload_bytes
+    lacking = sorted(key for key in ciphers if key[1] not in curves[key[0]])
+    if not payload_bytes or not lacking:
+        return payload_bytes, []
+    names = (cipher + f" in {PROTOCOL_NAMES[p]}" * (p != TLS12) for p, cipher in lacking)
+    which = ", ".join(names) if any(curves.values()) else "any cipher"
+    refused = (
+        each.reason
+        for (cipher, _, protocol), each in data.records.items()
+        if (protocol, cipher) in lacking and each.status == "unsupported"
+    )
+    reason = next(refused, "")
+    gap = f"These results lack the cost of records for {which}" + f" ({reason})" * bool(reason)
+    if needs.payload_bytes is None:
+        return 0, [f"{gap}, so handshakes alone are ranked."]
+    if len(lacking) < len(ciphers):
+        fix = "; `tlscost run` adds it" * (not reason)
+        return payload_bytes, [f"{gap}, so those suites are left out{fix}."]
+    raise InputError(
+        f"--bytes cannot be costed. {gap}. Leave it out, or measure with `tlscost run`."
+    )
+
+
+def _exchange(both_ways: dict[str, RecordCurve], payload_bytes: int, record_bytes: int) -> int:
+    """What one peer pays to send the payload and to receive as much."""
+    return round(sum(curve.predict(payload_bytes, record_bytes) for curve in both_ways.values()))
+
+
+def _connection(
+    cell: Cell,
+    peers: dict[str, Row],
+    curves: Curves,
+    footprints: Footprints,
+    payload_bytes: int,
+    needs: Needs,
+) -> Connection | None:
+    sides, suite = sides_of(needs), cell.suite
+    rows = [peers[side] for side in sides]
+    data_cost, data_wire_bytes, encrypt_then_mac = 0, 0, None
+    if payload_bytes:
+        if suite.cipher not in curves:
+            return None
+        both_ways = curves[suite.cipher]
+        data_cost = _exchange(both_ways, payload_bytes, needs.record_bytes)
+        data_wire_bytes = both_ways[SEND].wire_bytes(payload_bytes, needs.record_bytes)
+        encrypt_then_mac = both_ways[SEND].encrypt_then_mac
+    parts = {name: sum(row[name] for row in rows) for name in COMPONENTS}
+    setups, heaps = ([row[name] for row in rows] for name in ("setup", "heap_peak_bytes"))
+    sent = wire_bytes_of(peers)
+    flashes = [flash_of(footprints, cell, side) for side in sides]
+    return Connection(
+        cell,
+        rows[0],
+        {**parts, DATA: data_cost * len(sides)},
+        None if None in setups else sum(setups),
+        None if None in heaps else max(heaps),
+        None if sent is None else sent + data_wire_bytes * len(PEERS),
+        None if None in flashes else max(filter(None, flashes)),
+        encrypt_then_mac,
+    )

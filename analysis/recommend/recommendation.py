@@ -1,0 +1,156 @@
+"""The cheapest connections that meet stated needs, and why."""
+
+import re
+from dataclasses import dataclass
+
+from tlscost.analysis.data.axes import SCENARIO
+from tlscost.analysis.data.dataset import Dataset
+from tlscost.analysis.data.sections import Section
+from tlscost.analysis.predict import ranking as timed
+from tlscost.analysis.recommend import caveats, other_ways, snippets
+from tlscost.analysis.recommend.connections import Connection, Pool, competing, cost_connections
+from tlscost.analysis.recommend.needs import Needs
+from tlscost.analysis.recommend.requirements import (
+    default_level,
+    obstacles,
+    passing,
+    requirements_of,
+)
+from tlscost.analysis.recommend.tables import (
+    prices,
+    ranked_row,
+    ranking_caption,
+    ranking_table,
+    runners_up,
+)
+from tlscost.errors import LimitError
+from tlscost.metrics import METRICS
+from tlscost.store.described_chains import chain_of
+from tlscost.store.manifest import optimisation_of
+from tlscost.store.measurements import Cell
+from tlscost.text.formatting import SIDE_NAMES, amount
+from tlscost.tls.levels import LEVELS
+from tlscost.tls.protocols import Variant
+
+DEFAULT_TOP = 5
+
+
+_TUNE = "`tlscost tune` takes the same limits, and searches for a build that meets them."
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    best: Connection
+    headline: str
+    cost_line: str
+    reason: str
+    warnings: list[str]
+    notes: list[str]
+    ranking: Section
+    # Other key exchanges and ways to connect, and the price of each requirement.
+    comparisons: list[Section]
+    c_list: str
+    openssl_string: str
+    openssl_notes: list[str]
+    remarks: list[str]
+
+
+def recommend(data: Dataset, metric: str, needs: Needs, top: int | None) -> Recommendation:
+    """Raises LimitError, naming what is in the way, if nothing fits."""
+    pool = cost_connections(competing(data, needs), metric, needs)
+    requirements = requirements_of(needs, pool.connections)
+    fitting = passing(pool.connections, requirements)
+    if not fitting:
+        in_the_way = obstacles(pool.connections, requirements)
+        smaller = [_smaller_code(data)] * ("--max-flash" in in_the_way)
+        smaller += [_TUNE] * bool(re.search("--max-(heap|flash)", in_the_way))
+        raise LimitError(" ".join(["nothing fits.", in_the_way, *smaller, *pool.remarks]).strip())
+    best = fitting[0]
+    rows = [ranked_row(rank, each, fitting, needs, pool) for rank, each in enumerate(fitting, 1)]
+    # Anything else needs other credentials or settings, so a list to paste keeps to these.
+    shared = ("key_exchange", "level", *SCENARIO)
+    alike = [c for c in fitting[:top] if all(c.labels[n] == best.labels[n] for n in shared)]
+    # Each further cipher takes flash, which no link has held against the limit.
+    alike = alike if needs.max_flash_bytes is None else [best]
+    pasted = {each.suite: each.warning for each in alike}
+    other_ways_table, resumption_notes = _other_ways(data, metric, best, needs, pool)
+    comparisons = [
+        runners_up(rows, ["key_exchange"], "The cheapest of each other key exchange"),
+        runners_up(rows, SCENARIO, "The cheapest with each other protocol or group"),
+        other_ways_table,
+        prices(pool, requirements, best),
+    ]
+    server_key = _server_key(data, best.cell)
+    return Recommendation(
+        best,
+        f"{best.suite.name} at level {best.level} ({_keys(best.cell, server_key, pool)})",
+        _cost_line(best, metric, needs, pool),
+        rows[0]["reason"],
+        caveats.warnings(fitting, needs),
+        [
+            *resumption_notes,
+            *caveats.near_misses(best, pool, requirements),
+            *caveats.notes(fitting, pool, needs),
+        ],
+        ranking_table(
+            rows[:top], len(rows), ranking_caption(data, metric, needs, pool, rows[:top])
+        ),
+        [section for section in comparisons if len(section.frame)],
+        snippets.c_settings(pasted, best.cell, server_key),
+        snippets.openssl_string(list(pasted)),
+        snippets.openssl_notes(list(pasted), best.cell, server_key),
+        pool.remarks,
+    )
+
+
+def at_default_level(data: Dataset, metric: str, needs: Needs) -> Dataset:
+    """All that an answer needs where no level is named, and far quicker to cost than the rest."""
+    done = (each for each in data.measurements.values() if each.engine in METRICS[metric])
+    level = default_level({each.cell.level for each in done if each.status == "ok"})
+    if needs.levels or level not in data.levels:
+        return data
+    return data.where(lambda cell: cell.level == level)
+
+
+def _cost_line(best: Connection, metric: str, needs: Needs, pool: Pool) -> str:
+    if pool.cpu and best.session:
+        return timed.cost_line(best.session, pool.cpu, needs)
+    side = SIDE_NAMES[needs.optimize_for]
+    origins = f"handshake {best.labels['origin']}" + ", data predicted" * bool(pool.payload_bytes)
+    return f"{amount(best.cost, metric)} per connection for {side} ({origins})"
+
+
+def _other_ways(
+    data: Dataset, metric: str, best: Connection, needs: Needs, pool: Pool
+) -> tuple[Section, list[str]]:
+    ways = other_ways.other_ways(data.whole, metric, best.cell, needs)
+    if pool.cpu:
+        return timed.other_ways(pool.cpu, (way.cell for way in ways), best, needs, pool.payload)
+    return other_ways.section(ways), other_ways.resumption_notes(ways, best.cell, metric, needs)
+
+
+def _smaller_code(data: Dataset) -> str:
+    level = optimisation_of(data.manifest)
+    advice = f"; `tlscost run --target {data.target} --opt Os` builds smaller code"
+    return f"These sizes are for the {data.target}, at {level}{advice * (level != '-Os')}."
+
+
+def _server_key(data: Dataset, cell: Cell) -> str:
+    """As `secp256r1` or `RSA-2048`. Empty if it has none, or the folder does not say."""
+    if not cell.suite.has_certificate:
+        return ""
+    if level := LEVELS.get(cell.level):
+        return level.curve if cell.suite.has_ec_key else f"RSA-{level.modulus_bits}"
+    return next((str(leaf["key"]) for leaf in chain_of(data.manifest, cell)), "")
+
+
+def _keys(cell: Cell, server_key: str, pool: Pool) -> str:
+    is_classic = all(each.cell.variant == Variant() for each in pool.connections)
+    parts = [
+        cell.variant.words * (not is_classic),
+        cell.key_exchange,
+        "a pre-shared key" * cell.suite.has_psk,
+        f"server key {server_key}" * bool(server_key),
+        f"group {cell.group}" * cell.suite.forward_secrecy,
+    ]
+    return ", ".join(filter(None, parts)) or "your own certificates"

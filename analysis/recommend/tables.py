@@ -1,0 +1,167 @@
+"""The rows and tables of a recommendation, with the reason for each place."""
+
+from tlscost.analysis.data.axes import SETTING, with_axes
+from tlscost.analysis.data.dataset import Dataset
+from tlscost.analysis.data.sections import Row, Section, frame_of, percent
+from tlscost.analysis.predict import ranking as timed
+from tlscost.analysis.predict.range_wording import rounded_figure
+from tlscost.analysis.recommend.connections import DATA, NETWORK, Connection, Pool
+from tlscost.analysis.recommend.needs import Needs
+from tlscost.analysis.recommend.requirements import Requirement, cheapest_without
+from tlscost.metrics import FULL_RECORD_BYTES, SETUP
+from tlscost.text.formatting import SIDE_NAMES, UNITS, counted, excess, yes_no
+
+_TOO_CLOSE_TO_PREDICT = 1.01
+_COLUMNS = [
+    *("rank", "library", "protocol", "resume", "suite_id", "suite", "key_exchange", "level"),
+    *("group", "metric", "cost", "origin", "handshake", "handshake_origin", "data", "setup"),
+    *("target", "optimize_for", "payload_bytes", "heap_peak_bytes", "wire_bytes", "reason"),
+    *("security", "security_note", "removed_in", "warning", "encrypt_then_mac"),
+    *("macro", "openssl_name"),
+    *("flash_bytes", "flash_origin", "client_auth", "group_choice", "round_trips"),
+]
+_FLASH_ORIGINS = {
+    "measured": "measured in a link",
+    "predicted": "predicted from links of its key exchange and its cipher",
+}
+_PARTS = {
+    "overhead": "key derivation and hashing",
+    "auth": "authentication",
+    "pfs": "key agreement",
+    "certificate": "certificate handling",
+    "record": "the handshake's records",
+    DATA: "the data",
+    SETUP: "set-up",
+    NETWORK: "the network",
+}
+
+
+def ranked_row(
+    rank: int, each: Connection, fitting: list[Connection], needs: Needs, pool: Pool
+) -> Row:
+    suite, origin = each.suite, each.labels["origin"]
+    return {
+        **each.labels,
+        "rank": rank,
+        "cost": each.cost,
+        "origin": "predicted" if pool.payload_bytes else origin,
+        "handshake": each.cost - each.parts[DATA],
+        "handshake_origin": origin,
+        "data": each.parts[DATA] if pool.payload_bytes or needs.payload_bytes == 0 else None,
+        "setup": each.setup,
+        "optimize_for": needs.optimize_for,
+        "payload_bytes": pool.payload_bytes,
+        "heap_peak_bytes": each.heap_peak_bytes,
+        "wire_bytes": each.wire_bytes,
+        "flash_bytes": each.flash_bytes,
+        "flash_origin": each.flash and each.flash.origin,
+        "reason": _why_first(fitting) if rank == 1 else _why_dearer(each, fitting[0]),
+        "security": suite.security[0],
+        "security_note": suite.security[1] or None,
+        "removed_in": suite.removed_in or None,
+        "warning": each.warning or None,
+        "encrypt_then_mac": yes_no(each.encrypt_then_mac),
+        "macro": suite.macro,
+        "openssl_name": suite.openssl_name if suite.in_openssl_3 else None,
+        **(timed.columns(each, pool.cpu, pool.payload) if pool.cpu else {}),
+    }
+
+
+def _why_first(fitting: list[Connection]) -> str:
+    best = fitting[0]
+    largest = max(best.parts, key=best.parts.__getitem__)
+    standing = (
+        f"the cheapest of {len(fitting)} that fit" if fitting[1:] else "the only one that fits"
+    )
+    reason = f"{standing}; {percent(best.parts[largest], best.cost) or 0:.0f}% is {_PARTS[largest]}"
+    if rival := next((c for c in fitting if c.suite.key_exchange != best.suite.key_exchange), None):
+        reason += f"; {rival.suite.key_exchange} costs {_why_dearer(rival, best)}"
+    return reason
+
+
+def _why_dearer(each: Connection, best: Connection) -> str:
+    if each.cost == best.cost:
+        return "the same"
+    if each.session and each.cost < best.cost * _TOO_CLOSE_TO_PREDICT:
+        return "about the same"
+    largest = max(each.parts, key=lambda part: each.parts[part] - best.parts[part])
+    return f"{excess(each.cost, best.cost)}, mostly in {_PARTS[largest]}"
+
+
+def _present(rows: list[Row], *columns: str) -> list[str]:
+    return [column for column in columns if any(row[column] is not None for row in rows)]
+
+
+def _is_timed(rows: list[Row]) -> bool:
+    return bool(rows[0]["metric"] == timed.METRIC)
+
+
+def _flash_origins(rows: list[Row]) -> list[str]:
+    return [name for name in _FLASH_ORIGINS if any(row["flash_origin"] == name for row in rows)]
+
+
+def ranking_table(rows: list[Row], count: int, caption: str) -> Section:
+    levels = ["level"] * (len({row["level"] for row in rows}) > 1)
+    costs = timed.SHOWN if _is_timed(rows) else ["cost", "handshake", "data"]
+    figures = _present(rows, *costs, "heap_peak_bytes", "flash_bytes", "wire_bytes", "warning")
+    if len(_flash_origins(rows)) > 1:
+        figures.insert(figures.index("flash_bytes") + 1, "flash_origin")
+    title = f"The cheapest {len(rows)} of {count}" if len(rows) < count else "All that fit"
+    frame = frame_of(rows, _COLUMNS + timed.COLUMNS * _is_timed(rows))
+    return Section(frame, with_axes(frame, ["rank", "suite", *levels, *figures]), caption, title)
+
+
+def runners_up(rows: list[Row], axes: list[str], title: str) -> Section:
+    cheapest: dict[tuple[str, ...], Row] = {}
+    for row in rows:
+        cheapest.setdefault(tuple(row[name] for name in axes), row)
+    listed = [{**row, "against_first": row["reason"]} for row in cheapest.values()]
+    cost = timed.LATENCY if _is_timed(rows) else ["cost"]
+    shown = ["rank", "suite", *cost, "against_first", *_present(listed[1:], "warning")]
+    # The first row is not shown, but helps to decide which axes are.
+    frame = frame_of(listed, [*shown, "key_exchange", *SETTING])
+    return Section(frame.iloc[1:], with_axes(frame, shown), title=title)
+
+
+def prices(pool: Pool, requirements: list[Requirement], best: Connection) -> Section:
+    rows = []
+    for requirement in (each for each in requirements if each.is_priced):
+        freer = cheapest_without(requirement, requirements, pool.connections)
+        # Among equals the cheapest is chance: PSK costs the same at every level.
+        extra = max(best.cost - freer.cost, 0)
+        at_level = f" at {freer.level}" * (freer.level != best.level)
+        rows.append(
+            {
+                "requirement": requirement.name,
+                "adds": rounded_figure(extra) if pool.cpu else extra,
+                "adds_percent": percent(extra, freer.cost),
+                "cheapest_without_it": freer.name + at_level if extra else "the same",
+            }
+        )
+    columns = ["requirement", "adds", "adds_percent", "cheapest_without_it"]
+    if pool.cpu:
+        columns.remove("adds_percent")
+    title = "What each requirement costs, with the others kept"
+    unit = "predicted milliseconds" if pool.cpu else "the unit of cost"
+    return Section(frame_of(rows, columns), columns, f"adds is in {unit}.", title)
+
+
+def ranking_caption(data: Dataset, metric: str, needs: Needs, pool: Pool, rows: list[Row]) -> str:
+    lines = [f"Cost per connection for {SIDE_NAMES[needs.optimize_for]}, in {UNITS[metric]}."]
+    source = [f"{data.provenance(metric)} {data.caveat}".strip()]
+    if pool.cpu:
+        lines, source = timed.caption(pool.cpu, needs, pool.payload), pool.cpu.notes
+    elif pool.payload_bytes:
+        origin = pool.connections[0].labels["origin"]
+        is_split = needs.record_bytes < min(pool.payload_bytes, FULL_RECORD_BYTES)
+        records = f", in records of {needs.record_bytes:,}" * is_split
+        lines.append(
+            f"data is predicted from {origin} records, for {counted(pool.payload_bytes, 'byte')} "
+            f"each way{records}; cost = handshake + data."
+        )
+    if how := " or ".join(_FLASH_ORIGINS[origin] for origin in _flash_origins(rows)):
+        lines.append(
+            f"flash_bytes is for that suite alone, {how}; each further cipher adds to it, and an "
+            "SDK's build differs."
+        )
+    return "\n".join([*lines, *source])

@@ -1,0 +1,1 @@
+"""The views of `table`, `explain`, `tree` and `tune`."""

@@ -1,0 +1,65 @@
+"""How well callgrind's counts foretell PAPI's timings."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from tlscost.analysis.data import scale_fit
+from tlscost.analysis.data.axes import SCENARIO, SETTING, scenarios
+from tlscost.analysis.data.dataset import Dataset
+from tlscost.analysis.data.means import operation_pairs
+from tlscost.analysis.data.sections import Row, frame_of
+
+WORST_CELLS = 10
+
+_CELL = ["suite_id", "suite", "key_exchange", "level", "peer", *SETTING]
+_FIT = ("counted", "timed")
+
+
+def compared_metrics(metric: str) -> tuple[str, str]:
+    """What callgrind counts and what PAPI times; `metric` stands in for the one of its kind."""
+    counted = "instructions" if metric == "instructions" else "cest"
+    return counted, "cycles" if metric == "cycles" else "cpu_ns"
+
+
+def paired_cells(data: Dataset, counted: str, timed: str) -> pd.DataFrame:
+    """Each peer that both engines measured, with the time that its scenario's factor foretells."""
+    left, right = (data.measured("handshakes", metric) for metric in (counted, timed))
+    frame = (
+        left[[*_CELL, "origin", "total"]]
+        .rename(columns={"total": "counted"})
+        .merge(right[[*_CELL, "total", "samples"]].rename(columns={"total": "timed"}), on=_CELL)
+    )
+    return scale_fit.with_fit_by_scenario(frame, *_FIT)
+
+
+def fits(cells: pd.DataFrame) -> pd.DataFrame:
+    rows = [{**labels, **row} for labels, part in scenarios(cells) for row in _fits(part)]
+    frame = frame_of(rows, ["over", "peer", *scale_fit.STATISTICS, *SCENARIO])
+    return frame.assign(origin=cells["origin"].iloc[0])
+
+
+def _fits(cells: pd.DataFrame) -> Iterator[Row]:
+    means = cells.groupby(["key_exchange", "level", "peer"])[["counted", "timed"]].mean()
+    for over, frame in (("key-exchange", means.reset_index()), ("cell", cells)):
+        sides = {str(peer): part for peer, part in frame.groupby("peer")}
+        if len(sides) > 1:
+            sides = {"both": frame, **sides}
+        for peer, part in sides.items():
+            yield {"over": over, "peer": peer, **scale_fit.statistics(part, *_FIT)}
+
+
+def worst_cells(cells: pd.DataFrame) -> pd.DataFrame:
+    return scale_fit.worst_first(cells, "timed").iloc[:WORST_CELLS]
+
+
+def operation_ratios(data: Dataset, counted: str, timed: str) -> pd.DataFrame:
+    keys = ["first", "second", "level", *SCENARIO]
+    left, right = (operation_pairs(data.measured("operations", m)) for m in (counted, timed))
+    left = left[[*keys, "origin", "ratio"]].rename(columns={"ratio": "counted_ratio"})
+    right = right[[*keys, "ratio"]].rename(columns={"ratio": "timed_ratio"})
+    frame = left.astype(dict.fromkeys(keys, "string")).merge(
+        right.astype(dict.fromkeys(keys, "string")), on=keys
+    )
+    ratio = frame["counted_ratio"] / frame["timed_ratio"].where(frame["timed_ratio"] > 0)
+    return frame.assign(difference_percent=100 * (ratio - 1))

@@ -1,0 +1,67 @@
+"""Ranks key exchanges by cost, and gives one rank to those that cost about the same."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from tlscost.analysis.data.axes import SETTING, is_weaker, variant_of
+from tlscost.analysis.data.means import SOURCE
+from tlscost.analysis.data.sections import Row, frame_of, percent, rows_of
+from tlscost.metrics import BOTH, PEERS
+from tlscost.tls.levels import LEVEL_NAMES
+
+
+def side_costs(handshakes: pd.DataFrame) -> list[Row]:
+    """The mean of each key exchange and group, for the client, the server and their sum.
+
+    A group that is weaker than its level's would win unfairly, and is left out.
+    """
+    mean = ["level", "key_exchange", *SOURCE, *SETTING]
+    sums = handshakes.groupby([*mean, "suite_id"], sort=False, dropna=False).agg(
+        total=("total", "sum"), peers=("peer", "count")
+    )
+    both = sums[sums["peers"] == len(PEERS)].reset_index().assign(peer=BOTH)
+    rows = [
+        row
+        for frame in (handshakes, both)
+        for row in rows_of(
+            frame.groupby([*mean, "peer"], sort=False, dropna=False)
+            .agg(cost=("total", "mean"), suites=("total", "count"))
+            .reset_index()
+        )
+        if not is_weaker(row["group"], row["level"])
+    ]
+    order = [*LEVEL_NAMES, *PEERS, BOTH]
+    return sorted(
+        rows, key=lambda r: (variant_of(r).rank, order.index(r["level"]), order.index(r["peer"]))
+    )
+
+
+def weaker_groups(handshakes: pd.DataFrame) -> list[str]:
+    """A line for a caption, if `side_costs` leaves something out."""
+    pairs = rows_of(handshakes[["group", "level"]].drop_duplicates())
+    found = [f"{r['group']} at {r['level']}" for r in pairs if is_weaker(r["group"], r["level"])]
+    return [f"Left out, as weaker than the level's group: {', '.join(found)}."] * bool(found)
+
+
+def ranked(rows: Iterable[Row], tolerance_percent: float) -> list[Row]:
+    """A group holds all that lie within the tolerance of its cheapest, so it cannot creep."""
+    result: list[Row] = []
+    rank, floor = 0, 0.0
+    for row in sorted(rows, key=lambda each: each["cost"]):
+        if not rank or row["cost"] > floor * (1 + tolerance_percent / 100):
+            rank, floor = rank + 1, row["cost"]
+        above = percent(row["cost"] - floor, floor)
+        result.append(
+            {**row, "rank": rank, "above_percent": above, "tolerance_percent": tolerance_percent}
+        )
+    return result
+
+
+def cost_groups(handshakes: pd.DataFrame, tolerance_percent: float) -> pd.DataFrame:
+    sides: dict[tuple[str, ...], list[Row]] = {}
+    for row in side_costs(handshakes):
+        sides.setdefault((*variant_of(row), row["level"], row["peer"]), []).append(row)
+    rows = [row for side in sides.values() for row in ranked(side, tolerance_percent)]
+    figures = ["suites", "cost", "above_percent", "tolerance_percent"]
+    return frame_of(rows, ["level", "peer", "rank", "key_exchange", *figures, *SOURCE, *SETTING])

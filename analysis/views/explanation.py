@@ -1,0 +1,128 @@
+"""Where one cell's cost goes: by message, by operation and by function."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from tlscost.analysis.data.axes import VARIANT
+from tlscost.analysis.data.costs import Weigher
+from tlscost.analysis.data.dataset import Dataset
+from tlscost.analysis.data.handshake_shares import handshake_shares
+from tlscost.analysis.data.sections import Row, Section, frame_of, percent, rows_of
+from tlscost.metrics import COMPONENTS, METRICS
+from tlscost.store.callgrind import Profile, read_profile
+from tlscost.store.cell_filter import group_choice
+from tlscost.store.folder import raw_profile_path
+from tlscost.store.manifest import is_imported
+from tlscost.store.measurements import Cell
+from tlscost.store.reference import series_of
+from tlscost.targets import HOST
+from tlscost.text.formatting import UNITS, amount, brief
+from tlscost.tls.groups import OF_THE_LEVEL
+from tlscost.tls.levels import OWN
+from tlscost.tls.protocols import Variant
+
+_LABELS = ["suite_id", "suite", "level", "payload_bytes", "peer", "metric", "origin"]
+_AXES = ["key_exchange", *VARIANT, "group"]
+
+
+def explain(data: Dataset, cell: Cell, metric: str, top: int) -> tuple[list[Section], list[str]]:
+    """`data` holds that cell alone. Also returns remarks on what could not be shown."""
+    data.require_measured(metric)
+    sections, remarks = [], []
+    for handshake in rows_of(data.measured("handshakes", metric)):
+        peer = handshake["peer"]
+        parts = [{"component": name, "cost": handshake[name]} for name in COMPONENTS]
+        messages, operations = (
+            _of_peer(data.measured(view, metric), peer) for view in ("messages", "operations")
+        )
+        operations.sort(key=lambda row: -row["cost"])
+        total = amount(handshake["total"], metric)
+        order = "by message, in order"
+        if handshake["longest_step"]:
+            longest = amount(handshake["longest_step"], metric)
+            order += f"; the longest step is {longest}, in {handshake['longest_step_name']}"
+        waiting = ""
+        if handshake["waiting_ns"] is not None:
+            waiting = f", and {brief(handshake['waiting_ns'], 'cpu_ns')} of waiting"
+        sections += [
+            _section(handshake, "component", parts, f"{total} in the handshake{waiting}"),
+            _section(handshake, "message", messages, order),
+            _section(handshake, "operation", operations, "by operation", "component"),
+        ]
+        path = raw_profile_path(data.folder, cell, peer)
+        if data.target != HOST:
+            remarks.append("A device has no call graph, so no functions are listed.")
+        elif handshake["engine"] != "callgrind":
+            remarks.append("Only callgrind sees functions: for those, pass --metric cest.")
+        elif not path.is_file():
+            run = _run_of(cell)
+            remarks.append(
+                f"{data.folder} has no raw profile of this cell, so no functions are listed. "
+                f"{'Importing again' if is_imported(data.manifest) else run} brings one."
+            )
+        else:
+            sections.append(_functions(data, handshake, read_profile(path), top))
+    last = sections[-1]
+    caption = [
+        *last.caption.splitlines(),
+        f"Costs are in {UNITS[metric]}.",
+        data.provenance(metric),
+    ]
+    sections[-1] = replace(last, caption="\n".join(caption))
+    return sections, list(dict.fromkeys(remarks))
+
+
+def _run_of(cell: Cell) -> str:
+    if cell.level == OWN:
+        return "The same `tlscost run`, with a new --out,"
+    flags = {
+        "--library": series_of(cell.library),
+        "--suites": cell.suite_id,
+        "--levels": cell.level,
+        **dict(zip(("--protocol", "--resume", "--client-auth"), cell.variant, strict=True)),
+        "--groups": group_choice(cell),
+        "--key-exchanges": cell.key_exchange,
+    }
+    usual = ("2.28", *Variant(), OF_THE_LEVEL, None)
+    typed = " ".join(f"{flag} {value}" for flag, value in flags.items() if value not in usual)
+    return f"`tlscost run {typed} --out NEW`"
+
+
+def _of_peer(frame: pd.DataFrame, peer: str) -> list[Row]:
+    return rows_of(frame[frame["peer"] == peer])
+
+
+def _section(handshake: Row, name: str, rows: list[Row], title: str, *details: str) -> Section:
+    labels = {label: handshake[label] for label in (*_LABELS, *_AXES)}
+    rows = [{"share_percent": percent(r["cost"], handshake["total"]), **r, **labels} for r in rows]
+    shown = [name, *details, "cost", "share_percent"]
+    title = f"{handshake['peer'].capitalize()}: {title}"
+    return Section(frame_of(rows, [*_LABELS, *shown, *_AXES]), shown, title=title, name=name)
+
+
+def _functions(data: Dataset, handshake: Row, profile: Profile, top: int) -> Section:
+    """A graph has one node for a function, so its cost cannot be cut at the handshake's end."""
+    weights = METRICS[handshake["metric"]]["callgrind"]
+    weigh = Weigher([weights.get(event, 0) for event in profile.events], []).weigh
+    own = {name: weigh(costs) for name, costs in profile.own.items()}
+    columns = ["calls"]
+    caption = "Each function's own cost in the whole connection: set-up, handshake and payload."
+    if is_imported(data.manifest):
+        # Such a profile holds the whole process, whose start-up would drown a PSK handshake.
+        shares = handshake_shares(profile, weigh)
+        own = {name: round(own[name] * share) for name, share in shares.items()}
+        columns = []
+        caption = "Each function's own cost, apportioned to the handshake by the cost of its calls."
+    whole = sum(own.values())
+    rows = [
+        {
+            "function": name,
+            "calls": profile.call_count(name),
+            "cost": own[name],
+            "share_percent": percent(own[name], whole),
+        }
+        for name in sorted(own, key=lambda name: (-own[name], name))[:top]
+    ]
+    section = _section(handshake, "function", rows, "hottest functions", *columns)
+    return replace(section, caption=caption)

@@ -1,0 +1,205 @@
+"""The views of `tlscost table`: for each, its rows, the columns that matter and its caption."""
+
+from collections.abc import Callable
+
+import pandas as pd
+
+from tlscost.analysis.data import footprint, means
+from tlscost.analysis.data.query import KEY_EXCHANGE, OPERATION, Query, gaps, without_labels
+from tlscost.analysis.data.sections import Section
+from tlscost.analysis.views import certificates
+from tlscost.analysis.views.agreement_tables import agreement_tables
+from tlscost.analysis.views.cost_groups import cost_groups, weaker_groups
+from tlscost.analysis.views.formula import formula_by_key_exchange
+from tlscost.analysis.views.growth import growth_by_key_exchange, growth_by_operation
+from tlscost.analysis.views.record_tables import break_even_table, records_table
+from tlscost.analysis.views.side_by_side import SHOWN, side_by_side
+from tlscost.errors import InputError
+from tlscost.metrics import COMPONENTS
+from tlscost.store.cell_filter import CellFilter
+from tlscost.tls.levels import OWN
+from tlscost.tls.suites import typical_suite
+
+_SHOWN_OF_CELLS = (
+    *("suite", "key_exchange", "level", "payload_bytes", "reply_bytes", "peer", "suites"),
+    *("operation", "component", "message", "cost", "total", *COMPONENTS),
+)
+_MEANINGS = {
+    "longest_step": "longest_step is the dearest single call of mbedtls_ssl_handshake_step.",
+    "waiting_ns": "waiting_ns is the median wall-clock wait for server and network, under papi.",
+    "smallest_heap_bytes": "smallest_heap_bytes is the least --heap-cap under which the peer "
+    "connected: first fit, with headers and gaps.",
+    "interrupts": "interrupts are those whose instructions are in the handshake's cost.",
+}
+_RESUMED = (
+    "A resumed row is the second connection alone; its group and client_auth are the first one's."
+)
+
+
+def tabulate(query: Query) -> list[Section]:
+    build, groupings = _VIEWS[query.view]
+    if query.by and query.by not in groupings:
+        views = [name for name, (_, allowed) in _VIEWS.items() if query.by in allowed]
+        raise InputError(
+            f"--by {query.by} does not apply to --view {query.view}. "
+            f"Leave it out, or use it with {', '.join(views)}."
+        )
+    return build(query)
+
+
+def _cells(query: Query) -> list[Section]:
+    if query.by == OPERATION:
+        frame = means.by_operation(query.measured("operations"))
+        return [query.section(frame, "Mean cost in a handshake that runs it, in {unit}.")]
+    frame = query.data.frame(query.view, query.metric)
+    if query.by:
+        frame = means.by_key_exchange(frame)
+    hidden = {"key_exchange"} if "suite" in frame else set()
+    if frame["payload_bytes"].equals(frame["reply_bytes"]):
+        hidden.add("reply_bytes")
+        if frame["payload_bytes"].nunique() == 1:
+            hidden.add("payload_bytes")
+    shown = [column for column in _SHOWN_OF_CELLS if column in frame and column not in hidden]
+    extras = ["waiting_ns"] if query.by else ["longest_step", "waiting_ns", "heap_peak_bytes"]
+    extras += ["smallest_heap_bytes", "interrupts"]
+    shown += [column for column in extras if column in frame and frame[column].notna().any()]
+    lines = [f"{'Mean cost' if query.by else 'Cost'} per handshake, in {{unit}}."]
+    lines += _glossary(frame, shown)
+    if not query.by and (frame["fits_ram"] == "no").any():
+        shown.append("fits_ram")
+        lines.append(
+            "fits_ram is no where the real chip's RAM would not hold both peers at once, as a run "
+            "on a board needs."
+        )
+    if any(typical_suite(name).has_static_ecdh for name in frame["key_exchange"].dropna().unique()):
+        lines.append(
+            "Static ECDH (ECDH-RSA, ECDH-ECDSA) counts as pfs, but gives no forward secrecy."
+        )
+    return [query.section(frame, *lines, shown=shown)]
+
+
+def _glossary(frame: pd.DataFrame, shown: list[str]) -> list[str]:
+    lines = [line for column, line in _MEANINGS.items() if column in shown]
+    return lines + [_RESUMED] * bool((frame["resume"] != "none").any())
+
+
+def _variants(query: Query) -> list[Section]:
+    frame = side_by_side(query.measured())
+    shown = [column for column in SHOWN if frame[column].notna().any()]
+    lines = [
+        "Cost per handshake, in {unit}; each row is one suite.",
+        "change_percent is against the first row of that key exchange, level and peer.",
+    ]
+    return [query.section(frame, *lines, *_glossary(frame, shown), shown=shown)]
+
+
+def _certificates(query: Query) -> list[Section]:
+    frame = certificates.certificate_costs(query.data, query.metric)
+    lines = [
+        "What each certificate that the server sent costs the client, in {unit}.",
+        "verify is its issuer's signature, so the issuer's key decides that; check is dates, "
+        "names and hashing. Each is the median over the chosen cells.",
+    ]
+    shown = [*["chain"] * (frame["chain"].nunique() > 1), *certificates.SHOWN]
+    return [query.section(frame, *lines, shown=shown)]
+
+
+def _pairs(query: Query) -> list[Section]:
+    frame = means.operation_pairs(query.measured("operations"))
+    if frame.empty:
+        raise InputError(
+            "these cells hold no whole pair of public-key operations. "
+            "Choose both peers, and suites other than PSK."
+        )
+    return [query.section(frame, "Mean cost of each operation of a pair, in {unit}.")]
+
+
+def _formula(query: Query) -> list[Section]:
+    plain_psk = CellFilter(client_auths=("no",), key_exchanges=("PSK",))
+    psk = query.data.whole.only(axes=plain_psk).measured("handshakes", query.metric)
+    frame = formula_by_key_exchange(query.measured(), psk)
+    if frame["baseline"].isna().all():
+        raise InputError(
+            f"the formula starts from a PSK handshake, and {query.data.folder} has none at these "
+            "levels. Add them with `tlscost run --suites PSK` and the same flags and --out."
+        )
+    return [
+        query.section(
+            frame,
+            "Mean cost per handshake, in {unit}.",
+            "formula = baseline (the mean PSK handshake) + auth + pfs + certificate; "
+            "residual = total - formula.",
+        )
+    ]
+
+
+def _growth(query: Query) -> list[Section]:
+    if query.data.levels == [OWN]:
+        raise InputError("growth goes from level to level, and these cells have your own keys.")
+    if query.by != OPERATION:
+        frame = growth_by_key_exchange(query.measured())
+        return [query.section(frame, "Mean cost per handshake, and its increase, in {unit}.")]
+    frame = growth_by_operation(query.measured("operations"))
+    if frame.empty:
+        raise InputError(
+            "these cells run no public-key operation. Choose full handshakes, and not PSK."
+        )
+    return [
+        query.section(
+            frame,
+            "Mean cost of each operation, and its increase, in {unit}.",
+            "Between the two levels, the cost grows as key_bits to the power of exponent.",
+        )
+    ]
+
+
+def _groups(query: Query) -> list[Section]:
+    frame = cost_groups(query.measured(), query.tolerance_percent)
+    return [
+        query.section(
+            frame,
+            "Mean cost per handshake, in {unit}; both is client plus server.",
+            f"Key exchanges within {query.tolerance_percent:g}% of a cost group's cheapest share "
+            "its rank; --tolerance changes that.",
+            *weaker_groups(query.measured()),
+        )
+    ]
+
+
+def _footprint(query: Query) -> list[Section]:
+    data, of_ciphers = query.data, query.view == "cipher-footprint"
+    frame = (footprint.by_cipher if of_ciphers else footprint.by_key_exchange)(data)
+    if frame.empty:
+        raise footprint.no_footprints(data)
+    if of_ciphers:
+        subject = "a PSK client with each cipher; flash_added_bytes is against AES-128-GCM"
+    else:
+        subject = "one peer with one key exchange and one cipher"
+    core = f"{data.target} ({data.manifest['build'].get('architecture')})"
+    lines = [
+        f"Bytes of mbedTLS, and of the C library that it needs, in {subject}.",
+        "Keys, the entropy source and the network stack come on top, and so do heap and stack.",
+        *["--view cipher-footprint gives what another cipher adds."] * (not of_ciphers),
+        f"Measured in programs linked for the {core}, with no SDK and no unused code: "
+        f"{data.build_text}.",
+    ]
+    return [Section(frame, [*without_labels(frame), *gaps(frame)], "\n".join(lines))]
+
+
+_VIEWS: dict[str, tuple[Callable[[Query], list[Section]], tuple[str, ...]]] = {
+    "handshakes": (_cells, (KEY_EXCHANGE,)),
+    "operations": (_cells, (KEY_EXCHANGE, OPERATION)),
+    "messages": (_cells, (KEY_EXCHANGE,)),
+    "variants": (_variants, ()),
+    "certificates": (_certificates, ()),
+    "pairs": (_pairs, (OPERATION,)),
+    "records": (records_table, ()),
+    "record-sizes": (records_table, ()),
+    "break-even": (break_even_table, (KEY_EXCHANGE,)),
+    "formula": (_formula, (KEY_EXCHANGE,)),
+    "agreement": (agreement_tables, (KEY_EXCHANGE,)),
+    "growth": (_growth, (KEY_EXCHANGE, OPERATION)),
+    "groups": (_groups, (KEY_EXCHANGE,)),
+    "footprint": (_footprint, (KEY_EXCHANGE,)),
+    "cipher-footprint": (_footprint, ()),
+}

@@ -1,0 +1,202 @@
+"""Reads a search's candidates, and lays out its answer."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from tlscost.analysis.data.costs import DerivedCosts
+from tlscost.analysis.data.dataset import Dataset
+from tlscost.analysis.data.frames import PeerMetric
+from tlscost.analysis.data.sections import Row, Section, frame_of, percent
+from tlscost.analysis.predict import device_time
+from tlscost.analysis.predict.devices.device import Device
+from tlscost.analysis.predict.devices.shares import Counted
+from tlscost.analysis.predict.ranges import ZERO, Range
+from tlscost.errors import InputError
+from tlscost.metrics import DIRECTIONS, SETUP
+from tlscost.store.footprints import FootprintKey
+from tlscost.store.tuning import RUN, WORTH_ASKING, Candidate, Figures, Findings, front
+from tlscost.targets import HOST
+from tlscost.text.formatting import UNITS, counted, yes_no
+
+_SIZES = list(Figures._fields[1:])
+_ADDED = [name.replace("_bytes", "_added_bytes") for name in _SIZES]
+_TIME, _SAVED_TIME = "predicted_time_ms", "predicted_saved_ms"
+_TIMES = [_TIME, f"{_TIME}_low", f"{_TIME}_high"]
+_LABELS = ["fits", "needs_peer", "peer_must", "status", "reason", "metric", "origin", "folder"]
+UNUSED = "unused modules and curves"
+
+
+@dataclass(frozen=True)
+class Reader:
+    target: str
+    peer: str
+    full_every: int  # with resumption, one connection in this many has a full handshake
+    device: Device | None = None
+
+    @property
+    def metric(self) -> str:
+        return "cest" if self.target == HOST else "instructions"
+
+    def figures(self, folder: Path) -> Figures:
+        """The mean cost of a connection, and the sizes that hold every one."""
+        data = Dataset.read(folder)
+        connections = list(self._connections(data))
+        cost = sum(share * _with_payload(costs) for share, _, costs in connections)
+        heap = max(p.resources.heap_peak_bytes for _, p, _ in connections if p.resources)
+        linked = data.footprints.get(FootprintKey.of(connections[-1][1].cell, self.peer))
+        if linked is None and self.target != HOST:
+            raise _damaged(folder)
+        sizes = (linked.flash_bytes, linked.static_ram_bytes) if linked else (None, None)
+        return Figures(round(cost), sizes[0], heap, sizes[1])
+
+    def details(self, folder: Path) -> Row:
+        data = Dataset.read(folder)
+        row: Row = {"stack_peak_bytes": 0}
+        seconds: Range = ZERO
+        for share, peer, costs in self._connections(data):
+            row["full" if peer.cell.resume == "none" else "resumed"] = _with_payload(costs)
+            row.setdefault("setup", costs.outside.get(SETUP))
+            stack = peer.resources.stack_peak_bytes if peer.resources else 0
+            row["stack_peak_bytes"] = max(row["stack_peak_bytes"], stack)
+            if self.device:
+                cipher, size = peer.cell.suite.cipher, peer.cell.payload_bytes
+                payload = _with_payload(costs) - costs.total
+                handshake = device_time.handshake_seconds(self.device, data, peer)
+                counted = Counted.of(data.manifest)
+                records = device_time.record_seconds(self.device, counted, cipher, size, payload)
+                seconds += (handshake + records) * share
+        if self.device:
+            times = (seconds.typical, seconds.low, seconds.high)
+            row |= {name: round(1000 * each, 3) for name, each in zip(_TIMES, times, strict=True)}
+        return row
+
+    def _connections(self, data: Dataset) -> Iterator[tuple[float, PeerMetric, DerivedCosts]]:
+        """Each with its share of all connections. The full handshake comes first."""
+        peers = [each for each in data.derived(self.metric) if each.labels["peer"] == self.peer]
+        if not peers:
+            raise _damaged(data.folder)
+        full_share = 1 / self.full_every if len(peers) > 1 else 1
+        for peer in sorted(peers, key=lambda each: each.cell.resume != "none"):
+            if peer.costs is None:
+                raise _damaged(data.folder)
+            yield full_share if peer.cell.resume == "none" else 1 - full_share, peer, peer.costs
+
+
+def _damaged(folder: Path) -> InputError:
+    return InputError(f"{folder} lacks some results. Delete {folder.parent}; it is then run again.")
+
+
+def _with_payload(costs: DerivedCosts) -> int:
+    return costs.total + sum(costs.outside.get(way, 0) for way in DIRECTIONS)
+
+
+class Answer:
+    def __init__(self, findings: Findings, reader: Reader) -> None:
+        self._findings, self._reader = findings, reader
+        self._details = ["full", "resumed", "setup", "stack_peak_bytes"]
+        self._details += _TIMES * bool(reader.device)
+        self._sizes = _SIZES[1:2] if reader.target == HOST else _SIZES
+        self._times = _TIMES[:1] * bool(reader.device)
+        how = "Simulated by callgrind" if reader.target == HOST else f"Emulated {reader.target}"
+        times = ", and predicted milliseconds" * bool(reader.device)
+        self._origin = f"{how}: the {reader.peer}'s {UNITS[reader.metric]}{times}."
+
+    @property
+    def front(self) -> list[Candidate]:
+        """With the best one, even if one with more conditions beats it."""
+        findings = self._findings
+        kept = {*front({c: c.figures for c in findings.candidates if c.figures}), findings.best}
+        return sorted(kept, key=lambda each: (each.figures or (), each.folder))
+
+    def options(self) -> Section:
+        start, (trimmed, *others) = self._findings.start, self._findings.candidates
+        base = self._row(trimmed)
+        rows: list[Row] = [
+            {"option": change.option, "from": change.before, "to": change.after}
+            | self._difference(base, self._row(each))
+            for each in others
+            if len(each.changes) == 1
+            for change in each.changes
+        ]
+        rows.append({"option": UNUSED, "from": "kept", "to": "dropped"})
+        rows[-1] |= self._difference(self._row(start), base)
+        rows.sort(key=lambda row: (row.get("saved") is None, -row.get("saved", 0)))
+        saved = ["saved", "saved_percent", *[_SAVED_TIME] * bool(self._times)]
+        added = [_ADDED[_SIZES.index(size)] for size in self._sizes]
+        shown = ["option", "from", "to", *saved, *added, "needs_peer"]
+        shown += ["reason"] * any(row["reason"] for row in rows)
+        caption = (
+            "Each is changed once the unused modules and curves are dropped. Up to "
+            f"{WORTH_ASKING:.0%} of a difference can come from where blocks fall on the heap."
+        )
+        rest = ["cost", *_SIZES, *self._details, *_LABELS]
+        frame = frame_of(rows, ["option", "from", "to", *saved, *_ADDED, *rest])
+        return Section(
+            frame, shown, f"{self._origin} {caption}", "Each option alone, by time saved", "options"
+        )
+
+    def trade_offs(self) -> Section:
+        built = counted(len(self._findings.candidates), "candidate")
+        caption = f"Of the {built} built, no other beats these in all of cost, flash and heap."
+        return self._builds(self.front, "The front", "front", caption)
+
+    def candidates(self) -> Section:
+        return self._builds(self._findings.candidates, "Every candidate", "candidates", "")
+
+    def verdict(self, basis: str) -> Section:
+        findings = self._findings
+        title = "The winner" if findings.fits(findings.best) else "The nearest miss"
+        caption = (
+            f"Cost is of {basis}, without set-up. A choice with a condition or a caution wins only "
+            f"by over {WORTH_ASKING:.0%}."
+        )
+        return self._builds([findings.start, findings.best], title, "winner", caption)
+
+    def _builds(self, builds: list[Candidate], title: str, name: str, caption: str) -> Section:
+        rows = [self._row(each) for each in builds]
+        parts = ["full", "resumed"] * any("resumed" in row for row in rows) * (name == "winner")
+        shown = [
+            "build",
+            "cost",
+            *parts,
+            *self._times,
+            *self._sizes,
+            "fits",
+            "needs_peer",
+            "changes",
+        ]
+        columns = ["build", "changes", "cost", *_SIZES, *self._details, *_LABELS]
+        return Section(
+            frame_of(rows, columns), shown, f"{self._origin} {caption}".strip(), title, name
+        )
+
+    def _row(self, candidate: Candidate) -> Row:
+        findings, figures = self._findings, candidate.figures
+        best = "winner" if findings.fits(findings.best) else "nearest"
+        row: Row = {
+            "build": best if candidate == findings.best else candidate.folder.name,
+            "changes": " ".join(map(str, candidate.changes)) or None,
+            "needs_peer": yes_no(bool(candidate.peer_must)),
+            "peer_must": "; ".join(candidate.peer_must) or None,
+            "status": "ok" if figures else "unsupported" if candidate.is_settled else "failed",
+            "reason": candidate.reason or None,
+            "metric": self._reader.metric,
+            "origin": "measured" if self._reader.target == HOST else "emulated",
+            "folder": str(candidate.folder),
+        }
+        if figures is None:
+            return row
+        row["fits"] = yes_no(findings.fits(candidate))
+        return row | figures._asdict() | self._reader.details(candidate.folder / RUN)
+
+    @staticmethod
+    def _difference(before: Row, after: Row) -> Row:
+        if "cost" not in after:
+            return after
+        saved = before["cost"] - after["cost"]
+        row = after | {"saved": saved, "saved_percent": percent(saved, before["cost"])}
+        if _TIME in after:
+            row[_SAVED_TIME] = round(before[_TIME] - after[_TIME], 3)
+        pairs = zip(_SIZES, _ADDED, strict=True)
+        return row | {added: after[n] - before[n] for n, added in pairs if after[n] is not None}
