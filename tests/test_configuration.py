@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support import ROOT
-from tlscost.cli.build_options import PresetName, chosen_build
+from tlscost.cli.options.build import PresetName, chosen_build
 from tlscost.errors import InputError
 from tlscost.profiler.backends.mbedtls.configuration import sdkconfig_options
 from tlscost.profiler.backends.mbedtls.configuration.config_file import ConfigFile, read_config_file

@@ -24,7 +24,7 @@ from tlscost.analysis.predict.devices.profile_file import parse_profile
 from tlscost.analysis.predict.devices.shares import Counted
 from tlscost.analysis.predict.devices.work import KINDS, Part, primitive_work, record_work
 from tlscost.analysis.predict.ranges import Range
-from tlscost.cli.device_options import chosen_device
+from tlscost.cli.options.device import chosen_device
 from tlscost.errors import InputError
 from tlscost.store.measurements import Cell
 from tlscost.store.reference import reference_folder

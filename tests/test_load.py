@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import tlscost as api
 from support import DEADLINE_S, ECDHE_ECDSA, PSK, ROOT, device_order, ids, rows, tlscost
-from tlscost.cli.load_options import chosen_load
+from tlscost.cli.options.load import chosen_load
 from tlscost.errors import InputError, MeasurementError
 from tlscost.metrics import PEERS
 from tlscost.profiler.build.firmware import prepare_firmware

@@ -12,7 +12,7 @@ from tlscost.analysis.data.axes import is_weaker
 from tlscost.analysis.data.messages import message_of
 from tlscost.analysis.data.record_costs import RecordCurve, record_curves
 from tlscost.analysis.recommend import snippets
-from tlscost.cli.table import View
+from tlscost.cli.commands.table import View
 from tlscost.errors import InputError, LimitError
 from tlscost.store import reference
 from tlscost.store.folder import read_records

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from support import ECDHE_ECDSA, PSK, TLS13_AES, level_keys
-from tlscost.cli.build_options import chosen_build
+from tlscost.cli.options.build import chosen_build
 from tlscost.profiler.backends.mbedtls.configuration.config_file import ConfigFile
 from tlscost.profiler.backends.mbedtls.configuration.presets import choose_preset
 from tlscost.profiler.backends.mbedtls.configuration.sdkconfig import (

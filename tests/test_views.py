@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from support import FIXTURE, REFERENCE, made_up_results, rows, tlscost
 from tlscost.analysis.data.record_costs import record_curves
 from tlscost.analysis.views.cost_groups import ranked
-from tlscost.cli.table import View
+from tlscost.cli.commands.table import View
 from tlscost.store.folder import read_records
 
 

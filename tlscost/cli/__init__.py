@@ -12,13 +12,13 @@ from typing import Annotated
 import typer
 
 from tlscost import __version__
-from tlscost.cli.flag_groups import with_groups
+from tlscost.cli.options.flag_groups import with_groups
 from tlscost.cli.output import say
 from tlscost.errors import TlscostError
 
 # Each is the function of its module's own name.
 MODULE_OF_COMMAND = {
-    name: f"{__name__}.{'import_dumps' if name == 'import' else name}"
+    name: f"{__name__}.commands.{'import_dumps' if name == 'import' else name}"
     for name in (
         *("recommend", "predict", "run", "primitives", "tune", "table", "explain", "tree"),
         *("report", "compare", "crosscheck", "model", "devices", "calibrate", "import", "merge"),

@@ -10,8 +10,9 @@ from tlscost.analysis.predict.deployment import USUAL_LINK
 from tlscost.analysis.predict.devices.catalogue import shipped_names
 from tlscost.analysis.predict.devices.device import Device
 from tlscost.analysis.recommend.needs import Needs
-from tlscost.cli import device_options, reading
-from tlscost.cli.flag_groups import FlagGroup
+from tlscost.cli import reading
+from tlscost.cli.options import device as device_options
+from tlscost.cli.options.flag_groups import FlagGroup
 from tlscost.errors import InputError
 from tlscost.targets import DEFAULT_DEVICE, HOST, parse_target
 from tlscost.text.formatting import board_text

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tlscost.cli import options, reading
+from tlscost.cli.options.primitives import Choice
 from tlscost.cli.output import Format, print_sections, say, some
-from tlscost.cli.primitive_options import Choice
 from tlscost.errors import InputError
 from tlscost.store import reference
 from tlscost.store.manifest import FILE_NAME, is_of_primitives, read_manifest

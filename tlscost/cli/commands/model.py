@@ -1,0 +1,160 @@
+"""`tlscost model`."""
+
+from enum import Enum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tlscost.cli import options, primitive_reading
+from tlscost.cli.options import primitives as primitive_options
+from tlscost.cli.output import Format, print_sections, say
+from tlscost.errors import InputError
+from tlscost.targets import EMULATED, HOST
+from tlscost.text.quantities import parse_frequency
+
+if TYPE_CHECKING:
+    from tlscost.analysis.studies.cross_processor.points import Sample
+
+
+class View(str, Enum):
+    PARAMETERS = "parameters"
+    POINTS = "points"
+    PLATFORMS = "platforms"
+
+
+class Terms(str, Enum):
+    ALL = "all"
+    MULTIPLY = "multiply"
+    ISA = "isa"
+    NONE = "none"
+
+
+class Multiply(str, Enum):
+    YES = "yes"
+    NO = "no"
+
+
+class Isa(str, Enum):
+    RISC = "risc"
+    CISC = "cisc"
+
+
+_PREDICTED_SIZES = (16, 64)
+
+
+def model(
+    *,
+    sources: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="[FILE | DIR...]",
+            help="A CSV file of timings, or folders that `tlscost primitives` wrote. "
+            "Default: the reference primitives.",
+        ),
+    ] = None,
+    view: Annotated[
+        View | None,
+        typer.Option(
+            "--view", case_sensitive=False, help="One of the views above. Default: parameters."
+        ),
+    ] = None,
+    terms: Annotated[
+        Terms,
+        typer.Option(
+            case_sensitive=False,
+            help="Extra terms to fit: for a missing multiplier, and for a CISC.",
+        ),
+    ] = Terms.ALL,
+    word_bits: Annotated[
+        int | None,
+        typer.Option(min=1, max=1024, metavar="N", help="Predict for a processor of this width."),
+    ] = None,
+    clock: Annotated[
+        str | None, typer.Option(metavar="FREQUENCY", help="That processor's clock, as 48MHz.")
+    ] = None,
+    multiply: Annotated[
+        Multiply | None,
+        typer.Option(case_sensitive=False, help="Whether it has a multiplier. Default: yes."),
+    ] = None,
+    isa: Annotated[
+        Isa | None,
+        typer.Option(case_sensitive=False, help="Its kind of instruction set. Default: risc."),
+    ] = None,
+    operations: primitive_options.Operations = None,
+    sizes: primitive_options.Sizes = None,
+    library: options.ReferenceLibrary = None,
+    output_format: options.OutputFormat = Format.TABLE,
+) -> None:
+    """Fit the cross-processor model of Venugopalan et al., and predict for another processor.
+
+    \b
+    time = (a + b * blocks) / (clock * word bits)
+
+    \b
+    A CSV file has the columns algorithm, size_bytes, action, platform,
+    word_bits, mhz, multiply (yes or no), isa (RISC or CISC) and time_us.
+
+    With --word-bits it predicts instead, for messages of 16 and 64 bytes or of --sizes.
+
+    \b
+    Views:
+      parameters  a and b of each algorithm, and how far off the fit is
+      points      each observation, beside the fit and a fit without its platform
+      platforms   those errors by platform
+    """
+    if word_bits is None and (clock or multiply or isa):
+        raise InputError("a prediction needs the processor's width. Pass --word-bits too.")
+    if word_bits is None and sizes:
+        raise InputError("here --sizes are those of a prediction. Pass --word-bits too.")
+    if word_bits and view:
+        raise InputError("--word-bits prints a prediction, and --view the fit. Leave one out.")
+    clock_hz = None if clock is None else parse_frequency("--clock", clock)
+    predicted_sizes = primitive_options.chosen_sizes(sizes, 10**9) or _PREDICTED_SIZES
+    from tlscost.analysis.studies.cross_processor import tables
+    from tlscost.analysis.studies.cross_processor.fit import TERMS
+    from tlscost.analysis.studies.cross_processor.points import Processor
+
+    sample = _sample(sources or [], primitive_options.chosen_patterns(operations), library)
+    for remark in sample.remarks:
+        say(remark)
+    chosen = tuple(term for term in TERMS if terms.value in (term, Terms.ALL.value))
+    if word_bits:
+        _check_clock(sample, clock_hz)
+        processor = Processor("", word_bits, clock_hz, multiply != Multiply.NO, isa == Isa.CISC)
+        sections = tables.predictions(sample, chosen, processor, predicted_sizes)
+    else:
+        views = {View.POINTS: tables.points, View.PLATFORMS: tables.platforms}
+        sections = views.get(view or View.PARAMETERS, tables.parameters)(sample, chosen)
+    print_sections(sections, output_format)
+
+
+def _sample(sources: list[Path], patterns: list[str], library: str | None) -> "Sample":
+    from tlscost.analysis.studies.cross_processor.from_results import sample_of
+    from tlscost.analysis.studies.cross_processor.times_file import read_times
+
+    files = [source for source in sources if not source.is_dir()]
+    if files and len(sources) > 1:
+        raise InputError(f"{files[0]} is no folder. Pass one CSV file, or folders of primitives.")
+    if files and library is not None:
+        raise InputError("--library chooses among results, and a file has none. Leave it out.")
+    if files:
+        return read_times(files[0]).only(patterns)
+    folders = sources or [
+        primitive_reading.reference_primitives(target, library) for target in (HOST, *EMULATED)
+    ]
+    everything = primitive_options.Choice([], [])
+    results = [primitive_reading.open_primitives(f, everything, None, library) for f in folders]
+    return sample_of(results).only(patterns)
+
+
+def _check_clock(sample: "Sample", clock_hz: float | None) -> None:
+    from tlscost.analysis.studies.cross_processor.points import TIME
+
+    if sample.unit == TIME and clock_hz is None:
+        raise InputError("a predicted time needs the processor's clock. Pass --clock, like 48MHz.")
+    if sample.unit != TIME and clock_hz is not None:
+        raise InputError(
+            "these results count instructions, which no clock turns into time. Leave out --clock; "
+            "`tlscost table DIR --device NAME` predicts time from a device's profile."
+        )

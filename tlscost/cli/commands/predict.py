@@ -1,0 +1,96 @@
+"""`tlscost predict`."""
+
+from enum import Enum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tlscost.analysis.predict.deployment import Deployment
+from tlscost.cli import options, reading
+from tlscost.cli.device_reading import ChosenDevice
+from tlscost.cli.options import axes as axis_options
+from tlscost.cli.options.deployment import ChosenDeployment
+from tlscost.cli.output import Format, print_sections, print_text, print_title, say
+
+if TYPE_CHECKING:
+    from tlscost.analysis.data.sections import Section
+    from tlscost.analysis.predict.connection_modes import Prediction
+
+
+class View(str, Enum):
+    WAYS = "ways"
+    MESSAGES = "messages"
+    ENERGY = "energy"
+
+
+def predict(
+    *,
+    folder: options.Folder = None,
+    device_flags: ChosenDevice,
+    library: options.ReferenceLibrary = None,
+    suites: options.ChosenSuites,
+    levels: options.Levels = None,
+    axes: axis_options.ChosenAxes,
+    use: ChosenDeployment,
+    view: Annotated[
+        View | None,
+        typer.Option(
+            case_sensitive=False,
+            help="The ways side by side, the CPU's time by message, or the charge by state. "
+            "Default: ways; for people, messages too.",
+        ),
+    ] = None,
+    output_format: options.OutputFormat = Format.TABLE,
+) -> None:
+    """Predict latency, energy, traffic and battery life on a named device, as ranges.
+
+    The device is the client. A plain connection, a full handshake, a resumed one and a connection
+    that is kept open stand side by side. Nothing that this prints is a measurement.
+
+    What the flags leave open takes its usual value: ECDHE-ECDSA with AES-128-GCM in TLS 1.2, at
+    level normal or with your own certificates. Times, rates and currents may be ranges, as
+    20ms..200ms.
+
+    \b
+    tlscost predict --device esp32c3 --rtt 80ms --bytes 200 --interval 15min --battery 2400mAh
+    """
+    device, data = device_flags.open(folder, None, library)
+    from tlscost.analysis.predict import assumptions, connection_modes, tables
+    from tlscost.analysis.predict.configurations import Choice, configurations
+    from tlscost.analysis.predict.cpu_time import CpuTime
+
+    choice = Choice(suites, options.levels_to_read(levels) if levels else (), axes)
+    cpu = CpuTime(device, data)
+    chosen = configurations(data, choice)
+    reading.remark_on_absent(data.where(choice.holds), suites, levels, choice.apart_from_resuming)
+    predictions = [connection_modes.predict(cpu, each, use, axes.resumptions) for each in chosen]
+    connection_modes.require_room(predictions, use)
+    cautions = assumptions.cautions(predictions, cpu, use)
+    assumed = assumptions.assumptions(predictions, device, use)
+    if not output_format.is_for_people:
+        for line in (*cpu.notes, *cautions, *assumed):
+            say(line)
+        section = tables.for_programs((view or View.WAYS).value, predictions, cpu, use)
+        print_sections([section], output_format)
+        return
+    headline, *basis = cpu.notes
+    print_text(headline + "\n\n", output_format)
+    print_sections(_for_people(view, predictions, use), output_format)
+    for title, lines in (("Beware", cautions), ("The CPU's time", basis), ("Assumed", assumed)):
+        if lines:
+            print_title(title, output_format)
+            print_text("\n".join(f"- {line}" for line in lines), output_format)
+
+
+def _for_people(
+    view: View | None, predictions: "list[Prediction]", use: Deployment
+) -> "list[Section]":
+    from tlscost.analysis.predict import tables
+
+    if view in (View.MESSAGES, View.ENERGY):
+        table = tables.messages if view is View.MESSAGES else tables.states
+        return [section for each in predictions for section in table(each)]
+    if len(predictions) > 1:
+        return [tables.listed(predictions, use)]
+    details = [] if view else tables.messages(predictions[0])
+    return [tables.side_by_side(predictions[0], use), *details]

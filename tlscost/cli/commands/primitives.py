@@ -1,0 +1,160 @@
+"""`tlscost primitives`."""
+
+import shlex
+from collections import Counter
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tlscost.cli import options
+from tlscost.cli.options import build as build_options
+from tlscost.cli.options import load as load_options
+from tlscost.cli.options import platform as place_options
+from tlscost.cli.options import primitives as primitive_options
+from tlscost.cli.output import Format, print_rows, say, some
+from tlscost.cli.progress import TerminalProgress
+from tlscost.errors import InputError, MeasurementError
+from tlscost.profiler import machine
+from tlscost.profiler.build.request import BuildRequest
+from tlscost.profiler.primitives.outside import own_algorithms, shipped_algorithms
+from tlscost.profiler.primitives.plan import Plan
+from tlscost.profiler.primitives.session import Outcome
+from tlscost.profiler.primitives.sweep import run_primitives
+from tlscost.text.formatting import yes_no
+from tlscost.tls.outside_catalogue import OWN, known_operations
+from tlscost.tls.primitives import ALL, DEFAULT, DEFAULT_SIZES, P256M, catalogue, select
+
+_MOST_REASONS_SHOWN = 5
+_LIBRARY_WITH_P256M = "3.6"
+
+
+def primitives(
+    *,
+    out: Annotated[Path | None, options.OUT] = None,
+    operations: primitive_options.Operations = None,
+    sizes: primitive_options.Sizes = None,
+    algorithm_files: primitive_options.AlgorithmFiles = None,
+    algorithm_includes: primitive_options.AlgorithmIncludes = None,
+    only_list: Annotated[
+        bool, typer.Option("--list", help="List the operations, and measure nothing.")
+    ] = False,
+    place: place_options.ChosenPlace,
+    load: load_options.ChosenLoad,
+    footprint: Annotated[
+        bool, typer.Option(help="Also link each operation alone, for its code size.")
+    ] = True,
+    jobs: options.Jobs = None,
+    seed: options.Seed = options.DEFAULT_SEED,
+    credentials: options.Credentials = None,
+    request: build_options.ChosenBuild,
+    library: build_options.Library = None,
+    time_budget: place_options.TimeBudget,
+    timeout: place_options.Timeout,
+    output_format: options.OutputFormat = Format.TABLE,
+) -> None:
+    """Measure single algorithms into a results folder. Running it again resumes.
+
+    By default it measures all but RSA and DH above 2048 bits, on messages of 16 to 4096 bytes.
+    Each operation must give a known answer, or make a round trip, before it counts.
+
+    --operations outside chooses RC5, IDEA, BLAKE2 and Ascon. With --algorithm, the default is your
+    own operations, which are the family `own`.
+    """
+    patterns = primitive_options.chosen_patterns(operations)
+    chosen_sizes = primitive_options.chosen_sizes(sizes) or DEFAULT_SIZES
+    if only_list:
+        _list(patterns or [ALL], output_format)
+        return
+    if out is None:
+        raise InputError("pass --out DIR for the results, or --list to see the operations.")
+    place.check_build(request)
+    load_options.check_place(load, place.target, on_board=bool(place.board))
+    if load.client_heap_bytes != load.server_heap_bytes:
+        raise InputError("an operation has no peers. Pass --heap-cap one size, as 4kB.")
+    is_built_here = not place.board or place.board.flash
+    if algorithm_includes and not algorithm_files:
+        raise InputError("--algorithm-include names the headers of an --algorithm. Pass that too.")
+    if algorithm_files and not is_built_here:
+        raise InputError("--algorithm is linked into the board's image. Pass --flash too.")
+    own = [own_algorithms(algorithm_files, algorithm_includes or [])] if algorithm_files else []
+    if is_built_here:
+        if not own:  # whose names only the compiler can tell
+            select(patterns, known_operations().values())  # to refuse a wrong one before any build
+        request = request if library else _with_library_for(patterns, request)
+    plan = Plan(
+        target=place.target,
+        build=request,
+        patterns=patterns or [OWN if own else DEFAULT],
+        sizes=chosen_sizes,
+        engines=place.engines,
+        footprint=footprint,
+        jobs=jobs or machine.core_count(),
+        seed=seed,
+        credentials=credentials,
+        time_budget_s=time_budget,
+        timeout_s=timeout,
+        load=load,
+    )
+    with closing(TerminalProgress()) as progress:
+        shipped = shipped_algorithms(patterns, progress) if is_built_here else []
+        plan = replace(plan, algorithms=[*shipped, *own])
+        outcome = run_primitives(plan, place.board, out, progress)
+
+    from tlscost.analysis.data.primitives import PrimitiveResults
+    from tlscost.cli.primitive_reading import print_primitives
+
+    names = {each.operation for each in outcome.measurements}
+    print_primitives(
+        PrimitiveResults.read(out).only(names, chosen_sizes), None, None, output_format
+    )
+    _summarise(outcome, shlex.quote(str(out)))
+
+
+def _list(patterns: list[str], output_format: Format) -> None:
+    rows = [
+        {
+            "operation": each.name,
+            "family": each.family,
+            "kind": each.kind,
+            "block_bytes": each.block_bytes or None,
+            "level": each.level,
+            "context": each.context,
+            "default": yes_no(each.is_default),
+        }
+        for each in select(patterns, known_operations().values())
+    ]
+    print_rows(rows, list(rows[0]), output_format)
+
+
+def _with_library_for(patterns: list[str], request: BuildRequest) -> BuildRequest:
+    """p256-m takes another library, if it was asked for and not just swept up with all else."""
+    chosen = ({o.family for o in catalogue().values() if o.answers_to(p)} for p in patterns)
+    if request.config or {P256M} not in chosen:
+        return request
+    say(f"p256-m comes with mbedTLS {_LIBRARY_WITH_P256M}, so that is the library.")
+    return replace(request, library=_LIBRARY_WITH_P256M)
+
+
+def _summarise(outcome: Outcome, folder: str) -> None:
+    """Raises MeasurementError if anything failed."""
+    statuses = Counter(each.status for each in outcome.measurements)
+    counts = ", ".join(f"{count} {status}" for status, count in statuses.most_common())
+    earlier = f" ({outcome.already_done} from an earlier run)" if outcome.already_done else ""
+    say(f"Measurements: {counts}{earlier}.")
+    for status in ("failed", "unsupported"):
+        names: dict[str, dict[str, None]] = {}
+        for each in outcome.measurements:
+            if each.status == status:
+                names.setdefault(each.reason, {})[each.operation] = None
+        for reason, operations in list(names.items())[:_MOST_REASONS_SHOWN]:
+            say(f"  {some(list(operations), 4)}: {status}: {reason}")
+    if statuses["failed"]:
+        raise MeasurementError(
+            f"some operations failed. `tlscost table {folder}` gives every reason, "
+            "and the same command tries them again."
+        )
+    if statuses["ok"]:
+        say(f"Next: tlscost table {folder}, or tlscost report {folder}")

@@ -1,0 +1,103 @@
+"""`tlscost recommend`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tlscost.cli import options, reading
+from tlscost.cli.device_reading import ChosenDevice, open_for_needs
+from tlscost.cli.options import needs as needs_options
+from tlscost.cli.output import Format, print_code, print_sections, print_text, print_title, say
+from tlscost.errors import InputError, TlscostError
+
+if TYPE_CHECKING:
+    from tlscost.analysis.recommend.recommendation import Recommendation
+
+
+def recommend(
+    *,
+    folder: options.Folder = None,
+    target: options.ReferenceTarget = None,
+    library: options.ReferenceLibrary = None,
+    levels: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--level",
+            "--levels",
+            metavar="L",
+            help="low, normal, high, very-high or own. Default: normal, or the next measured.",
+        ),
+    ] = None,
+    needs: needs_options.ChosenNeeds,
+    device_flags: ChosenDevice,
+    top: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="How many to list. Default: 5; in CSV or JSON, all."),
+    ] = None,
+    metric: options.ChosenMetric = None,
+    output_format: options.OutputFormat = Format.TABLE,
+) -> None:
+    """Name the cheapest configurations that meet your needs, with suite lists to paste.
+
+    It ranks whole connections: the handshake and the data. --suites and --suites-file give the
+    suites that the other side accepts. If nothing fits, it says what is in the way, and exits 3.
+
+    Unless asked otherwise, it ranks full TLS 1.2 and 1.3 handshakes without a client certificate,
+    in every group that is as strong as the level.
+
+    With --device it ranks by the time that is predicted for that device and link.
+
+    \b
+    For a weak client that needs forward secrecy:
+      tlscost recommend --pfs --optimize-for client
+    To connect within two seconds:
+      tlscost recommend --device rp2040 --asymmetric-auth --max-time 2s
+    """
+    needs, data = open_for_needs(needs, device_flags, folder, target, library)
+    if needs.device and metric:
+        raise InputError("--device ranks by predicted time. Leave out --metric, or --device.")
+    from tlscost.analysis.recommend import recommendation
+    from tlscost.analysis.recommend.connections import competing
+
+    reading.remark_on_absent(data, needs.accepted, levels, needs.axes)
+    data = competing(data, needs)
+    name = reading.choose_metric(data, metric)
+    likeliest = recommendation.at_default_level(data, name, needs)
+    reading.remark_on_failures(data.only(levels=needs.levels) if needs.levels else likeliest, name)
+    count = top or (recommendation.DEFAULT_TOP if output_format.is_for_people else None)
+    try:
+        answer = recommendation.recommend(likeliest, name, needs, count)
+    except TlscostError:
+        # The way out may lie at another level.
+        answer = recommendation.recommend(data, name, needs, count)
+    for remark in answer.remarks:
+        say(remark)
+    if output_format.is_for_people:
+        _print_for_people(answer, output_format)
+    else:
+        for line in answer.ranking.caption.splitlines() if needs.device else ():
+            say(line)
+        print_sections(data.labelled([answer.ranking]), output_format)
+
+
+def _print_for_people(answer: "Recommendation", output_format: Format) -> None:
+    lines = [
+        f"Choice: {answer.headline}",
+        f"Cost:   {answer.cost_line}",
+        f"Why:    {answer.reason}",
+    ]
+    lines += [f"Beware: {warning}" for warning in answer.warnings]
+    lines += [f"Note:   {note}" for note in answer.notes]
+    bullet = "- " if output_format is Format.MARKDOWN else ""
+    print_text("\n".join(bullet + line for line in lines), output_format)
+    print()
+    print_sections([answer.ranking, *answer.comparisons], output_format)
+    print_title("For mbedTLS", output_format)
+    print_code(answer.c_list, "c", output_format)
+    print_title("For OpenSSL", output_format)
+    if answer.openssl_string:
+        print_code(answer.openssl_string, "text", output_format)
+    if answer.openssl_notes:
+        print_text(
+            "\n".join([""] * bool(answer.openssl_string) + answer.openssl_notes), output_format
+        )

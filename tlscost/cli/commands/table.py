@@ -1,0 +1,145 @@
+"""`tlscost table`."""
+
+from dataclasses import replace
+from enum import Enum
+from typing import Annotated
+
+import typer
+
+from tlscost.cli import options, primitive_reading, reading
+from tlscost.cli.options import axes as axis_options
+from tlscost.cli.options import device as device_options
+from tlscost.cli.options import primitives as primitive_options
+from tlscost.cli.output import Format, print_sections
+from tlscost.errors import InputError
+from tlscost.targets import DEFAULT_DEVICE, HOST
+from tlscost.text.quantities import parse_percent
+
+
+class View(str, Enum):
+    HANDSHAKES = "handshakes"
+    OPERATIONS = "operations"
+    MESSAGES = "messages"
+    VARIANTS = "variants"
+    CERTIFICATES = "certificates"
+    PAIRS = "pairs"
+    RECORDS = "records"
+    RECORD_SIZES = "record-sizes"
+    BREAK_EVEN = "break-even"
+    FORMULA = "formula"
+    AGREEMENT = "agreement"
+    GROWTH = "growth"
+    GROUPS = "groups"
+    FOOTPRINT = "footprint"
+    CIPHER_FOOTPRINT = "cipher-footprint"
+    PRIMITIVES = "primitives"
+
+
+class Grouping(str, Enum):
+    KEY_EXCHANGE = "key-exchange"
+    OPERATION = "operation"
+
+
+_OF_CELLS = (View.HANDSHAKES, View.OPERATIONS, View.MESSAGES)
+_OF_FIRMWARE = (View.FOOTPRINT, View.CIPHER_FOOTPRINT)
+_OF_CIPHERS = (View.RECORDS, View.RECORD_SIZES)
+
+
+def table(
+    *,
+    folder: options.Folder = None,
+    target: options.ReferenceTarget = None,
+    library: options.ReferenceLibrary = None,
+    view: Annotated[
+        View | None,
+        typer.Option(
+            "--view", case_sensitive=False, metavar="VIEW", help="One of the views above."
+        ),
+    ] = None,
+    metric: options.ChosenMetric = None,
+    by: Annotated[
+        Grouping | None, typer.Option(case_sensitive=False, help="Show means over the suites.")
+    ] = None,
+    selection: options.ChosenSuites,
+    axes: axis_options.ChosenAxes,
+    levels: options.Levels = None,
+    peer: options.ChosenPeer = None,
+    tolerance: options.Tolerance = options.DEFAULT_TOLERANCE,
+    primitives: primitive_options.ChosenPrimitives,
+    device_name: device_options.DeviceName = None,
+    clock: device_options.Clock = None,
+    accelerators: device_options.Accelerators = None,
+    output_format: options.OutputFormat = Format.TABLE,
+) -> None:
+    """Show what the handshakes in a results folder cost, and where the cost goes.
+
+    \b
+    Views:
+      handshakes    each peer's total, its components and its memory (the default)
+      operations    each handshake by operation; --by operation gives the means
+      messages      each handshake by message
+      variants      protocols, resumption, client certificates and groups side by side
+      certificates  each certificate of your own chain: parsing it, and its signature
+      pairs         sign against verify, and the like: their sum and their ratio
+      records       each cipher's cost per record and per byte
+      record-sizes  the measured sizes behind that
+      break-even    the bytes that cost as much as the handshake
+      formula       a PSK handshake + auth + pfs + certificate, beside the total
+      agreement     callgrind's counts against PAPI's times
+      growth        the increase from level to level; also --by operation
+      groups        key exchanges that cost about the same
+      footprint     flash and static RAM of each key exchange, on a device
+      cipher-footprint  the same for each cipher
+      primitives    single algorithms, as a folder of `tlscost primitives` holds them;
+                    --operations and --sizes choose, and --device predicts their time
+    """
+    device = device_options.chosen_device(device_name, clock, accelerators)
+    of_handshakes = (
+        view not in (None, View.PRIMITIVES) or selection or levels or peer or axes.by_flag
+    )
+    if device and of_handshakes:
+        raise InputError("here --device is for primitives. For handshakes, run `tlscost predict`.")
+    if (
+        view is View.PRIMITIVES
+        or primitives
+        or device
+        or primitive_reading.holds_primitives(folder)
+    ):
+        primitive_reading.refuse_handshake_flags(
+            {
+                f"--view {view and view.value}": view not in (None, View.PRIMITIVES),
+                "--by": by,
+                "--suites": selection,
+                "--levels": levels,
+                "--peer": peer,
+                **axes.by_flag,
+            }
+        )
+        counts = device.profile.counts if device else HOST
+        held = primitive_reading.open_primitives(
+            folder, primitives, target, library, otherwise=counts
+        )
+        primitive_reading.print_primitives(held, metric, device, output_format)
+        return
+    view = view or View.HANDSHAKES
+    tolerance_percent = parse_percent("--tolerance", tolerance)
+    data = reading.open_results(
+        folder, target, library, otherwise=DEFAULT_DEVICE if view in _OF_FIRMWARE else HOST
+    )
+    from tlscost.analysis.data.query import Query
+    from tlscost.analysis.views.tables import tabulate
+
+    grouping = by.value if by else None
+    if view in _OF_CIPHERS:
+        # A cipher's cost is the same for any suite, level and peer that uses it.
+        options.named_levels(levels)
+        ciphers = data.only(suites=selection, axes=axes).records
+        data = replace(data, records=ciphers)
+        name = data.choose_metric(metric.value if metric else None)
+    else:
+        data = reading.narrow(data, selection, levels, peer, axes)
+        name = reading.choose_metric(data, metric)
+    sections = tabulate(Query(data, view.value, name, grouping, tolerance_percent))
+    if view not in (*_OF_CIPHERS, *_OF_FIRMWARE) and (by or view not in _OF_CELLS):
+        reading.remark_on_failures(data, name)
+    print_sections(data.labelled(sections), output_format)

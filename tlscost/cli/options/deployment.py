@@ -1,0 +1,175 @@
+"""The flags that say how a device is used, which `predict` and `report` share."""
+
+import re
+from dataclasses import replace
+from enum import Enum
+from typing import Annotated
+
+import typer
+
+from tlscost.analysis.predict.deployment import Battery, Deployment, PowerSettings, Radio, Schedule
+from tlscost.cli.options.flag_groups import FlagGroup
+from tlscost.cli.options.quantities import flag, given, range_of, time_or_zero
+from tlscost.cli.options.traffic import ChosenNetwork, ChosenPayload
+from tlscost.errors import InputError
+from tlscost.text.quantities import (
+    parse_capacity,
+    parse_current,
+    parse_duration,
+    parse_percent,
+    parse_voltage,
+)
+
+
+class WhileComputing(str, Enum):
+    LISTEN = "listen"
+    DOZE = "doze"
+
+
+Interval = Annotated[
+    str | None, flag("--interval", "TIME", "From one report to the next. Default: 10min.")
+]
+KeepAlive = Annotated[
+    str | None,
+    flag("--keep-alive", "TIME|off", "How often a kept connection pings. Default: 60s."),
+]
+StayAssociated = Annotated[
+    bool,
+    typer.Option("--stay-associated", help="Stay on the network between reports, and never join."),
+]
+Capacity = Annotated[
+    str | None,
+    flag("--battery", "CAPACITY", "What it holds, as 225mAh, 2.4Ah or 9Wh. Default: 2000mAh."),
+]
+Usable = Annotated[
+    str | None, flag("--usable", "PERCENT", "The battery's share that serves. Default: 100%.")
+]
+SelfDischarge = Annotated[
+    str | None,
+    flag(
+        "--self-discharge",
+        "PERCENT/TIME",
+        "What the battery loses, as 2%/year or 3%/month. Default: none.",
+    ),
+]
+SleepCurrent = Annotated[
+    str | None,
+    flag(
+        "--sleep-current",
+        "CURRENT",
+        "What the whole board draws asleep, as 25uA. Default: the chip's.",
+    ),
+]
+WakeTime = Annotated[
+    str | None,
+    flag("--wake-time", "TIME", "From waking until the application runs. Default: the profile's."),
+]
+JoinTime = Annotated[
+    str | None,
+    flag("--join-time", "TIME", "Joining the network, up to an address. Default: the profile's."),
+]
+Voltage = Annotated[
+    str | None, flag("--voltage", "VOLTS", "The supply's, as 3.3V. Default: the profile's.")
+]
+RadioSend = Annotated[
+    str | None,
+    flag("--radio-send", "CURRENT", "What a radio beside the chip draws to send, as 120mA."),
+]
+RadioReceive = Annotated[
+    str | None, flag("--radio-receive", "CURRENT", "What that radio draws to listen.")
+]
+RadioIdle = Annotated[
+    str | None, flag("--radio-idle", "CURRENT", "What it draws on average to stay on the network.")
+]
+Computing = Annotated[
+    WhileComputing | None,
+    typer.Option(
+        "--while-computing",
+        case_sensitive=False,
+        help="What the radio does while the CPU works. Default: the range allows for both.",
+    ),
+]
+
+
+def chosen_schedule(
+    interval: Interval = None, keep_alive: KeepAlive = None, stays: StayAssociated = False
+) -> Schedule:
+    schedule = Schedule(stays_associated=stays)
+    if interval is not None:
+        schedule = replace(schedule, interval_s=parse_duration("--interval", interval))
+    if keep_alive is not None:
+        is_off = keep_alive.strip().lower() in ("off", "none", "never")
+        period = 0 if is_off else time_or_zero("--keep-alive", keep_alive)
+        schedule = replace(schedule, keep_alive_s=period or None)
+    return schedule
+
+
+def chosen_battery(
+    battery: Capacity = None, usable: Usable = None, self_discharge: SelfDischarge = None
+) -> Battery:
+    percent = 100 if usable is None else parse_percent("--usable", usable)
+    if not 1 < percent <= 100:
+        raise InputError(f"--usable takes more than 1% and up to 100%, as 80%, not '{usable}'.")
+    return Battery(
+        **given(capacity=None if battery is None else parse_capacity("--battery", battery)),
+        usable_share=percent / 100,
+        yearly_loss_share=0 if self_discharge is None else _yearly_share(self_discharge),
+    )
+
+
+def chosen_power(
+    sleep_current: SleepCurrent = None,
+    wake_time: WakeTime = None,
+    join_time: JoinTime = None,
+    voltage: Voltage = None,
+    radio_send: RadioSend = None,
+    radio_receive: RadioReceive = None,
+    radio_idle: RadioIdle = None,
+    computing: Computing = None,
+) -> PowerSettings:
+    send = range_of("--radio-send", radio_send, parse_current)
+    receive = range_of("--radio-receive", radio_receive, parse_current)
+    idle = range_of("--radio-idle", radio_idle, parse_current)
+    if (send or receive or idle) and not (send and receive):
+        raise InputError(
+            "a radio needs both --radio-send and --radio-receive. Add what is missing."
+        )
+    return PowerSettings(
+        radio=Radio(send_a=send, receive_a=receive, idle_a=idle) if send and receive else None,
+        listens_while_computing=None if computing is None else computing is WhileComputing.LISTEN,
+        sleep_a=range_of("--sleep-current", sleep_current, parse_current),
+        wake_s=range_of("--wake-time", wake_time, time_or_zero),
+        join_s=range_of("--join-time", join_time, time_or_zero),
+        volts=None if voltage is None else parse_voltage("--voltage", voltage),
+    )
+
+
+def chosen_deployment(
+    link: ChosenNetwork,
+    data: ChosenPayload,
+    schedule: Annotated[Schedule, FlagGroup(chosen_schedule)],
+    supply: Annotated[Battery, FlagGroup(chosen_battery)],
+    power: Annotated[PowerSettings, FlagGroup(chosen_power)],
+) -> Deployment:
+    if schedule.stays_associated and (power.wake_s or power.join_s):
+        raise InputError(
+            "with --stay-associated the device neither wakes nor joins. "
+            "Leave that out, or --wake-time and --join-time."
+        )
+    return Deployment(link=link, payload=data, schedule=schedule, battery=supply, power=power)
+
+
+ChosenDeployment = Annotated[Deployment, FlagGroup(chosen_deployment)]
+
+
+def _yearly_share(text: str) -> float:
+    """Datasheets state it by the month for some cells, and by the year for others."""
+    percent, *period = re.split(r" ?/ ?| (?:per|a) ", text.strip().lower(), maxsplit=1)
+    share = parse_percent("--self-discharge", percent) / 100
+    times = {"year": 1, "yr": 1, "y": 1, "month": 12, "mo": 12}.get("".join(period))
+    if share and times is None:
+        raise InputError(
+            f"--self-discharge '{text[:40]}' is ambiguous. "
+            f"Write {100 * share:g}%/year or {100 * share:g}%/month."
+        )
+    return share * (times or 0)
