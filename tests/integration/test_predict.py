@@ -6,9 +6,9 @@ import shlex
 import shutil
 
 import pytest
-from made_device import CHIP, CURVE_UNIT, RADIO, made_profile, made_results
 
 from support import ECDHE_ECDSA, FIXTURE, rows, tlscost
+from support.made_device import CHIP, CURVE_UNIT, RADIO, made_profile, made_results
 from tlscost.analysis.predict.devices.catalogue import shipped_names
 
 # As in test_prediction_by_hand.py, which has the sums.

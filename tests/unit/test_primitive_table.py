@@ -5,8 +5,8 @@ import json
 import pytest
 
 import tlscost as api
-from made_primitives import OVERHEAD, line, made_primitives
 from support import FIXTURE, PRIMITIVES_FIXTURE, rows, tlscost
+from support.made_primitives import OVERHEAD, line, made_primitives
 from tlscost.analysis.predict.devices.catalogue import load_profile
 
 

@@ -6,7 +6,6 @@ from itertools import pairwise
 
 import pytest
 
-from relay import relay
 from support import (
     ECDHE_ECDSA,
     TLS13_AES,
@@ -16,6 +15,7 @@ from support import (
     read_until,
     started,
 )
+from support.relay import relay
 from tlscost.metrics import PEERS
 from tlscost.tls.protocols import DTLS12, PROTOCOL_NAMES, TLS12, TLS13
 from tlscost.tls.suites import catalogue

@@ -17,8 +17,8 @@ from cryptography.hazmat.primitives.hashes import SHA256
 from hypothesis import given
 from hypothesis import strategies as st
 
-from idf_stand_in import SANITIZE
 from support import FIXTURE, ON_C3, ROOT, level_keys, primitives, rows, shared, tlscost
+from support.idf_stand_in import SANITIZE
 from tlscost.errors import InputError, MeasurementError
 from tlscost.profiler.build.request import BuildRequest
 from tlscost.profiler.primitives import program

@@ -6,9 +6,9 @@ from contextlib import suppress
 import pytest
 from cryptography.hazmat.primitives.asymmetric import padding
 
-from in_process import ask, rows
-from made_chains import SHA256, deep_chain, issue, p256, p384, rsa_key, save
 from support import ECDHE_ECDSA, RSA, ids
+from support.in_process import ask, rows
+from support.made_chains import SHA256, deep_chain, issue, p256, p384, rsa_key, save
 from tlscost.errors import InputError
 from tlscost.profiler.build import cache
 from tlscost.profiler.credentials.certificate import der

@@ -7,8 +7,8 @@ from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
-from download_mode import DownloadMode
-from emulated_c3 import Chip
+from support.download_mode import DownloadMode
+from support.emulated_c3 import Chip
 
 BOOT_NOISE = (
     b"\x00\xfe\x80ESP-ROM:esp32c3\r\nrst:0x1 (POWERON)\r\n~tlscost 7 0 end *0\r\nentry 0x4038"

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import pytest
 
-from in_process import ask
 from support import ECDHE_ECDSA, FIXTURE, HOSTILE, PSK, ids, made_up_results, rows, tlscost
+from support.in_process import ask
 from tlscost.analysis.compare.comparison import compare
 from tlscost.analysis.compare.functions import compare_functions
 from tlscost.analysis.compare.pairs import pair_cells

@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from made_device import CHIP, DTLS, FULL, RADIO, made_results
 
+from support.made_device import CHIP, DTLS, FULL, RADIO, made_results
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.predict.configurations import configuration_of
 from tlscost.analysis.predict.connection_modes import predict

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from forked_cli import run_forked
+from support.forked_cli import run_forked
 from tlscost.metrics import CEST_WEIGHTS, origin_of
 from tlscost.profiler.build import cache
 from tlscost.profiler.credentials import generated
@@ -28,7 +28,7 @@ from tlscost.store.reference import reference_folder
 from tlscost.tls.levels import LEVELS, parse_levels
 from tlscost.tls.suites import catalogue, typical_suite
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 TLSCOST = [sys.executable, "-m", "tlscost"]
 DEADLINE_S = 600
 REFERENCE = reference_folder()

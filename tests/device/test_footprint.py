@@ -7,9 +7,9 @@ from types import SimpleNamespace
 import pytest
 
 import tlscost as api
-from in_process import ask
-from made_chains import SHA384, issue, p256, p384, rsa_key, save
 from support import DEADLINE_S, ECDHE_ECDSA, PSK, ids, level_keys, rows, tlscost
+from support.in_process import ask
+from support.made_chains import SHA384, issue, p256, p384, rsa_key, save
 from tlscost.analysis.data.footprint import flash_of
 from tlscost.metrics import PEERS
 from tlscost.profiler.backends.mbedtls.configuration.header import write_header

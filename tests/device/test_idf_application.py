@@ -8,7 +8,6 @@ import subprocess
 
 import pytest
 
-from idf_stand_in import APPLICATION, CHIP, STAND_IN, compiler_for, environment, plugged_in
 from support import (
     DEADLINE_S,
     ECDHE_ECDSA,
@@ -22,6 +21,7 @@ from support import (
     rows,
     tlscost,
 )
+from support.idf_stand_in import APPLICATION, CHIP, STAND_IN, compiler_for, environment, plugged_in
 from tlscost.metrics import COMPONENTS, PEERS
 from tlscost.profiler import machine
 from tlscost.profiler.build import harness_files

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from emulated_board import powered
 from support import ECDHE_ECDSA, PSK, REFERENCE, ROOT, RSA, rows, tlscost
+from support.emulated_board import powered
 from tlscost.analysis.predict.devices.catalogue import load_profile
 from tlscost.metrics import BOARD
 from tlscost.profiler.backends.mbedtls.same_build import same_build

@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 import serial
 
-from emulated_board import at, powered
 from support import PSK, ROOT, RSA, ids, rows, tlscost
+from support.emulated_board import at, powered
 from tlscost.profiler.platforms.board.serial_port import open_port
 from tlscost.profiler.platforms.serial import frames
 

@@ -10,8 +10,8 @@ import pytest
 from cryptography.hazmat.decrepit.ciphers.algorithms import IDEA
 from cryptography.hazmat.primitives.ciphers import Cipher, modes
 
-from emulated_board import powered
 from support import ON_C3, ROOT, rows, tlscost
+from support.emulated_board import powered
 from tlscost.profiler.primitives.outside import shipped_algorithms
 from tlscost.profiler.progress import Progress
 from tlscost.tls.outside_catalogue import SHIPPED

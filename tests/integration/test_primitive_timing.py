@@ -4,8 +4,8 @@ from contextlib import closing
 
 import pytest
 
-from idf_stand_in import SANITIZE
 from support import ROOT, primitives
+from support.idf_stand_in import SANITIZE
 from tlscost.errors import MeasurementError
 from tlscost.profiler.primitives.algorithms import HARNESS, Algorithms, compile_algorithms
 from tlscost.profiler.primitives.on_host import Host, Program

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from emulated_board import at, powered
-from idf_stand_in import APPLICATION, STAND_IN, compiler_for, plugged_in
 from support import ON_C3, PSK, primitives, rows, tlscost
+from support.emulated_board import at, powered
+from support.idf_stand_in import APPLICATION, STAND_IN, compiler_for, plugged_in
 from tlscost.tls.primitives import catalogue
 
 FEW = ("--sizes", "32", "--no-footprint")

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from made_primitives import line, made_primitives
 from support import ROOT, rows, shared, tlscost
+from support.made_primitives import line, made_primitives
 from tlscost.analysis.studies.cross_processor.fit import TERMS, fit, models
 from tlscost.analysis.studies.cross_processor.points import algorithm_named
 from tlscost.analysis.studies.cross_processor.times_file import read_times

@@ -2,8 +2,8 @@
 
 import pytest
 
-from made_primitives import line, made_primitives
 from support import FIXTURE, PRIMITIVES_FIXTURE, rows, tlscost
+from support.made_primitives import line, made_primitives
 from tlscost.store.reference import primitives_folder
 
 

@@ -12,7 +12,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, PrivateFormat
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from made_chains import SHA256, deep_chain, issue, p256, p384, rsa_key, save
+from support.made_chains import SHA256, deep_chain, issue, p256, p384, rsa_key, save
 from tlscost.cli.options import levels_beside_own
 from tlscost.errors import InputError
 from tlscost.profiler.credentials import leaf

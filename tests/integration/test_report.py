@@ -6,12 +6,12 @@ import shutil
 from xml.etree import ElementTree
 
 import pytest
-from made_device import CHIP, made_profile, made_results
-from mixed_results import CELLS, mixed_results, one
 from selenium import webdriver
 from selenium.webdriver.common.by import By
 
 from support import FIXTURE, HOSTILE, PRIMITIVES_FIXTURE, REFERENCE, made_up_results, rows, tlscost
+from support.made_device import CHIP, made_profile, made_results
+from support.mixed_results import CELLS, mixed_results, one
 
 CHAPTERS = ["components", "suites", "growth", "operations", "records", "break-even", "memory"]
 

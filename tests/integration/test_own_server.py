@@ -10,14 +10,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from in_process import ask, rows
-from made_chains import issue, p256, rsa_key, save
 from support import ECDHE_ECDSA, PSK, ids, read_until, rig, started
+from support.in_process import ask, rows
+from support.made_chains import issue, p256, rsa_key, save
+from support.user_servers import free_port, mosquitto, serving
 from tlscost.errors import InputError, MeasurementError
 from tlscost.profiler.platforms.remote.diagnosis import glimpse
 from tlscost.profiler.platforms.remote.endpoint import Endpoint, parse_endpoint
 from tlscost.tls.suites import catalogue
-from user_servers import free_port, mosquitto, serving
 
 MQTT_CONNECT = b"\x10\x13\x00\x04MQTT\x04\x02\x00\x3c\x00\x07tlscost"
 ECDHE_RSA = 49199

@@ -4,8 +4,7 @@ The chip runs at 100 MHz, and takes 1, 2 or 3 cycles for an instruction: a milli
 10, 20 or 30 ms.
 """
 
-from mixed_results import one
-
+from support.mixed_results import one
 from tlscost.metrics import DIRECTIONS, origin_of
 from tlscost.store.folder import open_journal
 from tlscost.store.manifest import read_manifest

@@ -4,10 +4,10 @@ import re
 import subprocess
 
 import pytest
-from mixed_results import CELLS, PER_BYTE, mixed_results, one, total, wire_bytes
 
-from in_process import ask, rows
 from support import DEADLINE_S, REFERENCE, read_until, started
+from support.in_process import ask, rows
+from support.mixed_results import CELLS, PER_BYTE, mixed_results, one, total, wire_bytes
 from tlscost.analysis.data.axes import is_weaker
 from tlscost.analysis.data.messages import message_of
 from tlscost.analysis.data.record_costs import RecordCurve, record_curves
