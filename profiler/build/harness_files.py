@@ -49,7 +49,8 @@ def bound_to_library() -> list[Path]:
 def never_measured() -> list[Path]:
     """A device compiles these for size, which leaves the chip more heap."""
     return _files(
-        *("core/peer", "core/report", "core/scenario", "device/handshakes/both_peers"),
+        *("core/peer", "core/report", "core/scenario"),
+        *("device/handshakes/both_peers", "device/handshakes/wire", "mbedtls/tls"),
         *("device/frames", "device/request", "device/serve"),
         *("mbedtls/negotiated", "mbedtls/step_names", "mbedtls/suites", "mbedtls/unsupported"),
     )
