@@ -107,7 +107,7 @@ def main() -> None:
     print("Running the baseline's 40 cells.", file=sys.stderr)
     baseline_s = baseline_cpu_s(programs)
 
-    print(f"{machine.cpu_model()}, {JOBS} cores, mbedTLS {programs.library.source.version}")
+    print(f"{machine.cpu_model()}, {JOBS} cores, {programs.library}")
     for engine, usage in usages.items():
         print(
             f"default {engine} sweep, measured: {usage.cpu_s:.0f} CPU s, "

@@ -1,4 +1,11 @@
-"""The CEst formula, and the component that each operation belongs to."""
+"""What is counted: the engines, their metrics, and the component of each operation."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum
+
+from tlscost.errors import InputError
+from tlscost.text.formatting import brief
 
 PEERS = ("client", "server")
 BOTH = "both"  # the sum of the two peers
@@ -50,33 +57,6 @@ CEST_WEIGHTS = {
     **dict.fromkeys(("ILmr", "DLmr", "DLmw"), 100),
 }
 
-PAPI = "papi"
-HOST_ENGINES = ("callgrind", PAPI)
-# A device's own counter: under QEMU, in some other emulator at a serial port, or on a real board.
-QEMU, EMULATOR, BOARD = DEVICE_ENGINES = ("qemu", "emulator", "board")
-ENGINES = (*HOST_ENGINES, *DEVICE_ENGINES)
-
-# For each metric, the engines that give it, the preferred one first, and their counters' weights.
-METRICS: dict[str, dict[str, dict[str, int]]] = {
-    "cest": {"callgrind": CEST_WEIGHTS},
-    "instructions": {
-        "callgrind": {"Ir": 1},
-        PAPI: {"PAPI_TOT_INS": 1},
-        QEMU: {"instructions": 1},
-        EMULATOR: {"instructions": 1},
-    },
-    "cpu_ns": {PAPI: {"cpu_ns": 1}, BOARD: {"cpu_ns": 1}},
-    "cycles": {PAPI: {"PAPI_TOT_CYC": 1}, BOARD: {"cycles": 1}},
-}
-# The metric that each engine gives on any machine. Of two engines, the first one's is the default.
-USUAL_METRIC = {
-    "callgrind": "cest",
-    PAPI: "cpu_ns",
-    QEMU: "instructions",
-    EMULATOR: "instructions",
-    BOARD: "cpu_ns",
-}
-
 FULL_RECORD_BYTES = 16384
 DEFAULT_PAYLOAD_BYTES = 64
 # Key exchanges within this much of each other form a cost group.
@@ -87,5 +67,74 @@ def is_handshake_step(region: str) -> bool:
     return region not in OUTSIDE_HANDSHAKE and not region.startswith((TRANSFER, CHAIN))
 
 
-def origin_of(engine: str) -> str:
-    return "emulated" if engine in (QEMU, EMULATOR) else "measured"
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    unit: str
+    short_unit: str
+
+    @property
+    def engines(self) -> list["Engine"]:
+        """Those that give it, the preferred one first."""
+        return [engine for engine in Engine if self.name in engine.weights]
+
+
+METRICS = {
+    metric.name: metric
+    for metric in (
+        Metric("cest", "estimated cycles (CEst), from simulated caches", "estimated cycles"),
+        Metric("instructions", "instructions", "instructions"),
+        Metric("cpu_ns", "nanoseconds of CPU time", "CPU time"),
+        Metric("cycles", "cycles counted by hardware", "cycles"),
+    )
+}
+
+
+def amount(value: float, metric: str) -> str:
+    of = " of" if metric == "cpu_ns" else ""
+    return f"{brief(value, metric)}{of} {METRICS[metric].short_unit}"
+
+
+class Engine(str, Enum):
+    """What takes the counts. Each is equal to its name, which is how rows and files spell it."""
+
+    origin: str
+    # For each metric that it can give, the weight of each counter. The first works on any machine.
+    weights: Mapping[str, Mapping[str, int]]
+
+    CALLGRIND = "callgrind", "measured", {"cest": CEST_WEIGHTS, "instructions": {"Ir": 1}}
+    PAPI = (
+        "papi",
+        "measured",
+        {
+            "cpu_ns": {"cpu_ns": 1},
+            "instructions": {"PAPI_TOT_INS": 1},
+            "cycles": {"PAPI_TOT_CYC": 1},
+        },
+    )
+    # A device's own counter: under QEMU, in another emulator at a serial port, or on a real board.
+    QEMU = "qemu", "emulated", {"instructions": {"instructions": 1}}
+    EMULATOR = "emulator", "emulated", {"instructions": {"instructions": 1}}
+    BOARD = "board", "measured", {"cpu_ns": {"cpu_ns": 1}, "cycles": {"cycles": 1}}
+
+    def __new__(cls, name: str, origin: str, weights: Mapping[str, Mapping[str, int]]) -> "Engine":
+        engine = str.__new__(cls, name)
+        engine._value_, engine.origin, engine.weights = name, origin, weights
+        return engine
+
+    __str__ = str.__str__
+    __hash__ = str.__hash__
+
+    @property
+    def usual_metric(self) -> str:
+        return next(iter(self.weights))
+
+    @staticmethod
+    def named(name: str) -> "Engine":
+        for engine in Engine:
+            if engine == name:
+                return engine
+        raise InputError(f"unknown engine '{name[:40]}'. Choose from {', '.join(Engine)}.")
+
+
+HOST_ENGINES = (Engine.CALLGRIND, Engine.PAPI)

@@ -1,29 +1,142 @@
-"""Where a sweep can run."""
+"""Where test cases can run: one record for each target."""
 
 from collections.abc import Collection
+from dataclasses import dataclass
 
 from tlscost.errors import InputError
 
-HOST = "host"
-EMULATED = ("esp32c3", "cortex-m0", "cortex-m4")
-BOARDS = ("esp32", "esp32s3", "esp32c3")
-TARGETS = tuple(dict.fromkeys((HOST, *EMULATED, *BOARDS)))
+
+@dataclass(frozen=True)
+class Family:
+    """The tools that build for a family of cores, and that emulate them."""
+
+    name: str
+    prefix: str  # of gcc and its binutils
+    port_file: str  # in harness/qemu
+    emulator: str
+    # Each instruction takes 2 to this power of virtual nanoseconds, which the port file relies on.
+    icount_shift: int
+    packages: tuple[str, str, str]  # Debian's, of the compiler, its C library and the emulator
+
+
+RISCV = Family(
+    name="RISC-V",
+    prefix="riscv64-unknown-elf-",
+    port_file="riscv.c",
+    emulator="qemu-system-riscv32",
+    icount_shift=0,
+    packages=("gcc-riscv64-unknown-elf", "picolibc-riscv64-unknown-elf", "qemu-system-misc"),
+)
+CORTEX_M = Family(
+    name="Arm",
+    prefix="arm-none-eabi-",
+    port_file="cortex_m.c",
+    emulator="qemu-system-arm",
+    icount_shift=7,
+    packages=("gcc-arm-none-eabi", "picolibc-arm-none-eabi", "qemu-system-arm"),
+)
+
+
+@dataclass(frozen=True)
+class Core:
+    """How to compile for a core, and the QEMU machine that runs it."""
+
+    family: Family
+    flags: tuple[str, ...]
+    machine: tuple[str, ...]  # QEMU's name for it, and any more arguments that it needs
+    flash_address: int = 0
+    ram_address: int = 0x20000000
+
+
+@dataclass(frozen=True)
+class Chip:
+    """A chip that runs tlscost's ESP-IDF application, on a board at a serial port."""
+
+    counted_as: str  # the emulated target whose instructions stand for this chip's
+    has_bare_image: bool = False  # which needs no SDK, and which `--flash` writes
+    has_usb: bool = True
+    has_240_mhz: bool = True
+    # Its SHA unit stays with one hash until that ends, and the client's come first.
+    has_one_sha_context: bool = False
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    architecture: str = ""  # the host's is that of the machine
+    core: Core | None = None  # where QEMU emulates it
+    chip: Chip | None = None  # where a board can have it
+    # Without a multiply that gives a whole product, big numbers and Poly1305 go by halves.
+    has_wide_multiply: bool = True
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def is_host(self) -> bool:
+        return self.core is None and self.chip is None
+
+    @property
+    def has_bare_image(self) -> bool:
+        return self.chip is not None and self.chip.has_bare_image
+
+    def locks_sha_unit(self, accelerators: Collection[str]) -> bool:
+        """Whether the client takes the SHA unit, and leaves the server to hash in software."""
+        return self.chip is not None and self.chip.has_one_sha_context and "sha" in accelerators
+
+
+HOST = Target("host")
+
+TARGETS = {
+    target.name: target
+    for target in (
+        HOST,
+        Target(
+            "esp32c3",
+            "RV32IMC",
+            Core(
+                RISCV,
+                flags=("-march=rv32imc", "-mabi=ilp32"),
+                machine=("virt", "-bios", "none"),
+                flash_address=0x80000000,
+                ram_address=0x80400000,
+            ),
+            Chip(counted_as="esp32c3", has_bare_image=True, has_240_mhz=False),
+        ),
+        Target(
+            "cortex-m0",
+            "Armv6-M",
+            # QEMU's MPS2 has no Cortex-M0; this board's M3 runs the same instructions.
+            Core(CORTEX_M, flags=("-mcpu=cortex-m0", "-mthumb"), machine=("mps2-an385",)),
+            has_wide_multiply=False,
+        ),
+        Target(
+            "cortex-m4",
+            "Armv7E-M",
+            Core(CORTEX_M, flags=("-mcpu=cortex-m4", "-mthumb"), machine=("mps2-an386",)),
+        ),
+        Target(
+            "esp32",
+            "Xtensa LX6",
+            chip=Chip(counted_as="esp32c3", has_usb=False, has_one_sha_context=True),
+        ),
+        Target("esp32s3", "Xtensa LX7", chip=Chip(counted_as="esp32c3")),
+    )
+}
+EMULATED = tuple(name for name, target in TARGETS.items() if target.core)
+BOARDS = tuple(name for name, target in TARGETS.items() if target.chip)
+
 # The target that answers a question about flash, when the user names none.
-DEFAULT_DEVICE = "esp32c3"
+DEFAULT_DEVICE = TARGETS["esp32c3"]
 
 
-def parse_target(text: str) -> str:
+def parse_target(text: str) -> Target:
     """`ESP32-C3` and `cortex_m4` are understood."""
 
     def bare(name: str) -> str:
         return "".join(filter(str.isalnum, name.lower()))
 
-    for target in TARGETS:
-        if bare(target) == bare(text):
+    for name, target in TARGETS.items():
+        if bare(name) == bare(text):
             return target
     raise InputError(f"unknown target '{text[:40]}'. Choose from {', '.join(TARGETS)}.")
-
-
-def shares_sha_unit(chip: str, accelerators: Collection[str]) -> bool:
-    """The classic ESP32's unit stays with one hash until that ends, and the client's come first."""
-    return chip == "esp32" and "sha" in accelerators

@@ -10,10 +10,11 @@ from tlscost.analysis.compare.pairs import Pair, Pairing
 from tlscost.analysis.data.costs import derive
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.sections import Row
-from tlscost.metrics import COMPONENT_OF, METRICS, SETUP
+from tlscost.metrics import COMPONENT_OF, SETUP
+from tlscost.store.cell import Cell
 from tlscost.store.footprints import FootprintKey
-from tlscost.store.manifest import STAND_IN, stand_in_of
-from tlscost.store.measurements import Cell, Measurement
+from tlscost.store.manifest import DEFAULT_PEER
+from tlscost.store.measurements import Measurement
 
 CELL_LABELS = [
     *("protocol", "resume", "client_auth", "suite_id", "suite", "key_exchange", "level", "group"),
@@ -51,7 +52,7 @@ class Change(Move):
     def labels(self) -> Row:
         cell, suite = self.pair.cell, self.pair.cell.suite
         named = {"suite": suite.name, "key_exchange": suite.key_exchange, "peer": self.peer}
-        return {label: {**vars(cell), **named}[label] or None for label in CELL_LABELS} | {
+        return {label: {**cell.as_dict(), **named}[label] or None for label in CELL_LABELS} | {
             "payload_bytes": cell.payload_bytes,
             "reason": self.reason or None,
         }
@@ -91,11 +92,11 @@ def _read(
         return Reading(measurement.status, measurement.reason)
     if measurement is None or peer not in measurement.peers:
         return Reading(MISSING)
-    if peer == stand_in_of(data.manifest) != stand_in_of(other.manifest):
+    if peer == data.manifest.default_peer != other.manifest.default_peer:
         # Its numbers say nothing of the configuration that the other folder's peer is held against.
-        return Reading(MISSING, STAND_IN)
+        return Reading(MISSING, DEFAULT_PEER)
     raw = measurement.peers[peer]
-    costs = derive(raw, METRICS[metric][measurement.engine])
+    costs = derive(raw, measurement.engine.weights[metric])
     if costs is None:
         return Reading("unsupported", f"its machine had no hardware counter for {metric}")
     operations: Counter[str] = Counter()
@@ -106,7 +107,7 @@ def _read(
     resources = {}
     # An import has none of these, and may not tell its steps apart.
     if raw.resources:
-        resources = {**vars(raw.resources), "longest_step": max(steps.values(), default=0)}
+        resources = {**raw.resources.as_dict(), "longest_step": max(steps.values(), default=0)}
     if raw.smallest_heap_bytes is not None:
         resources["smallest_heap_bytes"] = raw.smallest_heap_bytes
     if SETUP in costs.outside:

@@ -12,10 +12,11 @@ from tlscost.analysis.compare.pairs import Pair, Pairing, pair_cells
 from tlscost.analysis.compare.settings import Setting, differing_settings
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.errors import InputError
+from tlscost.metrics import Engine
+from tlscost.store.cell import Cell
 from tlscost.store.folder import raw_profile_path
-from tlscost.store.manifest import STAND_IN, stand_in_of
-from tlscost.store.measurements import Cell, Measurement
-from tlscost.targets import HOST
+from tlscost.store.manifest import DEFAULT_PEER
+from tlscost.store.measurements import Measurement
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Comparison(Tally[Change]):
     old: Dataset
     new: Dataset
     metric: str
-    engines: tuple[str, str]
+    engines: tuple[Engine, Engine]
     pairing: Pairing
     _functions: dict[tuple[Pair, str], Functions | str] = field(default_factory=dict, init=False)
 
@@ -42,9 +43,9 @@ class Comparison(Tally[Change]):
         return self._functions[key]
 
     def _read_functions(self, change: Change) -> Functions | str:
-        if self.new.target != HOST:
+        if not self.new.target.is_host:
             return "a device has no call graph"
-        if set(self.engines) != {"callgrind"}:
+        if set(self.engines) != {Engine.CALLGRIND}:
             return "only callgrind sees functions, as with --metric cest"
         paths = []
         for name, data, cell in zip(("OLD", "NEW"), (self.old, self.new), change.pair, strict=True):
@@ -86,9 +87,9 @@ def compare(
             "Choose another --peer or --metric, or repeat `tlscost run`."
         )
     guarded = {change.peer for change in changes if change.old.status == "ok"}
-    if budget_percent is not None and guarded == {peer := stand_in_of(old.manifest)}:
+    if budget_percent is not None and guarded == {peer := old.manifest.default_peer}:
         raise InputError(
-            f"in both folders the {peer} is {STAND_IN}, so a budget for it would guard nothing "
+            f"in both folders the {peer} is {DEFAULT_PEER}, so a budget for it would guard nothing "
             "of yours. Choose the other --peer."
         )
     return Comparison(changes, budget_percent, old, new, metric, engines, pairing)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tlscost.analysis.data.costs import Weigher
 from tlscost.analysis.data.handshake_shares import handshake_shares
-from tlscost.metrics import METRICS
+from tlscost.metrics import Engine
 from tlscost.store.callgrind import read_profile
 
 MOST_OF_A_CHANGE = 0.8
@@ -60,7 +60,7 @@ def compare_functions(old: Path, new: Path, metric: str) -> Functions:
 
 def _figures(path: Path, metric: str) -> tuple[Counter[str], ...]:
     """Without what set-up and the payload ask of a function: that would drown a PSK handshake."""
-    profile, weights = read_profile(path), METRICS[metric]["callgrind"]
+    profile, weights = read_profile(path), Engine.CALLGRIND.weights[metric]
     weigh = Weigher([weights.get(event, 0) for event in profile.events], []).weigh
     costs: Counter[str] = Counter()
     calls: Counter[str] = Counter()

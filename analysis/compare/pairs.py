@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tlscost.store.measurements import Cell
+from tlscost.store.cell import Cell
 
 _GROUP, _REPLY = "group", "server_bytes"
 # Two folders may differ in these by intent.

@@ -6,7 +6,7 @@ from tlscost.analysis.compare.rows import RESOURCE, UNMATCHED, labelled_sections
 from tlscost.analysis.compare.settings import source_sentences
 from tlscost.analysis.compare.tables import settings_table, top_rows
 from tlscost.analysis.data.sections import Row, Section
-from tlscost.text.formatting import SHORT_UNITS
+from tlscost.metrics import METRICS
 
 PRIMITIVE = "primitive"
 _LABELS = ["operation", "size_bytes"]
@@ -47,7 +47,7 @@ def telling_rows(comparison: PrimitiveComparison, top: int) -> list[Section]:
 
 
 def sources(comparison: PrimitiveComparison) -> list[str]:
-    unit = f"Costs are in {SHORT_UNITS[comparison.metric]}, for one call."
+    unit = f"Costs are in {METRICS[comparison.metric].short_unit}, for one call."
     return [unit, *source_sentences(comparison.old.provenance, comparison.new.provenance)]
 
 

@@ -10,6 +10,7 @@ from tlscost.analysis.compare.settings import BUILD, Setting, differing_settings
 from tlscost.analysis.data.primitives import RESOURCES, PrimitiveResults
 from tlscost.analysis.data.sections import Row
 from tlscost.errors import InputError
+from tlscost.metrics import Engine
 
 Case = tuple[str, int | None]  # an operation and a size
 
@@ -31,12 +32,12 @@ class PrimitiveComparison(Tally[PrimitiveChange]):
     old: PrimitiveResults
     new: PrimitiveResults
     metric: str
-    engines: tuple[str, str]
+    engines: tuple[Engine, Engine]
 
     @cached_property
     def settings(self) -> list[Setting]:
         old, new = self.old.manifest, self.new.manifest
-        levels = [(level, level) for level in old["credentials"] if level in new["credentials"]]
+        levels = [(level, level) for level in old.credentials if level in new.credentials]
         # An algorithm outside mbedTLS is in no manifest.
         before, after = (
             {each.operation: each.code_sha256 for each in data.measurements.values()}

@@ -1,7 +1,6 @@
 """Every row of a comparison, as a script gets them."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 
 from tlscost.analysis.compare.budget import FIGURES, figures
 from tlscost.analysis.compare.changes import CELL_LABELS, Change
@@ -12,8 +11,8 @@ from tlscost.analysis.compare.primitives import PrimitiveComparison
 from tlscost.analysis.compare.settings import Setting
 from tlscost.analysis.data.record_costs import record_fits
 from tlscost.analysis.data.sections import Row, Section, frame_of, rows_of
-from tlscost.metrics import COMPONENT_OF, origin_of
-from tlscost.store.measurements import Cell
+from tlscost.metrics import COMPONENT_OF
+from tlscost.store.cell import Cell
 
 SETTING, CELL, UNMATCHED, COMPONENT, OPERATION, FUNCTION, RESOURCE, RECORD = (
     *("setting", "cell", "unmatched", "component"),
@@ -66,11 +65,11 @@ def labelled_sections(
     settings = [each._asdict() for each in comparison.settings]
     sections = {**own, SETTING: (settings, list(Setting._fields))}
     sources = {
-        "target": comparison.new.target,
+        "target": comparison.new.target.name,
         "metric": comparison.metric,
-        "origin": origin_of(comparison.engines[1]),
-        "old_library": str(comparison.old.manifest["library"].get("version")),
-        "new_library": str(comparison.new.manifest["library"].get("version")),
+        "origin": comparison.engines[1].origin,
+        "old_library": comparison.old.manifest.library.version,
+        "new_library": comparison.new.manifest.library.version,
     }
     columns = [*sources, *dict.fromkeys(name for _, names in sections.values() for name in names)]
     return [
@@ -81,7 +80,7 @@ def labelled_sections(
 
 def _family(pair: Pair) -> tuple[str, Cell]:
     """Cells that differ in the cipher alone mostly move together."""
-    return pair.cell.suite.key_exchange, replace(pair.cell, suite_id=0)
+    return pair.cell.suite.key_exchange, pair.cell.replace(suite_id=0)
 
 
 def family_leaders(changes: list[Change]) -> list[tuple[Change, int]]:

@@ -3,14 +3,12 @@
 import json
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import asdict
 from typing import NamedTuple
 
-from tlscost.analysis.compare.build_differences import differing_macros, macros_of, words_of
-from tlscost.metrics import PAPI
-from tlscost.store.load import LoadCase
-from tlscost.store.manifest import Manifest, is_imported
-from tlscost.store.record_options import LinkSettings
+from tlscost.analysis.compare.build_differences import differing_macros
+from tlscost.metrics import Engine
+from tlscost.store.manifest import Manifest
+from tlscost.tls.libraries import LIBRARY_TITLES
 
 # A macro is `chosen` if a user's flag named it, `tuning` if it is known to move a handshake's
 # cost or memory, and otherwise just a `macro`.
@@ -50,31 +48,44 @@ def differing_settings(
     old: Manifest,
     new: Manifest,
     across: Mapping[str, tuple[str, str]],
-    engines: tuple[str, str],
+    engines: tuple[Engine, Engine],
     levels: Collection[tuple[str, str]],
 ) -> list[Setting]:
     """`across` are the axes that pairing set aside, and `levels` those of the pairs."""
     found = [Setting(CELL, axis, *values) for axis, values in across.items()]
-    before_load, after_load = (LoadCase.of(each).words or "none" for each in (old, new))
-    found += [Setting(LOAD, "load", before_load, after_load)] * (before_load != after_load)
-    found += _differences(LINK, "", *(asdict(LinkSettings.of(each)) for each in (old, new)))
-    if old["library"].get("version") != new["library"].get("version"):
-        found += _differences(
-            LIBRARY, "mbedTLS", *(m["library"].get("version") for m in (old, new))
+    if old.load != new.load:
+        found.append(Setting(LOAD, "load", old.load.words or "none", new.load.words or "none"))
+    if old.library_text != new.library_text:
+        title = LIBRARY_TITLES[new.library_name]
+        found.append(
+            Setting(LIBRARY, title, _text(old.library.version), _text(new.library.version))
         )
-    elif not (is_imported(old) or is_imported(new)):
-        found += _differences(LIBRARY, "", old["library"], new["library"])
-    if not (is_imported(old) or is_imported(new)):
-        found += [*_of_builds(old, new), *_of_macros(old, new)]
-        found += _differences(RUN, SEED, old["seed"], new["seed"])
-        for level in dict.fromkeys(before for before, after in levels if before == after):
-            keys = (each["credentials"].get(level) for each in (old, new))
-            found += _differences(RUN, f"{KEYS} ({level})", *keys)
-    if engines[0] == engines[1]:
-        found += _differences(RUN, engines[0], *(m["engines"].get(engines[0]) for m in (old, new)))
-    else:
-        found.append(Setting(RUN, "engine", *engines))
-    found += _differences(RUN, "server", old.get("server"), new.get("server"))
+    are_both_built = not (old.build.imported or new.build.imported)
+    if are_both_built:
+        found += _of_builds(old, new)
+    shared_levels = {before for before, after in levels if before == after}
+    for (section, *path), before, after in old.differences(new):
+        if section == "link":
+            kind, name, before, after = LINK, path[0], before or 0, after or 0
+        elif section == "server":
+            kind, name = RUN, section
+        elif section == "engines" and engines[0] == engines[1] == path[0]:
+            kind, name = RUN, " ".join(path)
+        elif not are_both_built:
+            continue
+        elif section == "library" and old.library_text == new.library_text:
+            kind, name = LIBRARY, path[0]
+        elif section == "build" and path[0] not in _NO_PLAIN_SETTINGS:
+            kind, name = BUILD, path[0]
+        elif section == SEED:
+            kind, name = RUN, SEED
+        elif section == "credentials" and path[0] in shared_levels:
+            kind, name = RUN, f"{KEYS} ({path[0]})"
+        else:
+            continue
+        found.append(Setting(kind, name, _text(before), _text(after)))
+    if engines[0] != engines[1]:
+        found.append(Setting(RUN, "engine", engines[0].value, engines[1].value))
     return sorted(found, key=lambda each: KINDS.index(each.kind))
 
 
@@ -111,7 +122,7 @@ def setting_warnings(settings: Sequence[Setting], metric: str, engines: Sequence
         )
     if LOAD in names:
         found.append("the loads differ, and their cost is in the counts")
-    if metric in _CLOCKED and PAPI in engines:
+    if metric in _CLOCKED and Engine.PAPI in engines:
         found.append(
             f"{metric} drifts with the machine and its load, often by more than a "
             "budget; a run with --engines callgrind gives cest, which repeats"
@@ -123,43 +134,22 @@ def source_sentences(old: str, new: str) -> list[str]:
     return [f"Both: {old}"] if old == new else [f"OLD: {old}", f"NEW: {new}"]
 
 
-def _of_builds(*manifests: Manifest) -> Iterator[Setting]:
-    old, new = (words_of(each["build"], "flags") for each in manifests)
-    only = ([flag for flag in a if flag not in b] for a, b in ((old, new), (new, old)))
-    yield from _differences(BUILD, "flags", *(" ".join(each) or None for each in only))
-    rest = (
-        {name: v for name, v in each["build"].items() if name not in _NO_PLAIN_SETTINGS}
-        for each in manifests
-    )
-    yield from _differences(BUILD, "", *rest)
-    stand_ins = (each["build"].get("stand_in") for each in manifests)
-    peers = (each.get("peer") if isinstance(each, dict) else None for each in stand_ins)
-    yield from _differences(BUILD, "peer built from the default", *peers)
-
-
-def _of_macros(*manifests: Manifest) -> Iterator[Setting]:
-    builds = [each["build"] for each in manifests]
-    chosen = {
-        name
-        for build in builds
-        for name in (*words_of(build, "defines"), *words_of(build, "undefines"))
-    }
-    if not all(map(macros_of, builds)):
+def _of_builds(old: Manifest, new: Manifest) -> Iterator[Setting]:
+    """Those that take more than a look at two stored values."""
+    before, after = old.build, new.build
+    if set(before.flags) != set(after.flags):
+        only_old = " ".join(flag for flag in before.flags if flag not in after.flags)
+        only_new = " ".join(flag for flag in after.flags if flag not in before.flags)
+        yield Setting(BUILD, "flags", _text(only_old or None), _text(only_new or None))
+    if old.default_peer != new.default_peer:
+        peers = _text(old.default_peer), _text(new.default_peer)
+        yield Setting(BUILD, "peer built from the default", *peers)
+    if not (before.configuration and after.configuration):
         return
-    for name, values in differing_macros(*builds).items():
+    chosen = {*before.defines, *before.undefines, *after.defines, *after.undefines}
+    for name, values in differing_macros(before, after).items():
         is_tuning = _TUNING.fullmatch(name) and not _OF_THE_HARNESS.fullmatch(name)
         yield Setting(CHOSEN if name in chosen else TUNING if is_tuning else MACRO, name, *values)
-
-
-def _differences(kind: str, name: str, old: object, new: object) -> Iterator[Setting]:
-    if old == new:
-        return
-    if isinstance(old or {}, dict) and isinstance(new or {}, dict) and (old or new):
-        before, after = (each if isinstance(each, dict) else {} for each in (old, new))
-        for key in dict.fromkeys([*before, *after]):
-            yield from _differences(kind, f"{name} {key}".strip(), before.get(key), after.get(key))
-    else:
-        yield Setting(kind, name, _text(old), _text(new))
 
 
 def _text(value: object) -> str:

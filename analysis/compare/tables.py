@@ -26,9 +26,9 @@ from tlscost.analysis.compare.rows import (
 )
 from tlscost.analysis.compare.settings import LIBRARY, MACRO, Setting
 from tlscost.analysis.data.sections import Row, Section, frame_of
-from tlscost.metrics import PEERS
-from tlscost.store.cell_filter import group_choice
-from tlscost.text.formatting import SHORT_UNITS, counted
+from tlscost.metrics import METRICS, PEERS
+from tlscost.store.cell import group_choice
+from tlscost.text.formatting import counted
 
 _COSTS = ("longest_step", "setup")
 _AXES = ("protocol", "resume", "client_auth", "level", "group", "payload_bytes")
@@ -187,7 +187,7 @@ def _resources(comparison: Comparison) -> Section:
         ["quantity", "peer", "cells", *FIGURES, *_shown_labels(comparison)[:-1]],
         len(rows),
         f"cells counts those that changed. {' and '.join(_COSTS)} are in "
-        f"{SHORT_UNITS[comparison.metric]}.",
+        f"{METRICS[comparison.metric].short_unit}.",
     )
 
 

@@ -6,9 +6,8 @@ from tlscost.analysis.compare.comparison import Comparison
 from tlscost.analysis.compare.functions import MOST_OF_A_CHANGE
 from tlscost.analysis.compare.settings import setting_sentences, setting_warnings, source_sentences
 from tlscost.analysis.compare.tables import Probes, cell_words
-from tlscost.metrics import OTHER
-from tlscost.store.manifest import is_imported
-from tlscost.text.formatting import SHORT_UNITS, brief, counted
+from tlscost.metrics import METRICS, OTHER
+from tlscost.text.formatting import brief, counted
 
 _MOST_NAMED = 3
 _NOTABLE_SHARE = 0.05
@@ -56,9 +55,9 @@ def _finding(comparison: Comparison, change: Change, probes: Probes) -> str:
 
 def warnings(comparison: Comparison) -> list[str]:
     found = setting_warnings(comparison.settings, comparison.metric, comparison.engines)
-    if is_imported(comparison.old.manifest) or is_imported(comparison.new.manifest):
+    if comparison.old.manifest.build.imported or comparison.new.manifest.build.imported:
         found.append("imported results do not tell their build, so its settings are not compared")
-    if any("server" in data.manifest for data in (comparison.old, comparison.new)):
+    if any(data.manifest.server for data in (comparison.old, comparison.new)):
         found.append("a connection to a real server has real randomness, so no two cost the same")
     if failing := [c for c in comparison.changes if c.new.status == "failed" and not c.old.total]:
         cells = counted(len({change.pair for change in failing}), "cell")
@@ -68,5 +67,5 @@ def warnings(comparison: Comparison) -> list[str]:
 
 def sources(comparison: Comparison) -> list[str]:
     old, new = (data.provenance(comparison.metric) for data in (comparison.old, comparison.new))
-    unit = f"Costs are in {SHORT_UNITS[comparison.metric]}, for each peer of each cell."
+    unit = f"Costs are in {METRICS[comparison.metric].short_unit}, for each peer of each cell."
     return [unit, *source_sentences(old, new)]

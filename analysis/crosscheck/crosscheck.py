@@ -20,9 +20,8 @@ from tlscost.analysis.data.record_costs import record_fits
 from tlscost.analysis.data.sections import Row, Section, frame_of, rows_of
 from tlscost.analysis.views.tree import PATH, grow_forest
 from tlscost.errors import InputError
-from tlscost.metrics import PEERS, SEND
-from tlscost.targets import HOST
-from tlscost.text.formatting import SHORT_UNITS, SIDE_NAMES, UNITS, counted
+from tlscost.metrics import METRICS, PEERS, SEND
+from tlscost.text.formatting import SIDE_NAMES, counted
 from tlscost.tls.protocols import PROTOCOL_NAMES, TLS12, Variant
 from tlscost.tls.suites import catalogue
 
@@ -49,7 +48,11 @@ class Side:
 
     @property
     def unit(self) -> str:
-        return UNITS[self.metric] if self.metric == "cpu_ns" else SHORT_UNITS[self.metric]
+        return (
+            METRICS[self.metric].unit
+            if self.metric == "cpu_ns"
+            else METRICS[self.metric].short_unit
+        )
 
     @property
     def origin(self) -> str:
@@ -67,7 +70,7 @@ class Crosscheck:
 
     @property
     def sources(self) -> list[str]:
-        first = "host" if self.host.data.target == HOST else "in the host's place"
+        first = "host" if self.host.data.target.is_host else "in the host's place"
         sides = ((first, self.host), ("device", self.device))
         return [f"{n.capitalize()}, in {s.unit}: {s.data.provenance(s.metric)}" for n, s in sides]
 
@@ -102,7 +105,7 @@ def crosscheck(host: Side, device: Side, tolerance_percent: float, top: int | No
         f"{name}_{label}": value
         for name, side in zip(_SIDES, (host, device), strict=True)
         for label, value in (
-            ("target", side.data.target),
+            ("target", side.data.target.name),
             ("metric", side.metric),
             ("origin", side.origin),
         )
@@ -173,7 +176,7 @@ def _per_byte(host: Side, device: Side) -> pd.DataFrame:
 def _headline(leaves: pd.DataFrame, choices: int, device: Side) -> str:
     if not choices:
         return "No decision has two key exchanges that both folders hold."
-    chip = "emulated " * (device.origin == "emulated") + device.data.target
+    chip = "emulated " * (device.origin == "emulated") + device.data.target.name
     firsts = [row for row in rows_of(leaves) if row["change"] == "choice"]
     where = "; ".join(map(_place, firsts[:3]))
     where = f" ({where}{'; and more' * (len(firsts) > 3)})" * bool(firsts)

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from tlscost.analysis.data.sections import Row
-from tlscost.store.cell_filter import group_choice
-from tlscost.store.measurements import Cell
+from tlscost.store.cell import Cell, group_choice
 from tlscost.tls.groups import GROUPS, OF_THE_LEVEL
 from tlscost.tls.levels import LEVELS, OWN
 from tlscost.tls.protocols import TLS13, Variant

@@ -1,6 +1,7 @@
 """Derives one metric from a peer's raw counts."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 from operator import mul
 from statistics import median_low
@@ -37,7 +38,7 @@ class Weigher:
 
     @staticmethod
     def of(
-        counters: list[str], timer_overhead: list[list[int]], weights: dict[str, int]
+        counters: list[str], timer_overhead: list[list[int]], weights: Mapping[str, int]
     ) -> "Weigher | None":
         """None if a counter that the metric needs was not counted."""
         if not weights.keys() <= set(counters):
@@ -60,7 +61,7 @@ class Weigher:
         return net if min(net) >= 0 else [max(value, 0) for value in net]
 
 
-def derive(costs: PeerCosts, weights: dict[str, int]) -> DerivedCosts | None:
+def derive(costs: PeerCosts, weights: Mapping[str, int]) -> DerivedCosts | None:
     """None if a counter that the metric needs was not counted."""
     weigher = Weigher.of(costs.counters, costs.timer_overhead, weights)
     if weigher is None:

@@ -13,8 +13,8 @@ from tlscost.analysis.data.axes import HANDSHAKE
 from tlscost.analysis.data.frames import PeerMetric, build_view, derive_peers
 from tlscost.analysis.data.sections import Row, Section, rows_of
 from tlscost.errors import InputError
-from tlscost.metrics import BOARD, METRICS, PEERS, USUAL_METRIC
-from tlscost.store.cell_filter import ANY_CELL, CellFilter
+from tlscost.metrics import METRICS, PEERS, Engine
+from tlscost.store.cell import ANY_CELL, Cell, CellFilter
 from tlscost.store.folder import (
     Footprints,
     Measurements,
@@ -23,19 +23,9 @@ from tlscost.store.folder import (
     read_measurements,
     read_records,
 )
-from tlscost.store.manifest import (
-    STAND_IN,
-    Manifest,
-    is_from_port,
-    is_imported,
-    read_manifest,
-    stand_in_chains,
-    stand_in_of,
-    target_of,
-)
-from tlscost.store.measurements import Cell
+from tlscost.store.manifest import DEFAULT_PEER, Manifest, read_manifest
 from tlscost.store.reference import is_reference
-from tlscost.targets import HOST
+from tlscost.targets import Target
 from tlscost.tls.levels import LEVEL_NAMES, OWN
 from tlscost.tls.protocols import TLS13
 from tlscost.tls.selection import Selection
@@ -58,7 +48,7 @@ class Dataset:
     def read(folder: Path, *, lazily: bool = False) -> "Dataset":
         manifest = read_manifest(folder)
         measurements = read_measurements(folder, lazily=lazily)
-        peers = PEERS[:1] if manifest.get("server") else PEERS
+        peers = PEERS[:1] if manifest.server else PEERS
         return Dataset(
             folder, manifest, measurements, read_records(folder), read_footprints(folder), peers
         )
@@ -68,30 +58,30 @@ class Dataset:
         return self.parent or self
 
     @property
-    def target(self) -> str:
-        return target_of(self.manifest)
+    def target(self) -> Target:
+        return self.manifest.target
 
     @property
     def is_from_board(self) -> bool:
-        return BOARD in self.manifest["engines"]
+        return self.manifest.is_from_board
 
     @property
     def is_from_port(self) -> bool:
-        return is_from_port(self.manifest)
+        return self.manifest.is_from_port
 
     @property
     def server(self) -> str:
         """The one that `run --connect` spoke to, or nothing."""
-        return str(self.manifest.get("server") or "")
+        return self.manifest.server
 
     def remark(self, cell: Cell, peer: str, stored: str) -> str:
         """The `reason` of a row with numbers: what stood in, and then what the run stored."""
-        remarks = [STAND_IN] * (peer == stand_in_of(self.manifest))
+        remarks = [DEFAULT_PEER] * (peer == self.manifest.default_peer)
         if cell.level == OWN:
             is_shown = {"server": cell.suite.has_certificate, "client": cell.client_auth == "yes"}
             remarks += [
                 f"the {p}'s chain is a stand-in"
-                for p in stand_in_chains(self.manifest)
+                for p in self.manifest.certificates.surrogate_peers
                 if is_shown[p]
             ]
         return "; ".join(filter(None, [*remarks, stored]))
@@ -150,24 +140,24 @@ class Dataset:
         engines = {engine for _, engine in self.measurements}
         return [
             metric
-            for metric, sources in METRICS.items()
-            if any((engine, next(iter(weights))) in counted for engine, weights in sources.items())
-            or any(USUAL_METRIC[engine] == metric for engine in engines)
+            for metric in METRICS
+            if any((e, next(iter(e.weights[metric]))) in counted for e in METRICS[metric].engines)
+            or any(engine.usual_metric == metric for engine in engines)
         ]
 
     def choose_metric(self, asked: str | None) -> str:
         engines = {engine for _, engine in self.measurements}
-        metric = asked or next(m for engine, m in USUAL_METRIC.items() if engine in engines)
-        if engines.isdisjoint(METRICS[metric]):
+        metric = asked or next(engine.usual_metric for engine in Engine if engine in engines)
+        if engines.isdisjoint(METRICS[metric].engines):
             raise self.lacks(metric)
         return metric
 
     def lacks(self, metric: str) -> InputError:
-        if is_imported(self.manifest):
+        if self.manifest.build.imported:
             return InputError(f"{self.folder} holds no {metric}: imported files give only counts.")
         if self.is_from_board:
             return InputError(f"{self.folder} holds no {metric}: a board gives cpu_ns and cycles.")
-        if self.target != HOST:
+        if not self.target.is_host:
             return InputError(
                 f"{self.folder} holds no {metric}: an emulator counts instructions, which are "
                 "neither cycles nor time. A board at `tlscost run --port` gives those."
@@ -176,7 +166,7 @@ class Dataset:
             return InputError(
                 f"the reference results hold no {metric}. `tlscost run` times your own machine."
             )
-        engine = next(iter(METRICS[metric]))
+        engine = METRICS[metric].engines[0]
         where = ", where `tlscost doctor` finds hardware counters" if metric == "cycles" else ""
         return InputError(
             f"{self.folder} holds no {metric}. Add it with `tlscost run --engines {engine}`{where}."
@@ -244,7 +234,7 @@ class Dataset:
     def unmeasured(self, metric: str) -> list[str]:
         """A remark, if some cells have run under another engine alone."""
         cells = self.cells
-        covered = {cell for cell, engine in self.measurements if engine in METRICS[metric]}
+        covered = {cell for cell, engine in self.measurements if engine in METRICS[metric].engines}
         remark = f"{len(cells - covered)} of {len(cells)} cells have no {metric} yet"
         return [f"{remark}, and are left out."] if cells != covered else []
 
@@ -263,12 +253,12 @@ class Dataset:
 
     @property
     def build_text(self) -> str:
-        return provenance.build_text(self.manifest)
+        return self.manifest.build_text
 
     @property
     def caveat(self) -> str:
         """What not to take these numbers for."""
-        if self.target == HOST:
+        if self.target.is_host:
             return "A microcontroller's proportions differ; --target esp32c3 answers for one."
         return "" if self.is_from_board else "No board ran this."
 

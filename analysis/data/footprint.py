@@ -8,12 +8,11 @@ from tlscost.analysis.data.axes import SETTING
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.sections import Row, frame_of
 from tlscost.errors import InputError
-from tlscost.store.cell_filter import group_choice
+from tlscost.store.cell import Cell, group_choice
 from tlscost.store.folder import Footprints
 from tlscost.store.footprints import Footprint, FootprintKey
-from tlscost.store.manifest import STAND_IN, stand_in_of
-from tlscost.store.measurements import Cell
-from tlscost.targets import DEFAULT_DEVICE, EMULATED
+from tlscost.store.manifest import DEFAULT_PEER
+from tlscost.targets import DEFAULT_DEVICE
 
 _SIZES = ["flash_bytes", "static_ram_bytes"]
 _LABELS = ["status", "reason", "origin", "target", "library"]
@@ -28,10 +27,10 @@ class Flash(NamedTuple):
 def no_footprints(data: Dataset) -> InputError:
     if not _cells(data):
         fix = "Its build can run none of them, and `tlscost table` says why"
-    elif data.target in EMULATED and not data.is_from_port:
+    elif data.target.core and not data.is_from_port:
         fix = "Its `tlscost run` was cut short, or had --no-footprint: repeat it without that"
     else:
-        target = data.target if data.target in EMULATED else DEFAULT_DEVICE
+        target = data.target if data.target.core else DEFAULT_DEVICE
         fix = f"They come with an emulated run: `tlscost run --target {target} --out NEW`"
     return InputError(f"{data.folder} holds no sizes of firmware for these cells. {fix}.")
 
@@ -52,12 +51,12 @@ def by_key_exchange(data: Dataset) -> pd.DataFrame:
     """Empty if nothing was linked. Otherwise a program that was not linked has a blank row."""
     keys = {FootprintKey.of(cell, peer): cell for cell in _cells(data) for peer in data.peers}
     # A build for one suite is linked as it is: with its own cipher, and without its stand-in.
-    if stand_in_of(data.manifest) not in {None, *(key.peer for key in data.footprints)}:
+    if data.manifest.default_peer not in {None, *(key.peer for key in data.footprints)}:
         programs = {key: cell for key, cell in keys.items() if key in data.footprints}
     else:
         programs = {key.usual: cell for key, cell in keys.items()}
     rows = [
-        _row(data, data.footprints.get(key) or Footprint(key, "unsupported", _NOT_LINKED))
+        _row(data, data.footprints.get(key) or Footprint(*key, "unsupported", _NOT_LINKED))
         | {"group": cell.group or None, "group_choice": group_choice(cell)}
         for key, cell in programs.items()
         if not data.footprints.keys().isdisjoint(programs)
@@ -89,7 +88,7 @@ def _cells(data: Dataset) -> list[Cell]:
 
 
 def _row(data: Dataset, footprint: Footprint) -> Row:
-    library = str(data.manifest["library"].get("version"))
-    labels = {"origin": "measured", "target": data.target, "library": library}
-    remark = STAND_IN * (footprint.key.peer == stand_in_of(data.manifest))
+    library = data.manifest.library.version
+    labels = {"origin": "measured", "target": data.target.name, "library": library}
+    remark = DEFAULT_PEER * (footprint.key.peer == data.manifest.default_peer)
     return footprint.to_fields() | labels | {"reason": footprint.reason or remark or None}

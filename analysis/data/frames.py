@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from statistics import median_low
 
 import pandas as pd
@@ -14,17 +14,17 @@ from tlscost.metrics import (
     COMPONENT_OF,
     COMPONENTS,
     METRICS,
-    PAPI,
     PEERS,
     RECEIVE,
     SEND,
     SETUP,
     UNATTRIBUTED,
+    Engine,
     is_handshake_step,
 )
-from tlscost.store.cell_filter import group_choice
+from tlscost.store.cell import Cell, group_choice
 from tlscost.store.folder import Measurements
-from tlscost.store.measurements import Cell, Measurement, PeerCosts, Resources
+from tlscost.store.measurements import Measurement, PeerCosts, Resources
 from tlscost.text.formatting import yes_no
 from tlscost.tls.levels import OWN
 
@@ -82,7 +82,7 @@ def _handshake(peer: PeerMetric, costs: DerivedCosts) -> Iterator[Row]:
         "total": costs.total,
         **components,
         "setup": costs.outside.get(SETUP),
-        **(vars(peer.resources) if peer.resources else {}),
+        **(peer.resources.as_dict() if peer.resources else {}),
         "longest_step": longest_cost,
         "longest_step_name": message_of(longest, peer.cell),
         "payload_send": costs.outside.get(SEND),
@@ -121,7 +121,7 @@ _VIEWS = {
     "handshakes": _View(
         [
             *("total", *COMPONENTS, "setup"),
-            *(each.name for each in fields(Resources)),
+            *Resources.__struct_fields__,
             *("longest_step", "longest_step_name", "payload_send", "payload_receive"),
             *("reused", "samples", "forward_secrecy", "waiting_ns"),
         ],
@@ -169,14 +169,14 @@ def _frame(rows: list[Row], columns: list[str]) -> pd.DataFrame:
 def _sources(measurements: Measurements, metric: str) -> Iterator[Measurement]:
     """Each cell's measurement by the first engine that gives the metric, in a fixed order."""
     for cell in sorted({cell for cell, _ in measurements}, key=lambda cell: cell.rank):
-        found = (measurements.get((cell, engine)) for engine in METRICS[metric])
+        found = (measurements.get((cell, engine)) for engine in METRICS[metric].engines)
         if measurement := next(filter(None, found), None):
             yield measurement
 
 
 def _waiting_ns(measurements: Measurements, cell: Cell, peer: str) -> int | None:
     """Only PAPI's samples wait at their real pace, so they stand beside every metric."""
-    timed = measurements.get((cell, PAPI)) if cell.level == OWN else None
+    timed = measurements.get((cell, Engine.PAPI)) if cell.level == OWN else None
     waits = timed.peers[peer].waiting_ns if timed and peer in timed.peers else None
     return median_low(waits) if waits else None
 
@@ -197,7 +197,7 @@ def _peer_metric(
 ) -> PeerMetric:
     cell, suite = measurement.cell, measurement.cell.suite
     labels: Row = {
-        **vars(cell),
+        **cell.as_dict(),
         "reply_bytes": cell.server_bytes,
         "group_choice": group_choice(cell),
         "suite": suite.name,
@@ -207,13 +207,13 @@ def _peer_metric(
         "reason": measurement.reason,
         "origin": measurement.origin,
         "metric": metric,
-        "engine": measurement.engine,
+        "engine": measurement.engine.value,
         "fits_ram": yes_no(measurement.fits_ram),
     }
     if measurement.status != "ok":
         return PeerMetric(labels, cell)
     raw = measurement.peers[peer]
-    costs = derive(raw, METRICS[metric][measurement.engine])
+    costs = derive(raw, measurement.engine.weights[metric])
     if costs is None:
         reason = f"the machine that ran this had no hardware counter for {metric}"
         return PeerMetric({**labels, "status": "unsupported", "reason": reason}, cell)

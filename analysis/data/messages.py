@@ -1,7 +1,7 @@
 """Names the handshake message that each of mbedTLS's steps works on."""
 
 from tlscost.metrics import REPEAT
-from tlscost.store.measurements import Cell
+from tlscost.store.cell import Cell
 from tlscost.tls.protocols import DTLS12, TLS13
 
 _ALWAYS_ABSENT = {"hello_request": "client_hello", "flush": "wrapup"}

@@ -1,29 +1,25 @@
 """A folder of primitives in memory, and its rows: one for each operation and size."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from statistics import median_low
 
 from tlscost.analysis.data.costs import Weigher
-from tlscost.analysis.data.provenance import board_labels, build_text
+from tlscost.analysis.data.provenance import board_labels, device_source
 from tlscost.analysis.data.sections import Row, Section, frame_of
 from tlscost.analysis.predict.device_time import primitive_seconds, require_counts
 from tlscost.analysis.predict.devices.device import Device
 from tlscost.analysis.predict.devices.shares import Counted
-from tlscost.analysis.predict.range_wording import range_columns
-from tlscost.analysis.predict.ranges import Range
 from tlscost.errors import InputError
-from tlscost.metrics import BOARD, METRICS, PAPI, QEMU
+from tlscost.metrics import METRICS, Engine
 from tlscost.store.folder import Primitives, read_primitives
-from tlscost.store.load import load_sentences
-from tlscost.store.manifest import VOUCHED_FOR, Manifest, read_manifest, target_of
-from tlscost.store.primitives import PrimitiveMeasurement
-from tlscost.targets import HOST
-from tlscost.text.formatting import board_text
-from tlscost.tls.outside_catalogue import known_operations
-from tlscost.tls.primitives import Operation, select
+from tlscost.store.manifest import Manifest, read_manifest
+from tlscost.store.measurements import PrimitiveMeasurement
+from tlscost.targets import Target
+from tlscost.text.ranges import Range, range_columns
+from tlscost.tls.primitives import Operation, known_operations, select
 
 _LABELS = ("target", "library", "operation", "family", "size_bytes", "context")
 _STATE = ("status", "reason", "origin", "checks")
@@ -57,12 +53,12 @@ class PrimitiveResults:
         return PrimitiveResults(folder, read_manifest(folder), read_primitives(folder))
 
     @property
-    def target(self) -> str:
-        return target_of(self.manifest)
+    def target(self) -> Target:
+        return self.manifest.target
 
     @property
     def is_from_board(self) -> bool:
-        return BOARD in self.manifest["engines"]
+        return self.manifest.is_from_board
 
     @property
     def operations(self) -> list[Operation]:
@@ -93,11 +89,11 @@ class PrimitiveResults:
     def rows(self) -> list[Row]:
         """The engines of one operation and size share a row. Callers must not change them."""
         order = {each.name: index for index, each in enumerate(self.operations)}
-        cases: dict[tuple[int, int], dict[str, PrimitiveMeasurement]] = {}
+        cases: dict[tuple[int, int], dict[Engine, PrimitiveMeasurement]] = {}
         for key, each in self.measurements.items():
             cases.setdefault((order[key.operation], key.size_bytes or 0), {})[key.engine] = each
-        labels = {"target": self.target, "library": self.manifest["library"].get("version")}
-        labels |= board_labels(self.manifest)
+        labels = {"target": self.target.name, "library": self.manifest.library.version}
+        labels = labels | board_labels(self.manifest)
         return [{**labels, **_row(cases[case])} for case in sorted(cases)]
 
     @property
@@ -118,25 +114,24 @@ class PrimitiveResults:
         families = (each.family for each in self.measurements.values() if each.code_sha256)
         names = ", ".join(dict.fromkeys(families))
         outside = [f"Not mbedTLS's code, though built with the same flags: {names}."] * bool(names)
-        return " ".join([self._source, *outside, *load_sentences(self.manifest)])
+        return " ".join([self._source, *outside, *self.manifest.load.sentences])
 
     @property
     def _source(self) -> str:
-        build, engines = self.manifest["build"], {key.engine for key in self.measurements}
-        core, built = f"{self.target} ({build.get('architecture')})", build_text(self.manifest)
-        if self.is_from_board:
-            chip = board_text(self.target, build["clock_hz"], build["accelerators"])
-            vouched = ", by its user's word" * (VOUCHED_FOR in self.manifest["machines"])
-            return f"Measured on an {chip}{vouched}: {built}."
-        if self.target == HOST:
-            return f"Measured by {' and '.join(sorted(engines))} on the {core}: {built}."
-        how = "by QEMU" if QEMU in self.manifest["engines"] else "at a serial port"
-        return f"Emulated {how}, for the {core}: {built}. Instructions are not time."
+        if not self.target.is_host:
+            return device_source(self.manifest, has_costs=True)
+        engines = " and ".join(sorted({key.engine for key in self.measurements}))
+        core = f"{self.target} ({self.manifest.build.architecture})"
+        return f"Measured by {engines} on the {core}: {self.manifest.build_text}."
 
     @property
     def _too_brief_to_time(self) -> list[str]:
-        timed = (each for each in self.measurements.values() if each.engine == PAPI and each.costs)
-        brief = (each.operation for each in timed if not _one_run(each, METRICS["cpu_ns"][PAPI]))
+        timed = (
+            each for each in self.measurements.values() if each.engine == Engine.PAPI and each.costs
+        )
+        brief = (
+            each.operation for each in timed if not _one_run(each, Engine.PAPI.weights["cpu_ns"])
+        )
         return list(dict.fromkeys(brief))
 
     def section(self, metric: str | None = None, device: Device | None = None) -> Section:
@@ -164,7 +159,7 @@ class PrimitiveResults:
         return Section(frame_of(rows, columns), filled, caption)
 
 
-def _row(by_engine: dict[str, PrimitiveMeasurement]) -> Row:
+def _row(by_engine: dict[Engine, PrimitiveMeasurement]) -> Row:
     entries = list(by_engine.values())
     # One engine's failure is told even beside another's numbers.
     worst = min(entries, key=lambda each: ("failed", "ok", "unsupported").index(each.status))
@@ -174,8 +169,8 @@ def _row(by_engine: dict[str, PrimitiveMeasurement]) -> Row:
         "checks": " ".join(worst.checks) or None,
     }
     for metric in _METRICS:
-        engines = (engine for engine in METRICS[metric] if engine in by_engine)
-        costs = (_one_run(by_engine[engine], METRICS[metric][engine]) for engine in engines)
+        engines = (engine for engine in METRICS[metric].engines if engine in by_engine)
+        costs = (_one_run(by_engine[engine], engine.weights[metric]) for engine in engines)
         cost = next((each for each in costs if each is not None), None)
         row[metric] = None if cost is None else round(cost)
         row[f"{metric}_per_byte"] = cost / size if cost and size else None
@@ -194,14 +189,14 @@ def _row(by_engine: dict[str, PrimitiveMeasurement]) -> Row:
     return row
 
 
-def _one_run(measurement: PrimitiveMeasurement, weights: dict[str, int]) -> float | None:
+def _one_run(measurement: PrimitiveMeasurement, weights: Mapping[str, int]) -> float | None:
     """The median sample's. None also for a run that the timer could not tell from nothing."""
     costs = measurement.costs
     weigher = costs and Weigher.of(costs.counters, costs.timer_overhead, weights)
     if not costs or not weigher:
         return None
     net = median_low(weigher.samples(costs.samples, 1))
-    is_one_call = measurement.engine == PAPI and costs.runs == 1
+    is_one_call = measurement.engine == Engine.PAPI and costs.runs == 1
     if is_one_call and net < _LEAST_SHARE_OF_TIMER * median_low(weigher.overheads):
         return None
     return net / costs.runs or None

@@ -3,96 +3,63 @@
 from collections.abc import Collection
 from typing import Any
 
-from tlscost.metrics import BOARD, METRICS, PAPI, QEMU
-from tlscost.store.load import load_labels, load_sentences
-from tlscost.store.manifest import (
-    VOUCHED_FOR,
-    Manifest,
-    configuration_of,
-    is_from_port,
-    is_imported,
-    optimisation_of,
-    stand_in_chains,
-    target_of,
-)
+from tlscost.metrics import METRICS, Engine
+from tlscost.store.manifest import Manifest
 from tlscost.store.measurements import Measurement
-from tlscost.store.record_options import LinkSettings
-from tlscost.targets import HOST, shares_sha_unit
-from tlscost.text.formatting import board_text
 
 
 def describe(manifest: Manifest, entries: Collection[Measurement], metrics: tuple[str, ...]) -> str:
-    if target_of(manifest) == HOST:
-        source = _on_host(manifest, entries, metrics)
-    elif BOARD in manifest["engines"]:
-        source = _on_board(manifest)
+    if manifest.target.is_host:
+        sentences = [_on_host(manifest, entries, metrics)]
     else:
-        source = _emulated(manifest) + " Instructions are not time." * bool(metrics)
-    return " ".join([source, *conditions(manifest, entries)])
-
-
-def build_text(manifest: Manifest) -> str:
-    build, library = manifest["build"], manifest["library"].get("version")
-    kind = "firmware" if is_from_port(manifest) else "preset"
-    text = f"mbedTLS {library} at {optimisation_of(manifest)}, {kind} {build.get(kind)}"
-    return text + configuration_of(manifest)
+        sentences = [device_source(manifest, has_costs=bool(metrics))]
+    if manifest.is_from_board and manifest.target.locks_sha_unit(manifest.accelerators):
+        sentences.append("The client holds its SHA unit, so the server hashes in software.")
+    return " ".join([*sentences, *conditions(manifest, entries)])
 
 
 def board_labels(manifest: Manifest) -> dict[str, Any]:
     """Columns without which rows of two builds or loads on one chip would look alike."""
-    load, build = load_labels(manifest), manifest["build"]
-    if BOARD not in manifest["engines"]:
-        return load
-    units = " ".join(map(str, build["accelerators"])) or "none"
-    return {"clock_hz": build["clock_hz"], "accelerators": units, **load}
+    if not manifest.is_from_board:
+        return manifest.load.labels
+    units = " ".join(manifest.accelerators) or "none"
+    return {"clock_hz": manifest.clock_hz, "accelerators": units, **manifest.load.labels}
 
 
 def conditions(manifest: Manifest, entries: Collection[Measurement] = ()) -> list[str]:
-    link, server = LinkSettings.of(manifest).words, manifest.get("server")
+    sentences = []
+    if manifest.server:
+        sentences.append(f"Against the server at {manifest.server}.")
+        remarked = (each for each in entries if each.status == "ok" and each.reason)
+        sentences += sorted({f"In {each.cell.variant.words}, {each.reason}." for each in remarked})
     whose = {"server": "The", "client": "The client's"}
-    measured = [m for m in entries if server and m.status == "ok"]
-    return [
-        *[f"Against the server at {server}."] * bool(server),
-        *sorted({f"In {m.cell.variant.words}, {m.reason}." for m in measured if m.reason}),
-        *(
+    for peer in manifest.certificates.surrogate_peers:
+        sentences.append(
             f"{whose[peer]} chain is a stand-in, with the real one's key types and sizes."
-            for peer in stand_in_chains(manifest)
-        ),
-        *[f"With {link}."] * bool(link),
-        *load_sentences(manifest),
-    ]
+        )
+    if manifest.record_options:
+        sentences.append(f"With {manifest.record_options.words}.")
+    return sentences + manifest.load.sentences
+
+
+def device_source(manifest: Manifest, *, has_costs: bool) -> str:
+    if manifest.is_from_board:
+        return f"Measured on an {manifest.board_text}: {manifest.build_text}."
+    how = "by QEMU" if Engine.QEMU in manifest.engines else "at a serial port"
+    core = f"{manifest.target} ({manifest.build.architecture})"
+    source = f"Emulated {how}, for the {core}: {manifest.build_text}."
+    return f"{source} Instructions are not time." if has_costs else source
 
 
 def _on_host(manifest: Manifest, entries: Collection[Measurement], metrics: tuple[str, ...]) -> str:
     present = {each.engine for each in entries}
-    engines = [next((e for e in METRICS[metric] if e in present), "") for metric in metrics]
-    origin, target, library, engine = (
-        " and ".join(dict.fromkeys(filter(None, map(str, labels))))
-        for labels in (
-            [each.origin for each in entries],
-            [each.cell.target for each in entries],
-            [each.cell.library for each in entries],
-            engines,
-        )
-    )
-    how = origin.capitalize() + f" by {engine}" * bool(engine)
-    if is_imported(manifest):
-        return f"{how} elsewhere, and imported: mbedTLS {library}."
-    how += ", as each cell's median sample," * (PAPI in engines)
-    architecture = manifest["build"].get("architecture")
-    return f"{how} on the {target} ({architecture}): {build_text(manifest)}."
-
-
-def _emulated(manifest: Manifest) -> str:
-    how = "by QEMU" if QEMU in manifest["engines"] else "at a serial port"
-    core = f"{target_of(manifest)} ({manifest['build'].get('architecture')})"
-    return f"Emulated {how}, for the {core}: {build_text(manifest)}."
-
-
-def _on_board(manifest: Manifest) -> str:
-    build, target = manifest["build"], target_of(manifest)
-    chip = board_text(target, build["clock_hz"], build["accelerators"])
-    vouched = ", by its user's word" * (VOUCHED_FOR in manifest["machines"])
-    shared = " The client holds its SHA unit, so the server hashes in software."
-    is_shared = shares_sha_unit(target, build["accelerators"])
-    return f"Measured on an {chip}{vouched}: {build_text(manifest)}.{shared * is_shared}"
+    preferred = (next((e for e in METRICS[m].engines if e in present), None) for m in metrics)
+    engines = [engine for engine in dict.fromkeys(preferred) if engine]
+    how = " and ".join(sorted({engine.origin for engine in present})).capitalize()
+    if engines:
+        how += f" by {' and '.join(engines)}"
+    if manifest.build.imported:
+        return f"{how} elsewhere, and imported: {manifest.library_text}."
+    if Engine.PAPI in engines:
+        how += ", as each cell's median sample,"
+    return f"{how} on the {manifest.target} ({manifest.build.architecture}): {manifest.build_text}."

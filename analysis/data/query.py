@@ -8,8 +8,7 @@ from tlscost.analysis.data import means
 from tlscost.analysis.data.axes import with_axes
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.sections import Section
-from tlscost.metrics import DEFAULT_TOLERANCE_PERCENT
-from tlscost.text.formatting import UNITS
+from tlscost.metrics import DEFAULT_TOLERANCE_PERCENT, METRICS
 
 KEY_EXCHANGE, OPERATION = "key-exchange", "operation"
 
@@ -37,7 +36,7 @@ class Query:
 
     def section(self, frame: pd.DataFrame, *lines: str, shown: list[str] | None = None) -> Section:
         """The first line says what the numbers are, and gets their unit."""
-        first = lines[0].replace("{unit}", UNITS[self.metric])
+        first = lines[0].replace("{unit}", METRICS[self.metric].unit)
         caption = "\n".join([first, *lines[1:], self.data.provenance(self.metric)])
         columns = with_axes(frame, shown) if shown else without_labels(frame)
         return Section(frame, [*columns, *gaps(frame)], caption)

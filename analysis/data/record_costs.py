@@ -11,7 +11,7 @@ from tlscost.analysis.data.costs import Weigher
 from tlscost.analysis.data.sections import Row, frame_of, percent
 from tlscost.metrics import DIRECTIONS, FULL_RECORD_BYTES, METRICS
 from tlscost.store.folder import Records
-from tlscost.store.records import RecordMeasurement, Transfer
+from tlscost.store.measurements import RecordMeasurement, Transfer
 from tlscost.text.formatting import yes_no
 from tlscost.tls.protocols import PROTOCOLS, TLS12
 from tlscost.tls.suites import Suite
@@ -199,14 +199,17 @@ def _points(curve: RecordCurve) -> list[Row]:
 
 def _sources(records: Records, metric: str) -> list[RecordMeasurement]:
     kinds = sorted({(p, c) for c, _, p in records}, key=lambda k: (PROTOCOLS.index(k[0]), k[1]))
-    found = ([records[c, e, p] for e in METRICS[metric] if (c, e, p) in records] for p, c in kinds)
+    found = (
+        [records[c, e, p] for e in METRICS[metric].engines if (c, e, p) in records]
+        for p, c in kinds
+    )
     return [by_preference[0] for by_preference in found if by_preference]
 
 
 def _curves(measurement: RecordMeasurement, metric: str) -> dict[str, RecordCurve]:
     curves = {}
     for direction, raw in measurement.directions.items():
-        weigher = Weigher.of(raw.counters, raw.timer_overhead, METRICS[metric][measurement.engine])
+        weigher = Weigher.of(raw.counters, raw.timer_overhead, measurement.engine.weights[metric])
         if weigher is None:
             return {}
         costs = [median_low(weigher.samples(t.samples, t.intervals)) for t in raw.transfers]
@@ -221,8 +224,9 @@ def _labelled_curves(records: Records, metric: str) -> list[tuple[Row, RecordCur
     for measurement in _sources(records, metric):
         suite, curves = measurement.cell.suite, _curves(measurement, metric)
         labels = {
-            **vars(measurement.cell),
-            **vars(measurement),
+            **measurement.cell.as_dict(),
+            **measurement.as_dict(),
+            "engine": measurement.engine.value,
             "cipher": suite.cipher,
             "suite": suite.name,
             "metric": metric,

@@ -2,6 +2,7 @@
 
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -11,7 +12,7 @@ from tlscost.analysis.data.frames import build_view
 from tlscost.analysis.data.primitives import PrimitiveResults
 from tlscost.analysis.data.record_costs import record_fits
 from tlscost.errors import InputError
-from tlscost.store.manifest import Manifest, is_of_primitives, read_manifest
+from tlscost.store.manifest import read_manifest
 
 
 class Results:
@@ -19,8 +20,9 @@ class Results:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self.manifest: Manifest = read_manifest(folder)
-        read = PrimitiveResults.read if is_of_primitives(self.manifest) else Dataset.read
+        manifest = read_manifest(folder)
+        self.manifest: dict[str, Any] = manifest.to_fields()
+        read = PrimitiveResults.read if manifest.is_of_primitives else Dataset.read
         self._contents = read(folder)
 
     @property

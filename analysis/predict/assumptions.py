@@ -6,11 +6,10 @@ from tlscost.analysis.predict.deployment import Battery, Deployment, Link, Paylo
 from tlscost.analysis.predict.devices.device import Device
 from tlscost.analysis.predict.devices.profile import Figure
 from tlscost.analysis.predict.power import JOINING, WAKING, Draw, draw_of
-from tlscost.analysis.predict.range_wording import AMPERES, RATES, SECONDS, plain_number, stated
 from tlscost.analysis.predict.rows import remarks
-from tlscost.store.manifest import stand_in_of
 from tlscost.text.formatting import counted
 from tlscost.text.quantities import YEAR_S
+from tlscost.text.ranges import AMPERES, RATES, SECONDS, plain_number, stated
 from tlscost.tls.levels import OWN
 
 _SHELF_LIFE_S = 3 * YEAR_S
@@ -63,7 +62,7 @@ def cautions(predictions: list[Prediction], cpu: CpuTime, use: Deployment) -> li
     cycles = [way.cycle for way in ways if way.cycle]
     suites = dict.fromkeys(each.cell.suite for each in predictions)
     lines = [f"{suite.name}: {suite.warning}." for suite in suites if suite.warning]
-    if stand_in_of(cpu.data.manifest) == "client":
+    if cpu.data.manifest.default_peer == "client":
         lines.append(
             "These figures are NOT your build's: they are a client's, and it has none. "
             "`recommend --device` with --optimize-for server predicts a server's time."

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from tlscost.analysis.data.dataset import Dataset
@@ -13,10 +12,8 @@ from tlscost.analysis.predict.devices.fitting import Observation
 from tlscost.analysis.predict.devices.shares import Counted
 from tlscost.analysis.predict.devices.work import record_work
 from tlscost.errors import InputError
-from tlscost.metrics import BOARD
-from tlscost.store.manifest import Manifest, is_from_port, target_of
-from tlscost.store.measurements import Cell
-from tlscost.targets import HOST
+from tlscost.store.cell import Cell
+from tlscost.store.manifest import Manifest
 
 Case = tuple[str, int | None]  # a primitive, and its size
 
@@ -28,13 +25,13 @@ _EMULATOR_TOLERANCE = 0.005
 
 
 def require_real_board(folder: Path, manifest: Manifest) -> None:
-    if BOARD not in manifest["engines"] or not is_from_port(manifest):
-        held = "the host's results" if target_of(manifest) == HOST else "an emulator's counts"
+    if not manifest.is_from_board or not manifest.is_from_port:
+        held = "the host's results" if manifest.target.is_host else "an emulator's counts"
         raise InputError(
             f"{folder} holds {held}, and only a real board's cycles can calibrate a profile. "
             "Measure one with --port, or pass your own times as --timings."
         )
-    if manifest.get("load"):
+    if manifest.load:
         raise InputError(
             f"{folder} was measured under a load, which is not in the counts. "
             "Measure again without one."
@@ -96,7 +93,7 @@ def _by_operation(data: Dataset, metric: str) -> Mapping[tuple[Cell, str, str], 
     seen = set()
     for peer in data.derived(metric):
         # A payload is outside the handshake, and an SDK may have another release of the series.
-        cell = replace(peer.cell, target="", library="", payload_bytes=0, reply_bytes=None)
+        cell = peer.cell.replace(target="", library="", payload_bytes=0, reply_bytes=None)
         if peer.costs and (cell, peer.labels["peer"]) not in seen:
             seen.add((cell, peer.labels["peer"]))
             for charge in peer.costs.steps:

@@ -7,11 +7,12 @@ from functools import cached_property
 
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.errors import InputError
-from tlscost.store.cell_filter import ANY_CELL, CellFilter, group_choice
-from tlscost.store.measurements import Cell, Measurement
-from tlscost.store.reference import is_reference, series_of
+from tlscost.store.cell import ANY_CELL, Cell, CellFilter, group_choice
+from tlscost.store.measurements import Measurement
+from tlscost.store.reference import is_reference
 from tlscost.tls.groups import OF_THE_LEVEL
 from tlscost.tls.levels import OWN
+from tlscost.tls.libraries import series_of
 from tlscost.tls.protocols import PROTOCOLS, TLS12
 from tlscost.tls.selection import Selection
 
@@ -86,7 +87,13 @@ def configuration_of(data: Dataset, cell: Cell) -> Configuration:
 
 def how_to_measure(data: Dataset, cell: Cell, resume: str) -> str:
     is_ours = is_reference(data.folder)
-    words = ["tlscost", "run", "--target", data.target, *["--port", "PORT"] * data.is_from_port]
+    words = [
+        "tlscost",
+        "run",
+        "--target",
+        data.target.name,
+        *["--port", "PORT"] * data.is_from_port,
+    ]
     words += ["--library", series_of(cell.library), "--suites", str(cell.suite_id)]
     words += ["--levels", cell.level] * (cell.level != OWN)
     words += ["--protocol", cell.protocol] * (cell.protocol != TLS12)

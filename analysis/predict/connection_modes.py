@@ -10,8 +10,6 @@ from tlscost.analysis.predict.cpu_time import CpuTime
 from tlscost.analysis.predict.deployment import Deployment
 from tlscost.analysis.predict.energy import Cycle
 from tlscost.analysis.predict.power import draw_of
-from tlscost.analysis.predict.range_wording import SECONDS, stated, time_text
-from tlscost.analysis.predict.ranges import ZERO, Range, largest
 from tlscost.analysis.predict.sessions import (
     KEEP_ALIVE,
     kept_session,
@@ -21,7 +19,8 @@ from tlscost.analysis.predict.sessions import (
 )
 from tlscost.errors import InputError
 from tlscost.metrics import PEERS
-from tlscost.store.measurements import Cell
+from tlscost.store.cell import Cell
+from tlscost.text.ranges import SECONDS, ZERO, Range, largest, stated, time_text
 
 PLAIN, FULL, RESUMED, KEPT = "plain", "full", "resumed", "kept"
 
@@ -72,13 +71,13 @@ def predict(
     cpu: CpuTime, configuration: Configuration, use: Deployment, resumptions: Sequence[str] = ()
 ) -> Prediction:
     """Unless `resumptions` says otherwise, it resumes by ticket, or by id if only that was run."""
-    cell = replace(configuration.cell, resume="none")
+    cell = configuration.cell.replace(resume="none")
     transport, draw = transport_for(cpu, cell, use.link), draw_of(cpu.device, use.power)
     curves, payload = cpu.curves(cell), use.payload
 
     def unmeasured(name: str, resume: str, what: str) -> Way:
         reason = f"{what}; {how_to_measure(cpu.data, cell, resume)}"
-        return Way(name, replace(cell, resume=resume), transport.name, None, "unsupported", reason)
+        return Way(name, cell.replace(resume=resume), transport.name, None, "unsupported", reason)
 
     def connecting(name: str, resume: str) -> Way:
         measurement = configuration.by_resumption.get(resume)

@@ -10,10 +10,9 @@ from tlscost.analysis.data.record_costs import Curves, RecordCurve, curves_by_pr
 from tlscost.analysis.predict import device_time
 from tlscost.analysis.predict.devices.device import Device
 from tlscost.analysis.predict.devices.shares import Counted
-from tlscost.analysis.predict.ranges import Range
 from tlscost.metrics import SETUP
-from tlscost.store.load import load_labels
-from tlscost.store.measurements import Cell
+from tlscost.store.cell import Cell
+from tlscost.text.ranges import Range
 
 
 @dataclass(frozen=True)
@@ -36,9 +35,11 @@ class CpuTime:
     def labels(self) -> dict[str, str | int | None]:
         """A board's times rest on no core's counts."""
         blank = dict.fromkeys(("counts", "counts_borrowed", "assumed") * self.data.is_from_board)
-        return {**self.device.labels, **blank, "target": self.data.target} | load_labels(
-            self.data.manifest
-        )
+        return {
+            **self.device.labels,
+            **blank,
+            "target": self.data.target.name,
+        } | self.data.manifest.load.labels
 
     @property
     def notes(self) -> list[str]:

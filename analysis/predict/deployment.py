@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from tlscost.analysis.predict.ranges import ZERO, Range
 from tlscost.metrics import DEFAULT_PAYLOAD_BYTES, FULL_RECORD_BYTES
 from tlscost.text.quantities import Capacity
+from tlscost.text.ranges import ZERO, Range
 
 _ROUND_TRIP_S, _BITS_PER_S = Range.exactly(0.05), Range.exactly(1e6)
 _CAPACITY = Capacity(2000 * 3.6, is_energy=False)

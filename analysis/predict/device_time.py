@@ -17,13 +17,11 @@ from tlscost.analysis.predict.devices.work import (
     primitive_work,
     record_work,
 )
-from tlscost.analysis.predict.ranges import ZERO, Range
 from tlscost.errors import InputError
-from tlscost.metrics import BOARD, FULL_RECORD_BYTES, PEERS, SETUP
-from tlscost.store.described_chains import keys_of
-from tlscost.store.load import require_no_interrupts
-from tlscost.store.manifest import Manifest, is_of_primitives, target_of
-from tlscost.store.measurements import Cell
+from tlscost.metrics import FULL_RECORD_BYTES, PEERS, SETUP
+from tlscost.store.cell import Cell
+from tlscost.store.manifest import Manifest
+from tlscost.text.ranges import ZERO, Range
 from tlscost.tls.levels import LEVELS
 from tlscost.tls.primitives import catalogue
 
@@ -52,12 +50,16 @@ class _Results(Protocol):
 
 def require_counts(device: Device, data: _Results) -> None:
     """A profile prices the instructions of one target, and no other's."""
-    require_no_interrupts(data.manifest, data.folder)
-    counts, target = device.profile.counts, target_of(data.manifest)
-    is_timed = BOARD in data.manifest["engines"]
+    if data.manifest.load.interrupt_period:
+        raise InputError(
+            f"the counts in {data.folder} hold the instructions of interrupts, which would be "
+            "priced as cryptography. Pass a folder that was made without --interrupt-period."
+        )
+    counts, target = device.profile.counts, data.manifest.target
+    is_timed = data.manifest.is_from_board
     if target != counts or is_timed:
         held = "a board's timings" if is_timed else f"counts of the {target}"
-        command = "primitives" if is_of_primitives(data.manifest) else "run"
+        command = "primitives" if data.manifest.is_of_primitives else "run"
         raise InputError(
             f"the profile {device.profile.name} prices the instructions of the emulated {counts}, "
             f"and {data.folder} holds {held}. "
@@ -138,7 +140,7 @@ def _key_sizes(operation: str, cell: Cell, peer: str, manifest: Manifest) -> lis
         return [key_bits(cell.group) or usual]
     (other,) = set(PEERS) - {peer}
     owner = peer if operation.endswith(("_sign", "_decrypt")) else other
-    keys = [] if cell.level in LEVELS else keys_of(manifest, cell, owner)
+    keys = [] if cell.level in LEVELS else manifest.certificates.keys_of(cell, owner)
     used = [
         key for key in (keys[1:] if is_chain else keys[:1]) if key.startswith("RSA") != is_curve
     ]

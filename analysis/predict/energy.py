@@ -5,9 +5,9 @@ from math import ceil
 
 from tlscost.analysis.predict.deployment import Battery, Schedule
 from tlscost.analysis.predict.power import JOINING, RADIO, WAKING, Draw, Phase
-from tlscost.analysis.predict.ranges import ZERO, Range
 from tlscost.analysis.predict.sessions import Session
 from tlscost.text.quantities import MONTH_S, YEAR_S
+from tlscost.text.ranges import ZERO, Range
 
 
 @dataclass(frozen=True)

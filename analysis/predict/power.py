@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from tlscost.analysis.predict.deployment import PowerSettings
 from tlscost.analysis.predict.devices.device import Device, clock_text
 from tlscost.analysis.predict.devices.profile import Figure
-from tlscost.analysis.predict.ranges import ZERO, Range, largest
+from tlscost.text.ranges import ZERO, Range, largest
 
 RADIO, WAKING, JOINING = "the radio", "waking", "joining the network"
 

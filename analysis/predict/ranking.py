@@ -7,12 +7,12 @@ from tlscost.analysis.data.sections import Row, Section, frame_of
 from tlscost.analysis.predict.assumptions import link_text, payload_text
 from tlscost.analysis.predict.cpu_time import CpuTime
 from tlscost.analysis.predict.deployment import Payload
-from tlscost.analysis.predict.range_wording import range_columns, rounded_figure, time_text
 from tlscost.analysis.predict.sessions import Session, cell_sessions
 from tlscost.analysis.recommend.connections import Connection, sides_of
 from tlscost.analysis.recommend.needs import Needs
-from tlscost.store.measurements import Cell
+from tlscost.store.cell import Cell
 from tlscost.text.formatting import SIDE_NAMES
+from tlscost.text.ranges import range_columns, rounded_figure, time_text
 
 METRIC = "latency_ms"
 LATENCY = ["latency_ms", "latency_ms_low", "latency_ms_high"]

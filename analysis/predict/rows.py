@@ -8,9 +8,8 @@ from tlscost.analysis.predict.cpu_time import CpuTime
 from tlscost.analysis.predict.deployment import Deployment
 from tlscost.analysis.predict.energy import Cycle
 from tlscost.analysis.predict.power import Phase, no_cpu_current
-from tlscost.analysis.predict.range_wording import SECONDS, range_columns, stated
-from tlscost.analysis.predict.ranges import ZERO, Range, largest
 from tlscost.text.quantities import DAY_S
+from tlscost.text.ranges import SECONDS, ZERO, Range, largest, range_columns, stated
 
 COULOMBS_PER_UAH = 3.6e-3
 _MS = 1000

@@ -8,11 +8,11 @@ from tlscost.analysis.data.frames import PeerMetric
 from tlscost.analysis.data.record_costs import RecordCurve
 from tlscost.analysis.predict.cpu_time import CpuTime
 from tlscost.analysis.predict.deployment import Link, Payload
-from tlscost.analysis.predict.ranges import ZERO, Range
 from tlscost.analysis.predict.traffic import SILENCE, Sent, Traffic, Transport
 from tlscost.metrics import COMPONENT_OF, COMPONENTS, PEERS, RECEIVE, SEND
-from tlscost.store.measurements import Cell, Resources
-from tlscost.store.record_options import LinkSettings
+from tlscost.store.cell import Cell
+from tlscost.store.measurements import Resources
+from tlscost.text.ranges import ZERO, Range
 from tlscost.tls.protocols import DTLS12
 
 _ALERT_BYTES = 2
@@ -61,7 +61,7 @@ class Session:
 
 
 def transport_for(cpu: CpuTime, cell: Cell, link: Link) -> Transport:
-    datagram_bytes = LinkSettings.of(cpu.data.manifest).mtu_bytes
+    datagram_bytes = cpu.data.manifest.record_options.mtu_bytes
     return Transport(link, cell.protocol == DTLS12, datagram_bytes)
 
 

@@ -7,9 +7,8 @@ from tlscost.analysis.predict import rows as machine
 from tlscost.analysis.predict.connection_modes import Prediction, Way
 from tlscost.analysis.predict.cpu_time import CpuTime
 from tlscost.analysis.predict.deployment import Deployment
-from tlscost.analysis.predict.range_wording import range_text
-from tlscost.analysis.predict.ranges import ZERO, Range
-from tlscost.store.measurements import Cell
+from tlscost.store.cell import Cell
+from tlscost.text.ranges import ZERO, Range, range_text
 from tlscost.tls.levels import OWN
 
 WAYS, MESSAGES, ENERGY = "ways", "messages", "energy"

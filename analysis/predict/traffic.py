@@ -7,7 +7,7 @@ from math import ceil
 from typing import NamedTuple
 
 from tlscost.analysis.predict.deployment import Link
-from tlscost.analysis.predict.ranges import ZERO, Range
+from tlscost.text.ranges import ZERO, Range
 
 TCP_HEADER_BYTES, UDP_HEADER_BYTES = 40, 28  # with IPv4's
 # mbedTLS writes each message of a flight by itself, and TCP may send them as they come.

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from tlscost.analysis.recommend.connections import DATA, Connection, Pool
 from tlscost.analysis.recommend.needs import Needs
 from tlscost.analysis.recommend.requirements import Requirement, cheapest_without
-from tlscost.metrics import PAPI
+from tlscost.metrics import Engine
 from tlscost.text.formatting import TIMINGS_DRIFT, counted, excess
 from tlscost.tls.selection import Selection
 from tlscost.tls.suites import Suite, catalogue
@@ -52,7 +52,7 @@ def near_misses(best: Connection, pool: Pool, requirements: list[Requirement]) -
 def notes(fitting: list[Connection], pool: Pool, needs: Needs) -> list[str]:
     """How far the order can be trusted."""
     best = fitting[0]
-    is_timed = best.labels["engine"] == PAPI
+    is_timed = best.labels["engine"] == Engine.PAPI
     found = [TIMINGS_DRIFT] if is_timed else _near_ties(fitting)
     if best.labels["target"] == "host" and best.suite.cipher.endswith("SHA384"):
         found.append("SHA-384 gains from the host's 64-bit words, which a 32-bit core lacks")

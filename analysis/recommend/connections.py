@@ -14,8 +14,8 @@ from tlscost.analysis.predict.sessions import Session, cell_sessions
 from tlscost.analysis.recommend.needs import Needs
 from tlscost.errors import InputError
 from tlscost.metrics import BOTH, COMPONENTS, DEFAULT_PAYLOAD_BYTES, PEERS, SEND, SETUP
+from tlscost.store.cell import Cell
 from tlscost.store.folder import Footprints
-from tlscost.store.measurements import Cell
 from tlscost.text.formatting import counted
 from tlscost.tls.levels import OWN
 from tlscost.tls.protocols import DTLS12, PROTOCOL_NAMES, TLS12, Variant

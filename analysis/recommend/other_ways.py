@@ -7,9 +7,9 @@ from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.sections import Section, frame_of, percent
 from tlscost.analysis.recommend.connections import sides_of, wire_bytes_of
 from tlscost.analysis.recommend.needs import Needs
-from tlscost.store.cell_filter import group_choice
-from tlscost.store.measurements import Cell
-from tlscost.text.formatting import amount, brief
+from tlscost.metrics import amount
+from tlscost.store.cell import Cell, group_choice
+from tlscost.text.formatting import brief
 from tlscost.tls.groups import OF_THE_LEVEL
 from tlscost.tls.protocols import PROTOCOL_NAMES, Variant
 

@@ -24,11 +24,9 @@ from tlscost.analysis.recommend.tables import (
     runners_up,
 )
 from tlscost.errors import LimitError
-from tlscost.metrics import METRICS
-from tlscost.store.described_chains import chain_of
-from tlscost.store.manifest import optimisation_of
-from tlscost.store.measurements import Cell
-from tlscost.text.formatting import SIDE_NAMES, amount
+from tlscost.metrics import METRICS, amount
+from tlscost.store.cell import Cell
+from tlscost.text.formatting import SIDE_NAMES
 from tlscost.tls.levels import LEVELS
 from tlscost.tls.protocols import Variant
 
@@ -105,7 +103,7 @@ def recommend(data: Dataset, metric: str, needs: Needs, top: int | None) -> Reco
 
 def at_default_level(data: Dataset, metric: str, needs: Needs) -> Dataset:
     """All that an answer needs where no level is named, and far quicker to cost than the rest."""
-    done = (each for each in data.measurements.values() if each.engine in METRICS[metric])
+    done = (each for each in data.measurements.values() if each.engine in METRICS[metric].engines)
     level = default_level({each.cell.level for each in done if each.status == "ok"})
     if needs.levels or level not in data.levels:
         return data
@@ -130,7 +128,7 @@ def _other_ways(
 
 
 def _smaller_code(data: Dataset) -> str:
-    level = optimisation_of(data.manifest)
+    level = data.manifest.build.optimisation
     advice = f"; `tlscost run --target {data.target} --opt Os` builds smaller code"
     return f"These sizes are for the {data.target}, at {level}{advice * (level != '-Os')}."
 
@@ -141,7 +139,7 @@ def _server_key(data: Dataset, cell: Cell) -> str:
         return ""
     if level := LEVELS.get(cell.level):
         return level.curve if cell.suite.has_ec_key else f"RSA-{level.modulus_bits}"
-    return next((str(leaf["key"]) for leaf in chain_of(data.manifest, cell)), "")
+    return next((leaf.key for leaf in data.manifest.certificates.chain_of(cell)), "")
 
 
 def _keys(cell: Cell, server_key: str, pool: Pool) -> str:

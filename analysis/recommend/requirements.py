@@ -7,11 +7,11 @@ from functools import partial
 from itertools import combinations
 
 from tlscost.analysis.data.axes import is_weaker
-from tlscost.analysis.predict.range_wording import SECONDS, rounded_up, stated
 from tlscost.analysis.recommend.connections import Connection
 from tlscost.analysis.recommend.needs import Needs
 from tlscost.errors import InputError
-from tlscost.store.cell_filter import CellFilter
+from tlscost.store.cell import CellFilter
+from tlscost.text.ranges import SECONDS, rounded_up, stated
 from tlscost.tls.levels import OWN
 from tlscost.tls.selection import Selection
 

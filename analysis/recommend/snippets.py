@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from tlscost.store.measurements import Cell
+from tlscost.store.cell import Cell
 from tlscost.tls.groups import GROUPS
 from tlscost.tls.protocols import DTLS12, TLS13
 from tlscost.tls.suites import Suite

@@ -4,12 +4,12 @@ from tlscost.analysis.data.axes import SETTING, with_axes
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.sections import Row, Section, frame_of, percent
 from tlscost.analysis.predict import ranking as timed
-from tlscost.analysis.predict.range_wording import rounded_figure
 from tlscost.analysis.recommend.connections import DATA, NETWORK, Connection, Pool
 from tlscost.analysis.recommend.needs import Needs
 from tlscost.analysis.recommend.requirements import Requirement, cheapest_without
-from tlscost.metrics import FULL_RECORD_BYTES, SETUP
-from tlscost.text.formatting import SIDE_NAMES, UNITS, counted, excess, yes_no
+from tlscost.metrics import FULL_RECORD_BYTES, METRICS, SETUP
+from tlscost.text.formatting import SIDE_NAMES, counted, excess, yes_no
+from tlscost.text.ranges import rounded_figure
 
 _TOO_CLOSE_TO_PREDICT = 1.01
 _COLUMNS = [
@@ -147,7 +147,9 @@ def prices(pool: Pool, requirements: list[Requirement], best: Connection) -> Sec
 
 
 def ranking_caption(data: Dataset, metric: str, needs: Needs, pool: Pool, rows: list[Row]) -> str:
-    lines = [f"Cost per connection for {SIDE_NAMES[needs.optimize_for]}, in {UNITS[metric]}."]
+    lines = [
+        f"Cost per connection for {SIDE_NAMES[needs.optimize_for]}, in {METRICS[metric].unit}."
+    ]
     source = [f"{data.provenance(metric)} {data.caveat}".strip()]
     if pool.cpu:
         lines, source = timed.caption(pool.cpu, needs, pool.payload), pool.cpu.notes

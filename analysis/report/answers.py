@@ -12,7 +12,7 @@ from tlscost.analysis.recommend.requirements import passing, requirements_of
 from tlscost.analysis.views.tree import SIDES
 from tlscost.errors import InputError, TlscostError
 from tlscost.metrics import FULL_RECORD_BYTES
-from tlscost.store.cell_filter import ANY_CELL
+from tlscost.store.cell import ANY_CELL
 
 _COMMON_NEEDS = {
     "neither": (False, False),

@@ -12,14 +12,13 @@ from tlscost.analysis.report.chapter import Chapter, Item, Part, Statement
 from tlscost.analysis.report.chart import Chart
 from tlscost.analysis.report.subjects import Subject, charted_subjects
 from tlscost.errors import InputError
-from tlscost.targets import HOST
 
 Filler = Callable[[Query], Iterable[Item]]
 
 
 def chapters(query: Query, counterpart: Dataset | None) -> list[Chapter]:
     """`counterpart` is the other side of the cross-check: a device's results, or the host's."""
-    is_host = query.data.target == HOST
+    is_host = query.data.target.is_host
     outline = [
         *_CHAPTERS,
         (_ENGINES, contents.of_engines) if is_host else (_FOOTPRINT, contents.of_footprint),

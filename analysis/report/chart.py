@@ -15,7 +15,8 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
-from tlscost.text.formatting import SHORT_UNITS, brief, printable
+from tlscost.metrics import METRICS
+from tlscost.text.formatting import brief, printable
 from tlscost.tls.levels import LEVELS
 
 # The palette of Okabe and Ito, which stays distinct under the common kinds of colour blindness.
@@ -105,7 +106,7 @@ def label_axis(axis: Axis, text: str, metric: str = "", *, is_log: bool = False)
 
 
 def label_cost(axis: Axis, metric: str, per: str = "", *, is_log: bool = False) -> None:
-    label_axis(axis, f"{SHORT_UNITS[metric]} {per}".strip(), metric, is_log=is_log)
+    label_axis(axis, f"{METRICS[metric].short_unit} {per}".strip(), metric, is_log=is_log)
 
 
 def add_legend(figure: SubFigure, axes: list[Axes]) -> None:

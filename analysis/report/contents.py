@@ -20,7 +20,6 @@ from tlscost.analysis.views import agreement
 from tlscost.analysis.views.growth import growth_by_operation
 from tlscost.analysis.views.tables import tabulate
 from tlscost.errors import InputError
-from tlscost.targets import HOST
 from tlscost.tls.levels import OWN
 
 _MEMORY = ["key_exchange", "level", "peer", "heap_peak_bytes", "stack_peak_bytes", "sent_bytes"]
@@ -141,7 +140,7 @@ def of_crosscheck(counterpart: Dataset | None, query: Query) -> Iterator[Item]:
     if counterpart is None:
         raise InputError("it needs a device's results. Pass them with --crosscheck.")
     own, other = Side(query.data, query.metric), Side(counterpart, counterpart.choose_metric(None))
-    host, device = (own, other) if query.data.target == HOST else (other, own)
+    host, device = (own, other) if query.data.target.is_host else (other, own)
     result = crosscheck(host, device, query.tolerance_percent, None)
     yield Statement(result.headline, "headline")
     yield from (Statement(f"Beware: {warning}.", "warning") for warning in result.warnings)

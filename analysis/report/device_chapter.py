@@ -14,17 +14,15 @@ from tlscost.analysis.predict.configurations import Choice, configuration_of, us
 from tlscost.analysis.predict.connection_modes import FULL, RESUMED, Prediction, Way, predict
 from tlscost.analysis.predict.cpu_time import CpuTime
 from tlscost.analysis.predict.deployment import Deployment
-from tlscost.analysis.predict.range_wording import SECONDS, plain_number, range_text, stated
-from tlscost.analysis.predict.ranges import Range
 from tlscost.analysis.predict.rows import figures
 from tlscost.analysis.recommend.needs import Needs
 from tlscost.analysis.report import chart as base
 from tlscost.analysis.report.answers import Answers
 from tlscost.analysis.report.chapter import Chapter, Part, Statement
 from tlscost.analysis.report.chart import Chart, add_legend, label_axis, panels
-from tlscost.store.load import load_sentences
-from tlscost.store.measurements import Cell
+from tlscost.store.cell import Cell
 from tlscost.text.formatting import printable
+from tlscost.text.ranges import SECONDS, Range, plain_number, range_text, stated
 
 _LEAD = (
     "The device is the client, and every figure in this chapter is a prediction: the typical "
@@ -86,7 +84,7 @@ def _source(cpu: CpuTime, use: Deployment) -> str:
     is_borrowed = cpu.labels["counts_borrowed"] == "yes"
     borrowed = f", with the {cpu.data.target}'s counts" * is_borrowed
     link = _without_flags(assumptions.link_text(use.link))
-    sentences = [cpu.notes[0], *load_sentences(cpu.data.manifest)]
+    sentences = [cpu.notes[0], *cpu.data.manifest.load.sentences]
     return " ".join([*sentences, f"From {cpu.data.build_text}{borrowed}. It assumes {link}."])
 
 

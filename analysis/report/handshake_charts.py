@@ -10,8 +10,8 @@ from matplotlib.figure import SubFigure
 
 from tlscost.analysis.report import chart as base
 from tlscost.analysis.report.chart import Chart, add_legend, label_axis, label_cost, panels
-from tlscost.metrics import PEERS
-from tlscost.text.formatting import SHORT_UNITS, brief
+from tlscost.metrics import METRICS, PEERS
+from tlscost.text.formatting import brief
 from tlscost.tls.levels import LEVELS
 from tlscost.tls.suites import KEY_EXCHANGES
 
@@ -78,9 +78,11 @@ def level_chart(
 def growth_charts(means: pd.DataFrame, metric: str, source: str) -> Iterator[Chart]:
     subjects = {"total": "Handshake", "auth": "Authentication", "pfs": "Key agreement"}
     for column, subject in subjects.items():
-        title = f"{subject} by level, in {SHORT_UNITS[metric]}"
+        title = f"{subject} by level, in {METRICS[metric].short_unit}"
         name = f"growth-{column}-{metric}"
-        yield from level_chart(name, title, source, means, column, SHORT_UNITS[metric], metric)
+        yield from level_chart(
+            name, title, source, means, column, METRICS[metric].short_unit, metric
+        )
 
 
 def _levels(frame: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:

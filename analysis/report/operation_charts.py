@@ -12,7 +12,8 @@ from matplotlib.figure import SubFigure
 from tlscost.analysis.data.means import PAIRS
 from tlscost.analysis.report import chart as base
 from tlscost.analysis.report.chart import Chart, add_legend, label_axis, label_cost, panels
-from tlscost.text.formatting import SHORT_UNITS, brief
+from tlscost.metrics import METRICS
+from tlscost.text.formatting import brief
 from tlscost.tls.levels import LEVELS
 
 _PAIR_COLOURS = (base.ORANGE, base.PURPLE, base.GREEN, base.BLUE, base.VERMILLION)
@@ -33,7 +34,7 @@ def operation_charts(growth: pd.DataFrame, metric: str, source: str) -> Iterator
 
 def cost_by_level_chart(growth: pd.DataFrame, metric: str, source: str) -> Iterator[Chart]:
     if len(growth):
-        title = f"Public-key operations by level, in {SHORT_UNITS[metric]}"
+        title = f"Public-key operations by level, in {METRICS[metric].short_unit}"
         draw = partial(_draw_costs, growth, metric)
         yield Chart(f"operations-{metric}", title, source, 4.8, draw)
 

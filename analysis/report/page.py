@@ -16,7 +16,6 @@ from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.query import Query
 from tlscost.analysis.data.sections import Section
 from tlscost.analysis.predict.deployment import Deployment
-from tlscost.analysis.predict.range_wording import time_text
 from tlscost.analysis.recommend.needs import Needs
 from tlscost.analysis.report.answers import answers
 from tlscost.analysis.report.chapters import chapters
@@ -24,10 +23,10 @@ from tlscost.analysis.report.chart import Chart, inline
 from tlscost.analysis.report.device_chapter import device_chapters
 from tlscost.analysis.views.tree import grow_forest
 from tlscost.errors import TlscostError
-from tlscost.metrics import COMPONENTS
-from tlscost.store.manifest import Manifest, is_imported
-from tlscost.targets import HOST
-from tlscost.text.formatting import SHORT_UNITS, UNITS, brief, number_text, printable
+from tlscost.metrics import COMPONENTS, METRICS
+from tlscost.store.manifest import Manifest
+from tlscost.text.formatting import brief, number_text, printable
+from tlscost.text.ranges import time_text
 from tlscost.tls.levels import LEVELS
 from tlscost.tls.protocols import PROTOCOL_NAMES
 
@@ -86,13 +85,13 @@ def build_report(
         .value_counts()
         .to_dict(),
         metric=metric,
-        unit=UNITS[metric],
-        short_unit=SHORT_UNITS[metric],
+        unit=METRICS[metric].unit,
+        short_unit=METRICS[metric].short_unit,
         provenance=data.provenance(metric),
         caveat=data.caveat,
-        is_host=data.target == HOST,
+        is_host=data.target.is_host,
         is_board=data.is_from_board,
-        imported=is_imported(data.manifest),
+        imported=data.manifest.build.imported,
         levels=[LEVELS[level] for level in data.levels if level in LEVELS],
     )
     return Report(html, files, answer.error)
@@ -165,5 +164,5 @@ def _settings(manifest: Manifest) -> dict[str, str]:
             text = " ".join(map(str, value)) if isinstance(value, list) else str(value)
             flat[printable(name)] = printable(text)
 
-    add("", manifest, 0)
+    add("", manifest.to_fields(), 0)
     return flat

@@ -6,7 +6,7 @@ from tlscost.analysis.data.primitives import PrimitiveResults
 from tlscost.analysis.data.sections import Row, Section, frame_of
 from tlscost.analysis.report.page import Report, render_page
 from tlscost.analysis.report.primitive_charts import fixed_charts, size_charts
-from tlscost.text.formatting import SHORT_UNITS, UNITS
+from tlscost.metrics import METRICS
 
 
 def build_primitive_report(
@@ -25,7 +25,7 @@ def build_primitive_report(
         chart_formats,
         title=title,
         provenance=data.provenance,
-        unit=UNITS[metric],
+        unit=METRICS[metric].unit,
         by_size=by_size,
         fixed=fixed,
         ranking=_ranking(data.rows, metric),
@@ -43,5 +43,5 @@ def _ranking(rows: Sequence[Row], metric: str) -> Section:
     columns = ["operation", "size_bytes", per_byte, "bytes_per_second", "stack_peak_bytes"]
     columns += ["context_bytes", "heap_peak_bytes", "code_bytes"]
     filled = [name for name in columns if any(row[name] is not None for row in ranked)]
-    caption = f"In {SHORT_UNITS[metric]} per byte, at each operation's largest size."
+    caption = f"In {METRICS[metric].short_unit} per byte, at each operation's largest size."
     return Section(frame_of(ranked, filled), filled, caption, "Cheapest first")

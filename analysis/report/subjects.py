@@ -4,9 +4,7 @@ from dataclasses import dataclass, replace
 
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.report.chart import Chart
-from tlscost.store.cell_filter import CellFilter, group_choice
-from tlscost.store.load import load_sentences
-from tlscost.store.measurements import Cell
+from tlscost.store.cell import Cell, CellFilter, group_choice
 from tlscost.tls.groups import OF_THE_LEVEL
 from tlscost.tls.levels import OWN
 from tlscost.tls.protocols import PROTOCOLS, TLS12, Variant
@@ -27,7 +25,7 @@ class Subject:
     def labelled(self, chart: Chart) -> Chart:
         """A saved chart must say by itself what it is of."""
         suffix = f"-{self.protocol}" * (self.protocol not in ("", TLS12))
-        details = [*filter(None, [self.words]), *load_sentences(self.data.manifest)]
+        details = [*filter(None, [self.words]), *self.data.manifest.load.sentences]
         title = "\n".join([chart.title, *details])
         height = chart.height_inches + 0.2 * len(details)
         return replace(chart, name=chart.name + suffix, title=title, height_inches=height)

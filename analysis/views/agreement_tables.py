@@ -4,13 +4,12 @@ from tlscost.analysis.data.query import Query, without_labels
 from tlscost.analysis.data.sections import Section
 from tlscost.analysis.views import agreement
 from tlscost.errors import InputError
-from tlscost.targets import HOST
-from tlscost.text.formatting import SHORT_UNITS
+from tlscost.metrics import METRICS
 
 
 def agreement_tables(query: Query) -> list[Section]:
     data = query.data
-    if data.target != HOST:
+    if not data.target.is_host:
         raise InputError(
             f"the two engines are the host's, and {data.folder} is of the {data.target}. "
             "`tlscost crosscheck` sets a device against the host."
@@ -21,10 +20,10 @@ def agreement_tables(query: Query) -> list[Section]:
     cells = agreement.paired_cells(data, counted, timed)
     if cells.empty:
         raise InputError(f"no cell of {data.folder} has both engines. Repeat `tlscost run`.")
-    timed_unit = "nanoseconds of CPU time" if timed == "cpu_ns" else SHORT_UNITS[timed]
+    timed_unit = "nanoseconds of CPU time" if timed == "cpu_ns" else METRICS[timed].short_unit
     parts = {
         "fit": (
-            f"Fit of {timed_unit} (timed) to {SHORT_UNITS[counted]} (counted)",
+            f"Fit of {timed_unit} (timed) to {METRICS[counted].short_unit} (counted)",
             agreement.fits(cells),
             "Over the mean of each key exchange at each level, and over single cells.\n"
             "timed = scale x counted; the errors are of that. exponent and r_squared are of a "

@@ -1,6 +1,7 @@
 """What each certificate of a user's chain costs the client."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from statistics import median_low
 
 import pandas as pd
@@ -9,8 +10,7 @@ from tlscost.analysis.data.costs import Weigher
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.sections import Row, frame_of
 from tlscost.errors import InputError
-from tlscost.metrics import CHAIN, COMPONENT_OF, METRICS
-from tlscost.store.described_chains import chain_of
+from tlscost.metrics import CHAIN, COMPONENT_OF, Engine
 from tlscost.store.measurements import PeerCosts
 
 _COSTS = ("parse", "verify", "check")
@@ -24,14 +24,16 @@ def certificate_costs(data: Dataset, metric: str) -> pd.DataFrame:
     for peer in data.derived(metric):
         if not peer.costs or peer.labels["peer"] != "client":
             continue
-        engine = peer.labels["engine"]
+        engine = Engine.named(peer.labels["engine"])
         raw = data.measurements[peer.cell, engine].peers["client"]
         costs, chain = (
-            _by_certificate(raw, METRICS[metric][engine]),
-            chain_of(data.manifest, peer.cell),
+            _by_certificate(raw, engine.weights[metric]),
+            data.manifest.certificates.chain_of(peer.cell),
         )
         if costs and len(costs) == len(chain):
-            rows = [{**peer.labels, **a, **b} for a, b in zip(chain, costs, strict=True)]
+            rows = [
+                {**peer.labels, **a.to_fields(), **b} for a, b in zip(chain, costs, strict=True)
+            ]
             by_chain[repr(chain)].append(rows)
     if not by_chain:
         raise InputError(
@@ -54,7 +56,7 @@ def _median(rows: tuple[Row, ...]) -> Row:
     return {**rows[0], **costs, "total": sum(costs.values()), "cells": len(rows)}
 
 
-def _by_certificate(raw: PeerCosts, weights: dict[str, int]) -> list[dict[str, int]]:
+def _by_certificate(raw: PeerCosts, weights: Mapping[str, int]) -> list[dict[str, int]]:
     weigher = Weigher.of(raw.counters, raw.timer_overhead, weights)
     costs: dict[str, dict[str, int]] = defaultdict(lambda: dict.fromkeys(_COSTS, 0))
     for span in raw.spans:

@@ -9,17 +9,14 @@ from tlscost.analysis.data.costs import Weigher
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.handshake_shares import handshake_shares
 from tlscost.analysis.data.sections import Row, Section, frame_of, percent, rows_of
-from tlscost.metrics import COMPONENTS, METRICS
+from tlscost.metrics import COMPONENTS, METRICS, Engine, amount
 from tlscost.store.callgrind import Profile, read_profile
-from tlscost.store.cell_filter import group_choice
+from tlscost.store.cell import Cell, group_choice
 from tlscost.store.folder import raw_profile_path
-from tlscost.store.manifest import is_imported
-from tlscost.store.measurements import Cell
-from tlscost.store.reference import series_of
-from tlscost.targets import HOST
-from tlscost.text.formatting import UNITS, amount, brief
+from tlscost.text.formatting import brief
 from tlscost.tls.groups import OF_THE_LEVEL
 from tlscost.tls.levels import OWN
+from tlscost.tls.libraries import series_of
 from tlscost.tls.protocols import Variant
 
 _LABELS = ["suite_id", "suite", "level", "payload_bytes", "peer", "metric", "origin"]
@@ -51,7 +48,7 @@ def explain(data: Dataset, cell: Cell, metric: str, top: int) -> tuple[list[Sect
             _section(handshake, "operation", operations, "by operation", "component"),
         ]
         path = raw_profile_path(data.folder, cell, peer)
-        if data.target != HOST:
+        if not data.target.is_host:
             remarks.append("A device has no call graph, so no functions are listed.")
         elif handshake["engine"] != "callgrind":
             remarks.append("Only callgrind sees functions: for those, pass --metric cest.")
@@ -59,14 +56,14 @@ def explain(data: Dataset, cell: Cell, metric: str, top: int) -> tuple[list[Sect
             run = _run_of(cell)
             remarks.append(
                 f"{data.folder} has no raw profile of this cell, so no functions are listed. "
-                f"{'Importing again' if is_imported(data.manifest) else run} brings one."
+                f"{'Importing again' if data.manifest.build.imported else run} brings one."
             )
         else:
             sections.append(_functions(data, handshake, read_profile(path), top))
     last = sections[-1]
     caption = [
         *last.caption.splitlines(),
-        f"Costs are in {UNITS[metric]}.",
+        f"Costs are in {METRICS[metric].unit}.",
         data.provenance(metric),
     ]
     sections[-1] = replace(last, caption="\n".join(caption))
@@ -103,12 +100,12 @@ def _section(handshake: Row, name: str, rows: list[Row], title: str, *details: s
 
 def _functions(data: Dataset, handshake: Row, profile: Profile, top: int) -> Section:
     """A graph has one node for a function, so its cost cannot be cut at the handshake's end."""
-    weights = METRICS[handshake["metric"]]["callgrind"]
+    weights = Engine.CALLGRIND.weights[handshake["metric"]]
     weigh = Weigher([weights.get(event, 0) for event in profile.events], []).weigh
     own = {name: weigh(costs) for name, costs in profile.own.items()}
     columns = ["calls"]
     caption = "Each function's own cost in the whole connection: set-up, handshake and payload."
-    if is_imported(data.manifest):
+    if data.manifest.build.imported:
         # Such a profile holds the whole process, whose start-up would drown a PSK handshake.
         shares = handshake_shares(profile, weigh)
         own = {name: round(own[name] * share) for name, share in shares.items()}

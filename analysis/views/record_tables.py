@@ -5,22 +5,20 @@ from tlscost.analysis.data.record_costs import curves_by_protocol, record_fits, 
 from tlscost.analysis.data.sections import Section
 from tlscost.analysis.views.break_even import break_even_by_key_exchange, break_even_by_suite
 from tlscost.errors import InputError
-from tlscost.metrics import METRICS, PAPI
-from tlscost.store.manifest import is_imported
-from tlscost.targets import HOST
+from tlscost.metrics import METRICS, Engine
 from tlscost.text.formatting import TIMINGS_DRIFT
 
 
 def _no_records(query: Query) -> InputError:
-    folder, engine = query.data.folder, next(iter(METRICS[query.metric]))
+    folder, engine = query.data.folder, METRICS[query.metric].engines[0]
     if query.data.server:
         return InputError(
             f"{folder} spoke to a real server, and has no record phase. "
             "`tlscost run` without --connect has one."
         )
-    if is_imported(query.data.manifest):
+    if query.data.manifest.build.imported:
         return InputError(f"{folder} was imported, and has no record phase. `tlscost run` has one.")
-    flag = f"--engines {engine}" if query.data.target == HOST else f"--target {query.data.target}"
+    flag = f"--engines {engine}" if query.data.target.is_host else f"--target {query.data.target}"
     return InputError(
         f"{folder} holds no record phase in {query.metric} for these suites. "
         f"Add it with `tlscost run {flag}`, without --no-records."
@@ -45,7 +43,7 @@ def records_table(query: Query) -> list[Section]:
                 "An error over 100% marks a constant-time MAC check. per_record then holds from "
                 "256 bytes up, and a shorter record costs far less."
             )
-    if (frame["engine"] == PAPI).any():
+    if (frame["engine"] == Engine.PAPI).any():
         lines.append(f"The errors leave out that {TIMINGS_DRIFT}.")
     return [query.section(frame, *lines)]
 

@@ -16,7 +16,7 @@ from tlscost.analysis.views.record_tables import break_even_table, records_table
 from tlscost.analysis.views.side_by_side import SHOWN, side_by_side
 from tlscost.errors import InputError
 from tlscost.metrics import COMPONENTS
-from tlscost.store.cell_filter import CellFilter
+from tlscost.store.cell import CellFilter
 from tlscost.tls.levels import OWN
 from tlscost.tls.suites import typical_suite
 
@@ -175,7 +175,7 @@ def _footprint(query: Query) -> list[Section]:
         subject = "a PSK client with each cipher; flash_added_bytes is against AES-128-GCM"
     else:
         subject = "one peer with one key exchange and one cipher"
-    core = f"{data.target} ({data.manifest['build'].get('architecture')})"
+    core = f"{data.target} ({data.manifest.build.architecture})"
     lines = [
         f"Bytes of mbedTLS, and of the C library that it needs, in {subject}.",
         "Keys, the entropy source and the network stack come on top, and so do heap and stack.",

@@ -8,8 +8,8 @@ from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.means import SOURCE
 from tlscost.analysis.data.sections import Row, Section, frame_of
 from tlscost.analysis.views.cost_groups import ranked, side_costs, weaker_groups
-from tlscost.metrics import BOTH, PEERS
-from tlscost.text.formatting import UNITS, brief, yes_no
+from tlscost.metrics import BOTH, METRICS, PEERS
+from tlscost.text.formatting import brief, yes_no
 from tlscost.tls.groups import OF_THE_LEVEL
 from tlscost.tls.levels import OWN
 from tlscost.tls.protocols import Variant
@@ -103,7 +103,7 @@ def _leaf_lines(members: list[Row], metric: str) -> list[str]:
 
 
 def _caption(metric: str, tolerance_percent: float, rows: list[Row]) -> list[str]:
-    unit = "CPU time" if metric == "cpu_ns" else UNITS[metric]
+    unit = "CPU time" if metric == "cpu_ns" else METRICS[metric].unit
     lines = [
         f"Mean cost per handshake, in {unit}; both is client plus server.",
         f"Key exchanges within {tolerance_percent:g}% of a cost group's cheapest share its rank.",

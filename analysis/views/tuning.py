@@ -11,13 +11,13 @@ from tlscost.analysis.data.sections import Row, Section, frame_of, percent
 from tlscost.analysis.predict import device_time
 from tlscost.analysis.predict.devices.device import Device
 from tlscost.analysis.predict.devices.shares import Counted
-from tlscost.analysis.predict.ranges import ZERO, Range
 from tlscost.errors import InputError
-from tlscost.metrics import DIRECTIONS, SETUP
+from tlscost.metrics import DIRECTIONS, METRICS, SETUP
 from tlscost.store.footprints import FootprintKey
 from tlscost.store.tuning import RUN, WORTH_ASKING, Candidate, Figures, Findings, front
-from tlscost.targets import HOST
-from tlscost.text.formatting import UNITS, counted, yes_no
+from tlscost.targets import Target
+from tlscost.text.formatting import counted, yes_no
+from tlscost.text.ranges import ZERO, Range
 
 _SIZES = list(Figures._fields[1:])
 _ADDED = [name.replace("_bytes", "_added_bytes") for name in _SIZES]
@@ -29,14 +29,14 @@ UNUSED = "unused modules and curves"
 
 @dataclass(frozen=True)
 class Reader:
-    target: str
+    target: Target
     peer: str
     full_every: int  # with resumption, one connection in this many has a full handshake
     device: Device | None = None
 
     @property
     def metric(self) -> str:
-        return "cest" if self.target == HOST else "instructions"
+        return "cest" if self.target.is_host else "instructions"
 
     def figures(self, folder: Path) -> Figures:
         """The mean cost of a connection, and the sizes that hold every one."""
@@ -45,7 +45,7 @@ class Reader:
         cost = sum(share * _with_payload(costs) for share, _, costs in connections)
         heap = max(p.resources.heap_peak_bytes for _, p, _ in connections if p.resources)
         linked = data.footprints.get(FootprintKey.of(connections[-1][1].cell, self.peer))
-        if linked is None and self.target != HOST:
+        if linked is None and not self.target.is_host:
             raise _damaged(folder)
         sizes = (linked.flash_bytes, linked.static_ram_bytes) if linked else (None, None)
         return Figures(round(cost), sizes[0], heap, sizes[1])
@@ -96,11 +96,11 @@ class Answer:
         self._findings, self._reader = findings, reader
         self._details = ["full", "resumed", "setup", "stack_peak_bytes"]
         self._details += _TIMES * bool(reader.device)
-        self._sizes = _SIZES[1:2] if reader.target == HOST else _SIZES
+        self._sizes = _SIZES[1:2] if reader.target.is_host else _SIZES
         self._times = _TIMES[:1] * bool(reader.device)
-        how = "Simulated by callgrind" if reader.target == HOST else f"Emulated {reader.target}"
+        how = "Simulated by callgrind" if reader.target.is_host else f"Emulated {reader.target}"
         times = ", and predicted milliseconds" * bool(reader.device)
-        self._origin = f"{how}: the {reader.peer}'s {UNITS[reader.metric]}{times}."
+        self._origin = f"{how}: the {reader.peer}'s {METRICS[reader.metric].unit}{times}."
 
     @property
     def front(self) -> list[Candidate]:
@@ -182,7 +182,7 @@ class Answer:
             "status": "ok" if figures else "unsupported" if candidate.is_settled else "failed",
             "reason": candidate.reason or None,
             "metric": self._reader.metric,
-            "origin": "measured" if self._reader.target == HOST else "emulated",
+            "origin": "measured" if self._reader.target.is_host else "emulated",
             "folder": str(candidate.folder),
         }
         if figures is None:

@@ -3,26 +3,24 @@
 import re
 import sys
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from tlscost.errors import InputError
 from tlscost.metrics import PEERS
 from tlscost.profiler import processes
-from tlscost.profiler.backends.mbedtls.configuration.presets import choose_preset
-from tlscost.profiler.backends.mbedtls.configuration.settle import MACRO_OF_PEER
-from tlscost.profiler.backends.mbedtls.library import Library, build_library, refusal
-from tlscost.profiler.backends.mbedtls.source import Source, get_source
-from tlscost.profiler.build import cache, harness_files, requirements
-from tlscost.profiler.build.cores import CORES, Core
+from tlscost.profiler.backends.interface import Library
+from tlscost.profiler.backends.registry import backend_named
+from tlscost.profiler.build import cache, harness_files
 from tlscost.profiler.build.failure import cause_of
-from tlscost.profiler.build.objects import Compiler, Unit
-from tlscost.profiler.build.programs import STRICT_FLAGS
+from tlscost.profiler.build.objects import Unit
 from tlscost.profiler.build.request import BuildRequest
+from tlscost.profiler.build.toolchain import STRICT_FLAGS, core_of
 from tlscost.profiler.progress import Progress
+from tlscost.targets import Target
 
-FLASHABLE_TARGET = "esp32c3"
 # As a process of its own, since it ends the one that calls it and prints as it likes.
-ESPTOOL = (sys.executable, "-m", "esptool", "--chip", FLASHABLE_TARGET)
+ESPTOOL = (sys.executable, "-m", "esptool")
 
 _HARNESS, _C3 = harness_files.HARNESS, harness_files.C3_PORT
 NO_LOAD = _C3 / "no_load.c"
@@ -30,15 +28,18 @@ _EMULATED_MEMORY_BYTES = 4 * 2**20
 _EMULATED_STACK_BYTES = 32768
 # Four record buffers, and little else: what the cheapest cell takes.
 _LEAST_HEAP_BYTES = 76_000
-_OLDEST_SERIES = (2, 28)
 
 
 @dataclass(frozen=True)
 class Firmware:
-    core: Core
     library: Library
     folder: Path
+    harness_sha256: str
     with_load: bool = False  # picks the chip's program that can cap a heap, and so has less
+
+    @property
+    def target(self) -> Target:
+        return self.library.toolchain.target
 
     @property
     def emulated(self) -> Path:
@@ -49,12 +50,12 @@ class Firmware:
         """Absent for another core, with a stand-in, or if the code is too large for the chip."""
         return self.folder / ("chip-load.elf" if self.with_load else "chip.elf")
 
-    @property
+    @cached_property
     def chip_heap_bytes(self) -> int | None:
         """What the flashable image leaves for both peers' heap. None without such an image."""
         if not self.chip_program.exists():
             return None
-        listing = processes.run([f"{self.core.family.prefix}nm", self.chip_program])
+        listing = processes.run([f"{self.library.toolchain.prefix}nm", self.chip_program])
         bounds = dict(re.findall(r"^(\w+) \w __heap_(start|end)$", listing, re.MULTILINE))
         start, end = sorted(int(address, 16) for address in bounds)
         return end - start if end - start >= _LEAST_HEAP_BYTES else None
@@ -64,71 +65,64 @@ class Firmware:
         if missing := self.library.missing_peer:
             raise InputError(
                 f"a board runs both peers on one library, and this configuration has no {missing}. "
-                f"Add it with --define {MACRO_OF_PEER[missing]}, or emulate without --port."
+                f"Add it with --define {self.library.peer_option(missing)}, "
+                "or emulate without --port."
             )
         if self.chip_heap_bytes is None:
             raise InputError(
-                f"mbedTLS {self.library.source.version} at {self.library.preset.optimisation} is "
+                f"{self.library} at {self.library.optimisation} is "
                 "too large for the ESP32-C3's SRAM, with two peers' heap. Use the default "
                 "library and options; or use the ESP-IDF application, which has 3.6 and runs "
                 "from flash: `tlscost build --target esp32c3 --idf`."
             )
-        return image_of(self.chip_program)
+        return self.image()
+
+    def image(self) -> Path:
+        name = f"tlscost-{self.target}.bin"
+        command = [*ESPTOOL, "--chip", self.target.name, "elf2image"]
+        command += ["--flash-mode", "dio", "--flash-freq", "40m", "--flash-size", "2MB"]
+
+        def make(folder: Path) -> None:
+            processes.run([*command, "-o", folder / name, self.chip_program])
+
+        return cache.produce(self.chip_program.with_suffix(".image"), make) / name
 
 
-def image_of(chip_program: Path) -> Path:
-    name = f"tlscost-{FLASHABLE_TARGET}.bin"
-    settings = ["--flash-mode", "dio", "--flash-freq", "40m", "--flash-size", "2MB"]
-
-    def make(folder: Path) -> None:
-        processes.run([*ESPTOOL, "elf2image", *settings, "-o", folder / name, chip_program])
-
-    return cache.produce(chip_program.with_suffix(".image"), make) / name
+def prepare_firmware(
+    target: Target, request: BuildRequest, jobs: int, progress: Progress
+) -> Firmware:
+    library = backend_named(request.library_name).build(request, target, jobs, progress)
+    return build_firmware(library, jobs)
 
 
-def firmware_sha256() -> str:
-    return harness_files.device_sha256()
-
-
-def source_for(target: str, request: BuildRequest, progress: Progress) -> Source:
-    requirements.require("build", requirements.purposes_of(CORES[target].family)[0])
-    source = get_source(request.library, progress)
-    if source.series < _OLDEST_SERIES:
-        raise InputError(
-            f"mbedTLS {source.version} runs on the host alone. For {target}, "
-            "pass --library 2.28 or 3.6."
-        )
-    return source
-
-
-def prepare_firmware(target: str, request: BuildRequest, jobs: int, progress: Progress) -> Firmware:
-    core, source = CORES[target], source_for(target, request, progress)
-    compiled = build_library(source, choose_preset(request), jobs, progress, core.toolchain)
-    return build_firmware(core, compiled, jobs)
-
-
-def build_firmware(core: Core, library: Library, jobs: int, *, probed: bool = True) -> Firmware:
-    recipe = [Path(__file__).read_text("utf-8"), repr(core), str(probed), *STRICT_FLAGS]
+def build_firmware(library: Library, jobs: int, *, probed: bool = True) -> Firmware:
+    target, harness_sha256 = library.toolchain.target, harness_files.device_sha256()
+    recipe = [Path(__file__).read_text("utf-8"), repr(target), str(probed), *STRICT_FLAGS]
     recipe += [flag for peer in PEERS for flag in library.harness_flags(peer)]
-    key = cache.digest(library.key, firmware_sha256(), *recipe)[:16]
+    key = cache.digest(library.key, harness_sha256, *recipe)[:16]
 
     def make(folder: Path) -> None:
         try:
-            _compile_and_link(Firmware(core, library, folder), key, jobs, probed)
+            _compile_and_link(Firmware(library, folder, harness_sha256), key, jobs, probed)
         except processes.ToolError as error:
-            what = f"the harness, for {core.target} with mbedTLS {library.source.version},"
-            raise refusal(what, library.preset, cause_of(error)) from error
+            what = f"the harness, for {target} with {library},"
+            raise library.refusal(what, cause_of(error)) from error
 
-    name = f"{library.source.version}-{library.preset.name}-{core.target}-{key}"
-    return Firmware(core, library, cache.produce(cache.cache_root() / "programs" / name, make))
+    folder = cache.cache_root() / "programs" / f"{library.folder.name}-{target}-{key}"
+    return Firmware(library, cache.produce(folder, make), harness_sha256)
 
 
-def emulated_link_flags(core: Core, start_up: str = "semihost") -> list[str]:
+def emulated_port(target: Target) -> list[Path]:
+    return [_HARNESS / "qemu" / name for name in ("main.c", core_of(target).family.port_file)]
+
+
+def emulated_link_flags(target: Target, start_up: str = "semihost") -> list[str]:
     """For picolibc's own start-up code and linker script."""
+    core = core_of(target)
     layout = {
-        "flash": core.family.flash_address,
+        "flash": core.flash_address,
         "flash_size": _EMULATED_MEMORY_BYTES,
-        "ram": core.family.ram_address,
+        "ram": core.ram_address,
         "ram_size": _EMULATED_MEMORY_BYTES,
         "stack_size": _EMULATED_STACK_BYTES,
     }
@@ -136,9 +130,13 @@ def emulated_link_flags(core: Core, start_up: str = "semihost") -> list[str]:
     return ["--oslib=semihost", f"--crt0={start_up}", "-Wl,--gc-sections", *symbols]
 
 
-def label_flags(core: Core, library: Library, build_id: str) -> list[str]:
+def label_flags(library: Library, build_id: str) -> list[str]:
     """What a port says that it is."""
-    labels = {"CHIP": core.target, "BUILD": build_id, "OPTIMISATION": library.preset.optimisation}
+    labels = {
+        "CHIP": library.toolchain.target,
+        "BUILD": build_id,
+        "OPTIMISATION": library.optimisation,
+    }
     return [f'-DTLSCOST_{name}="{value}"' for name, value in labels.items()]
 
 
@@ -147,30 +145,31 @@ def chip_port() -> list[Path]:
 
 
 def _compile_and_link(firmware: Firmware, build_id: str, jobs: int, probed: bool) -> None:
-    core, library, folder = firmware.core, firmware.library, firmware.folder
+    target, library, folder = firmware.target, firmware.library, firmware.folder
     common = [
-        *(core.toolchain.compiler, *core.toolchain.flags, *STRICT_FLAGS),
+        *(library.toolchain.compiler, *library.toolchain.flags, *STRICT_FLAGS),
         *("-iquote", str(_HARNESS), "-DTLSCOST_MAX_COUNTERS=1", "-DTLSCOST_NAMES_PRF"),
-        *label_flags(core, library, build_id),
+        *label_flags(library, build_id),
     ]
     own_peer = next(peer for peer in PEERS if library.of(peer) is library)
     compiler = [*common, *library.harness_flags(own_peer), *library.include_flags("-isystem")]
-    stand_in = []
-    if library.stand_in and (peer := library.missing_peer):
+    default_peer = []
+    if library.default_peer and (peer := library.missing_peer):
         compiler.append(f"-D{harness_files.DEFAULT_PEER_MACRO}=TLSCOST_{peer.upper()}")
         others = [
             *common,
             *library.harness_flags(peer),
-            *library.stand_in.include_flags("-isystem"),
+            *library.default_peer.include_flags("-isystem"),
         ]
-        stand_in = [_seal_stand_in(library.stand_in, others, folder, jobs, probed)]
+        default_peer = [_seal_default_peer(library.default_peer, others, folder, jobs, probed)]
     files = harness_files.device()
-    shared = [*stand_in, *_compile(library, compiler, files, folder, jobs, probed)]
+    shared = [*default_peer, *_compile(library, compiler, files, folder, jobs, probed)]
 
-    port = [_HARNESS / "qemu" / name for name in ("main.c", core.family.port_file)]
-    port = _objects(library, compiler, port, jobs)
-    processes.run([*compiler, *port, *shared, *emulated_link_flags(core), "-o", firmware.emulated])
-    if core.target == FLASHABLE_TARGET and not stand_in:
+    port = _objects(library, compiler, emulated_port(target), jobs)
+    processes.run(
+        [*compiler, *port, *shared, *emulated_link_flags(target), "-o", firmware.emulated]
+    )
+    if target.has_bare_image and not default_peer:
         port = chip_port()
         ordinary = [*port, *shared]
         for file in harness_files.load():
@@ -196,22 +195,23 @@ def link_for_chip(firmware: Firmware, command: list[str | Path]) -> None:
 def _compile(
     library: Library, compiler: list[str], files: list[Path], folder: Path, jobs: int, probed: bool
 ) -> list[Path]:
-    """The objects, and a copy of the library in which the device can look up its static PRF."""
+    """The objects, and a copy of the library in which the device can look up static functions."""
     objects = _objects(library, compiler, files, jobs)
-    objcopy, archive = f"{library.toolchain.prefix}objcopy", folder / "mbedtls.a"
-    processes.run(
-        [objcopy, "--globalize-symbol=tls_prf_generic", library.archive(probed=probed), archive]
-    )
+    objcopy, archive = f"{library.toolchain.prefix}objcopy", folder / "library.a"
+    symbols = [
+        f"--globalize-symbol={name}" for name in backend_named(library.name).static_functions
+    ]
+    processes.run([objcopy, *symbols, library.archive(probed=probed), archive])
     return [*objects, archive]
 
 
 def _objects(library: Library, compiler: list[str], files: list[Path], jobs: int) -> list[Path]:
     small = harness_files.never_measured()
     units = [Unit(file, ("-Os",) if file in small else ()) for file in files]
-    return Compiler(library.toolchain, compiler[1:], library.folder).compile(units, jobs)
+    return library.compile(compiler[1:], units, jobs)
 
 
-def _seal_stand_in(
+def _seal_default_peer(
     library: Library, compiler: list[str], folder: Path, jobs: int, probed: bool
 ) -> Path:
     """One object of the library and the code that calls it, which shows nothing but its table."""

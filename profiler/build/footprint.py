@@ -1,26 +1,20 @@
 """Links one peer for one kind of connection, and reads the size of the program."""
 
-import json
 import tempfile
-from collections.abc import Collection, Iterable
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 from pathlib import Path
+from typing import Any
+
+import msgspec
 
 from tlscost.metrics import PEERS
 from tlscost.profiler import processes
-from tlscost.profiler.backends.mbedtls.archives import source_files
-from tlscost.profiler.backends.mbedtls.configuration.header import write_header
-from tlscost.profiler.backends.mbedtls.key_modules import key_modules
-from tlscost.profiler.backends.mbedtls.library import CONFIG_HEADER
-from tlscost.profiler.backends.mbedtls.minimal_config import (
-    cipher_modules,
-    minimal_config,
-    unused_by_application,
-)
+from tlscost.profiler.backends.interface import Backend, LeastBuild, Library
+from tlscost.profiler.backends.registry import backend_named
 from tlscost.profiler.build import cache, harness_files
-from tlscost.profiler.build.firmware import Firmware, emulated_link_flags
-from tlscost.profiler.build.objects import Compiler, Unit
+from tlscost.profiler.build.firmware import emulated_link_flags
+from tlscost.profiler.build.objects import Unit, distinct
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.sweep.scenario import Scenario
 from tlscost.store.folder import Log
@@ -32,7 +26,7 @@ Sizes = tuple[int, int]  # flash and static RAM
 
 
 def link_footprints(
-    firmware: Firmware,
+    library: Library,
     scenarios: Iterable[Scenario],
     log: Log[Footprint],
     jobs: int,
@@ -44,15 +38,13 @@ def link_footprints(
 
     With `whole`, or if the build is for one suite anyway, it is linked as it was counted.
     """
-    whole = whole or firmware.library.is_dedicated
-    peers = firmware.library.settled.peers
-    programs = {
-        key: each
-        for each in scenarios
-        for key in ([FootprintKey.of(each.cell, p) for p in peers] if whole else needed_by(each))
-    }
+    whole, backend = whole or library.is_dedicated, backend_named(library.name)
+    programs: dict[FootprintKey, Scenario] = {}
+    for each in scenarios:
+        as_counted = [FootprintKey.of(each.cell, peer) for peer in library.peers]
+        programs |= dict.fromkeys(as_counted if whole else needed_by(each, backend), each)
     pending = [key for key in programs if key not in log.entries or log.entries[key].status != "ok"]
-    linkers = {peer: Linker(firmware, peer) for peer in PEERS}
+    linkers = {peer: Linker(library.of(peer)) for peer in PEERS}
     progress.begin("Linking footprints", len(pending), len(pending))
 
     def link(key: FootprintKey) -> Footprint:
@@ -66,62 +58,52 @@ def link_footprints(
     return [log.entries[key] for key in programs]
 
 
-def needed_by(scenario: Scenario) -> list[FootprintKey]:
+def needed_by(scenario: Scenario, backend: Backend[Any]) -> list[FootprintKey]:
     keys: list[FootprintKey] = []
     for peer in PEERS:
         key = FootprintKey.of(scenario.cell, peer)
         # A sum would count twice a hash that both the cipher and the certificates use.
-        is_shared = not cipher_modules(key.cipher).isdisjoint(key_modules(scenario, key))
+        is_shared = backend.cipher_shares_code(key, scenario)
         keys += [key, key.usual] if key == key.usual or is_shared else key.terms
     return keys
 
 
 class Linker:
-    def __init__(self, firmware: Firmware, peer: str) -> None:
-        self._firmware = firmware
-        self._library = firmware.library.of(peer)
-        self._compiler = [self._library.toolchain.compiler, "-w", *self._library.flags]
-        recipe = cache.digest_files(cache.BUNDLED, [*_APPLICATION, Path(__file__)])
-        root = cache.cache_root() / "footprints"
-        self._folder = root / f"{firmware.folder.name}-{recipe[:8]}"
+    def __init__(self, library: Library) -> None:
+        self._library = library
+        self._flags = ["-w", *library.flags]
+        recipe = cache.digest(harness_files.device_sha256(), Path(__file__).read_bytes())
+        self._folder = cache.cache_root() / "footprints" / f"{library.folder.name}-{recipe[:8]}"
 
     def footprint(self, key: FootprintKey, scenario: Scenario) -> Footprint:
+        least = backend_named(self._library.name).least_for_connection(self._library, key, scenario)
         try:
-            sizes = self.sizes(minimal_config(self._library, key, scenario))
+            return Footprint(*key, "ok", "", *self.sizes(least, key))
         except processes.ToolError as error:
-            if self._library.preset.config:
+            if self._library.is_users:
                 # The user's own configuration built, and only tlscost's reduction of it did not.
                 reason = f"this configuration does not reduce to that alone: {error.cause}"
-                return Footprint(key, "unsupported", reason)
-            return Footprint(key, "failed", f"it does not build: {error.cause}")
-        return Footprint(key, "ok", "", *sizes)
+                return Footprint(*key, "unsupported", reason)
+            return Footprint(*key, "failed", f"it does not build: {error.cause}")
 
     def whole(self, key: FootprintKey) -> Footprint:
         """From the very objects that were counted, but for their probes."""
-        defines = [f"-D{name}" for name in unused_by_application(key)]
         try:
-            application = self._objects(_APPLICATION, self._library.folder, *defines)
+            application = self._objects(self._library, _APPLICATION, key)
             sizes = self._link([*application, self._library.archive(probed=False)])
-            return Footprint(key, "ok", "", *self._beyond_empty(sizes))
+            return Footprint(*key, "ok", "", *self._beyond_empty(sizes))
         except processes.ToolError as error:
-            return Footprint(key, "failed", f"it does not link: {error.cause}")
+            return Footprint(*key, "failed", f"it does not link: {error.cause}")
 
-    def sizes(self, config: dict[str, str]) -> Sizes:
+    def sizes(self, least: LeastBuild, key: FootprintKey) -> Sizes:
         """Beyond those of a program that does nothing."""
-        header = write_header(config, self._library.source)
 
-        def make(folder: Path) -> None:
-            (folder / CONFIG_HEADER).write_text(header)
-            files = source_files(self._library.source, config)
-            # All the files that are turned off share one object.
-            objects = [path.resolve() for path in self._objects([*_APPLICATION, *files], folder)]
-            objects = list(dict.fromkeys(objects))
-            (folder / "sizes.json").write_text(json.dumps(self._link(objects)))
+        def link() -> Sizes:
+            objects = self._objects(least.library, [*_APPLICATION, *least.files], key)
+            return self._beyond_empty(self._link(distinct(objects)))
 
-        name = cache.digest(header, *self._compiler)[:16]
-        linked = cache.produce(self._folder / f"link-{name}", make)
-        flash, ram = json.loads((linked / "sizes.json").read_text())
-        return self._beyond_empty((flash, ram))
+        name = cache.digest(least.library.folder.name, *_unused_by_application(key))[:16]
+        return cached_sizes(self._folder / f"link-{name}", link)
 
     def _beyond_empty(self, sizes: Sizes) -> Sizes:
         return sizes[0] - self._empty_program[0], sizes[1] - self._empty_program[1]
@@ -132,18 +114,38 @@ class Linker:
             (source := Path(name) / "empty.c").write_text("int main(void) { return 0; }\n")
             return self._link([source])
 
-    def _objects(self, files: Iterable[Path], config_folder: Path, *defines: str) -> list[Path]:
-        includes = replace(self._library, folder=config_folder).include_flags("-I")
-        flags = [*self._compiler[1:], *includes, *defines, "-iquote", str(_HARNESS)]
-        return Compiler(self._library.toolchain, flags, config_folder).compile(map(Unit, files), 1)
+    def _objects(self, library: Library, files: Iterable[Path], key: FootprintKey) -> list[Path]:
+        flags = [*self._flags, *library.include_flags("-I"), *_unused_by_application(key)]
+        return library.compile([*flags, "-iquote", str(_HARNESS)], map(Unit, files), 1)
 
     def _link(self, inputs: list[Path]) -> Sizes:
         with tempfile.TemporaryDirectory() as name:
             program = Path(name) / "program.elf"
-            # Start-up code that shares nothing with mbedTLS, so that none of that is subtracted.
-            flags = emulated_link_flags(self._firmware.core, "minimal")
-            processes.run([*self._compiler, *inputs, *flags, "-o", program])
+            # Start-up code that shares nothing with the library, so none of that is subtracted.
+            flags = emulated_link_flags(self._library.toolchain.target, "minimal")
+            processes.run(
+                [self._library.toolchain.compiler, *self._flags, *inputs, *flags, "-o", program]
+            )
             return read_sizes(program)
+
+
+def _unused_by_application(program: FootprintKey) -> list[str]:
+    """The flags that take out of the harness what such an application would not have."""
+    flags = ["-DTLSCOST_WITHOUT_CHAIN_COSTS"]
+    if program.client_auth == "no":
+        flags.append("-DTLSCOST_WITHOUT_CLIENT_AUTH")
+    if program.resume == "none":
+        flags.append("-DTLSCOST_WITHOUT_RESUMPTION")
+    return flags
+
+
+def cached_sizes(folder: Path, link: Callable[[], Sizes]) -> Sizes:
+    def make(draft: Path) -> None:
+        (draft / "sizes.json").write_bytes(msgspec.json.encode(link()))
+
+    return msgspec.json.decode(
+        (cache.produce(folder, make) / "sizes.json").read_bytes(), type=Sizes
+    )
 
 
 def read_sizes(program: Path, only: Collection[str] = ()) -> Sizes:
@@ -160,6 +162,8 @@ def read_sizes(program: Path, only: Collection[str] = ()) -> Sizes:
             flags, is_stored = section["sh_flags"], section["sh_type"] != "SHT_NOBITS"
             # Thread-local zeroes are listed twice: as themselves, and as the space that they take.
             if flags & SH_FLAGS.SHF_ALLOC and (is_stored or not flags & SH_FLAGS.SHF_TLS):
-                flash_bytes += section["sh_size"] * is_stored
-                ram_bytes += section["sh_size"] * bool(flags & SH_FLAGS.SHF_WRITE)
+                if is_stored:
+                    flash_bytes += section["sh_size"]
+                if flags & SH_FLAGS.SHF_WRITE:
+                    ram_bytes += section["sh_size"]
     return flash_bytes, ram_bytes

@@ -4,22 +4,30 @@ An object is kept under its preprocessed text. Preprocessing a whole library tak
 a shortcut leads to the object from the values of just those macros that its file can see.
 """
 
+import os
 import re
 import tempfile
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from tlscost.profiler import processes
 from tlscost.profiler.build import cache
-from tlscost.profiler.build.includes import IDENTIFIER, Reach, reach_of
 from tlscost.profiler.build.toolchain import Toolchain
 
 _SEARCH_FLAGS = ("-I", "-isystem", "-iquote")
-# What every file of mbedTLS reads first. 3.x derives more options there from those that are set.
-_FIRST_HEADER = "mbedtls/build_info.h"
+IDENTIFIER = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+
+_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<](.+?)[">]', re.MULTILINE)
+# Only a comment that starts its line, which cannot lie in a string. The rest do no harm.
+_COMMENT = re.compile(r"^[ \t]*/\*.*?\*/", re.MULTILINE | re.DOTALL)
+# As in MBEDTLS_##name, which may stand for any option that starts so.
+_PASTED = re.compile(r"\b((?:MBEDTLS|PSA|TLSCOST)_\w*)\s*##", re.ASCII)
+# 2.x includes this only where no MBEDTLS_CONFIG_FILE is given, and it names every option.
+_NEVER_READ = ("mbedtls/config.h", "config.h")
 
 
 @dataclass(frozen=True)
@@ -36,7 +44,9 @@ class Unit:
 class Compiler:
     toolchain: Toolchain
     flags: Sequence[str]  # a folder to search is a word of its own, after -I, -isystem or -iquote
-    config_folder: Path  # the one among those that holds MBEDTLS_CONFIG_FILE, and no other header
+    config_folder: Path  # the one among those that holds the configuration, and no other header
+    config_macro: str  # names the header in that folder
+    first_header: str  # what every file reads first, in the releases that have it
 
     def compile(self, units: Iterable[Unit], jobs: int) -> list[Path]:
         """The objects, in the order of `units`. They belong to the cache."""
@@ -48,7 +58,7 @@ class Compiler:
             made = self._object(unit)
             # Another build may have been quicker, and some file systems have no links.
             with suppress(OSError):
-                if self._reach(unit).is_current():
+                if self._includes(unit).is_current():
                     missing[unit].symlink_to(made.relative_to(_root()))
             return made
 
@@ -76,19 +86,19 @@ class Compiler:
             key = cache.digest(*self._code_flags, *unit.flags, text)
             return cache.produce(_root() / key[:24], make) / "code.o"
 
-    def _reach(self, unit: Unit) -> Reach:
-        return reach_of(unit.file, self._search_path, self._prologue[1])
+    def _includes(self, unit: Unit) -> "Includes":
+        return includes_of(unit.file, self._search_path, self._prologue[1])
 
     def _shortcut(self, unit: Unit) -> Path:
-        reach, macros = self._reach(unit), self._prologue[0]
-        seen = {*reach.names, *(name for name in macros if name.startswith(reach.prefixes))}
+        includes, macros = self._includes(unit), self._prologue[0]
+        seen = {*includes.names, *(name for name in macros if name.startswith(includes.prefixes))}
         pending = list(seen & macros.keys())
         while pending:
             named = set(IDENTIFIER.findall(macros[pending.pop()])) - seen
             seen |= named
             pending += named & macros.keys()
         key = cache.digest(
-            *(repr(unit), reach.digest, *self._code_flags),
+            *(repr(unit), includes.digest, *self._code_flags),
             *(f"{flag}{folder}" for flag, folder in self._searched),
             *(f"{name}{macros[name]}" for name in sorted(seen & macros.keys())),
         )
@@ -117,9 +127,9 @@ class Compiler:
     @cached_property
     def _prologue(self) -> tuple[dict[str, str], frozenset[Path]]:
         """The macros once the configuration is read, and the files that have then had their say."""
-        # Not by __has_include, which beside a tree of 2.x would find a 3.x that the system has.
-        has_it = any((folder / _FIRST_HEADER).is_file() for folder in self._search_path)
-        first = f'"{_FIRST_HEADER}"' if has_it else "MBEDTLS_CONFIG_FILE"
+        # Not by __has_include, which beside an old tree would find a newer one of the system's.
+        has_it = any((folder / self.first_header).is_file() for folder in self._search_path)
+        first = f'"{self.first_header}"' if has_it else self.config_macro
         with tempfile.TemporaryDirectory() as name:
             (file := Path(name) / "prologue.c").write_text(f"#include {first}\n")
             command = [self.toolchain.compiler, *self.flags, "-E", "-dM", "-MD", "-MF", "read"]
@@ -130,5 +140,67 @@ class Compiler:
         return dict(re.findall(r"^#define (\w+)(.*)$", listing, re.MULTILINE)), frozenset(ours)
 
 
+def distinct(objects: Iterable[Path]) -> list[Path]:
+    """For a link, since all the files that are turned off share one object."""
+    return list(dict.fromkeys(each.resolve() for each in objects))
+
+
 def _root() -> Path:
     return cache.cache_root() / "objects"
+
+
+@dataclass(frozen=True)
+class Includes:
+    """What a C file can see: the names in it, and in all that it may include."""
+
+    names: frozenset[str]
+    prefixes: tuple[str, ...]  # of the names that the preprocessor puts together
+    files: tuple[Path, ...]
+    digest: str  # of the files' text
+
+    def is_current(self) -> bool:
+        """A process reads each file once, and someone may have edited one since."""
+        return self.digest == cache.digest(*(cache.digest(f.read_bytes()) for f in self.files))
+
+
+class _Scan(NamedTuple):
+    names: frozenset[str]
+    prefixes: list[str]
+    included: list[str]
+    digest: str
+
+
+@lru_cache(maxsize=2048)
+def includes_of(file: Path, search_path: tuple[Path, ...], finished: frozenset[Path]) -> Includes:
+    """It follows every #include, whatever #if it is under, so it may find too much, never less.
+
+    The `finished` headers were read before, and their guards keep them from being read again.
+    """
+    files, pending = {file}, [file]
+    while pending:
+        included = _included(pending.pop(), search_path) - files - finished
+        files |= included
+        pending += included
+    scans = [_scan(each) for each in sorted(files)]
+    return Includes(
+        frozenset[str]().union(*(scan.names for scan in scans)),
+        tuple(prefix for scan in scans for prefix in scan.prefixes),
+        tuple(sorted(files)),
+        cache.digest(*(scan.digest for scan in scans)),
+    )
+
+
+@lru_cache(maxsize=2048)
+def _included(file: Path, search_path: tuple[Path, ...]) -> frozenset[Path]:
+    wanted = [name for name in _scan(file).included if name not in _NEVER_READ]
+    places = (folder / name for name in wanted for folder in (file.parent, *search_path))
+    return frozenset(Path(os.path.normpath(place)) for place in places if place.is_file())
+
+
+@lru_cache(maxsize=2048)
+def _scan(file: Path) -> _Scan:
+    content = file.read_bytes()
+    text = _COMMENT.sub("", content.decode(errors="replace"))
+    names = frozenset(IDENTIFIER.findall(text))
+    prefixes = _PASTED.findall(text) if "##" in text else []
+    return _Scan(names, prefixes, _INCLUDE.findall(text), cache.digest(content))

@@ -1,4 +1,4 @@
-"""Builds the client and the server: the harness, its host port and a compiled mbedTLS."""
+"""Builds the client and the server: the harness, its host port and a compiled TLS library."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,28 +7,18 @@ from pathlib import Path
 
 from tlscost.metrics import PEERS
 from tlscost.profiler import processes
-from tlscost.profiler.backends.mbedtls.configuration.presets import choose_preset
-from tlscost.profiler.backends.mbedtls.library import Library, build_library, refusal
-from tlscost.profiler.backends.mbedtls.source import get_source
-from tlscost.profiler.build import cache, harness_files, requirements
+from tlscost.profiler.backends.interface import Library
+from tlscost.profiler.backends.registry import backend_named
+from tlscost.profiler.build import cache, harness_files
 from tlscost.profiler.build.failure import cause_of
-from tlscost.profiler.build.objects import Compiler, Unit
+from tlscost.profiler.build.objects import Unit
 from tlscost.profiler.build.request import BuildRequest
-from tlscost.profiler.build.toolchain import NATIVE
+from tlscost.profiler.build.toolchain import NATIVE, STRICT_FLAGS
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.sweep.result_lines import parse_lines
+from tlscost.targets import HOST
 
-STRICT_FLAGS = ("-std=c99", "-O2", "-Wall", "-Wextra", "-Wshadow", "-Werror")
 HARNESS_FLAGS = (*STRICT_FLAGS, "-D_GNU_SOURCE", *NATIVE.flags)
-
-_WRAPPED = (
-    "mpi_exp_mod",
-    "mpi_inv_mod",
-    "ecp_mul",
-    "ecp_mul_restartable",
-    "ecp_muladd",
-    "ecp_muladd_restartable",
-)
 
 
 @dataclass(frozen=True)
@@ -43,9 +33,13 @@ class Programs:
     @cached_property
     def suite_ids(self) -> frozenset[int]:
         """Those that both peers have."""
-        listings = (processes.run([self.path(peer), "--list"]).splitlines() for peer in PEERS)
-        client, server = ({int(s["id"]) for s in parse_lines(x).all("suite")} for x in listings)
-        return frozenset(client & server)
+        return frozenset(self.preferred_suites("client")).intersection(
+            self.preferred_suites("server")
+        )
+
+    def preferred_suites(self, peer: str) -> list[int]:
+        lines = parse_lines(processes.run([self.path(peer), "--list"]).splitlines())
+        return [int(line["id"]) for line in lines.all("suite")]
 
     def functions(self, peer: str) -> list[tuple[int, str]]:
         """The address and name of every function in a program."""
@@ -53,22 +47,12 @@ class Programs:
         return [(int(row[0], 16), row[2]) for row in rows if len(row) == 3 and row[1] in "tT"]
 
 
-def harness_sha256() -> str:
-    return harness_files.host_sha256()
-
-
 def prepare_programs(
     request: BuildRequest, jobs: int, progress: Progress, *, client_only: bool = False
 ) -> Programs:
     """All the way from a `--library` to the client and server that callgrind counts."""
-    requirements.require("build")
-    compiled = build_library(
-        get_source(request.library, progress),
-        choose_preset(request),
-        jobs,
-        progress,
-        client_only=client_only,
-    )
+    backend = backend_named(request.library_name)
+    compiled = backend.build(request, HOST, jobs, progress, client_only=client_only)
     return build_programs(compiled, timed=False, jobs=jobs)
 
 
@@ -78,17 +62,18 @@ def build_programs(
     flags = [*HARNESS_FLAGS, *extra_flags]
     recipe = Path(__file__).read_bytes()
     of_library = [flag for peer in PEERS for flag in library.harness_flags(peer)]
-    key = cache.digest(library.key, harness_sha256(), recipe, str(timed), *flags, *of_library)
+    key = cache.digest(
+        library.key, harness_files.host_sha256(), recipe, str(timed), *flags, *of_library
+    )
 
     def make(folder: Path) -> None:
         try:
-            for peers in [(peer,) for peer in PEERS] if library.stand_in else [PEERS]:
+            for peers in [(peer,) for peer in PEERS] if library.default_peer else [PEERS]:
                 _compile_and_link(Programs(library, timed, folder), peers, flags, jobs)
         except processes.ToolError as error:
-            what = f"the harness, with mbedTLS {library.source.version},"
-            raise refusal(what, library.preset, cause_of(error)) from error
+            raise library.refusal(f"the harness, with {library},", cause_of(error)) from error
 
-    name = f"{library.source.version}-{library.preset.name}-{key[:16]}"
+    name = f"{library.folder.name}-{key[:16]}"
     return Programs(library, timed, cache.produce(cache.cache_root() / "programs" / name, make))
 
 
@@ -106,9 +91,9 @@ def _compile_and_link(
         "-iquote",
         str(harness_files.HARNESS),
     ]
-    objects = Compiler(NATIVE, base[1:], library.folder).compile(map(Unit, files), jobs)
+    objects = library.compile(base[1:], map(Unit, files), jobs)
     archive = str(library.archive(probed=programs.timed))
-    wraps = [f"-Wl,--wrap=mbedtls_{name}" for name in _WRAPPED]
+    wraps = [f"-Wl,--wrap={name}" for name in backend_named(library.name).memoised_functions]
     # Without `-z now`, the first call of each libc function would pay for looking it up.
     link = [archive, "-no-pie", "-Wl,-z,now", *(["-lpapi"] if programs.timed else wraps)]
     processes.run_all(

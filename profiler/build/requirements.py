@@ -10,9 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tlscost.errors import InputError, TlscostError
+from tlscost.metrics import HOST_ENGINES, Engine
 from tlscost.profiler import processes
-from tlscost.profiler.build.cores import CORES, Family
 from tlscost.profiler.build.toolchain import NATIVE, picolibc_version
+from tlscost.targets import TARGETS, Family, Target
 
 
 @dataclass(frozen=True)
@@ -74,8 +75,8 @@ REQUIREMENTS = (
     Requirement("binutils", "binutils", "build", _asks("nm", "--version")),
     Requirement("glibc headers", "libc6-dev", "build", _runs("features.h", _PRINT_GLIBC_VERSION)),
     Requirement("openssl", "openssl", "keys", _asks("openssl", "version")),
-    Requirement("valgrind", "valgrind", "callgrind", _asks("valgrind", "--version")),
-    Requirement("PAPI", "libpapi-dev", "papi", _runs("papi.h", _PRINT_PAPI_VERSION, "-lpapi")),
+    Requirement("valgrind", "valgrind", Engine.CALLGRIND, _asks("valgrind", "--version")),
+    Requirement("PAPI", "libpapi-dev", Engine.PAPI, _runs("papi.h", _PRINT_PAPI_VERSION, "-lpapi")),
 )
 
 
@@ -93,13 +94,15 @@ def _of_family(family: Family) -> tuple[Requirement, ...]:
 
 def purposes_of(family: Family) -> tuple[str, str]:
     """Building for its cores, and emulating them."""
-    targets = ", ".join(core.target for core in CORES.values() if core.family == family)
+    targets = ", ".join(
+        n for n, each in TARGETS.items() if each.core and each.core.family == family
+    )
     return f"building for {targets}", f"emulating {targets}"
 
 
 DEVICE_REQUIREMENTS = tuple(
     each
-    for family in dict.fromkeys(c.family for c in CORES.values())
+    for family in dict.fromkeys(target.core.family for target in TARGETS.values() if target.core)
     for each in _of_family(family)
 )
 
@@ -118,8 +121,11 @@ def require(*purposes: str) -> None:
     missing = [requirement for requirement in needed if requirement.version() is None]
     if missing:
         names = ", ".join(requirement.name for requirement in missing)
-        other_engine = {"papi": "callgrind", "callgrind": "papi"}.get(missing[0].needed_for)
-        alternative = (
-            f" Or pass --engines {other_engine}." if other_engine and len(missing) == 1 else ""
-        )
+        other_engines = [each for each in HOST_ENGINES if each != missing[0].needed_for]
+        is_avoidable = len(missing) == 1 and len(other_engines) == 1
+        alternative = f" Or pass --engines {other_engines[0]}." if is_avoidable else ""
         raise InputError(f"missing: {names}. To fix: {install_command(missing)}.{alternative}")
+
+
+def require_compiler(target: Target) -> None:
+    require("build", *(purposes_of(target.core.family)[:1] if target.core else ()))

@@ -1,4 +1,4 @@
-"""A compiler, and what mbedTLS's configuration needs for the place where its code will run."""
+"""The compiler for a target, with the flags that all code for it takes."""
 
 import os
 import platform
@@ -6,18 +6,21 @@ import re
 from dataclasses import dataclass
 from functools import cache as remembered
 
+from tlscost.errors import InputError
 from tlscost.profiler import processes
-from tlscost.targets import HOST
+from tlscost.targets import HOST, Core, Target
+
+STRICT_FLAGS = ("-std=c99", "-O2", "-Wall", "-Wextra", "-Wshadow", "-Werror")
+# So that a link keeps only what is called. Firmware has no tables for unwinding either.
+SEPARABLE = ("-ffunction-sections", "-fdata-sections", "-fno-asynchronous-unwind-tables")
 
 
 @dataclass(frozen=True)
 class Toolchain:
-    target: str
+    target: Target
     prefix: str  # of gcc and its binutils. Probing only chosen functions takes gcc.
     flags: tuple[str, ...]
     is_bare: bool = False  # without an operating system's entropy
-    undefined: tuple[str, ...] = ()  # the macros that cannot work there
-    left_out: tuple[str, ...] = ()  # those that the default configuration does without, for room
 
     @property
     def compiler(self) -> str:
@@ -64,3 +67,24 @@ NATIVE = Toolchain(
         "-fno-stack-clash-protection",
     ),
 )
+
+
+# The C library's default build copies and clears memory a byte at a time, which adds up to
+# a half to a handshake. Its `release` build goes by words, as an SDK's does.
+_BARE_FLAGS = (
+    *("--specs=picolibc.specs", "--picolibc-buildtype=release", "-DPICOLIBC_INTEGER_PRINTF_SCANF"),
+    *("-ffunction-sections", "-fdata-sections"),
+)
+
+
+def toolchain_for(target: Target) -> Toolchain:
+    if target.is_host:
+        return NATIVE
+    core = core_of(target)
+    return Toolchain(target, core.family.prefix, (*core.flags, *_BARE_FLAGS), is_bare=True)
+
+
+def core_of(target: Target) -> Core:
+    if target.core is None:
+        raise InputError(f"tlscost has no compiler for the {target}. Build with its SDK.")
+    return target.core

@@ -8,9 +8,10 @@ from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec, padding, rsa
 from cryptography.hazmat.primitives.serialization import Encoding
-from cryptography.x509.oid import NameOID, PublicKeyAlgorithmOID
+from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID, PublicKeyAlgorithmOID
 
 from tlscost.errors import InputError
+from tlscost.store.conditions import Certificate
 from tlscost.text.formatting import printable
 from tlscost.tls.groups import GROUPS
 
@@ -136,7 +137,7 @@ def key_text(key: PublicKey) -> str:
     return f"RSA-{key.key_size}" + f" (e={exponent})" * (exponent != 65537)
 
 
-def describe(certificate: x509.Certificate) -> dict[str, str | int]:
+def describe(certificate: x509.Certificate) -> Certificate:
     """Its entry in a manifest."""
     try:
         key = key_text(public_key(certificate))
@@ -148,15 +149,71 @@ def describe(certificate: x509.Certificate) -> dict[str, str | int]:
         signature = f"{kind} with {digest.name.upper()}"
     except InputError:
         signature = _oid_text(certificate.signature_algorithm_oid)
-    return {
-        "subject": name_text(certificate.subject),
-        "issuer": name_text(certificate.issuer),
-        "key": key,
-        "signature": signature,
-        "bytes": len(der(certificate)),
-    }
+    return Certificate(
+        subject=name_text(certificate.subject),
+        issuer=name_text(certificate.issuer),
+        key=key,
+        signature=signature,
+        bytes=len(der(certificate)),
+    )
 
 
 def _oid_text(oid: x509.ObjectIdentifier) -> str:
     name = str(getattr(oid, "_name", "Unknown OID"))
     return oid.dotted_string if name == "Unknown OID" else name
+
+
+_PURPOSES = {"client": ExtendedKeyUsageOID.CLIENT_AUTH, "server": ExtendedKeyUsageOID.SERVER_AUTH}
+_MOST_NAMES_SHOWN = 5
+
+
+def require_purpose(leaf: x509.Certificate, peer: str) -> None:
+    purposes = extension(leaf, x509.ExtendedKeyUsage)
+    if purposes and not {_PURPOSES[peer], ExtendedKeyUsageOID.ANY_EXTENDED_KEY_USAGE} & {*purposes}:
+        raise InputError(
+            f"{title(leaf)} is not for a TLS {peer}, by its extended key usage. "
+            "A server's chain goes to --chain, and a client's to --client-chain."
+        )
+
+
+def key_exchanges(leaf: x509.Certificate) -> list[str]:
+    """Those that its key's type and its key usage allow."""
+    usage = extension(leaf, x509.KeyUsage)
+    signs = not usage or usage.digital_signature
+    if isinstance(public_key(leaf), ec.EllipticCurvePublicKey):
+        signer = "ECDSA" if isinstance(signature_scheme(leaf)[0], ec.ECDSA) else "RSA"
+        served = ["ECDHE-ECDSA"] * signs + [f"ECDH-{signer}"] * (not usage or usage.key_agreement)
+    else:
+        decrypts = not usage or usage.key_encipherment
+        served = ["ECDHE-RSA", "DHE-RSA"] * signs + ["RSA", "RSA-PSK"] * decrypts
+    if not served:
+        raise InputError(
+            f"the key usage of {title(leaf)} allows no key exchange. "
+            "Pass a chain whose leaf is a TLS server's, with digitalSignature."
+        )
+    return served
+
+
+def server_name(leaf: x509.Certificate, asked: str | None) -> str:
+    """`asked` if the leaf holds it; by default, the first name that it holds."""
+    alternatives = extension(leaf, x509.SubjectAlternativeName)
+    if alternatives:
+        names = alternatives.get_values_for_type(x509.DNSName)
+        names += map(str, alternatives.get_values_for_type(x509.IPAddress))
+    else:
+        names = [common_name(leaf.subject)]
+    names = [name for name in names if name and name.isprintable() and len(name.encode()) < 254]
+    if not names:
+        raise InputError(
+            f"{title(leaf)} holds no host name for a client to check. "
+            "Pass a chain whose leaf is a TLS server's."
+        )
+    if asked is None:
+        return "www" + names[0][1:] if names[0].startswith("*.") else names[0]
+    wildcard = "*." + asked.partition(".")[2]
+    if not {asked.lower(), wildcard.lower()} & {name.lower() for name in names}:
+        raise InputError(
+            f"{title(leaf)} is not for '{printable(asked)[:100]}'. Leave out --server-name, "
+            f"or pass one that it holds: {', '.join(names[:_MOST_NAMES_SHOWN])}."
+        )
+    return asked

@@ -8,8 +8,9 @@ from pathlib import Path
 from tlscost.errors import InputError
 from tlscost.metrics import PEERS
 from tlscost.profiler import processes
-from tlscost.profiler.build import cache
+from tlscost.profiler.build import cache, requirements
 from tlscost.profiler.progress import Progress
+from tlscost.store.conditions import Certificates
 from tlscost.tls.levels import PSK_BYTES, Level
 from tlscost.tls.suites import KEY_EXCHANGES
 
@@ -49,15 +50,11 @@ class Credentials:
     server_name: str = SERVER_NAME
     time: int = USUAL_TIME
     key_exchanges: tuple[str, ...] = KEY_EXCHANGES  # those that the keys can serve
-    sections: Mapping[str, object] = field(default_factory=dict)  # what they add to a manifest
+    certificates: Certificates = field(default_factory=Certificates)  # the user's, in words
 
 
 def fingerprints(credentials: Mapping[str, Credentials]) -> dict[str, str]:
     return {name: each.fingerprint for name, each in credentials.items()}
-
-
-def descriptions(credentials: Mapping[str, Credentials]) -> dict[str, object]:
-    return {name: text for each in credentials.values() for name, text in each.sections.items()}
 
 
 def named_dh_group(name: str) -> Path:
@@ -81,6 +78,8 @@ def ensure_credentials(
     """Makes the levels that `root` lacks."""
     if root.exists() and not root.is_dir():
         raise InputError(f"{root} is a file. --credentials takes a folder for generated keys.")
+    if levels:
+        requirements.require("keys")
     if missing := [level.name for level in levels if not (root / level.name).exists()]:
         progress.note(f"Generating keys for {', '.join(missing)} in {root}.")
 

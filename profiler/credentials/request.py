@@ -5,7 +5,7 @@ from pathlib import Path
 
 
 @dataclass(frozen=True)
-class Identity:
+class PeerFiles:
     """One peer's files."""
 
     chain: Path | None = None
@@ -14,9 +14,9 @@ class Identity:
 
 
 @dataclass(frozen=True, kw_only=True)
-class OwnRequest:
-    server: Identity
-    client: Identity
+class UserCredentials:
+    server: PeerFiles
+    client: PeerFiles
     server_name: str | None
     connect: str | None = None
     request: Path | None = None

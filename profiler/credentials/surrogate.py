@@ -32,7 +32,7 @@ _ROOT_CURVES = (ec.SECP256R1(), ec.SECP384R1(), ec.SECP521R1())
 _MOST_SIGNATURES = 300_000
 
 
-def stand_in(chain: Chain, keys: Path) -> Chain:
+def surrogate_chain(chain: Chain, keys: Path) -> Chain:
     """Made once for each chain and kept under `keys`, so that runs repeat."""
     name = cache.digest(_RECIPE, one.pem(chain.sent), one.pem([chain.root] if chain.root else []))
     folder = cache.produce(keys.absolute() / "stand-ins" / name[:32], lambda new: _make(chain, new))

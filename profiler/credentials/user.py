@@ -11,17 +11,16 @@ from cryptography import x509
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from tlscost.errors import InputError
-from tlscost.profiler.build import cache, requirements
+from tlscost.profiler.build import cache
 from tlscost.profiler.credentials import certificate as one
-from tlscost.profiler.credentials import leaf
 from tlscost.profiler.credentials.chain import Chain, load_chain, valid_instant
 from tlscost.profiler.credentials.files import read_certificates
 from tlscost.profiler.credentials.generated import Credentials, ensure_credentials
-from tlscost.profiler.credentials.request import Identity, OwnRequest
-from tlscost.profiler.credentials.surrogate import key_pem, stand_in
+from tlscost.profiler.credentials.request import PeerFiles, UserCredentials
+from tlscost.profiler.credentials.surrogate import key_pem, surrogate_chain
 from tlscost.profiler.progress import Progress
-from tlscost.profiler.sweep.plan import Plan
-from tlscost.targets import HOST
+from tlscost.profiler.sweep.plan import HandshakePlan
+from tlscost.store.conditions import Certificates
 from tlscost.text.formatting import counted
 from tlscost.tls.levels import LEVELS, OWN, Level
 
@@ -39,24 +38,25 @@ _CA_FILE = {"server": "ca-{}.crt", "client": "client-{}-ca.crt"}
 class _Shown:
     chain: Chain
     trusted: list[x509.Certificate]
-    description: dict[str, object]
+    description: Certificates
 
 
 @contextmanager
-def own_credentials(own: OwnRequest, plan: Plan, progress: Progress) -> Iterator[Credentials]:
+def user_credentials(
+    own: UserCredentials, plan: HandshakePlan, progress: Progress
+) -> Iterator[Credentials]:
     """A user's private key lies only in a workspace, which goes when the run ends."""
     given = {"server": own.server, "client": own.client}
     chains = {peer: _read(peer, each, progress) for peer, each in given.items() if each.chain}
     server = chains["server"][0]
-    name = leaf.server_name(server.leaf, own.server_name)
-    if plan.target != HOST and not (name.isascii() and " " not in name):
+    name = one.server_name(server.leaf, own.server_name)
+    if not plan.target.is_host and not (name.isascii() and " " not in name):
         raise InputError(
             f"the device program cannot check the name '{name}', which is no host name. "
             "Measure this chain on the host, or pass another name of the leaf as --server-name."
         )
-    key_exchanges = leaf.key_exchanges(server.leaf)
+    key_exchanges = one.key_exchanges(server.leaf)
     instant = valid_instant(*(chain for chain, _ in chains.values()))
-    requirements.require("keys")
     base = ensure_credentials(plan.keys, [_BASE], plan.jobs, progress)[_BASE.name]
     shown = {peer: _usable(peer, *each, plan, progress) for peer, each in chains.items()}
     level = _level(server)
@@ -66,8 +66,8 @@ def own_credentials(own: OwnRequest, plan: Plan, progress: Progress) -> Iterator
             write_identity(folder, peer, each.chain)
             write_trusted(folder, peer, each.trusted)
         write_level(folder, level)
-        client = {"client": shown["client"].description} if "client" in shown else {}
-        description = {**shown["server"].description, "server_name": name, **client}
+        client = shown["client"].description if "client" in shown else None
+        description = shown["server"].description.replace(server_name=name, client=client)
         yield Credentials(
             level,
             folder,
@@ -75,7 +75,7 @@ def own_credentials(own: OwnRequest, plan: Plan, progress: Progress) -> Iterator
             name,
             instant,
             tuple(key_exchanges),
-            {"certificates": description},
+            description,
         )
 
 
@@ -103,19 +103,19 @@ def public_digest(folder: Path) -> str:
     return cache.digest_files(folder, folder.glob("*.crt"))
 
 
-def _read(peer: str, files: Identity, progress: Progress) -> tuple[Chain, list[x509.Certificate]]:
+def _read(peer: str, files: PeerFiles, progress: Progress) -> tuple[Chain, list[x509.Certificate]]:
     assert files.chain
     trusted = read_certificates(files.ca, is_bundle=True) if files.ca else []
     chain = load_chain(files.chain, files.key, trusted, progress)
-    leaf.require_purpose(chain.leaf, peer)
+    one.require_purpose(chain.leaf, peer)
     return chain, trusted
 
 
 def _usable(
-    peer: str, real: Chain, trusted: list[x509.Certificate], plan: Plan, progress: Progress
+    peer: str, real: Chain, trusted: list[x509.Certificate], plan: HandshakePlan, progress: Progress
 ) -> _Shown:
     """The real chain if its key and its root are both at hand, and else a stand-in."""
-    chain = real if real.key and real.root else stand_in(real, plan.keys)
+    chain = real if real.key and real.root else surrogate_chain(real, plan.keys)
     assert chain.root
     flag = "--" if peer == "server" else "--client-"
     if chain is not real:
@@ -131,16 +131,16 @@ def _usable(
         )
     if (ended := min(e.not_valid_after_utc for e in real.path)) < datetime.now(timezone.utc):
         progress.note(f"The {peer}'s chain expired on {ended:%Y-%m-%d}, so the clock is set back.")
-    if plan.target != HOST and len(trusted) > 1:
+    if not plan.target.is_host and len(trusted) > 1:
         progress.note("A device is sent only the root that the chain needs, not the whole bundle.")
         trusted = []
     trusted = [chain.root if each == real.root else each for each in trusted] or [chain.root]
-    description = {
-        "stand_in": chain is not real,
-        "chain": [one.describe(each) for each in chain.sent],
-        "root": {**one.describe(chain.root), "assumed": not real.root},
-        "trusted": len(trusted),
-    }
+    description = Certificates(
+        is_surrogate=chain is not real,
+        chain=[one.describe(each) for each in chain.sent],
+        root=one.describe(chain.root).replace(assumed=not real.root),
+        trusted=len(trusted),
+    )
     return _Shown(chain, trusted, description)
 
 

@@ -10,9 +10,8 @@ from collections import defaultdict
 
 from tlscost.errors import MeasurementError
 from tlscost.metrics import RECEIVE, SEND, UNATTRIBUTED
-from tlscost.profiler.backends.mbedtls.probes import OPERATION_OF
-from tlscost.profiler.sweep.attribution import Ledger
-from tlscost.profiler.sweep.operations import source_name
+from tlscost.profiler.backends.registry import OPERATION_OF
+from tlscost.profiler.sweep.attribution import CostAccumulator, source_name
 from tlscost.store.callgrind import Costs, Profile, add_costs, reachable
 
 _ROOTS = ("mbedtls_ssl_handshake", "mbedtls_ssl_handshake_step")
@@ -35,7 +34,7 @@ _DEEPEST_CHAIN = 60
 _MOST_CHAINS = 100_000
 
 
-def apportion(profile: Profile, peer: str) -> Ledger:
+def attribute_graph(profile: Profile, peer: str) -> CostAccumulator:
     """Raises MeasurementError unless the profile holds one handshake of that peer."""
     root = next((name for name in _ROOTS if name in profile.own), None)
     if root is None:
@@ -51,13 +50,13 @@ def apportion(profile: Profile, peer: str) -> Ledger:
     for step, function in _PAYLOAD.items():
         # Either can run the handshake itself, and then its cost is not the payload's.
         if function in profile.own and root not in profile.calls[function]:
-            walk.ledger.bill(_REGIONS.index(step), [], profile.inclusive(function))
-    return walk.ledger
+            walk.accumulator.add(_REGIONS.index(step), [], profile.inclusive(function))
+    return walk.accumulator
 
 
 class _Walk:
     def __init__(self, profile: Profile, peer: str) -> None:
-        self.ledger = Ledger(_REGIONS, len(profile.events))
+        self.accumulator = CostAccumulator(_REGIONS, len(profile.events))
         self._profile = profile
         self._peer = peer
         self._chains = 0
@@ -86,10 +85,10 @@ class _Walk:
             elif _handles_records(callee):
                 add_costs(record_layer, _share(costs, call.costs, whole))
         if OPERATION_OF.get(source_name(function)) in _PROTECTED:
-            add_costs(left, self._bill_protection(chain, step, record_layer), -1)
-        self.ledger.bill(_REGIONS.index(step), chain, left)
+            add_costs(left, self._attribute_protection(chain, step, record_layer), -1)
+        self.accumulator.add(_REGIONS.index(step), chain, left)
 
-    def _bill_protection(self, chain: list[str], step: str, record_layer: Costs) -> Costs:
+    def _attribute_protection(self, chain: list[str], step: str, record_layer: Costs) -> Costs:
         """`record_layer` is what Finished spends in the record layer, cipher included."""
         operation, other_callers = _PROTECTED[OPERATION_OF[source_name(chain[-1])]]
         functions = self._functions_of[operation]
@@ -100,7 +99,7 @@ class _Walk:
         for function in functions:
             add_costs(cipher, self._profile.inclusive(function))
         share = list(map(min, _share(cipher, record_layer, everyones), record_layer))
-        self.ledger.bill(_REGIONS.index(step), [*chain, *functions[:1]], share)
+        self.accumulator.add(_REGIONS.index(step), [*chain, *functions[:1]], share)
         return share
 
     def _step_of(self, caller: str, callee: str) -> str | None:

@@ -13,13 +13,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tlscost.errors import InputError, MeasurementError
+from tlscost.metrics import Engine
 from tlscost.profiler.importers.foreign_dump import NAME_FORM, Dump, DumpName, parse_name, read_dump
-from tlscost.profiler.platforms.host import callgrind
 from tlscost.profiler.platforms.host.simulator import CACHES
 from tlscost.profiler.progress import Progress
+from tlscost.store.cell import Cell
 from tlscost.store.folder import Journal, check_destination, open_journal, raw_profile_path
-from tlscost.store.manifest import Manifest, new_manifest
-from tlscost.store.measurements import Cell, Measurement
+from tlscost.store.manifest import Build, EngineSettings, Manifest, Release
+from tlscost.store.measurements import Measurement
 from tlscost.tls.levels import Level
 from tlscost.tls.suites import catalogue
 
@@ -30,7 +31,7 @@ _FILES_PER_TASK = 4
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ImportedDumps:
     imported: int
     cells: int
     one_sided: int  # cells that have one peer alone
@@ -41,7 +42,7 @@ class Outcome:
 
 def import_dumps(
     source: Path, level: Level, version: str | None, out: Path, jobs: int, progress: Progress
-) -> Outcome:
+) -> ImportedDumps:
     check_destination(out)
     names, other_files, subfolders = _list(source)
     dumps, refused = {}, {}
@@ -54,7 +55,7 @@ def import_dumps(
         refused[name.path.name] = cause
         del dumps[name]
     if not dumps:
-        return Outcome(0, 0, 0, other_files, subfolders, refused)
+        return ImportedDumps(0, 0, 0, other_files, subfolders, refused)
     _check_level(dumps, level)
     version = version or _version(dumps, progress)
     first = next(iter(dumps.values()))
@@ -63,7 +64,7 @@ def import_dumps(
     with open_journal(out, _manifest(first, version)) as journal:
         cells = _store(dumps, level, version, out, journal)
     one_sided = sum(len(measurement.peers) == 1 for measurement in cells)
-    return Outcome(len(dumps), len(cells), one_sided, other_files, subfolders, refused)
+    return ImportedDumps(len(dumps), len(cells), one_sided, other_files, subfolders, refused)
 
 
 def _list(source: Path) -> tuple[list[DumpName], int, int]:
@@ -155,13 +156,13 @@ def _version(dumps: dict[DumpName, Dump], progress: Progress) -> str:
 
 
 def _manifest(dump: Dump, version: str) -> Manifest:
-    return new_manifest(
+    return Manifest(
         seed=None,
-        library={"version": version},
+        library=Release(version),
         credentials={},
-        engines={callgrind.NAME: {"valgrind": dump.creator, "caches": dump.caches}},
+        engines={Engine.CALLGRIND: EngineSettings(valgrind=dump.creator, caches=dump.caches)},
         machines=[],
-        build={"imported": True},
+        build=Build(imported=True),
     )
 
 
@@ -179,9 +180,9 @@ def _store(
             payload_bytes=name.client_bytes,
             reply_bytes=None if name.server_bytes == name.client_bytes else name.server_bytes,
         )
-        earlier = cells.get(cell) or journal.cells.entries.get((cell, callgrind.NAME))
+        earlier = cells.get(cell) or journal.cells.entries.get((cell, Engine.CALLGRIND))
         peers = {**(earlier.peers if earlier else {}), name.peer: dump.costs}
-        cells[cell] = Measurement(cell, callgrind.NAME, peers=peers)
+        cells[cell] = Measurement(cell=cell, engine=Engine.CALLGRIND, peers=peers)
         copy = raw_profile_path(out, cell, name.peer)
         copy.parent.mkdir(parents=True, exist_ok=True)
         if not (copy.exists() and copy.samefile(name.path)):

@@ -6,11 +6,13 @@ from pathlib import Path
 
 from tlscost.errors import MeasurementError, TlscostError
 from tlscost.metrics import CEST_WEIGHTS, COMPONENT_OF
-from tlscost.profiler.backends.mbedtls.probes import OPERATION_OF
-from tlscost.profiler.importers.attribution import apportion
-from tlscost.profiler.sweep.operations import expected_operations, source_name
+from tlscost.profiler.backends.registry import OPERATION_OF
+from tlscost.profiler.importers.attribution import attribute_graph
+from tlscost.profiler.sweep.attribution import expected_operations, source_name
 from tlscost.store.callgrind import LIMIT_BYTES, Profile, parse_profile, reachable
-from tlscost.store.measurements import Cell, PeerCosts, are_counts
+from tlscost.store.cell import Cell
+from tlscost.store.measurements import PeerCosts
+from tlscost.store.schema import COUNT_LIMIT
 from tlscost.text.files import decode, read_bytes
 from tlscost.tls.suites import Suite, catalogue
 
@@ -92,12 +94,14 @@ def _peer_costs(profile: Profile, suite: Suite, peer: str) -> PeerCosts:
             f"it was made without {' and '.join(lacks or ['branch'])} simulation, which CEst "
             "needs; make it again with --cache-sim=yes --branch-sim=yes"
         )
-    if not all(are_counts(profile.inclusive(function)) for function in profile.own):
+    if not all(
+        0 <= count < COUNT_LIMIT for name in profile.own for count in profile.inclusive(name)
+    ):
         raise MeasurementError("its counts are negative or impossibly large; make it again")
-    ledger = apportion(profile, peer)
+    accumulator = attribute_graph(profile, peer)
     # Only a full handshake of TLS 1.2 can be imported, and its level makes no difference here.
     cell = Cell(library="", suite_id=suite.id, level="normal", group="", payload_bytes=0)
-    seen, expected = ledger.operations(), expected_operations(cell, peer)
+    seen, expected = accumulator.operations(), expected_operations(cell, peer)
     check_name = "check the id in its name"
     if foreign := {op for op in seen - expected if COMPONENT_OF[op] in ("auth", "pfs")}:
         raise MeasurementError(
@@ -112,7 +116,7 @@ def _peer_costs(profile: Profile, suite: Suite, peer: str) -> PeerCosts:
     if absent := _absent_cipher_parts(profile, suite):
         raise MeasurementError(f"its records do not use {' or '.join(absent)}; {check_name}")
     return PeerCosts(
-        None, profile.events, ledger.spans(cell, peer), [profile.zero()], profile.zero()
+        None, profile.events, accumulator.spans(cell, peer), [profile.zero()], profile.zero()
     )
 
 

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tlscost.errors import InputError, MeasurementError
-from tlscost.metrics import BOARD
 from tlscost.profiler.platforms.serial import frames
-from tlscost.profiler.platforms.serial.frames import Answer
-from tlscost.profiler.platforms.serial.responses import Reading, read_answer
-from tlscost.profiler.sweep import record_phase
-from tlscost.store import manifest as manifests
+from tlscost.profiler.platforms.serial.frames import Response
+from tlscost.profiler.platforms.serial.responses import RunResponse, read_response
+from tlscost.profiler.sweep import workloads
 from tlscost.store.folder import check_destination, open_journal
+from tlscost.store.manifest import Manifest
 from tlscost.store.merge import improvements
 from tlscost.text.files import decode, read_bytes
 
@@ -19,15 +18,15 @@ LIMIT_BYTES = 128 * 2**20
 
 
 @dataclass(frozen=True)
-class Imported:
-    readings: list[Reading]  # the best of each cell and cipher
+class ImportedLog:
+    readings: list[RunResponse]  # the best of each cell and cipher
     spoilt: int  # answers with a line lost, whose cell has no whole answer either
 
 
-def import_log(path: Path, out: Path, *, is_real: bool) -> Imported:
+def import_log(path: Path, out: Path, *, is_real: bool) -> ImportedLog:
     check_destination(out)
-    answers = list(_answers(decode(read_bytes(path, LIMIT_BYTES)).encode("ascii", "replace")))
-    runs = [each for each in answers if any(b.startswith(("run ", "peer ")) for b in each.bodies)]
+    responses = list(_responses(decode(read_bytes(path, LIMIT_BYTES)).encode("ascii", "replace")))
+    runs = [each for each in responses if any(b.startswith(("run ", "peer ")) for b in each.bodies)]
     if any(each.bodies[0].startswith("run operation=") for each in runs):
         raise InputError(
             f"{path} holds primitives, and `import` reads handshakes alone. Measure them with "
@@ -35,52 +34,56 @@ def import_log(path: Path, out: Path, *, is_real: bool) -> Imported:
         )
     whole = [each for each in runs if each.is_whole]
     if not whole:
-        problem = "no whole result" if answers else "no line of tlscost's firmware"
+        problem = "no whole result" if responses else "no line of tlscost's firmware"
         raise InputError(
             f"{path} holds {problem}. Save the monitor's output from before you type `start`, "
             "with no lines wrapped; for callgrind files, pass their folder."
         )
     try:
-        readings = [read_answer(each.bodies) for each in whole]
+        readings = [read_response(each.bodies) for each in whole]
     except MeasurementError as error:
         raise InputError(f"{path}: {error}. Flash the board from this tlscost.") from error
     readings = [each for each in readings if not each.is_trial]
     if not readings:
         raise InputError(f"{path} holds only the trials of --smallest-heap, which are no results.")
     manifest = _manifest(path, readings)
-    if BOARD in manifest["engines"] and not is_real:
+    if manifest.is_from_board and not is_real:
         raise InputError(
             f"{path} holds cycles, and an emulator's must not pass for measured ones. "
             "If a real board wrote it, pass --real-board."
         )
     # A later try of a cell replaces an earlier one, unless that has numbers and this has none.
-    by_status = sorted(readings, key=lambda each: each.measurement.status == "ok")
-    best = list({(r.measurement.cell, bool(r.transfers)): r for r in by_status}.values())
+    by_status = sorted(readings, key=lambda each: each.result.measurement.status == "ok")
+    best = list({(r.result.measurement.cell, bool(r.transfers)): r for r in by_status}.values())
     with open_journal(out, manifest) as journal:
-        cells = [each.measurement for each in best if not each.transfers]
+        cells = [each.result.measurement for each in best if not each.transfers]
         journal.cells.append(improvements(cells, journal.cells))
-        records = [record_phase.to_records(r.measurement, r.traffic) for r in best if r.transfers]
+        records = [
+            workloads.to_records(r.result.measurement, r.result.traffic)
+            for r in best
+            if r.transfers
+        ]
         journal.records.append(improvements(records, journal.records))
-    return Imported(best, _count_spoilt(runs))
+    return ImportedLog(best, _count_spoilt(runs))
 
 
-def _answers(text: bytes) -> Iterator[Answer]:
-    answer = None
+def _responses(text: bytes) -> Iterator[Response]:
+    response = None
     for line in text.splitlines():
         for frame in frames.decode(line) if frames.MARKER in line else ():
             if frame.job == frames.BOOT_JOB:
                 continue
             # A script that is played again repeats its job numbers.
-            if answer and (answer.has_ended or answer.job != frame.job or frame.number == 0):
-                yield answer
-                answer = None
-            answer = answer or Answer(frame.job)
-            answer.add(frame)
-    if answer:
-        yield answer
+            if response and (response.has_ended or response.job != frame.job or frame.number == 0):
+                yield response
+                response = None
+            response = response or Response(frame.job)
+            response.add(frame)
+    if response:
+        yield response
 
 
-def _count_spoilt(runs: list[Answer]) -> int:
+def _count_spoilt(runs: list[Response]) -> int:
     """An answer that lost its first line cannot be told from a cell that was then repeated."""
     commands = [
         (each.bodies[0], each.is_whole) for each in runs if each.bodies[0].startswith("run ")
@@ -91,20 +94,21 @@ def _count_spoilt(runs: list[Answer]) -> int:
     return len(missing) + len(runs) - len(commands)
 
 
-def _manifest(path: Path, readings: list[Reading]) -> manifests.Manifest:
+def _manifest(path: Path, readings: list[RunResponse]) -> Manifest:
     first, *others = (
-        each.identity.manifest(
-            each.seed, {each.measurement.cell.level: each.keys_fingerprint}, is_vouched=True
+        each.identity.manifest(is_vouched=True).replace(
+            seed=each.seed,
+            credentials={each.result.measurement.cell.level: each.keys_fingerprint},
+            record_options=each.record_options,
+            load=each.load,
         )
-        | each.link.sections
-        | each.load.sections
         for each in readings
     )
     for other in others:
-        if differences := manifests.differences(other, first):
+        if differences := other.conflicts(first):
             raise InputError(
                 f"{path} holds runs with different settings: later in it, {differences}. "
                 "Split it where they change, and import each part into a folder of its own."
             )
-        first = manifests.combine(first, other)
+        first = first.combined(other)
     return first

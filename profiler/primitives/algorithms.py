@@ -1,24 +1,37 @@
-"""Compiles algorithms that are not mbedTLS's, for the target and at the library's optimisation."""
+"""Compiles the algorithms outside the TLS library: the user's, and those that tlscost ships."""
 
+import codecs
+import lzma
+import os
 import re
+import tarfile
 import tempfile
+import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from tlscost.errors import InputError
 from tlscost.profiler import processes
-from tlscost.profiler.backends.mbedtls.library import Library
-from tlscost.profiler.build import cache
-from tlscost.store.primitives import OPERATION_NAME
-from tlscost.tls.outside_catalogue import OWN, SHIPPED
+from tlscost.profiler.backends.interface import Library
+from tlscost.profiler.build import apt, cache
+from tlscost.profiler.build.harness_files import HARNESS
+from tlscost.profiler.build.toolchain import SEPARABLE
+from tlscost.profiler.progress import Progress
+from tlscost.store.measurements import OPERATION_NAME
+from tlscost.text.files import read_bytes
+from tlscost.tls.primitives import OWN, SHIPPED
 
-HARNESS = cache.BUNDLED / "harness"
 PRIMITIVES = HARNESS / "primitives"
-# So that a link keeps only what is called. Firmware has no tables for unwinding either.
-SEPARABLE = ("-ffunction-sections", "-fdata-sections", "-fno-asynchronous-unwind-tables")
-
 _METERED = ("malloc", "calloc", "free")
 _UNMETERED = re.compile(r" U (realloc|aligned_alloc|posix_memalign|memalign|strn?dup)$", re.M)
+
+TOMCRYPT_VARIABLE = "TLSCOST_LIBTOMCRYPT"
+LIMIT_BYTES = 16 * 2**20
+
+_TOMCRYPT_SERIES = "1.18"
+_FROM_TOMCRYPT = ("rc5", "blake2s", "blake2b")
+_TOMCRYPT_FOLDERS = ("headers", "ciphers", "hashes", "misc")
 
 
 @dataclass(frozen=True)
@@ -32,14 +45,14 @@ class Algorithms:
 
 
 @dataclass(frozen=True)
-class Compiled:
+class CompiledAlgorithms:
     family: str
     objects: tuple[Path, ...]
     names: tuple[str, ...]  # of its operations
     sha256: str  # of the objects
 
 
-def compile_algorithms(library: Library, algorithms: Algorithms) -> Compiled:
+def compile_algorithms(library: Library, algorithms: Algorithms) -> CompiledAlgorithms:
     """Compiles anew each time, since nothing else can tell whether a header has changed."""
     tools = library.toolchain.prefix
     folders = (*algorithms.include_folders, PRIMITIVES)
@@ -92,4 +105,72 @@ def compile_algorithms(library: Library, algorithms: Algorithms) -> Compiled:
     sha256 = cache.digest(*contents)
     folder = cache.produce(cache.cache_root() / "objects" / f"algorithms-{sha256[:24]}", keep)
     objects = tuple(folder / f"{number}.o" for number in range(len(contents)))
-    return Compiled(algorithms.family, objects, tuple(names), sha256)
+    return CompiledAlgorithms(algorithms.family, objects, tuple(names), sha256)
+
+
+def own_algorithms(files: Sequence[Path], include_folders: Sequence[Path]) -> Algorithms:
+    for file in files:
+        if file.suffix not in (".c", ".s", ".S"):
+            raise InputError(
+                f"--algorithm takes C or assembly files, and {file} is no .c, .s or .S. Headers "
+                "are found beside them, or in an --algorithm-include folder."
+            )
+        if read_bytes(file, LIMIT_BYTES).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            raise InputError(f"{file} is in UTF-16, which gcc cannot read. Save it as UTF-8.")
+    if absent := [folder for folder in include_folders if not folder.is_dir()]:
+        raise InputError(f"--algorithm-include {absent[0]} is no folder. Check the path.")
+    distinct = {file.resolve(): file for file in files}
+    return Algorithms(tuple(distinct.values()), OWN, tuple(include_folders))
+
+
+def shipped_algorithms(patterns: Sequence[str], progress: Progress) -> list[Algorithms]:
+    """Those that the patterns reach. LibTomCrypt is fetched only if one of them needs it."""
+    chosen = [each for each in SHIPPED.values() if any(map(each.answers_to, patterns))]
+    algorithms = []
+    for family in dict.fromkeys(each.family for each in chosen):
+        tree = _tomcrypt(progress) if family in _FROM_TOMCRYPT else None
+        flags = ("-isystem", str(tree), "-isystem", str(tree / "headers")) if tree else ()
+        algorithms.append(Algorithms((HARNESS / "algorithms" / f"{family}.c",), family, (), flags))
+    return algorithms
+
+
+def _tomcrypt(progress: Progress) -> Path:
+    """The `src` folder of LibTomCrypt."""
+    if named := os.environ.get(TOMCRYPT_VARIABLE):
+        tree = Path(named).expanduser().absolute() / "src"
+        if not (tree / "headers/tomcrypt.h").is_file():
+            raise InputError(
+                f"{TOMCRYPT_VARIABLE} names {named}, which has no src/headers/tomcrypt.h. "
+                f"Name an unpacked LibTomCrypt {_TOMCRYPT_SERIES}."
+            )
+        return tree
+
+    def fetch(folder: Path) -> None:
+        progress.note(f"Downloading the source of LibTomCrypt {_TOMCRYPT_SERIES} with apt.")
+        cause = apt.try_download("libtomcrypt", _TOMCRYPT_SERIES, folder)
+        if cause := cause or _unpack(next(folder.iterdir()), folder):
+            raise InputError(
+                f"apt cannot supply LibTomCrypt {_TOMCRYPT_SERIES}, for RC5 and BLAKE2 ({cause}). "
+                "Unpack a release from https://github.com/libtom/libtomcrypt/releases and name its "
+                f"folder in {TOMCRYPT_VARIABLE}, or leave those out of --operations."
+            )
+
+    return cache.produce(cache.cache_root() / "sources" / f"libtomcrypt-{_TOMCRYPT_SERIES}", fetch)
+
+
+def _unpack(tarball: Path, folder: Path) -> str | None:
+    """Only the files directly in a few folders, so nothing in it chooses where one is written."""
+    try:
+        with tarfile.open(tarball) as archive:
+            for member in archive:
+                path = PurePosixPath(member.name)
+                is_wanted = path.parts[1:-1] in [("src", each) for each in _TOMCRYPT_FOLDERS]
+                if is_wanted and path.suffix in (".c", ".h") and member.isfile():
+                    content = archive.extractfile(member)
+                    (folder / path.parent.name).mkdir(exist_ok=True)
+                    file = folder / path.parent.name / path.name
+                    file.write_bytes(content.read() if content else b"")
+    except (tarfile.TarError, EOFError, zlib.error, lzma.LZMAError):
+        return "its tarball is damaged"
+    tarball.unlink()
+    return None

@@ -1,48 +1,48 @@
-"""Links one operation alone, with the least of mbedTLS that it needs, and reads the size."""
+"""Links one operation alone, with the least of the library that it needs, and reads the size."""
 
-import json
-import re
 import tempfile
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from pathlib import Path
 
 from tlscost.profiler import processes
-from tlscost.profiler.backends.mbedtls.configuration.header import write_header
-from tlscost.profiler.backends.mbedtls.configuration.macro_flags import documented_options
-from tlscost.profiler.backends.mbedtls.library import CONFIG_HEADER, Library
-from tlscost.profiler.backends.mbedtls.minimal_config import kept_options
+from tlscost.profiler.backends.registry import backend_named
 from tlscost.profiler.build import cache
-from tlscost.profiler.build.cores import CORES
 from tlscost.profiler.build.firmware import emulated_link_flags
-from tlscost.profiler.build.footprint import Sizes, read_sizes
-from tlscost.profiler.build.objects import Compiler, Unit
-from tlscost.profiler.primitives.algorithms import SEPARABLE
-from tlscost.profiler.primitives.program import Parts, mbedtls_operations
-from tlscost.tls.primitives import P256M, Operation
+from tlscost.profiler.build.footprint import Sizes, cached_sizes, read_sizes
+from tlscost.profiler.build.objects import Unit, distinct
+from tlscost.profiler.build.toolchain import SEPARABLE
+from tlscost.profiler.primitives.program import Parts
+from tlscost.profiler.progress import Progress
+from tlscost.tls.primitives import Operation
 
-# The file in harness/primitives/mbedtls, by a module of the operation's. The first match counts.
-_FILE_OF = {
-    **dict.fromkeys(("GCM_C", "CCM_C", "CHACHAPOLY_C"), "aead"),
-    "CMAC_C": "cmac",
-    "AES_C": "aes",
-    "ARC4_C": "rc4",
-    "RSA_C": "rsa",
-    "DHM_C": "dh",
-    "ECDSA_C": "ecdsa",
-    "ECDH_C": "ecdh",
-}
-# What else such an operation may call, if the build has it. The link drops the rest.
-_BESIDE = {
-    "AES_C": ("AESNI_C", "AESCE_C", "PADLOCK_C"),
-    "SHA384_C": ("SHA512_C",),
-    "BIGNUM_C": ("ASN1_PARSE_C", "ASN1_WRITE_C", "MD_C", "SHA256_C", "HMAC_DRBG_C"),
-}
-_NOT_FOR_DYNAMIC_LINKING = (".text", ".rodata", ".data", ".bss")
-_OF_A_CONNECTION = re.compile(r"PSA|SSL|TIME|ENTROPY")
-# An application has an allocator anyway.
-_WITHOUT_ALLOCATOR = {"MBEDTLS_PLATFORM_STD_CALLOC": "0", "MBEDTLS_PLATFORM_STD_FREE": "0"}
+_NOT_FOR_DYNAMIC_LINKING: tuple[str, ...] = (".text", ".rodata", ".data", ".bss")
+
+
+def link_alone(
+    parts: Parts, operations: Collection[Operation], jobs: int, progress: Progress
+) -> dict[str, Sizes]:
+    """The sizes of those that link."""
+    linker, sizes = CodeSizes(parts), {}
+    # Operations with the same modules share their objects, and so go to one thread.
+    groups: dict[tuple[str, ...], list[Operation]] = {}
+    for operation in operations:
+        groups.setdefault(operation.modules, []).append(operation)
+
+    def link(modules: tuple[str, ...]) -> None:
+        for operation in groups[modules]:
+            try:
+                sizes[operation.name] = linker.of(operation)
+            except processes.ToolError as error:
+                progress.note(
+                    f"{operation.name} does not link alone, and so has no code size: {error.cause}"
+                )
+
+    progress.begin("Linking for code sizes", len(operations), len(groups))
+    with processes.in_parallel(link, groups, jobs) as results:
+        for modules, _ in results:
+            progress.advance(len(groups[modules]), 1)
+    return sizes
 
 
 class CodeSizes:
@@ -57,47 +57,33 @@ class CodeSizes:
         """Flash and static RAM, beyond a program that does nothing. Raises ToolError."""
         other = next((each for each in self._parts.others if operation.name in each.names), None)
 
-        def make(folder: Path) -> None:
-            inputs = self._of_mbedtls(operation) if other is None else self._of_others
+        def link() -> Sizes:
+            inputs = self._of_library(operation) if other is None else self._of_others
             flash, ram = self._link([f"-Wl,-u,tlscost_code_{operation.c_name}", *inputs])
             # That symbol is three pointers, which no application has.
             table = 3 * (4 if self._library.toolchain.is_bare else 8)
-            sizes = [flash - self._empty_program[0] - table, ram - self._empty_program[1]]
-            (folder / "sizes.json").write_text(json.dumps(sizes))
+            return flash - self._empty_program[0] - table, ram - self._empty_program[1]
 
-        name = operation.c_name + f"-{self._parts.key}" * bool(other)
-        flash, ram = json.loads(
-            (cache.produce(self._folder / name, make) / "sizes.json").read_text()
-        )
-        return flash, ram
+        name = f"{operation.c_name}-{self._parts.key}" if other else operation.c_name
+        return cached_sizes(self._folder / name, link)
 
     @cached_property
     def _of_others(self) -> list[str | Path]:
-        """With the whole configuration, since what they ask of mbedTLS is not known."""
+        """With the whole configuration, since what they ask of the library is not known."""
         # Any definition will do, for a program that never runs.
         stubs = [f"-Wl,--defsym=tlscost_{name}=0" for name in ("malloc", "calloc", "free")]
         objects = [each for other in self._parts.others for each in other.objects]
         return [*stubs, *objects, self._library.archive(probed=False)]
 
-    def _of_mbedtls(self, operation: Operation) -> list[Path]:
-        modules = operation.modules
-        if modules not in self._objects:
-            config = _minimal_config(self._library, modules)
-            header = write_header(config, self._library.source)
-
-            def write(folder: Path) -> None:
-                (folder / CONFIG_HEADER).write_text(header)
-
-            folder = cache.produce(self._folder / f"config-{cache.digest(header)[:16]}", write)
-            reduced = replace(self._library, folder=folder)
-            stem = next((file for each, file in _FILE_OF.items() if each in modules), "hashes")
-            flags = ["-w", *reduced.flags, *SEPARABLE, *reduced.include_flags("-I")]
-            files = _library_files(reduced, list(config))
-            objects = Compiler(reduced.toolchain, flags, folder).compile(map(Unit, files), 1)
-            objects += mbedtls_operations(reduced, [stem if modules else P256M], 1)
-            # All the files that are turned off share one object.
-            self._objects[modules] = list(dict.fromkeys(each.resolve() for each in objects))
-        return self._objects[modules]
+    def _of_library(self, operation: Operation) -> list[Path]:
+        if operation.modules not in self._objects:
+            backend = backend_named(self._library.name)
+            least, files = backend.least_for_operation(self._library, operation)
+            flags = ["-w", *least.flags, *SEPARABLE, *least.include_flags("-I")]
+            objects = least.compile(flags, map(Unit, files), 1)
+            objects += backend.operation_objects(least, operation, 1)
+            self._objects[operation.modules] = distinct(objects)
+        return self._objects[operation.modules]
 
     @cached_property
     def _main(self) -> Path:
@@ -114,33 +100,11 @@ class CodeSizes:
 
     def _link(self, inputs: Sequence[str | Path]) -> Sizes:
         toolchain = self._library.toolchain
-        core = CORES.get(toolchain.target)
-        flags = emulated_link_flags(core, "minimal") if core else ["-no-pie", "-Wl,--gc-sections"]
+        flags, sections = ["-no-pie", "-Wl,--gc-sections"], _NOT_FOR_DYNAMIC_LINKING
+        if toolchain.is_bare:
+            flags, sections = emulated_link_flags(toolchain.target, "minimal"), ()
         with tempfile.TemporaryDirectory() as name:
             program = Path(name) / "program.elf"
             command = [toolchain.compiler, *self._library.flags, self._main, *inputs, *flags]
             processes.run([*command, "-o", program])
-            return read_sizes(program, () if core else _NOT_FOR_DYNAMIC_LINKING)
-
-
-def _minimal_config(measured: Library, modules: Sequence[str]) -> dict[str, str]:
-    in_effect = {name.removeprefix("MBEDTLS_"): v for name, v in measured.configuration.items()}
-    beside = (each for module in modules for each in _BESIDE.get(module, ()))
-    needed = {"PLATFORM_C", *modules, *beside}
-    options = kept_options(measured, {*needed, "SSL_TLS_C"})
-    needed |= {name for name in options if not _OF_A_CONNECTION.search(name)}
-    known = documented_options(measured.source)
-    names = sorted(name for name in needed if name in in_effect and f"MBEDTLS_{name}" in known)
-    return {f"MBEDTLS_{name}": in_effect[name] for name in names} | _WITHOUT_ALLOCATOR
-
-
-def _library_files(library: Library, macros: Sequence[str]) -> list[Path]:
-    """A module's files start with its name, as those of BIGNUM_C do with `bignum`."""
-    modules = [name[len("MBEDTLS_") : -len("_C")].lower() for name in macros if name.endswith("_C")]
-    # 3.x turns some modules on for those that need them, and has SHA-384 in SHA-512's file.
-    stems = {"constant_time", "sha512", *modules, *(each.replace("_", "") for each in modules)}
-    return [
-        file
-        for file in sorted((library.source.folder / "library").glob("*.c"))
-        if file.stem in stems or file.stem.partition("_")[0] in stems
-    ]
+            return read_sizes(program, sections)

@@ -2,35 +2,29 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from tlscost.errors import InputError
 from tlscost.profiler import processes
-from tlscost.profiler.backends.mbedtls.configuration.presets import choose_preset
-from tlscost.profiler.backends.mbedtls.library import Library, build_alone, refusal
-from tlscost.profiler.backends.mbedtls.source import P256M, get_source
-from tlscost.profiler.build import cache, firmware, harness_files, requirements
-from tlscost.profiler.build.cores import CORES
+from tlscost.profiler.backends.interface import Library
+from tlscost.profiler.backends.registry import backend_named
+from tlscost.profiler.build import cache, firmware, harness_files
 from tlscost.profiler.build.failure import cause_of
 from tlscost.profiler.build.firmware import Firmware
-from tlscost.profiler.build.objects import Compiler, Unit
-from tlscost.profiler.build.programs import STRICT_FLAGS
+from tlscost.profiler.build.harness_files import HARNESS
+from tlscost.profiler.build.objects import Unit, distinct
 from tlscost.profiler.build.request import BuildRequest
-from tlscost.profiler.build.toolchain import NATIVE
+from tlscost.profiler.build.toolchain import SEPARABLE, STRICT_FLAGS
 from tlscost.profiler.primitives.algorithms import (
-    HARNESS,
     PRIMITIVES,
-    SEPARABLE,
     Algorithms,
-    Compiled,
+    CompiledAlgorithms,
     compile_algorithms,
 )
 from tlscost.profiler.progress import Progress
-from tlscost.targets import HOST
+from tlscost.targets import HOST, Target
 from tlscost.tls.primitives import catalogue
-
-_CMAC = "MBEDTLS_CMAC_C"
 
 
 @dataclass(frozen=True)
@@ -38,7 +32,7 @@ class Parts:
     """All that goes into the program, on one target."""
 
     library: Library
-    others: tuple[Compiled, ...] = ()
+    others: tuple[CompiledAlgorithms, ...] = ()
 
     @property
     def names(self) -> list[str]:
@@ -48,35 +42,25 @@ class Parts:
     def key(self) -> str:
         library = self.library
         recipe = [Path(__file__).read_bytes(), Path(firmware.__file__).read_bytes()]
-        sources = [library.source.p256m_sha256, *(each.sha256 for each in self.others)]
-        return cache.digest(library.key, sources_sha256(), *recipe, *sources, *self.names)[:16]
+        sources = [library.release.p256m_sha256, *(each.sha256 for each in self.others)]
+        return cache.digest(
+            library.key, harness_files.primitives_sha256(), *recipe, *sources, *self.names
+        )[:16]
 
 
 def built_in_names() -> list[str]:
     return list(dict.fromkeys(each.c_name for each in catalogue().values()))
 
 
-def sources_sha256() -> str:
-    return harness_files.primitives_sha256()
-
-
 def prepare_parts(
-    target: str,
+    target: Target,
     request: BuildRequest,
     algorithms: Sequence[Algorithms],
     jobs: int,
     progress: Progress,
 ) -> Parts:
-    if target == HOST:
-        requirements.require("build")
-        source, toolchain = get_source(request.library, progress), NATIVE
-    else:
-        source, toolchain = firmware.source_for(target, request, progress), CORES[target].toolchain
-    is_left_to_us = not request.config and _CMAC not in (*dict(request.defines), *request.undefines)
-    if source.series < (3, 0) and is_left_to_us:
-        # Whatever is selected, so that later runs can add to the same folder.
-        request = replace(request, defines=(*request.defines, (_CMAC, "")))
-    library = build_alone(source, choose_preset(request), jobs, progress, toolchain)
+    backend = backend_named(request.library_name)
+    library = backend.build_for_primitives(request, target, jobs, progress)
     parts = Parts(library, tuple(compile_algorithms(library, each) for each in algorithms))
     for name, count in Counter([*catalogue(), *parts.names[len(built_in_names()) :]]).items():
         if count > 1:
@@ -98,27 +82,6 @@ def operations_table(names: Iterable[str]) -> str:
     return "\n".join([*lines, ""])
 
 
-def mbedtls_operations(
-    library: Library, stems: Sequence[str] | None, jobs: int, flags: Sequence[str] = ()
-) -> list[Path]:
-    """The objects of these files of harness/primitives/mbedtls, or of all."""
-    tree = library.source.folder / P256M / "p256-m"
-    files = sorted((PRIMITIVES / "mbedtls").glob("*.c"))
-    files = [file for file in files if stems is None or file.stem in stems]
-    common = [*library.flags, *SEPARABLE, *flags, *library.include_flags("-isystem")]
-    own = [*STRICT_FLAGS, *common, "-iquote", str(HARNESS)]
-    own += ["-Wno-unused"] * library.preset.is_customised
-    objects = []
-    if (tree / "p256-m.c").exists() and any(file.stem == "p256m" for file in files):
-        own += ["-DTLSCOST_HAS_P256M", "-isystem", str(tree)]
-        theirs = [*common, "-w", "-iquote", str(HARNESS), "-isystem", str(tree)]
-        unit = Unit(PRIMITIVES / "mbedtls" / "p256m" / "itself.c")
-        objects = Compiler(library.toolchain, theirs, library.folder).compile([unit], 1)
-    return objects + Compiler(library.toolchain, own, library.folder).compile(
-        map(Unit, files), jobs
-    )
-
-
 def build_for_host(parts: Parts, *, timed: bool, jobs: int, flags: Sequence[str] = ()) -> Path:
     def make(folder: Path) -> None:
         files = harness_files.primitives_on_host(timed=timed)
@@ -128,26 +91,25 @@ def build_for_host(parts: Parts, *, timed: bool, jobs: int, flags: Sequence[str]
         link = ["-no-pie", "-Wl,-z,now", "-Wl,--gc-sections", *["-lpapi"] * timed]
         processes.run([*command, *link, "-o", folder / "primitives"])
 
-    kind = "-".join([HOST, *["papi"] * timed, *[cache.digest(*flags)[:8]] * bool(flags)])
+    kind = "-".join([HOST.name, *["papi"] * timed, *[cache.digest(*flags)[:8]] * bool(flags)])
     return _produce(parts, kind, make) / "primitives"
 
 
 def build_for_core(parts: Parts, jobs: int) -> Firmware:
-    library = parts.library
-    core = CORES[library.toolchain.target]
+    library, harness_sha256 = parts.library, harness_files.primitives_sha256()
+    target = library.toolchain.target
 
     def make(folder: Path) -> None:
-        defined = ["-DTLSCOST_MAX_COUNTERS=1", *firmware.label_flags(core, library, parts.key)]
+        defined = ["-DTLSCOST_MAX_COUNTERS=1", *firmware.label_flags(library, parts.key)]
         command = _link_command(parts, harness_files.primitives_on_device(), defined, folder, jobs)
-        ports = [HARNESS / "qemu" / name for name in ("main.c", core.family.port_file)]
-        linked = Firmware(core, library, folder)
-        flags = firmware.emulated_link_flags(core)
-        processes.run([*command, *ports, *flags, "-o", linked.emulated])
-        if core.target == firmware.FLASHABLE_TARGET:
+        linked = Firmware(library, folder, harness_sha256)
+        port, flags = firmware.emulated_port(target), firmware.emulated_link_flags(target)
+        processes.run([*command, *port, *flags, "-o", linked.emulated])
+        if target.has_bare_image:
             port = [file for file in firmware.chip_port() if file != firmware.NO_LOAD]
             firmware.link_for_chip(linked, [*command, *port])
 
-    return Firmware(core, library, _produce(parts, core.target, make))
+    return Firmware(library, _produce(parts, target.name, make), harness_sha256)
 
 
 def idf_sources() -> Path:
@@ -184,9 +146,8 @@ def _link_command(
         toolchain.compiler,
         *options,
         table,
-        *Compiler(toolchain, options, library.folder).compile(map(Unit, files), jobs),
-        # All the files that are turned off share one object.
-        *dict.fromkeys(each.resolve() for each in mbedtls_operations(library, None, jobs, flags)),
+        *library.compile(options, map(Unit, files), jobs),
+        *distinct(backend_named(library.name).operation_objects(library, None, jobs, flags)),
         library.archive(probed=False),
         # After the library, so that they move none of its code, and then the library again.
         *(each for other in parts.others for each in other.objects),
@@ -196,7 +157,7 @@ def _link_command(
 
 def _produce(parts: Parts, kind: str, make: Callable[[Path], None]) -> Path:
     library = parts.library
-    name = f"{library.source.version}-primitives-{kind}-{parts.key}"
+    name = f"{library.release.version}-primitives-{kind}-{parts.key}"
     try:
         return cache.produce(cache.cache_root() / "programs" / name, make)
     except processes.ToolError as error:
@@ -207,5 +168,5 @@ def _produce(parts: Parts, kind: str, make: Callable[[Path], None]) -> Path:
                 f"the algorithms do not link: {cause.rpartition('): ')[2]}. "
                 "Pass every C file that they call, and each of them once."
             ) from error
-        what = f"the primitives' program, with mbedTLS {library.source.version},"
-        raise refusal(what, library.preset, cause_of(error)) from error
+        what = f"the primitives' program, with {library},"
+        raise library.refusal(what, cause_of(error)) from error

@@ -1,25 +1,90 @@
-"""Adds up one peer's counts by step and operation, whichever engine took them."""
+"""Attributes one peer's counts to steps and operations, whichever engine took them."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from tlscost.errors import MeasurementError
 from tlscost.metrics import CHAIN, OTHER, is_handshake_step
-from tlscost.profiler.sweep.operations import missing_operations, operation_at
+from tlscost.profiler.backends.registry import OPERATION_OF
 from tlscost.profiler.sweep.result_lines import Fields, Lines, region_names
 from tlscost.store.callgrind import Costs, add_costs
-from tlscost.store.measurements import Cell, Span
+from tlscost.store.cell import Cell
+from tlscost.store.measurements import Span
+from tlscost.tls.levels import OWN
+from tlscost.tls.protocols import DTLS12, TLS13
+
+ANY_SIGNATURE = "signature"
+
+
+def source_name(symbol: str) -> str:
+    """gcc names its specialised copies of a function `name.part.0`, `name.isra.0` and so on."""
+    return symbol.partition(".")[0]
+
+
+def operation_at(call_chain: Iterable[str]) -> str:
+    """The operation that pays for code under these callers, given outermost first."""
+    current = OTHER
+    for symbol in call_chain:
+        inner = OPERATION_OF.get(source_name(symbol), current)
+        if inner.endswith("_verify") and current.startswith(("certificate_", "chain_")):
+            current = "chain_" + inner.removeprefix("chain_")
+        elif not (inner == "prf" and current.startswith("finished_")):
+            current = inner
+    return current
+
+
+def expected_operations(cell: Cell, peer: str) -> set[str]:
+    """The costly operations that this peer cannot do without.
+
+    If a library renames one, its cost would slip into `overhead` unnoticed.
+    """
+    suite, is_client = cell.suite, peer == "client"
+    is_resumed = cell.resume != "none"
+    expected = {"prf", "finished_write", "finished_parse", "record_encrypt", "record_decrypt"}
+    if is_resumed and not is_client:
+        expected.add("session_restore")
+    if is_resumed and cell.protocol != TLS13:
+        return expected
+    if cell.protocol == DTLS12 and not is_client:
+        expected.add("cookie")
+    if suite.agreement:
+        expected.add(f"{suite.agreement.lower()}_secret")
+        if is_client or suite.forward_secrecy:
+            expected.add(f"{suite.agreement.lower()}_keygen")
+    if is_resumed or not suite.has_certificate:
+        return expected
+    if suite.has_key_transport:
+        expected.add("rsa_encrypt" if is_client else "rsa_decrypt")
+    # A user's chain may mix RSA and ECDSA, and a client's key may be of either kind.
+    kind = "ecdsa" if suite.is_ecdsa else "rsa"
+    any_kind = ANY_SIGNATURE if cell.level == OWN else kind
+    if suite.forward_secrecy:
+        expected.add(f"{kind}_verify" if is_client else f"{kind}_sign")
+    if cell.client_auth == "yes":
+        expected.add(f"{any_kind}_sign" if is_client else f"{any_kind}_verify")
+    if is_client or cell.client_auth == "yes":
+        expected |= {"certificate_parse", "certificate_check"}
+        # A user's leaf may be trusted as it is, with no signature checked.
+        expected |= {f"chain_{kind}_verify"} if cell.level != OWN else set()
+    return expected
+
+
+def missing_operations(cell: Cell, peer: str, seen: set[str]) -> list[str]:
+    of_any_kind = {re.sub("rsa|ecdsa", ANY_SIGNATURE, operation) for operation in seen}
+    return sorted(expected_operations(cell, peer) - seen - of_any_kind)
+
 
 _Key = tuple[int, str]
 
 
-class Ledger:
+class CostAccumulator:
     def __init__(self, regions: list[str], counter_count: int) -> None:
         self.regions = regions
         self._counter_count = counter_count
         self._counts: dict[_Key, Costs] = {}
         self._intervals: dict[_Key, int] = {}
 
-    def bill(
+    def add(
         self,
         region: int,
         call_chain: Iterable[str],
@@ -62,9 +127,11 @@ class Ledger:
         ]
 
 
-def ledger_of_probes(lines: Lines, functions: Mapping[int, str], counter_count: int) -> Ledger:
+def accumulate_probes(
+    lines: Lines, functions: Mapping[int, str], counter_count: int
+) -> CostAccumulator:
     """From the harness's `span` lines. `functions` names the probed functions' addresses."""
-    ledger = Ledger(region_names(lines), counter_count)
+    accumulator = CostAccumulator(region_names(lines), counter_count)
     places: list[tuple[int, list[str]]] = []
     for span in lines.all("span"):
         parent, name = int(span["parent"]), int(span["name"])
@@ -73,8 +140,10 @@ def ledger_of_probes(lines: Lines, functions: Mapping[int, str], counter_count: 
         else:
             region, chain = places[parent]
             places.append((region, [*chain, functions.get(name, "")]))
-        ledger.bill(*places[-1], counts_of(span, counter_count), intervals=int(span["intervals"]))
-    return ledger
+        accumulator.add(
+            *places[-1], counts_of(span, counter_count), intervals=int(span["intervals"])
+        )
+    return accumulator
 
 
 def counts_of(fields: Fields, counter_count: int) -> list[int]:

@@ -4,10 +4,11 @@ import re
 from collections.abc import Mapping, Sequence
 
 from tlscost.errors import MeasurementError
-from tlscost.metrics import origin_of
+from tlscost.metrics import Engine
 from tlscost.profiler.sweep.result_lines import Lines
-from tlscost.store.measurements import Cell, Measurement
-from tlscost.store.record_options import LinkSettings
+from tlscost.store.cell import Cell
+from tlscost.store.conditions import RecordOptions
+from tlscost.store.measurements import Measurement
 from tlscost.text.formatting import yes_no
 from tlscost.tls.levels import OWN, Level
 from tlscost.tls.protocols import DTLS12, PROTOCOL_NAMES, TLS13
@@ -17,15 +18,16 @@ class UnsupportedError(MeasurementError):
     """The build cannot run the cell."""
 
 
-def not_measured(cell: Cell, engine: str, error: MeasurementError) -> Measurement:
-    status = "unsupported" if isinstance(error, UnsupportedError) else "failed"
-    return Measurement(cell, engine, status, str(error), origin_of(engine))
+class SilenceError(MeasurementError):
+    """No response came in time."""
 
 
-def lacking_suite(cell: Cell) -> UnsupportedError:
-    if cell.suite.is_tls13 and cell.library.startswith("2."):
-        return UnsupportedError(f"mbedTLS {cell.library} has no TLS 1.3; --library 3.6 has")
-    return UnsupportedError(f"this build of mbedTLS {cell.library} lacks the suite")
+def status_of(error: MeasurementError) -> str:
+    return "unsupported" if isinstance(error, UnsupportedError) else "failed"
+
+
+def not_measured(cell: Cell, engine: Engine, error: MeasurementError) -> Measurement:
+    return Measurement(cell=cell, engine=engine, status=status_of(error), reason=str(error))
 
 
 def raise_any_failure(output: Mapping[str, Lines]) -> None:
@@ -44,7 +46,7 @@ def raise_any_failure(output: Mapping[str, Lines]) -> None:
 def confirm(
     cell: Cell,
     level: Level,
-    link: LinkSettings,
+    record_options: RecordOptions,
     output: Mapping[str, Lines],
     transfers: Sequence[int],
 ) -> None:
@@ -61,7 +63,7 @@ def confirm(
         "dh_bits": re.sub(r"\D", "", cell.group) if agreement == "DH" else 0,
         "key_bits": key_bits if suite.has_certificate and not is_resumed else 0,
         "client_key_bits": client_key_bits if cell.client_auth == "yes" and not is_resumed else 0,
-        "connection_id_bytes": link.connection_id_bytes * is_dtls,
+        "connection_id_bytes": record_options.connection_id_bytes * is_dtls,
         "payload_sent": cell.payload_bytes,
         "payload_received": cell.payload_bytes,
     }
@@ -71,7 +73,10 @@ def confirm(
     if cell.level == OWN and asked["key_bits"] and key_bits % 8 and not suite.has_ec_key:
         # Some releases round the size of an RSA key up to whole bytes.
         del asked["key_bits"]
-    limits = {"record_bytes": link.max_fragment_bytes, "largest_send": link.mtu_bytes * is_dtls}
+    limits = {
+        "record_bytes": record_options.max_fragment_bytes,
+        "largest_send": record_options.mtu_bytes * is_dtls,
+    }
     for peer, lines in output.items():
         reported = lines.one("connected")
         for name, value in asked.items():

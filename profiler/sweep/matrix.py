@@ -3,10 +3,12 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
+from typing import Any
 
-from tlscost.store.cell_filter import CellFilter
-from tlscost.store.measurements import Cell
-from tlscost.store.record_options import LinkSettings
+from tlscost.profiler.backends.interface import Backend
+from tlscost.store.cell import Cell, CellFilter
+from tlscost.store.conditions import RecordOptions
+from tlscost.targets import Target
 from tlscost.tls.groups import GROUPS, OF_THE_LEVEL
 from tlscost.tls.levels import Level
 from tlscost.tls.protocols import DTLS12, PROTOCOL_NAMES, TLS13, Variant
@@ -66,7 +68,7 @@ def group_of(suite: Suite, level: Level) -> str:
 
 
 def cells_of(
-    target: str,
+    target: Target,
     version: str,
     suites: dict[str, list[Suite]],
     levels: Sequence[Level],
@@ -76,7 +78,7 @@ def cells_of(
     kinds = {protocol: {suite.agreement for suite in each} for protocol, each in suites.items()}
     cells = {
         Cell(
-            target=target,
+            target=target.name,
             library=version,
             protocol=protocol,
             resume=resume,
@@ -109,12 +111,12 @@ def _groups(suite: Suite, level: Level, asked: Sequence[str], kinds: set[str]) -
     ] or [usual]
 
 
-def why_impossible(cell: Cell, level: Level, link: LinkSettings) -> str:
-    """Empty if a build of mbedTLS could run the cell."""
-    return next(_obstacles(cell, level, link), "")
+def why_impossible(cell: Cell, level: Level, options: RecordOptions, backend: Backend[Any]) -> str:
+    """Empty if a build of that library could run the cell."""
+    return next(_obstacles(cell, level), "") or backend.why_unsupported(cell, options)
 
 
-def _obstacles(cell: Cell, level: Level, link: LinkSettings) -> Iterator[str]:
+def _obstacles(cell: Cell, level: Level) -> Iterator[str]:
     suite, protocol = cell.suite, PROTOCOL_NAMES[cell.protocol]
     if suite.is_tls13 != (cell.protocol == TLS13):
         yield f"a suite of TLS {'1.3' if suite.is_tls13 else '1.2'}, not of {protocol}"
@@ -131,11 +133,5 @@ def _obstacles(cell: Cell, level: Level, link: LinkSettings) -> Iterator[str]:
         return
     if cell.resume == "id":
         yield "TLS 1.3 has no session ids, and resumes by ticket alone"
-    if suite.has_psk and suite.cipher.endswith("SHA384"):
-        yield "mbedTLS ties an external pre-shared key to SHA-256 in TLS 1.3"
     if suite.has_ec_key and not GROUPS[level.curve].in_tls13:
         yield f"TLS 1.3 has no signatures on {level.curve}"
-    if cell.group and not GROUPS[cell.group].in_tls13:
-        yield f"{cell.group} is not among mbedTLS's groups for TLS 1.3"
-    if link.max_fragment_bytes:
-        yield "mbedTLS has no maximum fragment length in TLS 1.3"

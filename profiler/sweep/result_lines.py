@@ -1,11 +1,12 @@
 """Reads the harness's result lines: a word, then `key=value` fields, and last a free `message`."""
 
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 
 from tlscost.errors import MeasurementError
 from tlscost.metrics import REPEAT
+from tlscost.store.measurements import Resources
 
 Fields = dict[str, str]
 
@@ -46,3 +47,44 @@ def region_names(lines: Lines) -> list[str]:
         seen[name] += 1
         names.append(name if seen[name] == 1 else f"{name}{REPEAT}{seen[name]}")
     return names
+
+
+@dataclass(frozen=True)
+class Traffic:
+    encrypt_then_mac: bool
+    transfers: list[tuple[int, int, int]]  # each one's size, records and bytes on the wire
+
+    @property
+    def sizes(self) -> list[int]:
+        return [size for size, _, _ in self.transfers]
+
+
+def read_traffic(client: Lines) -> Traffic:
+    transfers = [
+        (int(line["bytes"]), int(line["records"]), int(line["wire_bytes"]))
+        for line in client.all("transfer")
+    ]
+    return Traffic(client.one("connected")["encrypt_then_mac"] == "yes", transfers)
+
+
+def read_resources(lines: Lines) -> Resources:
+    reported = {**lines.one("connected"), **lines.one("memory")}
+    return Resources(*(int(reported[name]) for name in Resources.__struct_fields__))
+
+
+@dataclass(frozen=True)
+class Features:
+    """What a program says that it can run."""
+
+    suite_ids: frozenset[int] = frozenset()
+    operations: Mapping[str, int] = field(
+        default_factory=dict
+    )  # with the bytes of each one's block
+
+    @staticmethod
+    def of(hello: Lines) -> "Features":
+        lists = (line["ids"].split(",") for line in hello.all("suites"))
+        return Features(
+            frozenset(int(each) for ids in lists for each in ids),
+            {line["name"]: int(line["block_bytes"]) for line in hello.all("operation")},
+        )

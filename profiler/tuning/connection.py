@@ -4,10 +4,11 @@ from collections.abc import Callable, Sized
 from dataclasses import replace
 
 from tlscost.errors import InputError
+from tlscost.profiler.backends.registry import backend_named
 from tlscost.profiler.sweep.matrix import cells_of, suites_by_protocol, why_impossible
-from tlscost.profiler.sweep.plan import Plan
+from tlscost.profiler.sweep.plan import HandshakePlan
+from tlscost.store.cell import Cell
 from tlscost.store.footprints import FootprintKey
-from tlscost.store.measurements import Cell
 from tlscost.tls.levels import Level
 from tlscost.tls.protocols import TLS13
 from tlscost.tls.selection import parse_selectors
@@ -17,7 +18,7 @@ _ONE_BUILD = "A tuned build makes one kind of connection"
 _TO_CHOOSE = "`tlscost recommend` helps to choose"
 
 
-def one_connection(plan: Plan, *, names_protocol: bool) -> tuple[Plan, Cell]:
+def one_connection(plan: HandshakePlan, *, names_protocol: bool) -> tuple[HandshakePlan, Cell]:
     """The plan for its full and its resumed handshake, and the cell that needs the most code."""
     levels = [*plan.levels, *([plan.own.level] if plan.own else [])]
     named = [catalogue()[each] for each in plan.suites.named]
@@ -41,19 +42,23 @@ def one_connection(plan: Plan, *, names_protocol: bool) -> tuple[Plan, Cell]:
     return replace(plan, suites=parse_selectors(str(cell.suite_id)), axes=axes), cell
 
 
-def _possible(plan: Plan, level: Level) -> list[Cell]:
+def _possible(plan: HandshakePlan, level: Level) -> list[Cell]:
     suites = suites_by_protocol(plan.suites, plan.axes, catalogue().keys())
     cells = cells_of(plan.target, "", suites, [level], plan.payload_bytes, plan.axes)
     served = plan.own.key_exchanges if plan.own else KEY_EXCHANGES
-    obstacles = {
-        cell: why_impossible(cell, level, plan.link)
-        or f"these certificates serve {', '.join(served)}" * (cell.suite.key_exchange not in served)
-        for cell in cells
-    }
+    backend = backend_named(plan.build.library_name)
+
+    def obstacle(cell: Cell) -> str:
+        if why := why_impossible(cell, level, plan.record_options, backend):
+            return why
+        is_served = cell.suite.key_exchange in served
+        return "" if is_served else f"these certificates serve {', '.join(served)}"
+
+    obstacles = {cell: obstacle(cell) for cell in cells}
     if all(obstacles.values()):
         why = next(iter(obstacles.values()), "no suite has that protocol and key exchange")
         raise InputError(f"there is no such connection: {why}. Check --suites and --protocol.")
-    return [cell for cell, obstacle in obstacles.items() if not obstacle]
+    return [cell for cell, why in obstacles.items() if not why]
 
 
 def _usual(cells: list[Cell]) -> Cell:

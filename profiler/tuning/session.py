@@ -1,34 +1,32 @@
 """One search from its start to its files, in a folder that lets it go on where it stopped."""
 
 import filecmp
-import json
 import shutil
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
+import msgspec
+
 from tlscost.errors import InputError, MeasurementError
-from tlscost.profiler.backends.mbedtls.library import Library
-from tlscost.profiler.backends.mbedtls.tuning.header import HEADER, SDKCONFIG, sdkconfig_text
-from tlscost.profiler.backends.mbedtls.tuning.options import OPTIMISATION, Option, options_for
-from tlscost.profiler.backends.mbedtls.tuning.trimming import trim
-from tlscost.profiler.build import cache
-from tlscost.profiler.build.firmware import firmware_sha256, prepare_firmware
-from tlscost.profiler.build.programs import harness_sha256, prepare_programs
+from tlscost.profiler.backends.interface import Library
+from tlscost.profiler.backends.registry import backend_named
+from tlscost.profiler.build import cache, harness_files
 from tlscost.profiler.credentials.generated import fingerprints
 from tlscost.profiler.progress import Progress
-from tlscost.profiler.sweep.plan import Plan
+from tlscost.profiler.sweep.plan import HandshakePlan
 from tlscost.profiler.sweep.scenario import Scenario
+from tlscost.profiler.tuning.options import OPTIMISATION, Option
 from tlscost.profiler.tuning.search import Search
 from tlscost.profiler.tuning.space import Choice, Space
 from tlscost.profiler.tuning.trials import CANDIDATES, ReadFigures, Trials, run_plan, try_once
+from tlscost.store.cell import Cell
 from tlscost.store.folder import check_writable, locked
-from tlscost.store.measurements import Cell
+from tlscost.store.schema import Stored, decoding
 from tlscost.store.tuning import Candidate, Figures, Findings, Limits
-from tlscost.targets import HOST
-from tlscost.text.files import read_bytes, write_atomically
+from tlscost.text.files import decode, read_bytes, write_atomically
 
 WINNER, SETTINGS = "winner", "tuning.json"
 MOST_COMBINATIONS = 256
@@ -36,7 +34,7 @@ MOST_COMBINATIONS = 256
 
 @dataclass(frozen=True, kw_only=True)
 class Task:
-    plan: Plan
+    plan: HandshakePlan
     cell: Cell  # the resumed handshake's, if there is one
     peer: str
     limits: Limits
@@ -51,26 +49,28 @@ class Tuned:
     findings: Findings
     optimisation: str  # the best one's, as Os
     remarks: list[str]
+    file_names: tuple[str, ...]  # of what a winner ships; the first is its header
 
 
-def check_place(out: Path, plan: Plan) -> None:
+def check_place(out: Path, plan: HandshakePlan) -> None:
     is_empty = not out.exists() or (out.is_dir() and not any(out.glob("[!.]*")))
     if not is_empty and not (out / SETTINGS).is_file():
         raise InputError(f"{out} exists and is no folder of `tlscost tune`. Pass a new --out.")
     check_writable(out, "--out")
-    if plan.keys.resolve().is_relative_to(out.resolve()):
-        raise InputError(f"the keys would lie inside {out}. Keep --credentials outside --out.")
+    plan.check_keys_outside(out)
 
 
 def tune(task: Task, read: ReadFigures, progress: Progress) -> Tuned:
     plan = task.plan
-    start = _start_library(task, progress)
+    backend = backend_named(plan.build.library_name)
+    start = backend.build(plan.build, plan.target, plan.jobs, progress)
+    if start.missing_peer == task.peer:
+        raise InputError(f"this configuration has no {task.peer}. Pass --peer {start.peers[0]}.")
     keys = plan.ensure_credentials(progress)
-    trimmed = trim(start, Scenario(task.cell, keys[task.cell.level], plan.link), task.peer)
-    options = options_for(start, trimmed, task.cell, task.peer)
-    space = _space(task, options, progress)
-    held = {option.name: option.values[0] for option in options}
-    trials = Trials(plan, start, task.cell, task.peer, trimmed, space, held, task.out, read)
+    scenario = Scenario(task.cell, keys[task.cell.level], plan.record_options)
+    tuner = backend.tuner(start, scenario, task.peer)
+    space = _space(task, tuner.options, progress)
+    trials = Trials(plan, tuner, space, task.out, read)
     tried: dict[Choice, Candidate] = {}
 
     def measure(stage: str, choices: Sequence[Choice]) -> list[Figures | None]:
@@ -79,7 +79,7 @@ def tune(task: Task, read: ReadFigures, progress: Progress) -> Tuned:
             raise MeasurementError(f"the build fails once unused modules are dropped: {reason}")
         return [tried[choice].figures for choice in choices]
 
-    with _folder(task, start, fingerprints(keys)):
+    with _folder(task, start, fingerprints(keys), tuner.file_names[0]):
         whole = replace(plan, links_whole=True)
         as_given = try_once(whole, task.out / CANDIDATES / "start", read, Progress())
         if as_given.reason:
@@ -90,26 +90,12 @@ def tune(task: Task, read: ReadFigures, progress: Progress) -> Tuned:
         best = Search(space, task.limits, measure).run(exhaustive=task.exhaustive)
         findings = Findings(as_given, list(tried.values()), tried[best], task.limits)
         _deliver(trials, best if findings.fits(findings.best) else None, findings.best, progress)
-    return Tuned(findings, trials.settings(best)[OPTIMISATION], trials.remarks(best))
-
-
-def _start_library(task: Task, progress: Progress) -> Library:
-    plan = task.plan
-    if plan.target == HOST:
-        library = prepare_programs(plan.build, plan.jobs, progress).library
-    else:
-        library = prepare_firmware(plan.target, plan.build, plan.jobs, progress).library
-    if library.source.series < (2, 28):
-        raise InputError("tune knows the options of mbedTLS 2.28 and 3.6. Pass such a --library.")
-    if library.missing_peer == task.peer:
-        raise InputError(
-            f"this configuration has no {task.peer}. Pass --peer {library.settled.peers[0]}."
-        )
-    return library
+    level = trials.settings(best)[OPTIMISATION]
+    return Tuned(findings, level, trials.build(best).remarks, tuner.file_names)
 
 
 def _space(task: Task, options: list[Option], progress: Progress) -> Space:
-    by_name = {option.name.removeprefix("MBEDTLS_"): option for option in options}
+    by_name = {option.short_name: option for option in options}
     if idle := sorted(set(task.only) - by_name.keys()):
         progress.note(f"Not searched, as of no use or not safe here: {', '.join(idle)}.")
     free = set(task.only or by_name) - set(task.kept)
@@ -122,74 +108,86 @@ def _space(task: Task, options: list[Option], progress: Progress) -> Space:
     return space
 
 
+class _Settings(Stored, frozen=True):
+    """All that a candidate's figures depend on, beside its own options."""
+
+    connection: dict[str, str | int]
+    peer: str
+    start: str
+    seed: int
+    keys: dict[str, str]
+    harness: str
+
+
 @contextmanager
-def _folder(task: Task, start: Library, keys: dict[str, str]) -> Iterator[None]:
+def _folder(task: Task, start: Library, keys: dict[str, str], header: str) -> Iterator[None]:
     """Other limits or options may go on in it, since no candidate's figures depend on them."""
     plan, file = task.plan, task.out / SETTINGS
-    settings = {
-        "connection": {**task.cell.to_fields(), **asdict(plan.link)},
-        "peer": task.peer,
-        "start": cache.digest(start.key),
-        "seed": plan.seed,
-        "keys": keys,
-        "harness": harness_sha256() if plan.target == HOST else firmware_sha256(),
-    }
+    settings = _Settings(
+        connection=task.cell.to_fields() | plan.record_options.as_dict(),
+        peer=task.peer,
+        start=cache.digest(start.key),
+        seed=plan.seed,
+        keys=keys,
+        harness=harness_files.host_sha256()
+        if plan.target.is_host
+        else harness_files.device_sha256(),
+    ).as_dict()
     task.out.mkdir(parents=True, exist_ok=True)
     with locked(task.out):
         before = _read_settings(file)
         if differing := [name for name, value in settings.items() if before.get(name) != value]:
             # A start that could not connect leaves nothing worth keeping.
-            if any(task.out.glob(f"{CANDIDATES}/*/{HEADER}")):
+            if any(task.out.glob(f"{CANDIDATES}/*/{header}")):
+                fix = "Use the same flags and keys (--credentials), or pass a new --out."
+                if "harness" in differing and "connection" not in differing:
+                    fix = "It was measured with another harness, so pass a new --out."
                 raise InputError(
-                    f"{task.out} holds a search that differs in: {', '.join(differing)}. "
-                    "Use the same flags and keys (--credentials), or pass a new --out."
+                    f"{task.out} holds a search that differs in: {', '.join(differing)}. {fix}"
                 )
             shutil.rmtree(task.out / CANDIDATES, ignore_errors=True)
-        write_atomically(file, json.dumps(settings, indent=2) + "\n")
+        write_atomically(file, msgspec.json.format(msgspec.json.encode(settings)) + b"\n")
         yield
 
 
 def _read_settings(file: Path) -> dict[str, object]:
     try:
-        return dict(json.loads(read_bytes(file, 2**20))) if file.exists() else {}
-    except (ValueError, TypeError, RecursionError):
+        with decoding():
+            text = decode(read_bytes(file, 2**20)) if file.exists() else ""
+            return msgspec.json.decode(text, type=_Settings).as_dict()
+    except ValueError:
         return {}
 
 
-def _save_edits(out: Path, progress: Progress) -> None:
+def _save_edits(header: Path, progress: Progress) -> None:
     """A header that is no candidate's has its user's lines in it."""
-    header = out / HEADER
-    if header.is_file() and not any(
-        filecmp.cmp(header, each, shallow=False) for each in out.glob(f"{CANDIDATES}/*/{HEADER}")
-    ):
-        names = (out / f"{header.stem}.edited-{number}.h" for number in count(1))
+    candidates = header.parent.glob(f"{CANDIDATES}/*/{header.name}")
+    if header.is_file() and not any(filecmp.cmp(header, c, shallow=False) for c in candidates):
+        names = (header.with_stem(f"{header.stem}.edited-{number}") for number in count(1))
         saved = header.rename(next(name for name in names if not name.exists()))
         progress.note(f"{header} differs from what tune writes, and is kept as {saved.name}.")
 
 
-def _withdraw(out: Path) -> None:
-    shutil.rmtree(out / WINNER, ignore_errors=True)
-    for name in (HEADER, SDKCONFIG):
-        (out / name).unlink(missing_ok=True)
+def _withdraw(trials: Trials) -> None:
+    shutil.rmtree(trials.out / WINNER, ignore_errors=True)
+    for name in trials.tuner.file_names:
+        (trials.out / name).unlink(missing_ok=True)
 
 
 def _deliver(trials: Trials, choice: Choice | None, best: Candidate, progress: Progress) -> None:
     """The winner's files. Those of an earlier winner go, even if none follows it."""
     out = trials.out
-    _save_edits(out, progress)
-    _withdraw(out)
+    header = out / trials.tuner.file_names[0]
+    _save_edits(header, progress)
+    _withdraw(trials)
     if choice is None:
         return
-    level = trials.settings(choice)[OPTIMISATION]
-    write_atomically(out / HEADER, trials.header(choice))
-    write_atomically(
-        out / SDKCONFIG,
-        sdkconfig_text(trials.macros(choice), level, trials.peer, trials.terms(choice)),
-    )
+    for name, text in trials.build(choice).files.items():
+        write_atomically(out / name, text)
     progress.note("Running the winner's header, with its records.")
-    plan = replace(trials.plan, build=trials.request(choice, out / HEADER), records=True)
+    plan = replace(trials.plan, build=trials.request(choice, header), records=True)
     if run_plan(plan, out / WINNER, Progress()) or trials.read(out / WINNER) != best.figures:
-        _withdraw(out)
+        _withdraw(trials)
         raise MeasurementError(
             f"the winner's header does not give the figures in {best.folder}. "
             "Something has changed since they were taken: pass a new --out."

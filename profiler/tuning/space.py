@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from tlscost.profiler.backends.mbedtls.tuning.options import ON, P256M, Option
+from tlscost.profiler.tuning.options import ON, Option
 from tlscost.store.tuning import WORTH_ASKING, Figures, Limits
 
 Choice = tuple[int, ...]  # for each option, the place of its value; 0 is the start's
@@ -31,11 +31,9 @@ class Space:
         return {each.name: each.values[at] for each, at in zip(self.options, choice, strict=True)}
 
     def canonical(self, choice: Choice) -> Choice:
-        """Beside p256-m, the options of the library's own curve code do nothing."""
-        if self.settings(choice).get(P256M) != ON:
-            return choice
-        pairs = zip(self.options, choice, strict=True)
-        return tuple(0 if each.name.startswith("MBEDTLS_ECP_") else at for each, at in pairs)
+        """With the start's value for each option that another one replaces."""
+        settings, pairs = self.settings(choice), zip(self.options, choice, strict=True)
+        return tuple(0 if settings.get(each.replaced_by) == ON else at for each, at in pairs)
 
     @cached_property
     def everything(self) -> list[Choice]:

@@ -1,10 +1,8 @@
 """No board is at hand: these boards are Unicorn's model, and folders made by scaling counts."""
 
 import ctypes
-import json
 import re
 import subprocess
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -12,26 +10,37 @@ import pytest
 from support import ECDHE_ECDSA, PSK, REFERENCE, ROOT, RSA, rows, tlscost
 from support.emulated_board import powered
 from tlscost.analysis.predict.devices.catalogue import load_profile
-from tlscost.metrics import BOARD
+from tlscost.metrics import Engine
 from tlscost.profiler.backends.mbedtls.same_build import same_build
 from tlscost.profiler.build.request import BuildRequest
 from tlscost.profiler.platforms.serial.identity import Identity
-from tlscost.store.folder import open_journal, open_primitives, read_measurements
+from tlscost.store.conditions import Load
+from tlscost.store.folder import open_journal, read_measurements
 from tlscost.store.manifest import read_manifest
-from tlscost.store.primitives import PrimitiveCosts, PrimitiveMeasurement, PrimitiveMemory
+from tlscost.store.measurements import PrimitiveCosts, PrimitiveMeasurement, PrimitiveMemory
 from tlscost.store.reference import reference_folder
+from tlscost.targets import TARGETS
 
-COUNTS = reference_folder("esp32c3", "2.28")
+COUNTS = reference_folder(TARGETS["esp32c3"], "2.28")
 CYCLES = {"rsa_decrypt": 1.2, "rsa_encrypt": 1.2, "chain_rsa_verify": 1.2, "prf": 1.7}
 CYCLES |= {"finished_write": 1.7, "finished_parse": 1.7}
 
 
 def board_manifest(chip="esp32", units=(), optimisation="-O2", library="2.28.9", **options):
-    stated = {**read_manifest(COUNTS)["build"]["configuration"], **options}
+    stated = {**read_manifest(COUNTS).build.configuration, **options}
     identity = Identity(
-        BOARD, chip, 240_000_000, library, units, "idf-v5.5", "0", "12", optimisation, stated
+        Engine.BOARD,
+        TARGETS[chip],
+        240_000_000,
+        library,
+        units,
+        "idf-v5.5",
+        "0",
+        "12",
+        optimisation,
+        stated,
     )
-    return identity.manifest(1, {}, is_vouched=False)
+    return identity.manifest(is_vouched=False).replace(seed=1)
 
 
 def made_board(folder, cycles=CYCLES, otherwise=2, **build):
@@ -50,13 +59,12 @@ def made_board(folder, cycles=CYCLES, otherwise=2, **build):
             spans.append(span._replace(samples=[[count, count]]))
         zeros = [0, 0]
         counters = ["cycles", "cpu_ns"]
-        return replace(costs, counters=counters, spans=spans, timer_overhead=[zeros], reused=zeros)
+        return costs.replace(counters=counters, spans=spans, timer_overhead=[zeros], reused=zeros)
 
     with open_journal(folder, board_manifest(**build)) as journal:
         journal.cells.append(
-            replace(
-                each,
-                engine=BOARD,
+            each.replace(
+                engine=Engine.BOARD,
                 origin="measured",
                 peers={peer: scaled(costs) for peer, costs in each.peers.items()},
             )
@@ -66,13 +74,12 @@ def made_board(folder, cycles=CYCLES, otherwise=2, **build):
 
 
 def made_primitives(folder, manifest, engine, counter, counts):
-    origin = "measured" if engine == BOARD else "emulated"
-    with open_primitives(folder, manifest) as log:
-        log.append(
+    with open_journal(folder, manifest.replace(contents="primitives")) as journal:
+        journal.primitives.append(
             PrimitiveMeasurement(
-                *case,
-                engine,
-                origin=origin,
+                operation=case[0],
+                size_bytes=case[1],
+                engine=engine,
                 checks=["round_trip"],
                 costs=PrimitiveCosts([counter], 1, [[count]], [[0]], PrimitiveMemory(0, 0, 0, 0)),
             )
@@ -119,7 +126,7 @@ def test_a_folder_of_primitives_adds_the_sizes_that_a_profile_lacks(tmp_path):
     cycles = dict(zip(counts, (30_000, 20_000, 14 * 10**6), strict=True))
     made_primitives(tmp_path / "counts", read_manifest(COUNTS), "qemu", "instructions", counts)
     made_primitives(
-        tmp_path / "board", board_manifest("esp32s3", ("sha",)), BOARD, "cycles", cycles
+        tmp_path / "board", board_manifest("esp32s3", ("sha",)), Engine.BOARD, "cycles", cycles
     )
     command = ["calibrate", tmp_path / "board", "--counts", tmp_path / "counts"]
     command += ["--out", tmp_path / "s3.toml"]
@@ -149,18 +156,17 @@ def test_what_no_real_board_measured_is_refused(tmp_path):
     assert "flags of a build" in refusal(exact, "--opt", "Os")
     other = made_board(tmp_path / "other", optimisation="-Os", MBEDTLS_ECP_NIST_OPTIM=None)
     assert "-Os, no MBEDTLS_ECP_NIST_OPTIM" in refusal(other, "--counts", COUNTS)
-    loaded = {**read_manifest(exact), "load": {"interrupt_period": 10_000}}
-    (exact / "manifest.json").write_text(json.dumps(loaded))
+    read_manifest(exact).replace(load=Load(interrupt_period=10_000)).write(exact)
     assert "under a load" in refusal(exact)
     assert not (tmp_path / "a.toml").exists()
 
 
 def test_the_emulated_build_follows_what_the_board_states():
-    assert same_build(board_manifest(), "esp32c3") == BuildRequest()
+    assert same_build(board_manifest(), TARGETS["esp32c3"]) == BuildRequest()
     sdk = {"MBEDTLS_ECP_FIXED_POINT_OPTIM": "0", "MBEDTLS_AES_ROM_TABLES": ""}
     others = {"MBEDTLS_ECP_NIST_OPTIM": None, "MBEDTLS_ECP_WINDOW_SIZE": "4"}  # 4 is the default
     stated = board_manifest(optimisation="-Og", library="3.6.4", **sdk, **others)
-    assert same_build(stated, "esp32c3") == BuildRequest(
+    assert same_build(stated, TARGETS["esp32c3"]) == BuildRequest(
         library="3.6",
         optimisation="-Og",
         defines=tuple(sorted(sdk.items())),
@@ -172,7 +178,7 @@ def test_the_emulated_build_follows_what_the_board_states():
 def timed(tmp_path):
     """Calibrates the RP2040 to a file's text, against made-up counts."""
     counts = {("ecdsa_p256_verify", None): 20 * 10**6, ("sha256", 1024): 50_000}
-    manifest = read_manifest(reference_folder("cortex-m0"))
+    manifest = read_manifest(reference_folder(TARGETS["cortex-m0"]))
     made_primitives(tmp_path / "counts", manifest, "qemu", "instructions", counts)
 
     def calibrate(text, *flags, status=0):
@@ -275,6 +281,6 @@ def test_a_boards_primitives_are_counted_anew(tmp_path):
         (row["operation"], int(row["size_bytes"] or 0) or None): 3 * int(row["instructions"])
         for row in counted
     }
-    made_primitives(tmp_path / "board", board_manifest("esp32c3"), BOARD, "cycles", cycles)
+    made_primitives(tmp_path / "board", board_manifest("esp32c3"), Engine.BOARD, "cycles", cycles)
     changed = rows("calibrate", tmp_path / "board", "--out", tmp_path / "c3.toml")
     assert {row["work"]: float(row["ratio"]) for row in changed} == {"curves": 3, "hashes": 3}

@@ -16,7 +16,7 @@ from support import (
     PSK,
     ROOT,
     RSA,
-    device_order,
+    device_request,
     ids,
     rows,
     tlscost,
@@ -24,16 +24,16 @@ from support import (
 from tlscost.metrics import COMPONENTS, PEERS
 from tlscost.profiler.build.firmware import build_firmware, prepare_firmware
 from tlscost.profiler.build.request import BuildRequest
-from tlscost.profiler.platforms.qemu import emulator
+from tlscost.profiler.platforms.qemu import platform
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.sweep.result_lines import parse_lines
-from tlscost.targets import EMULATED
+from tlscost.targets import EMULATED, TARGETS
 
 QUICK = ("--levels", "low", "--no-footprint", "--no-records")
 
 
 def firmware(target):
-    return prepare_firmware(target, BuildRequest(), 2, Progress())
+    return prepare_firmware(TARGETS[target], BuildRequest(), 2, Progress())
 
 
 @pytest.fixture(scope="module")
@@ -49,7 +49,7 @@ def on_c3(keys, tmp_path_factory):
 def test_the_counter_against_a_loop_of_known_length(target):
     # The longest passes 2^32 ticks: of instructions on RISC-V, and of the timer on Arm.
     past_a_wrap = 2**31 + 1 if target == "esp32c3" else 700_000_001
-    with emulator.emulate(firmware(target)) as device:
+    with platform.emulate(firmware(target)) as device:
         for rounds in (0, 1, 2, 3, 7, 12345, past_a_wrap):
             proof = parse_lines(device.ask(f"prove rounds={rounds}", DEADLINE_S)).one("proof")
             assert int(proof["counted"]) == 2 * rounds
@@ -83,8 +83,8 @@ def test_counts_repeat_in_any_company(on_c3, keys, tmp_path):
     assert rows("table", tmp_path / "other") != rows("table", tmp_path / "again")
 
     # A board runs one cell after another, with no fresh start between them.
-    psk, rsa = device_order(PSK), device_order(RSA)
-    with emulator.emulate(firmware("esp32c3")) as device:
+    psk, rsa = device_request(PSK), device_request(RSA)
+    with platform.emulate(firmware("esp32c3")) as device:
         first, _, third = (device.run(order, DEADLINE_S) for order in (psk, rsa, psk))
     assert first == third
 
@@ -93,9 +93,9 @@ def test_counts_repeat_in_any_company(on_c3, keys, tmp_path):
 def test_the_probes_add_next_to_nothing(target, keys):
     probed = firmware(target)
     totals = []
-    for each in (probed, build_firmware(probed.core, probed.library, 2, probed=False)):
-        with emulator.emulate(each) as device:
-            lines = parse_lines(device.run(device_order(RSA), DEADLINE_S))
+    for each in (probed, build_firmware(probed.library, 2, probed=False)):
+        with platform.emulate(each) as device:
+            lines = parse_lines(device.run(device_request(RSA), DEADLINE_S))
         empty = int(lines.one("overhead")["counts"])
         totals.append(
             sum(int(s["counts"]) - empty * int(s["intervals"]) for s in lines.all("span"))

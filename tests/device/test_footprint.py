@@ -12,24 +12,27 @@ from support.in_process import ask
 from support.made_chains import SHA384, issue, p256, p384, rsa_key, save
 from tlscost.analysis.data.footprint import flash_of
 from tlscost.metrics import PEERS
+from tlscost.profiler.backends.interface import LeastBuild
+from tlscost.profiler.backends.mbedtls.backend import Mbedtls
 from tlscost.profiler.backends.mbedtls.configuration.header import write_header
 from tlscost.profiler.backends.mbedtls.minimal_config import minimal_config
 from tlscost.profiler.build.firmware import prepare_firmware
 from tlscost.profiler.build.footprint import Linker, needed_by
 from tlscost.profiler.build.request import BuildRequest
-from tlscost.profiler.credentials.request import Identity, OwnRequest
-from tlscost.profiler.credentials.user import own_credentials
-from tlscost.profiler.platforms.qemu import emulator
-from tlscost.profiler.platforms.serial.requests import Orders
-from tlscost.profiler.platforms.serial.responses import read_answer
+from tlscost.profiler.credentials.request import PeerFiles, UserCredentials
+from tlscost.profiler.credentials.user import user_credentials
+from tlscost.profiler.platforms.qemu import platform
+from tlscost.profiler.platforms.serial.requests import connection_request
+from tlscost.profiler.platforms.serial.responses import read_response
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.sweep.matrix import group_of
 from tlscost.profiler.sweep.scenario import Scenario
+from tlscost.store.cell import Cell
+from tlscost.store.conditions import Load, RecordOptions
 from tlscost.store.folder import read_footprints
 from tlscost.store.footprints import Footprint, FootprintKey
-from tlscost.store.measurements import Cell
-from tlscost.store.record_options import LinkSettings
 from tlscost.store.reference import reference_folder
+from tlscost.targets import TARGETS
 from tlscost.tls.levels import LEVELS
 
 ECDSA_CBC_SHA384, DHE_PSK, PSK_CCM_8 = 49188, 170, 49320
@@ -37,14 +40,14 @@ ECDHE_RSA, ECDHE_RSA_SHA384 = 49199, 49200
 AES_128, AES_256, CHACHA20 = 0x1301, 0x1302, 0x1303
 MUTUAL_TICKET = {"resume": "ticket", "client_auth": "yes"}
 TLS13_ECDSA = {"protocol": "tls1.3", "key_exchange": "ECDHE-ECDSA"}
-SMALL_DATAGRAMS = LinkSettings(mtu_bytes=500, connection_id_bytes=4, max_fragment_bytes=1024)
-C3 = reference_folder("esp32c3")
+SMALL_DATAGRAMS = RecordOptions(mtu_bytes=500, connection_id_bytes=4, max_fragment_bytes=1024)
+C3 = reference_folder(TARGETS["esp32c3"])
 
 
 def scenario_of(suite_id, level="normal", group="", link=None, **axes):
     cell = Cell(library="", suite_id=suite_id, level=level, group=group, payload_bytes=64, **axes)
-    cell = replace(cell, group=group or group_of(cell.suite, LEVELS[level]))
-    return Scenario(cell, level_keys(level)[level], link or LinkSettings())
+    cell = cell.replace(group=group or group_of(cell.suite, LEVELS[level]))
+    return Scenario(cell, level_keys(level)[level], link or RecordOptions())
 
 
 def config_of(firmware, scenario, peers=PEERS):
@@ -53,8 +56,14 @@ def config_of(firmware, scenario, peers=PEERS):
     return {name: value for config in configs for name, value in config.items()}
 
 
+def linked_flash(firmware, config, scenario):
+    library = firmware.library
+    least = LeastBuild(library.reconfigured(config), library.source_files(config))
+    return Linker(library).sizes(least, FootprintKey.of(scenario.cell, "client"))[0]
+
+
 def firmware_of(**request):
-    return prepare_firmware("esp32c3", BuildRequest(**request), 2, Progress())
+    return prepare_firmware(TARGETS["esp32c3"], BuildRequest(**request), 2, Progress())
 
 
 @pytest.fixture(scope="module")
@@ -79,7 +88,8 @@ def test_each_peer_holds_its_own_modules_alone(linked, firmware):
     assert 15_000 < flash["PSK", "client"] < flash["ECDHE-ECDSA", "client"] / 2 < everything / 4
     both = config_of(firmware, scenario_of(PSK))
     assert (
-        Linker(firmware, "client").sizes(both)[0] > max(flash["PSK", peer] for peer in PEERS) + 1000
+        linked_flash(firmware, both, scenario_of(PSK))
+        > max(flash["PSK", peer] for peer in PEERS) + 1000
     )
     # AES computes its tables into RAM: 2 S-boxes, 8 tables of 256 words, and 10 round constants.
     assert all(0 <= int(row["static_ram_bytes"]) - 8744 < 300 for row in table)
@@ -92,7 +102,7 @@ def test_a_predicted_size_is_near_its_real_link(linked, firmware):
     assert by_suite[ECDHE_ECDSA]["flash_origin"] == "measured"
     assert by_suite[ECDSA_CBC_SHA384]["flash_origin"] == "predicted"
     config = config_of(firmware, scenario_of(ECDSA_CBC_SHA384), ["client"])
-    real = Linker(firmware, "client").sizes(config)[0]
+    real = linked_flash(firmware, config, scenario_of(ECDSA_CBC_SHA384))
     assert real > int(by_suite[ECDHE_ECDSA]["flash_bytes"]) + 5000
     assert int(by_suite[ECDSA_CBC_SHA384]["flash_bytes"]) == pytest.approx(real, rel=0.02)
 
@@ -108,9 +118,9 @@ def connect_minimally(full, scenario, peers, folder):
     small = firmware_of(library=source.version[:-2], config=header)
     assert not small.library.settled.overridden
     assert len(small.library.configuration) < len(full.library.configuration) * 0.7
-    orders = Orders({scenario.cell.level: scenario.credentials}, 1, scenario.link)
-    with emulator.emulate(small) as device:
-        measurement = read_answer(device.run(orders.of(scenario.cell), DEADLINE_S)).measurement
+    request = connection_request(scenario, 1, (), Load())
+    with platform.emulate(small) as device:
+        measurement = read_response(device.run(request, DEADLINE_S)).result.measurement
     assert (measurement.status, measurement.reason) == ("ok", "")
 
 
@@ -142,19 +152,19 @@ def own_keys(keys, tmp_path_factory):
     root, other = issue("Root", p384(), digest=SHA384), issue("Devices", rsa_key())
     server = [issue("server", rsa_key(), root, hosts=["example.com"]), root]
     client = [issue("client", p256(), other, hosts=["device"]), other]
-    request = OwnRequest(
-        server=Identity(*save(folder, server)),
-        client=Identity(*save(folder, client, "client")),
+    request = UserCredentials(
+        server=PeerFiles(*save(folder, server)),
+        client=PeerFiles(*save(folder, client, "client")),
         **dict.fromkeys(("server_name", "connect", "request")),
     )
-    plan = SimpleNamespace(target="esp32c3", keys=keys, jobs=2)
-    with own_credentials(request, plan, Progress()) as made:
+    plan = SimpleNamespace(target=TARGETS["esp32c3"], keys=keys, jobs=2)
+    with user_credentials(request, plan, Progress()) as made:
         yield made
 
 
 def own_scenario(own_keys, suite_id, **axes):
     usual = scenario_of(suite_id, **axes)
-    return replace(usual, cell=replace(usual.cell, level="own"), credentials=own_keys)
+    return replace(usual, cell=usual.cell.replace(level="own"), credentials=own_keys)
 
 
 def test_a_peer_has_the_modules_of_the_certificates_that_it_reads(firmware, own_keys):
@@ -164,7 +174,7 @@ def test_a_peer_has_the_modules_of_the_certificates_that_it_reads(firmware, own_
     assert (of_the_root & client, of_the_root & server) == (of_the_root, set())
     assert "MBEDTLS_ECDSA_C" in server
     # With the root's hash in it already, a client's size is no sum.
-    needed = needed_by(own_scenario(own_keys, ECDHE_RSA_SHA384))
+    needed = needed_by(own_scenario(own_keys, ECDHE_RSA_SHA384), Mbedtls())
     whole = [key for key in needed if key.key_exchange != "PSK" and key != key.usual]
     assert [(key.peer, key.level, key.group) for key in whole] == [("client", "own", "secp256r1")]
 
@@ -214,9 +224,11 @@ def test_a_size_is_never_borrowed_from_another_variant(keys, axes):
     ],
 )
 def test_another_cipher_is_predicted_well_or_else_linked(library, peer, suite_id, axes, origin):
-    scenario, linker = scenario_of(suite_id, **axes), Linker(firmware_of(library=library), peer)
+    scenario, linker = scenario_of(suite_id, **axes), Linker(firmware_of(library=library).library)
     linked = {
-        key: linker.footprint(key, scenario) for key in needed_by(scenario) if key.peer == peer
+        key: linker.footprint(key, scenario)
+        for key in needed_by(scenario, Mbedtls())
+        if key.peer == peer
     }
     real = linker.footprint(FootprintKey.of(scenario.cell, peer), scenario).flash_bytes
     assert flash_of(linked, scenario.cell, peer) == (pytest.approx(real, rel=0.02), origin)
@@ -224,8 +236,8 @@ def test_another_cipher_is_predicted_well_or_else_linked(library, peer, suite_id
 
 def test_a_line_is_read_back_and_its_labels_are_checked():
     key = FootprintKey("PSK", "client", "own", "AES-128-CCM", "tls1.3", "ticket", "no", "x25519")
-    line = Footprint(key, "ok", "", 2, 1).to_line()
-    assert Footprint.from_line(line) == Footprint(key, "ok", "", 2, 1)
+    line = Footprint(*key, "ok", "", 2, 1).to_line()
+    assert Footprint.from_line(line) == Footprint(*key, "ok", "", 2, 1)
     for good, bad in (("tls1.3", "ssl3"), ('"x25519"', "[]"), ("resume", "other"), (":2", ":null")):
         with pytest.raises(ValueError, match=r"unusable|unknown"):
             Footprint.from_line(line.replace(good, bad))

@@ -14,21 +14,21 @@ from support import (
     PSK,
     RSA,
     cell,
-    device_order,
+    context,
+    device_request,
     ids,
-    rehearsed,
-    rig,
+    recorded,
     rows,
     tlscost,
 )
-from support.idf_stand_in import APPLICATION, CHIP, STAND_IN, compiler_for, environment, plugged_in
+from support.idf_stand_in import APPLICATION, CHIP, STUBS, compiler_for, environment, plugged_in
 from tlscost.metrics import COMPONENTS, PEERS
 from tlscost.profiler import machine
 from tlscost.profiler.build import harness_files
 from tlscost.profiler.build.programs import prepare_programs
 from tlscost.profiler.build.request import BuildRequest
 from tlscost.profiler.platforms.serial import frames
-from tlscost.profiler.platforms.serial.responses import read_answer
+from tlscost.profiler.platforms.serial.responses import read_response
 from tlscost.profiler.progress import Progress
 from tlscost.store.manifest import read_manifest
 
@@ -50,7 +50,7 @@ def compiler(programs):
 def build(programs, compiler, tmp_path_factory):
     """Links the application with the given options of menuconfig on."""
     folder = tmp_path_factory.mktemp("objects")
-    places = (APPLICATION, STAND_IN)
+    places = (APPLICATION, STUBS)
     left_out = (*CONFIGURED, "spin.c")
     shared = [file for place in places for file in place.glob("*.c") if file.name not in left_out]
     for index, file in enumerate([*shared, *harness_files.device(bare=False)]):
@@ -111,7 +111,7 @@ def test_time_is_cycles_at_the_stated_clock(results, cycles):
 
 
 def test_the_manifest_names_the_build(results):
-    stated = read_manifest(results)["build"]
+    stated = read_manifest(results).build.to_fields()
     assert (stated["target"], stated["clock_hz"]) == ("esp32", 240_000_000)
     assert stated["accelerators"] == ["aes", "sha", "mpi"]
     assert (stated["firmware"], stated["firmware_id"]) == ("idf-v5.6.7", "0123456789abcdef")
@@ -125,12 +125,12 @@ def test_a_suite_that_the_library_lacks_is_unsupported(cycles):
 
 
 def test_the_heap_is_metered_as_on_the_host(programs, cycles):
-    with rig() as test_rig:
-        on_the_host = rehearsed(test_rig, programs, [cell(programs, PSK), cell(programs, RSA)])
+    with context() as test_context:
+        on_the_host = recorded(test_context, programs, [cell(programs, PSK), cell(programs, RSA)])
     assert len(on_the_host) == 2
-    for rehearsal in on_the_host:
+    for recording in on_the_host:
         for peer in PEERS:
-            row, expected = cycles[rehearsal.cell.suite_id, peer], rehearsal.resources[peer]
+            row, expected = cycles[recording.cell.suite_id, peer], recording.resources[peer]
             assert int(row["heap_peak_bytes"]) == expected.heap_peak_bytes
             assert int(row["heap_largest_bytes"]) == expected.heap_largest_bytes
 
@@ -180,7 +180,7 @@ def test_records_that_a_shared_sha_unit_would_skew_are_withheld(application, bui
 
 def test_no_command_upsets_it(application, keys):
     """Each is a real command with a few bytes changed, in a frame that is intact."""
-    order = device_order(PSK, "low", 5, (1, 2))
+    order = device_request(PSK, "low", 5, (1, 2))
     chance, commands = random.Random(4), []
     pieces = ["", " ", ",", "=", "-1", "x", "4294967296", "9" * 30, "12285", "0" * 600, ",1" * 20]
     for _ in range(1500):
@@ -194,7 +194,10 @@ def test_no_command_upsets_it(application, keys):
     heard = [frame for line in output.splitlines() for frame in frames.decode(line)]
     reasons = {frame.body.partition("=")[2] for frame in heard if frame.body.startswith("refused")}
     assert reasons == {"malformed", "too_large", "not_loaded", "unknown"}
-    assert read_answer([f.body for f in heard if f.job == len(commands)]).measurement.status == "ok"
+    assert (
+        read_response([f.body for f in heard if f.job == len(commands)]).result.measurement.status
+        == "ok"
+    )
 
 
 def test_a_wrong_clock_is_refused(application, keys, tmp_path):
@@ -212,7 +215,7 @@ def test_a_pseudo_terminal_is_refused_without_the_user_s_word(application, keys,
 
 
 def test_start_plays_an_embedded_script_over_usb(build, programs, keys, tmp_path):
-    order = device_order(ECDHE_ECDSA)
+    order = device_request(ECDHE_ECDSA)
     commands = [*order.loads, order.run]
     script = b"".join(frames.encode(job, text) for job, text in enumerate(commands, 1))
     source = tmp_path / "script.c"
@@ -225,8 +228,11 @@ def test_start_plays_an_embedded_script_over_usb(build, programs, keys, tmp_path
     heard = [frame for line in output.splitlines() for frame in frames.decode(line)]
     assert "type start" in heard[0].body
     assert heard[-1].body == "idle message=the script has ended"
-    reading = read_answer([frame.body for frame in heard if frame.job == len(commands)])
-    assert (reading.measurement.status, reading.measurement.cell.suite_id) == ("ok", ECDHE_ECDSA)
+    reading = read_response([frame.body for frame in heard if frame.job == len(commands)])
+    assert (reading.result.measurement.status, reading.result.measurement.cell.suite_id) == (
+        "ok",
+        ECDHE_ECDSA,
+    )
     assert reading.identity.accelerators == ()
 
 

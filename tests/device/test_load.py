@@ -11,20 +11,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tlscost as api
-from support import DEADLINE_S, ECDHE_ECDSA, PSK, ROOT, device_order, ids, rows, tlscost
+from support import DEADLINE_S, ECDHE_ECDSA, PSK, ROOT, device_request, ids, rows, tlscost
 from tlscost.cli.options.load import chosen_load
 from tlscost.errors import InputError, MeasurementError
 from tlscost.metrics import PEERS
 from tlscost.profiler.build.firmware import prepare_firmware
-from tlscost.profiler.build.programs import STRICT_FLAGS
 from tlscost.profiler.build.request import BuildRequest
-from tlscost.profiler.platforms.qemu import emulator
-from tlscost.profiler.platforms.serial.responses import read_answer
+from tlscost.profiler.build.toolchain import STRICT_FLAGS
+from tlscost.profiler.platforms.qemu import platform
+from tlscost.profiler.platforms.serial.responses import read_response
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.sweep.result_lines import parse_lines
+from tlscost.store.conditions import Load
 from tlscost.store.folder import read_measurements
-from tlscost.store.load import LoadCase
-from tlscost.targets import EMULATED
+from tlscost.targets import EMULATED, TARGETS
 
 QUICK = ("--no-footprint", "--no-records", "--jobs", "1")
 PAPERS_LOAD = ("--interrupt-period", "200us", "--clock", "125MHz")
@@ -38,11 +38,11 @@ def run(out, *flags, suites=(PSK,), level="low", status=0):
 
 
 def emulated(target):
-    return emulator.emulate(prepare_firmware(target, BuildRequest(), 2, Progress()))
+    return platform.emulate(prepare_firmware(TARGETS[target], BuildRequest(), 2, Progress()))
 
 
 def answer(device, fields="", suite_id=PSK):
-    order = device_order(suite_id)
+    order = device_request(suite_id)
     return device.run(replace(order, run=f"{order.run} {fields}".strip()), DEADLINE_S)
 
 
@@ -65,10 +65,10 @@ def folders(keys, tmp_path_factory):
 @pytest.mark.parametrize("target", EMULATED)
 def test_each_step_grows_by_its_interrupts_times_their_cost(target, keys):
     with emulated(target) as device:
-        plain = read_answer(answer(device)).measurement
+        plain = read_response(answer(device)).result.measurement
         for period, work in ((25000, "10,0"), (1000, "0,700")):
             fields = f"interrupts={period},{work}"
-            measured = read_answer(answer(device, fields)).measurement
+            measured = read_response(answer(device, fields)).result.measurement
             for peer, loaded in measured.peers.items():
                 added = {step: n * loaded.interrupt_cost for step, n in loaded.interrupts.items()}
                 before, after = by_step(plain.peers[peer]), by_step(loaded)
@@ -79,8 +79,8 @@ def test_each_step_grows_by_its_interrupts_times_their_cost(target, keys):
                 assert sum(loaded.interrupts.values()) == pytest.approx(due, abs=edges**0.5 * 2)
                 assert sum(loaded.interrupts.values()) > 10
             device.ask("prove rounds=37")
-            assert read_answer(answer(device, fields)).measurement == measured
-        assert read_answer(answer(device)).measurement == plain
+            assert read_response(answer(device, fields)).result.measurement == measured
+        assert read_response(answer(device)).result.measurement == plain
 
 
 @pytest.mark.parametrize("target", ["esp32c3", "cortex-m4"])
@@ -98,7 +98,7 @@ def test_the_period_and_the_workload_are_those_asked_for(target, keys):
             assert answer(device, f"interrupts={fields}")[0] == "refused reason=malformed"
         assert answer(device, "interrupts=1000,0,900")[0] == "refused reason=starved"
         assert answer(device, "caps=1")[0] == "refused reason=malformed"
-    client = read_answer(bodies).measurement.peers["client"]
+    client = read_response(bodies).result.measurement.peers["client"]
     longest = max(client.interrupts, key=client.interrupts.get)
     assert client.interrupts[longest] > 10_000
     assert by_step(client)[longest] / client.interrupts[longest] == pytest.approx(1000, rel=0.0003)
@@ -237,9 +237,9 @@ def test_every_heap_that_is_too_small_fails_cleanly(folders):
         for peer in PEERS:
             for size in (1, 16_000, *range(33_000, least[peer], 500)):
                 caps = ",".join(str(size * (each == peer)) for each in PEERS)
-                outcome = read_answer(answer(device, f"caps={caps}", costs.cell.suite_id))
-                assert outcome.measurement.status == "unsupported"
-                assert f"the {peer}'s heap of {size:,}" in outcome.measurement.reason
+                outcome = read_response(answer(device, f"caps={caps}", costs.cell.suite_id))
+                assert outcome.result.measurement.status == "unsupported"
+                assert f"the {peer}'s heap of {size:,}" in outcome.result.measurement.reason
 
 
 def test_firmware_that_ignores_a_load_gives_no_result(keys):
@@ -247,7 +247,7 @@ def test_firmware_that_ignores_a_load_gives_no_result(keys):
         command, *rest = answer(device)
     for fields in ("interrupts=25000,60,0", "caps=0,50000"):
         with pytest.raises(MeasurementError, match="did not apply the load"):
-            read_answer([f"{command} {fields}", *rest])
+            read_response([f"{command} {fields}", *rest])
 
 
 def test_the_allocator_against_a_map_of_its_memory(tmp_path):
@@ -289,7 +289,7 @@ def test_a_load_needs_its_place(flags, advice, tmp_path):
 
 
 def test_loads_as_people_type_them():
-    usual = LoadCase(interrupt_period=25000, interrupt_divisions=60)
+    usual = Load(interrupt_period=25000, interrupt_divisions=60)
     assert chosen_load("25,000 Instructions") == chosen_load("200 µs", None, "125 MHz") == usual
     assert chosen_load("10us", "1 division", "133MHz").interrupt_period == 1300
     assert chosen_load(heap_cap="48 kB").heap_caps == {"client": 48000, "server": 48000}
@@ -322,7 +322,7 @@ def test_any_text_is_a_load_or_an_input_error(period, work, clock, cap):
             load = chosen_load(*flags)
         except InputError:
             continue
-        assert LoadCase.of(load.sections) == load
+        assert load.sections.load == load
         assert load.interrupt_period % 100 == 0
 
 

@@ -13,10 +13,11 @@ from tlscost.errors import TlscostError
 from tlscost.profiler.build.firmware import prepare_firmware
 from tlscost.profiler.build.request import BuildRequest
 from tlscost.profiler.importers.serial_log import LIMIT_BYTES
-from tlscost.profiler.platforms.qemu.emulator import command_for
+from tlscost.profiler.platforms.qemu.platform import command_for
 from tlscost.profiler.platforms.serial import frames
-from tlscost.profiler.platforms.serial.responses import read_answer
+from tlscost.profiler.platforms.serial.responses import read_response
 from tlscost.profiler.progress import Progress
+from tlscost.targets import TARGETS
 
 SELECTION = ("--suites", ids([PSK, RSA]), "--levels", "low")
 BODIES = st.text(st.characters(min_codepoint=32, max_codepoint=125), min_size=1, max_size=200)
@@ -40,7 +41,7 @@ def play(*flags):
     """What the device prints for the script that `build` embeds in the ESP-IDF application."""
     built = {row["item"]: row["path"] for row in rows("build", "--target", "esp32", *flags)}
     assert (Path(built["project"]) / "CMakeLists.txt").is_file()
-    firmware = prepare_firmware("esp32c3", BuildRequest(), 2, Progress())
+    firmware = prepare_firmware(TARGETS["esp32c3"], BuildRequest(), 2, Progress())
     script = {"input": Path(built["script"]).read_bytes(), "timeout": DEADLINE_S}
     return subprocess.run(
         command_for(firmware), cwd=firmware.folder, capture_output=True, **script
@@ -115,7 +116,7 @@ def test_an_intact_answer_of_nonsense_is_an_error_and_no_crash(log):
     heard = [frame for line in log.splitlines() for frame in frames.decode(line)]
     job = next(frame.job for frame in heard if frame.body.startswith("run suite=168"))
     bodies = [frame.body for frame in heard if frame.job == job]
-    assert read_answer(bodies).measurement.status == "ok"
+    assert read_response(bodies).result.measurement.status == "ok"
     chance, outcomes = random.Random(1), set()
     for _ in range(1000):
         changed, index = list(bodies), chance.randrange(len(bodies))
@@ -125,7 +126,7 @@ def test_an_intact_answer_of_nonsense_is_an_error_and_no_crash(log):
         words[place] = f"{words[place].partition('=')[0]}={value}"
         changed[index] = " ".join(words)
         try:
-            outcomes.add(read_answer(changed).measurement.status)
+            outcomes.add(read_response(changed).result.measurement.status)
         except TlscostError:
             outcomes.add("refused")
     assert outcomes == {"ok", "failed", "refused"}

@@ -8,7 +8,7 @@ import pytest
 
 from support import ON_C3, PSK, primitives, rows, tlscost
 from support.emulated_board import at, powered
-from support.idf_stand_in import APPLICATION, STAND_IN, compiler_for, plugged_in
+from support.idf_stand_in import APPLICATION, STUBS, compiler_for, plugged_in
 from tlscost.tls.primitives import catalogue
 
 FEW = ("--sizes", "32", "--no-footprint")
@@ -72,7 +72,7 @@ def test_the_handshakes_image_is_told_apart(image, tally, tmp_path):
 def application(programs_3_6, tmp_path_factory):
     """From the list that the SDK's build reads, and under the sanitizers."""
     built = {row["item"]: row["path"] for row in rows("build", "--target", "esp32", "--primitives")}
-    files = [file for place in (APPLICATION, STAND_IN) for file in place.glob("*.c")]
+    files = [file for place in (APPLICATION, STUBS) for file in place.glob("*.c")]
     files = [file for file in files if file.name != "spin.c"]
     files += Path(built["sources"]).read_text().splitlines()
     program = tmp_path_factory.mktemp("application") / "application"

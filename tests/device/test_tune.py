@@ -15,10 +15,11 @@ import pytest
 from support import ECDHE_ECDSA, PSK, finish, read_until, rows, started, tlscost
 from tlscost import load
 from tlscost.profiler.backends.mbedtls.source import P256M, get_source
-from tlscost.profiler.build.cores import CORES
 from tlscost.profiler.build.programs import prepare_programs
 from tlscost.profiler.build.request import BuildRequest
+from tlscost.profiler.build.toolchain import toolchain_for
 from tlscost.profiler.progress import Progress
+from tlscost.targets import TARGETS
 from tlscost.tls.suites import catalogue
 
 SUBSET = ["--suites", PSK, "--bytes", 200, "--options", "SHA256_SMALLER,aes_fewer_tables"]
@@ -85,7 +86,7 @@ def test_each_option_has_its_price(searched):
 
 def compile_as_shipped(out, library):
     """The header alone, with nothing of the harness's."""
-    tree, toolchain = get_source(library, Progress()).folder, CORES["esp32c3"].toolchain
+    tree, toolchain = get_source(library, Progress()).folder, toolchain_for(TARGETS["esp32c3"])
     flags = [f"-I{path}" for path in (out, tree / "include", tree / "library", tree / P256M)]
     flags += ["-DMBEDTLS_CONFIG_FILE=<mbedtls_config.h>", "-fsyntax-only", *toolchain.flags]
     files = [tree / "library" / f"{name}.c" for name in ("ssl_tls", "platform", "platform_util")]

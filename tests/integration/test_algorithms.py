@@ -12,9 +12,9 @@ from cryptography.hazmat.primitives.ciphers import Cipher, modes
 
 from support import ON_C3, ROOT, rows, tlscost
 from support.emulated_board import powered
-from tlscost.profiler.primitives.outside import shipped_algorithms
+from tlscost.profiler.primitives.algorithms import shipped_algorithms
 from tlscost.profiler.progress import Progress
-from tlscost.tls.outside_catalogue import SHIPPED
+from tlscost.tls.primitives import SHIPPED
 
 PAGE = (ROOT / "docs/algorithms.md").read_text("utf-8")
 EXAMPLE = re.search(r"```c\n(.*?)```", PAGE, re.DOTALL)[1]

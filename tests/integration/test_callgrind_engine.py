@@ -6,8 +6,9 @@ import tlscost as api
 from support import ECDHE_ECDSA, ONE_PER_KEY_EXCHANGE, PSK, RSA, by_hand, cell, ids, rows, tlscost
 from tlscost.errors import MeasurementError
 from tlscost.metrics import COMPONENTS
-from tlscost.profiler.sweep import operations
-from tlscost.profiler.sweep.attribution import Ledger
+from tlscost.profiler.backends.registry import OPERATION_OF
+from tlscost.profiler.sweep import attribution
+from tlscost.profiler.sweep.attribution import CostAccumulator
 from tlscost.store.callgrind import read_profile
 from tlscost.store.folder import read_measurements
 
@@ -132,17 +133,17 @@ def test_operations_equal_their_functions_in_the_call_graph(sweep):
     ],
 )
 def test_nested_operations(chain, operation):
-    assert operations.operation_at(chain) == operation
+    assert attribution.operation_at(chain) == operation
 
 
 def test_a_renamed_function_fails_the_cell_and_does_not_become_overhead(programs):
-    ledger = Ledger(["client_key_exchange"], 1)
-    for function in operations.OPERATION_OF:
-        ledger.bill(
+    accumulator = CostAccumulator(["client_key_exchange"], 1)
+    for function in OPERATION_OF:
+        accumulator.add(
             0,
             [function.replace("_decrypt", "_renamed") if "ssl" not in function else function],
             [100],
         )
-    assert ledger.spans(cell(programs, PSK), "server")
+    assert accumulator.spans(cell(programs, PSK), "server")
     with pytest.raises(MeasurementError, match="no cost was seen for rsa_decrypt;"):
-        ledger.spans(cell(programs, RSA), "server")
+        accumulator.spans(cell(programs, RSA), "server")

@@ -1,13 +1,12 @@
 """`tlscost compare`, on real runs and on copies of them with one thing changed."""
 
-import json
 import re
 import shutil
 from dataclasses import replace
 
 import pytest
 
-from support import ECDHE_ECDSA, FIXTURE, HOSTILE, PSK, ids, made_up_results, rows, tlscost
+from support import ECDHE_ECDSA, FIXTURE, HOSTILE, PSK, changed, ids, made_up_results, rows, tlscost
 from support.in_process import ask
 from tlscost.analysis.compare.comparison import compare
 from tlscost.analysis.compare.functions import compare_functions
@@ -19,9 +18,10 @@ from tlscost.analysis.data.dataset import Dataset
 from tlscost.errors import InputError
 from tlscost.metrics import PEERS
 from tlscost.store.callgrind import Call, Profile, format_profile
+from tlscost.store.cell import Cell
 from tlscost.store.folder import open_journal
-from tlscost.store.manifest import STAND_IN, read_manifest
-from tlscost.store.measurements import Cell, Measurement
+from tlscost.store.manifest import DEFAULT_PEER, read_manifest
+from tlscost.store.measurements import Measurement
 from tlscost.tls.suites import catalogue
 
 MACRO = "MBEDTLS_ECP_NIST_OPTIM"
@@ -128,7 +128,7 @@ def test_the_budget_is_a_strict_bound(tmp_path):
 def test_a_cell_that_lost_its_number_fails_a_budget(tmp_path, status):
     old = Dataset.read(costing(tmp_path, PSK=1000, RSA=5000))
     (key, lost), kept = old.measurements.items()
-    entries = [kept] + [(key, replace(lost, status=status, peers={}))] * (status != "missing")
+    entries = [kept] + [(key, lost.replace(status=status, peers={}))] * (status != "missing")
     new = replace(old, measurements=dict(entries))
     result = compared(old, new, 2)
     assert result.fails
@@ -141,14 +141,15 @@ def test_a_cell_that_lost_its_number_fails_a_budget(tmp_path, status):
 def test_a_stand_in_never_meets_a_budget_for_a_real_peer(tmp_path):
     costs = {("callgrind", "PSK", "normal"): {peer: {"prf": 1000} for peer in PEERS}}
     real = Dataset.read(made_up_results(tmp_path, costs))
-    build = real.manifest["build"] | {"stand_in": {"peer": "server"}}
-    alone = replace(real, manifest=real.manifest | {"build": build})
+    alone = replace(real, manifest=changed(real.manifest, build={"stand_in": {"peer": "server"}}))
     result = compared(real, alone, 2)
     assert result.fails
-    assert [(c.peer, c.outcome, c.reason) for c in result.lost] == [("server", "missing", STAND_IN)]
+    assert [(c.peer, c.outcome, c.reason) for c in result.lost] == [
+        ("server", "missing", DEFAULT_PEER)
+    ]
     assert [change.outcome for change in compared(alone, real, 2).changes] == ["same", "added"]
     for section in all_rows(compared(alone, alone, 2), 1)[:3]:
-        assert [row["reason"] for row in section.rows] == [None, STAND_IN]
+        assert [row["reason"] for row in section.rows] == [None, DEFAULT_PEER]
     with pytest.raises(InputError, match="would guard nothing"):
         compare(alone, alone, None, lambda _cell: True, ["server"], 2)
 
@@ -168,7 +169,13 @@ def test_a_budget_refuses_what_neither_run_measured(tmp_path, flag, present, abs
     folder = costing(tmp_path, PSK=1000, RSA=5000)
     with open_journal(folder, read_manifest(folder)) as journal:
         _, (cell, engine) = journal.cells.entries
-        journal.cells.append([Measurement(cell, engine, "unsupported", "this build lacks it")])
+        journal.cells.append(
+            [
+                Measurement(
+                    cell=cell, engine=engine, status="unsupported", reason="this build lacks it"
+                )
+            ]
+        )
     budget = ["compare", folder, folder, "--fail-above", "2%"]
     assert ask(*budget, flag, present, "--protocol", "all").stdout.startswith("Passed")
     with pytest.raises(InputError, match=f"neither folder holds .*{re.escape(absent)}"):
@@ -185,10 +192,10 @@ def with_cells(data, *changes, factor=1, **manifest):
             span._replace(samples=[[times * factor * n for n in span.samples[0]]])
             for span in client.spans
         ]
-        peers = {"client": replace(client, spans=spans)}
-        copy = replace(measurement, cell=replace(cell, **change), peers=peers)
+        peers = {"client": client.replace(spans=spans)}
+        copy = measurement.replace(cell=cell.replace(**change), peers=peers)
         measurements[copy.cell, engine] = copy
-    return replace(data, measurements=measurements, manifest=data.manifest | manifest)
+    return replace(data, measurements=measurements, manifest=changed(data.manifest, **manifest))
 
 
 def test_a_servers_reply_may_change_its_length(tmp_path):
@@ -219,9 +226,11 @@ def test_markdown_starts_with_the_verdict_and_keeps_text_as_text(tmp_path):
     manifest = read_manifest(new)
     with open_journal(new, manifest) as journal:
         ((cell, engine),) = journal.cells.entries
-        journal.cells.append([Measurement(cell, engine, "failed", HOSTILE)])
-    manifest["build"]["configuration"]["MBEDTLS_X"] = HOSTILE
-    (new / "manifest.json").write_text(json.dumps(manifest))
+        journal.cells.append(
+            [Measurement(cell=cell, engine=engine, status="failed", reason=HOSTILE)]
+        )
+    manifest.build.configuration["MBEDTLS_X"] = HOSTILE
+    manifest.write(new)
     output = tlscost(
         "compare", old, new, "--fail-above", 2, "--format", "markdown", status=3
     ).stdout
@@ -248,7 +257,7 @@ def test_what_cannot_be_compared_is_bad_input(tmp_path):
 
 def test_other_keys_and_timings_only_warn():
     old = Dataset.read(FIXTURE)
-    new = replace(old, manifest={**old.manifest, "credentials": {"normal": "other"}})
+    new = replace(old, manifest=old.manifest.replace(credentials={"normal": "other"}))
     assert compared(old, new).metric == "cest"
     result = compared(old, new, 0, "cpu_ns")
     assert not result.fails
@@ -261,14 +270,13 @@ def test_settings_stay_short_between_releases_with_the_users_first():
     old = Dataset.read(FIXTURE)
     macros = {f"MBEDTLS_ADDED_{number}": "" for number in range(99)}
     macros |= {"MBEDTLS_ZZZ": "4", "MBEDTLS_SHA256_SMALLER": ""}
-    build = old.manifest["build"]
-    build = build | {
-        "configuration": build["configuration"] | macros,
+    build = {
+        "configuration": old.manifest.build.configuration | macros,
         "defines": {"MBEDTLS_ZZZ": "4"},
-        "flags": ["-Os", *build["flags"][1:]],
+        "flags": ["-Os", *old.manifest.build.flags[1:]],
     }
-    changed = {"build": build, "library": {"version": "3.6.6"}, "link": {"mtu_bytes": 500}}
-    section, *_ = telling_rows(compared(old, replace(old, manifest=old.manifest | changed)), 10, {})
+    new = changed(old.manifest, build=build, library={"version": "3.6.6"}, link={"mtu_bytes": 500})
+    section, *_ = telling_rows(compared(old, replace(old, manifest=new)), 10, {})
     assert [tuple(row.values()) for row in section.rows] == [
         ("MBEDTLS_ZZZ", "unset", "4"),
         ("mtu_bytes", "0", "500"),
@@ -286,16 +294,15 @@ def test_an_emulated_target_is_compared_by_operation_and_record():
         return [part._replace(samples=[[2 * n for n in s] for s in part.samples]) for part in parts]
 
     measurements = {
-        key: replace(
-            each, peers={p: replace(c, spans=doubled(c.spans)) for p, c in each.peers.items()}
+        key: each.replace(
+            peers={p: c.replace(spans=doubled(c.spans)) for p, c in each.peers.items()}
         )
         for key, each in old.measurements.items()
     }
     records = {
-        key: replace(
-            each,
+        key: each.replace(
             directions={
-                way: replace(costs, transfers=doubled(costs.transfers))
+                way: costs.replace(transfers=doubled(costs.transfers))
                 for way, costs in each.directions.items()
             },
         )

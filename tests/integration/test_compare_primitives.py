@@ -5,6 +5,7 @@ import pytest
 from support import FIXTURE, PRIMITIVES_FIXTURE, rows, tlscost
 from support.made_primitives import line, made_primitives
 from tlscost.store.reference import primitives_folder
+from tlscost.targets import TARGETS
 
 
 @pytest.fixture(scope="module")
@@ -85,7 +86,7 @@ def test_what_cannot_be_compared_is_refused(folders):
     for arguments, message in (
         ((old, FIXTURE), "holds handshakes"),
         ((FIXTURE, FIXTURE, "--sizes", 16), "holds handshakes"),
-        ((old, primitives_folder("cortex-m4", "3.6")), "the targets differ"),
+        ((old, primitives_folder(TARGETS["cortex-m4"], "3.6")), "the targets differ"),
         ((old, new, "--peer", "client"), "--peer is for handshakes"),
         ((old, new, "--metric", "cest"), "holds no cest"),
         ((old, new, "--operations", "newer"), "Run both with the same --operations"),

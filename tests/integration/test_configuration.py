@@ -11,20 +11,20 @@ from hypothesis import strategies as st
 from support import ROOT
 from tlscost.cli.options.build import PresetName, chosen_build
 from tlscost.errors import InputError
+from tlscost.profiler.backends.mbedtls.backend import Mbedtls
 from tlscost.profiler.backends.mbedtls.configuration import sdkconfig_options
 from tlscost.profiler.backends.mbedtls.configuration.config_file import ConfigFile, read_config_file
-from tlscost.profiler.backends.mbedtls.configuration.macro_flags import is_option, parse_macro_flags
+from tlscost.profiler.backends.mbedtls.configuration.macro_flags import is_option
 from tlscost.profiler.backends.mbedtls.configuration.presets import choose_preset
 from tlscost.profiler.backends.mbedtls.configuration.sdkconfig import read_sdkconfig
 from tlscost.profiler.backends.mbedtls.configuration.settle import settle
 from tlscost.profiler.backends.mbedtls.library import build_library
-from tlscost.profiler.backends.mbedtls.needed_options import with_needed_options
 from tlscost.profiler.backends.mbedtls.source import get_source
-from tlscost.profiler.build.cores import CORES
-from tlscost.profiler.build.request import BuildRequest
-from tlscost.profiler.build.toolchain import NATIVE
+from tlscost.profiler.build.request import BuildRequest, parse_macro_flags
+from tlscost.profiler.build.toolchain import NATIVE, toolchain_for
 from tlscost.profiler.progress import Progress
-from tlscost.store.record_options import LinkSettings
+from tlscost.store.conditions import RecordOptions
+from tlscost.targets import TARGETS
 
 CLIENT = "#define MBEDTLS_SSL_TLS_C\n#define MBEDTLS_SSL_CLI_C\n"
 OPTION_NAMES = [option.name for option in sdkconfig_options.OPTIONS]
@@ -97,9 +97,11 @@ def test_flags_come_after_the_file_and_before_the_overrides(trees, saved):
 
 
 def test_a_target_leaves_out_curves_only_from_the_default(trees, saved):
-    curve, toolchain = "MBEDTLS_ECP_DP_BP256R1_ENABLED", CORES["cortex-m4"].toolchain
+    curve, toolchain = "MBEDTLS_ECP_DP_BP256R1_ENABLED", toolchain_for(TARGETS["cortex-m4"])
     assert curve not in settled(trees, asked(), toolchain).macros
-    for_a_group = with_needed_options(asked(), "cortex-m4", LinkSettings(), ["brainpoolP256r1"])
+    for_a_group = Mbedtls().with_needed_options(
+        asked(), TARGETS["cortex-m4"], RecordOptions(), ["brainpoolP256r1"]
+    )
     assert curve in settled(trees, for_a_group, toolchain).macros
     file = saved(f"{CLIENT}#ifdef __arm__\n#define {curve}\n#endif\n#define MBEDTLS_FS_IO\n")
     macros = settled(trees, asked(file), toolchain).macros

@@ -9,10 +9,10 @@ import tlscost as api
 from support import REFERENCE, ROOT, made_up_results, rows, tlscost
 from tlscost.metrics import COMPONENTS
 from tlscost.store.reference import reference_folder
-from tlscost.targets import EMULATED
+from tlscost.targets import EMULATED, TARGETS
 from tlscost.tls.suites import KEY_EXCHANGES
 
-C3 = reference_folder("esp32c3")
+C3 = reference_folder(TARGETS["esp32c3"])
 ON_HOST = {"PSK": 10, "ECDHE-RSA": 1000, "ECDHE-ECDSA": 2000, "DHE-RSA": 4000}
 
 
@@ -140,7 +140,7 @@ def test_folders_in_the_wrong_place():
 
 @pytest.mark.parametrize("target", EMULATED)
 def test_the_reference_runs(target):
-    folder = reference_folder(target)
+    folder = reference_folder(TARGETS[target])
     frame = api.load(folder).handshakes
     assert set(zip(frame["status"], frame["origin"], frame["target"], strict=True)) == {
         ("ok", "emulated", target)

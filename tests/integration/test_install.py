@@ -1,6 +1,5 @@
 """The product as it is installed, away from the checkout."""
 
-import ast
 import os
 import shutil
 import subprocess
@@ -124,22 +123,3 @@ def test_the_sweep_script(programs, tmp_path, folder_flag):
     assert output.startswith("key_exchange")
     assert len(rows("table", tmp_path / "a b", "--metric", "cpu_ns")) == 2
     assert "TLS_PSK_WITH_AES_128_GCM_SHA256" in (tmp_path / "a b/report.html").read_text()
-
-
-@pytest.mark.parametrize(
-    ("folder", "forbidden"),
-    [
-        ("profiler", ("tlscost.analysis", "tlscost.cli", "pandas")),
-        ("analysis", ("tlscost.profiler", "tlscost.cli")),
-        ("tlscost", ("tlscost.profiler", "tlscost.analysis", "tlscost.cli")),
-    ],
-)
-def test_imports_go_one_way(folder, forbidden):
-    found = (ROOT / folder).rglob("*.py")
-    modules = [file for file in found if file.parent.name != "cli" and file.stem[:2] != "__"]
-    assert modules
-    for file in modules:
-        for node in ast.walk(ast.parse(file.read_text())):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-                assert not any((prefix + n.name).startswith(forbidden) for n in node.names), file

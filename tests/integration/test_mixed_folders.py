@@ -16,7 +16,7 @@ from tlscost.cli.commands.table import View
 from tlscost.errors import InputError, LimitError
 from tlscost.store import reference
 from tlscost.store.folder import read_records
-from tlscost.store.records import Transfer
+from tlscost.store.measurements import Transfer
 from tlscost.tls.groups import GROUPS
 
 AXES = ("protocol", "resume", "client_auth", "key_exchange", "level", "group")

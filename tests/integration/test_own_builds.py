@@ -8,13 +8,13 @@ import pytest
 import tlscost as api
 from support import ECDHE_ECDSA, PSK, ids, rows, tlscost
 from tlscost.errors import InputError
-from tlscost.profiler.backends.mbedtls.configuration.presets import choose_preset
-from tlscost.profiler.backends.mbedtls.library import build_library
+from tlscost.profiler.backends.mbedtls.backend import Mbedtls
 from tlscost.profiler.backends.mbedtls.source import get_source
 from tlscost.profiler.build import cache
 from tlscost.profiler.build.request import BuildRequest
 from tlscost.profiler.progress import Progress
-from tlscost.store.manifest import STAND_IN
+from tlscost.store.manifest import DEFAULT_PEER
+from tlscost.targets import HOST
 
 ECDHE_RSA, PSK_CCM_8 = 49199, 0xC0A8
 QUICK = ("--no-records", "--no-footprint")
@@ -55,8 +55,8 @@ def test_a_client_alone_meets_the_default_server(sweep, tmp_path):
     assert own["server"]["pfs"] == pytest.approx(usual["server"]["pfs"], rel=0.05)
     assert own["client"]["pfs"] > 1.3 * usual["client"]["pfs"]
     assert own["client"]["heap_largest_bytes"] < 4000 < 16384 < own["server"]["heap_largest_bytes"]
-    assert [peer for peer, row in own.items() if str(row["reason"]) == STAND_IN] == ["server"]
-    assert f"the server is {STAND_IN}" in tlscost("table", out).stdout
+    assert [peer for peer, row in own.items() if str(row["reason"]) == DEFAULT_PEER] == ["server"]
+    assert f"the server is {DEFAULT_PEER}" in tlscost("table", out).stdout
     lacking = {
         "the suite": by_peer(out, PSK),
         "the group": by_peer(out, ECDHE_ECDSA, group="x25519"),
@@ -94,17 +94,14 @@ def test_the_cache_follows_the_macros_and_the_flags_are_checked(programs, tmp_pa
     class Notes(Progress, list):
         note = list.append
 
-    def built(**changes):
-        preset = choose_preset(BuildRequest(**changes))
-        return build_library(programs.library.source, preset, 2, notes)
+    def built(client_only=False, **changes):
+        return Mbedtls().build(BuildRequest(**changes), HOST, 2, notes, client_only=client_only)
 
     notes, inner, outer = Notes(), header(tmp_path, SLOW_CLIENT), tmp_path / "outer.h"
     outer.write_text(f'/* A comment. */\n#include "{inner.name}"\n')
     assert built(config=outer).folder == built(config=inner).folder
-    preset = choose_preset(BuildRequest(config=inner))
-    alone = build_library(programs.library.source, preset, 2, notes, client_only=True)
-    assert "stand_in" in built(config=inner).describe("", "")
-    assert "stand_in" not in alone.describe("", "")
+    assert built(config=inner).describe().default_peer.peer == "server"
+    assert built(config=inner, client_only=True).describe().default_peer is None
     inner.write_text(inner.read_text() + "#undef MBEDTLS_BIGNUM_C\n")
     with pytest.raises(InputError, match="MBEDTLS_BIGNUM_C"):
         built(config=outer)
@@ -113,7 +110,7 @@ def test_the_cache_follows_the_macros_and_the_flags_are_checked(programs, tmp_pa
     library = built(undefines=("MBEDTLS_ECP_WINDOW_SIZE", "MBEDTLS_PLATFORM_MEMORY"))
     assert library.folder == programs.library.folder
     outcome = {"MBEDTLS_ECP_WINDOW_SIZE": "4", "MBEDTLS_PLATFORM_MEMORY": ""}
-    assert library.describe("", "")["not_as_asked"] == outcome
+    assert library.describe().not_as_asked == outcome
     assert sorted(notes) == [
         "MBEDTLS_ECP_WINDOW_SIZE is 4 all the same: mbedTLS's headers set it so.",
         "Overridden to meter the heap: MBEDTLS_PLATFORM_MEMORY.",
@@ -126,7 +123,7 @@ def test_a_bare_psk_server_and_both_ways_of_its_records(keys, tmp_path, target):
     config = ["--config", header(tmp_path, PSK_SERVER), "--target", target, "--levels", "low"]
     tlscost("run", "--out", tmp_path / "out", *config, "--suites", PSK_CCM_8, "--bytes", "2000")
     own = by_peer(tmp_path / "out", PSK_CCM_8)
-    assert (own["server"]["library"][:3], own["client"]["reason"]) == ("3.6", STAND_IN)
+    assert (own["server"]["library"][:3], own["client"]["reason"]) == ("3.6", DEFAULT_PEER)
     assert own["server"]["heap_peak_bytes"] < 6000
     records = api.load(tmp_path / "out").records
     assert set(zip(records["direction"], records["status"], strict=True)) == {

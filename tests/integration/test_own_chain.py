@@ -15,11 +15,11 @@ from hypothesis import strategies as st
 from support.made_chains import SHA256, deep_chain, issue, p256, p384, rsa_key, save
 from tlscost.cli.options import levels_beside_own
 from tlscost.errors import InputError
-from tlscost.profiler.credentials import leaf
+from tlscost.profiler.credentials import certificate
 from tlscost.profiler.credentials.certificate import der, describe, pem
 from tlscost.profiler.credentials.chain import load_chain, valid_instant
 from tlscost.profiler.credentials.files import read_certificates, read_key
-from tlscost.profiler.credentials.surrogate import _rsa_key, key_pem, stand_in
+from tlscost.profiler.credentials.surrogate import _rsa_key, key_pem, surrogate_chain
 from tlscost.profiler.progress import Progress
 
 HOSTS = ["localhost"]
@@ -127,10 +127,10 @@ def test_damaged_bytes_give_a_result_or_an_input_error(tmp_path_factory, place, 
 def test_the_clock_and_the_name_suit_an_expired_wildcard(tmp_path):
     chain = loaded(tmp_path, certificates(deep_chain()))
     assert datetime.fromtimestamp(valid_instant(chain), timezone.utc).year == 2015
-    assert leaf.server_name(chain.leaf, None) == "www.example.com"
-    assert leaf.server_name(chain.leaf, "IoT.example.com") == "IoT.example.com"
+    assert certificate.server_name(chain.leaf, None) == "www.example.com"
+    assert certificate.server_name(chain.leaf, "IoT.example.com") == "IoT.example.com"
     with pytest.raises(InputError, match=r"holds: \*\.example\.com"):
-        leaf.server_name(chain.leaf, "a.b.example.com")
+        certificate.server_name(chain.leaf, "a.b.example.com")
     late = issue("late", p256(), deep_chain()[1], hosts=HOSTS, years=(2030, 2031))
     with pytest.raises(InputError, match="never verified together"):
         valid_instant(loaded(tmp_path, [late.certificate], [deep_chain()[1].certificate]))
@@ -140,7 +140,7 @@ def test_key_usage_decides_the_key_exchanges():
     signs_only = x509.KeyUsage(True, *[False] * 8)
     key = rsa_key()
     served = [
-        leaf.key_exchanges(each.certificate)
+        certificate.key_exchanges(each.certificate)
         for each in (
             issue("any", key, hosts=HOSTS),
             issue("signs", key, hosts=HOSTS, more=[signs_only]),
@@ -167,7 +167,7 @@ def mixed_chain():
 def test_a_stand_in_has_the_shape_of_the_chain_and_none_of_its_keys(tmp_path, make, has_root):
     *sent, root = certificates(make())
     real = loaded(tmp_path, sent, [root] * has_root)
-    copy = stand_in(real, tmp_path / "keys")
+    copy = surrogate_chain(real, tmp_path / "keys")
     for old, new in zip(real.path, copy.path, strict=False):
         assert describe(new) == describe(old)
         assert list(new.extensions) == list(old.extensions)
@@ -179,7 +179,7 @@ def test_a_stand_in_has_the_shape_of_the_chain_and_none_of_its_keys(tmp_path, ma
     command = ["openssl", "verify", "-no_check_time", "-auth_level", "0", "-CAfile", "root.crt"]
     subprocess.run([*command, "-untrusted", "chain.crt", "chain.crt"], cwd=folder, check=True)
     assert sum(file.read_bytes().count(b"BEGIN PRIVATE") for file in folder.iterdir()) == 1
-    assert stand_in(real, tmp_path / "keys").sent == copy.sent
+    assert surrogate_chain(real, tmp_path / "keys").sent == copy.sent
 
 
 def test_a_bundle_may_hold_a_certificate_that_cannot_be_read(tmp_path):

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support import ECDHE_ECDSA, PSK, ids, read_until, rig, started
+from support import ECDHE_ECDSA, PSK, context, ids, read_until, started
 from support.in_process import ask, rows
 from support.made_chains import issue, p256, rsa_key, save
 from support.user_servers import free_port, mosquitto, serving
@@ -212,8 +212,8 @@ def test_nothing_generated_is_shown_to_a_server(connect, programs, files):
                 connect(port, *flags)
         job = [str(ECDHE_ECDSA), "0", "--address", "127.0.0.1", "--port", str(port), "--seed", "1"]
         with (
-            rig() as test_rig,
-            closing(test_rig.native_pair(programs)) as pair,
+            context() as test_context,
+            closing(test_context.native_pair(programs)) as pair,
             pytest.raises(MeasurementError, match="never meets a seed"),
         ):
             pair.ask(job, 60, ["client"])

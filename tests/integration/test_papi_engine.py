@@ -1,11 +1,11 @@
 import pytest
 
 import tlscost as api
-from support import ECDHE_ECDSA, PSK, cell, rehearsed, rig, rows, tlscost
+from support import ECDHE_ECDSA, PSK, cell, context, recorded, rows, tlscost
 from tlscost.analysis.data.costs import derive
 from tlscost.analysis.data.frames import build_view, derive_peers
 from tlscost.profiler.build.programs import build_programs
-from tlscost.profiler.platforms.host.context import Rig
+from tlscost.profiler.platforms.host.context import RunContext
 from tlscost.profiler.platforms.host.papi import MOST_SAMPLES, PapiEngine
 from tlscost.profiler.progress import Progress
 from tlscost.store.folder import read_measurements
@@ -60,13 +60,13 @@ def test_the_time_budget_bounds_the_repeats(programs, tmp_path, budget, samples)
 def test_a_real_event_set_counts_but_is_never_called_cycles(programs):
     timed = build_programs(programs.library, timed=True, jobs=2)
     measurements = []
-    with rig() as test_rig:
-        engine = PapiEngine(test_rig, timed, 0, ["NO_SUCH_EVENT", "perf::TASK-CLOCK"])
+    with context() as test_context:
+        engine = PapiEngine(test_context, timed, 0, ["NO_SUCH_EVENT", "perf::TASK-CLOCK"])
         assert "NO_SUCH_EVENT" in engine.counters.absent
         if "perf::TASK-CLOCK" not in engine.counters.names:
             pytest.skip("this PAPI counts no software events here")
-        rehearsals = rehearsed(test_rig, programs, [cell(programs, ECDHE_ECDSA)])
-        engine.run(rehearsals, measurements.append, Progress())
+        recordings = recorded(test_context, programs, [cell(programs, ECDHE_ECDSA)])
+        engine.run(recordings, measurements.append, Progress())
     (measurement,) = measurements
     assert measurement.peers["client"].counters == ["cpu_ns", "perf::TASK-CLOCK"]
     assert all(span.samples[0][1] > 0 for span in measurement.peers["client"].spans)
@@ -99,7 +99,7 @@ def test_hardware_counts_become_cycles_and_instructions(programs):
 def test_a_sample_in_which_the_clock_stood_still_is_taken_again(
     programs, monkeypatch, stalls, status
 ):
-    connect, left, measurements = Rig.connect, [stalls], []
+    connect, left, measurements = RunContext.connect, [stalls], []
 
     def stalling(*arguments, **options):
         output = connect(*arguments, **options)
@@ -108,11 +108,11 @@ def test_a_sample_in_which_the_clock_stood_still_is_taken_again(
             output["server"].all("span")[-1]["counts"] = "0,0,0"
         return output
 
-    with rig() as test_rig:
-        engine = PapiEngine(test_rig, build_programs(programs.library, timed=True, jobs=2), 0)
-        rehearsals = rehearsed(test_rig, programs, [cell(programs, PSK)])
-        monkeypatch.setattr(Rig, "connect", stalling)
-        engine.run(rehearsals, measurements.append, Progress())
+    with context() as test_context:
+        engine = PapiEngine(test_context, build_programs(programs.library, timed=True, jobs=2), 0)
+        recordings = recorded(test_context, programs, [cell(programs, PSK)])
+        monkeypatch.setattr(RunContext, "connect", stalling)
+        engine.run(recordings, measurements.append, Progress())
     (measurement,) = measurements
     assert measurement.status == status
     assert ("standing still" in measurement.reason) == (status == "failed")

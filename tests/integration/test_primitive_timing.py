@@ -7,10 +7,11 @@ import pytest
 from support import ROOT, primitives
 from support.idf_stand_in import SANITIZE
 from tlscost.errors import MeasurementError
-from tlscost.profiler.primitives.algorithms import HARNESS, Algorithms, compile_algorithms
-from tlscost.profiler.primitives.on_host import Host, Program
+from tlscost.profiler.build.harness_files import HARNESS
+from tlscost.profiler.primitives.algorithms import Algorithms, compile_algorithms
+from tlscost.profiler.primitives.on_host import EngineRunner, Process
 from tlscost.profiler.primitives.program import Parts, build_for_host
-from tlscost.profiler.primitives.requests import Case, Orders
+from tlscost.profiler.primitives.protocol import OperationCase, OperationRequests
 from tlscost.store.folder import read_primitives
 from tlscost.tls.primitives import Operation
 
@@ -18,14 +19,16 @@ STATEFUL = Algorithms((ROOT / "tests/c/stateful_algorithms.c",), "stateful", (HA
 
 
 def case(name):
-    return Case(Operation(name, "stateful"), None)
+    return OperationCase(Operation(name, "stateful"), None)
 
 
 @pytest.fixture(scope="module")
 def host(programs, tmp_path_factory):
     parts = Parts(programs.library, (compile_algorithms(programs.library, STATEFUL),))
     built = build_for_host(parts, timed=True, jobs=2, flags=SANITIZE)
-    return Host(built, tmp_path_factory.mktemp("timing"), Orders({}, 1), time_budget_s=1)
+    return EngineRunner(
+        built, tmp_path_factory.mktemp("timing"), OperationRequests(1), time_budget_s=1
+    )
 
 
 def test_only_public_key_operations_are_timed_one_call_at_a_time(programs_3_6, tmp_path):
@@ -37,8 +40,8 @@ def test_only_public_key_operations_are_timed_one_call_at_a_time(programs_3_6, t
 
 
 def ask(host, name, **fields):
-    with closing(Program([host.program], host.workspace)) as program:
-        return program.run(host.orders.of(case(name), samples=2, check=False, **fields), 60)
+    with closing(Process([host.program], host.workspace)) as program:
+        return program.run(host.requests.of(case(name), samples=2, check=False, **fields), 60)
 
 
 @pytest.mark.parametrize("name", ["small_state", "largest_state"])

@@ -20,22 +20,29 @@ from hypothesis import strategies as st
 from support import FIXTURE, ON_C3, ROOT, level_keys, primitives, rows, shared, tlscost
 from support.idf_stand_in import SANITIZE
 from tlscost.errors import InputError, MeasurementError
+from tlscost.metrics import Engine
+from tlscost.profiler.build.harness_files import HARNESS
 from tlscost.profiler.build.request import BuildRequest
 from tlscost.profiler.primitives import program
-from tlscost.profiler.primitives.algorithms import HARNESS, Algorithms
-from tlscost.profiler.primitives.on_host import Program
-from tlscost.profiler.primitives.plan import Plan
-from tlscost.profiler.primitives.requests import Case, Orders
-from tlscost.profiler.primitives.responses import blocks_of
-from tlscost.profiler.primitives.sweep import run_primitives
+from tlscost.profiler.primitives.algorithms import Algorithms
+from tlscost.profiler.primitives.on_host import Process
+from tlscost.profiler.primitives.protocol import OperationCase, OperationRequests, with_key
+from tlscost.profiler.primitives.run import PrimitivePlan, run_primitives
 from tlscost.profiler.progress import Progress
+from tlscost.profiler.sweep.result_lines import Features
 from tlscost.store.folder import PRIMITIVES, read_primitives
 from tlscost.store.manifest import read_manifest
-from tlscost.store.primitives import PrimitiveMeasurement
+from tlscost.store.measurements import PrimitiveMeasurement
 from tlscost.store.reference import primitives_folder
-from tlscost.targets import EMULATED, HOST
-from tlscost.tls.outside_catalogue import known_operations
-from tlscost.tls.primitives import DEFAULT_SIZES, MOST_BYTES, catalogue, patterns_of, select
+from tlscost.targets import EMULATED, HOST, TARGETS
+from tlscost.tls.primitives import (
+    DEFAULT_SIZES,
+    MOST_BYTES,
+    catalogue,
+    known_operations,
+    patterns_of,
+    select,
+)
 
 ON_HOST = ("--library", "3.6", "--engines", "callgrind", "--jobs", "1", "--no-footprint")
 BUILDS = {HOST: BuildRequest("3.6"), "esp32c3": BuildRequest(undefines=("MBEDTLS_CMAC_C",))}
@@ -124,7 +131,7 @@ def test_merging(on_c3, tmp_path):
     assert merged.keys() - read_primitives(on_c3[0]).keys() == {("md5", 16, "qemu")}
     assert merged["sha256", 16, "qemu"] == read_primitives(tmp_path / "more")["sha256", 16, "qemu"]
 
-    changed = replace(merged["md5", 16, "qemu"], code_sha256="0" * 64)
+    changed = merged["md5", 16, "qemu"].replace(code_sha256="0" * 64)
     (tmp_path / "more" / PRIMITIVES).write_text(changed.to_line())
     for other, cause in ((tmp_path / "more", "different code"), (FIXTURE, "other handshakes")):
         result = tlscost("merge", tmp_path / "both", other, "--out", tmp_path / "no", status=2)
@@ -136,7 +143,7 @@ def test_on_the_host_counts_repeat_and_p256m_chooses_its_library(programs_3_6, t
     found = primitives(
         tmp_path / "a", "P256M_ecdh,rc4_setkey,md5", *ON_HOST[2:], "--sizes", "16,64"
     )
-    assert read_manifest(tmp_path / "a")["library"]["version"].startswith("3.6")
+    assert read_manifest(tmp_path / "a").library.version.startswith("3.6")
     assert "--library 2.28" in found["rc4_setkey", 0]["reason"]
     row = found["p256m_ecdh", 0]
     assert (row["origin"], row["heap_peak_bytes"]) == ("measured", "0")
@@ -148,21 +155,22 @@ def test_on_the_host_counts_repeat_and_p256m_chooses_its_library(programs_3_6, t
 
 @pytest.fixture(scope="module", params=["esp32c3", pytest.param(HOST, marks=pytest.mark.slow)])
 def faulty(request, keys, tmp_path_factory):
-    plan = Plan(
-        target=request.param,
+    plan = PrimitivePlan(
+        target=TARGETS[str(request.param)],
         build=BUILDS[request.param],
         algorithms=[FAULTY],
         patterns=["bad", "blake2s"],
         sizes=[16],
-        engines=["callgrind"],
+        engines=[Engine.CALLGRIND],
+        jobs=1,
         footprint=False,
     )
     out = tmp_path_factory.mktemp("faulty") / "results"
     outcomes = [
-        run_primitives(each, None, out, Progress())
+        run_primitives(each, out, Progress())
         for each in (plan, replace(plan, patterns=["sound*"], footprint=True))
     ]
-    return plan, {m.operation: m for each in outcomes for m in each.measurements}
+    return plan, {m.operation: m for each in outcomes for m in each.entries}
 
 
 def test_a_wrong_answer_never_counts(faulty):
@@ -187,7 +195,7 @@ def test_the_meters_read_what_is_known(faulty):
 @pytest.mark.slow
 def test_a_hang_costs_one_timeout(faulty, tmp_path):
     plan = replace(faulty[0], patterns=["sound", "endless"], sizes=[16, 32], timeout_s=10)
-    found = run_primitives(plan, None, tmp_path, Progress()).measurements
+    found = run_primitives(plan, tmp_path, Progress()).entries
     reasons = {(m.operation, m.size_bytes): m.reason for m in found}
     assert reasons["endless", 16].startswith("no result within 10 s")
     assert reasons["endless", 32].startswith("not tried")
@@ -226,11 +234,13 @@ def test_the_counted_output_is_what_openssl_gives(programs_3_6, tmp_path):
         "rsa1024_sign": rsa.sign(message[:32], padding.PKCS1v15(), utils.Prehashed(SHA256())),
     }
     built = program.build_for_host(program.Parts(programs_3_6.library), timed=False, jobs=1)
-    with closing(Program([built], tmp_path)) as worker:
+    with closing(Process([built], tmp_path)) as worker:
         for name, output in expected.items():
             operation = catalogue()[name]
-            case = Case(operation, size if operation.block_bytes else None)
-            answer = worker.run(Orders(keys, 1).of(case, check=False), 60).one("output")
+            case = OperationCase(operation, size if operation.block_bytes else None)
+            answer = worker.run(OperationRequests(1).of(with_key(case, keys), check=False), 60).one(
+                "output"
+            )
             assert (name, answer) == (
                 name,
                 {"size": str(len(output)), "crc": str(zlib.crc32(output))},
@@ -297,7 +307,7 @@ def test_a_damaged_line_is_refused_or_read_whole(on_c3, data, value):
 
 @pytest.mark.parametrize("target", [HOST, *EMULATED])
 def test_the_references_hold_the_default_set(target):
-    found = read_primitives(primitives_folder(target, "3.6"))
+    found = read_primitives(primitives_folder(TARGETS[target], "3.6"))
     assert {key[:2] for key, each in found.items() if each.status == "ok" and each.code_bytes} == {
         (each.name, size)
         for each in select(["default", "outside"], known_operations().values())
@@ -308,7 +318,7 @@ def test_the_references_hold_the_default_set(target):
 
 @pytest.mark.slow
 def test_the_reference_is_what_a_run_gives(tmp_path):
-    reference = read_primitives(primitives_folder("esp32c3", "3.6"))
+    reference = read_primitives(primitives_folder(TARGETS["esp32c3"], "3.6"))
     flags = ("--target", "esp32c3", "--library", "3.6", "--sizes", "1600")
     primitives(tmp_path, "aes256_gcm,x25519,p256m_verify", *flags)
     measured = read_primitives(tmp_path)
@@ -357,18 +367,19 @@ def test_2_28_under_sanitizers_on_the_largest_message(programs, tmp_path):
     built = program.build_for_host(
         program.Parts(programs.library), timed=False, jobs=1, flags=SANITIZE
     )
-    orders = Orders(level_keys(), 1)
-    with closing(Program([built], tmp_path)) as worker:
-        present = blocks_of(worker.ask("hello"))
+    requests = OperationRequests(1)
+    with closing(Process([built], tmp_path)) as worker:
+        present = Features.of(worker.ask("hello")).operations
         absent = catalogue().keys() - {n for n, o in catalogue().items() if o.c_name in present}
         assert absent == set(chosen("cmac,p256m"))
         for operation in catalogue().values():
             if operation.is_default and operation.c_name in present:
                 assert present[operation.c_name] == operation.block_bytes
-                case = Case(operation, MOST_BYTES if operation.block_bytes else None)
-                assert worker.run(orders.of(case), 60).one("measured")["checks"].strip(",")
+                case = OperationCase(operation, MOST_BYTES if operation.block_bytes else None)
+                case = with_key(case, level_keys())
+                assert worker.run(requests.of(case), 60).one("measured")["checks"].strip(",")
 
-        sound = orders.of(Case(catalogue()["aes128_cbc_encrypt"], 16)).run
+        sound = requests.of(OperationCase(catalogue()["aes128_cbc_encrypt"], 16)).run
         for old, new, reason in (
             ("size=16", "size=17", "wrong_size"),
             ("size=16", f"size={MOST_BYTES + 16}", "too_large"),

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 import tlscost as api
 from support import FIXTURE, PSK, REFERENCE, cell, rows, tlscost
 from tlscost.analysis.data.record_costs import RecordCurve, record_curves
-from tlscost.profiler.sweep.record_phase import TRANSFER_SIZES, carriers
+from tlscost.profiler.sweep.workloads import TRANSFER_SIZES, carriers
 from tlscost.store.folder import read_records
-from tlscost.store.records import Transfer
+from tlscost.store.measurements import Transfer
 from tlscost.tls.suites import catalogue
 
 GCM, CBC = "AES-128-GCM-SHA256", "AES-128-CBC-SHA256"

@@ -10,10 +10,10 @@ import pytest
 from support import (
     ONE_PER_KEY_EXCHANGE,
     cell,
+    context,
     finish,
     listening_server,
-    rehearsed,
-    rig,
+    recorded,
     started,
 )
 
@@ -22,13 +22,13 @@ from support import (
 def test_recording_and_reuse_leave_the_memory_figures_unchanged(programs, exact):
     # The second round finds the first one's calls on record.
     cells = [cell(programs, suite_id, "normal") for suite_id in ONE_PER_KEY_EXCHANGE] * 2
-    with rig(exact) as test_rig, closing(test_rig.native_pair(programs)) as pair:
-        rehearsals = rehearsed(test_rig, programs, cells)
-        assert len(rehearsals) == len(cells)
-        for rehearsal in rehearsals:
-            for peer, lines in test_rig.connect(pair, rehearsal.cell, "plain").items():
+    with context(exact) as test_context, closing(test_context.native_pair(programs)) as pair:
+        recordings = recorded(test_context, programs, cells)
+        assert len(recordings) == len(cells)
+        for recording in recordings:
+            for peer, lines in test_context.connect(pair, recording.cell, "plain").items():
                 plain = {name: int(value) for name, value in lines.one("memory").items()}
-                assert plain.items() <= vars(rehearsal.resources[peer]).items(), rehearsal.cell
+                assert plain.items() <= vars(recording.resources[peer]).items(), recording.cell
                 assert plain["heap_peak_bytes"] > 2 * plain["heap_largest_bytes"] > 2 * 16384
 
 

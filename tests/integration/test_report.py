@@ -53,7 +53,7 @@ def requests(browser):
     ]
 
 
-def visit(browser, page):
+def attempt(browser, page):
     browser.get("about:blank")
     requests(browser)
     browser.get_log("browser")
@@ -89,11 +89,11 @@ def test_the_watch_sees_errors_and_requests(browser, tmp_path):
     for body in ("<script>missing()</script>", '<img src="absent.png">'):
         (tmp_path / "bad.html").write_text(body)
         with pytest.raises(AssertionError):
-            visit(browser, tmp_path / "bad.html")
+            attempt(browser, tmp_path / "bad.html")
 
 
 def test_the_answer_comes_first_and_every_chapter_has_a_chart(browser, full):
-    visit(browser, full)
+    attempt(browser, full)
     best = rows("recommend", REFERENCE, "--pfs", "--asymmetric-auth")[0]["suite"]
     (headline,) = find(browser, "main > section:first-child .headline")
     assert headline.text.startswith(best)
@@ -118,7 +118,7 @@ def test_a_device_s_page_opens_on_the_crosscheck(browser, tmp_path):
     page = tmp_path / "device.html"
     chosen = ["--library", "2.28", "--levels", "normal"]
     tlscost("report", *chosen, "--max-flash", "60kB", "--pfs", "--out", page)
-    visit(browser, page)
+    attempt(browser, page)
     assert find(browser, "main > section")[1].get_dom_attribute("id") == "crosscheck"
     leaves = [row for row in rows("crosscheck", *chosen) if row["section"] == "leaf"]
     shown = find(browser, "#crosscheck details[open] tbody tr")
@@ -136,7 +136,7 @@ def test_a_device_s_page_opens_on_the_crosscheck(browser, tmp_path):
 
 
 def test_sorting_and_filtering(browser, full):
-    visit(browser, full)
+    attempt(browser, full)
     totals = sorted(int(row["total"]) for row in rows("table", REFERENCE))
     for expected in (totals, totals[::-1]):
         sort_by(browser, "total")
@@ -163,7 +163,7 @@ def test_the_level_buttons_switch_charts_and_trees(browser, full):
         parts = find(browser, "[data-level]")
         return {part.get_attribute("data-level") for part in parts if part.is_displayed()}
 
-    visit(browser, full)
+    attempt(browser, full)
     assert shown() == {"normal"}
     find(browser, "#components button[value=high]")[0].click()
     assert shown() == {"high"}
@@ -176,7 +176,9 @@ def test_variants_stand_side_by_side_and_charts_keep_to_one(browser, tmp_path):
         return " ".join(c.text for c in find(browser, f"#{anchor} svg") if c.is_displayed())
 
     cells = [c for c in CELLS if c.level == "normal" and c.group and c.protocol != "dtls1.2"]
-    visit(browser, report_of(mixed_results(tmp_path / "in", cells), tmp_path, "--asymmetric-auth"))
+    attempt(
+        browser, report_of(mixed_results(tmp_path / "in", cells), tmp_path, "--asymmetric-auth")
+    )
     assert "TLS 1.3, ECDHE-ECDSA" in find(browser, ".headline")[0].text
     for text in ("TLS 1.2, resumed by ticket", "TLS 1.3, x25519", "123 k", "191 k", "round trips"):
         assert text in charts("variants")
@@ -195,7 +197,7 @@ def test_a_page_of_a_client_against_a_server(browser, tmp_path):
     cells = [one("tls1.3", level="own", group="x25519")]
     scales = {"callgrind": lambda _: 1, "papi": lambda _: 2}
     folder = mixed_results(tmp_path / "in", cells, scales, ["client"], server=HOSTILE)
-    visit(browser, report_of(folder, tmp_path))
+    attempt(browser, report_of(folder, tmp_path))
     assert f"Against the server at {HOSTILE}" in find(browser, "header p")[0].text
     assert "TLS 1.3, with x25519" in find(browser, "#components svg")[0].text
     assert visible_column(browser, "waiting_ns") == ["7,000,000"]
@@ -209,7 +211,7 @@ def test_a_label_stays_text(browser, tmp_path):
     failed = {**line, "cell": {**line["cell"], "suite_id": 168}, "status": "failed", "peers": {}}
     with (folder / "measurements.jsonl").open("a") as file:
         file.write(json.dumps({**failed, "reason": HOSTILE}) + "\n")
-    visit(browser, report_of(folder, tmp_path, "--title", HOSTILE))
+    attempt(browser, report_of(folder, tmp_path, "--title", HOSTILE))
     assert len(find(browser, "script")) == 1
     assert browser.title == find(browser, "h1")[0].text == HOSTILE
     assert HOSTILE in find(browser, "header p")[0].text
@@ -219,7 +221,7 @@ def test_a_label_stays_text(browser, tmp_path):
 
 @pytest.mark.slow
 def test_one_level_with_both_engines(browser, sweep, tmp_path):
-    visit(
+    attempt(
         browser, report_of(sweep, tmp_path, "--metric", "cpu_ns", "--charts", tmp_path / "charts")
     )
     assert "too small to ship" in find(browser, ".choice")[0].text
@@ -236,7 +238,7 @@ def test_one_level_with_both_engines(browser, sweep, tmp_path):
 
 
 def test_imported_results_say_what_they_lack(browser, tmp_path):
-    visit(browser, report_of(FIXTURE.with_name("format-1-imported"), tmp_path))
+    attempt(browser, report_of(FIXTURE.with_name("format-1-imported"), tmp_path))
     assert find(browser, "#components svg")
     for anchor in ("records", "break-even", "memory", "engines"):
         assert "imported" in find(browser, f"#{anchor} .gap")[0].text
@@ -248,7 +250,7 @@ def test_the_page_says_what_was_left_out_and_keeps_low_out_of_the_answer(browser
     folder = made_up_results(
         tmp_path / "in", dict.fromkeys([*cells, ("papi", "PSK", "low")], server)
     )
-    visit(browser, report_of(folder, tmp_path, "--levels", "low,normal"))
+    attempt(browser, report_of(folder, tmp_path, "--levels", "low,normal"))
     text = find(browser, "#answer")[0].text
     assert "this run holds no cell with its client" in text
     assert "1 of 3 cells have no cest yet" in text
@@ -272,7 +274,7 @@ def test_a_devices_predictions_are_charted_as_such(browser, tmp_path):
     profile = made_profile(tmp_path, CHIP)
     flags = ["--device", profile, "--protocol", "tls1.2", "--pfs", "--rtt", "100ms"]
     flags += ["--rate", "10kB/s", "--bytes", "100", "--reply-bytes", "10", "--max-time", "3s"]
-    visit(browser, report_of(made_results(tmp_path / "round"), tmp_path, *flags))
+    attempt(browser, report_of(made_results(tmp_path / "round"), tmp_path, *flags))
     assert "1.7 s (1.1-2.3) per connection, predicted" in find(browser, ".choice")[0].text
     assert any(code.text.startswith("--device chip.toml ") for code in find(browser, "p code"))
     charts = [figure.text for figure in find(browser, "#predicted figure")]
@@ -287,7 +289,7 @@ def test_primitives_are_charted_against_size(browser, tmp_path):
     page, charts = tmp_path / "primitives.html", tmp_path / "charts"
     flags = ("--operations", "sha256,rc5", "--title", HOSTILE, "--charts", charts)
     tlscost("report", PRIMITIVES_FIXTURE, "--out", page, *flags)
-    visit(browser, page)
+    attempt(browser, page)
     assert find(browser, "h1")[0].text == HOSTILE
     assert "Instructions are not time" in find(browser, "header p")[0].text
     hashes, outside = (figure.text for figure in find(browser, "#sizes figure"))

@@ -6,8 +6,9 @@ from dataclasses import replace
 
 import pytest
 
-from support import ECDHE_ECDSA, ONE_PER_KEY_EXCHANGE, PSK, ROOT, by_hand, cell, rehearsed, rig
+from support import ECDHE_ECDSA, ONE_PER_KEY_EXCHANGE, PSK, ROOT, by_hand, cell, context, recorded
 from tlscost.errors import MeasurementError
+from tlscost.profiler.backends.mbedtls.backend import Mbedtls
 from tlscost.profiler.build import harness_files
 from tlscost.profiler.build.programs import HARNESS_FLAGS, build_programs
 from tlscost.profiler.build.toolchain import NATIVE
@@ -15,9 +16,10 @@ from tlscost.profiler.platforms.host.papi import PapiEngine
 from tlscost.profiler.platforms.host.simulator import call_ids
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.sweep.matrix import Axes, cells_of, suites_by_protocol, why_impossible
-from tlscost.profiler.sweep.record_phase import TRANSFER_SIZES
 from tlscost.profiler.sweep.result_lines import parse_lines
-from tlscost.store.record_options import LinkSettings
+from tlscost.profiler.sweep.workloads import TRANSFER_SIZES
+from tlscost.store.conditions import RecordOptions
+from tlscost.targets import HOST
 from tlscost.tls.levels import LEVELS
 from tlscost.tls.protocols import PROTOCOLS, RESUMPTIONS
 from tlscost.tls.selection import parse_selectors
@@ -51,12 +53,12 @@ def run(*command):
 
 def test_recording_and_replaying_every_key_exchange(sanitized):
     cells = [cell(sanitized, suite_id, "normal", 20000) for suite_id in ONE_PER_KEY_EXCHANGE]
-    with rig() as test_rig, closing(test_rig.native_pair(sanitized)) as pair:
-        rehearsals = rehearsed(test_rig, sanitized, cells)
+    with context() as test_context, closing(test_context.native_pair(sanitized)) as pair:
+        recordings = recorded(test_context, sanitized, cells)
         pair.ask(["--job", "freeze"], 120)
-        for each in rehearsals:
-            test_rig.connect(pair, each.cell, "simulate", calls=call_ids(each))
-        calls = {call for each in rehearsals for peer in each.calls.values() for call in peer}
+        for each in recordings:
+            test_context.connect(pair, each.cell, "simulate", calls=call_ids(each))
+        calls = {call for each in recordings for peer in each.calls.values() for call in peer}
         for call in calls:
             pair.ask(["--job", "simulate-calls", "--calls", call.id], 120, ["client"])
     assert {call.family for call in calls} == {"curve", "power", "inverse"}
@@ -66,36 +68,38 @@ def test_every_protocol_resumed_and_with_a_client_certificate(programs_3_6):
     sanitized = build_programs(programs_3_6.library, timed=False, jobs=2, extra_flags=SANITIZE)
     axes = Axes(PROTOCOLS, RESUMPTIONS, ["yes"], ["x25519"], ["ECDHE-ECDSA"])
     suites = suites_by_protocol(parse_selectors("49195,4865"), axes, sanitized.suite_ids)
-    level, link = LEVELS["normal"], LinkSettings(mtu_bytes=300, connection_id_bytes=32)
+    level, link = LEVELS["normal"], RecordOptions(mtu_bytes=300, connection_id_bytes=32)
     cells = [
         c
-        for c in cells_of("host", "", suites, [level], 1000, axes)
-        if not why_impossible(c, level, link)
+        for c in cells_of(HOST, "", suites, [level], 1000, axes)
+        if not why_impossible(c, level, link, Mbedtls())
     ]
     assert len(cells) == 8
     with (
-        rig() as usual,
-        closing((test_rig := replace(usual, link=link)).native_pair(sanitized)) as pair,
+        context() as usual,
+        closing(
+            (test_context := replace(usual, record_options=link)).native_pair(sanitized)
+        ) as pair,
     ):
-        for each in rehearsed(test_rig, sanitized, cells):
-            test_rig.connect(pair, each.cell, "simulate", calls=call_ids(each))
+        for each in recorded(test_context, sanitized, cells):
+            test_context.connect(pair, each.cell, "simulate", calls=call_ids(each))
 
 
 def test_transfers(sanitized):
-    with rig() as test_rig, closing(test_rig.native_pair(sanitized)) as pair:
+    with context() as test_context, closing(test_context.native_pair(sanitized)) as pair:
         for sizes in (TRANSFER_SIZES, range(1, 17)):
-            output = test_rig.connect(pair, cell(sanitized, PSK), "simulate", transfers=sizes)
+            output = test_context.connect(pair, cell(sanitized, PSK), "simulate", transfers=sizes)
             assert len(output["server"].all("transfer")) == len(sizes)
         with pytest.raises(MeasurementError, match="not a short list"):
-            test_rig.connect(pair, cell(sanitized, PSK), "simulate", transfers=range(1, 18))
+            test_context.connect(pair, cell(sanitized, PSK), "simulate", transfers=range(1, 18))
 
 
 def test_timed_programs(programs):
     timed = build_programs(programs.library, timed=True, jobs=2, extra_flags=SANITIZE)
     measurements = []
-    with rig() as test_rig:
-        rehearsals = rehearsed(test_rig, programs, [cell(programs, ECDHE_ECDSA)])
-        PapiEngine(test_rig, timed, 0).run(rehearsals, measurements.append, Progress())
+    with context() as test_context:
+        recordings = recorded(test_context, programs, [cell(programs, ECDHE_ECDSA)])
+        PapiEngine(test_context, timed, 0).run(recordings, measurements.append, Progress())
     assert [(each.status, each.reason) for each in measurements] == [("ok", "")]
 
 

@@ -20,10 +20,10 @@ from support import (
     PSK,
     RSA,
     TLSCOST,
+    context,
     ids,
     private_cache,
     read_until,
-    rig,
     rows,
     started,
     tlscost,
@@ -121,7 +121,7 @@ def test_a_crashed_cell_is_recorded_and_the_rest_go_on(env, out):
 
 
 def test_a_crash_before_the_job_is_read_keeps_its_cause(programs):
-    with rig() as test_rig, closing(test_rig.native_pair(programs)) as pair:
+    with context() as test_context, closing(test_context.native_pair(programs)) as pair:
         pair.ask(["--job", "freeze"], DEADLINE_S, ["client"])
         client = pair.workers["client"]._process.pid
         (fork,) = wait_for(lambda: descendants(client))

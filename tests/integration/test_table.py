@@ -15,8 +15,7 @@ from hypothesis import strategies as st
 import tlscost as api
 from support import FIXTURE, REFERENCE, TLSCOST, rows, tlscost
 from tlscost.metrics import COMPONENTS
-from tlscost.store.measurements import Measurement
-from tlscost.store.records import RecordMeasurement
+from tlscost.store.measurements import Measurement, RecordMeasurement
 
 FIRST_LINE = (FIXTURE / "measurements.jsonl").read_text().splitlines()[0]
 CONTRACT = [
@@ -190,7 +189,7 @@ def test_files_that_an_editor_saved(copy):
     ("name", "content", "cause"),
     [
         ("manifest.json", "{", "manifest.json is damaged"),
-        ("manifest.json", '{"format_version": 1}', "no usable 'library'"),
+        ("manifest.json", '{"format_version": 1}', "is damaged (Object missing required field"),
         ("manifest.json", '{"format_version": 99}', "Upgrade tlscost"),
         ("measurements.jsonl", FIRST_LINE + "\n{oops\n", "line 2 is damaged"),
         ("measurements.jsonl", "", "no finished cell"),

@@ -7,13 +7,15 @@ import pytest
 from support import ECDHE_ECDSA, PSK, TLS13_AES, ids, tlscost
 from tlscost.errors import InputError, MeasurementError
 from tlscost.metrics import COMPONENT_OF, PEERS, is_handshake_step
-from tlscost.profiler.sweep import operations
-from tlscost.profiler.sweep.attribution import Ledger
+from tlscost.profiler.backends.mbedtls.backend import Mbedtls
+from tlscost.profiler.backends.registry import OPERATION_OF
+from tlscost.profiler.sweep.attribution import CostAccumulator
 from tlscost.profiler.sweep.matrix import Axes, cells_of, suites_by_protocol, why_impossible
 from tlscost.store.callgrind import read_profile
+from tlscost.store.conditions import RecordOptions
 from tlscost.store.folder import raw_profile_path, read_measurements, read_records
 from tlscost.store.manifest import read_manifest
-from tlscost.store.record_options import LinkSettings
+from tlscost.targets import HOST
 from tlscost.tls.groups import parse_groups
 from tlscost.tls.levels import LEVELS
 from tlscost.tls.protocols import DTLS12, PROTOCOLS, TLS12, TLS13, Variant, parse_choices
@@ -80,12 +82,12 @@ def test_no_cost_falls_into_overhead(swept):
 def test_each_function_of_tls13_is_guarded_against_a_new_name(swept):
     cell = swept[TLS13, "none", "yes", "ECDHE-ECDSA"].cell
     for renamed in ("ecdh_secret", "ecdh_keygen", "ecdsa_sign", "prf", "finished_parse"):
-        ledger = Ledger(["server_hello"], 1)
-        for function, operation in operations.OPERATION_OF.items():
+        accumulator = CostAccumulator(["server_hello"], 1)
+        for function, operation in OPERATION_OF.items():
             for callers in ([], ["mbedtls_x509_crt_verify_restartable"]):
-                ledger.bill(0, [*callers, function + "_v2" * (operation == renamed)], [100])
+                accumulator.add(0, [*callers, function + "_v2" * (operation == renamed)], [100])
         with pytest.raises(MeasurementError, match=f"no cost was seen for {renamed};"):
-            ledger.spans(cell, "server")
+            accumulator.spans(cell, "server")
 
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)
@@ -154,7 +156,7 @@ def test_small_fragments_make_more_records(programs_3_6, tmp_path):
     }
     assert records[TLS12].records == -(-50000 // 1024)
     assert records[DTLS12].records == -(-50000 // (600 - 37))
-    assert LinkSettings.of(read_manifest(tmp_path)) == LinkSettings(
+    assert read_manifest(tmp_path).record_options == RecordOptions(
         mtu_bytes=600, max_fragment_bytes=1024
     )
     refusal = tlscost(
@@ -172,9 +174,10 @@ def test_2_28_says_that_it_has_no_tls13(programs, tmp_path):
 def laid_out(selection, *protocols, level="normal"):
     axes = Axes(protocols)
     suites = suites_by_protocol(selection, axes, catalogue())
-    cells = cells_of("host", "", suites, [LEVELS[level]], 0, axes)
+    cells = cells_of(HOST, "", suites, [LEVELS[level]], 0, axes)
     return Counter(
-        (c.protocol, not why_impossible(c, LEVELS[level], LinkSettings())) for c in cells
+        (c.protocol, not why_impossible(c, LEVELS[level], RecordOptions(), Mbedtls()))
+        for c in cells
     )
 
 
@@ -199,10 +202,11 @@ def test_which_cells_a_selection_means():
 def test_a_group_that_no_suite_can_use_is_not_ignored(suites, protocol, group):
     axes, level = Axes([protocol], groups=[group]), LEVELS["normal"]
     chosen = suites_by_protocol(parse_selectors(suites), axes, catalogue())
-    cells = cells_of("host", "", chosen, [level], 0, axes)
+    cells = cells_of(HOST, "", chosen, [level], 0, axes)
     assert {cell.group for cell in cells} == {group}
     assert all(
-        f"cannot compute in {group}" in why_impossible(c, level, LinkSettings()) for c in cells
+        f"cannot compute in {group}" in why_impossible(c, level, RecordOptions(), Mbedtls())
+        for c in cells
     )
 
 

@@ -9,23 +9,30 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
+import msgspec
 import pytest
 
 from support.forked_cli import run_forked
-from tlscost.metrics import CEST_WEIGHTS, origin_of
+from tlscost.metrics import CEST_WEIGHTS
 from tlscost.profiler.build import cache
 from tlscost.profiler.credentials import generated
-from tlscost.profiler.platforms.host.context import open_rig
-from tlscost.profiler.platforms.host.recording import Rehearsal, rehearse
-from tlscost.profiler.platforms.serial.requests import Orders
+from tlscost.profiler.platforms.host.context import open_context
+from tlscost.profiler.platforms.host.recording import Recording, recording_pass
+from tlscost.profiler.platforms.serial.requests import connection_request
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.sweep.matrix import group_of
+from tlscost.profiler.sweep.plan import HandshakePlan
 from tlscost.profiler.sweep.result_lines import parse_lines
+from tlscost.profiler.sweep.scenario import Connection, Scenario
+from tlscost.store.cell import Cell
+from tlscost.store.conditions import Load, RecordOptions
 from tlscost.store.folder import open_journal
-from tlscost.store.manifest import read_manifest
-from tlscost.store.measurements import Cell, Measurement, PeerCosts, Span
+from tlscost.store.manifest import Manifest, read_manifest
+from tlscost.store.measurements import Measurement, PeerCosts, Span
 from tlscost.store.reference import reference_folder
+from tlscost.targets import TARGETS
 from tlscost.tls.levels import LEVELS, parse_levels
+from tlscost.tls.selection import Selection
 from tlscost.tls.suites import catalogue, typical_suite
 
 ROOT = Path(__file__).parents[2]
@@ -77,13 +84,20 @@ def primitives(out, operations, *flags, **options):
     return {(row["operation"], int(row["size_bytes"] or 0)): row for row in found}
 
 
+def changed(manifest, **sections):
+    """With these stored keys set. Those of `build` and `library` are added to what is there."""
+    fields = manifest.to_fields()
+    for name in sections.keys() & {"build", "library"}:
+        sections[name] = fields[name] | sections[name]
+    return msgspec.convert(fields | sections, Manifest)
+
+
 def made_up_results(folder, costs, library="0.0"):
     """A folder in which `costs[engine, key exchange, level][peer]` are the operations' costs."""
     counters = {"callgrind": list(CEST_WEIGHTS), "papi": ["cpu_ns"], "qemu": ["instructions"]}
     is_emulated = any(engine == "qemu" for engine, _, _ in costs)
-    manifest = read_manifest(reference_folder("esp32c3") if is_emulated else FIXTURE)
-    manifest["library"]["version"] = library
-    with open_journal(folder, manifest) as journal:
+    manifest = read_manifest(reference_folder(TARGETS["esp32c3"]) if is_emulated else FIXTURE)
+    with open_journal(folder, changed(manifest, library={"version": library})) as journal:
         for (engine, key_exchange, level), peers in costs.items():
             suite, zeros = typical_suite(key_exchange), [0] * len(counters[engine])
             made_up = Cell(
@@ -93,12 +107,10 @@ def made_up_results(folder, costs, library="0.0"):
                 peer: [Span("wrapup", name, 0, [[cost, *zeros[1:]]]) for name, cost in each.items()]
                 for peer, each in peers.items()
             }
-            billed = {
+            costs_by_peer = {
                 p: PeerCosts(None, counters[engine], s, [zeros], zeros) for p, s in spans.items()
             }
-            journal.cells.append(
-                [Measurement(made_up, engine, origin=origin_of(engine), peers=billed)]
-            )
+            journal.cells.append([Measurement(cell=made_up, engine=engine, peers=costs_by_peer)])
     return folder
 
 
@@ -112,12 +124,14 @@ def cell(programs, suite_id, level="low", payload_bytes=64):
     )
 
 
-def device_order(suite_id, level="low", payload_bytes=64, transfers=()):
+def device_request(suite_id, level="low", payload_bytes=64, transfers=()):
     group = group_of(catalogue()[suite_id], LEVELS[level])
     wanted = Cell(
         library="", suite_id=suite_id, level=level, group=group, payload_bytes=payload_bytes
     )
-    return Orders(level_keys(level), 1).of(wanted, transfers)
+    return connection_request(
+        Scenario(wanted, level_keys(level)[level], RecordOptions()), 1, transfers, Load()
+    )
 
 
 def level_keys(levels="low,normal"):
@@ -126,15 +140,17 @@ def level_keys(levels="low,normal"):
     )
 
 
-def rig(exact=False):
-    return open_rig(level_keys(), seed=1, exact=exact, jobs=1, timeout_s=None)
+def context(exact=False):
+    return open_context(
+        HandshakePlan(suites=Selection(), levels=[], exact=exact, jobs=1), level_keys()
+    )
 
 
-def rehearsed(test_rig, programs, cells):
-    with rehearse(test_rig, programs, cells) as results:
-        rehearsals = [result for _, result in results]
-    assert [each for each in rehearsals if not isinstance(each, Rehearsal)] == []
-    return rehearsals
+def recorded(test_context, programs, cells):
+    with recording_pass(test_context, programs, map(Connection, cells)) as results:
+        recordings = [result for _, result in results]
+    assert [each for each in recordings if not isinstance(each, Recording)] == []
+    return recordings
 
 
 @contextmanager

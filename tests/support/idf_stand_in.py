@@ -10,7 +10,7 @@ from tlscost.profiler.build.toolchain import NATIVE
 
 APPLICATION = ROOT / "esp32/idf/main"
 HARNESS = ROOT / "harness"
-STAND_IN = ROOT / "tests/c/idf"
+STUBS = ROOT / "tests/c/idf"
 SANITIZE = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-g")
 CHIP = {"REAL_MHZ": 240, "STATED_MHZ": 240, "HEAP_BYTES": 250_000, "ALLOCATION_CYCLES": 100}
 
@@ -19,7 +19,7 @@ def compiler_for(library):
     return [
         *(NATIVE.compiler, *HARNESS_FLAGS, *SANITIZE, "-O0", "-DTLSCOST_MAX_COUNTERS=1"),
         *library.include_flags("-isystem"),
-        *("-iquote", HARNESS, "-iquote", APPLICATION, "-I", STAND_IN / "include"),
+        *("-iquote", HARNESS, "-iquote", APPLICATION, "-I", STUBS / "include"),
     ]
 
 

@@ -4,13 +4,22 @@ The chip runs at 100 MHz, and takes 1, 2 or 3 cycles for an instruction: a milli
 10, 20 or 30 ms.
 """
 
+from support import changed
 from support.mixed_results import one
-from tlscost.metrics import DIRECTIONS, origin_of
+from tlscost.metrics import DIRECTIONS
 from tlscost.store.folder import open_journal
 from tlscost.store.manifest import read_manifest
-from tlscost.store.measurements import Measurement, PeerCosts, Resources, Span
-from tlscost.store.records import DirectionCosts, RecordMeasurement, Transfer
+from tlscost.store.measurements import (
+    DirectionCosts,
+    Measurement,
+    PeerCosts,
+    RecordMeasurement,
+    Resources,
+    Span,
+    Transfer,
+)
 from tlscost.store.reference import reference_folder
+from tlscost.targets import TARGETS
 
 CHIP = """
 format_version = 1
@@ -74,10 +83,10 @@ def made_profile(folder, text=CHIP + RADIO):
 def made_results(folder, *, on_board=False, with_records=True):
     """On a board, each count is nanoseconds instead."""
     engine, counters = ("board", ["cpu_ns"]) if on_board else ("qemu", ["instructions"])
-    manifest = read_manifest(reference_folder("esp32c3", "3.6"))
+    manifest = read_manifest(reference_folder(TARGETS["esp32c3"], "3.6"))
     if on_board:
-        manifest["engines"] = {engine: {}}
-        manifest["build"] |= {"clock_hz": 100 * MILLION, "accelerators": ["sha"], "firmware": "idf"}
+        build = {"clock_hz": 100 * MILLION, "accelerators": ["sha"], "firmware": "idf"}
+        manifest = changed(manifest, engines={engine: {}}, build=build)
 
     def peer(steps, traffic):
         spans = [Span(step, operation, 0, [[count]]) for step, operation, count in steps]
@@ -85,7 +94,6 @@ def made_results(folder, *, on_board=False, with_records=True):
 
     transfers = [Transfer(n, 1, n + RECORD_OVERHEAD_BYTES, 0, [[RECORD]]) for n in (1, 1024, 16384)]
     directions = dict.fromkeys(DIRECTIONS, DirectionCosts(counters, transfers, [[0]]))
-    labels = {"engine": engine, "origin": origin_of(engine)}
     with open_journal(folder, manifest) as journal:
         for cell, (steps, client, server) in HANDSHAKES.items():
             counts = [(step, operation, millions * MILLION) for step, operation, millions in steps]
@@ -93,9 +101,13 @@ def made_results(folder, *, on_board=False, with_records=True):
                 "client": peer([("setup", "other", SETUP), *counts], client),
                 "server": peer([("server_hello", "prf", SERVER_HANDSHAKE)], server),
             }
-            journal.cells.append([Measurement(cell, **labels, peers=peers)])
+            journal.cells.append([Measurement(cell=cell, engine=engine, peers=peers)])
         for cell in (FULL, DTLS) if with_records else ():
             journal.records.append(
-                [RecordMeasurement(cell, **labels, encrypt_then_mac=False, directions=directions)]
+                [
+                    RecordMeasurement(
+                        cell=cell, engine=engine, encrypt_then_mac=False, directions=directions
+                    )
+                ]
             )
     return folder

@@ -1,14 +1,21 @@
 """A made-up folder with every axis in it, whose costs can be worked out by hand."""
 
-from dataclasses import replace
-
-from support import FIXTURE
-from tlscost.metrics import CEST_WEIGHTS, DIRECTIONS, origin_of
+from support import FIXTURE, changed
+from tlscost.metrics import CEST_WEIGHTS, DIRECTIONS
+from tlscost.store.cell import Cell
 from tlscost.store.folder import open_journal
 from tlscost.store.manifest import read_manifest
-from tlscost.store.measurements import Cell, Measurement, PeerCosts, Resources, Span
-from tlscost.store.records import DirectionCosts, RecordMeasurement, Transfer
+from tlscost.store.measurements import (
+    DirectionCosts,
+    Measurement,
+    PeerCosts,
+    RecordMeasurement,
+    Resources,
+    Span,
+    Transfer,
+)
 from tlscost.store.reference import reference_folder
+from tlscost.targets import TARGETS
 from tlscost.tls.levels import LEVELS
 from tlscost.tls.protocols import PROTOCOLS
 
@@ -77,16 +84,19 @@ def wire_bytes(protocol, size):
 def mixed_results(folder, cells=CELLS, scales=None, peers=("client", "server"), **sections):
     """Each engine counts a cell's costs times what `scales[engine](cell)` gives."""
     scales = scales or {"callgrind": lambda _: 1}
-    manifest = read_manifest(reference_folder("esp32c3", "2.28") if "qemu" in scales else FIXTURE)
-    manifest["library"]["version"] = "3.6.6"
-    with open_journal(folder, {**manifest, **sections}) as journal:
+    manifest = read_manifest(
+        reference_folder(TARGETS["esp32c3"], "2.28") if "qemu" in scales else FIXTURE
+    )
+    with open_journal(
+        folder, changed(manifest, library={"version": "3.6.6"}, **sections)
+    ) as journal:
         for engine, scale in scales.items():
             waits = [7_000_000, 5_000_000, 9_000_000] if "server" in sections else None
             costs = {cell: _costs(engine, cell, scale(cell)) for cell in cells}
             if engine == "papi":
-                costs = {cell: replace(each, waiting_ns=waits) for cell, each in costs.items()}
+                costs = {cell: each.replace(waiting_ns=waits) for cell, each in costs.items()}
             journal.cells.append(
-                Measurement(cell, engine, origin=origin_of(engine), peers=dict.fromkeys(peers, c))
+                Measurement(cell=cell, engine=engine, peers=dict.fromkeys(peers, c))
                 for cell, c in costs.items()
             )
             if "server" not in sections:
@@ -120,9 +130,8 @@ def _records(engine, protocol):
     ]
     costs = DirectionCosts(COUNTERS[engine], transfers, [_counts(engine, 0)])
     return RecordMeasurement(
-        one(protocol, "PSK"),
-        engine,
-        origin=origin_of(engine),
+        cell=one(protocol, "PSK"),
+        engine=engine,
         encrypt_then_mac=False,
         directions=dict.fromkeys(DIRECTIONS, costs),
     )

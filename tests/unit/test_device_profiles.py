@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from support import ECDHE_ECDSA, RSA, rows, tlscost
+from support import ECDHE_ECDSA, FIXTURE, RSA, changed, rows, tlscost
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.predict.device_time import (
     METRIC,
@@ -23,15 +23,17 @@ from tlscost.analysis.predict.devices.device import Device
 from tlscost.analysis.predict.devices.profile_file import parse_profile
 from tlscost.analysis.predict.devices.shares import Counted
 from tlscost.analysis.predict.devices.work import KINDS, Part, primitive_work, record_work
-from tlscost.analysis.predict.ranges import Range
 from tlscost.cli.options.device import chosen_device
 from tlscost.errors import InputError
-from tlscost.store.measurements import Cell
+from tlscost.store.cell import Cell
+from tlscost.store.manifest import read_manifest
 from tlscost.store.reference import reference_folder
+from tlscost.targets import TARGETS
+from tlscost.text.ranges import Range
 from tlscost.tls.primitives import catalogue as primitives
 from tlscost.tls.suites import catalogue as suites
 
-C3 = Counted("esp32c3", "2.28.3")
+C3 = Counted(TARGETS["esp32c3"], "2.28.3")
 PROFILE = """
 format_version = 1
 name = "mine"
@@ -64,7 +66,7 @@ sleep_current = { low = "1 µA", typical = "2uA", high = "0.004 mA", source = "A
 
 @pytest.fixture(scope="module")
 def counts():
-    return Dataset.read(reference_folder("esp32c3", "2.28"), lazily=True).where(
+    return Dataset.read(reference_folder(TARGETS["esp32c3"], "2.28"), lazily=True).where(
         lambda cell: cell.suite_id == RSA and cell.level in ("low", "normal")
     )
 
@@ -132,7 +134,9 @@ def described(*keys):
 
 def sizes_in(certificates, operation, peer="client"):
     cell = Cell(library="", suite_id=ECDHE_ECDSA, level="own", group="x25519", payload_bytes=0)
-    work = operation_work(operation, cell, peer, {"certificates": certificates})
+    work = operation_work(
+        operation, cell, peer, changed(read_manifest(FIXTURE), certificates=certificates)
+    )
     return [part.size for part in work]
 
 
@@ -180,7 +184,7 @@ def test_a_shipped_profile_says_how_far_it_is_checked(name):
 
 
 def test_a_prediction_says_that_a_chain_is_a_stand_in(counts):
-    own = replace(counts, manifest={**counts.manifest, "certificates": {"stand_in": True}})
+    own = replace(counts, manifest=changed(counts.manifest, certificates={"stand_in": True}))
     notes = prediction_notes(chosen_device("esp32", None, None), own)
     assert "The chain is a stand-in, with the real one's key types and sizes." in notes
 

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from tlscost.profiler import processes
-from tlscost.profiler.build import includes
+from tlscost.profiler.build import objects as includes
 from tlscost.profiler.build.objects import Compiler, Unit
 from tlscost.profiler.build.toolchain import NATIVE
 
@@ -43,7 +43,9 @@ def build(tmp_path, monkeypatch):
         search = ["-I", str(config), "-I", str(tree), '-DMBEDTLS_CONFIG_FILE="config_file.h"']
         units = [Unit(file, is_bare_name=True) for file in sorted(tree.glob("*.c"))]
         calls.clear()
-        objects = Compiler(NATIVE, [*flags, *search], config).compile(units, 1)
+        objects = Compiler(
+            NATIVE, [*flags, *search], config, "MBEDTLS_CONFIG_FILE", "mbedtls/build_info.h"
+        ).compile(units, 1)
         subprocess.run(["gcc", "main.c", *objects], cwd=tmp_path, check=True)
         answer = subprocess.run([tmp_path / "a.out"], check=False).returncode
         return answer, *(
@@ -54,7 +56,7 @@ def build(tmp_path, monkeypatch):
 
 
 def as_in_a_new_process():
-    for each in (includes.reach_of, includes._included, includes._scan):
+    for each in (includes.includes_of, includes._included, includes._scan):
         each.cache_clear()
 
 

@@ -22,11 +22,10 @@ from tlscost.analysis.predict.deployment import (
 )
 from tlscost.analysis.predict.devices.device import Device
 from tlscost.analysis.predict.devices.profile_file import parse_profile
-from tlscost.analysis.predict.range_wording import range_text, rounded
-from tlscost.analysis.predict.ranges import Range
 from tlscost.analysis.predict.rows import figures
 from tlscost.analysis.predict.traffic import Sent, Transport
 from tlscost.text.quantities import Capacity
+from tlscost.text.ranges import Range, range_text, rounded
 
 # A byte takes 0.1 ms on this link. The battery holds 1,000 mAh, which is 3,600,000 mAs.
 LINK = Link(round_trip_s=Range.exactly(0.1), bits_per_s=Range.exactly(80_000))

@@ -9,13 +9,13 @@ from tlscost.analysis.data.sections import rows_of
 from tlscost.analysis.predict.devices.shares import Counted
 from tlscost.analysis.predict.devices.work import record_work
 from tlscost.store.reference import LIBRARIES, reference_folder
-from tlscost.targets import EMULATED
+from tlscost.targets import EMULATED, TARGETS
 
 
 @pytest.mark.parametrize("library", LIBRARIES)
 @pytest.mark.parametrize("target", EMULATED)
 def test_the_shares_are_those_of_the_reference_results(target, library):
-    data = Dataset.read(reference_folder(target, library), lazily=True)
+    data = Dataset.read(reference_folder(TARGETS[target], library), lazily=True)
     per_byte = {
         row["cipher"]: row["per_byte"]
         for row in rows_of(record_fits(data.records, "instructions"))

@@ -2,7 +2,6 @@
 
 import random
 import re
-from dataclasses import replace
 
 import pytest
 
@@ -17,18 +16,19 @@ from tlscost.profiler.backends.mbedtls.configuration.sdkconfig import (
 from tlscost.profiler.backends.mbedtls.configuration.settle import settle
 from tlscost.profiler.backends.mbedtls.tuning import conditions
 from tlscost.profiler.backends.mbedtls.tuning.header import header_text, sdkconfig_text
-from tlscost.profiler.backends.mbedtls.tuning.options import Option, Reach, configured, options_for
+from tlscost.profiler.backends.mbedtls.tuning.options import configured, options_for
 from tlscost.profiler.backends.mbedtls.tuning.trimming import trim
 from tlscost.profiler.build.programs import prepare_programs
 from tlscost.profiler.build.request import BuildRequest
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.sweep.matrix import group_of
-from tlscost.profiler.sweep.record_phase import sole_connection
 from tlscost.profiler.sweep.scenario import Scenario
+from tlscost.profiler.sweep.workloads import sole_connection
+from tlscost.profiler.tuning.options import Option, Reach
 from tlscost.profiler.tuning.search import Search
 from tlscost.profiler.tuning.space import Space
-from tlscost.store.measurements import Cell
-from tlscost.store.record_options import LinkSettings
+from tlscost.store.cell import Cell
+from tlscost.store.conditions import RecordOptions
 from tlscost.store.tuning import Figures, Limits, front
 from tlscost.tls.levels import LEVELS
 
@@ -52,8 +52,8 @@ def candidates(library, suite_id, peer, **axes):
     """The macros with each option changed alone, and with all changed at once."""
     start = prepare_programs(BuildRequest(library), 2, Progress()).library
     cell = Cell(library="", suite_id=suite_id, level="normal", group="", payload_bytes=64, **axes)
-    cell = replace(cell, group=group_of(cell.suite, LEVELS["normal"]))
-    trimmed = trim(start, Scenario(cell, level_keys()["normal"], LinkSettings()), peer)
+    cell = cell.replace(group=group_of(cell.suite, LEVELS["normal"]))
+    trimmed = trim(start, Scenario(cell, level_keys()["normal"], RecordOptions()), peer)
     space = Space(options_for(start, trimmed, cell, peer))
     last = tuple(len(option.values) - 1 for option in space.options)
     choices = [*space.neighbours(space.start, space.options), last]
@@ -155,9 +155,9 @@ def test_tls13_names_its_mode_of_pre_shared_key(keys):
 def test_a_build_for_one_connection_carries_its_records_in_that_one():
     axes = {"protocol": "tls1.3", "key_exchange": "ECDHE-RSA", "group": "x25519"}
     full = Cell(library="", suite_id=TLS13_AES, level="normal", payload_bytes=64, **axes)
-    carrier = replace(full, payload_bytes=0)
-    assert sole_connection([full, replace(full, resume="ticket")]) == [carrier]
-    assert sole_connection([full, replace(full, level="low")]) == []
+    carrier = full.replace(payload_bytes=0)
+    assert sole_connection([full, full.replace(resume="ticket")]) == [carrier]
+    assert sole_connection([full, full.replace(level="low")]) == []
 
 
 def made_up(seed):

@@ -7,17 +7,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tlscost.analysis.predict.ranges import Range
 from tlscost.errors import InputError
 from tlscost.text.quantities import (
     parse_capacity,
     parse_current,
     parse_duration,
     parse_frequency,
-    parse_range,
     parse_rate,
     parse_voltage,
 )
+from tlscost.text.ranges import Range, parse_range
 
 Parser = Callable[[str, str], float]
 

@@ -15,7 +15,6 @@ from tlscost.cli.options import device as device_options
 from tlscost.cli.options.flag_groups import FlagGroup
 from tlscost.errors import InputError
 from tlscost.targets import DEFAULT_DEVICE, HOST, parse_target
-from tlscost.text.formatting import board_text
 
 if TYPE_CHECKING:
     from tlscost.analysis.data.dataset import Dataset
@@ -40,7 +39,7 @@ class DeviceFlags:
                 f"the profile {usual.profile.name} prices the instructions of the {counts}, not "
                 f"of the {parse_target(target)}. Leave out --target."
             )
-        data = reading.open_results(folder, target if folder else counts, library)
+        data = reading.open_results(folder, target if folder else counts.name, library)
         if data.is_from_board:
             return self._as_the_board(usual, data), data
         from tlscost.analysis.predict.device_time import require_counts
@@ -49,11 +48,10 @@ class DeviceFlags:
         return device_options.required_device(self.name, self.clock, self.accelerators), data
 
     def _as_the_board(self, usual: Device, data: Dataset) -> Device:
-        build, name = data.manifest["build"], usual.profile.name
-        units = tuple(map(str, build["accelerators"]))
-        board = board_text(data.target, build["clock_hz"], units)
-        if name != data.target and name in shipped_names():
-            fix = f"--device {data.target}" if data.target in shipped_names() else "a profile of it"
+        manifest, name, chip = data.manifest, usual.profile.name, data.target.name
+        board = manifest.board_text
+        if name != chip and name in shipped_names():
+            fix = f"--device {chip}" if chip in shipped_names() else "a profile of it"
             raise InputError(
                 f"{data.folder} was timed on an {board}, not on the {name}. Pass {fix}."
             )
@@ -62,7 +60,7 @@ class DeviceFlags:
                 f"{data.folder} was timed on an {board}. Leave out --clock and --accelerators, "
                 "or leave out the folder to predict for others."
             )
-        return replace(usual, clock_hz=build["clock_hz"], accelerators=units)
+        return replace(usual, clock_hz=manifest.clock_hz, accelerators=manifest.accelerators)
 
 
 def open_for_needs(

@@ -11,8 +11,9 @@ from tlscost.cli.options.primitives import Choice
 from tlscost.cli.output import Format, print_sections, say, some
 from tlscost.errors import InputError
 from tlscost.store import reference
-from tlscost.store.manifest import FILE_NAME, is_of_primitives, read_manifest
-from tlscost.targets import HOST, parse_target
+from tlscost.store.manifest import FILE_NAME, read_manifest
+from tlscost.targets import HOST, Target, parse_target
+from tlscost.tls.libraries import series_of
 
 if TYPE_CHECKING:
     from tlscost.analysis.data.primitives import PrimitiveResults
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 def holds_primitives(folder: Path | None) -> bool:
     return bool(
-        folder and (folder / FILE_NAME).is_file() and is_of_primitives(read_manifest(folder))
+        folder and (folder / FILE_NAME).is_file() and read_manifest(folder).is_of_primitives
     )
 
 
@@ -39,7 +40,7 @@ def open_primitives(
     target: str | None = None,
     library: str | None = None,
     *,
-    otherwise: str = HOST,
+    otherwise: Target = HOST,
 ) -> PrimitiveResults:
     """Without a folder, the reference primitives of `target`, or else those of `otherwise`."""
     if folder is None:
@@ -51,7 +52,7 @@ def open_primitives(
         )
     else:
         reading.check_folder(folder, target, library)
-        if not is_of_primitives(read_manifest(folder)):
+        if not read_manifest(folder).is_of_primitives:
             raise InputError(
                 f"{folder} holds handshakes, and this needs primitives. "
                 "Pass a folder that `tlscost primitives` wrote."
@@ -75,11 +76,11 @@ def print_primitives(
         say(" ".join(device.notes))
 
 
-def reference_primitives(target: str, library: str | None) -> Path:
+def reference_primitives(target: Target, library: str | None) -> Path:
     """Of the library asked for, or else of the newest that has them."""
     folders = {each: reference.primitives_folder(target, each) for each in reference.LIBRARIES}
     present = [each for each, folder in folders.items() if folder.is_dir()]
-    series = next(iter(present), "") if library is None else reference.series_of(library)
+    series = next(iter(present), "") if library is None else series_of(library)
     if series not in present:
         which = f" with --library '{library[:40]}'" if library is not None else ""
         raise InputError(

@@ -11,9 +11,10 @@ from tlscost.cli import options
 from tlscost.cli.output import say, some
 from tlscost.errors import InputError
 from tlscost.store import reference
-from tlscost.store.cell_filter import ANY_CELL, CellFilter
-from tlscost.store.manifest import read_manifest, target_of
-from tlscost.targets import EMULATED, HOST, TARGETS, parse_target
+from tlscost.store.cell import ANY_CELL, CellFilter
+from tlscost.store.manifest import read_manifest
+from tlscost.targets import DEFAULT_DEVICE, HOST, TARGETS, Target, parse_target
+from tlscost.tls.libraries import series_of
 from tlscost.tls.selection import Selection
 from tlscost.tls.suites import catalogue
 
@@ -21,23 +22,25 @@ if TYPE_CHECKING:
     from tlscost.analysis.data.dataset import Dataset
 
 
-def target_in(folder: Path) -> str:
-    return target_of(read_manifest(folder))
+def target_in(folder: Path) -> Target:
+    return read_manifest(folder).target
 
 
 def library_in(folder: Path) -> str:
-    return reference.series_of(read_manifest(folder)["library"].get("version"))
+    return series_of(read_manifest(folder).library.version)
 
 
-def reference_library(asked: str | None, *targets: str, like: Path | None = None) -> str:
+def reference_library(asked: str | None, *targets: Target, like: Path | None = None) -> str:
     """The one asked for, or that of the folder `like`, or the newest that has all the targets."""
-    if lacking := [target for target in targets if target not in (HOST, *EMULATED)]:
+    if lacking := [target for target in targets if not reference.libraries_with(target)]:
+        target = lacking[0]
+        command = f"run --target {target}" if target.core else "run --port"
         raise InputError(
-            f"no {lacking[0]} has run tlscost here, so there are no reference results for it. "
-            "Pass a folder that `tlscost run --port` wrote, or --target esp32c3."
+            f"there are no reference results for the {target}. "
+            f"Pass a folder that `tlscost {command}` wrote, or --target {DEFAULT_DEVICE}."
         )
     libraries = reference.libraries_with(*targets)
-    wanted = reference.series_of(asked) if asked is not None else like and library_in(like)
+    wanted = series_of(asked) if asked is not None else like and library_in(like)
     if wanted in libraries:
         return wanted
     if asked is None and libraries:
@@ -60,7 +63,7 @@ def check_folder(folder: Path, target: str | None, library: str | None) -> None:
             f"{folder} is of the {target_in(folder)}, not the {asked}. "
             "Leave out --target, or the folder."
         )
-    if library is not None and library_in(folder) != reference.series_of(library):
+    if library is not None and library_in(folder) != series_of(library):
         raise InputError(
             f"{folder} is of mbedTLS {library_in(folder)}, not '{library[:40]}'. "
             "Leave out --library, or the folder."
@@ -72,22 +75,23 @@ def open_results(
     target: str | None = None,
     library: str | None = None,
     *,
-    otherwise: str = HOST,
+    otherwise: Target = HOST,
 ) -> Dataset:
     """Without a folder, the reference results of `target`, or else those of `otherwise`."""
     asked = None if target is None else parse_target(target)
     if folder is None:
         chosen = asked or otherwise
         series = reference_library(library, chosen)
-        whose = f" for the emulated {chosen}" * (chosen != HOST)
+        whose = f" for the emulated {chosen}" * (not chosen.is_host)
         others = [each for each in reference.libraries_with(chosen) if each != series]
         hint = f"--library {others[0]} chooses those of {others[0]}; for" if others else "For"
         say(
             f"From the reference results of mbedTLS {series}{whose}. "
             f"{hint} your own, pass a folder that `tlscost run` wrote."
         )
-        if not asked and chosen != HOST:
-            say(f"This needs a device; --target chooses among {', '.join(EMULATED)}.")
+        if not asked and not chosen.is_host:
+            cores = (each.name for each in reference.reference_targets() if each.core)
+            say(f"This needs a device; --target chooses among {', '.join(cores)}.")
         folder = reference.reference_folder(chosen, series)
     else:
         check_folder(folder, target, library)

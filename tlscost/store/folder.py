@@ -7,19 +7,24 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from tlscost.errors import InputError
-from tlscost.store import manifest as manifests
+from tlscost.metrics import Engine
+from tlscost.store.cell import Cell
 from tlscost.store.footprints import Footprint, FootprintKey
-from tlscost.store.manifest import Manifest
-from tlscost.store.measurements import Cell, Measurement
-from tlscost.store.primitives import PrimitiveKey, PrimitiveMeasurement
-from tlscost.store.records import RecordKey, RecordMeasurement
-from tlscost.text.files import read_bytes, write_atomically
+from tlscost.store.manifest import FILE_NAME, Manifest, read_manifest, unreadable
+from tlscost.store.measurements import (
+    Measurement,
+    PrimitiveKey,
+    PrimitiveMeasurement,
+    RecordKey,
+    RecordMeasurement,
+)
+from tlscost.text.files import read_bytes
+from tlscost.text.formatting import printable
 from tlscost.tls.levels import LEVELS
 from tlscost.tls.protocols import Variant
 
@@ -30,11 +35,12 @@ PRIMITIVES = "primitives.jsonl"
 RAW = "raw"
 LIMIT_BYTES = 2**30
 
-Measurements = dict[tuple[Cell, str], Measurement]
+Measurements = dict[tuple[Cell, Engine], Measurement]
 Records = dict[RecordKey, RecordMeasurement]
 Footprints = dict[FootprintKey, Footprint]
 Primitives = dict[PrimitiveKey, PrimitiveMeasurement]
-Entry = TypeVar("Entry", Measurement, RecordMeasurement, Footprint, PrimitiveMeasurement)
+Logged = TypeVar("Logged", Measurement, RecordMeasurement, Footprint, PrimitiveMeasurement)
+Parsed = TypeVar("Parsed")
 
 
 def raw_profile_path(folder: Path, cell: Cell, peer: str) -> Path:
@@ -57,8 +63,8 @@ def _raw_folder(folder: Path, cell: Cell) -> Path:
         cell.protocol,
         cell.key_exchange,
         re.sub(r"\W", "", cell.group),
-        f"resume-{cell.resume}" * (cell.resume != "none"),
-        "client-auth" * (cell.client_auth == "yes"),
+        f"resume-{cell.resume}" if cell.resume != "none" else "",
+        "client-auth" if cell.client_auth == "yes" else "",
     ]
     return folder / RAW / cell.level / "_".join(filter(None, parts))
 
@@ -68,80 +74,77 @@ def read_measurements(folder: Path, *, lazily: bool = False) -> Measurements:
 
     With `lazily`, damaged counts raise their InputError only when they are used.
     """
-    if not (folder / MEASUREMENTS).exists():
+    path = folder / MEASUREMENTS
+    if not path.exists():
         if (folder / PRIMITIVES).exists():
             raise InputError(
                 f"{folder} holds primitives, and no handshakes. `tlscost table` and "
                 "`tlscost report` read it; here, pass a folder that `tlscost run` wrote."
             )
         raise InputError(f"{folder} has no {MEASUREMENTS}. Copy it again, or repeat the run.")
-    skim = Measurement.from_line_lazily if lazily else None
-    return _read(folder / MEASUREMENTS, Measurement.from_line, skim)[0]
+    entries = _read(path, Measurement, Measurement.skim if lazily else None)[0]
+    return {each.key: each for each in entries}
 
 
 def read_records(folder: Path) -> Records:
     """The latest measurement of each cipher and engine, if the folder has any."""
-    path = folder / RECORDS
-    return _read(path, RecordMeasurement.from_line)[0] if path.exists() else {}
+    return {each.key: each for each in _read(folder / RECORDS, RecordMeasurement)[0]}
 
 
 def read_footprints(folder: Path) -> Footprints:
-    path = folder / FOOTPRINTS
-    return _read(path, Footprint.from_line)[0] if path.exists() else {}
+    return {each.key: each for each in _read(folder / FOOTPRINTS, Footprint)[0]}
 
 
 def read_primitives(folder: Path) -> Primitives:
     """The latest measurement of each operation, size and engine, less those of outdated code."""
     if not (folder / PRIMITIVES).exists():
         raise InputError(f"{folder} has no {PRIMITIVES}. Copy it again, or repeat the run.")
-    newest: dict[str, str] = {}
-
-    def parse(line: str) -> PrimitiveMeasurement:
-        measurement = PrimitiveMeasurement.from_line(line)
-        newest[measurement.operation] = measurement.code_sha256
-        return measurement
-
-    latest = _read(folder / PRIMITIVES, parse)[0]
+    entries = _read(folder / PRIMITIVES, PrimitiveMeasurement)[0]
+    newest = {each.operation: each.code_sha256 for each in entries}
+    latest = {each.key: each for each in entries}
     return {key: each for key, each in latest.items() if each.code_sha256 == newest[key.operation]}
 
 
 def _read(
     path: Path,
-    parse: Callable[[str], Entry],
-    skim: Callable[[str, Callable[[], Entry]], Entry] | None = None,
-) -> tuple[dict[Any, Entry], int]:
+    kind: type[Logged],
+    skim: Callable[[bytes, Callable[[], Logged]], Logged] | None = None,
+) -> tuple[list[Logged], int]:
     """Also returns the size of the intact part: a crash can leave half a line at the end."""
 
-    def checked(number: int, read: Callable[..., Entry], data: bytes, *more: object) -> Entry:
+    def checked(number: int, parse: Callable[..., Parsed], *arguments: object) -> Parsed:
         try:
-            return read(data.decode("utf-8-sig"), *more)
+            return parse(*arguments)
         except ValueError as error:
             command = "primitives" if path.name == PRIMITIVES else "run"
-            raise InputError(
-                f"{path}, line {number} is damaged ({error}). "
-                f"Delete that line; `tlscost {command}` then measures its cell again."
-            ) from error
+            fix = f"Delete that line; `tlscost {command}` then measures it again."
+            writer = read_manifest(path.parent).tlscost_version
+            raise unreadable(f"{path}, line {number}", error, writer, fix) from error
 
-    latest: dict[Any, Entry] = {}
-    intact_bytes = 0
-    for number, line in enumerate(read_bytes(path, LIMIT_BYTES).splitlines(keepends=True), 1):
-        if line.removeprefix(codecs.BOM_UTF8).strip():
-            whole = partial(checked, number, parse, line)
-            try:
-                entry = checked(number, skim, line, whole) if skim else whole()
-            except InputError:
-                if line.endswith((b"\n", b"\r")):
-                    raise
+    entries, intact_bytes = [], 0
+    lines = read_bytes(path, LIMIT_BYTES).splitlines(keepends=True) if path.exists() else []
+    for number, line in enumerate(lines, 1):
+        if text := line.removeprefix(codecs.BOM_UTF8).strip():
+            if not line.endswith((b"\n", b"\r")) and _is_cut_short(text):
                 break
-            latest[entry.key] = entry
+            whole = partial(checked, number, kind.from_line, text)
+            entries.append(checked(number, skim, text, whole) if skim else whole())
         intact_bytes += len(line)
-    return latest, intact_bytes
+    return entries, intact_bytes
+
+
+def _is_cut_short(line: bytes) -> bool:
+    try:
+        json.loads(line)
+    except (ValueError, RecursionError):
+        return True
+    return False
 
 
 def check_destination(folder: Path) -> None:
     """Refuses, before any work, a place that is not new, empty or a results folder."""
-    if (folder / manifests.FILE_NAME).exists():
-        manifests.read_manifest(folder)
+    if (folder / FILE_NAME).exists():
+        read_manifest(folder)
     elif folder.exists() and (
         not folder.is_dir() or any(not entry.name.startswith(".") for entry in folder.iterdir())
     ):
@@ -156,81 +159,79 @@ def check_writable(folder: Path, flag: str) -> None:
         raise InputError(f"cannot write in {nearest}. Pass another {flag}.")
 
 
-class Log(Generic[Entry]):
+class Log(Generic[Logged]):
     """The one writer of an append-only file."""
 
-    def __init__(self, path: Path, descriptor: int, parse: Callable[[str], Entry]) -> None:
+    def __init__(self, path: Path, kind: type[Logged]) -> None:
         self._path = path
-        self._descriptor = descriptor
-        entries, intact_bytes = _read(path, parse)
-        self.entries: dict[Any, Entry] = entries
-        os.ftruncate(descriptor, intact_bytes)
-        if intact_bytes and os.pread(descriptor, 1, intact_bytes - 1) != b"\n":
-            os.write(descriptor, b"\n")
+        entries, self._intact_bytes = _read(path, kind)
+        self.entries: dict[Any, Logged] = {each.key: each for each in entries}
 
-    def append(self, entries: Iterable[Entry]) -> None:
+    def repair(self) -> None:
+        """Creates the file, or cuts off the half line that a crash left."""
+        with self._path.open("a+b", buffering=0) as file:
+            file.truncate(self._intact_bytes)
+            if self._intact_bytes and os.pread(file.fileno(), 1, self._intact_bytes - 1) != b"\n":
+                file.write(b"\n")
+
+    def append(self, entries: Iterable[Logged]) -> None:
         try:
-            for entry in entries:
-                data = entry.to_line().encode()
-                while data:
-                    data = data[os.write(self._descriptor, data) :]
-                self.entries[entry.key] = entry
-            os.fdatasync(self._descriptor)
+            with self._path.open("ab") as file:
+                for entry in entries:
+                    file.write(entry.to_line().encode())
+                    self.entries[entry.key] = entry
+                file.flush()
+                os.fdatasync(file.fileno())
         except OSError as error:
             raise OSError(error.errno, error.strerror, str(self._path)) from error
 
 
-@dataclass(frozen=True)
 class Journal:
-    cells: Log[Measurement]
-    records: Log[RecordMeasurement]
-    footprints: Log[Footprint]
+    """The logs of a folder that is open for writing. Those of the other contents stay absent."""
+
+    def __init__(self, folder: Path) -> None:
+        self.cells = Log(folder / MEASUREMENTS, Measurement)
+        self.records = Log(folder / RECORDS, RecordMeasurement)
+        self.footprints = Log(folder / FOOTPRINTS, Footprint)
+        self.primitives = Log(folder / PRIMITIVES, PrimitiveMeasurement)
 
 
 @contextmanager
 def open_journal(folder: Path, manifest: Manifest) -> Iterator[Journal]:
-    with (
-        _opened(folder, manifest),
-        (folder / MEASUREMENTS).open("a+b", buffering=0) as cells,
-        (folder / RECORDS).open("a+b", buffering=0) as records,
-        (folder / FOOTPRINTS).open("a+b", buffering=0) as footprints,
-    ):
-        yield Journal(
-            Log(folder / MEASUREMENTS, cells.fileno(), Measurement.from_line),
-            Log(folder / RECORDS, records.fileno(), RecordMeasurement.from_line),
-            Log(folder / FOOTPRINTS, footprints.fileno(), Footprint.from_line),
-        )
+    """Creates the folder, or continues one that was made with the same settings.
 
-
-@contextmanager
-def open_primitives(folder: Path, manifest: Manifest) -> Iterator[Log[PrimitiveMeasurement]]:
-    with (
-        _opened(folder, manifest | manifests.OF_PRIMITIVES),
-        (folder / PRIMITIVES).open("a+b", buffering=0) as file,
-    ):
-        yield Log(folder / PRIMITIVES, file.fileno(), PrimitiveMeasurement.from_line)
-
-
-@contextmanager
-def _opened(folder: Path, manifest: Manifest) -> Iterator[None]:
-    """Creates the folder, or continues one that was made with the same settings."""
+    Nothing is written until all that the folder holds has been read and accepted.
+    """
     check_destination(folder)
     folder.mkdir(parents=True, exist_ok=True)
     with locked(folder):
-        if (folder / manifests.FILE_NAME).exists():
-            existing = manifests.read_manifest(folder)
-            if manifests.is_imported(existing) != manifests.is_imported(manifest):
-                raise InputError(
-                    f"measured and imported results cannot share {folder}. Pass a new --out."
-                )
-            if differences := manifests.differences(existing, manifest):
-                raise InputError(
-                    f"{folder} was made with other settings: there, {differences}. "
-                    "Use the same settings and keys (--credentials), or pass a new --out."
-                )
-            manifest = manifests.combine(existing, manifest)
-        write_atomically(folder / manifests.FILE_NAME, json.dumps(manifest, indent=2) + "\n")
-        yield
+        if (folder / FILE_NAME).exists():
+            manifest = _continued(folder, read_manifest(folder), manifest)
+        journal = Journal(folder)
+        manifest.write(folder)
+        if manifest.is_of_primitives:
+            journal.primitives.repair()
+        else:
+            for log in (journal.cells, journal.records, journal.footprints):
+                log.repair()
+        yield journal
+
+
+def _continued(folder: Path, existing: Manifest, new: Manifest) -> Manifest:
+    if existing.build.imported != new.build.imported:
+        raise InputError(f"measured and imported results cannot share {folder}. Pass a new --out.")
+    if existing.has_other_harness(new):
+        raise InputError(
+            f"{folder} was measured with another harness, by tlscost "
+            f"{printable(existing.tlscost_version[:20])}, and the counts of two harnesses differ "
+            "slightly. Pass a new --out; `tlscost compare` reads the two folders side by side."
+        )
+    if conflicts := existing.conflicts(new):
+        raise InputError(
+            f"{folder} was made with other settings: there, {conflicts}. "
+            "Use the same settings and keys (--credentials), or pass a new --out."
+        )
+    return existing.combined(new)
 
 
 @contextmanager

@@ -1,15 +1,14 @@
 """What one line of `footprints.jsonl` holds: the size of one linked program."""
 
-import json
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from tlscost.metrics import PEERS
-from tlscost.store.cell_filter import group_choice
-from tlscost.store.measurements import STATUSES, Cell, are_counts, require, well_formed
+from tlscost.store.cell import Cell, check_labels, group_choice
+from tlscost.store.measurements import STATUSES, Entry
+from tlscost.store.schema import Count, require, require_known
 from tlscost.tls.groups import OF_THE_LEVEL
-from tlscost.tls.levels import LEVEL_NAMES, OWN
-from tlscost.tls.protocols import CLIENT_AUTHS, PROTOCOLS, RESUMPTIONS, TLS12, TLS13, Variant
+from tlscost.tls.levels import OWN
+from tlscost.tls.protocols import TLS12, TLS13, Variant
 from tlscost.tls.suites import KEY_EXCHANGES
 
 _GCM, _CBC = "AES-128-GCM-SHA256", "AES-128-CBC-SHA256"
@@ -30,7 +29,7 @@ class FootprintKey(NamedTuple):
     @staticmethod
     def of(cell: Cell, peer: str) -> "FootprintKey":
         suite = cell.suite
-        group = cell.group * (cell.level == OWN or group_choice(cell) != OF_THE_LEVEL)
+        group = cell.group if cell.level == OWN or group_choice(cell) != OF_THE_LEVEL else ""
         return FootprintKey(
             suite.key_exchange, peer, cell.level, suite.cipher, *cell.variant, group
         )
@@ -61,32 +60,30 @@ class FootprintKey(NamedTuple):
         return self.usual, self.carrier, self.usual.carrier
 
 
-@dataclass(frozen=True)
-class Footprint:
-    key: FootprintKey
+class Footprint(Entry, frozen=True, omit_defaults=False):
+    """Its first fields are those of its key."""
+
+    key_exchange: str
+    peer: str
+    level: str
+    cipher: str
+    protocol: str = Variant().protocol
+    resume: str = Variant().resume
+    client_auth: str = Variant().client_auth
+    group: str = ""
     status: str = "ok"
     reason: str = ""
-    flash_bytes: int | None = None
-    static_ram_bytes: int | None = None
+    flash_bytes: Count | None = None
+    static_ram_bytes: Count | None = None
 
-    def to_fields(self) -> dict[str, object]:
-        return self.key._asdict() | {name: v for name, v in vars(self).items() if name != "key"}
+    @property
+    def key(self) -> FootprintKey:
+        return FootprintKey._make(getattr(self, name) for name in FootprintKey._fields)
 
-    def to_line(self) -> str:
-        return json.dumps(self.to_fields(), separators=(",", ":")) + "\n"
-
-    @staticmethod
-    def from_line(line: str) -> "Footprint":
-        """Raises ValueError for anything but a whole, well-formed footprint."""
-        with well_formed():
-            fields = json.loads(line)
-            key = FootprintKey(**{n: fields.pop(n) for n in FootprintKey._fields if n in fields})
-            read = Footprint(key, **fields)
-            require(all(isinstance(label, str) for label in (*key, read.reason)), "labels")
-            require(key.key_exchange in KEY_EXCHANGES and key.peer in PEERS, "labels")
-            require(key.level in LEVEL_NAMES and read.status in STATUSES, "labels")
-            require(key.protocol in PROTOCOLS and key.resume in RESUMPTIONS, "labels")
-            require(key.client_auth in CLIENT_AUTHS, "labels")
-            sizes = [read.flash_bytes, read.static_ram_bytes]
-            require(are_counts(sizes) if read.status == "ok" else sizes == [None, None], "sizes")
-        return read
+    def check(self) -> None:
+        require_known("key exchange", self.key_exchange, KEY_EXCHANGES)
+        require_known("status", self.status, STATUSES)
+        check_labels(self.level, Variant(self.protocol, self.resume, self.client_auth))
+        require(self.peer in PEERS, "peer")
+        for size in (self.flash_bytes, self.static_ram_bytes):
+            require((size is not None) == (self.status == "ok"), "sizes")

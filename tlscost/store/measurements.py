@@ -1,76 +1,62 @@
-"""What one line of `measurements.jsonl` holds: one cell, under one engine."""
+"""The lines of a results folder that hold counts: of handshakes, records and primitives."""
 
-import json
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar
 
-from tlscost.metrics import COMPONENT_OF, ENGINES, PEERS, origin_of
-from tlscost.tls.levels import LEVEL_NAMES
-from tlscost.tls.protocols import CLIENT_AUTHS, PROTOCOLS, RESUMPTIONS, Variant
-from tlscost.tls.suites import KEY_EXCHANGES, TLS13_KEY_EXCHANGES, Suite, catalogue, suite_with
+import msgspec
+
+from tlscost.metrics import COMPONENT_OF, DIRECTIONS, PEERS, Engine
+from tlscost.store.cell import Cell
+from tlscost.store.schema import Count, Stored, decoding, require, require_known, written
+from tlscost.tls.primitives import COLD, WARM
 
 STATUSES = ("ok", "failed", "unsupported")
+OPERATION_NAME = re.compile(r"[a-z][a-z0-9_]{0,47}")
+KNOWN_ANSWER, ROUND_TRIP = CHECKS = ("known_answer", "round_trip")
+
+Samples = list[list[Count]]  # for each sample, a count for each counter
+SomeEntry = TypeVar("SomeEntry", bound="Entry")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Cell:
-    target: str = "host"
-    library: str
-    protocol: str = "tls1.2"
-    resume: str = "none"
-    client_auth: str = "no"
-    suite_id: int
-    key_exchange: str | None = None  # only in TLS 1.3, whose suites name none
-    level: str
-    group: str
-    payload_bytes: int
-    reply_bytes: int | None = None  # what the server sends, where that is not `payload_bytes`
+class Entry(Stored, frozen=True):
+    """One line of a `.jsonl` file."""
 
-    @property
-    def suite(self) -> Suite:
-        if self.key_exchange:
-            return suite_with(self.suite_id, self.key_exchange)
-        return catalogue()[self.suite_id]
+    def check(self) -> None:
+        """Raises ValueError for what the fields' types let through."""
 
-    @property
-    def variant(self) -> Variant:
-        return Variant(self.protocol, self.resume, self.client_auth)
+    def to_line(self) -> str:
+        return msgspec.json.encode(self, enc_hook=dict).decode() + "\n"
 
-    @property
-    def server_bytes(self) -> int:
-        return self.payload_bytes if self.reply_bytes is None else self.reply_bytes
+    @classmethod
+    def from_line(cls: type[SomeEntry], line: str | bytes) -> SomeEntry:
+        """Raises ValueError for anything but a whole, well-formed entry."""
+        with decoding():
+            entry = msgspec.json.decode(line, type=cls)
+        entry.check()
+        return entry
 
-    @property
-    def rank(self) -> tuple[int | str, ...]:
-        """Orders cells the same way whatever order they were measured in."""
-        return (
-            LEVEL_NAMES.index(self.level),
-            *self.variant.rank,
-            (*KEY_EXCHANGES, "").index(self.suite.key_exchange),
-            self.suite_id,
-            self.group,
-            self.payload_bytes,
-            self.server_bytes,
-        )
 
-    def to_fields(self) -> dict[str, Any]:
-        return {axis: value for axis, value in vars(self).items() if value is not None}
+class _Counted(Entry, frozen=True, kw_only=True):
+    engine: Engine
+    status: str = written("ok")
+    reason: str = written("")
+    origin: str = written("")  # the engine's, which is stored for those who read the file itself
 
-    @staticmethod
-    def from_fields(fields: dict[str, Any]) -> "Cell":
-        cell = Cell(**fields)
-        require(cell.suite_id in catalogue() and cell.level in LEVEL_NAMES, "cell")
-        require(cell.protocol in PROTOCOLS and cell.resume in RESUMPTIONS, "cell")
-        require(cell.client_auth in CLIENT_AUTHS and isinstance(cell.group, str), "cell")
-        if cell.key_exchange is not None:
-            require(cell.key_exchange in TLS13_KEY_EXCHANGES and cell.suite.is_tls13, "cell")
-        require(are_counts([cell.suite_id, cell.payload_bytes, cell.server_bytes]), "cell")
-        require(all(isinstance(axis, str | int) for axis in fields.values()), "cell")
-        return cell
+    def __post_init__(self) -> None:
+        if not self.origin:
+            msgspec.structs.force_setattr(self, "origin", Engine.named(self.engine).origin)
+
+    def check(self) -> None:
+        require_known("status", self.status, STATUSES)
+        require(self.origin == self.engine.origin, "origin")
+
+
+def _check_samples(counters: list[str], overhead: Samples, parts: Sequence[Samples]) -> None:
+    require(set(map(len, parts)) == {len(overhead)} and bool(overhead), "samples")
+    require(set(map(len, chain(overhead, *parts))) == {len(counters)} and bool(counters), "counts")
 
 
 class Span(NamedTuple):
@@ -78,98 +64,81 @@ class Span(NamedTuple):
 
     step: str
     operation: str
-    intervals: int  # how many times each sample includes the timer's overhead
-    samples: list[list[int]]  # for each sample, a count for each counter
+    intervals: Count  # how many times each sample includes the timer's overhead
+    samples: Samples
 
 
-@dataclass(frozen=True)
-class Resources:
-    heap_peak_bytes: int
-    heap_largest_bytes: int
-    stack_peak_bytes: int
-    sent_bytes: int
-    round_trips: int
-    context_bytes: int
+class Resources(Stored, frozen=True):
+    heap_peak_bytes: Count
+    heap_largest_bytes: Count
+    stack_peak_bytes: Count
+    sent_bytes: Count
+    round_trips: Count
+    context_bytes: Count
 
 
-@dataclass(frozen=True)
-class PeerCosts:
+class PeerCosts(Stored, frozen=True):
     resources: Resources | None  # an imported profile has none
     counters: list[str]
     spans: list[Span]
-    timer_overhead: list[list[int]]  # for each sample, the counts of one empty interval
-    reused: list[int]  # the part of the handshake's counts that was simulated elsewhere
+    timer_overhead: Samples  # of one empty interval
+    reused: list[Count]  # the part of the handshake's counts that was simulated elsewhere
     # With a user's server: for each sample, how long the handshake waited for it and the network.
-    waiting_ns: list[int] | None = None
+    waiting_ns: list[Count] | None = None
     # Under a load: the interrupts whose cost is in each step's counts, and that of one of them.
-    interrupts: dict[str, int] | None = None
-    interrupt_cost: int | None = None
-    smallest_heap_bytes: int | None = None
+    interrupts: dict[str, Count] | None = None
+    interrupt_cost: Count | None = None
+    smallest_heap_bytes: Count | None = None
+
+    def check(self) -> None:
+        for operation in {span.operation for span in self.spans}:
+            require_known("operation", operation, COMPONENT_OF)
+        _check_samples(self.counters, self.timer_overhead, [span.samples for span in self.spans])
+        require(len(self.reused) == len(self.counters), "counts")
+        require((self.interrupts is None) == (self.interrupt_cost is None), "interrupts")
 
 
-_OPTIONAL_COSTS = ("waiting_ns", "interrupts", "interrupt_cost", "smallest_heap_bytes")
+class Measurement(_Counted, frozen=True, kw_only=True):
+    """A line of `measurements.jsonl`: one cell's handshake, under one engine."""
 
-
-@dataclass(frozen=True)
-class Measurement:
     cell: Cell
-    engine: str
-    status: str = "ok"
-    reason: str = ""
-    origin: str = "measured"
     fits_ram: bool | None = None  # whether a real chip has room for both peers, where that is known
-    peers: Mapping[str, PeerCosts] = field(default_factory=dict)
+    peers: Mapping[str, PeerCosts] = written({})
 
     @property
-    def key(self) -> tuple[Cell, str]:
+    def key(self) -> tuple[Cell, Engine]:
         return self.cell, self.engine
 
-    def to_line(self) -> str:
-        peers = {
-            peer: {**vars(costs), "resources": costs.resources and asdict(costs.resources)}
-            for peer, costs in self.peers.items()
-        }
-        for costs in peers.values():
-            for name in _OPTIONAL_COSTS:
-                if costs[name] is None:
-                    del costs[name]
-        fields = {**vars(self), "cell": self.cell.to_fields(), "peers": peers}
-        if self.fits_ram is None:
-            del fields["fits_ram"]
-        return json.dumps(fields, separators=(",", ":")) + "\n"
+    def check(self) -> None:
+        super().check()
+        self.cell.check()
+        # An import may have brought one peer alone.
+        require(self.peers.keys() <= set(PEERS), "peers")
+        require(bool(self.peers) == (self.status == "ok"), "peers")
+        for costs in self.peers.values():
+            costs.check()
 
     @staticmethod
-    def from_line(line: str) -> "Measurement":
-        """Raises ValueError for anything but a whole, well-formed measurement."""
-        with well_formed():
-            fields = json.loads(line)
-            peers = {peer: _peer_costs(costs) for peer, costs in fields["peers"].items()}
-            cell = Cell.from_fields(fields["cell"])
-            read = Measurement(**{**fields, "cell": cell, "peers": peers})
-            check_labels(read.engine, read.status, read.reason, read.origin)
-            require(read.fits_ram is None or isinstance(read.fits_ram, bool), "fits_ram")
-            # An import may have brought one peer alone.
-            require(set(peers) <= set(PEERS) and bool(peers) == (read.status == "ok"), "peers")
-        return read
-
-    @staticmethod
-    def from_line_lazily(line: str, parse_whole: Callable[[], "Measurement"]) -> "Measurement":
+    def skim(line: bytes, parse_whole: Callable[[], "Measurement"]) -> "Measurement":
         """Reads the labels, and leaves the counts to `parse_whole` until they are first used.
 
         The counts are nearly all of a line, and most commands want one engine's, or a few cells'.
         """
-        labels, found, counts = line.partition(',"peers":{"')
-        if not found or not counts.endswith("}}}\n"):
+        labels = _Labels.from_line(line)
+        if labels.status != "ok":
             return parse_whole()
-        with well_formed():
-            fields = json.loads(labels + "}")
-            cell = Cell.from_fields(fields["cell"])
-            read = Measurement(**{**fields, "cell": cell, "peers": _DeferredPeers(parse_whole)})
-            check_labels(read.engine, read.status, read.reason, read.origin)
-        return read if read.status == "ok" and fields.keys() >= _LABELS else parse_whole()
+        peers = _DeferredPeers(parse_whole)
+        return Measurement(**{**labels.as_dict(), "peers": peers})
 
 
-_LABELS = {"cell", "engine", "status", "reason", "origin"}
+class _Labels(_Counted, frozen=True, kw_only=True):
+    cell: Cell
+    fits_ram: bool | None = None
+    peers: msgspec.Raw
+
+    def check(self) -> None:
+        super().check()
+        self.cell.check()
 
 
 class _DeferredPeers(Mapping[str, PeerCosts]):
@@ -190,47 +159,106 @@ class _DeferredPeers(Mapping[str, PeerCosts]):
         return len(self._peers)
 
 
-def _peer_costs(fields: dict[str, Any]) -> PeerCosts:
-    spans = list(map(Span._make, fields["spans"]))
-    resources = None if fields["resources"] is None else Resources(**fields["resources"])
-    costs = PeerCosts(**{**fields, "resources": resources, "spans": spans})
-    require(bool(spans and costs.timer_overhead), "spans")
-    steps, operations, intervals, samples = zip(*spans, strict=True)
-    rows = [*costs.timer_overhead, costs.reused, *chain.from_iterable(samples)]
-    require(set(operations) <= COMPONENT_OF.keys(), "operation")
-    require(set(map(type, (*costs.counters, *steps))) == {str}, "name")
-    require(set(map(len, samples)) == {len(costs.timer_overhead)}, "samples")
-    require(set(map(len, rows)) == {len(costs.counters)})
-    sizes = vars(resources).values() if resources else ()
-    require(are_counts([*chain.from_iterable(rows), *intervals, *sizes, *(costs.waiting_ns or ())]))
-    require((costs.interrupts is None) == (costs.interrupt_cost is None), "interrupts")
-    extras = [
-        each for each in (costs.interrupt_cost, costs.smallest_heap_bytes) if each is not None
-    ]
-    require(
-        are_counts([0, *extras, *({} if costs.interrupts is None else costs.interrupts).values()])
-    )
-    return costs
+RecordKey = tuple[str, Engine, str]
 
 
-@contextmanager
-def well_formed() -> Iterator[None]:
-    """Turns every way in which JSON can have the wrong shape into a ValueError."""
-    try:
-        yield
-    except (KeyError, TypeError, AttributeError, RecursionError) as error:
-        raise ValueError(f"a field is missing or unknown: {error}") from error
+def record_key(cell: Cell, engine: Engine) -> RecordKey:
+    """Each protocol frames and protects a record in its own way."""
+    return cell.suite.cipher, engine, cell.protocol
 
 
-def check_labels(engine: str, status: str, reason: str, origin: str) -> None:
-    require(engine in ENGINES and origin == origin_of(engine), "engine or origin")
-    require(status in STATUSES and isinstance(reason, str), "status")
+class Transfer(NamedTuple):
+    """One size of application data, sent in as few records as hold it."""
+
+    size_bytes: Count
+    records: Count
+    wire_bytes: Count
+    intervals: Count  # how many times each sample includes the timer's overhead
+    samples: Samples
 
 
-def are_counts(values: list[Any]) -> bool:
-    return set(map(type, values)) == {int} and min(values) >= 0 and max(values) < 2**53
+class DirectionCosts(Stored, frozen=True):
+    counters: list[str]
+    transfers: list[Transfer]
+    timer_overhead: Samples
 
 
-def require(holds: bool, what: str = "counts") -> None:
-    if not holds:
-        raise ValueError(f"unusable {what}")
+class RecordMeasurement(_Counted, frozen=True, kw_only=True, omit_defaults=False):
+    """A line of `records.jsonl`: one cipher's record phase, under one engine."""
+
+    cell: Cell  # the connection that carried the transfers
+    encrypt_then_mac: bool | None = None
+    directions: dict[str, DirectionCosts] = msgspec.field(default_factory=dict)
+
+    @property
+    def key(self) -> RecordKey:
+        return record_key(self.cell, self.engine)
+
+    def check(self) -> None:
+        super().check()
+        self.cell.check()
+        is_ok = self.status == "ok"
+        require(set(self.directions) == (set(DIRECTIONS) if is_ok else set()), "directions")
+        require((self.encrypt_then_mac is not None) == is_ok, "encrypt_then_mac")
+        for costs in self.directions.values():
+            transfers = costs.transfers
+            _check_samples(costs.counters, costs.timer_overhead, [t.samples for t in transfers])
+            require(all(0 < each.records <= each.size_bytes for each in transfers), "sizes")
+
+
+class PrimitiveKey(NamedTuple):
+    operation: str
+    size_bytes: int | None  # None for work that has no size, as a signature or a key's set-up
+    engine: Engine
+
+
+class PrimitiveMemory(Stored, frozen=True):
+    heap_peak_bytes: Count  # with what the key's set-up holds
+    heap_largest_bytes: Count
+    stack_peak_bytes: Count
+    context_bytes: Count  # the state, which the caller places
+
+
+class PrimitiveCosts(Stored, frozen=True):
+    """One run costs a sample, less that sample's timer overhead, divided by `runs`."""
+
+    counters: list[str]
+    runs: Count  # in each sample; above 1 only where one run is too short for a timer
+    samples: Samples
+    timer_overhead: Samples  # of as many runs of an empty operation
+    memory: PrimitiveMemory
+    # Under a load: the interrupts whose cost is in the one sample, and that of one of them.
+    interrupts: Count | None = None
+    interrupt_cost: Count | None = None
+
+
+class PrimitiveMeasurement(_Counted, frozen=True, kw_only=True, omit_defaults=False):
+    """A line of `primitives.jsonl`: one operation at one size, under one engine."""
+
+    operation: str
+    size_bytes: Count | None
+    family: str = ""
+    context: str = ""  # COLD or WARM, where a context keeps tables or blinding values
+    checks: list[str] = msgspec.field(default_factory=list)  # those of CHECKS that it passed
+    costs: PrimitiveCosts | None = None
+    # What a link of this operation and its key's set-up adds. None where tlscost links nothing.
+    code_bytes: Count | None = None
+    static_ram_bytes: Count | None = None
+    code_sha256: str = ""  # of an algorithm that is not the library's, and so not in the manifest
+
+    @property
+    def key(self) -> PrimitiveKey:
+        return PrimitiveKey(self.operation, self.size_bytes, self.engine)
+
+    def check(self) -> None:
+        super().check()
+        require_known("context", self.context, ("", COLD, WARM))
+        for name in self.checks:
+            require_known("check", name, CHECKS)
+        require(bool(OPERATION_NAME.fullmatch(self.operation)), "operation")
+        require((self.status == "ok") == bool(self.costs) == bool(self.checks), "status")
+        require(self.size_bytes != 0, "size")
+        if costs := self.costs:
+            _check_samples(costs.counters, costs.timer_overhead, [costs.samples])
+            require(costs.runs > 0, "runs")
+            require((costs.interrupts is None) == (costs.interrupt_cost is None), "interrupts")

@@ -2,23 +2,22 @@
 
 import shutil
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 
 from tlscost.errors import InputError
-from tlscost.store import manifest as manifests
+from tlscost.metrics import Engine
 from tlscost.store.folder import (
     PRIMITIVES,
-    Entry,
     Log,
+    Logged,
     open_journal,
-    open_primitives,
     raw_profile_path,
     read_footprints,
     read_measurements,
     read_primitives,
     read_records,
 )
+from tlscost.store.manifest import Manifest, read_manifest
 from tlscost.store.measurements import Measurement
 
 
@@ -27,16 +26,21 @@ def merge_folders(sources: list[Path], out: Path) -> tuple[int, list[Path]]:
 
     Of two good measurements, the first is kept.
     """
-    manifest = manifests.read_manifest(sources[0])
+    manifest = read_manifest(sources[0])
     for source in sources[1:]:
-        other = manifests.read_manifest(source)
-        if differences := manifests.differences(other, manifest):
+        other = read_manifest(source)
+        if other.has_other_harness(manifest):
+            raise InputError(
+                f"{source} was measured with another harness than the folders before it, and the "
+                "counts of two harnesses differ slightly. Measure all with one release of tlscost."
+            )
+        if conflicts := other.conflicts(manifest):
             raise InputError(
                 f"{source} was made with other settings than the folders before it: there, "
-                f"{differences}. Measure with the same settings and the same --credentials."
+                f"{conflicts}. Measure with the same settings and the same --credentials."
             )
-        manifest = manifests.combine(manifest, other)
-    if manifests.is_of_primitives(manifest):
+        manifest = manifest.combined(other)
+    if manifest.is_of_primitives:
         return _merge_primitives(sources, manifest, out)
     contents = [(s, read_measurements(s), read_records(s), read_footprints(s)) for s in sources]
     redundant = []
@@ -44,13 +48,13 @@ def merge_folders(sources: list[Path], out: Path) -> tuple[int, list[Path]]:
         for source, measurements, records, footprints in contents:
             new_cells = []
             for measurement in measurements.values():
-                present = journal.cells.entries.get(measurement.key, replace(measurement, peers={}))
+                present = journal.cells.entries.get(measurement.key, measurement.replace(peers={}))
                 # Two imports may each hold one peer of a cell.
                 new_peers = measurement.peers.keys() - present.peers.keys()
                 if new_peers or measurement.key not in journal.cells.entries:
                     _copy_raw_profiles(measurement, new_peers, source, out)
                     peers = {**measurement.peers, **present.peers}
-                    new_cells.append(replace(measurement, peers=peers))
+                    new_cells.append(measurement.replace(peers=peers))
                 elif (searched := _with_smallest_heaps(present, measurement)) != present:
                     new_cells.append(searched)
             journal.cells.append(new_cells)
@@ -63,9 +67,7 @@ def merge_folders(sources: list[Path], out: Path) -> tuple[int, list[Path]]:
         return len({cell for cell, _ in journal.cells.entries}), redundant
 
 
-def _merge_primitives(
-    sources: list[Path], manifest: manifests.Manifest, out: Path
-) -> tuple[int, list[Path]]:
+def _merge_primitives(sources: list[Path], manifest: Manifest, out: Path) -> tuple[int, list[Path]]:
     contents = {source: read_primitives(source).values() for source in sources}
     earlier = {out: read_primitives(out).values()} if (out / PRIMITIVES).exists() else {}
     versions: dict[str, tuple[str, Path]] = {}
@@ -78,14 +80,16 @@ def _merge_primitives(
                     "both from the same files, or give one of the operations another name."
                 )
     redundant = []
-    with open_primitives(out, manifest) as log:
+    with open_journal(out, manifest) as journal:
+        log = journal.primitives
         for source, entries in contents.items():
             log.append(new := improvements(entries, log))
-            redundant += [source] * (not new)
+            if not new:
+                redundant.append(source)
         return len({key[:2] for key in log.entries}), redundant
 
 
-def improvements(entries: Iterable[Entry], log: Log[Entry]) -> list[Entry]:
+def improvements(entries: Iterable[Logged], log: Log[Logged]) -> list[Logged]:
     """Those that the log lacks, or holds without numbers while these have some."""
     done = {key for key, entry in log.entries.items() if entry.status == "ok"}
     return [e for e in entries if e.key not in (done if e.status == "ok" else log.entries)]
@@ -94,16 +98,16 @@ def improvements(entries: Iterable[Entry], log: Log[Entry]) -> list[Entry]:
 def _with_smallest_heaps(present: Measurement, other: Measurement) -> Measurement:
     found = {peer: costs.smallest_heap_bytes for peer, costs in other.peers.items()}
     peers = {
-        peer: replace(costs, smallest_heap_bytes=costs.smallest_heap_bytes or found.get(peer))
+        peer: costs.replace(smallest_heap_bytes=costs.smallest_heap_bytes or found.get(peer))
         for peer, costs in present.peers.items()
     }
-    return replace(present, peers=peers)
+    return present.replace(peers=peers)
 
 
 def _copy_raw_profiles(measurement: Measurement, peers: set[str], source: Path, out: Path) -> None:
     for peer in peers:
         profile = raw_profile_path(source, measurement.cell, peer)
-        if measurement.engine == "callgrind" and profile.is_file():
+        if measurement.engine == Engine.CALLGRIND and profile.is_file():
             copy = raw_profile_path(out, measurement.cell, peer)
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(profile, copy)

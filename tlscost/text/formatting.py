@@ -4,18 +4,6 @@ import re
 from collections.abc import Sequence
 from typing import overload
 
-UNITS = {
-    "cest": "estimated cycles (CEst), from simulated caches",
-    "instructions": "instructions",
-    "cpu_ns": "nanoseconds of CPU time",
-    "cycles": "cycles counted by hardware",
-}
-SHORT_UNITS = {
-    "cest": "estimated cycles",
-    "instructions": "instructions",
-    "cpu_ns": "CPU time",
-    "cycles": "cycles",
-}
 SIDE_NAMES = {"client": "the client", "server": "the server", "both": "client and server together"}
 TIMINGS_DRIFT = "timings drift with the machine's load, so settle close calls with --metric cest"
 
@@ -56,10 +44,6 @@ def brief(value: float, metric: str = "") -> str:
     return f"{rounded:g}{suffixes[power]}"
 
 
-def amount(value: float, metric: str) -> str:
-    return f"{brief(value, metric)}{' of' * (metric == 'cpu_ns')} {SHORT_UNITS[metric]}"
-
-
 def excess(value: float, base: float) -> str:
     """`2.4% more`, or `12 times as much`."""
     if not base:
@@ -71,7 +55,7 @@ def excess(value: float, base: float) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 @overload
@@ -87,5 +71,5 @@ def printable(text: str) -> str:
 
 
 def board_text(chip: str, clock_hz: float, accelerators: Sequence[str]) -> str:
-    units = ", ".join(map(str, accelerators)) or "none"
+    units = ", ".join(accelerators) or "none"
     return f"{chip} at {clock_hz / 1e6:g} MHz (accelerators: {units})"

@@ -1,4 +1,4 @@
-"""The operations of mbedTLS that `tlscost primitives` knows, and how a user chooses among them."""
+"""The operations that `tlscost primitives` knows, and how a user chooses among them."""
 
 import difflib
 import re
@@ -8,13 +8,16 @@ from fnmatch import fnmatchcase
 from functools import cache as remembered
 
 from tlscost.errors import InputError
-from tlscost.store.primitives import COLD, WARM
 from tlscost.tls.levels import LEVELS, Level
 
 DEFAULT_SIZES = (16, 32, 64, 128, 256, 512, 1024, 1600, 4096)
 MOST_BYTES = 16384
 ALL, DEFAULT = "all", "default"
 P256M = "p256m"
+OUTSIDE = "outside"  # the kind of every algorithm that is not the library's
+OWN = "own"  # the family of a user's operations
+# Whether a public-key context is new, as in a handshake, or has done the same work once before.
+COLD, WARM = "cold", "warm"
 
 _WARM_SUFFIX = f"_{WARM}"
 _USUAL_LEVELS = ("low", "normal")
@@ -160,3 +163,30 @@ def select(patterns: Sequence[str], operations: Iterable[Operation]) -> list[Ope
             )
         chosen.update([pattern] if pattern in known else matches)
     return [operation for name, operation in known.items() if name in chosen]
+
+
+# The algorithms that tlscost ships beside the library's. Each family is one C file.
+_BLOCK_BYTES = {
+    "rc5": {"rc5_setkey": 0, "rc5_encrypt": 8, "rc5_decrypt": 8},
+    "idea": {
+        **dict.fromkeys(("idea_setkey_encrypt", "idea_setkey_decrypt"), 0),
+        **dict.fromkeys(("idea_encrypt", "idea_decrypt"), 8),
+    },
+    "blake2s": {"blake2s": 1},
+    "blake2b": {"blake2b": 1},
+    "ascon": {
+        f"{stem}_{direction}": 1
+        for stem in ("ascon", "ascon_aead128")
+        for direction in ("encrypt", "decrypt")
+    },
+}
+SHIPPED = {
+    name: Operation(name, family, OUTSIDE, block_bytes, is_default=False)
+    for family, operations in _BLOCK_BYTES.items()
+    for name, block_bytes in operations.items()
+}
+
+
+def known_operations() -> dict[str, Operation]:
+    """mbedTLS's, and these."""
+    return {**catalogue(), **SHIPPED}

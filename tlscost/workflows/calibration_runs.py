@@ -4,21 +4,16 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tlscost.cli.options import DEFAULT_SEED
 from tlscost.errors import InputError
-from tlscost.metrics import DEFAULT_PAYLOAD_BYTES
 from tlscost.profiler.build.request import BuildRequest
-from tlscost.profiler.platforms.board.board import Board
-from tlscost.profiler.platforms.board.sweep import run_on_board
-from tlscost.profiler.platforms.qemu.sweep import run_emulated
-from tlscost.profiler.primitives.plan import Plan as PrimitivesPlan
-from tlscost.profiler.primitives.sweep import run_primitives
+from tlscost.profiler.handshakes import run_handshakes
+from tlscost.profiler.primitives.run import PrimitivePlan, run_primitives
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.sweep.matrix import Axes
-from tlscost.profiler.sweep.plan import Plan
-from tlscost.store.cell_filter import group_choice
-from tlscost.store.measurements import Cell
-from tlscost.store.record_options import LinkSettings
+from tlscost.profiler.sweep.plan import DEFAULT_SEED, Board, HandshakePlan
+from tlscost.store.cell import Cell, group_choice
+from tlscost.store.conditions import RecordOptions
+from tlscost.targets import Target
 from tlscost.tls.groups import OF_THE_LEVEL
 from tlscost.tls.levels import LEVELS
 from tlscost.tls.primitives import catalogue
@@ -38,22 +33,22 @@ class Runs:
     def on_board(
         self,
         board: Board,
-        chip: str,
+        chip: Target,
         build: BuildRequest,
         suites: Selection,
         levels: Collection[str],
         out: Path,
     ) -> None:
-        outcome = run_on_board(self._plan(chip, build, suites, levels), board, out, self.progress)
-        for failure in outcome.failures:
+        plan = replace(self._plan(chip, build, suites, levels), board=board)
+        for failure in run_handshakes(plan, out, self.progress).handshakes.having("failed"):
             self.progress.note(f"{failure.cell.suite.name} failed: {failure.reason}")
 
     def count_handshakes(
         self,
         cells: Iterable[Cell],
-        target: str,
+        target: Target,
         build: BuildRequest,
-        link: LinkSettings,
+        record_options: RecordOptions,
         seed: int,
         *,
         records: bool,
@@ -63,14 +58,16 @@ class Runs:
                 [cell.protocol], [cell.resume], [cell.client_auth], (), [cell.suite.key_exchange]
             )
             plan = self._plan(target, build, Selection(frozenset([cell.suite_id])), [cell.level])
-            plan = replace(plan, axes=axes, link=link, seed=seed, records=records)
-            run_emulated(plan, self.scratch, self.progress)
+            plan = replace(
+                plan, axes=axes, record_options=record_options, seed=seed, records=records
+            )
+            run_handshakes(plan, self.scratch, self.progress)
         return self.scratch
 
     def count_primitives(
         self,
         cases: Iterable[tuple[str, int | None]],
-        target: str,
+        target: Target,
         build: BuildRequest,
         seed: int = DEFAULT_SEED,
     ) -> Path:
@@ -80,7 +77,7 @@ class Runs:
                 "none of mbedTLS's own operations was timed. Emulate the same ones with "
                 "`tlscost primitives`, and pass that folder as --counts."
             )
-        plan = PrimitivesPlan(
+        plan = PrimitivePlan(
             target=target,
             build=build,
             patterns=sorted({operation for operation, _ in known}),
@@ -90,30 +87,20 @@ class Runs:
             seed=seed,
             credentials=self.credentials,
         )
-        run_primitives(plan, None, self.scratch, self.progress)
+        run_primitives(plan, self.scratch, self.progress)
         return self.scratch
 
     def _plan(
-        self, target: str, build: BuildRequest, suites: Selection, levels: Collection[str]
-    ) -> Plan:
-        return Plan(
+        self, target: Target, build: BuildRequest, suites: Selection, levels: Collection[str]
+    ) -> HandshakePlan:
+        return HandshakePlan(
             target=target,
             build=build,
             suites=suites,
             levels=[LEVELS[name] for name in levels],
-            axes=Axes(),
-            link=LinkSettings(),
-            engines=[],
-            exact=False,
-            records=True,
             footprint=False,
             jobs=self.jobs,
-            seed=DEFAULT_SEED,
-            shard=(1, 1),
-            payload_bytes=DEFAULT_PAYLOAD_BYTES,
             credentials=self.credentials,
-            time_budget_s=0,
-            timeout_s=None,
         )
 
 

@@ -5,28 +5,21 @@ from pathlib import Path
 
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.primitives import PrimitiveResults
-from tlscost.analysis.data.provenance import build_text
 from tlscost.analysis.predict import calibration
 from tlscost.analysis.predict.devices.calibrated_file import Evidence
 from tlscost.analysis.predict.devices.catalogue import load_profile, shipped_names
-from tlscost.analysis.predict.devices.device import Device
+from tlscost.analysis.predict.devices.device import Device, chosen_units
 from tlscost.analysis.predict.devices.profile import Profile
 from tlscost.analysis.predict.user_timings import read_timings
-from tlscost.cli.options.device import chosen_units
-from tlscost.cli.primitive_reading import holds_primitives
 from tlscost.errors import InputError
-from tlscost.metrics import BOARD
-from tlscost.profiler.backends.mbedtls.same_build import build_differences, same_build
-from tlscost.profiler.build.cores import CORES
+from tlscost.profiler.backends.registry import backend_named
 from tlscost.profiler.build.request import BuildRequest
-from tlscost.store.manifest import VOUCHED_FOR, Manifest, read_manifest, target_of
-from tlscost.store.record_options import LinkSettings
+from tlscost.profiler.sweep.plan import DEFAULT_SEED
+from tlscost.store.manifest import Manifest, read_manifest
+from tlscost.targets import TARGETS, Target
 from tlscost.text.formatting import board_text
 from tlscost.text.quantities import parse_frequency
 from tlscost.workflows.calibration_runs import Runs
-
-# Every board with a port is counted as this core.
-_COUNTS = "esp32c3"
 
 
 @dataclass(frozen=True)
@@ -39,63 +32,69 @@ class StatedBoard:
     is_real: bool
 
 
-def base_for(chip: str, device: str | None) -> str:
+def counted_as(chip: Target) -> Target:
+    if chip.chip is None:
+        raise InputError(f"tlscost knows no board with a {chip}. Pass your own times as --timings.")
+    return TARGETS[chip.chip.counted_as]
+
+
+def base_for(chip: Target, device: str | None) -> str:
     """The profile that a board's calibration starts from."""
-    if device is None and chip not in shipped_names():
+    if device is None and chip.name not in shipped_names():
         raise InputError(f"no profile comes for the {chip}. Start from one with --device esp32.")
-    profile = load_profile(device or chip)
-    is_other_chip = {chip, profile.name} <= set(shipped_names()) and chip != profile.name
-    if profile.counts != _COUNTS or is_other_chip:
+    profile = load_profile(device or chip.name)
+    is_other_chip = {chip.name, profile.name} <= set(shipped_names()) and chip.name != profile.name
+    if profile.counts != counted_as(chip) or is_other_chip:
         raise InputError(
             f"the board is an {chip}, which the profile {profile.name} is not for. "
             "Leave out --device, or pass that chip's."
         )
-    return device or chip
+    return device or chip.name
 
 
 def from_folder(folder: Path, device: str | None, counts: Path | None, runs: Runs) -> Evidence:
     manifest = read_manifest(folder)
     calibration.require_real_board(folder, manifest)
-    chip, build = target_of(manifest), manifest["build"]
+    chip, backend = manifest.target, backend_named(manifest.library_name)
+    counted = counted_as(chip)
     base = base_for(chip, device)
-    profile, units = load_profile(base), tuple(map(str, build["accelerators"]))
+    profile, units = load_profile(base), manifest.accelerators
     if unknown := set(units) - set(profile.units):
         raise InputError(
             f"the board's accelerator {min(unknown)} was on, and the profile {profile.name} does "
             "not say what that does. Give it an [[accelerators]] entry, or turn the unit off."
         )
-    if counts and (differing := build_differences(manifest, _counts_manifest(counts, profile))):
+    if counts and (
+        differing := backend.board_differences(manifest, _counts_manifest(counts, profile))
+    ):
         raise InputError(
             f"{counts} is not the board's build, which has {', '.join(differing)}. "
             "Leave out --counts to have that counted."
         )
-    seed = manifest["seed"]
-    if holds_primitives(folder):
+    seed = DEFAULT_SEED if manifest.seed is None else manifest.seed
+    if manifest.is_of_primitives:
         timed = calibration.timed_primitives(PrimitiveResults.read(folder))
         counts = counts or runs.count_primitives(
-            [case for case, _ in timed], _COUNTS, same_build(manifest, _COUNTS), seed
+            [case for case, _ in timed], counted, backend.same_build(manifest, counted), seed
         )
         seen = calibration.primitive_observations(timed, PrimitiveResults.read(counts))
     else:
         board = Dataset.read(folder)
         counts = counts or runs.count_handshakes(
             [each.cell for each in board.measurements.values() if each.status == "ok"],
-            _COUNTS,
-            same_build(manifest, _COUNTS),
-            LinkSettings.of(manifest),
+            counted,
+            backend.same_build(manifest, counted),
+            manifest.record_options,
             seed,
             records=bool(board.records),
         )
         seen = calibration.handshake_observations(board, Dataset.read(counts))
     calibration.require_plausible(seen)
-    vouched = ", by its user's word" * (VOUCHED_FOR in manifest["machines"])
-    source = f"Calibrated on an {board_text(chip, build['clock_hz'], units)}{vouched}: "
-    source += f"{build_text(manifest)}."
-    if build["firmware"] == "bare":
+    source = f"Calibrated on an {manifest.board_text}: {manifest.build_text}."
+    if manifest.build.firmware == "bare":
         source += " That ran from SRAM, and code in flash takes longer."
-    core = str(build.get("architecture") or profile.core)
-    borrows = core != CORES[_COUNTS].architecture
-    return Evidence(base, build["clock_hz"], units, seen, source, core, borrows)
+    borrows = chip.architecture != counted.architecture
+    return Evidence(base, manifest.clock_hz, units, seen, source, chip.architecture, borrows)
 
 
 def from_timings(
@@ -131,7 +130,7 @@ def from_timings(
     calibration.require_plausible(seen)
     board = board_text(profile.core, clock_hz, units)
     source = f"Calibrated to times taken on a real {board}, by its user's word: "
-    source += f"{build_text(manifest)}."
+    source += f"{manifest.build_text}."
     return Evidence(
         stated.device, clock_hz, units, seen, source, profile.core, profile.borrows_counts
     )
@@ -139,7 +138,7 @@ def from_timings(
 
 def _counts_manifest(counts: Path, profile: Profile) -> Manifest:
     manifest = read_manifest(counts)
-    if target_of(manifest) != profile.counts or BOARD in manifest["engines"] or "load" in manifest:
+    if manifest.target != profile.counts or manifest.is_from_board or manifest.load:
         raise InputError(
             f"--counts takes results of the emulated {profile.counts} without a load, and "
             f"{counts} holds others. Leave it out to have them made."

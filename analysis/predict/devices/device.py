@@ -1,13 +1,14 @@
 """A profile at one clock, with some of its accelerators on."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from tlscost.analysis.predict.devices.profile import Accelerator, Figure, Profile
 from tlscost.analysis.predict.devices.work import KINDS, Part, Work
-from tlscost.analysis.predict.ranges import ZERO, Range
 from tlscost.errors import InputError
 from tlscost.text.formatting import board_text
+from tlscost.text.ranges import ZERO, Range
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class Device:
             "device": self.profile.name,
             "clock_hz": self.clock_hz,
             "accelerators": " ".join(self.accelerators) or "none",
-            "counts": self.profile.counts,
+            "counts": self.profile.counts.name,
             "counts_borrowed": "yes" if self.profile.borrows_counts else "no",
             "assumed": " ".join([*self.profile.assumed_kinds, *self._assumed_units]) or "none",
         }
@@ -103,3 +104,11 @@ class Device:
 
 def clock_text(clock_hz: float) -> str:
     return f"{clock_hz / 1e6:.9g} MHz"
+
+
+def chosen_units(accelerators: str | None) -> list[str] | None:
+    """None stands for all."""
+    words = re.split(r"[\s,+]+", ("on" if accelerators is None else accelerators).strip().lower())
+    if words in (["on"], ["all"], ["yes"]):
+        return None
+    return [] if words in (["off"], ["none"], ["no"]) else words

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from tlscost.analysis.predict.devices.device import Device
 from tlscost.analysis.predict.devices.profile import Accelerator, Figure, Profile
 from tlscost.analysis.predict.devices.work import KINDS, Part, Work
-from tlscost.analysis.predict.ranges import Range
+from tlscost.text.ranges import Range
 
 # Other keys, another layout in flash and work that was not timed all move a time by some percent.
 LEAST_MARGIN = 0.1

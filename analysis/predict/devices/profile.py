@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from tlscost.analysis.predict.devices.work import KINDS, OTHER, SIZED_IN_BITS, Part
-from tlscost.analysis.predict.ranges import Range
+from tlscost.targets import Target
+from tlscost.text.ranges import Range
 
 FORMAT_VERSION = 1
 
@@ -64,7 +65,7 @@ class Profile:
     name: str
     title: str
     core: str
-    counts: str  # the emulated target whose instructions it prices
+    counts: Target  # the emulated target whose instructions it prices
     borrows_counts: bool  # whether that target's instruction set is not this core's
     clocks_hz: tuple[int, ...]
     default_clock_hz: int

@@ -15,9 +15,9 @@ from tlscost.analysis.predict.devices.profile import (
 )
 from tlscost.analysis.predict.devices.toml_tables import Table, suggestion
 from tlscost.analysis.predict.devices.work import KIND_OF_TASK, KINDS, OTHER, SIZED_IN_BITS
-from tlscost.analysis.predict.ranges import Range
-from tlscost.targets import EMULATED
+from tlscost.targets import EMULATED, TARGETS
 from tlscost.text.quantities import parse_current, parse_duration, parse_frequency, parse_voltage
+from tlscost.text.ranges import Range
 
 _BOUNDS = ("low", "typical", "high")
 _FIGURE_KEYS = (*_BOUNDS, "source", "assumed", "fitted_to")
@@ -89,7 +89,7 @@ def parse_profile(text: str, file: str) -> Profile:
         name=top.text("name", '"my-board"'),
         title=top.text("title") if "title" in top else top.text("name"),
         core=top.text("core", '"Cortex-M4"'),
-        counts=counts,
+        counts=TARGETS[counts],
         borrows_counts=top.value("borrows_counts", bool, "false"),
         clocks_hz=clocks,
         default_clock_hz=_listed(top, "default_clock", usual, clocks),

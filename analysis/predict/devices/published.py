@@ -10,7 +10,7 @@ from tlscost.analysis.predict.devices.device import Device
 from tlscost.analysis.predict.devices.fitting import Observation
 from tlscost.analysis.predict.devices.shares import Counted
 from tlscost.analysis.predict.devices.work import primitive_work
-from tlscost.analysis.predict.ranges import Range
+from tlscost.text.ranges import Range
 
 FOLDER = Path(__file__).parent / "published"
 FITTED = "fitted"

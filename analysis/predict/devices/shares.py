@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
-from tlscost.store.manifest import Manifest, target_of
+from tlscost.errors import InputError
+from tlscost.store.manifest import Manifest
+from tlscost.targets import Target
 
 _CORES = ("esp32c3", "cortex-m0", "cortex-m4")
 # Instructions for each byte in the reference results' records: on each core, in 2.28 and in 3.6.
@@ -29,17 +31,23 @@ _PER_BYTE = {
 class Counted(NamedTuple):
     """The code whose instructions were counted."""
 
-    target: str
+    target: Target
     library: str  # mbedTLS's version
 
     @staticmethod
     def of(manifest: Manifest) -> "Counted":
-        return Counted(target_of(manifest), str(manifest["library"].get("version")))
+        return Counted(manifest.target, manifest.library.version)
 
     def cipher_share(self, cipher: str, authenticator: str) -> float:
         """`cipher` is without its mode, as `aes-128`; the other is `ghash` or a suite's hash."""
-        # Every board with a port is counted as the first core.
-        core = _CORES.index(self.target) if self.target in _CORES else 0
+        counted_as = self.target.chip.counted_as if self.target.chip else self.target.name
+        if counted_as not in _CORES:
+            raise InputError(
+                f"tlscost does not know how a record's cost divides between its cipher and its "
+                f"hash on the {self.target}, and so cannot predict its time. Use a profile and "
+                f"results of one of {', '.join(_CORES)}."
+            )
+        core = _CORES.index(counted_as)
         series = not self.library.startswith("2.")
         own, other = (_PER_BYTE[name][core][series] for name in (cipher, authenticator))
         return own / (own + other)

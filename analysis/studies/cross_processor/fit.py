@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tlscost.analysis.predict.ranges import Range
 from tlscost.analysis.studies.cross_processor.points import Algorithm, Point, Processor
+from tlscost.text.ranges import Range
 
 MULTIPLY, ISA = TERMS = ("multiply", "isa")
 # a and b are those of a RISC core that multiplies, and the others add to them.

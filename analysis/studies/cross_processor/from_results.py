@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from tlscost.analysis.data.primitives import PrimitiveResults
-from tlscost.analysis.data.provenance import build_text
 from tlscost.analysis.studies.cross_processor.points import (
     INSTRUCTIONS,
     TIME,
@@ -22,8 +21,6 @@ _HOSTS = {
     **dict.fromkeys(("aarch64", "arm64", "riscv64", "ppc64le"), (64, False)),
     **dict.fromkeys(("arm", "armv6l", "armv7l"), (32, False)),
 }
-# Its multiply gives only the low half of a product, so big numbers and Poly1305 go by halves.
-_WITHOUT_WIDE_MULTIPLY = "cortex-m0"
 
 
 def sample_of(results: Sequence[PrimitiveResults]) -> Sample:
@@ -38,7 +35,7 @@ def sample_of(results: Sequence[PrimitiveResults]) -> Sample:
     for data in results:
         processor = _processor(data)
         data.choose_metric(metric)
-        if "load" in data.manifest:
+        if data.manifest.load:
             raise InputError(f"{data.folder} ran under a load. Pass a folder made without one.")
         for row in data.rows:
             if row["status"] == "ok" and row[metric]:
@@ -46,9 +43,9 @@ def sample_of(results: Sequence[PrimitiveResults]) -> Sample:
                 blocks, cost = algorithm.blocks(size) if size else 0, row[metric] * scale
                 point = Point(algorithm, processor, str(size or ""), blocks, cost, row["origin"])
                 points.append(point)
-    builds = list(dict.fromkeys(build_text(data.manifest) for data in results))
+    builds = list(dict.fromkeys(data.manifest.build_text for data in results))
     origins = " and ".join(sorted({point.origin for point in points}))
-    targets = ", ".join(dict.fromkeys(data.target for data in results))
+    targets = ", ".join(dict.fromkeys(data.target.name for data in results))
     what = "times" if boards else INSTRUCTIONS
     source = f"Fitted to {origins} {what} of {targets}: {'; '.join(builds)}."
     source += " A key's set-up is in no other operation's cost."
@@ -56,17 +53,17 @@ def sample_of(results: Sequence[PrimitiveResults]) -> Sample:
     remarks += [
         f"{data.folder}: the board's accelerators were on, and the model knows none."
         for data in boards
-        if data.manifest["build"]["accelerators"]
+        if data.manifest.accelerators
     ]
     return Sample(points, TIME if boards else INSTRUCTIONS, source, remarks)
 
 
 def _processor(data: PrimitiveResults) -> Processor:
-    build = data.manifest["build"]
-    if data.target != HOST:
-        clock_hz = build["clock_hz"] if data.is_from_board else None
-        return Processor(data.target, 32, clock_hz, data.target != _WITHOUT_WIDE_MULTIPLY, False)
-    architecture = str(build.get("architecture")).partition("-")[0]
+    target = data.target
+    if not target.is_host:
+        clock_hz = data.manifest.clock_hz if data.is_from_board else None
+        return Processor(target.name, 32, clock_hz, target.has_wide_multiply, False)
+    architecture = data.manifest.build.architecture.partition("-")[0]
     if architecture not in _HOSTS:
         raise InputError(
             f"{data.folder} is of a host whose word width is not known ({architecture[:40]}). "

@@ -4,8 +4,6 @@ import math
 from collections.abc import Sequence
 
 from tlscost.analysis.data.sections import Row, Section, frame_of
-from tlscost.analysis.predict.range_wording import rounded
-from tlscost.analysis.predict.ranges import Range
 from tlscost.analysis.studies.cross_processor import paper
 from tlscost.analysis.studies.cross_processor.fit import (
     ISA,
@@ -17,6 +15,7 @@ from tlscost.analysis.studies.cross_processor.fit import (
 )
 from tlscost.analysis.studies.cross_processor.points import INSTRUCTIONS, TIME, Processor, Sample
 from tlscost.text.formatting import yes_no
+from tlscost.text.ranges import Range, rounded
 
 _ERRORS = ["rms_percent", "worst_percent", "held_out_rms_percent", "held_out_worst_percent"]
 _FORMULAS = {

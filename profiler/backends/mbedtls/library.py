@@ -1,92 +1,111 @@
-"""A compiled mbedTLS: its archives in the cache, and the configuration that they have."""
+"""mbedTLS compiled, unpatched: its archives in the cache, and the configuration that they have."""
 
+import platform
 import re
 import tempfile
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache as remembered
 from functools import cached_property
 from pathlib import Path
 
 from tlscost.errors import InputError
-from tlscost.metrics import PEERS
+from tlscost.metrics import FULL_RECORD_BYTES, PEERS
 from tlscost.profiler import processes
-from tlscost.profiler.backends.mbedtls import archives
-from tlscost.profiler.backends.mbedtls.configuration import notes, p256m
+from tlscost.profiler.backends.interface import Library
+from tlscost.profiler.backends.mbedtls import probes
+from tlscost.profiler.backends.mbedtls.configuration import p256m
 from tlscost.profiler.backends.mbedtls.configuration.header import Macros, write_header
-from tlscost.profiler.backends.mbedtls.configuration.limits import read_limits
-from tlscost.profiler.backends.mbedtls.configuration.presets import PRESETS, Preset
+from tlscost.profiler.backends.mbedtls.configuration.presets import Preset
 from tlscost.profiler.backends.mbedtls.configuration.settle import MACRO_OF_PEER, Settled, settle
 from tlscost.profiler.backends.mbedtls.source import P256M, Source
 from tlscost.profiler.build import cache
 from tlscost.profiler.build.failure import cause_of
-from tlscost.profiler.build.objects import Compiler
-from tlscost.profiler.build.request import BuildRequest
+from tlscost.profiler.build.objects import Unit
 from tlscost.profiler.build.toolchain import NATIVE, Toolchain
 from tlscost.profiler.progress import Progress
+from tlscost.store.manifest import Build, DefaultPeer, Release
+from tlscost.tls.libraries import MBEDTLS
 
 CONFIG_HEADER = "tlscost_config.h"
 
+_MOST_NAMES = 8
+# The sizes that a build ends up with, whether its configuration names them or not.
+_LIMITS = (
+    *("MBEDTLS_SSL_IN_CONTENT_LEN", "MBEDTLS_SSL_OUT_CONTENT_LEN", "MBEDTLS_SSL_MAX_CONTENT_LEN"),
+    *("MBEDTLS_MPI_MAX_SIZE", "MBEDTLS_MPI_WINDOW_SIZE"),
+    *("MBEDTLS_ECP_WINDOW_SIZE", "MBEDTLS_ECP_FIXED_POINT_OPTIM"),
+)
 
-@dataclass(frozen=True)
-class Library:
+
+@dataclass(frozen=True, kw_only=True)
+class MbedtlsLibrary(Library):
+    name = MBEDTLS
+    config_macro = "MBEDTLS_CONFIG_FILE"
+    first_header = "mbedtls/build_info.h"
+
     source: Source
     preset: Preset
-    toolchain: Toolchain
     settled: Settled
-    folder: Path
-    stand_in: "Library | None" = None  # for the peer that this configuration lacks
 
     @property
-    def missing_peer(self) -> str | None:
-        missing = [peer for peer in PEERS if peer not in self.settled.peers]
-        return missing[0] if len(missing) == 1 else None
-
-    def of(self, peer: str) -> "Library":
-        return self.stand_in if self.stand_in and peer == self.missing_peer else self
+    def is_users(self) -> bool:
+        return self.preset.config is not None
 
     @property
     def is_dedicated(self) -> bool:
-        """Whether it is a user's configuration for one peer and one suite, as `tune` writes."""
         suites = self.settled.macros.get("MBEDTLS_SSL_CIPHERSUITES", ",")
-        return bool(self.preset.config and self.missing_peer) and "," not in suites
+        return self.is_users and self.missing_peer is not None and "," not in suites
 
-    @property
-    def key(self) -> str:
-        """Names the code of both peers."""
-        return "+".join(dict.fromkeys(self.of(peer).folder.name for peer in PEERS))
-
-    @property
-    def flags(self) -> list[str]:
-        return [self.preset.optimisation, *self.toolchain.flags]
+    def peer_option(self, peer: str) -> str:
+        return MACRO_OF_PEER[peer]
 
     def harness_flags(self, peer: str) -> list[str]:
-        """What the harness must know beyond mbedTLS's headers, for the code of that peer."""
         other = self.of(next(each for each in PEERS if each != peer))
-        return [
-            *["-DTLSCOST_MANY_STEPS"] * ("MBEDTLS_ECP_RESTARTABLE" in self.configuration),
+        assert isinstance(other, MbedtlsLibrary)
+        flags = [f"-DTLSCOST_MOST_BYTES_SENT={other.buffer_bytes('IN')}"]
+        if "MBEDTLS_ECP_RESTARTABLE" in self.configuration:
+            flags.append("-DTLSCOST_MANY_STEPS")
+        if self.preset.is_customised:
             # A configuration that no test has seen may leave some of the harness unused.
-            *["-Wno-unused", "-Wno-unused-parameter"] * self.preset.is_customised,
-            f"-DTLSCOST_MOST_BYTES_SENT={other.buffer_bytes('IN')}",
-        ]
+            flags += ["-Wno-unused", "-Wno-unused-parameter"]
+        return flags
 
     def include_flags(self, option: str) -> list[str]:
-        """`option` is -I, or -isystem to silence warnings from mbedTLS's headers."""
-        folders = [self.folder, self.source.folder / "include", self.source.folder / "library"]
-        driver = [self.source.folder / P256M, self.source.folder / P256M / "p256-m"]
-        folders += driver * (p256m.DRIVER in self.settled.macros)
+        tree = self.source.folder
+        folders = [self.folder, tree / "include", tree / "library"]
+        if p256m.DRIVER in self.settled.macros:
+            folders += [tree / P256M, tree / P256M / "p256-m"]
         flags = [flag for path in folders for flag in (option, str(path))]
-        return [*flags, f'-DMBEDTLS_CONFIG_FILE="{CONFIG_HEADER}"']
+        return [*flags, f'-D{self.config_macro}="{CONFIG_HEADER}"']
+
+    def source_files(self, macros: Macros) -> list[Path]:
+        files = sorted((self.source.folder / "library").glob("*.c"))
+        if p256m.DRIVER in macros:
+            files += sorted((self.source.folder / P256M).rglob("*.c"))
+        return files
+
+    def reconfigured(self, macros: Macros) -> "MbedtlsLibrary":
+        """With another header, and without archives."""
+        header = write_header(macros, self.source)
+
+        def write(folder: Path) -> None:
+            (folder / CONFIG_HEADER).write_text(header)
+
+        folder = cache.cache_root() / "libraries" / f"header-{cache.digest(header)[:16]}"
+        return replace(self, folder=cache.produce(folder, write))
 
     @cached_property
     def configuration(self) -> Macros:
         """The MBEDTLS_ macros in effect, and PSA's where those choose the algorithms."""
         # From version.h, since the other headers would add all their constants.
-        macros = _macros(self, "version.h")
+        macros = self._macros("version.h")
         kept = ("MBEDTLS_", "PSA_WANT_") if "MBEDTLS_PSA_CRYPTO_CONFIG" in macros else "MBEDTLS_"
         return {n: v for n, v in macros.items() if n.startswith(kept) and "CONFIG_FILE" not in n}
 
     @cached_property
     def limits(self) -> dict[str, int]:
-        return read_limits(_compiler(self))
+        return _read_limits(self._command)
 
     def buffer_bytes(self, direction: str) -> int:
         """The most that a record may hold. `direction` is IN or OUT; 2.7 has one size for both."""
@@ -96,105 +115,143 @@ class Library:
     @property
     def changed_for_target(self) -> list[str]:
         """The macros that would be otherwise on the host."""
-        as_on_host = replace(self.toolchain, is_bare=False, undefined=(), left_out=())
-        header = write_header(settle(self.source, self.preset, as_on_host).macros, self.source)
-        with tempfile.TemporaryDirectory() as name:
-            (Path(name) / CONFIG_HEADER).write_text(header)
-            on_host = replace(self, folder=Path(name)).configuration
+        as_on_host = replace(self.toolchain, is_bare=False)
+        on_host = self.reconfigured(
+            settle(self.source, self.preset, as_on_host).macros
+        ).configuration
         return sorted({name for name, _ in on_host.items() ^ self.configuration.items()})
 
     @cached_property
     def not_as_asked(self) -> dict[str, str | None]:
         """What became of each macro that the build has otherwise than the user's flags say."""
         asked = {**dict.fromkeys(self.preset.undefines), **dict(self.preset.defines)}
-        found = _macros(self, "ssl.h") if asked else {}
+        found = self._macros("ssl.h") if asked else {}
         return {name: found.get(name) for name, value in asked.items() if found.get(name) != value}
 
-    def archive(self, *, probed: bool) -> Path:
-        return self.folder / archives.archive_name(probed=probed)
+    def describe(self) -> Build:
+        target, config, other = self.toolchain.target, self.preset.config, self.default_peer
+        default_peer = None
+        if isinstance(other, MbedtlsLibrary) and self.missing_peer:
+            digest = cache.digest(repr(other.configuration))
+            default_peer = DefaultPeer(self.missing_peer, other.flags, digest)
+        return Build(
+            target=target.name,
+            preset=self.preset.name,
+            architecture=target.architecture or platform.machine(),
+            compiler=self.toolchain.version,
+            flags=self.flags,
+            c_library=self.toolchain.c_library,
+            configuration=self.configuration,
+            limits=self.limits,
+            config=config.name if config else "",
+            defines=dict(self.preset.defines),
+            undefines=list(self.preset.undefines),
+            not_as_asked=self.not_as_asked,
+            overridden=self.settled.overridden,
+            not_reproduced=self.settled.not_reproduced,
+            default_peer=default_peer,
+            changed_for_target=self.changed_for_target if self.toolchain.is_bare else None,
+        )
 
-    def describe(self, architecture: str, harness_sha256: str) -> dict[str, object]:
-        """The build's part of a manifest."""
-        config, other = self.preset.config, self.stand_in
-        where_there_are_any = {
-            "config": config and config.name,
-            "defines": dict(self.preset.defines),
-            "undefines": list(self.preset.undefines),
-            "not_as_asked": self.not_as_asked,
-            "overridden": self.settled.overridden,
-            "not_reproduced": self.settled.not_reproduced,
-            "stand_in": other
-            and {
-                "peer": self.missing_peer,
-                "flags": other.flags,
-                "configuration_sha256": cache.digest(repr(other.configuration)),
-            },
-        }
-        return {
-            "preset": self.preset.name,
-            "architecture": architecture,
-            "compiler": self.toolchain.version,
-            "flags": self.flags,
-            "c_library": self.toolchain.c_library,
-            "harness_sha256": harness_sha256,
-            "configuration": self.configuration,
-            "limits": self.limits,
-            **{name: value for name, value in where_there_are_any.items() if value},
-        }
+    def refusal(self, what: str, cause: str) -> InputError:
+        return _refusal(what, self.preset, cause)
+
+    def departures(self) -> list[str]:
+        """Where the build is not the one that the user described."""
+        settled = self.settled
+        notes = [*settled.remarks]
+        notes += [f"Overridden {why}: {_listed(each)}." for why, each in settled.overridden.items()]
+        notes += [
+            f"Not reproduced ({why}): {_listed(each)}."
+            for why, each in settled.not_reproduced.items()
+        ]
+        explained = {name for names in settled.overridden.values() for name in names}
+        for name, value in self.not_as_asked.items():
+            if name not in explained:
+                state = "undefined" if value is None else value or "defined"
+                notes.append(f"{name} is {state} all the same: mbedTLS's headers set it so.")
+        return notes
+
+    def buffer_notes(self, *, has_own_peer: bool) -> list[str]:
+        if (size := self.buffer_bytes("IN")) >= FULL_RECORD_BYTES:
+            return []
+        note = (
+            f"The input buffer holds {size} bytes, and a real peer may send records of "
+            f"{FULL_RECORD_BYTES} unless both agree on a maximum fragment length"
+        )
+        if "MBEDTLS_SSL_MAX_FRAGMENT_LENGTH" not in self.configuration:
+            note += ", which needs MBEDTLS_SSL_MAX_FRAGMENT_LENGTH"
+        if has_own_peer:
+            note += ". Here the other peer keeps its records that small unasked"
+        return [f"{note}."]
+
+    @property
+    def _command(self) -> list[str]:
+        return [self.toolchain.compiler, "-w", *self.flags, *self.include_flags("-I")]
+
+    def _macros(self, header_name: str) -> Macros:
+        header = self.source.folder / "include/mbedtls" / header_name
+        listing = processes.run([*self._command, "-E", "-dM", header])
+        return dict(sorted(re.findall(r"^#define ((?:MBEDTLS|PSA)_\w+) (.*)$", listing, re.M)))
+
+    def make_archives(self, jobs: int) -> None:
+        """One as it ships, and one in which some files are compiled again with probes."""
+        pairs = [_units(file) for file in self.source_files(self.settled.macros)]
+        units = list(dict.fromkeys(unit for pair in pairs for unit in pair))
+        objects = dict(zip(units, self.compile(self._command[1:], units, jobs), strict=True))
+        for probed in (False, True):
+            members = {f"{pair[0].file.stem}.o": objects[pair[probed]] for pair in pairs}
+            for name, path in members.items():
+                (self.folder / name).symlink_to(path)
+            archiver, archive = f"{self.toolchain.prefix}ar", self.archive(probed=probed)
+            processes.run([archiver, "rcsD", archive, *members], cwd=self.folder)
+            for name in members:
+                (self.folder / name).unlink()
 
 
 def build_library(
-    source: Source,
-    preset: Preset,
-    jobs: int,
-    progress: Progress,
-    toolchain: Toolchain = NATIVE,
-    *,
-    client_only: bool = False,
-) -> Library:
-    """With a stand-in for a peer that it lacks. It notes all that is not as the user asked."""
-    library = _build(source, preset, jobs, progress, toolchain)
-    if client_only and library.missing_peer == "client":
-        raise InputError(
-            "this configuration has no client to connect with. "
-            f"Add one with --define {MACRO_OF_PEER['client']}."
-        )
-    has_extension = "MBEDTLS_SSL_MAX_FRAGMENT_LENGTH" in library.configuration
-    for note in (
-        *notes.departures(library.settled, library.not_as_asked),
-        *notes.small_buffer(
-            library.buffer_bytes("IN"), has_extension=has_extension, is_obliged=not client_only
-        ),
-    ):
-        progress.note(note)
-    if (missing := library.missing_peer) is None or client_only:
-        return library
-    progress.note(notes.stand_in(missing, *library.settled.peers))
-    # Even the tree's own configuration may lack that peer.
-    default = replace(PRESETS[preset.name], defines=((MACRO_OF_PEER[missing], ""),))
-    return replace(library, stand_in=_build(source, default, jobs, progress, toolchain))
+    source: Source, preset: Preset, jobs: int, progress: Progress, toolchain: Toolchain = NATIVE
+) -> MbedtlsLibrary:
+    what = f"mbedTLS {source.version}"
+    try:
+        settled = settle(source, preset, toolchain)
+    except processes.ToolError as error:
+        raise _refusal(what, preset, cause_of(error)) from error
+    header = write_header(settled.macros, source)
+    recipe = [source.sha256, *toolchain.identity, header, preset.optimisation, *toolchain.flags]
+    recipe += [
+        *probes.OPERATION_OF,
+        *(Path(f).read_text("utf-8") for f in (__file__, probes.__file__)),
+    ]
+    if p256m.DRIVER in settled.macros:
+        recipe.append(source.p256m_sha256)
+    name = f"{source.version}-{preset.name}-{cache.digest(*recipe)[:16]}"
+    library = MbedtlsLibrary(
+        release=Release(source.version, source.sha256),
+        toolchain=toolchain,
+        optimisation=preset.optimisation,
+        peers=tuple(settled.peers),
+        folder=cache.cache_root() / "libraries" / name,
+        source=source,
+        preset=preset,
+        settled=settled,
+    )
 
+    def make(folder: Path) -> None:
+        where = f", for {toolchain.target}" if toolchain.is_bare else ""
+        whose = f", from {preset.config.name}" if preset.config else ""
+        progress.note(f"Building {what} at {preset.optimisation}{where}{whose}.")
+        (folder / CONFIG_HEADER).write_text(header)
+        try:
+            replace(library, folder=folder).make_archives(jobs)
+        except processes.ToolError as error:
+            raise _refusal(what, preset, cause_of(error, settled.macros)) from error
 
-def build_alone(
-    source: Source, preset: Preset, jobs: int, progress: Progress, toolchain: Toolchain
-) -> Library:
-    """For work that needs no peer."""
-    library = _build(source, preset, jobs, progress, toolchain)
-    for note in notes.departures(library.settled, library.not_as_asked):
-        progress.note(note)
+    cache.produce(library.folder, make)
     return library
 
 
-def with_both_peers(request: BuildRequest, library: Library, progress: Progress) -> BuildRequest:
-    """For the record phase, which takes sending from one peer and receiving from the other."""
-    progress.note("Both ways of a record need this configuration, so it is built with both peers.")
-    added = tuple((MACRO_OF_PEER[peer], "") for peer in PEERS if peer == library.missing_peer)
-    if library.missing_peer == "server" and "MBEDTLS_SSL_PROTO_DTLS" in library.configuration:
-        added += (("MBEDTLS_SSL_COOKIE_C", ""),)
-    return replace(request, defines=request.defines + added)
-
-
-def refusal(what: str, preset: Preset, cause: str) -> InputError:
+def _refusal(what: str, preset: Preset, cause: str) -> InputError:
     """`what` could not be built."""
     if preset.config:
         advice = f"Correct that in {preset.config.path}, or with --define and --undefine."
@@ -205,42 +262,37 @@ def refusal(what: str, preset: Preset, cause: str) -> InputError:
     return InputError(f"{what} does not build: {cause}. {advice}")
 
 
-def _build(
-    source: Source, preset: Preset, jobs: int, progress: Progress, toolchain: Toolchain
-) -> Library:
-    what = f"mbedTLS {source.version}"
-    try:
-        settled = settle(source, preset, toolchain)
-    except processes.ToolError as error:
-        raise refusal(what, preset, cause_of(error)) from error
-    header = write_header(settled.macros, source)
-    recipe = [source.sha256, *toolchain.identity, header, preset.optimisation]
-    recipe += [*toolchain.flags, *archives.recipe()]
-    recipe += [source.p256m_sha256] * (p256m.DRIVER in settled.macros)
-    name = f"{source.version}-{preset.name}-{cache.digest(*recipe)[:16]}"
-    library = Library(source, preset, toolchain, settled, cache.cache_root() / "libraries" / name)
-    where = f", for {toolchain.target}" * (toolchain != NATIVE)
-    whose = f", from {preset.config.name}" if preset.config else ""
-
-    def make(folder: Path) -> None:
-        progress.note(f"Building {what} at {preset.optimisation}{where}{whose}.")
-        (folder / CONFIG_HEADER).write_text(header)
-        compiler = Compiler(toolchain, _compiler(replace(library, folder=folder))[1:], folder)
-        try:
-            files = archives.source_files(source, settled.macros)
-            archives.make_archives(folder, files, compiler, jobs)
-        except processes.ToolError as error:
-            raise refusal(what, preset, cause_of(error, settled.macros)) from error
-
-    cache.produce(library.folder, make)
-    return library
+@remembered
+def _units(file: Path) -> tuple[Unit, Unit]:
+    """The file as it ships, and with its probes, if it has any."""
+    text = file.read_text(errors="replace")
+    flags = tuple(_visibility_flags(text))
+    # Only the file itself has no slash in its path, so probes can leave out headers.
+    probed = (*flags, *probes.probe_flags(text, "/"))
+    return Unit(file, flags, is_bare_name=True), Unit(file, probed, is_bare_name=True)
 
 
-def _compiler(library: Library) -> list[str]:
-    return [library.toolchain.compiler, "-w", *library.flags, *library.include_flags("-I")]
+def _visibility_flags(text: str) -> list[str]:
+    """2.7 protects records in static functions, which gcc would fold out of the call graph."""
+    hidden = probes.defines(text, "ssl_encrypt_buf", "static int")
+    return ["-fno-inline-functions-called-once"] if hidden else []
 
 
-def _macros(library: Library, header_name: str) -> Macros:
-    header = library.source.folder / "include/mbedtls" / header_name
-    listing = processes.run([*_compiler(library), "-E", "-dM", header])
-    return dict(sorted(re.findall(r"^#define ((?:MBEDTLS|PSA)_\w+) (.*)$", listing, re.MULTILINE)))
+def _read_limits(compiler: Sequence[str]) -> dict[str, int]:
+    """The compiler works out each value, since it may be any expression."""
+    lines = ["#include <mbedtls/ssl.h>", "#include <mbedtls/ecp.h>"]
+    for name in _LIMITS:
+        # Plus one, or a zero would be written another way.
+        lines += [f"#ifdef {name}", f"const int value_of_{name} = ({name}) + 1;", "#endif"]
+    with tempfile.TemporaryDirectory() as folder:
+        (file := Path(folder) / "limits.c").write_text("\n".join(lines))
+        assembly = processes.run([*compiler, "-S", "-o", "-", file])
+    found = re.findall(r"^value_of_(\w+):\s+\.(?:long|word)\s+(\d+)", assembly, re.MULTILINE)
+    return {name: int(value) - 1 for name, value in sorted(found)}
+
+
+def _listed(names: Iterable[str]) -> str:
+    shown = list(names)
+    more = len(shown) - _MOST_NAMES
+    text = ", ".join(shown[:_MOST_NAMES])
+    return f"{text} and {more} more in the manifest" if more > 0 else text

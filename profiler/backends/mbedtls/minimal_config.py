@@ -1,16 +1,16 @@
 """The least configuration of mbedTLS that gives one peer one kind of connection."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
+from tlscost.profiler.backends.interface import LeastBuild
 from tlscost.profiler.backends.mbedtls.configuration import p256m
 from tlscost.profiler.backends.mbedtls.configuration.macro_flags import documented_options
-from tlscost.profiler.backends.mbedtls.key_modules import curve_module, hash_modules, key_modules
-from tlscost.profiler.backends.mbedtls.library import Library
-from tlscost.profiler.sweep.scenario import Scenario
+from tlscost.profiler.backends.mbedtls.library import MbedtlsLibrary
+from tlscost.profiler.sweep.scenario import Scenario, credential_parts
+from tlscost.store.conditions import RecordOptions
 from tlscost.store.footprints import FootprintKey
-from tlscost.store.record_options import LinkSettings
-from tlscost.tls.levels import LEVELS
+from tlscost.tls.levels import LEVELS, OWN
 from tlscost.tls.protocols import DTLS12, TLS13
 from tlscost.tls.suites import typical_suite
 
@@ -34,7 +34,7 @@ _CIPHER_PARTS: dict[str, Collection[str]] = {
     "NULL": ["CIPHER_NULL_CIPHER", "ENABLE_WEAK_CIPHERSUITES"],
     "MD5": ["MD5_C"],
     "SHA": ["SHA1_C"],
-    "SHA384": hash_modules("SHA384"),
+    "SHA384": ["SHA384_C", "SHA512_C"],
 }
 
 # Options stay as the measured build has them, so that a size and a cost belong together.
@@ -56,18 +56,37 @@ _KEPT_WITH = {
     "ECDSA_C": r"ECDSA_DETERMINISTIC|HMAC_DRBG_C",
 }
 
+_RSA = ("RSA_C", "PKCS1_V15")
+_PSS = (*_RSA, "PKCS1_V21", "X509_RSASSA_PSS_SUPPORT")
+_ECDSA = ("ECDSA_C", "ECP_C", "ASN1_WRITE_C")
+_SCHEMES = {"RSA": _RSA, "RSA-PSS": _PSS, "ECDSA": _ECDSA}
+# TLS 1.3 ties a signature's hash to the key's curve.
+_TLS13_HASHES = {"secp384r1": "SHA384", "secp521r1": "SHA512"}
+
+
+def curve_module(name: str) -> str:
+    spelled = name.upper().replace("BRAINPOOLP", "BP").replace("X", "CURVE")
+    return f"ECP_DP_{spelled}_ENABLED"
+
+
+def hash_modules(name: str) -> set[str]:
+    """2.28 has no module for SHA-224 or SHA-384 alone."""
+    return {"SHA384_C", "SHA512_C"} if name == "SHA384" else {f"{name}_C"}
+
 
 def cipher_modules(cipher: str) -> set[str]:
     return {module for word in cipher.split("-") for module in _CIPHER_PARTS.get(word, [])}
 
 
-def kept_options(measured: Library, modules: Collection[str]) -> set[str]:
+def kept_options(measured: MbedtlsLibrary, modules: Collection[str]) -> set[str]:
     """The build's options that belong with these modules, without their prefix."""
     kept = re.compile("|".join(p for module, p in _KEPT_WITH.items() if module in modules))
     return set(filter(kept.fullmatch, (n.removeprefix("MBEDTLS_") for n in measured.configuration)))
 
 
-def minimal_config(measured: Library, program: FootprintKey, scenario: Scenario) -> dict[str, str]:
+def minimal_config(
+    measured: MbedtlsLibrary, program: FootprintKey, scenario: Scenario
+) -> dict[str, str]:
     """The macros of a whole configuration file, with their values."""
     config = least_options(measured, program, scenario)
     if (
@@ -76,19 +95,23 @@ def minimal_config(measured: Library, program: FootprintKey, scenario: Scenario)
     ):
         has_own_curves = "MBEDTLS_ECP_C" in measured.configuration
         config = config | {p256m.DRIVER: ""} if has_own_curves else p256m.in_place_of_ecp(config)
-    return config | dict.fromkeys(unused_by_application(program), "")
+    return config
 
 
-def unused_by_application(program: FootprintKey) -> list[str]:
-    """The macros that take out of the harness what such an application would not have."""
-    return [
-        "TLSCOST_WITHOUT_CHAIN_COSTS",
-        *["TLSCOST_WITHOUT_CLIENT_AUTH"] * (program.client_auth == "no"),
-        *["TLSCOST_WITHOUT_RESUMPTION"] * (program.resume == "none"),
-    ]
+def least_for_connection(
+    library: MbedtlsLibrary, program: FootprintKey, scenario: Scenario
+) -> LeastBuild:
+    config = minimal_config(library, program, scenario)
+    return LeastBuild(library.reconfigured(config), library.source_files(config))
 
 
-def least_options(measured: Library, program: FootprintKey, scenario: Scenario) -> dict[str, str]:
+def cipher_shares_code(program: FootprintKey, scenario: Scenario) -> bool:
+    return not cipher_modules(program.cipher).isdisjoint(key_modules(scenario, program))
+
+
+def least_options(
+    measured: MbedtlsLibrary, program: FootprintKey, scenario: Scenario
+) -> dict[str, str]:
     """With mbedTLS's own code for every curve."""
     in_effect = {name.removeprefix("MBEDTLS_"): v for name, v in measured.configuration.items()}
     needed = {
@@ -97,7 +120,7 @@ def least_options(measured: Library, program: FootprintKey, scenario: Scenario) 
         _PEERS[program.peer],
         *cipher_modules(program.cipher),
         *_of_key_exchange(program),
-        *_of_protocol(program, scenario.link),
+        *_of_protocol(program, scenario.record_options),
         *_of_resumption(program),
         *(("CTR_DRBG_C", "AES_C") if "CTR_DRBG_C" in in_effect else ("HMAC_DRBG_C",)),
         *["PSA_CRYPTO_C"] * ("USE_PSA_CRYPTO" in in_effect),
@@ -119,7 +142,7 @@ def _of_key_exchange(program: FootprintKey) -> set[str]:
     return needed
 
 
-def _of_protocol(program: FootprintKey, link: LinkSettings) -> set[str]:
+def _of_protocol(program: FootprintKey, record_options: RecordOptions) -> set[str]:
     if program.protocol == TLS13:
         with_psk = "PSK" if program.key_exchange == "PSK" else "PSK_EPHEMERAL"
         has_certificate = "PSK" not in program.key_exchange
@@ -127,12 +150,12 @@ def _of_protocol(program: FootprintKey, link: LinkSettings) -> set[str]:
         modes += [with_psk] * (not has_certificate or program.resume != "none")
         return {*_TLS13, *(f"SSL_TLS1_3_KEY_EXCHANGE_MODE_{mode}_ENABLED" for mode in modes)}
     needed = {"SSL_PROTO_TLS1_2", f"KEY_EXCHANGE_{program.key_exchange.replace('-', '_')}_ENABLED"}
-    if link.max_fragment_bytes:
+    if record_options.max_fragment_bytes:
         needed.add("SSL_MAX_FRAGMENT_LENGTH")
     if program.protocol == DTLS12:
         needed |= {"SSL_PROTO_DTLS", "SSL_DTLS_HELLO_VERIFY"}
         needed.update(["SSL_COOKIE_C"] * (program.peer == "server"))
-        needed.update(["SSL_DTLS_CONNECTION_ID"] * bool(link.connection_id_bytes))
+        needed.update(["SSL_DTLS_CONNECTION_ID"] * bool(record_options.connection_id_bytes))
     return needed
 
 
@@ -142,3 +165,48 @@ def _of_resumption(program: FootprintKey) -> list[str]:
         *["SSL_TICKET_C", "AES_C", "GCM_C"] * program.issues_tickets,
         *["SSL_CACHE_C"] * ((program.peer, program.resume) == ("server", "id")),
     ]
+
+
+def key_modules(scenario: Scenario, program: FootprintKey) -> frozenset[str]:
+    """Those that one peer needs to read its certificates, and to sign or verify."""
+    suite = scenario.cell.suite
+    # A cipher's carrier has a pre-shared key, whatever the cell has.
+    if not typical_suite(program.key_exchange).has_certificate:
+        return frozenset()
+    is_tls13, level = scenario.cell.protocol == TLS13, scenario.credentials.level
+    modules = set(_ECDSA if suite.is_ecdsa else _PSS if is_tls13 else _RSA)
+    if level.name == OWN:
+        return frozenset(modules.union(*_of_own_certificates(scenario, program.peer)))
+    if suite.has_ec_key:
+        modules |= _of_curve(level.curve, signs_tls13=is_tls13)
+    # Every level's CA has a P-256 key.
+    return frozenset(modules | {curve_module("secp256r1")} if "ECDSA_C" in modules else modules)
+
+
+def _of_curve(name: str, *, signs_tls13: bool) -> set[str]:
+    digest = _TLS13_HASHES.get(name) if signs_tls13 else None
+    return {"ECP_C", curve_module(name), *(hash_modules(digest) if digest else ())}
+
+
+def _of_own_certificates(scenario: Scenario, peer: str) -> Iterator[set[str]]:
+    """mbedTLS cannot even parse a certificate whose key or signature it has no module for."""
+    # These take a while to import, and most runs do without them.
+    from cryptography.x509 import load_pem_x509_certificates
+
+    from tlscost.profiler.credentials.certificate import describe
+
+    server_ca, server_chain, *_, client_ca, client_chain, _ = credential_parts(scenario)
+    trusted = server_ca if peer == "client" else client_ca
+    server_signs = scenario.cell.suite.forward_secrecy
+    for text, leaf_signs in ((trusted, False), (server_chain, server_signs), (client_chain, True)):
+        for place, each in enumerate(load_pem_x509_certificates(text) if text else []):
+            described = describe(each)
+            key = described.key
+            scheme, _, digest = described.signature.partition(" with ")
+            yield {*_SCHEMES.get(scheme, ()), *hash_modules(digest)}
+            signs = leaf_signs and place == 0
+            signs_tls13 = signs and scenario.cell.protocol == TLS13
+            if key.startswith("RSA"):
+                yield set(_PSS if signs_tls13 else _RSA)
+            else:
+                yield {*_of_curve(key, signs_tls13=signs_tls13), *_ECDSA * signs}

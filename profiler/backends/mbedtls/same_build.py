@@ -2,8 +2,10 @@
 
 from tlscost.errors import InputError
 from tlscost.profiler.build.request import BuildRequest
-from tlscost.store.manifest import Manifest, optimisation_of, read_manifest
-from tlscost.store.reference import LIBRARIES, reference_folder, series_of
+from tlscost.store.manifest import Manifest, read_manifest
+from tlscost.store.reference import LIBRARIES, reference_folder
+from tlscost.targets import Target
+from tlscost.tls.libraries import series_of
 
 _DEFAULT_OPTIMISATION = "-O2"
 _OPTIMISATIONS = ("-O0", "-O1", "-O2", "-O3", "-Os", "-Og")
@@ -18,9 +20,9 @@ _OPTIONS = tuple(
 )
 
 
-def same_build(board: Manifest, target: str) -> BuildRequest:
+def same_build(board: Manifest, target: Target) -> BuildRequest:
     """Only what differs from tlscost's default is asked for, so that its build is reused."""
-    series, optimisation = series_of(board["library"].get("version")), optimisation_of(board)
+    series, optimisation = series_of(board.library.version), board.build.optimisation
     if series not in LIBRARIES or optimisation not in _OPTIMISATIONS:
         raise InputError(
             f"the board ran mbedTLS {series[:20]} at {optimisation[:30]}, which tlscost does not "
@@ -36,13 +38,12 @@ def same_build(board: Manifest, target: str) -> BuildRequest:
     )
 
 
-def build_differences(board: Manifest, emulated: Manifest) -> list[str]:
-    """In words, what the board's build had and the emulated one has not."""
+def board_differences(board: Manifest, emulated: Manifest) -> list[str]:
     ours, theirs = (
         {
-            "mbedTLS": series_of(each["library"].get("version")),
-            "the optimisation": optimisation_of(each),
-            "the link's settings": each.get("link", "the defaults"),
+            "mbedTLS": series_of(each.library.version),
+            "the optimisation": each.build.optimisation,
+            "the record options": each.record_options.words or "at their defaults",
         }
         for each in (board, emulated)
     )
@@ -55,17 +56,12 @@ def build_differences(board: Manifest, emulated: Manifest) -> list[str]:
 
 def _differing(board: Manifest, emulated: Manifest) -> dict[str, str | None]:
     """The board's value of each such option. None is undefined."""
-    stated, built = _macros(board, "configuration"), _macros(emulated, "configuration")
+    stated, built = board.build.configuration, emulated.build.configuration
     # An option with a default has that in effect where it is not defined.
-    in_effect = _macros(emulated, "limits")
+    in_effect = {name: str(value) for name, value in emulated.build.limits.items()}
     return {
         name: stated.get(name)
         for name in _OPTIONS
         if stated.get(name) != built.get(name)
         and (name not in stated or stated[name] != in_effect.get(name))
     }
-
-
-def _macros(manifest: Manifest, section: str) -> dict[str, str]:
-    found = manifest["build"].get(section)
-    return {name: str(value) for name, value in found.items()} if isinstance(found, dict) else {}

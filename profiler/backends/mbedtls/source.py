@@ -13,7 +13,6 @@ from tlscost.errors import InputError
 from tlscost.profiler.build import apt, cache
 from tlscost.profiler.progress import Progress
 
-DEFAULT_LIBRARY = "2.28"
 LIMIT_BYTES = 512 * 2**20
 P256M = "3rdparty/p256-m"
 
@@ -41,9 +40,13 @@ class Source:
         return _series(self.version)
 
     @property
-    def identity(self) -> dict[str, str]:
-        """The library's part of a manifest."""
-        return {"version": self.version, "source_sha256": self.sha256}
+    def is_3(self) -> bool:
+        """3.0 renamed the configuration header, and moved its checks into the library."""
+        return self.series >= (3, 0)
+
+    @property
+    def config_header(self) -> str:
+        return "mbedtls_config.h" if self.is_3 else "config.h"
 
 
 def _series(version: str) -> tuple[int, int]:

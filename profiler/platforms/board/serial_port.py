@@ -16,6 +16,7 @@ from tlscost.errors import InputError, TlscostError
 from tlscost.profiler import processes
 from tlscost.profiler.build.firmware import ESPTOOL
 from tlscost.profiler.platforms.serial.session import RestartError
+from tlscost.targets import Target
 
 BAUD = 115200
 NO_PERMISSION = "no permission. Run `sudo usermod -aG dialout $USER`, and log in again"
@@ -127,11 +128,13 @@ def is_pseudo_terminal(path: Path) -> bool:
     return os.major(path.stat().st_rdev) in _PSEUDO_TERMINAL_MAJORS
 
 
-def flash(path: Path, image: Path) -> None:
+def flash(path: Path, chip: Target, image: Path) -> None:
     with open_port(path, None):
         pass  # for an error that names the fix
     try:
-        processes.run([*ESPTOOL, "--port", path.absolute(), "write-flash", "0x0", image])
+        processes.run(
+            [*ESPTOOL, "--chip", chip.name, "--port", path.absolute(), "write-flash", "0x0", image]
+        )
     except processes.ToolError as error:
         raise InputError(
             f"esptool could not flash {path}: {error.cause.rstrip('.')}. Check that it is an "

@@ -11,13 +11,12 @@ from itertools import pairwise
 
 from tlscost.errors import MeasurementError
 from tlscost.metrics import OTHER, is_handshake_step
-from tlscost.profiler.backends.mbedtls.probes import OPERATION_OF
-from tlscost.profiler.sweep.attribution import Ledger
-from tlscost.profiler.sweep.operations import operation_at, source_name
+from tlscost.profiler.backends.registry import OPERATION_OF
+from tlscost.profiler.sweep.attribution import CostAccumulator, operation_at, source_name
 from tlscost.store.callgrind import Costs, Profile, add_costs
 
 REGION = "tlscost_region_"
-UNBILLED = "tlscost_unbilled_"
+EXCLUDED = "tlscost_unbilled_"
 _REUSED = "tlscost_reused_"
 # The harness's own functions amid TLS's work. What they call is billed; they are not.
 _GLUE = (REGION, _REUSED, "tlscost_glue_", "__wrap_")
@@ -31,20 +30,20 @@ def needs_callers(symbol: str) -> bool:
 
 @dataclass(frozen=True)
 class Attribution:
-    ledger: Ledger
+    accumulator: CostAccumulator
     reused: Costs
     profile: Profile  # TLS's work alone, under one root for each region, reused calls included
 
 
 def attribute(dump: Profile, regions: list[str], reused: Sequence[Profile] = ()) -> Attribution:
     """`reused` holds the profile of each call that the peer was handed, in order."""
-    ledger = Ledger(regions, len(dump.events))
+    accumulator = CostAccumulator(regions, len(dump.events))
     profile = _flatten(dump, regions)
     reused_costs = dump.zero()
     reused_seen = 0
 
     def adjust(region: int, chain: list[str], costs: Costs, sign: int) -> None:
-        ledger.bill(region, chain, costs, sign=sign)
+        accumulator.add(region, chain, costs, sign=sign)
         for caller, callee in pairwise(_plain_name(name, regions) for name in chain):
             add_costs(profile.call(caller, callee).costs, costs, sign)
 
@@ -56,9 +55,9 @@ def attribute(dump: Profile, regions: list[str], reused: Sequence[Profile] = ())
             continue
         region, function = int(chain[0].removeprefix(REGION)), chain[-1]
         inclusive = dump.inclusive(context)
-        ledger.bill(region, chain, inclusive)
+        accumulator.add(region, chain, inclusive)
         if len(chain) > 1:
-            ledger.bill(region, chain[:-1], inclusive, sign=-1)
+            accumulator.add(region, chain[:-1], inclusive, sign=-1)
         if function.startswith(_GLUE):
             adjust(region, chain, dump.own[context], -1)
             add_costs(profile.own[_plain_name(function, regions)], dump.own[context], -1)
@@ -76,9 +75,9 @@ def attribute(dump: Profile, regions: list[str], reused: Sequence[Profile] = ())
             reused_seen += 1
     if reused_seen != len(reused):
         raise MeasurementError("callgrind's dump lacks the place of a reused call")
-    if ledger.total() != profile.total():
+    if accumulator.total() != profile.total():
         raise MeasurementError("callgrind's inclusive costs do not add up to its total")
-    return Attribution(ledger, reused_costs, profile)
+    return Attribution(accumulator, reused_costs, profile)
 
 
 def _chain(context: str) -> list[str]:

@@ -10,24 +10,24 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tlscost.errors import InputError, MeasurementError
-from tlscost.metrics import PEERS
+from tlscost.metrics import PEERS, Engine
 from tlscost.profiler import processes
-from tlscost.profiler.backends.mbedtls.library import Library
+from tlscost.profiler.backends.interface import Library
 from tlscost.profiler.build.programs import Programs
 from tlscost.profiler.platforms.host.call_graph import attribute
-from tlscost.profiler.platforms.host.context import Rig
-from tlscost.profiler.platforms.host.recording import Rehearsal
+from tlscost.profiler.platforms.host.context import RunContext
+from tlscost.profiler.platforms.host.recording import Recording
 from tlscost.profiler.platforms.host.simulator import CACHES, Simulator, call_ids, valgrind_version
 from tlscost.profiler.platforms.host.workers import PairPool
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.sweep.confirmation import not_measured
 from tlscost.profiler.sweep.result_lines import region_names
 from tlscost.store.callgrind import Profile, format_profile, read_profile
+from tlscost.store.cell import Cell
 from tlscost.store.folder import RAW, raw_profile_path
-from tlscost.store.measurements import Cell, Measurement, PeerCosts
+from tlscost.store.manifest import EngineSettings
+from tlscost.store.measurements import Measurement, PeerCosts
 from tlscost.text.files import write_atomically
-
-NAME = "callgrind"
 
 # These only guide deadlines and the time left.
 _SLOWDOWN = 55
@@ -44,54 +44,56 @@ class _SharedCall:
     warm: bool
     # Whose program simulates it: the client's, unless the peers have two libraries.
     peer: str
-    is_stand_ins: bool
+    is_default_peers: bool
     native_s: float = field(compare=False)
 
     @property
     def file_name(self) -> str:
-        return f"{self.id}.{'warm' if self.warm else 'cold'}{'.stand-in' * self.is_stand_ins}"
+        name = f"{self.id}.{'warm' if self.warm else 'cold'}"
+        return f"{name}.stand-in" if self.is_default_peers else name
 
 
 _Dumps = dict[str, tuple[Profile, list[str]]]  # each peer's dump, and the names of its regions
 
 
-def settings(*, exact: bool) -> dict[str, object]:
-    return {"exact": exact, "valgrind": valgrind_version(), "caches": CACHES}
+def callgrind_settings(*, exact: bool) -> EngineSettings:
+    return EngineSettings(exact=exact, valgrind=valgrind_version(), caches=CACHES)
 
 
 class CallgrindEngine:
     def __init__(
-        self, rig: Rig, programs: Programs, out: Path, rehearsals: list[Rehearsal]
+        self, context: RunContext, programs: Programs, out: Path, recordings: list[Recording]
     ) -> None:
-        self._rig = rig
+        self._context = context
         self._out = out
-        self._rehearsals = {rehearsal.cell: rehearsal for rehearsal in rehearsals}
+        self._recordings = {recording.cell: recording for recording in recordings}
         self._calls = {
-            rehearsal.cell: {
-                p: [] if rig.exact else _shared_calls(rehearsal, p, programs.library) for p in PEERS
+            recording.cell: {
+                p: [] if context.exact else _shared_calls(recording, p, programs.library)
+                for p in PEERS
             }
-            for rehearsal in rehearsals
+            for recording in recordings
         }
-        worth_warming = not rig.exact and len(rehearsals) >= _CELLS_WORTH_WARMING * rig.jobs
-        self._simulator = Simulator(rig, programs, _sample(rehearsals) if worth_warming else [])
+        worth_warming = not context.exact and len(recordings) >= _CELLS_WORTH_WARMING * context.jobs
+        self._simulator = Simulator(context, programs, _sample(recordings) if worth_warming else [])
         self._pool = PairPool(self._simulator.start_pair)
         self._profiles: dict[_SharedCall, Profile | MeasurementError] = {}
         self._efforts = self._plan()
 
     @property
     def effort_s(self) -> float:
-        return sum(self._efforts.values()) / self._rig.jobs
+        return sum(self._efforts.values()) / self._context.jobs
 
     def run(self, record: Callable[[Measurement], None], progress: Progress) -> None:
         waiting: dict[Cell, _Dumps] = {}
-        jobs = processes.in_parallel(self._simulate, self._efforts, self._rig.jobs)
+        jobs = processes.in_parallel(self._simulate, self._efforts, self._context.jobs)
         with jobs as results, closing(self._pool):
             for job, result in results:
-                progress.advance(0, self._efforts[job] / self._rig.jobs)
+                progress.advance(0, self._efforts[job] / self._context.jobs)
                 if isinstance(job, _SharedCall):
                     self._keep_call(job, result)
                 elif isinstance(result, MeasurementError):
-                    record(not_measured(job, NAME, result))
+                    record(not_measured(job, Engine.CALLGRIND, result))
                 else:
                     waiting[job] = result
                 for cell in [cell for cell in waiting if self._is_ready(cell)]:
@@ -100,30 +102,32 @@ class CallgrindEngine:
     def _plan(self) -> dict[Cell | _SharedCall, float]:
         """The jobs and their expected seconds: cheap cells first, each after its new calls."""
         efforts: dict[Cell | _SharedCall, float] = {}
-        for rehearsal in sorted(self._rehearsals.values(), key=lambda each: each.native_s):
-            calls = [call for peer in PEERS for call in self._calls[rehearsal.cell][peer]]
+        for recording in sorted(self._recordings.values(), key=lambda each: each.native_s):
+            calls = [call for peer in PEERS for call in self._calls[recording.cell][peer]]
             for call in calls:
                 if call not in efforts and not self._load_call(call):
                     efforts[call] = _FORKED_JOB_S + call.native_s * _SLOWDOWN * (1 + call.warm)
-            replayed = (c for each in rehearsal.calls.values() for c in each if not self._rig.exact)
-            own_s = max(rehearsal.native_s - sum(call.native_s for call in replayed), 0)
-            fixed_s = _FRESH_PAIR_S if self._rig.exact else _FORKED_JOB_S
-            efforts[rehearsal.cell] = fixed_s + own_s * _SLOWDOWN
+            replayed = (
+                c for each in recording.calls.values() for c in each if not self._context.exact
+            )
+            own_s = max(recording.native_s - sum(call.native_s for call in replayed), 0)
+            fixed_s = _FRESH_PAIR_S if self._context.exact else _FORKED_JOB_S
+            efforts[recording.cell] = fixed_s + own_s * _SLOWDOWN
         return efforts
 
     def _simulate(self, job: Cell | _SharedCall) -> _Dumps | MeasurementError:
         """Runs on a worker thread."""
         expected_s = self._efforts[job]
         try:
-            with self._pool.borrow(keep=not self._rig.exact) as pair:
+            with self._pool.borrow(keep=not self._context.exact) as pair:
                 if isinstance(job, _SharedCall):
                     ids = ",".join([job.id] * (1 + job.warm))
                     words = ["--job", "simulate-calls", "--calls", ids]
-                    pair.ask(words, self._rig.deadline_s(expected_s), [job.peer])
+                    pair.ask(words, self._context.deadline_s(expected_s), [job.peer])
                     return {job.peer: (self._simulator.take_dump(job.peer), ["call"])}
-                calls = None if self._rig.exact else call_ids(self._rehearsals[job])
-                sizes = self._rehearsals[job].traffic.sizes
-                output = self._rig.connect(pair, job, "simulate", expected_s, calls, sizes)
+                calls = None if self._context.exact else call_ids(self._recordings[job])
+                sizes = self._recordings[job].traffic.sizes
+                output = self._context.connect(pair, job, "simulate", expected_s, calls, sizes)
                 return {
                     peer: (self._simulator.take_dump(peer), region_names(lines))
                     for peer, lines in output.items()
@@ -163,8 +167,8 @@ class CallgrindEngine:
         try:
             peers = {peer: self._peer_costs(cell, peer, *dumps[peer]) for peer in PEERS}
         except MeasurementError as error:
-            return not_measured(cell, NAME, error)
-        return Measurement(cell, NAME, peers=peers)
+            return not_measured(cell, Engine.CALLGRIND, error)
+        return Measurement(cell=cell, engine=Engine.CALLGRIND, peers=peers)
 
     def _peer_costs(self, cell: Cell, peer: str, dump: Profile, regions: list[str]) -> PeerCosts:
         reused = []
@@ -174,32 +178,32 @@ class CallgrindEngine:
                 raise profile
             reused.append(profile)
         result = attribute(dump, regions, reused)
-        spans = result.ledger.spans(cell, peer)
-        if not self._rehearsals[cell].traffic.transfers:
-            command = " ".join([peer, cell.suite.name, *self._rig.flags(cell)])
+        spans = result.accumulator.spans(cell, peer)
+        if not self._recordings[cell].traffic.transfers:
+            command = " ".join([peer, cell.suite.name, *self._context.flags(cell)])
             text = format_profile(result.profile, command)
             write_atomically(raw_profile_path(self._out, cell, peer), text)
-        resources = self._rehearsals[cell].resources[peer]
+        resources = self._recordings[cell].resources[peer]
         return PeerCosts(resources, dump.events, spans, [dump.zero()], result.reused)
 
 
-def _shared_calls(rehearsal: Rehearsal, peer: str, library: Library) -> list[_SharedCall]:
-    calls = [call for call in rehearsal.calls[peer] if call.is_billed]
+def _shared_calls(recording: Recording, peer: str, library: Library) -> list[_SharedCall]:
+    calls = [call for call in recording.calls[peer] if call.is_counted]
     curves = [index for index, call in enumerate(calls) if call.family == "curve"]
-    whose = (peer if library.stand_in else "client", peer == library.missing_peer)
+    whose = (peer if library.default_peer else "client", peer == library.missing_peer)
     return [
         _SharedCall(call.id, i in curves[1:], *whose, call.native_s) for i, call in enumerate(calls)
     ]
 
 
-def _sample(rehearsals: list[Rehearsal]) -> list[Rehearsal]:
+def _sample(recordings: list[Recording]) -> list[Recording]:
     """A few cheap cells that between them run each key exchange, cipher and hash."""
-    sample: list[Rehearsal] = []
+    sample: list[Recording] = []
     covered: set[str] = set()
-    for rehearsal in sorted(rehearsals, key=lambda each: each.native_s):
-        cell, suite = rehearsal.cell, rehearsal.cell.suite
+    for recording in sorted(recordings, key=lambda each: each.native_s):
+        cell, suite = recording.cell, recording.cell.suite
         parts = {suite.key_exchange, *suite.cipher.split("-"), *cell.variant}
         if not parts <= covered:
-            sample.append(rehearsal)
+            sample.append(recording)
             covered |= parts
     return sample

@@ -11,10 +11,11 @@ from tlscost.profiler.build.programs import Programs
 from tlscost.profiler.credentials.generated import Credentials, named_dh_group
 from tlscost.profiler.platforms.host.workers import Pair
 from tlscost.profiler.sweep.confirmation import confirm
+from tlscost.profiler.sweep.plan import HandshakePlan
 from tlscost.profiler.sweep.result_lines import Lines
 from tlscost.profiler.sweep.scenario import Scenario
-from tlscost.store.measurements import Cell
-from tlscost.store.record_options import LinkSettings
+from tlscost.store.cell import Cell
+from tlscost.store.conditions import RecordOptions
 from tlscost.tls.groups import GROUPS
 from tlscost.tls.protocols import DTLS12
 
@@ -27,14 +28,14 @@ _SLOWEST_MACHINE = 20
 
 
 @dataclass(frozen=True)
-class Rig:
+class RunContext:
     workspace: Path
     seed: int
     exact: bool
     jobs: int
     timeout_s: float | None
     credentials: Mapping[str, Credentials]
-    link: LinkSettings
+    record_options: RecordOptions
 
     def deadline_s(self, expected_s: float = 0) -> float:
         return self.timeout_s or _PATIENCE_S + _SLOWEST_MACHINE * expected_s
@@ -44,7 +45,7 @@ class Rig:
 
     def flags(self, cell: Cell) -> list[str]:
         """What follows the suite on a peer's command line."""
-        settings = Scenario(cell, self.credentials[cell.level], self.link).settings
+        settings = Scenario(cell, self.credentials[cell.level], self.record_options).settings
         flags = (word for name, value in settings.items() for word in (f"--{name}", value))
         return [str(cell.payload_bytes), "--level", cell.level, *flags]
 
@@ -66,24 +67,19 @@ class Rig:
         words += ["--seed", str(self.seed), "--transfers", ",".join(map(str, transfers))]
         jobs = {peer: [*words, "--calls", ",".join(calls[peer] if calls else [])] for peer in PEERS}
         output = pair.connect(jobs, self.deadline_s(expected_s), datagrams=cell.protocol == DTLS12)
-        confirm(cell, self.credentials[cell.level].level, self.link, output, transfers)
+        confirm(cell, self.credentials[cell.level].level, self.record_options, output, transfers)
         return output
 
 
 @contextmanager
-def open_rig(
-    credentials: Mapping[str, Credentials],
-    *,
-    seed: int,
-    exact: bool,
-    jobs: int,
-    timeout_s: float | None,
-    link: LinkSettings = LinkSettings(),  # noqa: B008 (it is frozen)
-    groups: Sequence[str] = (),
-) -> Iterator[Rig]:
+def open_context(
+    plan: HandshakePlan, credentials: Mapping[str, Credentials]
+) -> Iterator[RunContext]:
     # Recorded calls hold private keys, so they stay here and never reach a results folder.
     with cache.workspace() as workspace:
-        dh_groups = [name for name in groups if name in GROUPS and GROUPS[name].agreement == "DH"]
+        dh_groups = [
+            name for name in plan.axes.groups if name in GROUPS and GROUPS[name].agreement == "DH"
+        ]
         for name, each in credentials.items():
             files = {file.name: file.absolute() for file in each.folder.iterdir()}
             files |= {f"{group}.pem": named_dh_group(group) for group in dh_groups}
@@ -91,4 +87,12 @@ def open_rig(
             for file_name, file in files.items():
                 (workspace / _KEYS / name / file_name).symlink_to(file)
         (workspace / _RECORDINGS).mkdir()
-        yield Rig(workspace, seed, exact, jobs, timeout_s, credentials, link)
+        yield RunContext(
+            workspace,
+            plan.seed,
+            plan.exact,
+            plan.jobs,
+            plan.timeout_s,
+            credentials,
+            plan.record_options,
+        )

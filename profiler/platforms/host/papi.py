@@ -7,19 +7,20 @@ from contextlib import closing
 from dataclasses import dataclass
 
 from tlscost.errors import MeasurementError
-from tlscost.metrics import PAPI, PEERS
+from tlscost.metrics import PEERS, Engine
 from tlscost.profiler import machine
 from tlscost.profiler.build.programs import Programs
-from tlscost.profiler.platforms.host.context import Rig
-from tlscost.profiler.platforms.host.recording import Rehearsal
+from tlscost.profiler.platforms.host.context import RunContext
+from tlscost.profiler.platforms.host.recording import Recording
 from tlscost.profiler.platforms.host.workers import Pair, PairPool
 from tlscost.profiler.progress import Progress
-from tlscost.profiler.sweep.attribution import counts_of, ledger_of_probes
+from tlscost.profiler.sweep.attribution import accumulate_probes, counts_of
 from tlscost.profiler.sweep.confirmation import not_measured
 from tlscost.profiler.sweep.result_lines import Lines
-from tlscost.store.measurements import Cell, Measurement, PeerCosts, Resources
+from tlscost.store.cell import Cell
+from tlscost.store.manifest import EngineSettings
+from tlscost.store.measurements import Measurement, PeerCosts, Resources
 
-NAME = PAPI
 HARDWARE_EVENTS = ("PAPI_TOT_CYC", "PAPI_TOT_INS")
 MOST_SAMPLES = 25
 
@@ -41,52 +42,53 @@ class Counters:
             {line["name"]: line["message"] for line in lines.all("absent")},
         )
 
-    def settings(self) -> dict[str, object]:
-        return {"papi": self.version, "cpu": machine.cpu_model(), "counters": self.names}
+    def settings(self) -> EngineSettings:
+        return EngineSettings(papi=self.version, cpu=machine.cpu_model(), counters=self.names)
 
 
 class PapiEngine:
     def __init__(
-        self, rig: Rig, programs: Programs, budget_s: float, events: Sequence[str] = HARDWARE_EVENTS
+        self,
+        context: RunContext,
+        programs: Programs,
+        budget_s: float,
+        events: Sequence[str] = HARDWARE_EVENTS,
     ) -> None:
-        self._rig = rig
+        self._context = context
         self._programs = programs
         self._budget_s = budget_s
         self._events = events
         self._is_new_pair = True
         self._functions = {peer: dict(programs.functions(peer)) for peer in PEERS}
-        with closing(rig.native_pair(programs)) as pair:
+        with closing(context.native_pair(programs)) as pair:
             self.counters = self._open(pair)
 
-    def settings(self) -> dict[str, object]:
-        return self.counters.settings()
-
-    def effort_s(self, rehearsal: Rehearsal) -> float:
-        once_s = rehearsal.native_s + _SAMPLE_OVERHEAD_S
+    def effort_s(self, recording: Recording) -> float:
+        once_s = recording.native_s + _SAMPLE_OVERHEAD_S
         return max(once_s, min(self._budget_s, once_s * MOST_SAMPLES))
 
     def run(
-        self, rehearsals: list[Rehearsal], record: Callable[[Measurement], None], progress: Progress
+        self, recordings: list[Recording], record: Callable[[Measurement], None], progress: Progress
     ) -> None:
         with closing(PairPool(self.start_pair)) as pool:
-            for rehearsal in sorted(rehearsals, key=lambda each: each.native_s):
+            for recording in sorted(recordings, key=lambda each: each.native_s):
                 try:
                     with pool.borrow() as pair:
-                        measurement = self._measure(pair, rehearsal)
+                        measurement = self._measure(pair, recording)
                 except MeasurementError as error:
-                    measurement = not_measured(rehearsal.cell, NAME, error)
-                progress.advance(0, self.effort_s(rehearsal))
+                    measurement = not_measured(recording.cell, Engine.PAPI, error)
+                progress.advance(0, self.effort_s(recording))
                 record(measurement)
 
     def _open(self, pair: Pair) -> Counters:
         words = ["--job", "open", "--events", ",".join(self._events)]
-        client, server = map(Counters.of, pair.ask(words, self._rig.deadline_s()).values())
+        client, server = map(Counters.of, pair.ask(words, self._context.deadline_s()).values())
         if client != server:
             raise MeasurementError("PAPI gave the two peers different counters")
         return client
 
     def start_pair(self) -> Pair:
-        pair = self._rig.native_pair(self._programs)
+        pair = self._context.native_pair(self._programs)
         with pair.closed_on_failure():
             # On one core the peers take turns, and never slow each other through a shared one.
             for worker in pair.workers.values():
@@ -96,11 +98,13 @@ class PapiEngine:
         self._is_new_pair = True
         return pair
 
-    def _measure(self, pair: Pair, rehearsal: Rehearsal) -> Measurement:
+    def _measure(self, pair: Pair, recording: Recording) -> Measurement:
         def connect() -> dict[str, Lines]:
-            cell, sizes = rehearsal.cell, rehearsal.traffic.sizes
+            cell, sizes = recording.cell, recording.traffic.sizes
             for _ in range(_TRIES_PER_SAMPLE):
-                output = self._rig.connect(pair, cell, "time", rehearsal.native_s, transfers=sizes)
+                output = self._context.connect(
+                    pair, cell, "time", recording.native_s, transfers=sizes
+                )
                 if not any(map(self.clock_stood_still, output.values())):
                     return output
             raise MeasurementError("this machine's CPU clock keeps standing still")
@@ -118,14 +122,14 @@ class PapiEngine:
             outputs.append(connect())
         peers = {
             peer: self.peer_costs(
-                rehearsal.cell,
-                rehearsal.resources[peer],
+                recording.cell,
+                recording.resources[peer],
                 peer,
                 [output[peer] for output in outputs],
             )
             for peer in PEERS
         }
-        return Measurement(rehearsal.cell, NAME, peers=peers)
+        return Measurement(cell=recording.cell, engine=Engine.PAPI, peers=peers)
 
     def clock_stood_still(self, lines: Lines) -> bool:
         """Reading the clock takes time, yet a virtual machine's now and then shows none."""
@@ -135,15 +139,15 @@ class PapiEngine:
         self, cell: Cell, resources: Resources, peer: str, samples: list[Lines]
     ) -> PeerCosts:
         names = self.counters.names
-        ledgers = [
-            ledger_of_probes(lines, self._functions[peer], len(names)).spans(cell, peer)
+        accumulators = [
+            accumulate_probes(lines, self._functions[peer], len(names)).spans(cell, peer)
             for lines in samples
         ]
-        if len({tuple(span[:3] for span in spans) for spans in ledgers}) != 1:
+        if len({tuple(span[:3] for span in spans) for spans in accumulators}) != 1:
             raise MeasurementError(f"{peer}: two repeats of the handshake took different paths")
         spans = [
             repeats[0]._replace(samples=[span.samples[0] for span in repeats])
-            for repeats in zip(*ledgers, strict=True)
+            for repeats in zip(*accumulators, strict=True)
         ]
         overhead = [self._counts(lines.one("overhead")) for lines in samples]
         return PeerCosts(resources, names, spans, overhead, [0] * len(names))

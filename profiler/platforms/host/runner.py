@@ -1,79 +1,84 @@
-"""Takes a batch of cells through their rehearsal and then through each engine."""
+"""Handshakes on the host: a recording pass, and then each engine."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from tlscost.errors import MeasurementError
+from tlscost.metrics import Engine
 from tlscost.profiler import machine
-from tlscost.profiler.build import cache
-from tlscost.profiler.build.programs import Programs
-from tlscost.profiler.platforms.host import callgrind, papi
-from tlscost.profiler.platforms.host.callgrind import CallgrindEngine
-from tlscost.profiler.platforms.host.context import Rig
+from tlscost.profiler.build import cache, harness_files
+from tlscost.profiler.build.programs import Programs, build_programs
+from tlscost.profiler.platforms.host.callgrind import CallgrindEngine, callgrind_settings
+from tlscost.profiler.platforms.host.context import RunContext
 from tlscost.profiler.platforms.host.papi import PapiEngine
-from tlscost.profiler.platforms.host.recording import Rehearsal, rehearse
+from tlscost.profiler.platforms.host.platform import HostPlatform
+from tlscost.profiler.platforms.host.recording import Recording, recording_pass
 from tlscost.profiler.progress import Progress
-from tlscost.profiler.sweep.confirmation import lacking_suite, not_measured
-from tlscost.profiler.sweep.plan import Pending, Sink
-from tlscost.store.measurements import Cell, Measurement
+from tlscost.profiler.sweep.driver import Keep, Pending
+from tlscost.profiler.sweep.plan import HandshakePlan
+from tlscost.profiler.sweep.result_lines import Features
+from tlscost.profiler.sweep.scenario import Connection, ConnectionResult
+from tlscost.store.cell import Cell
+from tlscost.store.measurements import Measurement
 
 
-@dataclass
-class Bench:
-    rig: Rig
-    programs: Programs
-    timer: PapiEngine | None
-    out: Path
-    progress: Progress
-    _has_timed: bool = False
-
-    def measure(self, stage: str, pending: Pending, transfers: Sequence[int], keep: Sink) -> None:
-        """Hands each result to `keep` as soon as it is finished."""
-        if not pending:
-            return
-
-        def record(measurement: Measurement) -> None:
-            keep([measurement], rehearsals[measurement.cell].traffic)
-            self.progress.advance(1, 0)
-
-        with cache.processor(alone=False, progress=self.progress):
-            rehearsals = self._rehearse(pending, transfers, keep)
-            counted, timed = (
-                [each for cell, each in rehearsals.items() if engine in pending[cell]]
-                for engine in (callgrind.NAME, papi.NAME)
-            )
-            counter = CallgrindEngine(self.rig, self.programs, self.out, counted)
-            timing_s = sum(map(self.timer.effort_s, timed)) if self.timer else 0
-            self.progress.begin(stage, len(counted) + len(timed), counter.effort_s + timing_s)
-            counter.run(record, self.progress)
-        if self.timer and timed:
-            if self.timer.counters.absent and not self._has_timed:
-                self.progress.note(
-                    f"PAPI cannot count {' or '.join(self.timer.counters.absent)}: "
+class HostRunner(HostPlatform[Connection, ConnectionResult]):
+    def __init__(
+        self,
+        plan: HandshakePlan,
+        context: RunContext,
+        programs: Programs,
+        out: Path,
+        progress: Progress,
+    ) -> None:
+        self.context, self.programs, self.out = context, programs, out
+        self.features = Features(programs.suite_ids)
+        self.timer, settings = None, {}
+        if Engine.CALLGRIND in plan.engines:
+            settings[Engine.CALLGRIND] = callgrind_settings(exact=plan.exact)
+        if Engine.PAPI in plan.engines:
+            timed = build_programs(programs.library, timed=True, jobs=plan.jobs)
+            self.timer = PapiEngine(context, timed, plan.time_budget_s)
+            settings[Engine.PAPI] = self.timer.counters.settings()
+            if absent := self.timer.counters.absent:
+                progress.note(
+                    f"PAPI cannot count {' or '.join(absent)}: "
                     f"{machine.why_no_hardware_counters()}. Going on with CPU time."
                 )
-            self._has_timed = True
-            with cache.processor(alone=True, progress=self.progress):
-                self.timer.run(timed, record, self.progress)
+        super().__init__(programs.library, harness_files.host_sha256(), settings)
 
-    def _rehearse(
-        self, pending: Pending, transfers: Sequence[int], keep: Sink
-    ) -> dict[Cell, Rehearsal]:
-        def give_up(cell: Cell, error: MeasurementError) -> None:
-            keep([not_measured(cell, engine, error) for engine in pending[cell]], None)
+    def run(
+        self,
+        stage: str,
+        cases: Pending[Connection],
+        keep: Keep[Connection, ConnectionResult],
+        progress: Progress,
+    ) -> None:
+        connections = {case.cell: case for case in cases}
+        recordings: dict[Cell, Recording] = {}
 
-        runnable = [cell for cell in pending if cell.suite_id in self.programs.suite_ids]
-        for cell in pending:
-            if cell.suite_id not in self.programs.suite_ids:
-                give_up(cell, lacking_suite(cell))
-        rehearsals = {}
-        self.progress.begin("Rehearsing", len(runnable), len(runnable))
-        with rehearse(self.rig, self.programs, runnable, transfers) as results:
-            for cell, result in results:
-                if isinstance(result, Rehearsal):
-                    rehearsals[cell] = result
-                else:
-                    give_up(cell, result)
-                self.progress.advance(1, 1)
-        return rehearsals
+        def record(measurement: Measurement) -> None:
+            result = ConnectionResult(measurement, recordings[measurement.cell].traffic)
+            keep(connections[measurement.cell], measurement.engine, result)
+            progress.advance(1, 0)
+
+        with cache.processor(alone=False, progress=progress):
+            progress.begin("Recording", len(cases), len(cases))
+            with recording_pass(self.context, self.programs, cases) as results:
+                for case, result in results:
+                    if isinstance(result, MeasurementError):
+                        for engine in cases[case]:
+                            keep(case, engine, result)
+                    else:
+                        recordings[case.cell] = result
+                    progress.advance(1, 1)
+            counted, timed = (
+                [each for cell, each in recordings.items() if engine in cases[connections[cell]]]
+                for engine in (Engine.CALLGRIND, Engine.PAPI)
+            )
+            counter = CallgrindEngine(self.context, self.programs, self.out, counted)
+            timing_s = sum(map(self.timer.effort_s, timed)) if self.timer else 0
+            progress.begin(stage, len(counted) + len(timed), counter.effort_s + timing_s)
+            counter.run(record, progress)
+        if self.timer and timed:
+            with cache.processor(alone=True, progress=progress):
+                self.timer.run(timed, record, progress)

@@ -2,7 +2,6 @@
 
 import platform
 import threading
-from dataclasses import replace
 from pathlib import Path
 
 from tlscost.errors import MeasurementError
@@ -10,8 +9,8 @@ from tlscost.metrics import PEERS
 from tlscost.profiler import processes
 from tlscost.profiler.build.programs import Programs
 from tlscost.profiler.platforms.host import call_graph
-from tlscost.profiler.platforms.host.context import Rig
-from tlscost.profiler.platforms.host.recording import Rehearsal
+from tlscost.profiler.platforms.host.context import RunContext
+from tlscost.profiler.platforms.host.recording import Recording
 from tlscost.profiler.platforms.host.workers import Pair
 from tlscost.store.callgrind import Profile, parse_profile
 
@@ -39,9 +38,9 @@ _CAN_WARM_UP = platform.machine() == "x86_64"
 
 
 class Simulator:
-    def __init__(self, rig: Rig, programs: Programs, warm_up: list[Rehearsal]) -> None:
+    def __init__(self, context: RunContext, programs: Programs, warm_up: list[Recording]) -> None:
         """Workers first run `warm_up`, so that Valgrind translates that code once, not per fork."""
-        self._rig = rig
+        self._context = context
         self._programs = programs
         self._warm_up = warm_up if _CAN_WARM_UP else []
         self._options = {peer: _options(programs, peer) for peer in PEERS}
@@ -55,7 +54,7 @@ class Simulator:
             # It only saves time, so one bad cell in it must not fail the others.
             return self._start_pair([])
 
-    def _start_pair(self, warm_up: list[Rehearsal]) -> Pair:
+    def _start_pair(self, warm_up: list[Recording]) -> Pair:
         commands = {
             peer: [
                 "valgrind",
@@ -65,18 +64,18 @@ class Simulator:
             ]
             for peer in PEERS
         }
-        pair = Pair(commands, self._rig.workspace)
+        pair = Pair(commands, self._context.workspace)
         with pair.closed_on_failure():
-            for rehearsal in warm_up:
-                brief = replace(rehearsal.cell, payload_bytes=min(rehearsal.cell.payload_bytes, 64))
-                self._rig.connect(pair, brief, "simulate", calls=call_ids(rehearsal))
-            pair.ask(["--job", "freeze"], self._rig.deadline_s())
-            for _ in range(0 if self._rig.exact else _SETTLING_JOBS):
-                pair.ask(["--job", "idle"], self._rig.deadline_s())
+            for recording in warm_up:
+                brief = recording.cell.replace(payload_bytes=min(recording.cell.payload_bytes, 64))
+                self._context.connect(pair, brief, "simulate", calls=call_ids(recording))
+            pair.ask(["--job", "freeze"], self._context.deadline_s())
+            for _ in range(0 if self._context.exact else _SETTLING_JOBS):
+                pair.ask(["--job", "idle"], self._context.deadline_s())
         return pair
 
     def _dump_path(self, peer: str) -> Path:
-        return self._rig.workspace / f"{peer}.{threading.get_ident()}.dump"
+        return self._context.workspace / f"{peer}.{threading.get_ident()}.dump"
 
     def take_dump(self, peer: str) -> Profile:
         """What callgrind wrote when the last job of this thread's worker ended."""
@@ -91,8 +90,8 @@ class Simulator:
         return dump
 
 
-def call_ids(rehearsal: Rehearsal) -> dict[str, list[str]]:
-    return {peer: [call.id for call in calls] for peer, calls in rehearsal.calls.items()}
+def call_ids(recording: Recording) -> dict[str, list[str]]:
+    return {peer: [call.id for call in calls] for peer, calls in recording.calls.items()}
 
 
 def valgrind_version() -> str:
@@ -102,7 +101,7 @@ def valgrind_version() -> str:
 def _options(programs: Programs, peer: str) -> list[str]:
     """Callgrind keeps only the last option for a function, so none is named twice."""
     symbols = sorted({name for _, name in programs.functions(peer)})
-    toggled = [s for s in symbols if s.startswith((call_graph.REGION, call_graph.UNBILLED))]
+    toggled = [s for s in symbols if s.startswith((call_graph.REGION, call_graph.EXCLUDED))]
     return [
         *COMMON_OPTIONS,
         "--zero-before=tlscost_zero_counts",

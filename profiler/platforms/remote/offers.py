@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 from tlscost.errors import InputError
+from tlscost.profiler.backends.registry import backend_named
 from tlscost.profiler.sweep.matrix import suites_by_protocol, why_impossible
-from tlscost.profiler.sweep.plan import Plan
-from tlscost.store.measurements import Cell
+from tlscost.profiler.sweep.plan import HandshakePlan
+from tlscost.store.cell import Cell
 from tlscost.tls.groups import GROUPS, OF_THE_LEVEL
 from tlscost.tls.levels import LEVELS, OWN
 from tlscost.tls.protocols import PROTOCOL_NAMES, TLS13
@@ -34,7 +35,7 @@ class Offer:
 
 
 def make_offers(
-    plan: Plan, version: str, available: Sequence[int], *, names_suites: bool
+    plan: HandshakePlan, version: str, available: Sequence[int], *, names_suites: bool
 ) -> list[Offer]:
     """`available` is in the library's order of preference."""
     axes = plan.axes
@@ -48,7 +49,7 @@ def make_offers(
     for protocol, group in product(axes.protocols, groups):
         lists: list[tuple[int, ...]]
         if names_suites:
-            usable = (s for s in chosen[protocol] if not _has_psk(s) or s.id in plan.suites.named)
+            usable = (s for s in chosen[protocol] if not s.has_psk or s.id in plan.suites.named)
             lists = [(suite_id,) for suite_id in dict.fromkeys(suite.id for suite in usable)]
         else:
             lists = [_default_list(plan, protocol, group, available)]
@@ -79,19 +80,24 @@ def make_offers(
     return offers
 
 
-def why_not(offer: Offer, plan: Plan) -> str:
+def why_not(offer: Offer, plan: HandshakePlan) -> str:
     """Empty if the offer can be made."""
     asked = offer.asked
-    if _has_psk(asked.suite):
+    if asked.suite.has_psk:
         return "no generated pre-shared key is ever shown to a real server"
     if asked.suite.is_tls13:
         # It is ECDHE in any case, and only the server's key will tell which.
-        asked = replace(asked, key_exchange="ECDHE-RSA")
-    return why_impossible(asked, replace(LEVELS["normal"], curve=asked.group), plan.link)
+        asked = asked.replace(key_exchange="ECDHE-RSA")
+    return why_impossible(
+        asked,
+        replace(LEVELS["normal"], curve=asked.group),
+        plan.record_options,
+        backend_named(plan.build.library_name),
+    )
 
 
 def _default_list(
-    plan: Plan, protocol: str, group: str, available: Sequence[int]
+    plan: HandshakePlan, protocol: str, group: str, available: Sequence[int]
 ) -> tuple[int, ...]:
     """Our builds hold NULL and broken ciphers for the sweep, which no real client offers."""
     wanted = plan.axes.key_exchanges
@@ -99,14 +105,10 @@ def _default_list(
         suite.id
         for suite in (catalogue()[each] for each in available if each in catalogue())
         if suite.is_tls13 == (protocol == TLS13)
-        and not (suite.is_weak or _has_psk(suite))
+        and not (suite.is_weak or suite.has_psk)
         and (not group or _takes_curve(suite))
         and (not wanted or suite.is_tls13 or suite.key_exchange in wanted)
     )
-
-
-def _has_psk(suite: Suite) -> bool:
-    return suite.has_psk
 
 
 def _takes_curve(suite: Suite) -> bool:

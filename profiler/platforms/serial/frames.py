@@ -34,7 +34,7 @@ def decode(line: bytes) -> list[Frame]:
 
 
 @dataclass
-class Answer:
+class Response:
     """Collects one job's frames."""
 
     job: int

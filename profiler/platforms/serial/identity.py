@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 
 from tlscost.errors import InputError
-from tlscost.metrics import BOARD, EMULATOR, QEMU
+from tlscost.metrics import Engine
 from tlscost.profiler.sweep.result_lines import Lines
-from tlscost.store.manifest import VOUCHED_FOR, Manifest, new_manifest
-from tlscost.targets import HOST, TARGETS
+from tlscost.store.manifest import VOUCHED_FOR, Build, EngineSettings, Manifest, Release
+from tlscost.targets import TARGETS, Target
+from tlscost.tls.libraries import MBEDTLS
 
 PROTOCOL_VERSION = "1"
 
-_ARCHITECTURES = {"esp32": "Xtensa LX6", "esp32s3": "Xtensa LX7", "esp32c3": "RV32IMC"}
 CLOCK_TOLERANCE = 0.02
 # A taken branch costs these cores extra cycles, but not this many.
 _CYCLES_PER_INSTRUCTION = (1.05, 8)
@@ -19,8 +19,8 @@ _UNDEFINED = "-"
 
 @dataclass(frozen=True)
 class Identity:
-    engine: str
-    chip: str
+    engine: Engine
+    chip: Target
     clock_hz: int
     library: str
     accelerators: tuple[str, ...]
@@ -32,35 +32,37 @@ class Identity:
 
     @property
     def counters(self) -> list[str]:
-        return ["cycles", "cpu_ns"] if self.engine == BOARD else ["instructions"]
+        return ["cycles", "cpu_ns"] if self.engine == Engine.BOARD else ["instructions"]
 
     def with_time(self, counts: list[int]) -> list[int]:
         """The device's one count, as a count for each of `counters`."""
-        if self.engine != BOARD:
+        if self.engine != Engine.BOARD:
             return counts
         return [counts[0], round(counts[0] * 10**9 / self.clock_hz)]
 
-    def manifest(self, seed: int, fingerprints: dict[str, str], *, is_vouched: bool) -> Manifest:
+    def manifest(self, *, is_vouched: bool) -> Manifest:
         """From the device's word alone, so that a run and its saved log can be merged."""
-        return new_manifest(
-            seed=seed,
-            library={"version": self.library},
-            credentials=fingerprints,
-            engines={self.engine: {}},
-            machines=[VOUCHED_FOR if is_vouched else self.chip] * (self.engine == BOARD),
-            build={
-                "target": self.chip,
-                "architecture": _ARCHITECTURES.get(self.chip),
-                "counter": "cycles" if self.engine == BOARD else "instructions",
-                "clock_hz": self.clock_hz if self.engine == BOARD else None,
-                "accelerators": list(self.accelerators),
-                "firmware": self.firmware,
-                "firmware_id": self.build,
-                "compiler": f"gcc {self.compiler}",
-                "flags": [self.optimisation],
-                "configuration": {k: v for k, v in self.options.items() if v is not None},
-                "configuration_covers": list(self.options),
-            },
+        is_board = self.engine == Engine.BOARD
+        return Manifest(
+            seed=None,
+            library_name=MBEDTLS,  # version 1 of the protocol knows no other
+            library=Release(self.library),
+            credentials={},
+            engines={self.engine: EngineSettings()},
+            machines=[VOUCHED_FOR if is_vouched else self.chip.name] if is_board else [],
+            build=Build(
+                target=self.chip.name,
+                architecture=self.chip.architecture,
+                counter=self.counters[0],
+                clock_hz=self.clock_hz if is_board else None,
+                accelerators=list(self.accelerators),
+                firmware=self.firmware,
+                firmware_id=self.build,
+                compiler=f"gcc {self.compiler}",
+                flags=[self.optimisation],
+                configuration={k: v for k, v in self.options.items() if v is not None},
+                configuration_covers=list(self.options),
+            ),
         )
 
 
@@ -72,11 +74,12 @@ def read_identity(lines: Lines) -> Identity:
             f"the device speaks version {device['protocol']} of the protocol, and this tlscost "
             f"version {PROTOCOL_VERSION}. Flash it again, from this tlscost."
         )
-    if device["chip"] not in TARGETS or device["chip"] == HOST:
+    chip = TARGETS.get(device["chip"])
+    if chip is None or chip.is_host:
         raise InputError(f"the device is an unknown chip, {device['chip']}. Upgrade tlscost.")
     return Identity(
         _engine(device, {name: int(value) for name, value in lines.one("proof").items()}),
-        device["chip"],
+        chip,
         int(device["clock_hz"]),
         device["library"],
         tuple(name for name in device["accelerators"].split(",") if name != "none"),
@@ -91,7 +94,7 @@ def read_identity(lines: Lines) -> Identity:
     )
 
 
-def _engine(device: dict[str, str], proof: dict[str, int]) -> str:
+def _engine(device: dict[str, str], proof: dict[str, int]) -> Engine:
     """No real chip runs the loop in exactly one cycle for each instruction."""
     instructions, counted, clock_hz = (
         proof["instructions"],
@@ -99,7 +102,7 @@ def _engine(device: dict[str, str], proof: dict[str, int]) -> str:
         int(device["clock_hz"]),
     )
     if counted == instructions > 0:
-        return EMULATOR if clock_hz else QEMU
+        return Engine.EMULATOR if clock_hz else Engine.QEMU
     fewest, most = _CYCLES_PER_INSTRUCTION
     if not clock_hz or not fewest * instructions < counted <= most * instructions:
         raise InputError(
@@ -113,4 +116,4 @@ def _engine(device: dict[str, str], proof: dict[str, int]) -> str:
             f"where its timer gives {proof['rough']:,}. Turn power management off, check the "
             "crystal's frequency in its configuration, and flash it again."
         )
-    return BOARD
+    return Engine.BOARD

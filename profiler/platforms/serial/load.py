@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 
 from tlscost.errors import InputError, MeasurementError
 from tlscost.metrics import PEERS
 from tlscost.profiler.sweep.result_lines import Fields, Lines, parse_lines, region_names
-from tlscost.store.load import MOST_PERCENT_TAKEN, PERIOD_STEP, LoadCase
+from tlscost.profiler.sweep.scenario import CappedHeap
+from tlscost.store.conditions import MOST_PERCENT_TAKEN, PERIOD_STEP, Load
 from tlscost.store.measurements import PeerCosts
 
 _INTERRUPTS = ("interrupt_period", "interrupt_divisions", "interrupt_instructions")
@@ -16,20 +16,14 @@ _FIELDS = {"interrupts": _INTERRUPTS, "caps": _CAPS}
 _OLD_FIRMWARE = "the device did not apply the load. Flash it again, from this tlscost"
 
 
-@dataclass(frozen=True)
-class CappedHeap:
-    reached_bytes: int  # the highest place that a block ever took
-    failure: str  # of the first allocation that did not fit, if any
-
-
-def load_fields(load: LoadCase) -> dict[str, str]:
+def load_fields(load: Load) -> dict[str, str]:
     """For a command."""
     values = {field: [getattr(load, name) for name in names] for field, names in _FIELDS.items()}
     return {field: ",".join(map(str, each)) for field, each in values.items() if any(each)}
 
 
-def load_asked(command: Fields) -> LoadCase:
-    return LoadCase(
+def load_asked(command: Fields) -> Load:
+    return Load(
         **{
             name: int(value)
             for field, names in _FIELDS.items()
@@ -47,7 +41,7 @@ def check_caps(ask: Callable[[str], list[str]]) -> None:
         )
 
 
-def check_interrupts(ask: Callable[[str], list[str]], load: LoadCase) -> str:
+def check_interrupts(ask: Callable[[str], list[str]], load: Load) -> str:
     """Says what one costs. Raises InputError unless the device can work under them."""
     lines = parse_lines(ask(f"weigh interrupts={load_fields(load)['interrupts']}"))
     refusal = next((line["reason"] for line in lines.all("refused")), None)
@@ -66,7 +60,7 @@ def check_interrupts(ask: Callable[[str], list[str]], load: LoadCase) -> str:
     return f"Each interrupt takes {cost:,} instructions, which is {share:.3g}% of its period."
 
 
-def interrupt_cost(head: Lines, load: LoadCase) -> int | None:
+def interrupt_cost(head: Lines, load: Load) -> int | None:
     """Older firmware repeats a field that it does not know, so only this line shows the load."""
     if not load.interrupt_period:
         return None
@@ -84,10 +78,10 @@ def with_interrupts(costs: PeerCosts, lines: Lines, cost: int | None) -> PeerCos
         return costs
     steps = region_names(lines)
     taken = {steps[region]: count for region, count in interrupts_by_region(lines).items()}
-    return replace(costs, interrupts=taken, interrupt_cost=cost)
+    return costs.replace(interrupts=taken, interrupt_cost=cost)
 
 
-def capped_heaps(peers: dict[str, Lines], load: LoadCase) -> dict[str, CappedHeap]:
+def capped_heaps(peers: dict[str, Lines], load: Load) -> dict[str, CappedHeap]:
     stated = {peer: int(line["bytes"]) for peer in PEERS for line in peers[peer].all("cap")}
     if stated != load.heap_caps:
         raise MeasurementError(_OLD_FIRMWARE)

@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 
-from tlscost.errors import MeasurementError
-from tlscost.metrics import BOARD, PEERS, QEMU, origin_of
+from tlscost.errors import InputError, MeasurementError
+from tlscost.metrics import PEERS, Engine
 from tlscost.profiler.platforms.serial.identity import CLOCK_TOLERANCE, Identity, read_identity
 from tlscost.profiler.platforms.serial.load import (
-    CappedHeap,
     capped_heaps,
     interrupt_cost,
     load_asked,
     with_interrupts,
 )
-from tlscost.profiler.sweep.attribution import counts_of, ledger_of_probes
+from tlscost.profiler.platforms.serial.requests import Request
+from tlscost.profiler.platforms.serial.session import SerialSession
+from tlscost.profiler.sweep.attribution import accumulate_probes, counts_of
 from tlscost.profiler.sweep.confirmation import (
     UnsupportedError,
     confirm,
@@ -22,38 +23,68 @@ from tlscost.profiler.sweep.confirmation import (
     raise_any_failure,
 )
 from tlscost.profiler.sweep.matrix import group_of
-from tlscost.profiler.sweep.result_lines import Lines, parse_lines
-from tlscost.profiler.sweep.traffic import Traffic, read_resources, read_traffic
-from tlscost.store.load import LoadCase
-from tlscost.store.measurements import Cell, Measurement, PeerCosts, well_formed
-from tlscost.store.record_options import LinkSettings
-from tlscost.targets import shares_sha_unit
+from tlscost.profiler.sweep.result_lines import (
+    Features,
+    Lines,
+    parse_lines,
+    read_resources,
+    read_traffic,
+)
+from tlscost.profiler.sweep.scenario import ConnectionResult
+from tlscost.store.cell import Cell
+from tlscost.store.conditions import Load, RecordOptions
+from tlscost.store.measurements import Measurement, PeerCosts
 from tlscost.tls.levels import LEVELS, OWN, Level
 from tlscost.tls.protocols import Variant
 
 
 @dataclass(frozen=True)
-class Reading:
+class RunResponse:
     identity: Identity
     seed: int
     keys_fingerprint: str
-    link: LinkSettings
+    record_options: RecordOptions
     transfers: list[int]
-    measurement: Measurement
-    traffic: Traffic | None
-    load: LoadCase
-    heaps: dict[str, CappedHeap]  # of the peers with a cap
+    load: Load
     is_trial: bool
+    result: ConnectionResult
 
 
-def read_answer(bodies: list[str], chip_heap_bytes: int | None = None) -> Reading:
+def run_connection(
+    session: SerialSession,
+    identity: Identity,
+    request: Request,
+    cell: Cell,
+    patience_s: float,
+    chip_heap_bytes: int | None,
+) -> ConnectionResult:
+    bodies = session.run(request, patience_s)
+    if bodies[0] == "refused reason=too_large":
+        full = UnsupportedError("out of memory: the device has no room for these keys")
+        return ConnectionResult(not_measured(cell, identity.engine, full).replace(fits_ram=False))
+    response = read_response(bodies, chip_heap_bytes)
+    require_same_run(request, bodies, identity, response.identity)
+    return response.result
+
+
+def require_same_run(request: Request, bodies: list[str], began: Identity, now: Identity) -> None:
+    if bodies[0] != request.run:
+        raise MeasurementError("the device ran another test case than it was sent")
+    if now != began:
+        raise InputError(
+            "another device, or other firmware, now answers than when the run began. "
+            "Finished work is kept; put the first one back, or pass a new --out."
+        )
+
+
+def read_response(bodies: list[str], chip_heap_bytes: int | None = None) -> RunResponse:
     """With `chip_heap_bytes`, also says whether the real chip would have room for the cell."""
     with understood():
         head, peers = _split(bodies)
         if refusal := head.all("refused"):
             raise MeasurementError(f"the device refused the cell: {refusal[0]['reason']}")
         identity, asked = read_identity(head), head.one("run")
-        cell, level, link = _what_was_asked(identity, asked)
+        cell, level, record_options = _what_was_asked(identity, asked)
         suite = cell.suite
         transfers = [int(size) for size in asked["transfers"].split(",") if size]
         heap, traffic = head.one("heap"), None
@@ -69,55 +100,51 @@ def read_answer(bodies: list[str], chip_heap_bytes: int | None = None) -> Readin
             if shortages and not all(lines.all("memory") for lines in peers.values()):
                 raise UnsupportedError(f"out of memory: {shortages}")
             raise_any_failure(peers)
-            if identity.engine == BOARD:
+            if identity.engine == Engine.BOARD:
                 check_clock(head.one("clock"))
             if (
                 transfers
                 and not suite.is_aead
-                and shares_sha_unit(cell.target, identity.accelerators)
+                and identity.chip.locks_sha_unit(identity.accelerators)
             ):
                 raise UnsupportedError(
                     "the sender holds the ESP32's one SHA unit, so the receiver's MAC would be "
                     "software; a build with configs/no-sha gives this cipher's cost"
                 )
-            confirm(cell, level, link, peers, transfers)
+            confirm(cell, level, record_options, peers, transfers)
             costs = {p: _costs(identity, cell, p, peers[p], head.one("overhead")) for p in PEERS}
             costs = {p: with_interrupts(costs[p], peers[p], each_interrupt) for p in PEERS}
             remark = shortages and f"mbedTLS went on after {shortages}"
-            measurement = Measurement(
-                cell, identity.engine, "ok", remark, origin_of(identity.engine), peers=costs
-            )
+            measurement = Measurement(cell=cell, engine=identity.engine, reason=remark, peers=costs)
             traffic = read_traffic(peers["client"])
         except MeasurementError as error:
             measurement = not_measured(cell, identity.engine, error)
         measurement = _with_fit(measurement, heap, chip_heap_bytes)
         # A line that would not be read back must never be stored.
         measurement = Measurement.from_line(measurement.to_line())
-        return Reading(
+        return RunResponse(
             identity,
             int(asked["seed"]),
             asked["keys"],
-            link,
+            record_options,
             transfers,
-            measurement,
-            traffic,
             load,
-            heaps,
             "trial" in asked,
+            ConnectionResult(measurement, traffic, heaps),
         )
 
 
-def _what_was_asked(identity: Identity, asked: dict[str, str]) -> tuple[Cell, Level, LinkSettings]:
+def _what_was_asked(identity: Identity, asked: dict[str, str]) -> tuple[Cell, Level, RecordOptions]:
     if asked["level"] == OWN:
         modulus_bits, curve, curve_bits, *groups = asked["own"].split(",")
         level = Level(OWN, int(modulus_bits), curve, int(curve_bits), *groups)
     else:
         level = LEVELS[asked["level"]]
-    names = [each.name for each in fields(LinkSettings)]
+    names = RecordOptions.__struct_fields__
     values = map(int, asked["link"].split(",")) if "link" in asked else [0] * len(names)
     usual = Variant()
     cell = Cell(
-        target=identity.chip,
+        target=identity.chip.name,
         library=identity.library,
         protocol=asked.get("protocol", usual.protocol),
         resume=asked.get("resume", usual.resume),
@@ -128,29 +155,22 @@ def _what_was_asked(identity: Identity, asked: dict[str, str]) -> tuple[Cell, Le
         group="",
         payload_bytes=int(asked["payload"]),
     )
-    cell = replace(cell, group=asked.get("group", group_of(cell.suite, level)))
-    return cell, level, LinkSettings(**dict(zip(names, values, strict=True)))
+    cell = cell.replace(group=asked.get("group", group_of(cell.suite, level)))
+    return cell, level, RecordOptions(**dict(zip(names, values, strict=True)))
 
 
-def read_greeting(bodies: list[str]) -> tuple[Identity, Lines]:
+def read_hello(bodies: list[str]) -> tuple[Identity, Features]:
     with understood():
         lines = parse_lines(bodies)
-        return read_identity(lines), lines
-
-
-def suites_of(greeting: Lines) -> frozenset[int]:
-    with understood():
-        lists = (line["ids"].split(",") for line in greeting.all("suites"))
-        return frozenset(int(each) for ids in lists for each in ids)
+        return read_identity(lines), Features.of(lines)
 
 
 @contextmanager
 def understood() -> Iterator[None]:
     try:
-        with well_formed():
-            yield
-    except (ValueError, IndexError, ArithmeticError) as error:
-        raise MeasurementError(f"the device's answer makes no sense ({error})") from error
+        yield
+    except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError) as error:
+        raise MeasurementError(f"the device's response makes no sense ({error})") from error
 
 
 def _split(bodies: list[str]) -> tuple[Lines, dict[str, Lines]]:
@@ -180,7 +200,7 @@ def _costs(
     functions = {int(line["address"]): line["name"] for line in lines.all("function")}
     spans = [
         span._replace(samples=[identity.with_time(span.samples[0])])
-        for span in ledger_of_probes(lines, functions, 1).spans(cell, peer)
+        for span in accumulate_probes(lines, functions, 1).spans(cell, peer)
     ]
     counters = identity.counters
     empty_interval = identity.with_time(counts_of(overhead, 1))
@@ -192,17 +212,17 @@ def _with_fit(
 ) -> Measurement:
     needed_bytes = int(heap["needed_bytes"])
     if heap["exhausted"] == "yes":
-        return replace(measurement, fits_ram=False)
+        return measurement.replace(fits_ram=False)
     if measurement.status != "ok":
         return measurement
     if chip_heap_bytes is None:
-        return replace(measurement, fits_ram=None if measurement.engine == QEMU else True)
+        return measurement.replace(fits_ram=None if measurement.engine == Engine.QEMU else True)
     if needed_bytes <= chip_heap_bytes:
-        return replace(measurement, fits_ram=True)
+        return measurement.replace(fits_ram=True)
     reason = (
         f"would not fit the real chip's RAM: both peers together need {needed_bytes:,} bytes of "
         f"heap, and the flashable image leaves {chip_heap_bytes:,}"
     )
-    return replace(
-        measurement, fits_ram=False, reason="; ".join(filter(None, [measurement.reason, reason]))
+    return measurement.replace(
+        fits_ram=False, reason="; ".join(filter(None, [measurement.reason, reason]))
     )

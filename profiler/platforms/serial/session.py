@@ -8,8 +8,9 @@ from typing import Protocol
 
 from tlscost.errors import MeasurementError
 from tlscost.profiler.platforms.serial import frames
-from tlscost.profiler.platforms.serial.frames import Answer, Frame
-from tlscost.profiler.platforms.serial.requests import Commands
+from tlscost.profiler.platforms.serial.frames import Frame, Response
+from tlscost.profiler.platforms.serial.requests import Request
+from tlscost.profiler.sweep.confirmation import SilenceError
 
 PATIENCE_S = 10.0
 
@@ -18,6 +19,13 @@ _MOST_RESTARTS = 2
 _FIRST_PING_S = 1.0
 _LONGEST_PING_GAP_S = 30.0
 _LONGEST_LINE_BYTES = 4096
+_LEAST_DEADLINE_S = 60
+# A quarter of what a 40 MHz core manages.
+_INSTRUCTIONS_PER_S = 6e6
+
+
+def deadline_s(instructions: float) -> float:
+    return _LEAST_DEADLINE_S + instructions / _INSTRUCTIONS_PER_S
 
 
 class Line(Protocol):
@@ -30,10 +38,6 @@ class Line(Protocol):
         """Restarts the device, if the line can."""
 
 
-class SilenceError(MeasurementError):
-    """No answer came in time."""
-
-
 class RestartError(MeasurementError):
     """The device started afresh, and has forgotten its credentials."""
 
@@ -42,7 +46,7 @@ class _DamageError(MeasurementError):
     pass
 
 
-class Conversation:
+class SerialSession:
     def __init__(self, line: Line, patience_s: float = PATIENCE_S) -> None:
         self._line = line
         self._patience_s = patience_s
@@ -55,7 +59,7 @@ class Conversation:
         self.repeats = 0
         self.last_noise = b""
 
-    def greet(self) -> list[str]:
+    def hello(self) -> list[str]:
         """A device that is silent may be in the midst of an earlier run's cell, and is reset."""
         try:
             return self.ask("hello")
@@ -63,15 +67,15 @@ class Conversation:
             self._line.reset()
             return self.ask("hello")
 
-    def run(self, order: Commands, deadline_s: float) -> list[str]:
+    def run(self, request: Request, deadline_s: float) -> list[str]:
         for restarts in itertools.count():
             try:
-                if self._loaded != order.loads:
+                if self._loaded != request.loads:
                     self._loaded = []
-                    for command in order.loads:
+                    for command in request.loads:
                         self._ask_until_whole(command, self._patience_s)
-                    self._loaded = order.loads
-                bodies = self._ask_until_whole(order.run, deadline_s)
+                    self._loaded = request.loads
+                bodies = self._ask_until_whole(request.run, deadline_s)
                 if bodies[0] == "refused reason=not_loaded":
                     raise RestartError("the device lost the keys that it was sent")
                 return bodies
@@ -109,12 +113,12 @@ class Conversation:
 
     def _ask_once(self, command: str, deadline_s: float) -> list[str]:
         """A device obeys in order, so its answer to a later ping means that this one was lost."""
-        answer = Answer(self._send(command))
+        response = Response(self._send(command))
         started = time.monotonic()
         ping_gap_s, ping_at, last_ping, fault = _FIRST_PING_S, started + _FIRST_PING_S, 0, ""
-        while not answer.has_ended:
+        while not response.has_ended:
             # A long cell is acknowledged at once.
-            limit_s = deadline_s if answer.bodies else min(deadline_s, self._patience_s)
+            limit_s = deadline_s if response.bodies else min(deadline_s, self._patience_s)
             if time.monotonic() >= started + limit_s:
                 raise SilenceError(f"no result within {limit_s:.3g} s; --timeout allows more")
             frame = self._next_frame(min(ping_at, started + limit_s))
@@ -125,19 +129,19 @@ class Conversation:
                     ping_at = time.monotonic() + ping_gap_s
             elif frame.body.startswith("fault "):
                 fault = f" after a {frame.body.partition('message=')[2]}"
-            elif frame.job == answer.job:
-                answer.add(frame)
+            elif frame.job == response.job:
+                response.add(frame)
             elif frame.job == frames.BOOT_JOB and frame.body.startswith("ready"):
-                if self._has_spoken or answer.bodies:
+                if self._has_spoken or response.bodies:
                     self._has_spoken = False
                     raise RestartError(f"the device restarted{fault}")
-            elif answer.job < frame.job <= last_ping:
+            elif response.job < frame.job <= last_ping:
                 raise _DamageError
         self._has_spoken = True
         self._await_ping(last_ping)
-        if not answer.is_whole:
+        if not response.is_whole:
             raise _DamageError
-        return answer.bodies
+        return response.bodies
 
     def _await_ping(self, job: int) -> None:
         """Until the device has read its pings, its small buffer has no room for a command."""

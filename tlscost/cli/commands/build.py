@@ -14,18 +14,15 @@ from tlscost.errors import InputError
 from tlscost.metrics import PEERS
 from tlscost.profiler import machine
 from tlscost.profiler.build import requirements
-from tlscost.profiler.build.firmware import FLASHABLE_TARGET, Firmware, prepare_firmware
+from tlscost.profiler.build.firmware import Firmware, prepare_firmware
 from tlscost.profiler.build.programs import Programs, prepare_programs
 from tlscost.profiler.build.request import BuildRequest
 from tlscost.profiler.credentials.generated import default_root, ensure_credentials
 from tlscost.profiler.platforms.board import idf_project
-from tlscost.profiler.platforms.serial.requests import Orders
 from tlscost.profiler.primitives import program
-from tlscost.profiler.primitives.sweep import flash_image
-from tlscost.targets import BOARDS, EMULATED, HOST, parse_target
+from tlscost.profiler.primitives.run import PrimitivePlan, PrimitiveProgram
+from tlscost.targets import BOARDS, HOST, Target, parse_target
 from tlscost.tls.selection import classic_suites
-
-_LACKING = {"esp32": "usb", "esp32c3": "240mhz"}
 
 # The paths to print, and what to do with them.
 Built = tuple[dict[str, Path], list[str]]
@@ -33,7 +30,7 @@ Built = tuple[dict[str, Path], list[str]]
 
 def build(
     *,
-    target: options.Target = HOST,
+    target_name: options.Target = HOST.name,
     idf: Annotated[
         bool,
         typer.Option(
@@ -58,16 +55,16 @@ def build(
     Without --levels, it makes the keys of level normal. For the ESP-IDF application, --suites and
     --levels choose the cells that it runs when you type `start` in a serial monitor.
     """
-    target = parse_target(target)
-    idf = idf or target not in (HOST, *EMULATED)
+    target = parse_target(target_name)
+    idf = idf or not (target.is_host or target.core)
     chosen_levels = options.chosen_levels(levels, default="normal")
-    if idf and target not in BOARDS:
+    if idf and not target.chip:
         raise InputError(f"--idf needs a chip of Espressif's as --target: {', '.join(BOARDS)}.")
     if idf and request != BuildRequest():
         raise InputError("ESP-IDF brings its own mbedTLS. Leave out the flags of a build.")
     if selection and not idf:
         raise InputError("this build holds every suite, and `run` chooses. Leave out --suites.")
-    if primitives and (target not in BOARDS or selection or levels):
+    if primitives and (not target.chip or selection or levels):
         raise InputError(
             f"--primitives takes a board's chip as --target ({', '.join(BOARDS)}), and neither "
             "--suites nor --levels. For other targets, `tlscost primitives` builds what it needs."
@@ -80,17 +77,14 @@ def build(
     if primitives and idf:
         paths, advice = _primitives_for_idf(target)
     elif primitives:
-        image = flash_image(program.prepare_parts(target, request, (), jobs, progress), jobs)
-        paths, advice = {"image": image}, _to_flash(image, _primitives_run(target))
+        plan = PrimitivePlan(target=target, build=request, jobs=jobs)
+        image = PrimitiveProgram(plan, progress).flash_image()
+        paths, advice = {"image": image}, _to_flash(target, image, _primitives_run(target))
     elif idf:
-        orders = Orders(
-            ensure_credentials(keys, chosen_levels, jobs, progress), options.DEFAULT_SEED
-        )
-        script = idf_project.write_script(
-            target, selection or classic_suites(), chosen_levels, orders
-        )
+        generated = ensure_credentials(keys, chosen_levels, jobs, progress)
+        script = idf_project.write_script(target, selection or classic_suites(), generated)
         paths, advice = _for_idf(target, script)
-    elif target == HOST:
+    elif target.is_host:
         programs = prepare_programs(request, jobs, progress)
         ensure_credentials(keys, chosen_levels, jobs, progress)
         flags = [
@@ -115,33 +109,33 @@ def _for_host(programs: Programs, keys: Path, flags: list[str]) -> Built:
 
 
 def _for_core(firmware: Firmware) -> Built:
-    paths, target = {"emulated": firmware.emulated}, firmware.core.target
-    if target != FLASHABLE_TARGET or firmware.library.stand_in:
+    paths, target = {"emulated": firmware.emulated}, firmware.target
+    if not target.has_bare_image or firmware.library.default_peer:
         return paths, [f"`tlscost run --target {target}` runs it under QEMU."]
     image = firmware.flash_image()
     paths = {"image": image, "program": firmware.chip_program, **paths}
-    return paths, _to_flash(image, _first_run(target))
+    return paths, _to_flash(target, image, _first_run(target))
 
 
-def _first_run(target: str) -> str:
+def _first_run(target: Target) -> str:
     selection = "--suites ECDHE-ECDSA --levels normal"
     return f"tlscost run --target {target} --port PORT {selection} --out runs/board"
 
 
-def _primitives_run(target: str) -> str:
+def _primitives_run(target: Target) -> str:
     return f"tlscost primitives --target {target} --port PORT --out runs/primitives"
 
 
-def _to_flash(image: Path, run: str) -> list[str]:
+def _to_flash(target: Target, image: Path, run: str) -> list[str]:
     path = shlex.quote(str(image))
     return [
         "The image has run in an emulator, and on no board. Flashing overwrites the bootloader:",
-        f"  esptool --chip {FLASHABLE_TARGET} --port PORT write-flash 0x0 {path}",
+        f"  esptool --chip {target} --port PORT write-flash 0x0 {path}",
         f"  {run}",
     ]
 
 
-def _for_idf(target: str, script: Path) -> Built:
+def _for_idf(target: Target, script: Path) -> Built:
     setting = f"-DTLSCOST_SCRIPT={script}"
     return {"project": idf_project.PROJECT, "script": script}, [
         *_idf_steps(target, f"build-{target}", "sdkconfig.defaults", setting, _first_run(target)),
@@ -149,14 +143,16 @@ def _for_idf(target: str, script: Path) -> Built:
     ]
 
 
-def _primitives_for_idf(target: str) -> Built:
+def _primitives_for_idf(target: Target) -> Built:
     sources, defaults = program.idf_sources(), "sdkconfig.defaults;sdkconfig.defaults.primitives"
     name, setting = f"build-{target}-primitives", f"-DTLSCOST_PRIMITIVES={sources}"
     steps = _idf_steps(target, name, defaults, setting, _primitives_run(target))
     return {"project": idf_project.PROJECT, "sources": sources}, steps
 
 
-def _idf_steps(target: str, folder_name: str, defaults: str, setting: str, run: str) -> list[str]:
+def _idf_steps(
+    target: Target, folder_name: str, defaults: str, setting: str, run: str
+) -> list[str]:
     folder = shlex.quote(str(Path.cwd() / folder_name))
     command = [
         *("idf.py -C", shlex.quote(str(idf_project.PROJECT)), "-B", folder),
@@ -164,13 +160,18 @@ def _idf_steps(target: str, folder_name: str, defaults: str, setting: str, run: 
         f"-DSDKCONFIG_DEFAULTS='{defaults};configs/160mhz'",
         *(shlex.quote(setting), "-p PORT flash"),
     ]
-    fragments = {file.name for file in (idf_project.PROJECT / "configs").iterdir()}
-    choices = sorted(f"configs/{name}" for name in fragments - {_LACKING.get(target, "")})
-    return [
+    assert target.chip
+    has = {"usb": target.chip.has_usb, "240mhz": target.chip.has_240_mhz}
+    fragments = (file.name for file in (idf_project.PROJECT / "configs").iterdir())
+    choices = sorted(f"configs/{name}" for name in fragments if has.get(name, True))
+    steps = [
         "The application has run on no board. With ESP-IDF 5.5 in the environment:",
         f"  {' '.join(command)}",
         f"  {run}",
         f"The list of defaults takes any of {', '.join(choices)}; give each list its own -B.",
-        *["It talks over UART0. If your cable goes to the chip's own USB port, add configs/usb."]
-        * (target != "esp32"),
     ]
+    if target.chip.has_usb:
+        steps.append(
+            "It talks over UART0. If your cable goes to the chip's own USB port, add configs/usb."
+        )
+    return steps

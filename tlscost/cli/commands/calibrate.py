@@ -14,14 +14,14 @@ from tlscost.analysis.predict.devices.profile import Figure, Profile
 from tlscost.cli import options
 from tlscost.cli.options import build as build_options
 from tlscost.cli.options import device as device_options
-from tlscost.cli.options import platform as place_options
+from tlscost.cli.options import platform as platform_options
 from tlscost.cli.output import Format, Row, print_rows, say
 from tlscost.cli.progress import TerminalProgress
 from tlscost.errors import InputError
 from tlscost.profiler import machine
 from tlscost.profiler.build.request import BuildRequest
 from tlscost.store.folder import check_writable
-from tlscost.targets import BOARDS, parse_target
+from tlscost.targets import BOARDS, TARGETS, Target, parse_target
 from tlscost.text.files import write_atomically
 from tlscost.text.formatting import counted, printable
 from tlscost.workflows.calibration_runs import USUAL_SUITES, Runs
@@ -37,12 +37,12 @@ def calibrate(
         Path, typer.Option(metavar="FILE", help="The profile to write, such as my-board.toml.")
     ],
     device: device_options.DeviceName = None,
-    port: place_options.Port = None,
+    port: platform_options.Port = None,
     target: Annotated[
         str | None,
         typer.Option("--target", metavar="T", help="The chip at --port. Default: the device's."),
     ] = None,
-    flash: place_options.Flash = False,
+    flash: platform_options.Flash = False,
     selection: options.ChosenSuites,
     levels: options.Levels = None,
     timings: Annotated[
@@ -107,7 +107,7 @@ def calibrate(
             sources.base_for(chip, device)
             folder = out.with_name(f"{out.stem}-run")
             names = [level.name for level in options.chosen_levels(levels, "normal")]
-            board = place_options.chosen_place(chip, port, flash, is_real=is_real).board
+            board = platform_options.chosen_platform(chip.name, port, flash, is_real=is_real).board
             assert board
             runs.on_board(board, chip, request, selection or USUAL_SUITES, names, folder)
             progress.note(f"The board's results are in {folder}.")
@@ -156,9 +156,9 @@ def _check_out(out: Path, device: str | None) -> None:
     check_writable(out.parent, "--out")
 
 
-def _chip(target: str | None, base: Profile | None) -> str:
-    chip = parse_target(target) if target else base.name if base else ""
-    if chip not in BOARDS:
+def _chip(target: str | None, base: Profile | None) -> Target:
+    chip = parse_target(target) if target else TARGETS.get(base.name) if base else None
+    if not (chip and chip.chip):
         raise InputError(
             f"--port needs the board's chip as --target: one of {', '.join(BOARDS)}. "
             "For any other board, pass your own times as --timings."

@@ -14,9 +14,8 @@ from tlscost.cli.options import axes as axis_options
 from tlscost.cli.options import primitives as primitive_options
 from tlscost.cli.output import Format
 from tlscost.metrics import PEERS
-from tlscost.profiler.backends.mbedtls.probes import OPERATION_OF
-from tlscost.store.cell_filter import CellFilter
-from tlscost.store.measurements import Cell
+from tlscost.profiler.backends.registry import OPERATION_OF
+from tlscost.store.cell import Cell, CellFilter
 from tlscost.text.quantities import parse_percent
 from tlscost.tls.selection import Selection, select, selector_words
 from tlscost.tls.suites import catalogue

@@ -48,7 +48,7 @@ def crosscheck(
     The reference results stand in for a folder that is left out.
     """
     tolerance_percent = parse_percent("--tolerance", tolerance)
-    if first and first.exists() and not second and reading.target_in(first) != HOST:
+    if first and first.exists() and not second and not reading.target_in(first).is_host:
         first, second = None, first
     if not (first and second):
         # A reference stands in with the other side's library, if it can.
@@ -59,9 +59,11 @@ def crosscheck(
     device = reading.open_results(
         second, target, None if second else library, otherwise=DEFAULT_DEVICE
     )
-    if device.target == HOST:
+    if device.target.is_host:
         fix = (
-            "Swap the two" if host.target != HOST else "Pass one of `tlscost run --target esp32c3`"
+            "Swap the two"
+            if not host.target.is_host
+            else "Pass one of `tlscost run --target esp32c3`"
         )
         raise InputError(
             f"the second folder is to be a device's, and {device.folder} is the host's. {fix}."

@@ -72,7 +72,7 @@ def _profile_row(profile: Profile) -> Row:
         "core": profile.core,
         "clocks": ", ".join(map(clock_text, profile.clocks_hz)),
         "clock_hz": profile.default_clock_hz,
-        "counts": profile.counts,
+        "counts": profile.counts.name,
         "counts_borrowed": yes_no(profile.borrows_counts),
         "accelerators": " ".join(profile.units) or "none",
         "assumed": " ".join(profile.assumed_kinds) or "none",

@@ -5,6 +5,7 @@ import os
 from tlscost.cli import options
 from tlscost.cli.output import Format, print_rows
 from tlscost.errors import InputError
+from tlscost.metrics import Engine
 from tlscost.profiler import machine
 from tlscost.profiler.build import cache, requirements
 from tlscost.profiler.platforms.board import serial_port
@@ -24,7 +25,7 @@ def doctor(output_format: options.OutputFormat = Format.TABLE) -> None:
         }
         for requirement, version in versions.items()
     ]
-    if all(requirement.needed_for not in ("build", "papi") for requirement in missing):
+    if all(requirement.needed_for not in ("build", Engine.PAPI) for requirement in missing):
         counts = requirements.HARDWARE_COUNTERS.version() is not None
         advice = None if counts else machine.why_no_hardware_counters()
         rows.append(_optional(requirements.HARDWARE_COUNTERS, advice))

@@ -10,8 +10,8 @@ from tlscost.cli.options import axes as axis_options
 from tlscost.cli.options.quantities import size_of
 from tlscost.cli.output import Format, print_sections, print_title, say, some
 from tlscost.errors import InputError
-from tlscost.store.cell_filter import group_choice
-from tlscost.store.measurements import Cell, Measurement
+from tlscost.store.cell import Cell, group_choice
+from tlscost.store.measurements import Measurement
 from tlscost.tls.groups import OF_THE_LEVEL
 
 _AXES: dict[str, Callable[[Cell], object]] = {

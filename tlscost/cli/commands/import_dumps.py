@@ -96,8 +96,10 @@ def _import_log(path: Path, out: Path, *, is_real: bool, has_labels: bool) -> No
     imported = import_log(path, out, is_real=is_real)
     if has_labels:
         say("A log states its own levels and library, so the flags for those were not used.")
-    cells = Counter(each.measurement.status for each in imported.readings if not each.transfers)
-    ciphers = sum(bool(each.transfers and each.traffic) for each in imported.readings)
+    cells = Counter(
+        each.result.measurement.status for each in imported.readings if not each.transfers
+    )
+    ciphers = sum(bool(each.transfers and each.result.traffic) for each in imported.readings)
     statuses = ", ".join(f"{count} {status}" for status, count in cells.most_common())
     say(f"Cells: {statuses or 'none'}. Record phase: {counted(ciphers, 'cipher')}.")
     if imported.spoilt:

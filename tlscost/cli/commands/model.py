@@ -10,7 +10,7 @@ from tlscost.cli import options, primitive_reading
 from tlscost.cli.options import primitives as primitive_options
 from tlscost.cli.output import Format, print_sections, say
 from tlscost.errors import InputError
-from tlscost.targets import EMULATED, HOST
+from tlscost.store.reference import reference_targets
 from tlscost.text.quantities import parse_frequency
 
 if TYPE_CHECKING:
@@ -141,7 +141,7 @@ def _sample(sources: list[Path], patterns: list[str], library: str | None) -> "S
     if files:
         return read_times(files[0]).only(patterns)
     folders = sources or [
-        primitive_reading.reference_primitives(target, library) for target in (HOST, *EMULATED)
+        primitive_reading.reference_primitives(target, library) for target in reference_targets()
     ]
     everything = primitive_options.Choice([], [])
     results = [primitive_reading.open_primitives(f, everything, None, library) for f in folders]

@@ -1,7 +1,6 @@
 """`tlscost primitives`."""
 
 import shlex
-from collections import Counter
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -12,20 +11,29 @@ import typer
 from tlscost.cli import options
 from tlscost.cli.options import build as build_options
 from tlscost.cli.options import load as load_options
-from tlscost.cli.options import platform as place_options
+from tlscost.cli.options import platform as platform_options
 from tlscost.cli.options import primitives as primitive_options
 from tlscost.cli.output import Format, print_rows, say, some
 from tlscost.cli.progress import TerminalProgress
 from tlscost.errors import InputError, MeasurementError
 from tlscost.profiler import machine
 from tlscost.profiler.build.request import BuildRequest
-from tlscost.profiler.primitives.outside import own_algorithms, shipped_algorithms
-from tlscost.profiler.primitives.plan import Plan
-from tlscost.profiler.primitives.session import Outcome
-from tlscost.profiler.primitives.sweep import run_primitives
+from tlscost.profiler.primitives.algorithms import own_algorithms, shipped_algorithms
+from tlscost.profiler.primitives.run import PrimitivePlan, run_primitives
+from tlscost.profiler.sweep.driver import Outcome
+from tlscost.profiler.sweep.plan import DEFAULT_SEED
+from tlscost.store.measurements import PrimitiveMeasurement
 from tlscost.text.formatting import yes_no
-from tlscost.tls.outside_catalogue import OWN, known_operations
-from tlscost.tls.primitives import ALL, DEFAULT, DEFAULT_SIZES, P256M, catalogue, select
+from tlscost.tls.primitives import (
+    ALL,
+    DEFAULT,
+    DEFAULT_SIZES,
+    OWN,
+    P256M,
+    catalogue,
+    known_operations,
+    select,
+)
 
 _MOST_REASONS_SHOWN = 5
 _LIBRARY_WITH_P256M = "3.6"
@@ -41,18 +49,18 @@ def primitives(
     only_list: Annotated[
         bool, typer.Option("--list", help="List the operations, and measure nothing.")
     ] = False,
-    place: place_options.ChosenPlace,
+    platform: platform_options.ChosenPlatform,
     load: load_options.ChosenLoad,
     footprint: Annotated[
         bool, typer.Option(help="Also link each operation alone, for its code size.")
     ] = True,
     jobs: options.Jobs = None,
-    seed: options.Seed = options.DEFAULT_SEED,
+    seed: options.Seed = DEFAULT_SEED,
     credentials: options.Credentials = None,
     request: build_options.ChosenBuild,
     library: build_options.Library = None,
-    time_budget: place_options.TimeBudget,
-    timeout: place_options.Timeout,
+    time_budget: platform_options.TimeBudget,
+    timeout: platform_options.Timeout,
     output_format: options.OutputFormat = Format.TABLE,
 ) -> None:
     """Measure single algorithms into a results folder. Running it again resumes.
@@ -70,11 +78,11 @@ def primitives(
         return
     if out is None:
         raise InputError("pass --out DIR for the results, or --list to see the operations.")
-    place.check_build(request)
-    load_options.check_place(load, place.target, on_board=bool(place.board))
+    platform.check_build(request)
+    load_options.check_platform(load, platform.target, on_board=bool(platform.board))
     if load.client_heap_bytes != load.server_heap_bytes:
         raise InputError("an operation has no peers. Pass --heap-cap one size, as 4kB.")
-    is_built_here = not place.board or place.board.flash
+    is_built_here = not platform.board or platform.board.flash
     if algorithm_includes and not algorithm_files:
         raise InputError("--algorithm-include names the headers of an --algorithm. Pass that too.")
     if algorithm_files and not is_built_here:
@@ -84,12 +92,13 @@ def primitives(
         if not own:  # whose names only the compiler can tell
             select(patterns, known_operations().values())  # to refuse a wrong one before any build
         request = request if library else _with_library_for(patterns, request)
-    plan = Plan(
-        target=place.target,
+    plan = PrimitivePlan(
+        target=platform.target,
+        board=platform.board,
         build=request,
         patterns=patterns or [OWN if own else DEFAULT],
         sizes=chosen_sizes,
-        engines=place.engines,
+        engines=platform.engines,
         footprint=footprint,
         jobs=jobs or machine.core_count(),
         seed=seed,
@@ -101,12 +110,12 @@ def primitives(
     with closing(TerminalProgress()) as progress:
         shipped = shipped_algorithms(patterns, progress) if is_built_here else []
         plan = replace(plan, algorithms=[*shipped, *own])
-        outcome = run_primitives(plan, place.board, out, progress)
+        outcome = run_primitives(plan, out, progress)
 
     from tlscost.analysis.data.primitives import PrimitiveResults
     from tlscost.cli.primitive_reading import print_primitives
 
-    names = {each.operation for each in outcome.measurements}
+    names = {each.operation for each in outcome.entries}
     print_primitives(
         PrimitiveResults.read(out).only(names, chosen_sizes), None, None, output_format
     )
@@ -138,15 +147,15 @@ def _with_library_for(patterns: list[str], request: BuildRequest) -> BuildReques
     return replace(request, library=_LIBRARY_WITH_P256M)
 
 
-def _summarise(outcome: Outcome, folder: str) -> None:
+def _summarise(outcome: Outcome[PrimitiveMeasurement], folder: str) -> None:
     """Raises MeasurementError if anything failed."""
-    statuses = Counter(each.status for each in outcome.measurements)
+    statuses = outcome.statuses
     counts = ", ".join(f"{count} {status}" for status, count in statuses.most_common())
     earlier = f" ({outcome.already_done} from an earlier run)" if outcome.already_done else ""
     say(f"Measurements: {counts}{earlier}.")
     for status in ("failed", "unsupported"):
         names: dict[str, dict[str, None]] = {}
-        for each in outcome.measurements:
+        for each in outcome.entries:
             if each.status == status:
                 names.setdefault(each.reason, {})[each.operation] = None
         for reason, operations in list(names.items())[:_MOST_REASONS_SHOWN]:

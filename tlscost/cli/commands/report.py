@@ -114,13 +114,13 @@ def _save(built: "Report", page: Path, charts: Path | None) -> None:
 
 
 def _counterpart(data: "Dataset", folder: Path | None, *, is_reference: bool) -> "Dataset | None":
-    if folder is None and data.target == HOST and not is_reference:
+    if folder is None and data.target.is_host and not is_reference:
         return None
     if folder is None:
-        target = DEFAULT_DEVICE if data.target == HOST else HOST
+        target = DEFAULT_DEVICE if data.target.is_host else HOST
         folder = reference_folder(target, reading.reference_library(None, target, like=data.folder))
     other = reading.open_results(folder)
-    if data.target == other.target == HOST:
+    if data.target.is_host and other.target.is_host:
         raise InputError(f"--crosscheck needs a device's results, and {folder} is the host's too.")
     return other
 

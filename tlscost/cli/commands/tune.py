@@ -1,7 +1,6 @@
 """`tlscost tune`."""
 
-from contextlib import ExitStack, closing
-from dataclasses import replace
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
@@ -18,21 +17,23 @@ from tlscost.cli.options import tune as tune_options
 from tlscost.cli.output import Format, say
 from tlscost.cli.progress import TerminalProgress
 from tlscost.errors import InputError
+from tlscost.metrics import Engine
 from tlscost.profiler import machine
-from tlscost.profiler.backends.mbedtls.needed_options import with_needed_options
-from tlscost.profiler.backends.mbedtls.tuning.options import named_options
+from tlscost.profiler.backends.registry import backend_named
 from tlscost.profiler.sweep.matrix import Axes
-from tlscost.profiler.sweep.plan import Plan
+from tlscost.profiler.sweep.plan import DEFAULT_SEED, HandshakePlan
 from tlscost.profiler.tuning.connection import one_connection
+from tlscost.profiler.tuning.options import named_options
 from tlscost.store.tuning import Limits
-from tlscost.targets import DEFAULT_DEVICE, EMULATED, HOST, parse_target
+from tlscost.targets import DEFAULT_DEVICE, Target, parse_target
 from tlscost.tls.selection import default_suites
+from tlscost.workflows.run import with_credentials, with_needed_options
 
 
 def tune(
     *,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to make or continue.")],
-    target: tune_options.Target = None,
+    target_name: tune_options.Target = None,
     selection: options.ChosenSuites,
     peer: tune_options.TunedPeer = options.Peer.CLIENT,
     limits: tune_options.ChosenLimits,
@@ -40,7 +41,7 @@ def tune(
     cells: axis_options.ChosenAxes,
     full_every: tune_options.FullEvery = None,
     payload_bytes: options.PayloadBytes,
-    link: link_options.ChosenLink,
+    record_options: link_options.ChosenLink,
     certificates: own_options.Certificates,
     request: build_options.ChosenBuild,
     only: tune_options.Only = None,
@@ -50,7 +51,7 @@ def tune(
     clock: device_options.Clock = None,
     accelerators: device_options.Accelerators = None,
     jobs: options.Jobs = None,
-    seed: options.Seed = options.DEFAULT_SEED,
+    seed: options.Seed = DEFAULT_SEED,
     credentials: options.Credentials = None,
     view: tune_options.ChosenView = None,
     output_format: options.OutputFormat = Format.TABLE,
@@ -68,32 +69,31 @@ def tune(
     tlscost tune --target esp32c3 --suites ECDHE-ECDSA --max-heap 40kB --max-flash 80kB --out tuned
     """
     device = device_options.chosen_device(device_name, clock, accelerators)
-    target = _target(target, device, limits)
+    target = _target(target_name, device, limits)
     axes = Axes.of(cells)
     if full_every and set(axes.resumptions) == {"none"}:
         raise InputError("--full-every weighs full against resumed handshakes. Add --resume.")
     levels = options.levels_beside_own(levels, has_own=bool(certificates.server.chain))
-    plan = Plan(
+    plan = HandshakePlan(
         axes=axes,
-        link=link,
+        record_options=record_options,
         target=target,
-        build=with_needed_options(request, target, link, axes.groups),
+        build=request,
         suites=selection or default_suites(),
         levels=options.chosen_levels(levels, "normal"),
-        engines=["callgrind"],
-        exact=False,
+        engines=[Engine.CALLGRIND],
         records=False,
-        footprint=True,
         jobs=jobs or machine.core_count(),
         seed=seed,
-        shard=(1, 1),
         payload_bytes=payload_bytes,
         credentials=credentials,
-        time_budget_s=0,
-        timeout_s=None,
     )
     own = own_options.chosen_own(certificates)
-    free, kept = named_options("--options", only or []), named_options("--keep", keep or [])
+    spellings = backend_named(request.library_name).tunable_options
+    free, kept = (
+        named_options("--options", only or [], spellings),
+        named_options("--keep", keep or [], spellings),
+    )
     # These bring NumPy and pandas, which other commands start without.
     from tlscost.analysis.views.tuning import Reader
     from tlscost.cli.commands import tune_answer
@@ -101,13 +101,13 @@ def tune(
 
     session.check_place(out, plan)
     reader = Reader(target, peer.value, full_every or 2, device)
-    with closing(TerminalProgress()) as progress, ExitStack() as keys:
-        if own:
-            from tlscost.profiler.credentials.user import own_credentials
-
-            given: dict[str, object] = {"--client-auth": cells.client_auths, "--levels": levels}
-            plan = own_options.fitted(plan, own, given)
-            plan = replace(plan, own=keys.enter_context(own_credentials(own, plan, progress)))
+    if own:
+        given: dict[str, object] = {"--client-auth": cells.client_auths, "--levels": levels}
+        plan = own_options.fitted(plan, own, given)
+    with (
+        closing(TerminalProgress()) as progress,
+        with_credentials(with_needed_options(plan), own, progress) as plan,
+    ):
         plan, cell = one_connection(plan, names_protocol=bool(cells.protocols))
         task = session.Task(
             plan=plan,
@@ -126,10 +126,10 @@ def tune(
     tune_answer.show(task, tuned, reader, own, view, output_format)
 
 
-def _target(text: str | None, device: Device | None, limits: Limits) -> str:
+def _target(text: str | None, device: Device | None, limits: Limits) -> Target:
     counts = device.profile.counts if device else None
     target = parse_target(text) if text is not None else counts or DEFAULT_DEVICE
-    if target not in (HOST, *EMULATED):
+    if not (target.is_host or target.core):
         raise InputError(
             f"every candidate is emulated, and no emulator here has the {target}'s core. "
             f"Pass --target {DEFAULT_DEVICE}; --device {target} then predicts its times."
@@ -139,7 +139,7 @@ def _target(text: str | None, device: Device | None, limits: Limits) -> str:
             f"the profile {device.profile.name} prices the instructions of the emulated {counts}. "
             f"Pass --target {counts}, or another --device."
         )
-    if target == HOST and limits._replace(heap_peak_bytes=None) != Limits():
+    if target.is_host and limits._replace(heap_peak_bytes=None) != Limits():
         raise InputError(
             f"the host has no flash or static RAM to limit. Pass --target {DEFAULT_DEVICE}."
         )

@@ -10,11 +10,9 @@ from tlscost.analysis.views.tuning import Answer, Reader
 from tlscost.cli.options.tune import View
 from tlscost.cli.output import Format, print_sections, print_text, say
 from tlscost.errors import LimitError
-from tlscost.profiler.backends.mbedtls.tuning.header import HEADER, SDKCONFIG
-from tlscost.profiler.credentials.request import OwnRequest
+from tlscost.profiler.credentials.request import UserCredentials
 from tlscost.profiler.tuning.session import WINNER, Task, Tuned
 from tlscost.store.tuning import Findings
-from tlscost.targets import HOST
 from tlscost.text.files import write_atomically
 from tlscost.text.formatting import counted
 from tlscost.tls.levels import OWN
@@ -39,7 +37,7 @@ def show(
     task: Task,
     tuned: Tuned,
     reader: Reader,
-    own: OwnRequest | None,
+    own: UserCredentials | None,
     view: View | None,
     output_format: Format,
 ) -> None:
@@ -48,7 +46,7 @@ def show(
     basis = f"a handshake and {counted(task.cell.payload_bytes, 'byte')} each way"
     if task.cell.resume != "none":
         basis += f", as the mean if one handshake in {reader.full_every:,} is full"
-    how = "Simulated by callgrind" if reader.target == HOST else "Emulated"
+    how = "Simulated by callgrind" if reader.target.is_host else "Emulated"
     source = f"{how}: {subject(task)}. Cost is {basis}."
     chart = front_chart(findings, answer.front, reader.metric, "Cost against memory", source)
     for kind, content in chart.render("svg", "png").items():
@@ -72,12 +70,13 @@ def show(
         if not each.is_settled:
             say(f"Left out, and tried again on a rerun: {each.folder}: {each.reason}")
     if not findings.fits(findings.best):
-        raise LimitError(_nearest_miss(findings))
-    say(f"Wrote {out / HEADER}, {SDKCONFIG}, {chart.name}.svg, and its results in {out / WINNER}.")
+        raise LimitError(_nearest_miss(findings, tuned.file_names[0]))
+    files = ", ".join(tuned.file_names)
+    say(f"Wrote {out}/{files}, {chart.name}.svg, and its results in {out / WINNER}.")
     say(f"To reproduce them: {_command(task, tuned, own)}")
 
 
-def _nearest_miss(findings: Findings) -> str:
+def _nearest_miss(findings: Findings, header: str) -> str:
     sizes = findings.best.figures.sizes if findings.best.figures else ()
     triples = zip(("flash", "heap", "static RAM"), sizes, findings.limits, strict=True)
     misses = [
@@ -86,20 +85,20 @@ def _nearest_miss(findings: Findings) -> str:
         if most is not None and size > most
     ]
     return (
-        f"nothing fits. The nearest miss, {findings.best.folder / HEADER}, needs "
+        f"nothing fits. The nearest miss, {findings.best.folder / header}, needs "
         f"{', and '.join(misses)}. Raise the limit, or choose a smaller suite or protocol."
     )
 
 
-def _command(task: Task, tuned: Tuned, own: OwnRequest | None) -> str:
+def _command(task: Task, tuned: Tuned, own: UserCredentials | None) -> str:
     """The same keys give the same counts, and they are in the cache unless --credentials says."""
-    plan, cell, link, usual = task.plan, task.cell, task.plan.link, Variant()
+    plan, cell, record_options, usual = task.plan, task.cell, task.plan.record_options, Variant()
     flags: dict[str, object] = {
         "--target": plan.target,
-        "--engines": "callgrind" * (plan.target == HOST),
+        "--engines": "callgrind" * (plan.target.is_host),
         "--library": plan.build.library,
         "--preset": plan.build.preset * (plan.build.preset != "default"),
-        "--config": task.out / HEADER,
+        "--config": task.out / tuned.file_names[0],
         "--opt": tuned.optimisation,
         "--suites": cell.suite.name,
         "--protocol": cell.protocol * (cell.protocol != usual.protocol),
@@ -109,10 +108,10 @@ def _command(task: Task, tuned: Tuned, own: OwnRequest | None) -> str:
         "--groups": ",".join(plan.axes.groups),
         "--levels": cell.level * (cell.level != OWN),
         "--bytes": str(cell.payload_bytes),
-        "--mtu": link.mtu_bytes,
-        "--connection-id": link.connection_id_bytes,
-        "--max-fragment": link.max_fragment_bytes,
-        "--restartable": link.restart_operations,
+        "--mtu": record_options.mtu_bytes,
+        "--connection-id": record_options.connection_id_bytes,
+        "--max-fragment": record_options.max_fragment_bytes,
+        "--restartable": record_options.restart_operations,
         "--seed": str(plan.seed),
         "--credentials": plan.credentials,
     }

@@ -10,6 +10,7 @@ from tlscost.cli.options.flag_groups import FlagGroup
 from tlscost.cli.output import Format, say, some
 from tlscost.errors import InputError
 from tlscost.metrics import DEFAULT_PAYLOAD_BYTES, DEFAULT_TOLERANCE_PERCENT
+from tlscost.targets import BOARDS, EMULATED
 from tlscost.text.quantities import parse_size
 from tlscost.text.suite_lists import read_suite_list
 from tlscost.tls.levels import LEVEL_NAMES, OWN, Level, parse_levels
@@ -87,8 +88,7 @@ Target = Annotated[
     typer.Option(
         "--target",
         metavar="T",
-        help="host; or esp32c3, cortex-m0 or cortex-m4, emulated by QEMU; "
-        "or, on a board, esp32c3, esp32 or esp32s3.",
+        help=f"host; emulated by QEMU: {', '.join(EMULATED)}; on a board: {', '.join(BOARDS)}.",
     ),
 ]
 ReferenceTarget = Annotated[
@@ -114,7 +114,6 @@ RealBoard = Annotated[
         help="Your word that a real board, and no emulator, is behind a file or pseudo-terminal.",
     ),
 ]
-DEFAULT_SEED = 1
 Seed = Annotated[
     int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="Seeds the peers' generators.")
 ]

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from tlscost.cli.options.flag_groups import FlagGroup
-from tlscost.store.cell_filter import CellFilter
+from tlscost.store.cell import CellFilter
 from tlscost.tls.groups import parse_groups
 from tlscost.tls.protocols import CLIENT_AUTHS, PROTOCOLS, RESUMPTIONS, parse_choices
 from tlscost.tls.suites import KEY_EXCHANGES

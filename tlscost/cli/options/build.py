@@ -9,10 +9,9 @@ import typer
 
 from tlscost.cli.options.flag_groups import FlagGroup
 from tlscost.errors import InputError
-from tlscost.profiler.backends.mbedtls.configuration.config_file import read_config_file
-from tlscost.profiler.backends.mbedtls.configuration.macro_flags import parse_macro_flags
-from tlscost.profiler.backends.mbedtls.source import DEFAULT_LIBRARY
-from tlscost.profiler.build.request import BuildRequest
+from tlscost.profiler.backends.registry import backend_named
+from tlscost.profiler.build.request import DEFAULT_LIBRARY, BuildRequest, parse_macro_flags
+from tlscost.tls.libraries import MBEDTLS
 
 
 class PresetName(str, Enum):
@@ -76,7 +75,7 @@ def chosen_build(
     config: Config = None,
 ) -> BuildRequest:
     macros = parse_macro_flags(defines or (), undefines or ())
-    implied = read_config_file(config).implied_library if config else None
+    implied = backend_named(MBEDTLS).version_for(config) if config else None
     library = (implied or DEFAULT_LIBRARY) if library is None else library
     return BuildRequest(library, preset.value, _optimisation(opt), config, *macros)
 

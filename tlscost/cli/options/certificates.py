@@ -8,8 +8,8 @@ import typer
 
 from tlscost.cli.options.flag_groups import FlagGroup
 from tlscost.errors import InputError
-from tlscost.profiler.credentials.request import Identity, OwnRequest
-from tlscost.profiler.sweep.plan import Plan
+from tlscost.profiler.credentials.request import PeerFiles, UserCredentials
+from tlscost.profiler.sweep.plan import HandshakePlan
 
 
 def _file(flag: str, text: str) -> object:
@@ -59,22 +59,22 @@ def _gather(
     client_chain: ClientChain = None,
     client_key: ClientKey = None,
     client_ca: ClientCa = None,
-) -> OwnRequest:
-    server, client = Identity(chain, key, ca), Identity(client_chain, client_key, client_ca)
-    return OwnRequest(server=server, client=client, server_name=server_name)
+) -> UserCredentials:
+    server, client = PeerFiles(chain, key, ca), PeerFiles(client_chain, client_key, client_ca)
+    return UserCredentials(server=server, client=client, server_name=server_name)
 
 
 # As typed, for `chosen_own` to check.
-Certificates = Annotated[OwnRequest, FlagGroup(_gather)]
+Certificates = Annotated[UserCredentials, FlagGroup(_gather)]
 
 
 def chosen_own(
-    certificates: OwnRequest,
+    certificates: UserCredentials,
     connect: str | None = None,
     request: Path | None = None,
     *,
     on_board: bool = False,
-) -> OwnRequest | None:
+) -> UserCredentials | None:
     """None if none of these flags was given."""
     own = replace(certificates, connect=connect, request=request)
     server, client = own.server, own.client
@@ -106,7 +106,7 @@ def chosen_own(
     return own
 
 
-def fitted(plan: Plan, own: OwnRequest, given: dict[str, object]) -> Plan:
+def fitted(plan: HandshakePlan, own: UserCredentials, given: dict[str, object]) -> HandshakePlan:
     """`given` says of some flags whether the user passed them."""
     if own.client.chain and not given["--client-auth"]:
         plan = replace(plan, axes=replace(plan.axes, client_auths=("yes",)))

@@ -1,11 +1,10 @@
 """The flags that name a device to predict for."""
 
-import re
 from typing import Annotated
 
 import typer
 
-from tlscost.analysis.predict.devices.device import Device
+from tlscost.analysis.predict.devices.device import Device, chosen_units
 from tlscost.errors import InputError
 from tlscost.text.quantities import parse_frequency
 
@@ -52,11 +51,3 @@ def required_device(name: str | None, clock: str | None, accelerators: str | Non
         raise InputError(f"pass --device, with one of {', '.join(shipped_names())} or a file.")
     clock_hz = None if clock is None else parse_frequency("--clock", clock)
     return Device.of(load_profile(name), clock_hz, chosen_units(accelerators))
-
-
-def chosen_units(accelerators: str | None) -> list[str] | None:
-    """None stands for all."""
-    words = re.split(r"[\s,+]+", ("on" if accelerators is None else accelerators).strip().lower())
-    if words in (["on"], ["all"], ["yes"]):
-        return None
-    return [] if words in (["off"], ["none"], ["no"]) else words

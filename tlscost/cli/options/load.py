@@ -9,9 +9,15 @@ from tlscost.cli.options.flag_groups import FlagGroup
 from tlscost.cli.output import say
 from tlscost.errors import InputError
 from tlscost.metrics import PEERS
-from tlscost.store import load as load_case
-from tlscost.store.load import LEAST_PERIOD, MOST_PERIOD, PERIOD_STEP, LoadCase
-from tlscost.targets import EMULATED, HOST
+from tlscost.store.conditions import (
+    LEAST_PERIOD,
+    MOST_DIVISIONS,
+    MOST_INSTRUCTIONS,
+    MOST_PERIOD,
+    PERIOD_STEP,
+    Load,
+)
+from tlscost.targets import EMULATED, Target
 from tlscost.text.quantities import parse_duration, parse_frequency, parse_size
 
 # The Raspberry Pi Pico study's workload.
@@ -69,13 +75,13 @@ def chosen_load(
     interrupt_work: InterruptWork = None,
     clock: Clock = None,
     heap_cap: HeapCap = None,
-) -> LoadCase:
+) -> Load:
     period, work = interrupt_period, interrupt_work
     if period is None and (work is not None or clock is not None):
         raise InputError("--interrupt-work and --clock describe a load. Add --interrupt-period.")
     caps = {} if heap_cap is None else _heap_caps(heap_cap)
     divisions, instructions = (0, 0) if period is None else _work(work)
-    return LoadCase(
+    return Load(
         interrupt_period=0 if period is None else _period(period, clock),
         interrupt_divisions=divisions,
         interrupt_instructions=instructions,
@@ -84,11 +90,11 @@ def chosen_load(
     )
 
 
-ChosenLoad = Annotated[LoadCase, FlagGroup(chosen_load)]
+ChosenLoad = Annotated[Load, FlagGroup(chosen_load)]
 
 
-def check_place(load: LoadCase, target: str, *, on_board: bool) -> None:
-    if load != LoadCase():
+def check_platform(load: Load, target: Target, *, on_board: bool) -> None:
+    if load:
         require_device(target, "--interrupt-period" if load.interrupt_period else "--heap-cap")
     if load.interrupt_period and on_board:
         raise InputError(
@@ -97,8 +103,8 @@ def check_place(load: LoadCase, target: str, *, on_board: bool) -> None:
         )
 
 
-def require_device(target: str, flag: str) -> None:
-    if target == HOST:
+def require_device(target: Target, flag: str) -> None:
+    if target.is_host:
         raise InputError(f"{flag} is for a device. Add --target, with {', '.join(EMULATED)}.")
 
 
@@ -153,7 +159,7 @@ def _work(text: str | None) -> tuple[int, int]:
             "Write it like 60divisions or 500instructions."
         )
     number, is_divisions = count[0], count[1] == "div"
-    most = load_case.MOST_DIVISIONS if is_divisions else load_case.MOST_INSTRUCTIONS
+    most = MOST_DIVISIONS if is_divisions else MOST_INSTRUCTIONS
     if number > most:
         raise InputError(f"--interrupt-work takes up to {most:,} of those, not {number:,}.")
     if not is_divisions and number % 2:

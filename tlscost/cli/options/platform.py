@@ -9,11 +9,10 @@ import typer
 from tlscost.cli import options
 from tlscost.cli.options.flag_groups import FlagGroup
 from tlscost.errors import InputError
-from tlscost.metrics import HOST_ENGINES
-from tlscost.profiler.build.firmware import FLASHABLE_TARGET
+from tlscost.metrics import HOST_ENGINES, Engine
 from tlscost.profiler.build.request import BuildRequest
-from tlscost.profiler.platforms.board.board import Board
-from tlscost.targets import BOARDS, EMULATED, HOST, parse_target
+from tlscost.profiler.sweep.plan import Board
+from tlscost.targets import BOARDS, DEFAULT_DEVICE, HOST, Target, parse_target
 from tlscost.text.quantities import DAY_S, parse_duration
 
 Port = Annotated[
@@ -53,10 +52,10 @@ Timeout = Annotated[float | None, FlagGroup(_timeout)]
 
 
 @dataclass(frozen=True)
-class Place:
-    target: str
+class PlatformFlags:
+    target: Target
     board: Board | None
-    engines: list[str]  # those of the host
+    engines: list[Engine]  # those of the host
 
     def check_build(self, request: BuildRequest) -> None:
         if self.board and not self.board.flash and request != BuildRequest():
@@ -66,8 +65,8 @@ class Place:
             )
 
 
-def chosen_place(
-    target: options.Target = HOST,
+def chosen_platform(
+    target_name: options.Target = HOST.name,
     port: Port = None,
     flash: Flash = False,
     log: Annotated[
@@ -84,17 +83,19 @@ def chosen_place(
             help="On the host: callgrind counts events, and papi takes CPU time. Default: both.",
         ),
     ] = None,
-) -> Place:
-    target = parse_target(target)
+) -> PlatformFlags:
+    target = parse_target(target_name)
     board = _board(target, port, flash=flash, is_real=is_real, log=log)
-    if target != HOST and engines is not None:
+    if not target.is_host and engines is not None:
         raise InputError(
             f"--engines is for the host; {target} has a counter of its own. Leave it out."
         )
-    return Place(target, board, list(HOST_ENGINES) if engines is None else _parse_engines(engines))
+    return PlatformFlags(
+        target, board, list(HOST_ENGINES) if engines is None else _parse_engines(engines)
+    )
 
 
-ChosenPlace = Annotated[Place, FlagGroup(chosen_place)]
+ChosenPlatform = Annotated[PlatformFlags, FlagGroup(chosen_platform)]
 
 
 def _seconds(flag: str, text: str, *, least: float, most: float) -> float:
@@ -109,30 +110,31 @@ def _seconds(flag: str, text: str, *, least: float, most: float) -> float:
 
 
 def _board(
-    target: str, port: Path | None, *, flash: bool, is_real: bool, log: Path | None
+    target: Target, port: Path | None, *, flash: bool, is_real: bool, log: Path | None
 ) -> Board | None:
     if port is None:
         if flash or is_real or log:
             raise InputError(
                 "--flash, --log and --real-board are for a board. Pass its --port too."
             )
-        if target not in (HOST, *EMULATED):
+        if not (target.is_host or target.core):
             raise InputError(
-                f"no emulator here has the {target}'s Xtensa core. Pass the board's --port, after "
-                f"the steps that `tlscost build --target {target}` prints; or use --target esp32c3."
+                f"no emulator here has the {target}'s {target.architecture} core. Pass the board's "
+                f"--port, after the steps that `tlscost build --target {target}` prints; "
+                f"or use --target {DEFAULT_DEVICE}."
             )
         return None
-    if target not in BOARDS:
+    if not target.chip:
         raise InputError(f"--port needs the board's chip as --target: one of {', '.join(BOARDS)}.")
-    if flash and target != FLASHABLE_TARGET:
+    if flash and not target.has_bare_image:
         raise InputError(
-            f"--flash has an image for the {FLASHABLE_TARGET} alone. Flash the {target} with "
+            f"--flash has no image for this chip. Flash the {target} with "
             f"ESP-IDF, as `tlscost build --target {target}` shows, and leave it out."
         )
     return Board(port=port, flash=flash, is_real=is_real, log=log)
 
 
-def _parse_engines(text: str) -> list[str]:
+def _parse_engines(text: str) -> list[Engine]:
     names = set(text.lower().replace(",", " ").split())
     if not names or not names <= set(HOST_ENGINES):
         raise InputError(f"unknown engine in '{text}'. Pass callgrind, papi or callgrind,papi.")

@@ -6,8 +6,8 @@ from typing import Any
 
 import typer
 
-from tlscost.analysis.predict.ranges import Range
-from tlscost.text.quantities import parse_duration, parse_range, parse_size
+from tlscost.text.quantities import parse_duration, parse_size
+from tlscost.text.ranges import Range, parse_range
 
 time_or_zero = partial(parse_duration, zero=True)
 

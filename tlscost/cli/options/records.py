@@ -7,7 +7,7 @@ import typer
 from tlscost.cli.options.axes import ChosenAxes
 from tlscost.cli.options.flag_groups import FlagGroup
 from tlscost.errors import InputError
-from tlscost.store.record_options import FRAGMENT_SIZES, LinkSettings
+from tlscost.store.conditions import FRAGMENT_SIZES, RecordOptions
 from tlscost.text.quantities import parse_size
 from tlscost.tls.protocols import DTLS12
 
@@ -50,13 +50,13 @@ def chosen_link(
     connection_id: ConnectionId = None,
     max_fragment: MaxFragment = None,
     restartable: Restartable = None,
-) -> LinkSettings:
+) -> RecordOptions:
     if (mtu or connection_id) and DTLS12 not in axes.protocols:
         raise InputError("--mtu and --connection-id are for DTLS. Add --protocol dtls1.2.")
     fragment_bytes = parse_size("--max-fragment", max_fragment, most=2**24) if max_fragment else 0
     if max_fragment is not None and fragment_bytes not in FRAGMENT_SIZES:
         raise InputError(f"--max-fragment is one of {', '.join(map(str, FRAGMENT_SIZES))} bytes.")
-    return LinkSettings(
+    return RecordOptions(
         mtu_bytes=mtu or 0,
         connection_id_bytes=connection_id or 0,
         max_fragment_bytes=fragment_bytes,
@@ -64,4 +64,4 @@ def chosen_link(
     )
 
 
-ChosenLink = Annotated[LinkSettings, FlagGroup(chosen_link)]
+ChosenLink = Annotated[RecordOptions, FlagGroup(chosen_link)]

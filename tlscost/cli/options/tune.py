@@ -8,9 +8,11 @@ import typer
 from tlscost.cli.options import Peer
 from tlscost.cli.options.flag_groups import FlagGroup
 from tlscost.cli.options.quantities import size_of
-from tlscost.profiler.backends.mbedtls.tuning.options import NAMES
+from tlscost.profiler.backends.registry import BACKENDS
 from tlscost.store.tuning import Limits
-from tlscost.targets import DEFAULT_DEVICE
+from tlscost.targets import DEFAULT_DEVICE, EMULATED
+
+_NAMES = dict.fromkeys(name for each in BACKENDS.values() for name in each.tunable_options.values())
 
 
 class View(str, Enum):
@@ -29,7 +31,7 @@ Target = Annotated[
     typer.Option(
         "--target",
         metavar="T",
-        help="esp32c3, cortex-m0 or cortex-m4, emulated by QEMU; or host, which has no flash. "
+        help=f"Emulated by QEMU: {', '.join(EMULATED)}; or host, which has no flash. "
         f"Default: that of --device, or {DEFAULT_DEVICE}.",
     ),
 ]
@@ -46,7 +48,7 @@ FullEvery = Annotated[
 Only = Annotated[
     list[str] | None,
     typer.Option(
-        "--options", metavar="O", help=f"Search only these, comma-separated: {', '.join(NAMES)}."
+        "--options", metavar="O", help=f"Search only these, comma-separated: {', '.join(_NAMES)}."
     ),
 ]
 Keep = Annotated[

@@ -41,10 +41,9 @@ def read_header(
     """Without a file, the tree's own. No value depends on a macro from outside mbedTLS."""
     major, minor, patch = map(int, source.version.split("."))
     version = {"MAJOR": major, "MINOR": minor, "NUMBER": major << 24 | minor << 16 | patch << 8}
-    own = "mbedtls/mbedtls_config.h" if major >= 3 else "mbedtls/config.h"
     flags = [
         *(f"-DMBEDTLS_{name}_H" for name in _POSTPONED),
-        *(f"-DMBEDTLS_VERSION_{name}={value}" for name, value in version.items() if major >= 3),
+        *(f"-DMBEDTLS_VERSION_{name}={value}" for name, value in version.items() if source.is_3),
         *["-DTLSCOST_WITH_PSA"] * with_psa,
         *(f"-I{folder}" for folder in _search_path(file, source)),
     ]
@@ -53,7 +52,7 @@ def read_header(
         copy = Path(name) / (file.path.name if file else "default.h")
 
         def preprocess(option: str, ending: str = "") -> str:
-            text = file.text if file else f'#include "{own}"'
+            text = file.text if file else f'#include "mbedtls/{source.config_header}"'
             copy.write_text(f"{text}\n{_SEQUEL}{ending}", "utf-8")
             command = [toolchain.compiler, "-w", *toolchain.flags, *flags, "-E", option, "-xc"]
             return processes.run([*command, copy], deadline_s=_DEADLINE_S)
@@ -79,8 +78,10 @@ def write_header(macros: Macros, source: Source, psa_file: str = "MBEDTLS_CONFIG
     lines = [f"#define {name} {value}" for name, value in sorted(macros.items())]
     if "MBEDTLS_PSA_CRYPTO_CONFIG" in macros:
         lines.append(f"#define MBEDTLS_PSA_CRYPTO_CONFIG_FILE {psa_file}")
-        lines += ['#include "mbedtls/config_psa.h"'] * (source.series < (3, 0))
+        if not source.is_3:
+            lines.append('#include "mbedtls/config_psa.h"')
     if "MBEDTLS_CHECK_PARAMS" in macros:
         lines.append("#define MBEDTLS_PARAM_FAILED(condition) __builtin_trap()")
-    lines += ['#include "mbedtls/check_config.h"'] * (source.series < (3, 0))
+    if not source.is_3:
+        lines.append('#include "mbedtls/check_config.h"')
     return "\n".join(["#ifndef MBEDTLS_CONFIG_H", "#define MBEDTLS_CONFIG_H", *lines, "#endif", ""])

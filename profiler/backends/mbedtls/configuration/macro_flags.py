@@ -7,47 +7,11 @@ from functools import cache as remembered
 
 from tlscost.errors import InputError
 from tlscost.profiler.backends.mbedtls.source import Source
-from tlscost.text.formatting import printable
+from tlscost.profiler.build.request import Defines
 
-Defines = tuple[tuple[str, str], ...]
-
-_NAME = re.compile(r"[A-Za-z_]\w{0,99}", re.ASCII)
-# Numbers, names and arithmetic. With no quote, backslash or comment, it stays on its line.
-_VALUE = re.compile(r"(?!.*/[/*])[\w ,()+\-*/<>|&~.]{0,2000}", re.ASCII)
 _CONFIG_HEADERS = ("mbedtls/mbedtls_config.h", "mbedtls/config.h", "psa/crypto_config.h")
 _OPTION = re.compile(r"^(?://\s*)?#define +((?:MBEDTLS|PSA)_\w+)(.*?)(?:/[/*].*)?$", re.MULTILINE)
 _CONDITION = re.compile(r"^\s*#\s*(?:el)?if(?:.*\\\n)*.*", re.MULTILINE)
-
-
-def parse_macro_flags(
-    defines: Iterable[str], undefines: Iterable[str]
-) -> tuple[Defines, tuple[str, ...]]:
-    """Sorted, so that the order of the flags makes no other build."""
-    values: dict[str, str] = {}
-    for text in defines:
-        name, _, value = text.partition("=")
-        name, value = _name("--define", name), value.strip()
-        if not _VALUE.fullmatch(value):
-            raise InputError(
-                f"--define {name} takes numbers, names and arithmetic, not "
-                f"'{printable(value[:40])}'. Put any other value in a file for --config."
-            )
-        if values.setdefault(name, value) != value:
-            raise InputError(f"--define gives {name} two values. Keep one.")
-    names = sorted({_name("--undefine", text) for text in undefines})
-    for name in names:
-        if name in values:
-            raise InputError(f"{name} is in both --define and --undefine. Keep one.")
-    return tuple(sorted(values.items())), tuple(names)
-
-
-def _name(flag: str, text: str) -> str:
-    if not _NAME.fullmatch(text.strip()):
-        raise InputError(
-            f"{flag} '{printable(text[:60])}' is no macro's name. Pass one full name for each "
-            f"flag, as {flag} MBEDTLS_ECP_NIST_OPTIM."
-        )
-    return text.strip()
 
 
 def check_macro_flags(source: Source, defines: Defines, undefines: Iterable[str]) -> None:

@@ -3,9 +3,8 @@
 from dataclasses import dataclass, replace
 
 from tlscost.profiler.backends.mbedtls.configuration.config_file import ConfigFile, read_config_file
-from tlscost.profiler.backends.mbedtls.configuration.macro_flags import Defines
 from tlscost.profiler.backends.mbedtls.configuration.sdkconfig import read_optimisation
-from tlscost.profiler.build.request import BuildRequest
+from tlscost.profiler.build.request import BuildRequest, Defines
 
 _HOST_ONLY = (
     "MBEDTLS_AESNI_C",

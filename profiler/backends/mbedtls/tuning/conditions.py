@@ -12,8 +12,8 @@ from tlscost.profiler.backends.mbedtls.tuning.options import (
     ROM_TABLES,
 )
 from tlscost.profiler.backends.mbedtls.tuning.trimming import curves_of
-from tlscost.store.measurements import Cell
-from tlscost.store.record_options import FRAGMENT_SIZES
+from tlscost.store.cell import Cell
+from tlscost.store.conditions import FRAGMENT_SIZES
 from tlscost.tls.protocols import DTLS12, PROTOCOL_NAMES, TLS13
 
 _USUAL_OUT_BYTES = 4096

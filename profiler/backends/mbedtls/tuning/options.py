@@ -4,21 +4,18 @@ None turns off a check or a defence. docs/tune.md says why each is safe, and wha
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from enum import Enum
+from dataclasses import replace
 
-from tlscost.errors import InputError
 from tlscost.metrics import FULL_RECORD_BYTES
 from tlscost.profiler.backends.mbedtls.configuration import p256m
 from tlscost.profiler.backends.mbedtls.configuration.header import Macros
-from tlscost.profiler.backends.mbedtls.library import Library
+from tlscost.profiler.backends.mbedtls.library import MbedtlsLibrary
 from tlscost.profiler.backends.mbedtls.tuning.trimming import curves_of
-from tlscost.store.measurements import Cell
-from tlscost.text.formatting import printable
+from tlscost.profiler.tuning.options import OFF, ON, OPTIMISATION, Option, Reach
+from tlscost.store.cell import Cell
 from tlscost.tls.protocols import TLS13
 
-ON, OFF = "on", "off"
-OPTIMISATION, P256M = "opt", "p256-m"
+P256M = "p256-m"
 IN_BUFFER, OUT_BUFFER = "MBEDTLS_SSL_IN_CONTENT_LEN", "MBEDTLS_SSL_OUT_CONTENT_LEN"
 ROM_TABLES, KEEP_CERTIFICATE = "MBEDTLS_AES_ROM_TABLES", "MBEDTLS_SSL_KEEP_PEER_CERTIFICATE"
 NAMES = (
@@ -28,27 +25,15 @@ NAMES = (
 )
 
 
-class Reach(Enum):
-    """How an option's effect combines with the others'."""
-
-    APART = "adds a constant"
-    ARITHMETIC = "scales the big-number work, as the others of its kind do"
-    EVERYTHING = "changes what every other option is worth"
+SPELLINGS = {f"{prefix}{name}": name for prefix in ("", "MBEDTLS_") for name in NAMES}
+SPELLINGS |= dict.fromkeys((p256m.DRIVER, p256m.DRIVER.removeprefix("MBEDTLS_")), P256M)
 
 
-@dataclass(frozen=True)
-class Option:
-    name: str
-    values: tuple[str, ...]  # the first is the start's
-    reach: Reach = Reach.APART
-    # Of candidates that are about as fast, the one with the least of this wins.
-    reluctance: Mapping[str, int] = field(default_factory=dict)
-
-
-def options_for(start: Library, trimmed: Macros, cell: Cell, peer: str) -> list[Option]:
+def options_for(start: MbedtlsLibrary, trimmed: Macros, cell: Cell, peer: str) -> list[Option]:
     """Those that can make a difference to this connection."""
     found = (*_of_arithmetic(start, trimmed, cell, peer), *_of_the_rest(trimmed, cell))
-    level = start.preset.optimisation.lstrip("-")
+    found = tuple(replace(o, replaced_by=P256M) if "_ECP_" in o.name else o for o in found)
+    level = start.optimisation.lstrip("-")
     return [*found, _option(OPTIMISATION, level, ("O2", "Os"), Reach.EVERYTHING)]
 
 
@@ -63,7 +48,9 @@ def _switch(name: str, trimmed: Macros, reach: Reach = Reach.APART, doubtful: st
     return Option(name, values, reach, {doubtful: 1} if doubtful == values[1] else {})
 
 
-def _of_arithmetic(start: Library, trimmed: Macros, cell: Cell, peer: str) -> Iterator[Option]:
+def _of_arithmetic(
+    start: MbedtlsLibrary, trimmed: Macros, cell: Cell, peer: str
+) -> Iterator[Option]:
     def number(name: str, values: Sequence[int]) -> Option:
         return _option(name, start.limits[name], values, Reach.ARITHMETIC)
 
@@ -115,23 +102,6 @@ def _of_the_rest(trimmed: Macros, cell: Cell) -> Iterator[Option]:
     ):
         smaller = {str(n): each for n, each in reluctance.items() if n < int(trimmed[name])}
         yield Option(name, (trimmed[name], *smaller), Reach.APART, smaller)
-
-
-def named_options(flag: str, texts: Sequence[str]) -> set[str]:
-    """Without MBEDTLS_, as in NAMES."""
-
-    def plain(text: str) -> str:
-        return text.upper().removeprefix("MBEDTLS_").replace("-", "").replace("_", "")
-
-    known = {plain(name): name for name in NAMES} | {plain(p256m.DRIVER): P256M}
-    words = ",".join(texts).replace(",", " ").split()
-    unknown = [word for word in words if plain(word) not in known]
-    if unknown or (texts and not words):
-        raise InputError(
-            f"{flag}: the search has no option '{printable(''.join(unknown[:1])[:60])}'. "
-            f"Choose from {', '.join(NAMES)}."
-        )
-    return {known[plain(word)] for word in words}
 
 
 def configured(trimmed: Macros, settings: Mapping[str, str], cell: Cell) -> Macros:

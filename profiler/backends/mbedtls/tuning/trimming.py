@@ -6,7 +6,7 @@ from tlscost.profiler.backends.mbedtls.configuration import p256m
 from tlscost.profiler.backends.mbedtls.configuration.header import Macros
 from tlscost.profiler.backends.mbedtls.configuration.macro_flags import documented_options
 from tlscost.profiler.backends.mbedtls.configuration.settle import MACRO_OF_PEER
-from tlscost.profiler.backends.mbedtls.library import Library
+from tlscost.profiler.backends.mbedtls.library import MbedtlsLibrary
 from tlscost.profiler.backends.mbedtls.minimal_config import least_options
 from tlscost.profiler.sweep.scenario import Scenario
 from tlscost.store.footprints import FootprintKey
@@ -27,7 +27,7 @@ _SAFEGUARDS = {
 _FOR_THE_HARNESS = ("PLATFORM_MEMORY", "PLATFORM_TIME_ALT", "NO_PLATFORM_ENTROPY")
 
 
-def trim(start: Library, scenario: Scenario, peer: str) -> Macros:
+def trim(start: MbedtlsLibrary, scenario: Scenario, peer: str) -> Macros:
     """With mbedTLS's own curve code. What the user set by --define stays."""
     macros = least_options(start, FootprintKey.of(scenario.cell, peer), scenario)
     kept = "|".join(text for module, text in _SAFEGUARDS.items() if f"MBEDTLS_{module}" in macros)

@@ -1,48 +1,57 @@
 """Finds, by running it, the smallest capped heap in which each peer of a cell connects."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
 
 from tlscost.errors import MeasurementError
-from tlscost.metrics import PEERS
+from tlscost.metrics import PEERS, Engine
 from tlscost.profiler import processes
-from tlscost.profiler.platforms.serial.cell_runner import Result
-from tlscost.profiler.platforms.serial.requests import rough_instructions
+from tlscost.profiler.platforms.serial.platform import DevicePlatform
 from tlscost.profiler.progress import Progress
-from tlscost.profiler.sweep.confirmation import UnsupportedError
+from tlscost.profiler.sweep.confirmation import UnsupportedError, status_of
+from tlscost.profiler.sweep.scenario import Connection, ConnectionResult
+from tlscost.store.cell import Cell
+from tlscost.store.conditions import Load
 from tlscost.store.folder import Log
-from tlscost.store.load import LoadCase
-from tlscost.store.measurements import Cell, Measurement
+from tlscost.store.measurements import Measurement
 
-Trial = Callable[[Cell, LoadCase], Result]
+Trial = Callable[[Connection], ConnectionResult]
 
 # Each allocation that mbedTLS can do without takes one more.
 _MOST_TRIALS = 40
 
 
 def search_heaps(
-    cells: Iterable[Measurement], trial: Trial, log: Log[Measurement], jobs: int, progress: Progress
+    cells: Iterable[Measurement],
+    platform: DevicePlatform[Connection, ConnectionResult],
+    log: Log[Measurement],
+    progress: Progress,
 ) -> list[Measurement]:
     """Adds the sizes to the cells that lack them. Returns those where it could not, with why."""
     efforts = {
-        each.key: rough_instructions(each.cell)
+        each.key: Connection(each.cell).rough_instructions
         for each in cells
         if any(costs.smallest_heap_bytes is None for costs in each.peers.values())
     }
 
-    def search(key: tuple[Cell, str]) -> Measurement:
+    def trial(case: Connection) -> ConnectionResult:
+        with platform.start() as run:
+            return run(case)
+
+    def search(key: tuple[Cell, Engine]) -> Measurement:
         measured = log.entries[key]
         try:
             sizes = smallest_heaps(measured, trial)
         except MeasurementError as error:
-            status = "unsupported" if isinstance(error, UnsupportedError) else "failed"
-            return replace(measured, status=status, reason=str(error), peers={})
-        peers = {p: replace(c, smallest_heap_bytes=sizes[p]) for p, c in measured.peers.items()}
-        return replace(measured, peers=peers)
+            return measured.replace(status=status_of(error), reason=str(error), peers={})
+        peers = {p: c.replace(smallest_heap_bytes=sizes[p]) for p, c in measured.peers.items()}
+        return measured.replace(peers=peers)
 
     unfound = []
     progress.begin("Searching for the smallest heaps", len(efforts), sum(efforts.values()))
-    with processes.in_parallel(search, efforts, jobs) as results:
+    with (
+        platform.occupied(progress),
+        processes.in_parallel(search, efforts, platform.jobs) as results,
+    ):
         for key, result in results:
             if result.status == "ok":
                 log.append([result])
@@ -60,11 +69,11 @@ def smallest_heaps(measured: Measurement, trial: Trial) -> dict[str, int]:
     """
     trials = iter(range(_MOST_TRIALS))
 
-    def run(caps: Mapping[str, int]) -> tuple[bool, Result]:
+    def run(caps: Mapping[str, int]) -> tuple[bool, ConnectionResult]:
         if next(trials, None) is None:
             raise MeasurementError(f"the search did not end in {_MOST_TRIALS} connections")
-        load = LoadCase(client_heap_bytes=caps["client"], server_heap_bytes=caps["server"])
-        result = trial(measured.cell, load)
+        load = Load(client_heap_bytes=caps["client"], server_heap_bytes=caps["server"])
+        result = trial(Connection(measured.cell, trial=load))
         outcome = result.measurement
         if outcome.fits_ram is False and outcome.status != "ok":
             raise UnsupportedError(outcome.reason)

@@ -1,9 +1,64 @@
-"""How a predicted range reads. It gets few digits, and its bounds are rounded outwards."""
+"""A predicted figure with its bounds, and how it reads: few digits, rounded outwards."""
 
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_UP, Context, Decimal
 
-from tlscost.analysis.predict.ranges import Range
-from tlscost.text.quantities import DAY_S
+from tlscost.errors import InputError
+from tlscost.text.quantities import DAY_S, MOST_CHARACTERS
+
+
+@dataclass(frozen=True)
+class Range:
+    """Never negative. Bounds combine as their worst cases do, so no error is taken to cancel."""
+
+    low: float
+    typical: float
+    high: float
+
+    @staticmethod
+    def exactly(value: float) -> "Range":
+        return Range(value, value, value)
+
+    def __add__(self, other: "Range | float") -> "Range":
+        other = _as_range(other)
+        return Range(self.low + other.low, self.typical + other.typical, self.high + other.high)
+
+    def __mul__(self, other: "Range | float") -> "Range":
+        other = _as_range(other)
+        return Range(self.low * other.low, self.typical * other.typical, self.high * other.high)
+
+    def __truediv__(self, other: "Range | float") -> "Range":
+        other = _as_range(other)
+        return Range(self.low / other.high, self.typical / other.typical, self.high / other.low)
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def less(self, other: "Range") -> "Range":
+        """What is left of this once the other is taken away, if anything."""
+        pairs = ((self.low, other.high), (self.typical, other.typical), (self.high, other.low))
+        return Range(*(max(whole - part, 0) for whole, part in pairs))
+
+    def __contains__(self, value: float) -> bool:
+        return self.low <= value <= self.high
+
+
+ZERO = Range.exactly(0)
+
+
+def largest(ranges: Collection[Range]) -> Range:
+    return Range(
+        max(each.low for each in ranges),
+        max(each.typical for each in ranges),
+        max(each.high for each in ranges),
+    )
+
+
+def _as_range(value: Range | float) -> Range:
+    return value if isinstance(value, Range) else Range.exactly(value)
+
 
 _DIGITS_FOR_PEOPLE, _DIGITS_FOR_PROGRAMS = 2, 3
 
@@ -71,3 +126,17 @@ def plain_number(value: float) -> str:
 def _round(value: float, digits: int, mode: str) -> float:
     # Twelve digits first, or the noise of binary fractions would move a bound outwards.
     return float(Context(digits, mode).create_decimal(f"{value:.12g}"))
+
+
+def parse_range(flag: str, text: str, parse: Callable[[str, str], float]) -> Range:
+    """One quantity, or two with `..` or a dash between. The first may share the second's unit."""
+    ends = re.split(r"(?<=[^-eE.])(?:\.\.|[-\u2013]| to )", text[: 2 * MOST_CHARACTERS + 5])
+    if len(ends) != 2:
+        return Range.exactly(parse(flag, text))
+    first, last = map(str.strip, ends)
+    shared = re.fullmatch(r"[0-9.,_ ]+(?:[eE][-+]?[0-9]+)?([^0-9]+)", last)
+    unit = shared[1] if shared and first[-1:].isdigit() else ""
+    low, high = parse(flag, first + unit), parse(flag, last)
+    if low > high:
+        raise InputError(f"{flag} '{text[:40]}' runs backwards. Write the smaller end first.")
+    return Range(low, (low + high) / 2, high)

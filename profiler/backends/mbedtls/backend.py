@@ -1,0 +1,160 @@
+"""mbedTLS as a backend: how it is built for a run, and what it cannot do."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from tlscost.errors import InputError
+from tlscost.metrics import PEERS
+from tlscost.profiler.backends.interface import Backend
+from tlscost.profiler.backends.mbedtls import minimal_config, primitives, probes
+from tlscost.profiler.backends.mbedtls.configuration.config_file import read_config_file
+from tlscost.profiler.backends.mbedtls.configuration.presets import PRESETS, choose_preset
+from tlscost.profiler.backends.mbedtls.configuration.settle import LEFT_OUT_FOR_ROOM, MACRO_OF_PEER
+from tlscost.profiler.backends.mbedtls.library import MbedtlsLibrary, build_library
+from tlscost.profiler.backends.mbedtls.same_build import board_differences, same_build
+from tlscost.profiler.backends.mbedtls.source import Source, get_source
+from tlscost.profiler.backends.mbedtls.tuning.options import SPELLINGS
+from tlscost.profiler.backends.mbedtls.tuning.tuner import MbedtlsTuner
+from tlscost.profiler.build import requirements
+from tlscost.profiler.build.request import BuildRequest
+from tlscost.profiler.build.toolchain import toolchain_for
+from tlscost.profiler.progress import Progress
+from tlscost.profiler.sweep.scenario import Scenario
+from tlscost.store.cell import Cell
+from tlscost.store.conditions import RecordOptions
+from tlscost.targets import Target
+from tlscost.tls.groups import GROUPS
+from tlscost.tls.libraries import MBEDTLS
+from tlscost.tls.protocols import TLS13
+
+_CMAC = "MBEDTLS_CMAC_C"
+_OLDEST_ON_A_DEVICE = (2, 28)
+
+
+class Mbedtls(Backend[MbedtlsLibrary]):
+    name = MBEDTLS
+    operation_of = probes.OPERATION_OF
+    memoised_functions = (
+        *("mbedtls_mpi_exp_mod", "mbedtls_mpi_inv_mod"),
+        *("mbedtls_ecp_mul", "mbedtls_ecp_mul_restartable"),
+        *("mbedtls_ecp_muladd", "mbedtls_ecp_muladd_restartable"),
+    )
+    static_functions = ("tls_prf_generic",)
+    tunable_options = SPELLINGS
+
+    operation_objects = staticmethod(primitives.operation_objects)
+    why_no_operation = staticmethod(primitives.why_no_operation)
+    least_for_operation = staticmethod(primitives.least_for_operation)
+    least_for_connection = staticmethod(minimal_config.least_for_connection)
+    cipher_shares_code = staticmethod(minimal_config.cipher_shares_code)
+    same_build = staticmethod(same_build)
+    board_differences = staticmethod(board_differences)
+
+    def version_for(self, config: Path) -> str | None:
+        return read_config_file(config).implied_library
+
+    def with_needed_options(
+        self, request: BuildRequest, target: Target, options: RecordOptions, groups: Sequence[str]
+    ) -> BuildRequest:
+        """A user's own configuration stays as it is, and so does what they set with a flag."""
+        if request.config is not None:
+            return request
+        curves = (f"MBEDTLS_{minimal_config.curve_module(group)}" for group in groups)
+        needed = [macro for macro in curves if target.core and macro in LEFT_OUT_FOR_ROOM]
+        if options.restart_operations:
+            needed.append("MBEDTLS_ECP_RESTARTABLE")
+        return _defining(request, sorted(needed))
+
+    def build(
+        self,
+        request: BuildRequest,
+        target: Target,
+        jobs: int,
+        progress: Progress,
+        *,
+        client_only: bool = False,
+    ) -> MbedtlsLibrary:
+        source, toolchain = _source_for(request, target, progress), toolchain_for(target)
+        library = build_library(source, choose_preset(request), jobs, progress, toolchain)
+        missing = library.missing_peer
+        if client_only and missing == "client":
+            raise InputError(
+                "this configuration has no client to connect with. "
+                f"Add one with --define {MACRO_OF_PEER['client']}."
+            )
+        for note in (*library.departures(), *library.buffer_notes(has_own_peer=not client_only)):
+            progress.note(note)
+        if missing is None or client_only:
+            return library
+        progress.note(
+            f"This configuration has no {missing}, so the {missing} is built from the default one. "
+            f"Only the {library.peers[0]}'s figures are this configuration's."
+        )
+        # Even the tree's own configuration may lack that peer.
+        default = replace(PRESETS[request.preset], defines=((MACRO_OF_PEER[missing], ""),))
+        return replace(
+            library, default_peer=build_library(source, default, jobs, progress, toolchain)
+        )
+
+    def build_for_primitives(
+        self, request: BuildRequest, target: Target, jobs: int, progress: Progress
+    ) -> MbedtlsLibrary:
+        source = _source_for(request, target, progress)
+        if not source.is_3 and not request.config:
+            # Whatever is selected, so that later runs can add to the same folder.
+            request = _defining(request, [_CMAC])
+        preset, toolchain = choose_preset(request), toolchain_for(target)
+        library = build_library(source, preset, jobs, progress, toolchain)
+        for note in library.departures():
+            progress.note(note)
+        # p256-m is among the primitives, whether or not the configuration uses it.
+        return replace(library, release=library.release.replace(p256m_sha256=source.p256m_sha256))
+
+    def with_both_peers(self, request: BuildRequest, library: MbedtlsLibrary) -> BuildRequest:
+        added = [MACRO_OF_PEER[peer] for peer in PEERS if peer not in library.peers]
+        if library.missing_peer == "server" and "MBEDTLS_SSL_PROTO_DTLS" in library.configuration:
+            added.append("MBEDTLS_SSL_COOKIE_C")
+        return replace(request, defines=(*request.defines, *((macro, "") for macro in added)))
+
+    def why_unsupported(self, cell: Cell, options: RecordOptions) -> str:
+        if cell.protocol != TLS13:
+            return ""
+        if cell.suite.has_psk and cell.suite.cipher.endswith("SHA384"):
+            return "mbedTLS ties an external pre-shared key to SHA-256 in TLS 1.3"
+        if cell.group and not GROUPS[cell.group].in_tls13:
+            return f"{cell.group} is not among mbedTLS's groups for TLS 1.3"
+        if options.max_fragment_bytes:
+            return "mbedTLS has no maximum fragment length in TLS 1.3"
+        return ""
+
+    def why_no_suite(self, cell: Cell) -> str:
+        if cell.suite.is_tls13 and cell.library.startswith("2."):
+            return f"mbedTLS {cell.library} has no TLS 1.3; --library 3.6 has"
+        return f"this build of mbedTLS {cell.library} lacks the suite"
+
+    def remote_cautions(self, library: MbedtlsLibrary) -> list[str]:
+        if "MBEDTLS_HAVE_TIME_DATE" in library.configuration:
+            return []
+        return ["This build lacks MBEDTLS_HAVE_TIME_DATE, so no expiry date is checked."]
+
+    def tuner(self, library: MbedtlsLibrary, scenario: Scenario, peer: str) -> MbedtlsTuner:
+        return MbedtlsTuner(library, scenario, peer)
+
+
+def _source_for(request: BuildRequest, target: Target, progress: Progress) -> Source:
+    requirements.require_compiler(target)
+    source = get_source(request.library, progress)
+    if not target.is_host and source.series < _OLDEST_ON_A_DEVICE:
+        raise InputError(
+            f"mbedTLS {source.version} runs on the host alone. For {target}, "
+            "pass --library 2.28 or 3.6."
+        )
+    return source
+
+
+def _defining(request: BuildRequest, macros: Sequence[str]) -> BuildRequest:
+    """What the user set with a flag stays."""
+    set_by_user = {*dict(request.defines), *request.undefines}
+    added = ((macro, "") for macro in macros if macro not in set_by_user)
+    return replace(request, defines=(*request.defines, *added))

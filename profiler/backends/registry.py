@@ -1,0 +1,22 @@
+"""The backends, by `library_name`. This is the one module that imports any of them."""
+
+from typing import Any
+
+from tlscost.errors import InputError
+from tlscost.profiler.backends.interface import Backend
+from tlscost.profiler.backends.mbedtls.backend import Mbedtls
+
+BACKENDS: dict[str, Backend[Any]] = {backend.name: backend for backend in (Mbedtls(),)}
+
+# No two libraries name a function alike, so one table serves every call graph.
+OPERATION_OF = {
+    function: operation
+    for backend in BACKENDS.values()
+    for function, operation in backend.operation_of.items()
+}
+
+
+def backend_named(name: str) -> Backend[Any]:
+    if name not in BACKENDS:
+        raise InputError(f"unknown library '{name[:40]}'. Choose from {', '.join(BACKENDS)}.")
+    return BACKENDS[name]

@@ -1,0 +1,212 @@
+"""A user's server as a platform. The server chooses, so a connection comes before each cell."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from tlscost.errors import InputError, MeasurementError
+from tlscost.metrics import Engine
+from tlscost.profiler.backends.registry import backend_named
+from tlscost.profiler.build import cache, requirements
+from tlscost.profiler.build.programs import Programs, prepare_programs
+from tlscost.profiler.credentials.request import UserCredentials
+from tlscost.profiler.platforms.host.context import RunContext, open_context
+from tlscost.profiler.platforms.host.runner import HostRunner
+from tlscost.profiler.platforms.remote.client import (
+    REQUEST_FILE,
+    TIMED_SAMPLES,
+    ConnectionAttempt,
+    RemoteClient,
+    remote_credentials,
+)
+from tlscost.profiler.platforms.remote.diagnosis import UnreachableError, glimpse, joined_bytes
+from tlscost.profiler.platforms.remote.endpoint import Endpoint, parse_endpoint
+from tlscost.profiler.platforms.remote.offers import Offer, make_offers, why_not
+from tlscost.profiler.progress import Progress
+from tlscost.profiler.sweep.confirmation import UnsupportedError
+from tlscost.profiler.sweep.driver import Keep, Outcome, Pending, measure
+from tlscost.profiler.sweep.plan import HandshakePlan
+from tlscost.profiler.sweep.result_lines import parse_lines, read_resources
+from tlscost.profiler.sweep.scenario import Connection, ConnectionResult
+from tlscost.profiler.sweep.workloads import Handshakes
+from tlscost.store.cell import Cell
+from tlscost.store.conditions import chain_label, shape_of
+from tlscost.store.folder import Journal, check_destination, open_journal
+from tlscost.store.manifest import FILE_NAME, Manifest, Offered, read_manifest
+from tlscost.store.measurements import Measurement
+from tlscost.text.formatting import counted
+from tlscost.tls.levels import OWN
+from tlscost.tls.protocols import TLS13
+
+_CONNECTIONS = {Engine.CALLGRIND: 1, Engine.PAPI: TIMED_SAMPLES}
+
+
+class RemotePlatform(HostRunner):
+    """Before a cell runs, `negotiated` must have the connection in which the server chose it."""
+
+    def __init__(
+        self,
+        plan: HandshakePlan,
+        context: RunContext,
+        programs: Programs,
+        out: Path,
+        progress: Progress,
+        server: Endpoint,
+    ) -> None:
+        super().__init__(plan, context, programs, out, progress)
+        self.client = RemoteClient(context, programs, server, server.addresses())
+        self.negotiated: dict[Cell, tuple[Offer, ConnectionAttempt]] = {}
+
+    def run(
+        self,
+        stage: str,
+        cases: Pending[Connection],
+        keep: Keep[Connection, ConnectionResult],
+        progress: Progress,
+    ) -> None:
+        for case, engines in cases.items():
+            for engine in engines:
+                try:
+                    result = self._measure(case.cell, engine, progress)
+                except MeasurementError as error:
+                    keep(case, engine, error)
+                else:
+                    keep(case, engine, ConnectionResult(result))
+
+    def _measure(self, cell: Cell, engine: Engine, progress: Progress) -> Measurement:
+        offer, attempt = self.negotiated[cell]
+        if attempt.error:
+            raise attempt.error
+        timer = self.timer if engine == Engine.PAPI else None
+        with cache.processor(alone=bool(timer), progress=progress):
+            if timer:
+                costs = self.client.time(offer, attempt, cell, timer)
+            else:
+                costs = self.client.count(offer, attempt, cell, self.out)
+        reason = _hello_retry(offer, attempt)
+        return Measurement(cell=cell, engine=engine, reason=reason, peers={"client": costs})
+
+
+def run_against_server(
+    plan: HandshakePlan, own: UserCredentials, out: Path, progress: Progress, *, names_suites: bool
+) -> Outcome[Measurement]:
+    assert own.connect is not None
+    server = parse_endpoint(own.connect)
+    check_destination(out)
+    requirements.require(*plan.engines)
+    with remote_credentials(own, server, progress) as keys:
+        request_bytes = (keys.folder / REQUEST_FILE).stat().st_size
+        plan = replace(plan, exact=True, payload_bytes=request_bytes)
+        programs = prepare_programs(plan.build, plan.jobs, progress, client_only=True)
+        library, suites = programs.library, programs.preferred_suites("client")
+        offers = make_offers(plan, library.release.version, suites, names_suites=names_suites)
+        for caution in backend_named(library.name).remote_cautions(library):
+            progress.note(caution)
+        with open_context(replace(plan, jobs=1), {OWN: keys}) as context:
+            platform = RemotePlatform(plan, context, programs, out, progress, server)
+            manifest = platform.describe().replace(
+                credentials={OWN: keys.fingerprint},
+                certificates=keys.certificates,
+                record_options=plan.record_options,
+                server=str(server),
+                offer=Offered(
+                    suites="one" if names_suites else list(plan.axes.key_exchanges) or "default",
+                    groups="one" if plan.axes.groups else "default",
+                ),
+            )
+            return _make_offers(plan, offers, platform, manifest, progress)
+
+
+def _make_offers(
+    plan: HandshakePlan,
+    offers: list[Offer],
+    platform: RemotePlatform,
+    manifest: Manifest,
+    progress: Progress,
+) -> Outcome[Measurement]:
+    client, out = platform.client, platform.out
+    if (out / FILE_NAME).exists():
+        # Other settings are refused before the server is troubled.
+        with open_journal(out, manifest):
+            pass
+    possible = [offer for offer in offers if not why_not(offer, plan)]
+    if not possible and all(offer.is_default for offer in offers):
+        raise _nothing_to_offer(offers[0], plan)
+    each = 1 + sum(_CONNECTIONS[engine] for engine in plan.engines)
+    most = sum(each * (1 + (o.asked.resume != "none")) + o.needs_key_curve for o in possible)
+    progress.note(f"At most {counted(most, 'connection')} to {client.server}, one at a time.")
+    entries, already_done = [], 0
+    for offer in offers:
+        if obstacle := why_not(offer, plan):
+            attempt = ConnectionAttempt(None, [], parse_lines([]), UnsupportedError(obstacle))
+        else:
+            attempt = client.negotiate(offer)
+        _tell(offer, attempt, progress)
+        # A row needs a suite, and only the server could have named one.
+        if attempt.cell is None and offer.is_default:
+            continue
+        with open_journal(out, _with_chain(manifest, attempt, out)) as journal:
+            cell = _as_stored(attempt.cell or offer.asked, journal)
+            platform.negotiated[cell] = offer, attempt
+            outcome = measure(Handshakes(journal.cells, [Connection(cell)], {}), platform, progress)
+        entries += outcome.entries
+        already_done += outcome.already_done
+    if not entries:
+        raise MeasurementError(
+            f"no handshake with {client.server} came about. Try another --protocol or --groups."
+        )
+    progress.note(f"Made {counted(client.connections, 'connection')}.")
+    return Outcome(entries, already_done)
+
+
+def _tell(offer: Offer, attempt: ConnectionAttempt, progress: Progress) -> None:
+    """Raises for a failure that has no row, or that every other offer would meet too."""
+    error = attempt.error
+    has_no_row = attempt.cell is None and offer.is_default
+    if isinstance(error, UnreachableError) or (
+        error and has_no_row and not isinstance(error, UnsupportedError)
+    ):
+        raise error
+    if error or not attempt.cell:
+        progress.note(f"{offer.words}: {str(error).rstrip('.')}.")
+        return
+    cell, start = attempt.cell, joined_bytes(attempt.lines, "reply").get(0, b"")
+    reply = f" Reply of {counted(cell.server_bytes, 'byte')}: {glimpse(start)}" * bool(start)
+    silence = " No reply." * bool(cell.payload_bytes and not start)
+    choices = ", ".join(filter(None, [cell.variant.words, cell.suite.name, cell.group]))
+    progress.note(f"{choices}.{reply}{silence}")
+    if retry := _hello_retry(offer, attempt):
+        progress.note(f"In {cell.variant.words}, {retry}.")
+
+
+def _with_chain(manifest: Manifest, attempt: ConnectionAttempt, out: Path) -> Manifest:
+    if not attempt.cell or not attempt.chain:
+        return manifest
+    label = chain_label(attempt.cell)
+    stored = read_manifest(out).certificates.chains if (out / FILE_NAME).exists() else {}
+    if label in stored and shape_of(stored[label]) != shape_of(attempt.chain):
+        raise InputError(
+            f"{manifest.server} sends another chain than the one in {out}. Pass a new --out."
+        )
+    described = manifest.certificates.replace(chain=attempt.chain, chains={label: attempt.chain})
+    return manifest.replace(certificates=described)
+
+
+def _nothing_to_offer(offer: Offer, plan: HandshakePlan) -> InputError:
+    is_by_id = (offer.asked.protocol, offer.asked.resume) == (TLS13, "id")
+    fix = "Pass --resume ticket" if is_by_id else "Change --groups or --max-fragment"
+    return InputError(f"{why_not(offer, plan)}. {fix}, or choose another --protocol.")
+
+
+def _hello_retry(offer: Offer, attempt: ConnectionAttempt) -> str:
+    """Nothing else gives a handshake of TLS 1.3 a second round trip. Empty if it had none."""
+    cell = attempt.cell
+    if not cell or cell.protocol != TLS13 or read_resources(attempt.lines).round_trips < 2:
+        return ""
+    advice = f"; --groups {cell.group} avoids it" * (not offer.asked.group)
+    return f"the server's HelloRetryRequest adds a discarded key and a second round trip{advice}"
+
+
+def _as_stored(cell: Cell, journal: Journal) -> Cell:
+    """A reply's size may move from one run to the next, and makes no new cell."""
+    stored = (each for each, _ in journal.cells.entries)
+    return next((e for e in stored if e.replace(reply_bytes=cell.reply_bytes) == cell), cell)

@@ -1,0 +1,57 @@
+"""Measures handshakes: with generated keys, with the user's certificates, or at their server.
+
+What reads certificates is imported late, so that other work starts without it.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from tlscost.profiler.backends.registry import backend_named
+from tlscost.profiler.credentials.request import UserCredentials
+from tlscost.profiler.handshakes import HandshakeOutcome, run_handshakes
+from tlscost.profiler.progress import Progress
+from tlscost.profiler.sweep.plan import HandshakePlan
+
+
+def run(
+    plan: HandshakePlan,
+    own: UserCredentials | None,
+    out: Path,
+    progress: Progress,
+    *,
+    names_suites: bool = True,
+) -> HandshakeOutcome:
+    """Unless the user `names_suites`, a server is offered the library's whole list at once."""
+    plan = with_needed_options(plan)
+    if own and own.connect is not None:
+        from tlscost.profiler.platforms.remote.platform import run_against_server
+
+        outcome = run_against_server(plan, own, out, progress, names_suites=names_suites)
+        return HandshakeOutcome(outcome)
+    plan.check_folders(out)
+    with with_credentials(plan, own, progress) as ready:
+        return run_handshakes(ready, out, progress)
+
+
+def with_needed_options(plan: HandshakePlan) -> HandshakePlan:
+    backend = backend_named(plan.build.library_name)
+    build = backend.with_needed_options(
+        plan.build, plan.target, plan.record_options, plan.axes.groups
+    )
+    return replace(plan, build=build)
+
+
+@contextmanager
+def with_credentials(
+    plan: HandshakePlan, own: UserCredentials | None, progress: Progress
+) -> Iterator[HandshakePlan]:
+    """The plan with the user's certificates as its level `own`, for as long as this lasts."""
+    if own is None:
+        yield plan
+        return
+    from tlscost.profiler.credentials.user import user_credentials
+
+    with user_credentials(own, plan, progress) as credentials:
+        yield replace(plan, own=credentials)
