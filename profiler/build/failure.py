@@ -5,7 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from tlscost.profiler.processes import ToolError
-from tlscost.text.formatting import printable
+from tlscost.text.formatting import printable, some
 
 _MOST_CAUSES = 3
 _LONGEST = 240
@@ -30,9 +30,7 @@ def cause_of(error: ToolError, defined: Collection[str] = ()) -> str:
         causes = [f"nothing defines {symbol}" for symbol in dict.fromkeys(symbols)]
     else:
         causes = [_FOLDERS.sub("", error.cause)]
-    more = len(causes) - _MOST_CAUSES
-    shown = [printable(cause[:_LONGEST]) for cause in causes[:_MOST_CAUSES]]
-    return "; ".join(shown + [f"and {more} more"] * (more > 0))
+    return some([printable(cause[:_LONGEST]) for cause in causes], _MOST_CAUSES, "; ")
 
 
 def _lacking(file: Path, line: int, defined: Collection[str]) -> str:

@@ -134,7 +134,7 @@ def key_text(key: PublicKey) -> str:
     if isinstance(key, ec.EllipticCurvePublicKey):
         return key.curve.name
     exponent = key.public_numbers().e
-    return f"RSA-{key.key_size}" + f" (e={exponent})" * (exponent != 65537)
+    return f"RSA-{key.key_size}" if exponent == 65537 else f"RSA-{key.key_size} (e={exponent})"
 
 
 def describe(certificate: x509.Certificate) -> Certificate:
@@ -182,10 +182,11 @@ def key_exchanges(leaf: x509.Certificate) -> list[str]:
     signs = not usage or usage.digital_signature
     if isinstance(public_key(leaf), ec.EllipticCurvePublicKey):
         signer = "ECDSA" if isinstance(signature_scheme(leaf)[0], ec.ECDSA) else "RSA"
-        served = ["ECDHE-ECDSA"] * signs + [f"ECDH-{signer}"] * (not usage or usage.key_agreement)
+        allowed = {"ECDHE-ECDSA": signs, f"ECDH-{signer}": not usage or usage.key_agreement}
     else:
         decrypts = not usage or usage.key_encipherment
-        served = ["ECDHE-RSA", "DHE-RSA"] * signs + ["RSA", "RSA-PSK"] * decrypts
+        allowed = {"ECDHE-RSA": signs, "DHE-RSA": signs, "RSA": decrypts, "RSA-PSK": decrypts}
+    served = [name for name, is_allowed in allowed.items() if is_allowed]
     if not served:
         raise InputError(
             f"the key usage of {title(leaf)} allows no key exchange. "

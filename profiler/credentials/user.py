@@ -119,7 +119,8 @@ def _usable(
     assert chain.root
     flag = "--" if peer == "server" else "--client-"
     if chain is not real:
-        lacking = " or ".join([f"{flag}key"] * (not real.key) + [f"{flag}ca"] * (not real.root))
+        given = {f"{flag}key": real.key, f"{flag}ca": real.root}
+        lacking = " or ".join(name for name, value in given.items() if not value)
         progress.note(
             f"Without {lacking}, the {peer}'s chain is a stand-in: new keys of the same types and "
             f"sizes, in {counted(len(chain.sent), 'certificate')} of the same lengths."

@@ -89,10 +89,10 @@ def read_dump(name: DumpName) -> Dump | str:
 
 def _peer_costs(profile: Profile, suite: Suite, peer: str) -> PeerCosts:
     if missing := CEST_WEIGHTS.keys() - set(profile.events):
-        lacks = ["cache"] * bool(missing - {"Bcm", "Bim"}) + ["branch"] * ("Bcm" in missing)
+        kinds = {"branch" if event in ("Bcm", "Bim") else "cache" for event in missing}
         raise MeasurementError(
-            f"it was made without {' and '.join(lacks or ['branch'])} simulation, which CEst "
-            "needs; make it again with --cache-sim=yes --branch-sim=yes"
+            f"it was made without {' and '.join(sorted(kinds, reverse=True))} simulation, which "
+            "CEst needs; make it again with --cache-sim=yes --branch-sim=yes"
         )
     if not all(
         0 <= count < COUNT_LIMIT for name in profile.own for count in profile.inclusive(name)

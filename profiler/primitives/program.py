@@ -85,13 +85,13 @@ def operations_table(names: Iterable[str]) -> str:
 def build_for_host(parts: Parts, *, timed: bool, jobs: int, flags: Sequence[str] = ()) -> Path:
     def make(folder: Path) -> None:
         files = harness_files.primitives_on_host(timed=timed)
-        defined = ["-D_GNU_SOURCE", *["-DTLSCOST_TIMED"] * timed]
-        command = _link_command(parts, files, defined, folder, jobs, flags)
+        defined, libraries = (["-DTLSCOST_TIMED"], ["-lpapi"]) if timed else ([], [])
+        command = _link_command(parts, files, ["-D_GNU_SOURCE", *defined], folder, jobs, flags)
         # Without `-z now`, the first call of each libc function would pay for looking it up.
-        link = ["-no-pie", "-Wl,-z,now", "-Wl,--gc-sections", *["-lpapi"] * timed]
+        link = ["-no-pie", "-Wl,-z,now", "-Wl,--gc-sections", *libraries]
         processes.run([*command, *link, "-o", folder / "primitives"])
 
-    kind = "-".join([HOST.name, *["papi"] * timed, *[cache.digest(*flags)[:8]] * bool(flags)])
+    kind = f"{HOST}-{cache.digest(str(timed), *flags)[:8]}"
     return _produce(parts, kind, make) / "primitives"
 
 

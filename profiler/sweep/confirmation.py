@@ -63,7 +63,7 @@ def confirm(
         "dh_bits": re.sub(r"\D", "", cell.group) if agreement == "DH" else 0,
         "key_bits": key_bits if suite.has_certificate and not is_resumed else 0,
         "client_key_bits": client_key_bits if cell.client_auth == "yes" and not is_resumed else 0,
-        "connection_id_bytes": record_options.connection_id_bytes * is_dtls,
+        "connection_id_bytes": record_options.connection_id_bytes if is_dtls else 0,
         "payload_sent": cell.payload_bytes,
         "payload_received": cell.payload_bytes,
     }
@@ -75,7 +75,7 @@ def confirm(
         del asked["key_bits"]
     limits = {
         "record_bytes": record_options.max_fragment_bytes,
-        "largest_send": record_options.mtu_bytes * is_dtls,
+        "largest_send": record_options.mtu_bytes if is_dtls else 0,
     }
     for peer, lines in output.items():
         reported = lines.one("connected")

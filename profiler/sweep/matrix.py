@@ -84,7 +84,7 @@ def cells_of(
             resume=resume,
             client_auth=client_auth,
             suite_id=suite.id,
-            key_exchange=(suite.key_exchange or None) if suite.is_tls13 else None,
+            key_exchange=suite.key_exchange or None if suite.is_tls13 else None,
             level=level.name,
             group=group,
             payload_bytes=payload_bytes,
@@ -125,7 +125,7 @@ def _obstacles(cell: Cell, level: Level) -> Iterator[str]:
     if cell.client_auth == "yes" and suite.has_psk:
         yield "with a pre-shared key, a server cannot ask for a client's certificate"
     if cell.group in GROUPS and GROUPS[cell.group].agreement != suite.agreement:
-        only = "; tlscost runs TLS 1.3 on curves only" * suite.is_tls13
+        only = "; tlscost runs TLS 1.3 on curves only" if suite.is_tls13 else ""
         yield f"{suite.key_exchange} cannot compute in {cell.group}{only}"
     if suite.has_static_ecdh and cell.group != level.curve:
         yield f"static ECDH computes on the curve of the certificate, which is {level.curve}"

@@ -116,7 +116,7 @@ def credential_parts(scenario: Scenario) -> list[bytes]:
 
     authority = "ec" if suite.is_ecdsa else "rsa"
     key = "ec" if suite.has_ec_key else "rsa"
-    certificate = f"server-{key}" + "-by-rsa" * (key != authority)
+    certificate = f"server-{key}" if key == authority else f"server-{key}-by-rsa"
     is_dh, client = suite.agreement == "DH", f"client-{authority}"
     return [
         *pems(

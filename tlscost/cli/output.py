@@ -38,12 +38,6 @@ def say(message: str) -> None:
         print(printable(message), file=sys.stderr, flush=True)
 
 
-def some(items: Sequence[object], most: int = 8) -> str:
-    """The start of a list, for a remark."""
-    rest = f" and {len(items) - most} more" if len(items) > most else ""
-    return ", ".join(map(str, items[:most])) + rest
-
-
 def print_rows(
     rows: Sequence[Row], columns: Sequence[str], output_format: Format, caption: str = ""
 ) -> None:
@@ -82,7 +76,9 @@ def print_sections(sections: Sequence[Section], output_format: Format) -> None:
 
 def print_title(title: str, output_format: Format, *, is_first: bool = False) -> None:
     as_markdown = output_format is Format.MARKDOWN
-    print("\n" * (not is_first) + "### " * as_markdown + _text(title, as_markdown), end="\n\n")
+    if not is_first:
+        print()
+    print(f"### {_text(title, True)}" if as_markdown else _text(title, False), end="\n\n")
 
 
 def print_text(text: str, output_format: Format) -> None:

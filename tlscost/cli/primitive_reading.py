@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 
 from tlscost.cli import options, reading
 from tlscost.cli.options.primitives import Choice
-from tlscost.cli.output import Format, print_sections, say, some
+from tlscost.cli.output import Format, print_sections, say
 from tlscost.errors import InputError
 from tlscost.store import reference
 from tlscost.store.manifest import FILE_NAME, read_manifest
 from tlscost.targets import HOST, Target, parse_target
+from tlscost.text.formatting import some
 from tlscost.tls.libraries import series_of
 
 if TYPE_CHECKING:

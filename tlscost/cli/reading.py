@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tlscost.cli import options
-from tlscost.cli.output import say, some
+from tlscost.cli.output import say
 from tlscost.errors import InputError
 from tlscost.store import reference
 from tlscost.store.cell import ANY_CELL, CellFilter
 from tlscost.store.manifest import read_manifest
 from tlscost.targets import DEFAULT_DEVICE, HOST, TARGETS, Target, parse_target
+from tlscost.text.formatting import some
 from tlscost.tls.libraries import series_of
 from tlscost.tls.selection import Selection
 from tlscost.tls.suites import catalogue

@@ -23,7 +23,7 @@ from tlscost.store.schema import (
 )
 from tlscost.targets import HOST, TARGETS, Target
 from tlscost.text.files import decode, read_bytes, write_atomically
-from tlscost.text.formatting import board_text, printable
+from tlscost.text.formatting import board_text, printable, some
 from tlscost.tls.libraries import LIBRARY_TITLES, MBEDTLS
 
 FORMAT_VERSION = 1
@@ -224,9 +224,7 @@ class Manifest(Stored, frozen=True, kw_only=True):
             for path, first, second in self.differences(other)
             if matters(path)
         ]
-        if (more := len(found) - _MOST_DIFFERENCES_SHOWN) > 0:
-            found[_MOST_DIFFERENCES_SHOWN:] = [f"and {more} more"]
-        return "; ".join(found)
+        return some(found, _MOST_DIFFERENCES_SHOWN, "; ")
 
     def has_other_harness(self, other: "Manifest") -> bool:
         """Whether two releases of tlscost measured them, which no setting can make up for."""

@@ -73,3 +73,9 @@ def printable(text: str) -> str:
 def board_text(chip: str, clock_hz: float, accelerators: Sequence[str]) -> str:
     units = ", ".join(accelerators) or "none"
     return f"{chip} at {clock_hz / 1e6:g} MHz (accelerators: {units})"
+
+
+def some(items: Sequence[object], most: int = 8, separator: str = ", ") -> str:
+    """The start of a list, for a remark."""
+    rest = f" and {len(items) - most} more" if len(items) > most else ""
+    return separator.join(map(str, items[:most])) + rest

@@ -45,7 +45,7 @@ class Dimension:
             if either[2] == "," or size in self.by_the_thousand:
                 # The fraction is spelled with other than three digits, so that it is accepted.
                 fraction = f"{either[1]}.{either[3]}".rstrip("0").rstrip(".")
-                fraction += "0" * (len(fraction) == len(digits))
+                fraction += "0" if len(fraction) == len(digits) else ""
                 raise _ambiguous(flag, text, [either[1] + either[3] + unit, fraction + unit])
         number = _number(digits)
         if number is None:
@@ -238,7 +238,7 @@ def _with_minutes(parts: list[str]) -> list[str]:
     units = ["", *(part.lstrip("0123456789., ").lower() for part in parts), ""]
     sizes = [_DURATION.units.get(unit) for unit in units]
     return [
-        part + "in" * (unit == "m" and (before == 3600 or after == 1))
+        part + ("in" if unit == "m" and (before == 3600 or after == 1) else "")
         for part, unit, before, after in zip(parts, units[1:], sizes, sizes[2:], strict=False)
     ]
 

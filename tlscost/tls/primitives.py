@@ -157,7 +157,7 @@ def select(patterns: Sequence[str], operations: Iterable[Operation]) -> list[Ope
         if not matches:
             families = {each.family for each in known.values()}
             close = difflib.get_close_matches(pattern, [*known, *families], 3)
-            hint = f" Did you mean {', '.join(close)}?" * bool(close)
+            hint = f" Did you mean {', '.join(close)}?" if close else ""
             raise InputError(
                 f"no operation matches '{pattern}'.{hint} `tlscost primitives --list` shows them."
             )

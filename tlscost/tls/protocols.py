@@ -33,8 +33,8 @@ class Variant(NamedTuple):
         """As `TLS 1.3, resumed by ticket, with a client certificate`."""
         parts = [
             PROTOCOL_NAMES[self.protocol],
-            f"resumed by {self.resume}" * (self.resume != "none"),
-            "with a client certificate" * (self.client_auth == "yes"),
+            f"resumed by {self.resume}" if self.resume != "none" else "",
+            "with a client certificate" if self.client_auth == "yes" else "",
         ]
         return ", ".join(filter(None, parts))
 

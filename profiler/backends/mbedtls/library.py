@@ -3,7 +3,7 @@
 import platform
 import re
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache as remembered
 from functools import cached_property
@@ -25,6 +25,7 @@ from tlscost.profiler.build.objects import Unit
 from tlscost.profiler.build.toolchain import NATIVE, Toolchain
 from tlscost.profiler.progress import Progress
 from tlscost.store.manifest import Build, DefaultPeer, Release
+from tlscost.text.formatting import some
 from tlscost.tls.libraries import MBEDTLS
 
 CONFIG_HEADER = "tlscost_config.h"
@@ -291,8 +292,6 @@ def _read_limits(compiler: Sequence[str]) -> dict[str, int]:
     return {name: int(value) - 1 for name, value in sorted(found)}
 
 
-def _listed(names: Iterable[str]) -> str:
-    shown = list(names)
-    more = len(shown) - _MOST_NAMES
-    text = ", ".join(shown[:_MOST_NAMES])
-    return f"{text} and {more} more in the manifest" if more > 0 else text
+def _listed(names: Sequence[str]) -> str:
+    where = " in the manifest" if len(names) > _MOST_NAMES else ""
+    return some(names, _MOST_NAMES) + where

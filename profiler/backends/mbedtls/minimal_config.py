@@ -123,8 +123,9 @@ def least_options(
         *_of_protocol(program, scenario.record_options),
         *_of_resumption(program),
         *(("CTR_DRBG_C", "AES_C") if "CTR_DRBG_C" in in_effect else ("HMAC_DRBG_C",)),
-        *["PSA_CRYPTO_C"] * ("USE_PSA_CRYPTO" in in_effect),
     }
+    if "USE_PSA_CRYPTO" in in_effect:
+        needed.add("PSA_CRYPTO_C")
     # Each series knows only some of these names, and refuses the others.
     known = {name.removeprefix("MBEDTLS_") for name in documented_options(measured.source)}
     names = (needed & known) | kept_options(measured, needed)
@@ -133,12 +134,12 @@ def least_options(
 
 def _of_key_exchange(program: FootprintKey) -> set[str]:
     suite = typical_suite(program.key_exchange)
-    needed = set(_CERTIFICATES * suite.has_certificate)
+    needed = set(_CERTIFICATES if suite.has_certificate else ())
     if suite.agreement == "ECDH":
         curve = program.group or LEVELS[program.level].curve
         needed |= {"BIGNUM_C", "ECP_C", "ECDH_C", curve_module(curve)}
     if suite.agreement == "DH":
-        needed |= {"BIGNUM_C", "DHM_C", *_PEM * (program.peer == "server")}
+        needed |= {"BIGNUM_C", "DHM_C", *(_PEM if program.peer == "server" else ())}
     return needed
 
 
@@ -146,25 +147,28 @@ def _of_protocol(program: FootprintKey, record_options: RecordOptions) -> set[st
     if program.protocol == TLS13:
         with_psk = "PSK" if program.key_exchange == "PSK" else "PSK_EPHEMERAL"
         has_certificate = "PSK" not in program.key_exchange
-        modes = ["EPHEMERAL"] * has_certificate
-        modes += [with_psk] * (not has_certificate or program.resume != "none")
+        modes = ["EPHEMERAL"] if has_certificate else []
+        if not has_certificate or program.resume != "none":
+            modes.append(with_psk)
         return {*_TLS13, *(f"SSL_TLS1_3_KEY_EXCHANGE_MODE_{mode}_ENABLED" for mode in modes)}
     needed = {"SSL_PROTO_TLS1_2", f"KEY_EXCHANGE_{program.key_exchange.replace('-', '_')}_ENABLED"}
     if record_options.max_fragment_bytes:
         needed.add("SSL_MAX_FRAGMENT_LENGTH")
     if program.protocol == DTLS12:
         needed |= {"SSL_PROTO_DTLS", "SSL_DTLS_HELLO_VERIFY"}
-        needed.update(["SSL_COOKIE_C"] * (program.peer == "server"))
-        needed.update(["SSL_DTLS_CONNECTION_ID"] * bool(record_options.connection_id_bytes))
+        if program.peer == "server":
+            needed.add("SSL_COOKIE_C")
+        if record_options.connection_id_bytes:
+            needed.add("SSL_DTLS_CONNECTION_ID")
     return needed
 
 
 def _of_resumption(program: FootprintKey) -> list[str]:
-    return [
-        *["SSL_SESSION_TICKETS"] * (program.resume == "ticket"),
-        *["SSL_TICKET_C", "AES_C", "GCM_C"] * program.issues_tickets,
-        *["SSL_CACHE_C"] * ((program.peer, program.resume) == ("server", "id")),
-    ]
+    if program.issues_tickets:
+        return ["SSL_SESSION_TICKETS", "SSL_TICKET_C", "AES_C", "GCM_C"]
+    if program.resume == "ticket":
+        return ["SSL_SESSION_TICKETS"]
+    return ["SSL_CACHE_C"] if (program.peer, program.resume) == ("server", "id") else []
 
 
 def key_modules(scenario: Scenario, program: FootprintKey) -> frozenset[str]:
@@ -209,4 +213,4 @@ def _of_own_certificates(scenario: Scenario, peer: str) -> Iterator[set[str]]:
             if key.startswith("RSA"):
                 yield set(_PSS if signs_tls13 else _RSA)
             else:
-                yield {*_of_curve(key, signs_tls13=signs_tls13), *_ECDSA * signs}
+                yield {*_of_curve(key, signs_tls13=signs_tls13), *(_ECDSA if signs else ())}

@@ -150,7 +150,9 @@ def _why_silent(noise: bytes, target: Target, program: str, board: Board) -> str
 
 
 def _how_to_flash(target: Target, program: str) -> str:
-    command = f"tlscost build --target {target} --idf" + " --primitives" * (program == PRIMITIVES)
+    command = f"tlscost build --target {target} --idf"
+    if program == PRIMITIVES:
+        command += " --primitives"
     fixes = [f"`{command}` shows how to flash the ESP-IDF application"]
     if target.chip and target.chip.has_usb:
         fixes.append("On the chip's own USB port, that application needs configs/usb")

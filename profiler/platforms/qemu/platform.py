@@ -82,7 +82,7 @@ class _Pipe:
             lines = self._last_words.decode(errors="replace").splitlines()
             causes = (line for line in lines if re.search("fault|qemu-(?!.*warning:)", line))
             cause = next(causes, "no message").strip()
-            crashed = "the program crashed: " * ("fault" in cause)
+            crashed = "the program crashed: " if "fault" in cause else ""
             raise MeasurementError(f"QEMU ended: {crashed}{cause}")
         self._last_words = (self._last_words + data)[-4096:]
         return data

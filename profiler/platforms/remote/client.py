@@ -170,7 +170,7 @@ class RemoteClient:
 
 def _chosen(asked: Cell, lines: Lines) -> Cell:
     chose = lines.one("chose")
-    dh_group = f"dh{chose['dh_bits']}" * (chose["dh_bits"] != "0")
+    dh_group = f"dh{chose['dh_bits']}" if chose["dh_bits"] != "0" else ""
     # The largest curve is far smaller than any RSA key that verification lets through.
     key_exchange = "ECDHE-RSA" if int(chose["key_bits"]) >= 1024 else "ECDHE-ECDSA"
     return asked.replace(

@@ -116,12 +116,13 @@ def _alerted(alert: int, step: str) -> MeasurementError:
 
 
 def _distrust(flags: int, server: Endpoint, name: str, message: str) -> str:
-    faults = [
-        "leads to no trusted root; pass its CA as --ca" * bool(flags & _NOT_TRUSTED),
-        f"is not for '{name}'; pass a DNS name that it holds as --server-name"
-        * bool(flags & _WRONG_NAME),
-        "is expired or not yet valid; check this machine's clock, or cost it with --chain"
-        * bool(flags & (_EXPIRED | _FUTURE)),
-    ]
-    found = ". It also ".join(filter(None, faults)) or f"is refused: {message.rstrip('.')}"
+    faults = {
+        _NOT_TRUSTED: "leads to no trusted root; pass its CA as --ca",
+        _WRONG_NAME: f"is not for '{name}'; pass a DNS name that it holds as --server-name",
+        _EXPIRED | _FUTURE: (
+            "is expired or not yet valid; check this machine's clock, or cost it with --chain"
+        ),
+    }
+    found = ". It also ".join(text for bits, text in faults.items() if flags & bits)
+    found = found or f"is refused: {message.rstrip('.')}"
     return f"the certificate of {server} {found}."

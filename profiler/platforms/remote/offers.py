@@ -30,8 +30,8 @@ class Offer:
 
     @property
     def words(self) -> str:
-        parts = [self.asked.variant.words, self.asked.suite.name * (not self.is_default)]
-        return ", ".join(filter(None, [*parts, self.asked.group]))
+        suite = "" if self.is_default else self.asked.suite.name
+        return ", ".join(filter(None, [self.asked.variant.words, suite, self.asked.group]))
 
 
 def make_offers(
@@ -67,7 +67,7 @@ def make_offers(
                 client_auth=client_auth,
                 suite_id=ids[0],
                 level=OWN,
-                group=group * _takes_curve(catalogue()[ids[0]]),
+                group=group if _takes_curve(catalogue()[ids[0]]) else "",
                 payload_bytes=plan.payload_bytes,
             )
             offers.append(Offer(asked, ids, not names_suites))

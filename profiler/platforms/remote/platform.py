@@ -170,8 +170,8 @@ def _tell(offer: Offer, attempt: ConnectionAttempt, progress: Progress) -> None:
         progress.note(f"{offer.words}: {str(error).rstrip('.')}.")
         return
     cell, start = attempt.cell, joined_bytes(attempt.lines, "reply").get(0, b"")
-    reply = f" Reply of {counted(cell.server_bytes, 'byte')}: {glimpse(start)}" * bool(start)
-    silence = " No reply." * bool(cell.payload_bytes and not start)
+    reply = f" Reply of {counted(cell.server_bytes, 'byte')}: {glimpse(start)}" if start else ""
+    silence = " No reply." if cell.payload_bytes and not start else ""
     choices = ", ".join(filter(None, [cell.variant.words, cell.suite.name, cell.group]))
     progress.note(f"{choices}.{reply}{silence}")
     if retry := _hello_retry(offer, attempt):
@@ -202,7 +202,7 @@ def _hello_retry(offer: Offer, attempt: ConnectionAttempt) -> str:
     cell = attempt.cell
     if not cell or cell.protocol != TLS13 or read_resources(attempt.lines).round_trips < 2:
         return ""
-    advice = f"; --groups {cell.group} avoids it" * (not offer.asked.group)
+    advice = f"; --groups {cell.group} avoids it" if not offer.asked.group else ""
     return f"the server's HelloRetryRequest adds a discarded key and a second round trip{advice}"
 
 

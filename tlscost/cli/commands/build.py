@@ -87,11 +87,9 @@ def build(
     elif target.is_host:
         programs = prepare_programs(request, jobs, progress)
         ensure_credentials(keys, chosen_levels, jobs, progress)
-        flags = [
-            "--level",
-            chosen_levels[0].name,
-            *["--credentials", str(keys)] * bool(credentials),
-        ]
+        flags = ["--level", chosen_levels[0].name]
+        if credentials:
+            flags += ["--credentials", str(keys)]
         paths, advice = _for_host(programs, keys, flags)
     else:
         paths, advice = _for_core(prepare_firmware(target, request, jobs, progress))

@@ -7,9 +7,9 @@ import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from tlscost.cli.output import Format, print_rows, print_sections, print_text, say, some
+from tlscost.cli.output import Format, print_rows, print_sections, print_text, say
 from tlscost.errors import InputError, LimitError
-from tlscost.text.formatting import printable
+from tlscost.text.formatting import printable, some
 
 if TYPE_CHECKING:
     from tlscost.analysis.compare.budget import Tally

@@ -8,10 +8,11 @@ import typer
 from tlscost.cli import options, reading
 from tlscost.cli.options import axes as axis_options
 from tlscost.cli.options.quantities import size_of
-from tlscost.cli.output import Format, print_sections, print_title, say, some
+from tlscost.cli.output import Format, print_sections, print_title, say
 from tlscost.errors import InputError
 from tlscost.store.cell import Cell, group_choice
 from tlscost.store.measurements import Measurement
+from tlscost.text.formatting import some
 from tlscost.tls.groups import OF_THE_LEVEL
 
 _AXES: dict[str, Callable[[Cell], object]] = {

@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 from tlscost.cli import options
-from tlscost.cli.output import say, some
+from tlscost.cli.output import say
 from tlscost.store.merge import merge_folders
+from tlscost.text.formatting import some
 
 
 def merge(

@@ -13,7 +13,7 @@ from tlscost.cli.options import build as build_options
 from tlscost.cli.options import load as load_options
 from tlscost.cli.options import platform as platform_options
 from tlscost.cli.options import primitives as primitive_options
-from tlscost.cli.output import Format, print_rows, say, some
+from tlscost.cli.output import Format, print_rows, say
 from tlscost.cli.progress import TerminalProgress
 from tlscost.errors import InputError, MeasurementError
 from tlscost.profiler import machine
@@ -23,7 +23,7 @@ from tlscost.profiler.primitives.run import PrimitivePlan, run_primitives
 from tlscost.profiler.sweep.driver import Outcome
 from tlscost.profiler.sweep.plan import DEFAULT_SEED
 from tlscost.store.measurements import PrimitiveMeasurement
-from tlscost.text.formatting import yes_no
+from tlscost.text.formatting import some, yes_no
 from tlscost.tls.primitives import (
     ALL,
     DEFAULT,

@@ -2,12 +2,12 @@
 
 from collections import Counter
 
-from tlscost.cli.output import say, some
+from tlscost.cli.output import say
 from tlscost.errors import MeasurementError
 from tlscost.profiler.handshakes import HandshakeOutcome
 from tlscost.store.cell import Cell
 from tlscost.targets import Target
-from tlscost.text.formatting import counted
+from tlscost.text.formatting import counted, some
 from tlscost.tls.protocols import Variant
 
 _MOST_FAILURES_SHOWN = 5
@@ -63,9 +63,10 @@ def summarise(
     if handshakes.statuses["ok"] and is_own:
         say(f"Next: tlscost table {folder}, or tlscost table {folder} --view certificates")
     elif handshakes.statuses["ok"]:
-        crosscheck = f", tlscost crosscheck {folder}" * (not target.is_host)
+        crosscheck = f", tlscost crosscheck {folder}" if not target.is_host else ""
         say(f"Next: tlscost recommend {folder}{crosscheck}, or tlscost report {folder}")
 
 
 def _how(cell: Cell) -> str:
-    return f"at {cell.level}" + f" ({cell.variant.words})" * (cell.variant != Variant())
+    how = f"at {cell.level}"
+    return how if cell.variant == Variant() else f"{how} ({cell.variant.words})"

@@ -23,11 +23,11 @@ def subject(task: Task) -> str:
     cell = task.cell
     parts = [
         f"the {task.peer} of {cell.suite.name} in {PROTOCOL_NAMES[cell.protocol]}",
-        f"with {cell.suite.key_exchange}" * (cell.protocol == TLS13),
-        f"on {cell.group}" * bool(cell.group),
+        f"with {cell.suite.key_exchange}" if cell.protocol == TLS13 else "",
+        f"on {cell.group}" if cell.group else "",
         f"level {cell.level}",
-        f"resumed by {cell.resume}" * (cell.resume != "none"),
-        "with client authentication" * (cell.client_auth == "yes"),
+        f"resumed by {cell.resume}" if cell.resume != "none" else "",
+        "with client authentication" if cell.client_auth == "yes" else "",
         f"for {cell.target}",
     ]
     return ", ".join(filter(None, parts))
@@ -95,18 +95,18 @@ def _command(task: Task, tuned: Tuned, own: UserCredentials | None) -> str:
     plan, cell, record_options, usual = task.plan, task.cell, task.plan.record_options, Variant()
     flags: dict[str, object] = {
         "--target": plan.target,
-        "--engines": "callgrind" * (plan.target.is_host),
+        "--engines": "callgrind" if plan.target.is_host else "",
         "--library": plan.build.library,
-        "--preset": plan.build.preset * (plan.build.preset != "default"),
+        "--preset": plan.build.preset if plan.build.preset != "default" else "",
         "--config": task.out / tuned.file_names[0],
         "--opt": tuned.optimisation,
         "--suites": cell.suite.name,
-        "--protocol": cell.protocol * (cell.protocol != usual.protocol),
+        "--protocol": cell.protocol if cell.protocol != usual.protocol else "",
         "--key-exchanges": cell.key_exchange,
-        "--resume": ",".join(plan.axes.resumptions) * (cell.resume != usual.resume),
-        "--client-auth": cell.client_auth * (cell.client_auth != usual.client_auth),
+        "--resume": ",".join(plan.axes.resumptions) if cell.resume != usual.resume else "",
+        "--client-auth": cell.client_auth if cell.client_auth != usual.client_auth else "",
         "--groups": ",".join(plan.axes.groups),
-        "--levels": cell.level * (cell.level != OWN),
+        "--levels": cell.level if cell.level != OWN else "",
         "--bytes": str(cell.payload_bytes),
         "--mtu": record_options.mtu_bytes,
         "--connection-id": record_options.connection_id_bytes,

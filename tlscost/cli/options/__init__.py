@@ -7,10 +7,11 @@ from typing import Annotated
 import typer
 
 from tlscost.cli.options.flag_groups import FlagGroup
-from tlscost.cli.output import Format, say, some
+from tlscost.cli.output import Format, say
 from tlscost.errors import InputError
 from tlscost.metrics import DEFAULT_PAYLOAD_BYTES, DEFAULT_TOLERANCE_PERCENT
 from tlscost.targets import BOARDS, EMULATED
+from tlscost.text.formatting import some
 from tlscost.text.quantities import parse_size
 from tlscost.text.suite_lists import read_suite_list
 from tlscost.tls.levels import LEVEL_NAMES, OWN, Level, parse_levels
@@ -163,7 +164,7 @@ def named_levels(levels: list[str] | None) -> list[str]:
         chosen_levels(levels)  # which refuses an empty list
     usual = [word for word in words if word not in ("all", OWN)]
     named = [level.name for level in chosen_levels(usual)] if usual else []
-    return named + [OWN] * (OWN in words)
+    return [*named, OWN] if OWN in words else named
 
 
 def levels_to_read(levels: list[str] | None) -> list[str]:

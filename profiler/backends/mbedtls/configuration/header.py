@@ -44,9 +44,10 @@ def read_header(
     flags = [
         *(f"-DMBEDTLS_{name}_H" for name in _POSTPONED),
         *(f"-DMBEDTLS_VERSION_{name}={value}" for name, value in version.items() if source.is_3),
-        *["-DTLSCOST_WITH_PSA"] * with_psa,
         *(f"-I{folder}" for folder in _search_path(file, source)),
     ]
+    if with_psa:
+        flags.append("-DTLSCOST_WITH_PSA")
     with tempfile.TemporaryDirectory() as name:
         # A copy, since gcc reads no UTF-16.
         copy = Path(name) / (file.path.name if file else "default.h")

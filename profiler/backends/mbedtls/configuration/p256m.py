@@ -41,9 +41,10 @@ def in_place_of_ecp(macros: Macros) -> Macros:
         return f"MBEDTLS_{name}" in macros
 
     wanted = [want for name, wants in _WANTED_FOR.items() if has(name) for want in wants.split()]
-    unused = ["MBEDTLS_BIGNUM_C"] * (not has("RSA_C") and not has("DHM_C"))
-    unused += ["MBEDTLS_HMAC_DRBG_C"] * has("CTR_DRBG_C")
-    switches = [*_SWITCHES, *_FOR_TLS12 * has("SSL_PROTO_TLS1_2")]
+    unused = [] if has("RSA_C") or has("DHM_C") else ["MBEDTLS_BIGNUM_C"]
+    if has("CTR_DRBG_C"):
+        unused.append("MBEDTLS_HMAC_DRBG_C")
+    switches = [*_SWITCHES, *_FOR_TLS12] if has("SSL_PROTO_TLS1_2") else _SWITCHES
     return {
         **{n: v for n, v in macros.items() if not _REPLACED.fullmatch(n) and n not in unused},
         **dict.fromkeys((DRIVER, *(f"MBEDTLS_{name}" for name in switches)), ""),

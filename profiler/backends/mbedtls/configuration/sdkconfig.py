@@ -85,7 +85,8 @@ def _values(settings: Settings, file: ConfigFile) -> dict[str, bool | int]:
     if "y" in (settings.get("ATCA_HW_ECDSA_SIGN"), settings.get("ATCA_HW_ECDSA_VERIFY")):
         settings = dict.fromkeys(table.OTHER_CURVES, "n") | settings
     for name, selected in table.SELECTS.items():
-        settings |= dict.fromkeys(selected * (settings.get(name) == "y"), "y")
+        if settings.get(name) == "y":
+            settings |= dict.fromkeys(selected, "y")
     values: dict[str, bool | int] = {}
     for option in table.OPTIONS:
         value = _value(option, settings.get(option.name), file)
@@ -111,7 +112,7 @@ def _value(option: table.Option, text: str | None, file: ConfigFile) -> bool | i
 def _not_reproduced(settings: Settings) -> dict[str, list[str]]:
     mapped = {*(option.name for option in table.OPTIONS), *table.ROLES}
     # A whole sdkconfig names every option that its chip has.
-    implied = table.ON_UNLESS_SET * ("TLS_ENABLED" not in settings)
+    implied = () if "TLS_ENABLED" in settings else table.ON_UNLESS_SET
     found: dict[str, list[str]] = {}
     for name, value in sorted((dict.fromkeys(implied, "y") | settings).items()):
         if value != "n" and name not in mapped and not re.fullmatch(table.DETAILS, name):

@@ -99,7 +99,7 @@ def cautions(macros: Macros, cell: Cell, peer: str) -> Iterator[str]:
 
 def application_must(macros: Macros, peer: str) -> Iterator[str]:
     generator = "ctr" if "MBEDTLS_CTR_DRBG_C" in macros else "hmac"
-    gone = ", since mbedtls_entropy_func is left out" * ("MBEDTLS_ENTROPY_C" not in macros)
+    gone = ", since mbedtls_entropy_func is left out" if "MBEDTLS_ENTROPY_C" not in macros else ""
     yield f"pass mbedtls_{generator}_drbg_seed a true source of entropy{gone}"
     if "MBEDTLS_NET_C" not in macros:
         yield "pass mbedtls_ssl_set_bio its own functions"

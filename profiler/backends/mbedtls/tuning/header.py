@@ -76,7 +76,8 @@ def sdkconfig_text(macros: Macros, optimisation: str, peer: str, remarks: Sequen
     if optimisation in _LEVELS:
         lines.insert(0, f"CONFIG_COMPILER_OPTIMIZATION_{_LEVELS[optimisation]}=y")
     lacking = [f"{n}={macros[n] or 'on'}" for n in sorted(filter(_OF_TUNING.fullmatch, macros))]
-    lacking += ["MBEDTLS_AES_ROM_TABLES=off"] * ("MBEDTLS_AES_ROM_TABLES" not in macros)
+    if "MBEDTLS_AES_ROM_TABLES" not in macros:
+        lacking.append("MBEDTLS_AES_ROM_TABLES=off")
     caveat = (
         f"These are the lines of {HEADER} that ESP-IDF 5.5 has options for. The figures are the "
         "header's: the SDK has a fork of mbedTLS 3.6, accelerators, and more modules."

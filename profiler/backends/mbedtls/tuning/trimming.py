@@ -34,9 +34,10 @@ def trim(start: MbedtlsLibrary, scenario: Scenario, peer: str) -> Macros:
     macros |= {
         n: v for n, v in start.settled.macros.items() if re.fullmatch(f"MBEDTLS_({kept})", n)
     }
-    unwanted = [*_FOR_THE_HARNESS, *["PLATFORM_MS_TIME_ALT"] * (not start.toolchain.is_bare)]
-    for name in unwanted:
+    for name in _FOR_THE_HARNESS:
         macros.pop(f"MBEDTLS_{name}", None)
+    if not start.toolchain.is_bare:
+        macros.pop("MBEDTLS_PLATFORM_MS_TIME_ALT", None)
     chosen_here = (p256m.DRIVER, *MACRO_OF_PEER.values())
     macros |= {name: value for name, value in start.preset.defines if name not in chosen_here}
     if "MBEDTLS_ECP_C" in macros.keys() - start.configuration.keys():
