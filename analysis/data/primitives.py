@@ -10,8 +10,8 @@ from tlscost.analysis.data.costs import Weigher
 from tlscost.analysis.data.provenance import board_labels, device_source
 from tlscost.analysis.data.sections import Row, Section, frame_of
 from tlscost.analysis.predict.device_time import primitive_seconds, require_counts
-from tlscost.analysis.predict.devices.device import Device
-from tlscost.analysis.predict.devices.shares import Counted
+from tlscost.analysis.predict.devices.profile import Device
+from tlscost.analysis.predict.devices.work import Counted
 from tlscost.errors import InputError
 from tlscost.metrics import METRICS, Engine
 from tlscost.store.folder import Primitives, read_primitives

@@ -3,10 +3,9 @@
 from tlscost.analysis.predict.connection_modes import Prediction
 from tlscost.analysis.predict.cpu_time import CpuTime
 from tlscost.analysis.predict.deployment import Battery, Deployment, Link, Payload, Schedule
-from tlscost.analysis.predict.devices.device import Device
-from tlscost.analysis.predict.devices.profile import Figure
-from tlscost.analysis.predict.power import JOINING, WAKING, Draw, draw_of
-from tlscost.analysis.predict.rows import remarks
+from tlscost.analysis.predict.devices.profile import Device, Figure
+from tlscost.analysis.predict.energy import JOINING, WAKING, Draw, draw_of
+from tlscost.analysis.predict.tables import remarks
 from tlscost.text.formatting import counted
 from tlscost.text.quantities import YEAR_S
 from tlscost.text.ranges import AMPERES, RATES, SECONDS, plain_number, stated

@@ -1,5 +1,6 @@
-"""Pairs a board's cycles with the emulated instructions of the same work."""
+"""Pairs a board's cycles, or a user's own timings, with the instructions of the same work."""
 
+import difflib
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -9,11 +10,13 @@ from tlscost.analysis.data.primitives import PrimitiveResults
 from tlscost.analysis.data.record_costs import curves_by_protocol
 from tlscost.analysis.predict.device_time import METRIC, operation_work, work_of_primitive
 from tlscost.analysis.predict.devices.fitting import Observation
-from tlscost.analysis.predict.devices.shares import Counted
-from tlscost.analysis.predict.devices.work import record_work
+from tlscost.analysis.predict.devices.work import Counted, record_work
 from tlscost.errors import InputError
 from tlscost.store.cell import Cell
 from tlscost.store.manifest import Manifest
+from tlscost.text.quantities import parse_duration
+from tlscost.text.sheet import Line, read_lines
+from tlscost.tls.primitives import MOST_BYTES, catalogue, patterns_of
 
 Case = tuple[str, int | None]  # a primitive, and its size
 
@@ -119,3 +122,37 @@ def _by_record(data: Dataset, metric: str) -> dict[tuple[str, int, str, str, boo
         for transfer, cost in zip(curve.transfers, curve.costs, strict=True)
         if transfer.records == 1
     }
+
+
+MOST_TIMINGS = 1000
+
+
+def read_timings(path: Path, clock_hz: int) -> list[tuple[Case, float]]:
+    """Each with its cycles. Work that is listed twice counts twice."""
+    lines = read_lines(path, ("operation", "time"), ("size_bytes",))
+    if not 0 < len(lines) <= MOST_TIMINGS:
+        raise InputError(
+            f"{path} has {len(lines):,} timings. Give it from 1 to {MOST_TIMINGS:,} rows like "
+            "`ecdsa_p256_verify,,321 ms` below the header `operation,size_bytes,time`."
+        )
+    return [
+        (_case(line), parse_duration(f"{path}, line {line.number}:", line.text("time")) * clock_hz)
+        for line in lines
+    ]
+
+
+def _case(line: Line) -> Case:
+    name = "_".join(patterns_of([line.text("operation").replace(" ", "_")]))
+    operation = catalogue().get(name)
+    if operation is None:
+        close = difflib.get_close_matches(name, list(catalogue()), 3)
+        hint = f"Did you mean {', '.join(close)}? " * bool(close)
+        raise line.error("operation", f"{hint}`tlscost primitives --list` shows the names")
+    if not operation.block_bytes:
+        if line.text("size_bytes"):
+            raise line.error("size_bytes", f"Leave it blank, since {name} has no size")
+        return name, None
+    size = line.whole("size_bytes", MOST_BYTES)
+    if size % operation.block_bytes:
+        raise line.error("size_bytes", f"Write a multiple of {operation.block_bytes} for {name}")
+    return name, size

@@ -8,8 +8,7 @@ from tlscost.analysis.data.messages import message_of
 from tlscost.analysis.predict.configurations import Configuration, how_to_measure
 from tlscost.analysis.predict.cpu_time import CpuTime
 from tlscost.analysis.predict.deployment import Deployment
-from tlscost.analysis.predict.energy import Cycle
-from tlscost.analysis.predict.power import draw_of
+from tlscost.analysis.predict.energy import Cycle, draw_of
 from tlscost.analysis.predict.sessions import (
     KEEP_ALIVE,
     kept_session,

@@ -8,8 +8,8 @@ from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.frames import PeerMetric
 from tlscost.analysis.data.record_costs import Curves, RecordCurve, curves_by_protocol
 from tlscost.analysis.predict import device_time
-from tlscost.analysis.predict.devices.device import Device
-from tlscost.analysis.predict.devices.shares import Counted
+from tlscost.analysis.predict.devices.profile import Device
+from tlscost.analysis.predict.devices.work import Counted
 from tlscost.metrics import SETUP
 from tlscost.store.cell import Cell
 from tlscost.text.ranges import Range

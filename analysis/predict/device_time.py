@@ -7,10 +7,10 @@ from tlscost.analysis.data.costs import Charge
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.frames import PeerMetric
 from tlscost.analysis.data.provenance import conditions
-from tlscost.analysis.predict.devices.device import Device
-from tlscost.analysis.predict.devices.shares import Counted
+from tlscost.analysis.predict.devices.profile import Device
 from tlscost.analysis.predict.devices.work import (
     OTHER_WORK,
+    Counted,
     Part,
     Work,
     key_bits,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from tlscost.analysis.predict.deployment import USUAL_LINK, Link
-from tlscost.analysis.predict.devices.device import Device
+from tlscost.analysis.predict.devices.profile import Device
 from tlscost.metrics import FULL_RECORD_BYTES
 from tlscost.store.cell import ANY_CELL, CellFilter
 from tlscost.tls.selection import Selection

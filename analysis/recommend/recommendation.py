@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from tlscost.analysis.data.axes import SCENARIO
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.sections import Section
-from tlscost.analysis.predict import ranking as timed
-from tlscost.analysis.recommend import caveats, other_ways, snippets
+from tlscost.analysis.recommend import caveats, other_ways, snippets, timed
 from tlscost.analysis.recommend.connections import Connection, Pool, competing, cost_connections
 from tlscost.analysis.recommend.needs import Needs
 from tlscost.analysis.recommend.requirements import (

@@ -3,7 +3,7 @@
 from tlscost.analysis.data.axes import SETTING, with_axes
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.sections import Row, Section, frame_of, percent
-from tlscost.analysis.predict import ranking as timed
+from tlscost.analysis.recommend import timed
 from tlscost.analysis.recommend.connections import DATA, NETWORK, Connection, Pool
 from tlscost.analysis.recommend.needs import Needs
 from tlscost.analysis.recommend.requirements import Requirement, cheapest_without

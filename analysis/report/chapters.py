@@ -1,17 +1,250 @@
 """The report's chapters, in their order. One that the results cannot fill says why."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import groupby
 
-from tlscost.analysis.data.axes import SCENARIO
+from tlscost.analysis.crosscheck.crosscheck import Side, crosscheck
+from tlscost.analysis.data.axes import SCENARIO, with_axes
 from tlscost.analysis.data.dataset import Dataset
-from tlscost.analysis.data.query import Query
-from tlscost.analysis.report import contents
-from tlscost.analysis.report.chapter import Chapter, Item, Part, Statement
-from tlscost.analysis.report.chart import Chart
-from tlscost.analysis.report.subjects import Subject, charted_subjects
+from tlscost.analysis.data.query import KEY_EXCHANGE, OPERATION, Query
+from tlscost.analysis.data.sections import Section
+from tlscost.analysis.report.charts import handshakes, operations, records
+from tlscost.analysis.report.charts.base import Chart
+from tlscost.analysis.report.charts.handshakes import Dimension, fit_chart
+from tlscost.analysis.views import agreement
+from tlscost.analysis.views.growth import growth_by_operation
+from tlscost.analysis.views.tables import tabulate
 from tlscost.errors import InputError
+from tlscost.store.cell import Cell, CellFilter, group_choice
+from tlscost.tls.groups import OF_THE_LEVEL
+from tlscost.tls.levels import OWN
+from tlscost.tls.protocols import PROTOCOLS, TLS12, Variant
+
+
+@dataclass(frozen=True)
+class Statement:
+    text: str
+    style: str = ""  # a class of the style sheet
+
+
+Item = Chart | Section | Statement
+
+
+@dataclass(frozen=True)
+class Part:
+    """A chapter's content for one protocol, or for all."""
+
+    protocol: str = ""
+    statements: list[Statement] = field(default_factory=list)
+    charts: list[Chart] = field(default_factory=list)
+    tables: list[Section] = field(default_factory=list)
+    gap: str = ""
+
+    @property
+    def charts_by_level(self) -> list[tuple[str, list[Chart]]]:
+        return [(level, list(run)) for level, run in groupby(self.charts, lambda c: c.level)]
+
+
+@dataclass(frozen=True)
+class Chapter:
+    anchor: str
+    title: str
+    lead: str
+    shows_first_table: bool = False
+    parts: list[Part] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Subject:
+    data: Dataset
+    protocol: str = ""
+    words: str = ""  # none where the page has nothing but classic cells
+    is_one_of_several: bool = False
+
+    @property
+    def statement(self) -> str:
+        others = " The flags --resume, --client-auth and --groups chart another way to connect."
+        return f"For {self.words}.{others * self.is_one_of_several}"
+
+    def labelled(self, chart: Chart) -> Chart:
+        """A saved chart must say by itself what it is of."""
+        suffix = f"-{self.protocol}" * (self.protocol not in ("", TLS12))
+        details = [*filter(None, [self.words]), *self.data.manifest.load.sentences]
+        title = "\n".join([chart.title, *details])
+        height = chart.height_inches + 0.2 * len(details)
+        return replace(chart, name=chart.name + suffix, title=title, height_inches=height)
+
+
+def charted_subjects(data: Dataset, metric: str) -> list[Subject]:
+    cells = list(data.measured_cells(metric))
+    if all(cell.variant == Variant() and group_choice(cell) == OF_THE_LEVEL for cell in cells):
+        return [Subject(data, TLS12)]
+    by_protocol = ([cell for cell in cells if cell.protocol == each] for each in PROTOCOLS)
+    return [_plainest(data, each) for each in by_protocol if each]
+
+
+def _plainest(data: Dataset, cells: list[Cell]) -> Subject:
+    """The first variant, in the level's group or else in one other for each key exchange."""
+    variant = min((cell.variant for cell in cells), key=lambda each: each.rank)
+    choices: dict[tuple[str, bool], str] = {}
+    for cell in sorted(cells, key=lambda c: (group_choice(c) != OF_THE_LEVEL, c.group)):
+        if cell.variant == variant:
+            choices.setdefault(_kind(cell), group_choice(cell))
+
+    def holds(cell: Cell) -> bool:
+        return cell.variant == variant and choices.get(_kind(cell)) == group_choice(cell)
+
+    named = sorted(
+        {c.group for c in cells if holds(c) and (group_choice(c) != OF_THE_LEVEL or c.level == OWN)}
+        - {""}
+    )
+    groups = f"with {' or '.join(named)}" if named else "with each level's group"
+    chosen = data.only(axes=CellFilter(protocols=(variant.protocol,))).where(holds)
+    return Subject(
+        chosen, variant.protocol, f"{variant.words}, {groups}", not all(map(holds, cells))
+    )
+
+
+def _kind(cell: Cell) -> tuple[str, bool]:
+    return cell.suite.key_exchange, cell.level == OWN
+
+
+_MEMORY = ["key_exchange", "level", "peer", "heap_peak_bytes", "stack_peak_bytes", "sent_bytes"]
+
+
+def _table(query: Query, title: str, view: str, by: str | None = None) -> Section:
+    return replace(tabulate(replace(query, view=view, by=by))[0], title=title)
+
+
+def _source(query: Query) -> str:
+    return query.data.provenance(query.metric)
+
+
+def of_variants(query: Query) -> Iterator[Item]:
+    table = _table(query, "Every variant and group", "variants")
+    yield from handshakes.variant_charts(table.frame, query.metric, _source(query))
+    yield table
+
+
+def of_components(query: Query) -> Iterator[Item]:
+    yield from handshakes.component_charts(query.means(), query.metric, _source(query))
+    yield _table(query, "Means by key exchange", "handshakes", KEY_EXCHANGE)
+    yield _table(query, "Cost groups", "groups")
+    yield _table(query, "The total against the sum of its services", "formula")
+
+
+def of_suites(query: Query) -> Iterable[Item]:
+    return handshakes.suite_charts(query.measured(), query.metric, _source(query))
+
+
+def _alike(query: Query) -> Query:
+    """Each key exchange's suites with the most levels: a line must not mix different means."""
+    levels = query.measured().groupby(["key_exchange", "suite_id"])["level"].nunique()
+    widest = levels[levels == levels.groupby("key_exchange").transform("max")]
+    if len(widest) == len(levels):
+        return query
+    kept = set(widest.index)
+    data = query.data.where(lambda cell: (cell.suite.key_exchange, cell.suite_id) in kept)
+    return replace(query, data=data)
+
+
+def of_growth(query: Query) -> Iterator[Item]:
+    if len(set(query.measured()["level"]) - {OWN}) < 2:
+        raise InputError("one level was measured, and growth needs two.")
+    yield from handshakes.growth_charts(_alike(query).means(), query.metric, _source(query))
+    yield _table(query, "Increase from level to level", "growth")
+
+
+def of_operations(query: Query) -> Iterator[Item]:
+    yield _table(query, "Mean cost of each operation", "operations", OPERATION)
+    if query.data.levels != [OWN]:
+        growth = _table(query, "Increase from level to level", "growth", OPERATION)
+        yield from operations.operation_charts(growth.frame, query.metric, _source(query))
+        yield growth
+    pairs = _table(query, "Operations in pairs", "pairs")
+    yield from operations.ratio_chart(pairs.frame, {"ratio": ""}, _source(query))
+    yield pairs
+
+
+def of_records(query: Query) -> Iterator[Item]:
+    fits = _table(query, "Cost per record and per byte", "records")
+    sizes = _table(query, "", "record-sizes")
+    yield from records.record_charts(fits.frame, sizes.frame, query.metric, _source(query))
+    yield fits
+
+
+def of_break_even(query: Query) -> Iterator[Item]:
+    table = _table(query, "Break-even by key exchange", "break-even", KEY_EXCHANGE)
+    ciphers = " or ".join(table.frame["cipher"].unique())
+    yield from handshakes.level_chart(
+        "break-even",
+        "Bytes that cost as much to send as the handshake",
+        f"Predicted for {ciphers}, from handshakes and records. {_source(query)}",
+        table.frame,
+        "break_even_bytes",
+        "bytes",
+    )
+    yield table
+
+
+def of_memory(query: Query) -> Iterator[Item]:
+    frame = query.means()
+    if frame["heap_peak_bytes"].isna().all():
+        raise InputError("imported files hold no figures for memory or traffic.")
+    source = query.data.provenance()
+    yield from handshakes.memory_charts(frame, source)
+    yield Section(
+        frame, with_axes(frame, _MEMORY), f"Means over the suites.\n{source}", "Memory and traffic"
+    )
+
+
+def of_engines(query: Query) -> Iterator[Item]:
+    sections = {section.name: section for section in tabulate(replace(query, view="agreement"))}
+    yield from sections.values()
+    data, (counted, timed) = query.data, agreement.compared_metrics(query.metric)
+    source = data.provenance(counted, timed)
+    cells = agreement.paired_cells(data, counted, timed)
+    title = "Callgrind's count against PAPI's timing, for each peer of each cell"
+    axes = Dimension("counted", counted, "callgrind"), Dimension("timed", timed, "PAPI")
+    yield fit_chart("engines", title, source, cells, *axes)
+    lines = {"counted_ratio": ", callgrind", "timed_ratio": ", PAPI"}
+    yield from operations.ratio_chart(sections["ratios"].frame, lines, source)
+    if query.metric != timed and len(set(cells["level"]) - {OWN}) > 1:
+        by_time = replace(query, metric=timed)
+        yield from handshakes.growth_charts(by_time.means(), timed, _source(by_time))
+        growth = growth_by_operation(by_time.measured("operations"))
+        yield from operations.cost_by_level_chart(growth, timed, _source(by_time))
+
+
+def of_footprint(query: Query) -> Iterator[Item]:
+    table = _table(query, "By key exchange", "footprint")
+    yield from handshakes.footprint_charts(table.frame, table.caption.splitlines()[-1])
+    yield table
+    yield _table(query, "By cipher", "cipher-footprint")
+
+
+def of_crosscheck(counterpart: Dataset | None, query: Query) -> Iterator[Item]:
+    if counterpart is None:
+        raise InputError("it needs a device's results. Pass them with --crosscheck.")
+    own, other = Side(query.data, query.metric), Side(counterpart, counterpart.choose_metric(None))
+    host, device = (own, other) if query.data.target.is_host else (other, own)
+    result = crosscheck(host, device, query.tolerance_percent, None)
+    yield Statement(result.headline, "headline")
+    yield from (Statement(f"Beware: {warning}.", "warning") for warning in result.warnings)
+    notes = (f"Note: {note}." for note in result.notes)
+    yield Statement(" ".join([*result.sources, *notes]), "caption")
+    yield from result.sections.values()
+    yield fit_chart(
+        "crosscheck",
+        "The host against the device, for each key exchange, level and peer",
+        " ".join(result.sources),
+        result.sections["key_exchange"].frame.rename(columns={"predicted": "fitted"}),
+        Dimension("host", host.metric, f"{host.data.target}, {host.origin}"),
+        Dimension("device", device.metric, f"{device.data.target}, {device.origin}"),
+    )
+
 
 Filler = Callable[[Query], Iterable[Item]]
 
@@ -21,11 +254,9 @@ def chapters(query: Query, counterpart: Dataset | None) -> list[Chapter]:
     is_host = query.data.target.is_host
     outline = [
         *_CHAPTERS,
-        (_ENGINES, contents.of_engines) if is_host else (_FOOTPRINT, contents.of_footprint),
+        (_ENGINES, of_engines) if is_host else (_FOOTPRINT, of_footprint),
     ]
-    outline.insert(
-        len(outline) * is_host, (_CROSSCHECK, partial(contents.of_crosscheck, counterpart))
-    )
+    outline.insert(len(outline) * is_host, (_CROSSCHECK, partial(of_crosscheck, counterpart)))
     subjects = charted_subjects(query.data, query.metric)
     built = [
         replace(chapter, parts=_parts(fill, query, subjects, counterpart))
@@ -33,9 +264,7 @@ def chapters(query: Query, counterpart: Dataset | None) -> list[Chapter]:
     ]
     if len(query.measured().drop_duplicates(SCENARIO)) > 1:
         everything = Subject(query.data)
-        built.insert(
-            0, replace(_VARIANTS, parts=[_part(contents.of_variants, query, everything, None)])
-        )
+        built.insert(0, replace(_VARIANTS, parts=[_part(of_variants, query, everything, None)]))
     return built
 
 
@@ -100,7 +329,7 @@ _CHAPTERS: list[tuple[Chapter, Filler]] = [
             "Each instruction of a handshake belongs to one component. Static ECDH (ECDH-RSA, "
             "ECDH-ECDSA) pays for key agreement, but gives no forward secrecy.",
         ),
-        contents.of_components,
+        of_components,
     ),
     (
         Chapter(
@@ -108,11 +337,11 @@ _CHAPTERS: list[tuple[Chapter, Filler]] = [
             "All suites",
             "The suites of one key exchange differ only in cipher and hash.",
         ),
-        contents.of_suites,
+        of_suites,
     ),
     (
         Chapter("growth", "Growth by level", "What larger keys do to each key exchange."),
-        contents.of_growth,
+        of_growth,
     ),
     (
         Chapter(
@@ -121,7 +350,7 @@ _CHAPTERS: list[tuple[Chapter, Filler]] = [
             "The server signs or decrypts, and the client verifies or encrypts. Both agree on a "
             "key. The check of the CA's signature is an operation apart.",
         ),
-        contents.of_operations,
+        of_operations,
     ),
     (
         Chapter(
@@ -131,7 +360,7 @@ _CHAPTERS: list[tuple[Chapter, Filler]] = [
             "NULL, RC4 and CBC without encrypt-then-MAC pay dearly to receive a record, for a "
             "constant-time check of its MAC.",
         ),
-        contents.of_records,
+        of_records,
     ),
     (
         Chapter(
@@ -140,7 +369,7 @@ _CHAPTERS: list[tuple[Chapter, Filler]] = [
             "Well below this many bytes per connection, choose by the key exchange. "
             "Well above it, choose by the cipher.",
         ),
-        contents.of_break_even,
+        of_break_even,
     ),
     (
         Chapter(
@@ -149,6 +378,6 @@ _CHAPTERS: list[tuple[Chapter, Filler]] = [
             "The heap includes mbedTLS's two record buffers. Pointers and stack frames have "
             "the target's width. Bytes sent include record headers, but not TCP's.",
         ),
-        contents.of_memory,
+        of_memory,
     ),
 ]

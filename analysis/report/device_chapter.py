@@ -14,12 +14,12 @@ from tlscost.analysis.predict.configurations import Choice, configuration_of, us
 from tlscost.analysis.predict.connection_modes import FULL, RESUMED, Prediction, Way, predict
 from tlscost.analysis.predict.cpu_time import CpuTime
 from tlscost.analysis.predict.deployment import Deployment
-from tlscost.analysis.predict.rows import figures
+from tlscost.analysis.predict.tables import figures
 from tlscost.analysis.recommend.needs import Needs
-from tlscost.analysis.report import chart as base
 from tlscost.analysis.report.answers import Answers
-from tlscost.analysis.report.chapter import Chapter, Part, Statement
-from tlscost.analysis.report.chart import Chart, add_legend, label_axis, panels
+from tlscost.analysis.report.chapters import Chapter, Part, Statement
+from tlscost.analysis.report.charts import base
+from tlscost.analysis.report.charts.base import Chart, add_legend, label_axis, panels
 from tlscost.store.cell import Cell
 from tlscost.text.formatting import printable
 from tlscost.text.ranges import SECONDS, Range, plain_number, range_text, stated

@@ -9,8 +9,8 @@ from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.frames import PeerMetric
 from tlscost.analysis.data.sections import Row, Section, frame_of, percent
 from tlscost.analysis.predict import device_time
-from tlscost.analysis.predict.devices.device import Device
-from tlscost.analysis.predict.devices.shares import Counted
+from tlscost.analysis.predict.devices.profile import Device
+from tlscost.analysis.predict.devices.work import Counted
 from tlscost.errors import InputError
 from tlscost.metrics import DIRECTIONS, METRICS, SETUP
 from tlscost.store.footprints import FootprintKey

@@ -9,7 +9,7 @@ import pytest
 
 from support import ECDHE_ECDSA, PSK, REFERENCE, ROOT, RSA, rows, tlscost
 from support.emulated_board import powered
-from tlscost.analysis.predict.devices.catalogue import load_profile
+from tlscost.analysis.predict.devices.profile_file import load_profile
 from tlscost.metrics import Engine
 from tlscost.profiler.backends.mbedtls.same_build import same_build
 from tlscost.profiler.build.request import BuildRequest

@@ -9,7 +9,7 @@ import pytest
 
 from support import ECDHE_ECDSA, FIXTURE, rows, tlscost
 from support.made_device import CHIP, CURVE_UNIT, RADIO, made_profile, made_results
-from tlscost.analysis.predict.devices.catalogue import shipped_names
+from tlscost.analysis.predict.devices.profile_file import shipped_names
 
 # As in test_prediction_by_hand.py, which has the sums.
 LINK = ["--rtt", "0.1 s", "--rate", "10 kB/s", "--bytes", "100", "--reply-bytes", "10"]

@@ -18,11 +18,14 @@ from tlscost.analysis.predict.device_time import (
     record_seconds,
     require_counts,
 )
-from tlscost.analysis.predict.devices.catalogue import load_profile, profile_text, shipped_names
-from tlscost.analysis.predict.devices.device import Device
-from tlscost.analysis.predict.devices.profile_file import parse_profile
-from tlscost.analysis.predict.devices.shares import Counted
-from tlscost.analysis.predict.devices.work import KINDS, Part, primitive_work, record_work
+from tlscost.analysis.predict.devices.profile import Device
+from tlscost.analysis.predict.devices.profile_file import (
+    load_profile,
+    parse_profile,
+    profile_text,
+    shipped_names,
+)
+from tlscost.analysis.predict.devices.work import KINDS, Counted, Part, primitive_work, record_work
 from tlscost.cli.options.device import chosen_device
 from tlscost.errors import InputError
 from tlscost.store.cell import Cell

@@ -20,9 +20,9 @@ from tlscost.analysis.predict.deployment import (
     Radio,
     Schedule,
 )
-from tlscost.analysis.predict.devices.device import Device
+from tlscost.analysis.predict.devices.profile import Device
 from tlscost.analysis.predict.devices.profile_file import parse_profile
-from tlscost.analysis.predict.rows import figures
+from tlscost.analysis.predict.tables import figures
 from tlscost.analysis.predict.traffic import Sent, Transport
 from tlscost.text.quantities import Capacity
 from tlscost.text.ranges import Range, range_text, rounded

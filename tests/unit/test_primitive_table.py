@@ -7,7 +7,7 @@ import pytest
 import tlscost as api
 from support import FIXTURE, PRIMITIVES_FIXTURE, rows, tlscost
 from support.made_primitives import OVERHEAD, line, made_primitives
-from tlscost.analysis.predict.devices.catalogue import load_profile
+from tlscost.analysis.predict.devices.profile_file import load_profile
 
 
 @pytest.fixture(scope="module")

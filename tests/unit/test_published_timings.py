@@ -7,9 +7,13 @@ from statistics import geometric_mean
 import pytest
 
 from support import ROOT, rows, shared, tlscost
-from tlscost.analysis.predict.devices.catalogue import load_profile, profile_text, shipped_names
 from tlscost.analysis.predict.devices.fitting import fit
-from tlscost.analysis.predict.devices.profile_file import parse_profile
+from tlscost.analysis.predict.devices.profile_file import (
+    load_profile,
+    parse_profile,
+    profile_text,
+    shipped_names,
+)
 from tlscost.analysis.predict.devices.published import (
     FITTED,
     INDEPENDENCE,

@@ -6,8 +6,7 @@ from support import rows
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.record_costs import record_fits
 from tlscost.analysis.data.sections import rows_of
-from tlscost.analysis.predict.devices.shares import Counted
-from tlscost.analysis.predict.devices.work import record_work
+from tlscost.analysis.predict.devices.work import Counted, record_work
 from tlscost.store.reference import LIBRARIES, reference_folder
 from tlscost.targets import EMULATED, TARGETS
 

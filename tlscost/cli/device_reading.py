@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from tlscost.analysis.predict.deployment import USUAL_LINK
-from tlscost.analysis.predict.devices.catalogue import shipped_names
-from tlscost.analysis.predict.devices.device import Device
+from tlscost.analysis.predict.devices.profile import Device
+from tlscost.analysis.predict.devices.profile_file import shipped_names
 from tlscost.analysis.recommend.needs import Needs
 from tlscost.cli import reading
 from tlscost.cli.options import device as device_options

@@ -18,7 +18,7 @@ from tlscost.tls.libraries import series_of
 
 if TYPE_CHECKING:
     from tlscost.analysis.data.primitives import PrimitiveResults
-    from tlscost.analysis.predict.devices.device import Device
+    from tlscost.analysis.predict.devices.profile import Device
 
 
 def holds_primitives(folder: Path | None) -> bool:

@@ -1,12 +1,25 @@
-"""Fits a profile's figures to work that was both timed on a board and counted in an emulator."""
+"""Fits a profile to work that was both timed on a board and counted in an emulator.
+
+It is changed within its text, so that its comments and other figures stay.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
-from tlscost.analysis.predict.devices.device import Device
-from tlscost.analysis.predict.devices.profile import Accelerator, Figure, Profile
+import tomlkit
+
+from tlscost.analysis.predict.devices.profile import (
+    Accelerator,
+    Device,
+    Figure,
+    Profile,
+    clock_text,
+)
+from tlscost.analysis.predict.devices.profile_file import parse_profile
 from tlscost.analysis.predict.devices.work import KINDS, Part, Work
+from tlscost.errors import InputError
 from tlscost.text.ranges import Range
 
 # Other keys, another layout in flash and work that was not timed all move a time by some percent.
@@ -85,3 +98,86 @@ def _ratio(pairs: Iterable[tuple[float, float]], margin: float) -> Range:
     low = min(typical * (1 - margin), min(ratios) * (1 - slack))
     high = max(typical * (1 + margin), max(ratios) * (1 + slack))
     return Range(*(float(f"{value:.4g}") for value in (low, typical, high)))
+
+
+@dataclass(frozen=True)
+class Evidence:
+    base: str  # the profile to start from, as --device names it
+    clock_hz: int
+    units: tuple[str, ...]  # the accelerators that were on
+    observations: Sequence[Observation]
+    source: str
+    core: str
+    borrows_counts: bool
+
+
+def calibrated(base_text: str, base: Profile, evidence: Evidence, name: str) -> tuple[str, Fit]:
+    fitted = fit(base, evidence.units, evidence.observations, evidence.source)
+    if not fitted.kinds and not fitted.accelerators:
+        raise InputError(
+            "every timing mixes kinds of work, so none tells one figure. "
+            "Time a public-key operation, a hash or AES by itself."
+        )
+    profile = replace(
+        fitted.profile,
+        name=name,
+        title=base.title if name == base.name else f"{name}, calibrated from {base.title}",
+        core=evidence.core,
+        borrows_counts=evidence.borrows_counts,
+        clocks_hz=tuple(sorted({*base.clocks_hz, evidence.clock_hz})),
+        default_clock_hz=evidence.clock_hz,
+        notes=tuple(dict.fromkeys((*base.notes, evidence.source))),
+    )
+    fitted = replace(fitted, profile=profile)
+    text = _rewritten(base_text, base, fitted)
+    parse_profile(text, "the calibrated profile")
+    return text, fitted
+
+
+def _rewritten(base_text: str, base: Profile, fitted: Fit) -> str:
+    profile = fitted.profile
+    document: Any = tomlkit.parse("\n".join([*base_text.splitlines(), ""]))
+    document.update(
+        name=profile.name,
+        title=profile.title,
+        core=profile.core,
+        borrows_counts=profile.borrows_counts,
+        clocks=list(map(clock_text, profile.clocks_hz)),
+        default_clock=clock_text(profile.default_clock_hz),
+        notes=tomlkit.item(list(profile.notes)).multiline(True),
+    )
+    for kind, figure in profile.cycles_per_instruction.items():
+        if figure != base.cycles_per_instruction.get(kind):
+            _put(document["cycles_per_instruction"], kind, _figure(figure))
+    for place in fitted.accelerators:
+        entry = profile.accelerators[place]
+        if place < len(base.accelerators):
+            _put(document["accelerators"][place], "speedup", _figure(entry.speedup))
+        else:
+            document["accelerators"].append(_accelerator(entry))
+    return tomlkit.dumps(document)
+
+
+def _put(table: Any, key: str, entries: dict[str, Any]) -> None:
+    """In place, since an inline table can hold no other kind of table."""
+    if key not in table:
+        table[key] = entries
+        return
+    for stale in [name for name in table[key] if name not in entries]:
+        del table[key][stale]
+    table[key].update(entries)
+
+
+def _figure(figure: Figure) -> dict[str, Any]:
+    return {**vars(figure.value), "assumed" if figure.is_assumed else "source": figure.source}
+
+
+def _accelerator(entry: Accelerator) -> dict[str, Any]:
+    sizes = tomlkit.inline_table()
+    sizes.update({"from": entry.smallest, "to": entry.largest})
+    return {
+        "unit": entry.unit,
+        "tasks": list(entry.tasks),
+        entry.size_unit: sizes,
+        "speedup": _figure(entry.speedup),
+    }

@@ -1,23 +1,115 @@
-"""A profile's TOML file, checked key by key."""
+"""Finds a profile's TOML file and checks it, with errors that name the file, key and fix."""
 
+import difflib
+import math
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
 from itertools import combinations
+from pathlib import Path
+from typing import Any
 
-from tlscost.analysis.predict.devices.device import clock_text
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
 from tlscost.analysis.predict.devices.profile import (
     FORMAT_VERSION,
     Accelerator,
     Figure,
     Power,
     Profile,
+    clock_text,
 )
-from tlscost.analysis.predict.devices.toml_tables import Table, suggestion
 from tlscost.analysis.predict.devices.work import KIND_OF_TASK, KINDS, OTHER, SIZED_IN_BITS
+from tlscost.errors import InputError
 from tlscost.targets import EMULATED, TARGETS
+from tlscost.text.files import decode, read_bytes
+from tlscost.text.formatting import printable
 from tlscost.text.quantities import parse_current, parse_duration, parse_frequency, parse_voltage
 from tlscost.text.ranges import Range
+
+# The parser is slow, and a profile has a few thousand characters.
+_MOST_CHARACTERS = 100_000
+
+
+@dataclass(frozen=True)
+class Table:
+    entries: dict[str, Any]
+    file: str
+    path: str = ""
+
+    @staticmethod
+    def parse(text: str, file: str) -> "Table":
+        if len(text) > _MOST_CHARACTERS:
+            raise InputError(
+                f"{file} has more than {_MOST_CHARACTERS:,} characters. "
+                "Check that it is the right file."
+            )
+        try:
+            return Table(tomlkit.parse("\n".join(text.splitlines())).unwrap(), file)
+        except (TOMLKitError, ValueError, RecursionError) as error:
+            raise InputError(
+                f"{file} is no valid TOML: {str(error)[:200]}. Text and quantities take "
+                'straight quotes, as in "160 MHz".'
+            ) from error
+
+    def __contains__(self, key: str) -> bool:
+        return key in self.entries
+
+    def place(self, key: str = "") -> str:
+        return f"{self.file}: {'.'.join(filter(None, (self.path, key[:40])))}"
+
+    def error(self, key: str, problem: str) -> InputError:
+        return InputError(f"{self.place(key)} {problem}")
+
+    def allow(self, keys: Collection[str]) -> "Table":
+        for key in self.entries:
+            if key not in keys:
+                raise self.error(key, f"is an unknown key. {suggestion(key, keys)}")
+        return self
+
+    def value(self, key: str, kind: Any, example: str) -> Any:
+        if key not in self.entries:
+            raise self.error(key, f"is missing. Add it, like {key} = {example}.")
+        found = self.entries[key]
+        if not isinstance(found, kind) or (isinstance(found, bool) and kind is not bool):
+            raise self.error(key, f"has the wrong type. Write it like {key} = {example}.")
+        return found
+
+    def text(self, key: str, example: str = '"some text"') -> str:
+        text = " ".join(self.value(key, str, example).split())
+        if not text:
+            raise self.error(key, f"is empty. Write it like {key} = {example}.")
+        return text
+
+    def texts(self, key: str, example: str) -> tuple[str, ...]:
+        items = self.value(key, list, example)
+        if not all(isinstance(item, str) for item in items):
+            raise self.error(key, f"must list texts. Write it like {key} = {example}.")
+        return tuple(" ".join(item.split()) for item in items)
+
+    def number(self, key: str) -> float:
+        number = self.value(key, int | float, "1.5")
+        if abs(number) > 10**15 or math.isnan(number):
+            raise self.error(key, f"is no usable number. Write it like {key} = 1.5.")
+        return float(number)
+
+    def table(self, key: str) -> "Table":
+        """An absent one is empty."""
+        entries = self.value(key, dict, "{ ... }") if key in self else {}
+        return Table(entries, self.file, ".".join(filter(None, (self.path, key[:40]))))
+
+    def tables(self, key: str) -> list["Table"]:
+        items = self.entries.get(key, [])
+        if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
+            raise self.error(key, f"must be a list of tables. Head each one [[{key}]].")
+        return [Table(item, self.file, f"{key}[{n}]") for n, item in enumerate(items, start=1)]
+
+
+def suggestion(word: str, choices: Collection[str]) -> str:
+    near = difflib.get_close_matches(word[:80].lower(), list(choices), n=1)
+    return f"Did you mean '{near[0]}'?" if near else f"Choose from {', '.join(choices)}."
+
 
 _BOUNDS = ("low", "typical", "high")
 _FIGURE_KEYS = (*_BOUNDS, "source", "assumed", "fitted_to")
@@ -192,3 +284,34 @@ def _power(table: Table, clocks: tuple[int, ...]) -> Power:
             "associated_current", "is below sleep_current. Add what your board draws to both."
         )
     return Power(cpu_current=cpu, **figures)
+
+
+_FOLDER = Path(__file__).parent
+_LIMIT_BYTES = 2**20
+
+
+def shipped_names() -> list[str]:
+    return sorted(path.stem for path in _FOLDER.glob("*.toml"))
+
+
+def profile_path(name: str) -> Path:
+    """`ESP32-C3` is understood. A shipped name wins over a file, which `./` then reaches."""
+    bare = name.strip().lower().replace("-", "").replace("_", "").replace(" ", "")
+    if bare in shipped_names():
+        return _FOLDER / f"{bare}.toml"
+    if name.lower().endswith(".toml") or "/" in name or (name and Path(name[:255]).is_file()):
+        return Path(name)
+    raise InputError(
+        f"unknown device '{name[:40]}'. Choose from {', '.join(shipped_names())}, or pass the "
+        "path of a profile; `tlscost devices NAME` prints one to copy."
+    )
+
+
+def profile_text(name: str) -> str:
+    return decode(read_bytes(profile_path(name), _LIMIT_BYTES))
+
+
+def load_profile(name: str) -> Profile:
+    path = profile_path(name)
+    profile = parse_profile(profile_text(name), str(path))
+    return profile if path.parent == _FOLDER else replace(profile, file_name=printable(path.name))

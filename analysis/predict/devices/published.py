@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from tlscost.analysis.predict.devices.catalogue import load_profile, shipped_names
-from tlscost.analysis.predict.devices.device import Device
 from tlscost.analysis.predict.devices.fitting import Observation
-from tlscost.analysis.predict.devices.shares import Counted
-from tlscost.analysis.predict.devices.work import primitive_work
+from tlscost.analysis.predict.devices.profile import Device
+from tlscost.analysis.predict.devices.profile_file import load_profile, shipped_names
+from tlscost.analysis.predict.devices.work import Counted, primitive_work
 from tlscost.text.ranges import Range
 
 FOLDER = Path(__file__).parent / "published"

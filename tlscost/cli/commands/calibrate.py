@@ -8,9 +8,8 @@ from typing import Annotated
 
 import typer
 
-from tlscost.analysis.predict.devices.device import clock_text
 from tlscost.analysis.predict.devices.fitting import Fit
-from tlscost.analysis.predict.devices.profile import Figure, Profile
+from tlscost.analysis.predict.devices.profile import Figure, Profile, clock_text
 from tlscost.cli import options
 from tlscost.cli.options import build as build_options
 from tlscost.cli.options import device as device_options
@@ -24,7 +23,6 @@ from tlscost.store.folder import check_writable
 from tlscost.targets import BOARDS, TARGETS, Target, parse_target
 from tlscost.text.files import write_atomically
 from tlscost.text.formatting import counted, printable
-from tlscost.workflows.calibration_runs import USUAL_SUITES, Runs
 
 
 def calibrate(
@@ -89,14 +87,14 @@ def calibrate(
             "the flags of a build are for --timings and --flash; a board and a folder state their "
             "own. Leave them out."
         )
-    from tlscost.analysis.predict.devices.calibrated_file import calibrated
-    from tlscost.analysis.predict.devices.catalogue import load_profile, profile_text
-    from tlscost.workflows import calibration_sources as sources
+    from tlscost.analysis.predict.devices.fitting import calibrated
+    from tlscost.analysis.predict.devices.profile_file import load_profile, profile_text
+    from tlscost.workflows import calibrate as sources
 
     _check_out(out, device)
     base = load_profile(device) if device is not None else None
     with closing(TerminalProgress()) as progress, TemporaryDirectory() as scratch:
-        runs = Runs(
+        runs = sources.Runs(
             jobs=jobs or machine.core_count(),
             credentials=credentials,
             progress=progress,
@@ -109,7 +107,7 @@ def calibrate(
             names = [level.name for level in options.chosen_levels(levels, "normal")]
             board = platform_options.chosen_platform(chip.name, port, flash, is_real=is_real).board
             assert board
-            runs.on_board(board, chip, request, selection or USUAL_SUITES, names, folder)
+            runs.on_board(board, chip, request, selection or sources.USUAL_SUITES, names, folder)
             progress.note(f"The board's results are in {folder}.")
         if folder:
             evidence = sources.from_folder(folder, device, counts, runs)

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tlscost.analysis.predict.devices.device import clock_text
-from tlscost.analysis.predict.devices.profile import Profile
+from tlscost.analysis.predict.devices.profile import Profile, clock_text
 from tlscost.cli import options
 from tlscost.cli.output import Format, Row, print_rows, print_title
 from tlscost.errors import InputError
@@ -48,7 +47,11 @@ def devices(
 
     To make your own: tlscost devices stm32f411 > my-board.toml
     """
-    from tlscost.analysis.predict.devices.catalogue import load_profile, profile_text, shipped_names
+    from tlscost.analysis.predict.devices.profile_file import (
+        load_profile,
+        profile_text,
+        shipped_names,
+    )
 
     profiles = [load_profile(each) for each in (shipped_names() if name is None else [name])]
     if check:

@@ -77,7 +77,7 @@ def report(
         )
         held = primitive_reading.open_primitives(folder, primitives, target, library)
         _check_outputs(page, charts)
-        from tlscost.analysis.report.primitive_page import build_primitive_report
+        from tlscost.analysis.report.page import build_primitive_report
 
         heading = printable(title or "What each algorithm costs")
         name = held.choose_metric(metric and metric.value)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from tlscost.analysis.predict.devices.device import Device
+from tlscost.analysis.predict.devices.profile import Device
 from tlscost.cli import options
 from tlscost.cli.options import axes as axis_options
 from tlscost.cli.options import build as build_options

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from tlscost.analysis.data.sections import Section
-from tlscost.analysis.report.front_chart import front_chart
+from tlscost.analysis.report.charts.pareto import front_chart
 from tlscost.analysis.views.tuning import Answer, Reader
 from tlscost.cli.options.tune import View
 from tlscost.cli.output import Format, print_sections, print_text, say

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from tlscost.analysis.predict.devices.device import Device, chosen_units
+from tlscost.analysis.predict.devices.profile import Device, chosen_units
 from tlscost.errors import InputError
 from tlscost.text.quantities import parse_frequency
 
@@ -45,7 +45,7 @@ def chosen_device(name: str | None, clock: str | None, accelerators: str | None)
 
 
 def required_device(name: str | None, clock: str | None, accelerators: str | None) -> Device:
-    from tlscost.analysis.predict.devices.catalogue import load_profile, shipped_names
+    from tlscost.analysis.predict.devices.profile_file import load_profile, shipped_names
 
     if name is None:
         raise InputError(f"pass --device, with one of {', '.join(shipped_names())} or a file.")

@@ -7,9 +7,9 @@ import typer
 from tlscost.analysis.recommend.needs import Needs
 from tlscost.cli.options import ChosenSuites, Levels, Side, named_levels
 from tlscost.cli.options.axes import ChosenAxes
+from tlscost.cli.options.deployment import MOST_BYTES, Bytes, ChosenNetwork, RecordBytes, ReplyBytes
 from tlscost.cli.options.flag_groups import FlagGroup
 from tlscost.cli.options.quantities import size_of
-from tlscost.cli.options.traffic import MOST_BYTES, Bytes, ChosenNetwork, RecordBytes, ReplyBytes
 from tlscost.metrics import FULL_RECORD_BYTES
 from tlscost.text.quantities import parse_duration
 

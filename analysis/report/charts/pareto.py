@@ -5,7 +5,7 @@ from typing import Any
 
 from matplotlib.figure import SubFigure
 
-from tlscost.analysis.report import chart
+from tlscost.analysis.report.charts import base
 from tlscost.store.tuning import Candidate, Findings
 
 _SIZE_NAMES = ("flash, bytes", "peak heap, bytes")
@@ -13,28 +13,28 @@ _SIZE_NAMES = ("flash, bytes", "peak heap, bytes")
 
 def front_chart(
     findings: Findings, front: Sequence[Candidate], metric: str, title: str, source: str
-) -> chart.Chart:
+) -> base.Chart:
     best = "winner" if findings.fits(findings.best) else "nearest miss"
     series: list[tuple[str, Sequence[Candidate], dict[str, Any]]] = [
         (
             "other candidates",
             [c for c in findings.candidates if c not in front],
-            {"c": chart.GREY, "s": 12},
+            {"c": base.GREY, "s": 12},
         ),
-        ("front", [c for c in front if not c.peer_must], {"c": chart.BLUE}),
+        ("front", [c for c in front if not c.peer_must], {"c": base.BLUE}),
         (
             "front, if the peer agrees",
             [c for c in front if c.peer_must],
-            {"c": chart.ORANGE, "marker": "^"},
+            {"c": base.ORANGE, "marker": "^"},
         ),
-        ("start", [findings.start], {"c": chart.BLACK, "marker": "s"}),
-        (best, [findings.best], {"c": chart.VERMILLION, "marker": "*", "s": 170}),
+        ("start", [findings.start], {"c": base.BLACK, "marker": "s"}),
+        (best, [findings.best], {"c": base.VERMILLION, "marker": "*", "s": 170}),
     ]
     has_flash = findings.best.figures and findings.best.figures.flash_bytes
     places = (0, 1) if has_flash else (1,)
 
     def draw(figure: SubFigure) -> None:
-        panels = chart.panels(figure, 1, len(places), sharey=True)
+        panels = base.panels(figure, 1, len(places), sharey=True)
         for panel, place in zip(panels, places, strict=True):
             for label, candidates, style in series:
                 if points := [
@@ -44,11 +44,11 @@ def front_chart(
                         [x for x, _ in points], [y for _, y in points], label=label, **style
                     )
             if (limit := findings.limits[place]) is not None:
-                panel.axvline(limit, color=chart.BLACK, linestyle=":", label="limit")
+                panel.axvline(limit, color=base.BLACK, linestyle=":", label="limit")
             panel.set_yscale("log")
-            chart.label_axis(panel.xaxis, _SIZE_NAMES[place])
+            base.label_axis(panel.xaxis, _SIZE_NAMES[place])
             panel.yaxis.grid(visible=True)
-        chart.label_cost(panels[0].yaxis, metric, "per connection", is_log=True)
-        chart.add_legend(figure, panels)
+        base.label_cost(panels[0].yaxis, metric, "per connection", is_log=True)
+        base.add_legend(figure, panels)
 
-    return chart.Chart("front", title, source, 4.6, draw)
+    return base.Chart("front", title, source, 4.6, draw)

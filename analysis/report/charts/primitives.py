@@ -8,8 +8,8 @@ from matplotlib.figure import SubFigure
 from matplotlib.ticker import LogLocator
 
 from tlscost.analysis.data.sections import Row
-from tlscost.analysis.report import chart as base
-from tlscost.analysis.report.chart import Chart, label_axis, label_cost, panels
+from tlscost.analysis.report.charts import base
+from tlscost.analysis.report.charts.base import Chart, label_axis, label_cost, panels
 from tlscost.text.formatting import brief
 from tlscost.tls.primitives import catalogue
 

@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import SubFigure
 
 from tlscost.analysis.data.means import PAIRS
-from tlscost.analysis.report import chart as base
-from tlscost.analysis.report.chart import Chart, add_legend, label_axis, label_cost, panels
+from tlscost.analysis.report.charts import base
+from tlscost.analysis.report.charts.base import Chart, add_legend, label_axis, label_cost, panels
 from tlscost.metrics import METRICS
 from tlscost.text.formatting import brief
 from tlscost.tls.levels import LEVELS

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import SubFigure
 
-from tlscost.analysis.report import chart as base
-from tlscost.analysis.report.chart import Chart, label_axis, label_cost, panels
+from tlscost.analysis.report.charts import base
+from tlscost.analysis.report.charts.base import Chart, label_axis, label_cost, panels
 from tlscost.metrics import RECEIVE, SEND
 
 _DIRECTION_COLOURS = {SEND: base.BLUE, RECEIVE: base.ORANGE}
