@@ -18,7 +18,7 @@ _DEFAULTS = {
 def warnings(host: Manifest, device: Manifest) -> list[str]:
     found = []
     if host.library_text != device.library_text:
-        found.append(f"the libraries differ: {host.library_text} against {device.library.version}")
+        found.append(f"the libraries differ: {host.library_text} against {device.library_text}")
     elif len({host.library.source_sha256, device.library.source_sha256} - {""}) > 1:
         found.append(f"the libraries differ: both are {host.library_text}, from other sources")
     if host.build.imported:
@@ -40,7 +40,7 @@ def notes(host: Manifest, device: Manifest) -> list[str]:
     """Differences that are to be expected, and that move little."""
     found = []
     if _DEBUG in host.build.configuration.keys() - device.build.configuration.keys():
-        found.append("only the host's build has mbedTLS's debug calls, which print nothing")
+        found.append("only the host's build has the library's debug calls, which print nothing")
     has_other_keys = any(
         path == ("seed",) or (path[0] == "credentials" and first and second)
         for path, first, second in host.differences(device)

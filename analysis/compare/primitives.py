@@ -11,6 +11,7 @@ from tlscost.analysis.data.primitives import RESOURCES, PrimitiveResults
 from tlscost.analysis.data.sections import Row
 from tlscost.errors import InputError
 from tlscost.metrics import Engine
+from tlscost.tls.libraries import LIBRARY_TITLES
 
 Case = tuple[str, int | None]  # an operation and a size
 
@@ -38,13 +39,14 @@ class PrimitiveComparison(Tally[PrimitiveChange]):
     def settings(self) -> list[Setting]:
         old, new = self.old.manifest, self.new.manifest
         levels = [(level, level) for level in old.credentials if level in new.credentials]
-        # An algorithm outside mbedTLS is in no manifest.
+        title = LIBRARY_TITLES[new.library_name]
+        # An algorithm outside the library is in no manifest.
         before, after = (
             {each.operation: each.code_sha256 for each in data.measurements.values()}
             for data in (self.old, self.new)
         )
         edited = dict.fromkeys(
-            Setting(BUILD, "code outside mbedTLS", before[name][:12], after[name][:12])
+            Setting(BUILD, f"code outside {title}", before[name][:12], after[name][:12])
             for name, _ in (change.case for change in self.compared)
             if before[name] != after[name]
         )

@@ -10,7 +10,7 @@ from tlscost.analysis.compare.pairs import Pair
 from tlscost.analysis.compare.primitives import PrimitiveComparison
 from tlscost.analysis.compare.settings import Setting
 from tlscost.analysis.data.record_costs import record_fits
-from tlscost.analysis.data.sections import Row, Section, frame_of, rows_of
+from tlscost.analysis.data.sections import Row, Section, frame_of, rows_of, with_last_columns
 from tlscost.metrics import COMPONENT_OF
 from tlscost.store.cell import Cell
 
@@ -72,10 +72,15 @@ def labelled_sections(
         "new_library": comparison.new.manifest.library.version,
     }
     columns = [*sources, *dict.fromkeys(name for _, names in sections.values() for name in names)]
-    return [
+    tables = [
         Section(frame_of([{**sources, **row} for row in rows], columns), [], name=name)
         for name, (rows, _) in sections.items()
     ]
+    return with_last_columns(
+        tables,
+        old_library_name=comparison.old.manifest.library_name,
+        library_name=comparison.new.manifest.library_name,
+    )
 
 
 def _family(pair: Pair) -> tuple[str, Cell]:

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -215,12 +214,8 @@ class Dataset:
             cells.setdefault(peers[index].cell, {})[row["peer"]] = row
         return cells
 
-    @property
-    def board_labels(self) -> dict[str, Any]:
-        return provenance.board_labels(self.manifest)
-
     def labelled(self, sections: Iterable[Section]) -> list[Section]:
-        return [replace(each, frame=each.frame.assign(**self.board_labels)) for each in sections]
+        return provenance.labelled(self.manifest, sections)
 
     def require_measured(self, metric: str) -> None:
         peers = self.derived(metric)

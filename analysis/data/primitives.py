@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import median_low
 
 from tlscost.analysis.data.costs import Weigher
-from tlscost.analysis.data.provenance import board_labels, device_source
+from tlscost.analysis.data.provenance import board_labels, device_source, labelled
 from tlscost.analysis.data.sections import Row, Section, frame_of
 from tlscost.analysis.predict.device_time import primitive_seconds, require_counts
 from tlscost.analysis.predict.devices.profile import Device
@@ -19,6 +19,7 @@ from tlscost.store.manifest import Manifest, read_manifest
 from tlscost.store.measurements import PrimitiveMeasurement
 from tlscost.targets import Target
 from tlscost.text.ranges import Range, range_columns
+from tlscost.tls.libraries import LIBRARY_TITLES
 from tlscost.tls.primitives import Operation, known_operations, select
 
 _LABELS = ("target", "library", "operation", "family", "size_bytes", "context")
@@ -113,7 +114,10 @@ class PrimitiveResults:
     def provenance(self) -> str:
         families = (each.family for each in self.measurements.values() if each.code_sha256)
         names = ", ".join(dict.fromkeys(families))
-        outside = [f"Not mbedTLS's code, though built with the same flags: {names}."] * bool(names)
+        title = LIBRARY_TITLES[self.manifest.library_name]
+        outside = (
+            [f"Not {title}'s code, though built with the same flags: {names}."] if names else []
+        )
         return " ".join([self._source, *outside, *self.manifest.load.sentences])
 
     @property
@@ -156,7 +160,7 @@ class PrimitiveResults:
         if any(row["status"] != "ok" for row in rows):
             shown += ["status", "reason"]
         filled = [c for c in dict.fromkeys(shown) if any(row.get(c) is not None for row in rows)]
-        return Section(frame_of(rows, columns), filled, caption)
+        return labelled(self.manifest, [Section(frame_of(rows, columns), filled, caption)])[0]
 
 
 def _row(by_engine: dict[Engine, PrimitiveMeasurement]) -> Row:

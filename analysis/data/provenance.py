@@ -1,8 +1,10 @@
 """The sentences under every table that say where its numbers come from."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from dataclasses import replace
 from typing import Any
 
+from tlscost.analysis.data.sections import Section, with_last_columns
 from tlscost.metrics import METRICS, Engine
 from tlscost.store.manifest import Manifest
 from tlscost.store.measurements import Measurement
@@ -24,6 +26,13 @@ def board_labels(manifest: Manifest) -> dict[str, Any]:
         return manifest.load.labels
     units = " ".join(manifest.accelerators) or "none"
     return {"clock_hz": manifest.clock_hz, "accelerators": units, **manifest.load.labels}
+
+
+def labelled(manifest: Manifest, sections: Iterable[Section]) -> list[Section]:
+    """With the columns that hold for a whole folder."""
+    labels = board_labels(manifest)
+    sections = [replace(each, frame=each.frame.assign(**labels)) for each in sections]
+    return with_last_columns(sections, library_name=manifest.library_name)
 
 
 def conditions(manifest: Manifest, entries: Collection[Measurement] = ()) -> list[str]:

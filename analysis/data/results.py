@@ -11,6 +11,7 @@ from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.frames import build_view
 from tlscost.analysis.data.primitives import PrimitiveResults
 from tlscost.analysis.data.record_costs import record_fits
+from tlscost.analysis.data.sections import Section
 from tlscost.errors import InputError
 from tlscost.store.manifest import read_manifest
 
@@ -31,9 +32,12 @@ class Results:
             raise InputError(f"{self._folder} holds primitives alone. Read `.primitives`.")
         return self._contents
 
+    def _labelled(self, frame: pd.DataFrame) -> pd.DataFrame:
+        return self._data.labelled([Section(frame, [])])[0].frame
+
     def _view(self, name: str) -> pd.DataFrame:
         peers = [peer for metric in self._data.metrics for peer in self._data.derived(metric)]
-        return build_view(name, peers).assign(**self._data.board_labels)
+        return self._labelled(build_view(name, peers))
 
     @cached_property
     def handshakes(self) -> pd.DataFrame:
@@ -58,14 +62,12 @@ class Results:
     @cached_property
     def records(self) -> pd.DataFrame:
         """The cost per record and per byte, for each cipher, direction and metric."""
-        return record_fits(self._data.records, *self._data.metrics).assign(
-            **self._data.board_labels
-        )
+        return self._labelled(record_fits(self._data.records, *self._data.metrics))
 
     @cached_property
     def footprints(self) -> pd.DataFrame:
         """Flash and static RAM, for each key exchange, level and peer of an emulated target."""
-        return footprint.by_key_exchange(self._data)
+        return self._labelled(footprint.by_key_exchange(self._data))
 
     @cached_property
     def primitives(self) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """A titled table with its caption: what an analysis hands to the terminal or to the report."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -20,6 +20,15 @@ class Section:
     @property
     def rows(self) -> list[Row]:
         return rows_of(self.frame)
+
+
+def with_last_columns(sections: Sequence[Section], **values: str) -> list[Section]:
+    """All get the same columns, so that these are the last also when one CSV holds them all."""
+    columns = list(dict.fromkeys(column for each in sections for column in each.frame))
+    return [
+        replace(each, frame=each.frame.reindex(columns=columns).assign(**values))
+        for each in sections
+    ]
 
 
 def rows_of(frame: pd.DataFrame) -> list[Row]:

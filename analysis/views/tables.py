@@ -18,6 +18,7 @@ from tlscost.errors import InputError
 from tlscost.metrics import COMPONENTS
 from tlscost.store.cell import CellFilter
 from tlscost.tls.levels import OWN
+from tlscost.tls.libraries import LIBRARY_TITLES
 from tlscost.tls.suites import typical_suite
 
 _SHOWN_OF_CELLS = (
@@ -175,9 +176,10 @@ def _footprint(query: Query) -> list[Section]:
         subject = "a PSK client with each cipher; flash_added_bytes is against AES-128-GCM"
     else:
         subject = "one peer with one key exchange and one cipher"
+    title = LIBRARY_TITLES[data.manifest.library_name]
     core = f"{data.target} ({data.manifest.build.architecture})"
     lines = [
-        f"Bytes of mbedTLS, and of the C library that it needs, in {subject}.",
+        f"Bytes of {title}, and of the C library that it needs, in {subject}.",
         "Keys, the entropy source and the network stack come on top, and so do heap and stack.",
         *["--view cipher-footprint gives what another cipher adds."] * (not of_ciphers),
         f"Measured in programs linked for the {core}, with no SDK and no unused code: "

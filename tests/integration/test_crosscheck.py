@@ -102,7 +102,7 @@ def test_the_leaves_are_those_in_which_tree_differs():
 @pytest.mark.parametrize(
     ("change", "warning"),
     [
-        (lambda m: m["library"].update(version="3.6.6"), "mbedTLS 2.28.3 against 3.6.6"),
+        (lambda m: m["library"].update(version="3.6.6"), "2.28.3 against mbedTLS 3.6.6"),
         (lambda m: m["library"].update(source_sha256="0"), "from other sources"),
         (lambda m: m["build"].update(flags=["-Os"]), "-O2 against -Os"),
         (lambda m: m["build"].update(accelerators=["mpi"]), "none against mpi"),

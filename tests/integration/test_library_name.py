@@ -1,0 +1,64 @@
+"""Every row says which library it is of, in its last column."""
+
+import pytest
+
+import tlscost as api
+from support import ROOT, rows
+from tlscost.analysis.data.dataset import Dataset
+from tlscost.analysis.data.query import Query
+from tlscost.analysis.views.tables import tabulate
+from tlscost.store.manifest import read_manifest
+from tlscost.tls.libraries import LIBRARY_TITLES
+
+RELEASE = ROOT / "tests/fixtures/release"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "table host",
+        "table host --by key-exchange",
+        "table host --view records",
+        "table host --view agreement",
+        "table chain --view certificates",
+        "table smallest-heap --view footprint",
+        "table board",
+        "table loaded --view operations",
+        "table primitives-loaded",
+        "table --operations sha256 --device esp32",
+        "explain board --suites 168",
+        "tree host",
+        "crosscheck host smallest-heap",
+        "compare host host",
+        "compare primitives-host primitives-host",
+    ],
+)
+def test_a_commands_rows_end_in_the_librarys_name(line):
+    table = rows(*line.split(), cwd=RELEASE)
+    assert {list(row.items())[-1] for row in table} == {("library_name", "mbedtls")}
+
+
+@pytest.mark.parametrize(
+    ("folder", "name"),
+    [
+        *(("board", name) for name in ("handshakes", "operations", "messages", "samples")),
+        ("board", "records"),
+        ("smallest-heap", "footprints"),
+        ("primitives-loaded", "primitives"),
+    ],
+)
+def test_a_loaded_frame_ends_in_the_librarys_name(folder, name):
+    frame = getattr(api.load(RELEASE / folder), name)
+    assert (frame.columns[-1], set(frame["library_name"])) == ("library_name", {"mbedtls"})
+
+
+def test_the_name_and_the_title_are_the_manifests(tmp_path, monkeypatch):
+    monkeypatch.setitem(LIBRARY_TITLES, "othertls", "OtherTLS")
+    source = RELEASE / "smallest-heap"
+    for log in source.glob("*.jsonl"):
+        (tmp_path / log.name).write_bytes(log.read_bytes())
+    read_manifest(source).replace(library_name="othertls").write(tmp_path)
+    assert set(api.load(tmp_path).handshakes["library_name"]) == {"othertls"}
+    (section,) = tabulate(Query(Dataset.read(tmp_path), "footprint", "instructions"))
+    assert "Bytes of OtherTLS" in section.caption
+    assert "mbedTLS" not in section.caption
