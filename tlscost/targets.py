@@ -12,7 +12,6 @@ class Family:
 
     name: str
     prefix: str  # of gcc and its binutils
-    port_file: str  # in harness/qemu
     emulator: str
     # Each instruction takes 2 to this power of virtual nanoseconds, which the port file relies on.
     icount_shift: int
@@ -22,7 +21,6 @@ class Family:
 RISCV = Family(
     name="RISC-V",
     prefix="riscv64-unknown-elf-",
-    port_file="riscv.c",
     emulator="qemu-system-riscv32",
     icount_shift=0,
     packages=("gcc-riscv64-unknown-elf", "picolibc-riscv64-unknown-elf", "qemu-system-misc"),
@@ -30,7 +28,6 @@ RISCV = Family(
 CORTEX_M = Family(
     name="Arm",
     prefix="arm-none-eabi-",
-    port_file="cortex_m.c",
     emulator="qemu-system-arm",
     icount_shift=7,
     packages=("gcc-arm-none-eabi", "picolibc-arm-none-eabi", "qemu-system-arm"),
@@ -44,6 +41,7 @@ class Core:
     family: Family
     flags: tuple[str, ...]
     machine: tuple[str, ...]  # QEMU's name for it, and any more arguments that it needs
+    port_file: str  # in harness/qemu, with that machine's counter and timer
     flash_address: int = 0
     ram_address: int = 0x20000000
 
@@ -98,6 +96,7 @@ TARGETS = {
                 RISCV,
                 flags=("-march=rv32imc", "-mabi=ilp32"),
                 machine=("virt", "-bios", "none"),
+                port_file="riscv.c",
                 flash_address=0x80000000,
                 ram_address=0x80400000,
             ),
@@ -107,13 +106,23 @@ TARGETS = {
             "cortex-m0",
             "Armv6-M",
             # QEMU's MPS2 has no Cortex-M0; this board's M3 runs the same instructions.
-            Core(CORTEX_M, flags=("-mcpu=cortex-m0", "-mthumb"), machine=("mps2-an385",)),
+            Core(
+                CORTEX_M,
+                flags=("-mcpu=cortex-m0", "-mthumb"),
+                machine=("mps2-an385",),
+                port_file="mps2_an385.c",
+            ),
             has_wide_multiply=False,
         ),
         Target(
             "cortex-m4",
             "Armv7E-M",
-            Core(CORTEX_M, flags=("-mcpu=cortex-m4", "-mthumb"), machine=("mps2-an386",)),
+            Core(
+                CORTEX_M,
+                flags=("-mcpu=cortex-m4", "-mthumb"),
+                machine=("mps2-an386",),
+                port_file="mps2_an385.c",
+            ),
         ),
         Target(
             "esp32",

@@ -113,7 +113,7 @@ def build_firmware(library: Library, jobs: int, *, probed: bool = True) -> Firmw
 
 
 def emulated_port(target: Target) -> list[Path]:
-    return [_HARNESS / "qemu" / name for name in ("main.c", core_of(target).family.port_file)]
+    return [_HARNESS / "qemu" / name for name in ("main.c", core_of(target).port_file)]
 
 
 def emulated_link_flags(target: Target, start_up: str = "semihost") -> list[str]:

@@ -5,8 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from support import REFERENCE, ROOT, rows, tlscost
-from tlscost.targets import EMULATED
+from support import REFERENCE, REFERENCE_CORES, ROOT, rows, tlscost
 from tlscost.text.formatting import brief
 from tlscost.tls.suites import catalogue
 
@@ -27,7 +26,7 @@ def test_the_chart():
     assert {brief(float(row["total"])) for row in means} <= labels
 
 
-@pytest.mark.parametrize("target", EMULATED)
+@pytest.mark.parametrize("target", REFERENCE_CORES)
 def test_the_findings_of_the_crosscheck(target):
     table = rows("crosscheck", "--library", "2.28", "--target", target)
     fit = next(row for row in table if row["over"] == "key_exchange")

@@ -6,10 +6,10 @@ import shutil
 import pytest
 
 import tlscost as api
-from support import REFERENCE, ROOT, made_up_results, rows, tlscost
+from support import REFERENCE, REFERENCE_CORES, ROOT, made_up_results, rows, tlscost
 from tlscost.metrics import COMPONENTS
 from tlscost.store.reference import reference_folder
-from tlscost.targets import EMULATED, TARGETS
+from tlscost.targets import TARGETS
 from tlscost.tls.suites import KEY_EXCHANGES
 
 C3 = reference_folder(TARGETS["esp32c3"])
@@ -138,7 +138,7 @@ def test_folders_in_the_wrong_place():
     assert "unknown target" in tlscost("tree", "--target", "avr", status=2).stderr
 
 
-@pytest.mark.parametrize("target", EMULATED)
+@pytest.mark.parametrize("target", REFERENCE_CORES)
 def test_the_reference_runs(target):
     folder = reference_folder(TARGETS[target])
     frame = api.load(folder).handshakes

@@ -29,7 +29,7 @@ from tlscost.store.conditions import Load, RecordOptions
 from tlscost.store.folder import open_journal
 from tlscost.store.manifest import Manifest, read_manifest
 from tlscost.store.measurements import Measurement, PeerCosts, Span
-from tlscost.store.reference import reference_folder
+from tlscost.store.reference import reference_folder, reference_targets
 from tlscost.targets import TARGETS
 from tlscost.tls.levels import LEVELS, parse_levels
 from tlscost.tls.selection import Selection
@@ -39,6 +39,7 @@ ROOT = Path(__file__).parents[2]
 TLSCOST = [sys.executable, "-m", "tlscost"]
 DEADLINE_S = 600
 REFERENCE = reference_folder()
+REFERENCE_CORES = [target.name for target in reference_targets() if target.core]
 FIXTURE = ROOT / "tests/fixtures/format-1"
 PRIMITIVES_FIXTURE = ROOT / "tests/fixtures/format-1-primitives"
 HOSTILE = "<script>alert(1)</script>\"'\\N&amp;]|$x$"

@@ -1,23 +1,27 @@
-/* Cortex-M on QEMU's MPS2 boards, which have no counter of instructions. With `-icount shift=7`
- * each takes 128 ns, or 3.2 ticks of the 25 MHz timer, so that rounding gives the exact count. */
+/* The port for any of QEMU's MPS2 machines, whose Cortex-M has no counter of instructions. With
+ * `-icount shift=7` each takes 128 ns, over two ticks of a timer, so rounding gives the exact
+ * count.
+ *
+ * A machine's file defines these, and then includes this one:
+ *   TIMERS, FPGA_IO   the addresses of the two APB timers and of the FPGA's registers
+ *   ALARM_LINE        the second timer's interrupt
+ *   TIMER_HZ          the timers' clock
+ *   TICKS             how many ticks pass in INSTRUCTIONS instructions, which must divide 100 */
 #include "core.h"
 
-#define REGISTER(address)                                                                          \
-    (*(volatile uint32_t *)(address)) /* NOLINT(performance-no-int-to-ptr)                         \
-                                       */
-#define TIMER_CONTROL REGISTER(0x40000000U)
-#define TIMER_VALUE REGISTER(0x40000004U)
-#define TIMER_RELOAD REGISTER(0x40000008U)
-#define CENTISECONDS REGISTER(0x40028014U)
-#define TICKS_PER_CENTISECOND 250000U
+/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+#define REGISTER(address) (*(volatile uint32_t *)(address))
+#define TIMER_CONTROL REGISTER(TIMERS)
+#define TIMER_VALUE REGISTER(TIMERS + 0x4U)
+#define TIMER_RELOAD REGISTER(TIMERS + 0x8U)
+#define CENTISECONDS REGISTER(FPGA_IO + 0x14U)
 
 /* The second timer makes the interrupts. */
-#define ALARM_CONTROL REGISTER(0x40001000U)
-#define ALARM_VALUE REGISTER(0x40001004U)
-#define ALARM_RELOAD REGISTER(0x40001008U)
-#define ALARM_CLEAR REGISTER(0x4000100CU)
+#define ALARM_CONTROL REGISTER(TIMERS + 0x1000U)
+#define ALARM_VALUE REGISTER(TIMERS + 0x1004U)
+#define ALARM_RELOAD REGISTER(TIMERS + 0x1008U)
+#define ALARM_CLEAR REGISTER(TIMERS + 0x100CU)
 #define ALARM_ON_WITH_INTERRUPT 9U
-#define ALARM_LINE 9U
 #define NVIC_ENABLE REGISTER(0xE000E100U)
 #define NVIC_CLEAR_PENDING REGISTER(0xE000E280U)
 #define VECTOR_TABLE REGISTER(0xE000ED08U)
@@ -30,7 +34,7 @@ static uint32_t ticks(void)
 
 static uint64_t rough_ticks(void)
 {
-    return (uint64_t)CENTISECONDS * TICKS_PER_CENTISECOND;
+    return (uint64_t)CENTISECONDS * (TIMER_HZ / 100);
 }
 
 static void spin(uint32_t rounds)
@@ -43,7 +47,7 @@ tlscost_clock tlscost_core_clock(void)
     TIMER_RELOAD = UINT32_MAX;
     TIMER_VALUE = UINT32_MAX;
     TIMER_CONTROL = 1;
-    return (tlscost_clock){ticks, {16, 5}, rough_ticks, spin, 0};
+    return (tlscost_clock){ticks, {TICKS, INSTRUCTIONS}, rough_ticks, spin, 0};
 }
 
 static void on_alarm(void)
@@ -71,8 +75,8 @@ static void start(uint32_t first, uint32_t period)
     }
     vectors[SYSTEM_VECTORS + ALARM_LINE] = (uintptr_t)on_alarm;
     VECTOR_TABLE = (uintptr_t)vectors;
-    ALARM_RELOAD = period / 5 * 16 - 1;
-    ALARM_VALUE = first / 5 * 16;
+    ALARM_RELOAD = period / INSTRUCTIONS * TICKS - 1;
+    ALARM_VALUE = first / INSTRUCTIONS * TICKS;
     NVIC_ENABLE = 1U << ALARM_LINE;
     release();
     ALARM_CONTROL = ALARM_ON_WITH_INTERRUPT;
