@@ -125,6 +125,18 @@ TARGETS = {
             ),
         ),
         Target(
+            "cortex-m33",
+            "Armv8-M",
+            Core(
+                CORTEX_M,
+                flags=("-mcpu=cortex-m33", "-mthumb"),
+                machine=("mps2-an505",),
+                port_file="mps2_an505.c",
+                flash_address=0x10000000,
+                ram_address=0x38000000,
+            ),
+        ),
+        Target(
             "esp32",
             "Xtensa LX6",
             chip=Chip(counted_as="esp32c3", has_usb=False, has_one_sha_context=True),
