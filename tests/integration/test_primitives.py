@@ -33,8 +33,8 @@ from tlscost.profiler.sweep.result_lines import Features
 from tlscost.store.folder import PRIMITIVES, read_primitives
 from tlscost.store.manifest import read_manifest
 from tlscost.store.measurements import PrimitiveMeasurement
-from tlscost.store.reference import primitives_folder
-from tlscost.targets import EMULATED, HOST, TARGETS
+from tlscost.store.reference import primitives_folder, reference_targets
+from tlscost.targets import HOST, TARGETS
 from tlscost.tls.primitives import (
     DEFAULT_SIZES,
     MOST_BYTES,
@@ -305,9 +305,9 @@ def test_a_damaged_line_is_refused_or_read_whole(on_c3, data, value):
     assert net_count(read) > 0 < read.costs.runs
 
 
-@pytest.mark.parametrize("target", [HOST, *EMULATED])
+@pytest.mark.parametrize("target", reference_targets(), ids=str)
 def test_the_references_hold_the_default_set(target):
-    found = read_primitives(primitives_folder(TARGETS[target], "3.6"))
+    found = read_primitives(primitives_folder(target, "3.6"))
     assert {key[:2] for key, each in found.items() if each.status == "ok" and each.code_bytes} == {
         (each.name, size)
         for each in select(["default", "outside"], known_operations().values())
