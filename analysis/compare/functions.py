@@ -5,8 +5,7 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from tlscost.analysis.data.costs import Weigher
-from tlscost.analysis.data.handshake_shares import handshake_shares
+from tlscost.analysis.data.costs import Weigher, handshake_shares
 from tlscost.metrics import Engine
 from tlscost.store.callgrind import read_profile
 

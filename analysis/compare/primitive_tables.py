@@ -1,10 +1,15 @@
 """A comparison of primitives as rows, tables and sentences."""
 
-from tlscost.analysis.compare.budget import FIGURES, LOST, figures
+from tlscost.analysis.compare.comparison import FIGURES, LOST, figures
+from tlscost.analysis.compare.handshake_tables import (
+    RESOURCE,
+    UNMATCHED,
+    labelled_sections,
+    settings_table,
+    top_rows,
+)
 from tlscost.analysis.compare.primitives import PrimitiveChange, PrimitiveComparison
-from tlscost.analysis.compare.rows import RESOURCE, UNMATCHED, labelled_sections
 from tlscost.analysis.compare.settings import source_sentences
-from tlscost.analysis.compare.tables import settings_table, top_rows
 from tlscost.analysis.data.sections import Row, Section
 from tlscost.metrics import METRICS
 

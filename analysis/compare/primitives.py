@@ -4,8 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from tlscost.analysis.compare.budget import MISSING, Move, Reading, Tally
-from tlscost.analysis.compare.metric import common_metric
+from tlscost.analysis.compare.comparison import MISSING, Move, Reading, Tally, common_metric
 from tlscost.analysis.compare.settings import BUILD, Setting, differing_settings
 from tlscost.analysis.data.primitives import RESOURCES, PrimitiveResults
 from tlscost.analysis.data.sections import Row

@@ -5,9 +5,8 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from tlscost.analysis.compare.build_differences import differing_macros
 from tlscost.metrics import Engine
-from tlscost.store.manifest import Manifest
+from tlscost.store.manifest import Build, Manifest
 from tlscost.tls.libraries import LIBRARY_TITLES
 
 # A macro is `chosen` if a user's flag named it, `tuning` if it is known to move a handshake's
@@ -156,3 +155,36 @@ def _text(value: object) -> str:
     text = "none" if value is None else value if isinstance(value, str) else json.dumps(value)
     text = _HASH.sub(lambda found: found[0][:12], text)
     return text if len(text) <= _LONGEST_VALUE else text[: _LONGEST_VALUE - 3] + "..."
+
+
+# The last names tlscost's own header, in the reference results of 2.28.
+_NO_OPTIONS = ("MBEDTLS_ARCH_IS_", "MBEDTLS_VERSION_", "MBEDTLS_USER_CONFIG_FILE")
+
+
+# One build may spell out what another leaves to the library.
+_DEFAULTS = {
+    "MBEDTLS_SSL_IN_CONTENT_LEN": "16384",
+    "MBEDTLS_SSL_OUT_CONTENT_LEN": "16384",
+    "MBEDTLS_ECP_FIXED_POINT_OPTIM": "1",
+}
+
+
+def differing_macros(old: Build, new: Build) -> dict[str, tuple[str, str]]:
+    """Each with its two values, in words."""
+    first, second = (_DEFAULTS | build.configuration for build in (old, new))
+    # These are the values in effect, also where a release's default has changed.
+    for name in old.limits.keys() & new.limits.keys():
+        first[name], second[name] = str(old.limits[name]), str(new.limits[name])
+    names = first.keys() | second.keys()
+    for build in (old, new):
+        # A board tells only some options.
+        names &= set(build.configuration_covers or names)
+
+    def shown(value: str | None) -> str:
+        return "unset" if value is None else value or "set"
+
+    return {
+        name: (shown(first.get(name)), shown(second.get(name)))
+        for name in sorted(names)
+        if first.get(name) != second.get(name) and not name.startswith(_NO_OPTIONS)
+    }

@@ -1,13 +1,14 @@
-"""Derives one metric from a peer's raw counts."""
+"""Derives one metric from raw counts: those of a peer, and those of a call graph."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from operator import mul
 from statistics import median_low
 from typing import NamedTuple
 
 from tlscost.metrics import is_handshake_step
+from tlscost.store.callgrind import Costs, Profile
 from tlscost.store.measurements import PeerCosts
 
 
@@ -81,3 +82,22 @@ def derive(costs: PeerCosts, weights: Mapping[str, int]) -> DerivedCosts | None:
         {step: median_low(map(sum, zip(*parts, strict=True))) for step, parts in outside.items()},
         weigher.weigh(costs.reused),
     )
+
+
+_DEEPEST_CALL_CHAIN = 40
+_HANDSHAKE_ROOT = "mbedtls_ssl_handshake_step"
+
+
+def handshake_shares(profile: Profile, weigh: Callable[[Costs], int]) -> dict[str, float]:
+    """The part of each function's work that the handshake asked for."""
+    callers: dict[str, dict[str, int]] = {name: {} for name in profile.own}
+    for caller, calls in profile.calls.items():
+        for callee, call in calls.items():
+            if callee != caller:
+                callers[callee][caller] = weigh(call.costs)
+    parts = dict.fromkeys(profile.own, 0.0)
+    for _ in range(_DEEPEST_CALL_CHAIN):
+        for name, arcs in callers.items():
+            asked = sum(parts[caller] * cost for caller, cost in arcs.items())
+            parts[name] = 1.0 if name == _HANDSHAKE_ROOT else asked / (sum(arcs.values()) or 1)
+    return parts

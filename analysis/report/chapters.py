@@ -5,16 +5,16 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby
 
-from tlscost.analysis.crosscheck.crosscheck import Side, crosscheck
+from tlscost.analysis.crosscheck import Side, crosscheck
 from tlscost.analysis.data.axes import SCENARIO, with_axes
 from tlscost.analysis.data.dataset import Dataset
-from tlscost.analysis.data.query import KEY_EXCHANGE, OPERATION, Query
 from tlscost.analysis.data.sections import Section
 from tlscost.analysis.report.charts import handshakes, operations, records
 from tlscost.analysis.report.charts.base import Chart
 from tlscost.analysis.report.charts.handshakes import Dimension, fit_chart
 from tlscost.analysis.views import agreement
 from tlscost.analysis.views.growth import growth_by_operation
+from tlscost.analysis.views.query import KEY_EXCHANGE, OPERATION, Query
 from tlscost.analysis.views.tables import tabulate
 from tlscost.errors import InputError
 from tlscost.store.cell import Cell, CellFilter, group_choice

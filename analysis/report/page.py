@@ -14,7 +14,6 @@ from tlscost import __version__
 from tlscost.analysis.data.axes import HANDSHAKE, with_axes
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.primitives import PrimitiveResults
-from tlscost.analysis.data.query import Query
 from tlscost.analysis.data.sections import Row, Section, frame_of
 from tlscost.analysis.predict.deployment import Deployment
 from tlscost.analysis.recommend.needs import Needs
@@ -23,6 +22,7 @@ from tlscost.analysis.report.chapters import chapters
 from tlscost.analysis.report.charts.base import Chart, inline
 from tlscost.analysis.report.charts.primitives import fixed_charts, size_charts
 from tlscost.analysis.report.device_chapter import device_chapters
+from tlscost.analysis.views.query import Query
 from tlscost.analysis.views.tree import grow_forest
 from tlscost.errors import TlscostError
 from tlscost.metrics import COMPONENTS, METRICS

@@ -8,7 +8,10 @@ from tlscost.analysis.data import scale_fit
 from tlscost.analysis.data.axes import SCENARIO, SETTING, scenarios
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.means import operation_pairs
-from tlscost.analysis.data.sections import Row, frame_of
+from tlscost.analysis.data.sections import Row, Section, frame_of
+from tlscost.analysis.views.query import Query, without_labels
+from tlscost.errors import InputError
+from tlscost.metrics import METRICS
 
 WORST_CELLS = 10
 
@@ -63,3 +66,48 @@ def operation_ratios(data: Dataset, counted: str, timed: str) -> pd.DataFrame:
     )
     ratio = frame["counted_ratio"] / frame["timed_ratio"].where(frame["timed_ratio"] > 0)
     return frame.assign(difference_percent=100 * (ratio - 1))
+
+
+def agreement_tables(query: Query) -> list[Section]:
+    data = query.data
+    if not data.target.is_host:
+        raise InputError(
+            f"the two engines are the host's, and {data.folder} is of the {data.target}. "
+            "`tlscost crosscheck` sets a device against the host."
+        )
+    counted, timed = compared_metrics(query.metric)
+    for metric in (data.choose_metric(counted), data.choose_metric(timed)):
+        data.require_measured(metric)
+    cells = paired_cells(data, counted, timed)
+    if cells.empty:
+        raise InputError(f"no cell of {data.folder} has both engines. Repeat `tlscost run`.")
+    timed_unit = "nanoseconds of CPU time" if timed == "cpu_ns" else METRICS[timed].short_unit
+    parts = {
+        "fit": (
+            f"Fit of {timed_unit} (timed) to {METRICS[counted].short_unit} (counted)",
+            fits(cells),
+            "Over the mean of each key exchange at each level, and over single cells.\n"
+            "timed = scale x counted; the errors are of that. exponent and r_squared are of a "
+            "free line through the logarithms.",
+        ),
+        "worst_cells": (
+            "The cells furthest from the fit",
+            worst_cells(cells),
+            "fitted is the time predicted from the count; samples is how often PAPI ran the cell.",
+        ),
+        "ratios": (
+            "Cost of the first operation over that of the second, under each engine",
+            operation_ratios(data, counted, timed),
+            data.provenance(counted, timed),
+        ),
+    }
+    return [
+        Section(
+            frame.assign(counted_metric=counted, timed_metric=timed),
+            without_labels(frame),
+            caption,
+            title,
+            name,
+        )
+        for name, (title, frame, caption) in parts.items()
+    ]

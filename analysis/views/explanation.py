@@ -5,9 +5,8 @@ from dataclasses import replace
 import pandas as pd
 
 from tlscost.analysis.data.axes import VARIANT
-from tlscost.analysis.data.costs import Weigher
+from tlscost.analysis.data.costs import Weigher, handshake_shares
 from tlscost.analysis.data.dataset import Dataset
-from tlscost.analysis.data.handshake_shares import handshake_shares
 from tlscost.analysis.data.sections import Row, Section, frame_of, percent, rows_of
 from tlscost.metrics import COMPONENTS, METRICS, Engine, amount
 from tlscost.store.callgrind import Profile, read_profile

@@ -5,15 +5,16 @@ from collections.abc import Callable
 import pandas as pd
 
 from tlscost.analysis.data import footprint, means
-from tlscost.analysis.data.query import KEY_EXCHANGE, OPERATION, Query, gaps, without_labels
+from tlscost.analysis.data.axes import SETTING
+from tlscost.analysis.data.means import SOURCE
 from tlscost.analysis.data.sections import Section
 from tlscost.analysis.views import certificates
-from tlscost.analysis.views.agreement_tables import agreement_tables
+from tlscost.analysis.views.agreement import agreement_tables
 from tlscost.analysis.views.cost_groups import cost_groups, weaker_groups
-from tlscost.analysis.views.formula import formula_by_key_exchange
 from tlscost.analysis.views.growth import growth_by_key_exchange, growth_by_operation
-from tlscost.analysis.views.record_tables import break_even_table, records_table
-from tlscost.analysis.views.side_by_side import SHOWN, side_by_side
+from tlscost.analysis.views.query import KEY_EXCHANGE, OPERATION, Query, gaps, without_labels
+from tlscost.analysis.views.records import break_even_table, records_table
+from tlscost.analysis.views.variants import SHOWN, side_by_side
 from tlscost.errors import InputError
 from tlscost.metrics import COMPONENTS
 from tlscost.store.cell import CellFilter
@@ -205,3 +206,23 @@ _VIEWS: dict[str, tuple[Callable[[Query], list[Section]], tuple[str, ...]]] = {
     "footprint": (_footprint, (KEY_EXCHANGE,)),
     "cipher-footprint": (_footprint, ()),
 }
+
+
+_TERMS = ["baseline", "auth", "pfs", "certificate"]
+
+
+def formula_by_key_exchange(handshakes: pd.DataFrame, psk: pd.DataFrame) -> pd.DataFrame:
+    """The baseline is the mean PSK handshake of that level, peer, protocol and resumption."""
+    keys = ["key_exchange", "level", "peer"]
+    groups = handshakes.groupby([*keys, *SOURCE, *SETTING], sort=False, dropna=False)
+    means = groups.agg(
+        suites=("total", "count"), **{name: (name, "mean") for name in ("total", *_TERMS[1:])}
+    )
+    alike = ["level", "peer", "protocol", "resume"]
+    baseline = psk.groupby(alike).agg(baseline=("total", "mean")).reset_index()
+    frame = means.reset_index().merge(baseline, on=alike, how="left")
+    frame["formula"] = frame[_TERMS].sum(axis="columns", skipna=False)
+    frame["residual"] = frame["total"] - frame["formula"]
+    frame["residual_percent"] = 100 * frame["residual"] / frame["total"].where(frame["total"] > 0)
+    results = ["formula", "total", "residual", "residual_percent"]
+    return frame[[*keys, "suites", *_TERMS, *results, *SOURCE, *SETTING]]

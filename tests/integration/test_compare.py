@@ -8,12 +8,9 @@ import pytest
 
 from support import ECDHE_ECDSA, FIXTURE, HOSTILE, PSK, changed, ids, made_up_results, rows, tlscost
 from support.in_process import ask
-from tlscost.analysis.compare.comparison import compare
 from tlscost.analysis.compare.functions import compare_functions
-from tlscost.analysis.compare.pairs import pair_cells
-from tlscost.analysis.compare.rows import all_rows
-from tlscost.analysis.compare.tables import telling_rows
-from tlscost.analysis.compare.verdict import findings, warnings
+from tlscost.analysis.compare.handshake_tables import all_rows, findings, telling_rows, warnings
+from tlscost.analysis.compare.handshakes import compare, pair_cells
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.errors import InputError
 from tlscost.metrics import PEERS

@@ -5,7 +5,7 @@ import pytest
 import tlscost as api
 from support import ROOT, rows
 from tlscost.analysis.data.dataset import Dataset
-from tlscost.analysis.data.query import Query
+from tlscost.analysis.views.query import Query
 from tlscost.analysis.views.tables import tabulate
 from tlscost.store.manifest import read_manifest
 from tlscost.tls.libraries import LIBRARY_TITLES

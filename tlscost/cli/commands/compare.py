@@ -21,7 +21,7 @@ from tlscost.tls.selection import Selection, select, selector_words
 from tlscost.tls.suites import catalogue
 
 if TYPE_CHECKING:
-    from tlscost.analysis.compare.comparison import Comparison
+    from tlscost.analysis.compare.handshakes import Comparison
 
 
 def compare(
@@ -73,10 +73,10 @@ def compare(
         return has_suite and cell.level in level_names and axes.holds(cell)
 
     before, after = reading.open_results(old), reading.open_results(new)
-    from tlscost.analysis.compare import comparison
+    from tlscost.analysis.compare import handshakes
 
     peers = (peer.value,) if peer else PEERS
-    result = comparison.compare(before, after, asked, is_chosen, peers, budget)
+    result = handshakes.compare(before, after, asked, is_chosen, peers, budget)
     named_axes = axis_options.chosen_axes(*map(_unless_all, lists))
     note_absent(_absent(result, selection, suites, levels, named_axes), budget)
     _print(result, top, output_format)
@@ -130,9 +130,13 @@ def _probes(result: Comparison) -> dict[str, list[str]]:
 
 
 def _print(result: Comparison, top: int, output_format: Format) -> None:
-    from tlscost.analysis.compare.rows import all_rows
-    from tlscost.analysis.compare.tables import telling_rows
-    from tlscost.analysis.compare.verdict import findings, sources, warnings
+    from tlscost.analysis.compare.handshake_tables import (
+        all_rows,
+        findings,
+        sources,
+        telling_rows,
+        warnings,
+    )
 
     lines = [f"Beware: {warning}." for warning in warnings(result)]
     if output_format.is_for_people:

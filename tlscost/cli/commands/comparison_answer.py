@@ -12,7 +12,7 @@ from tlscost.errors import InputError, LimitError
 from tlscost.text.formatting import printable, some
 
 if TYPE_CHECKING:
-    from tlscost.analysis.compare.budget import Tally
+    from tlscost.analysis.compare.comparison import Tally
     from tlscost.analysis.data.sections import Section
 
 

@@ -68,7 +68,7 @@ def crosscheck(
         raise InputError(
             f"the second folder is to be a device's, and {device.folder} is the host's. {fix}."
         )
-    from tlscost.analysis.crosscheck import crosscheck as analysis
+    from tlscost.analysis import crosscheck as analysis
 
     host_side, device_side = (
         analysis.Side(data, reading.choose_metric(data, asked))

@@ -90,8 +90,8 @@ def report(
     data = reading.narrow(data, needs.accepted, levels, axes=needs.axes)
     _check_outputs(page, charts)
     counterpart = _counterpart(data, crosscheck, is_reference=folder is None)
-    from tlscost.analysis.data.query import Query
     from tlscost.analysis.report.page import build_report
+    from tlscost.analysis.views.query import Query
 
     name = reading.choose_metric(data, metric)
     data.require_measured(name)

@@ -126,7 +126,7 @@ def table(
     data = reading.open_results(
         folder, target, library, otherwise=DEFAULT_DEVICE if view in _OF_FIRMWARE else HOST
     )
-    from tlscost.analysis.data.query import Query
+    from tlscost.analysis.views.query import Query
     from tlscost.analysis.views.tables import tabulate
 
     grouping = by.value if by else None

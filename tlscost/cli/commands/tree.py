@@ -56,7 +56,7 @@ def tree(
     data = reading.narrow(
         reading.open_results(folder, target, library), selection, levels, axes=axes
     )
-    from tlscost.analysis.views import tree_drawing
+    from tlscost.analysis.views import tree as tree_drawing
     from tlscost.analysis.views.tree import grow_forest
 
     name = reading.choose_metric(data, metric)

@@ -95,7 +95,7 @@ def tune(
         named_options("--keep", keep or [], spellings),
     )
     # These bring NumPy and pandas, which other commands start without.
-    from tlscost.analysis.views.tuning import Reader
+    from tlscost.analysis.tuning import Reader
     from tlscost.cli.commands import tune_answer
     from tlscost.profiler.tuning import session
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tlscost.analysis.data.sections import Section
 from tlscost.analysis.report.charts.pareto import front_chart
-from tlscost.analysis.views.tuning import Answer, Reader
+from tlscost.analysis.tuning import Answer, Reader
 from tlscost.cli.options.tune import View
 from tlscost.cli.output import Format, print_sections, print_text, say
 from tlscost.errors import LimitError

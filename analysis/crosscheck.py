@@ -1,14 +1,14 @@
-"""How well the host's figures foretell a device's."""
+"""How well the host's figures predict a device's, and which decisions change."""
 
 from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from tlscost.analysis.compare import build_differences
-from tlscost.analysis.crosscheck.changed_leaves import changed_leaves
+from tlscost.analysis.compare.settings import differing_macros
 from tlscost.analysis.data import scale_fit
 from tlscost.analysis.data.axes import (
     SCENARIO,
+    VARIANT,
     HandshakeKey,
     handshake_key,
     scenarios,
@@ -17,10 +17,11 @@ from tlscost.analysis.data.axes import (
 )
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.record_costs import record_fits
-from tlscost.analysis.data.sections import Row, Section, frame_of, rows_of
-from tlscost.analysis.views.tree import PATH, grow_forest
+from tlscost.analysis.data.sections import Row, Section, frame_of, percent, rows_of
+from tlscost.analysis.views.tree import PATH, Forest, grow_forest
 from tlscost.errors import InputError
 from tlscost.metrics import METRICS, PEERS, SEND
+from tlscost.store.manifest import Build, Manifest
 from tlscost.text.formatting import SIDE_NAMES, counted
 from tlscost.tls.protocols import PROTOCOL_NAMES, TLS12, Variant
 from tlscost.tls.suites import catalogue
@@ -113,7 +114,7 @@ def crosscheck(host: Side, device: Side, tolerance_percent: float, top: int | No
     manifests = (host.data.manifest, device.data.manifest)
     cells = counted(len(set(map(handshake_key, device.data.cells))), "cell")
     notes = [f"both hold {cells}; a decision is a leaf of the trees with two or more key exchanges"]
-    notes += build_differences.notes(*manifests)
+    notes += build_notes(*manifests)
     if "cipher" in fitted:
         for scenario, part in scenarios(fitted["cipher"]):
             notes += _cheapest_cipher(part, scenario["protocol"])
@@ -123,7 +124,7 @@ def crosscheck(host: Side, device: Side, tolerance_percent: float, top: int | No
         host,
         device,
         _headline(leaves, choices, device),
-        build_differences.warnings(*manifests),
+        build_warnings(*manifests),
         notes,
         {each.name: replace(each, frame=each.frame.assign(**labels)) for each in sections},
     )
@@ -250,3 +251,100 @@ def _cheapest_cipher(frame: pd.DataFrame, protocol: str) -> list[str]:
     )
     how = f" in {PROTOCOL_NAMES[protocol]}" * (protocol != TLS12)
     return [f"the cheapest sound cipher for each byte sent{how} is {where}"]
+
+
+COLUMNS = [
+    *PATH,
+    *("change", "host_choice", "device_choice", "extra_percent", "host_order", "device_order"),
+    *VARIANT,
+]
+_LEAF = [*PATH, *VARIANT]
+
+
+def changed_leaves(host: Forest, device: Forest) -> tuple[pd.DataFrame, int]:
+    """Both forests are of the same cells. Also returns how many leaves hold a choice at all."""
+    on_host, on_device = _leaves(host), _leaves(device)
+    choices = [path for path, members in on_host.items() if len(members) > 1]
+    rows: list[Row] = []
+    for path in choices:
+        before, after = _ranks(on_host[path]), _ranks(on_device[path])
+        if list(map(set, before)) == list(map(set, after)):
+            continue
+        costs = {row["entry"]: row["cost"] for row in on_device[path]}
+        least = min(costs.values())
+        rows.append(
+            {
+                **dict(zip(_LEAF, path, strict=True)),
+                "change": "order" if set(before[0]) == set(after[0]) else "choice",
+                "host_choice": " = ".join(before[0]),
+                "device_choice": " = ".join(after[0]),
+                "extra_percent": percent(max(costs[name] for name in before[0]) - least, least),
+                "host_order": " < ".join(map(" = ".join, before)),
+                "device_order": " < ".join(map(" = ".join, after)),
+            }
+        )
+    return frame_of(sorted(rows, key=lambda row: row["change"]), COLUMNS), len(choices)
+
+
+def _leaves(forest: Forest) -> dict[tuple[str, ...], list[Row]]:
+    leaves: dict[tuple[str, ...], list[Row]] = {}
+    for row in forest.section.rows:
+        leaves.setdefault(tuple(row[name] for name in _LEAF), []).append(row)
+    return leaves
+
+
+def _ranks(members: list[Row]) -> list[list[str]]:
+    groups: dict[int, list[str]] = {}
+    for row in members:
+        groups.setdefault(row["rank"], []).append(row["entry"])
+    return list(groups.values())
+
+
+_PREFIX = "MBEDTLS_"
+_MOST_OPTIONS_SHOWN = 8
+_DEBUG = "MBEDTLS_DEBUG_C"
+
+
+def build_warnings(host: Manifest, device: Manifest) -> list[str]:
+    found = []
+    if host.library_text != device.library_text:
+        found.append(f"the libraries differ: {host.library_text} against {device.library_text}")
+    elif len({host.library.source_sha256, device.library.source_sha256} - {""}) > 1:
+        found.append(f"the libraries differ: both are {host.library_text}, from other sources")
+    if host.build.imported:
+        return [*found, "the host's results are imported, so its options are not known"]
+    levels = host.build.optimisation, device.build.optimisation
+    if levels[0] != levels[1]:
+        found.append(f"the optimisation differs: {levels[0]} against {levels[1]}")
+    if options := _differing_options(host.build, device.build):
+        if (more := len(options) - _MOST_OPTIONS_SHOWN) > 0:
+            options[_MOST_OPTIONS_SHOWN:] = [f"and {more} more"]
+        found.append(f"the options differ: {', '.join(options)}")
+    if host.accelerators != device.accelerators:
+        first, second = (", ".join(each.accelerators) or "none" for each in (host, device))
+        found.append(f"the accelerators differ: {first} against {second}")
+    return found
+
+
+def build_notes(host: Manifest, device: Manifest) -> list[str]:
+    """Differences that are to be expected, and that move little."""
+    found = []
+    if _DEBUG in host.build.configuration.keys() - device.build.configuration.keys():
+        found.append("only the host's build has the library's debug calls, which print nothing")
+    has_other_keys = any(
+        path == ("seed",) or (path[0] == "credentials" and first and second)
+        for path, first, second in host.differences(device)
+    )
+    if has_other_keys and not host.build.imported:
+        found.append("the keys or seeds differ, which moves a cost by a little")
+    return found
+
+
+def _differing_options(host: Build, device: Build) -> list[str]:
+    # An emulated build drops what no cell uses.
+    expected = {_DEBUG, *(host.changed_for_target or ()), *(device.changed_for_target or ())}
+    return [
+        f"{name.removeprefix(_PREFIX)} ({first} against {second})"
+        for name, (first, second) in differing_macros(host, device).items()
+        if name not in expected
+    ]

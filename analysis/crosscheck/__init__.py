@@ -1,1 +1,0 @@
-"""How well the host's figures predict a device's."""
