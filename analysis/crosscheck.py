@@ -43,7 +43,7 @@ _NOUNS = {"key_exchange": "key exchanges", "operation": "operations", "cipher": 
 
 
 @dataclass(frozen=True)
-class Side:
+class CrosscheckSide:
     data: Dataset
     metric: str
 
@@ -62,8 +62,8 @@ class Side:
 
 @dataclass(frozen=True)
 class Crosscheck:
-    host: Side
-    device: Side
+    host: CrosscheckSide
+    device: CrosscheckSide
     headline: str
     warnings: list[str]
     notes: list[str]
@@ -76,7 +76,9 @@ class Crosscheck:
         return [f"{n.capitalize()}, in {s.unit}: {s.data.provenance(s.metric)}" for n, s in sides]
 
 
-def crosscheck(host: Side, device: Side, tolerance_percent: float, top: int | None) -> Crosscheck:
+def crosscheck(
+    host: CrosscheckSide, device: CrosscheckSide, tolerance_percent: float, top: int | None
+) -> Crosscheck:
     """Of each table of deviations it keeps the `top` worst rows, or all."""
     host, device = _with_common_cells(host, device)
     forests = [grow_forest(side.data, side.metric, tolerance_percent) for side in (host, device)]
@@ -133,10 +135,12 @@ def crosscheck(host: Side, device: Side, tolerance_percent: float, top: int | No
 _NO_RECORDS = "no cipher's records were run on both, so ciphers are not compared"
 
 
-def _with_common_cells(host: Side, device: Side) -> tuple[Side, Side]:
+def _with_common_cells(
+    host: CrosscheckSide, device: CrosscheckSide
+) -> tuple[CrosscheckSide, CrosscheckSide]:
     """A mean over other suites would show as a deviation."""
 
-    def whole_cells(side: Side) -> set[HandshakeKey]:
+    def whole_cells(side: CrosscheckSide) -> set[HandshakeKey]:
         side.data.require_measured(side.metric)
         cells = side.data.measured_cells(side.metric)
         return {handshake_key(cell) for cell, peers in cells.items() if len(peers) == len(PEERS)}
@@ -154,7 +158,9 @@ def _with_common_cells(host: Side, device: Side) -> tuple[Side, Side]:
     return first, second
 
 
-def _means(host: Side, device: Side, view: str, value: str, *keys: str) -> pd.DataFrame:
+def _means(
+    host: CrosscheckSide, device: CrosscheckSide, view: str, value: str, *keys: str
+) -> pd.DataFrame:
     left, right = (
         side.data.measured(view, side.metric).groupby([*keys, *SCENARIO], sort=False)[value].mean()
         for side in (host, device)
@@ -162,7 +168,7 @@ def _means(host: Side, device: Side, view: str, value: str, *keys: str) -> pd.Da
     return pd.concat([left, right], axis="columns", keys=_SIDES, join="inner").reset_index()
 
 
-def _per_byte(host: Side, device: Side) -> pd.DataFrame:
+def _per_byte(host: CrosscheckSide, device: CrosscheckSide) -> pd.DataFrame:
     keys = ["cipher", "direction", "protocol"]
     left, right = (
         record_fits(side.data.records, side.metric)[[*keys, "per_byte"]]
@@ -174,7 +180,7 @@ def _per_byte(host: Side, device: Side) -> pd.DataFrame:
     return left.merge(right, on=keys)
 
 
-def _headline(leaves: pd.DataFrame, choices: int, device: Side) -> str:
+def _headline(leaves: pd.DataFrame, choices: int, device: CrosscheckSide) -> str:
     if not choices:
         return "No decision has two key exchanges that both folders hold."
     chip = "emulated " * (device.origin == "emulated") + device.data.target.name
@@ -205,7 +211,10 @@ def _leaf_section(leaves: pd.DataFrame, tolerance_percent: float) -> Section:
 
 
 def _fit_section(
-    fitted: dict[str, pd.DataFrame], by_level: pd.DataFrame, host: Side, device: Side
+    fitted: dict[str, pd.DataFrame],
+    by_level: pd.DataFrame,
+    host: CrosscheckSide,
+    device: CrosscheckSide,
 ) -> Section:
     parts = [(name, "all", frame) for name, frame in fitted.items()]
     # A scenario with one level has its row already.

@@ -180,9 +180,9 @@ def _read(
         return Reading("unsupported", f"its machine had no hardware counter for {metric}")
     operations: Counter[str] = Counter()
     steps: Counter[str] = Counter()
-    for charge in costs.steps:
-        operations[charge.operation] += charge.cost
-        steps[charge.step] += charge.cost
+    for entry in costs.steps:
+        operations[entry.operation] += entry.cost
+        steps[entry.step] += entry.cost
     resources = {}
     # An import has none of these, and may not tell its steps apart.
     if raw.resources:

@@ -12,7 +12,7 @@ from tlscost.store.callgrind import Costs, Profile
 from tlscost.store.measurements import PeerCosts
 
 
-class Charge(NamedTuple):
+class CostEntry(NamedTuple):
     step: str
     operation: str
     cost: int
@@ -21,13 +21,13 @@ class Charge(NamedTuple):
 @dataclass(frozen=True)
 class DerivedCosts:
     totals: list[int]  # the handshake's, for each sample
-    steps: list[Charge]  # the handshake of the median sample, so they sum exactly to its total
+    steps: list[CostEntry]  # the handshake of the median sample, so they sum exactly to its total
     outside: dict[str, int]  # set-up, payload and single certificates, each its own median
     reused: int
 
     @property
     def total(self) -> int:
-        return sum(charge.cost for charge in self.steps)
+        return sum(entry.cost for entry in self.steps)
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ def derive(costs: PeerCosts, weights: Mapping[str, int]) -> DerivedCosts | None:
     median = sorted(range(len(totals)), key=totals.__getitem__)[(len(totals) - 1) // 2]
     return DerivedCosts(
         totals,
-        [Charge(span.step, span.operation, values[median]) for span, values in inside],
+        [CostEntry(span.step, span.operation, values[median]) for span, values in inside],
         {step: median_low(map(sum, zip(*parts, strict=True))) for step, parts in outside.items()},
         weigher.weigh(costs.reused),
     )

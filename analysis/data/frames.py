@@ -65,15 +65,15 @@ class _View:
 def _step_costs(costs: DerivedCosts) -> Counter[str]:
     """Each is one call of mbedtls_ssl_handshake_step."""
     steps: Counter[str] = Counter()
-    for charge in costs.steps:
-        steps[charge.step] += charge.cost
+    for entry in costs.steps:
+        steps[entry.step] += entry.cost
     return steps
 
 
 def _handshake(peer: PeerMetric, costs: DerivedCosts) -> Iterator[Row]:
     components = dict.fromkeys(COMPONENTS, 0)
-    for charge in costs.steps:
-        components[COMPONENT_OF[charge.operation]] += charge.cost
+    for entry in costs.steps:
+        components[COMPONENT_OF[entry.operation]] += entry.cost
     steps = _step_costs(costs)
     longest, longest_cost = max(steps.items(), key=lambda item: item[1], default=("", None))
     if longest == UNATTRIBUTED:  # that may be several steps
@@ -97,8 +97,8 @@ def _handshake(peer: PeerMetric, costs: DerivedCosts) -> Iterator[Row]:
 
 def _operations(_peer: PeerMetric, costs: DerivedCosts) -> Iterator[Row]:
     totals: Counter[str] = Counter()
-    for charge in costs.steps:
-        totals[charge.operation] += charge.cost
+    for entry in costs.steps:
+        totals[entry.operation] += entry.cost
     for operation, component in COMPONENT_OF.items():
         if operation in totals:
             yield {"operation": operation, "component": component, "cost": totals[operation]}

@@ -15,7 +15,7 @@ from tlscost.errors import InputError
 from tlscost.store.cell import Cell
 from tlscost.store.manifest import Manifest
 from tlscost.text.quantities import parse_duration
-from tlscost.text.sheet import Line, read_lines
+from tlscost.text.sheet import SheetLine, read_lines
 from tlscost.tls.primitives import MOST_BYTES, catalogue, patterns_of
 
 Case = tuple[str, int | None]  # a primitive, and its size
@@ -141,7 +141,7 @@ def read_timings(path: Path, clock_hz: int) -> list[tuple[Case, float]]:
     ]
 
 
-def _case(line: Line) -> Case:
+def _case(line: SheetLine) -> Case:
     name = "_".join(patterns_of([line.text("operation").replace(" ", "_")]))
     operation = catalogue().get(name)
     if operation is None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from tlscost.analysis.data.costs import Charge
+from tlscost.analysis.data.costs import CostEntry
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.frames import PeerMetric
 from tlscost.analysis.data.record_costs import Curves, RecordCurve, curves_by_protocol
@@ -50,7 +50,7 @@ class CpuTime:
             f"Only the CPU times are the board's own. {self.data.provenance()}",
         ]
 
-    def charges(self, peer: PeerMetric) -> list[tuple[Charge, Range]]:
+    def charges(self, peer: PeerMetric) -> list[tuple[CostEntry, Range]]:
         """Of the handshake, for each operation within each step."""
         if not self.data.is_from_board:
             return device_time.charge_seconds(self.device, self.data, peer)

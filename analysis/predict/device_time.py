@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Protocol
 
-from tlscost.analysis.data.costs import Charge
+from tlscost.analysis.data.costs import CostEntry
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.frames import PeerMetric
 from tlscost.analysis.data.provenance import conditions
@@ -79,12 +79,14 @@ def handshake_seconds(device: Device, data: Dataset, peer: PeerMetric) -> Range:
     return sum((seconds for _, seconds in charge_seconds(device, data, peer)), ZERO)
 
 
-def charge_seconds(device: Device, data: Dataset, peer: PeerMetric) -> list[tuple[Charge, Range]]:
+def charge_seconds(
+    device: Device, data: Dataset, peer: PeerMetric
+) -> list[tuple[CostEntry, Range]]:
     """For each operation within each step. `peer` is one of `data.derived(METRIC)` with costs."""
     if peer.costs is None or peer.labels["metric"] != METRIC:
         raise ValueError(f"a time is predicted from a peer that has {METRIC}")
 
-    def seconds(charge: Charge) -> Range:
+    def seconds(charge: CostEntry) -> Range:
         work = operation_work(charge.operation, peer.cell, peer.labels["peer"], data.manifest)
         return device.seconds(charge.cost, work)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby
 
-from tlscost.analysis.crosscheck import Side, crosscheck
+from tlscost.analysis.crosscheck import CrosscheckSide, crosscheck
 from tlscost.analysis.data.axes import SCENARIO, with_axes
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.sections import Section
@@ -228,7 +228,10 @@ def of_footprint(query: Query) -> Iterator[Item]:
 def of_crosscheck(counterpart: Dataset | None, query: Query) -> Iterator[Item]:
     if counterpart is None:
         raise InputError("it needs a device's results. Pass them with --crosscheck.")
-    own, other = Side(query.data, query.metric), Side(counterpart, counterpart.choose_metric(None))
+    own, other = (
+        CrosscheckSide(query.data, query.metric),
+        CrosscheckSide(counterpart, counterpart.choose_metric(None)),
+    )
     host, device = (own, other) if query.data.target.is_host else (other, own)
     result = crosscheck(host, device, query.tolerance_percent, None)
     yield Statement(result.headline, "headline")

@@ -28,7 +28,7 @@ def bare(name: str) -> str:
 
 
 @dataclass(frozen=True)
-class Line:
+class SheetLine:
     path: Path
     number: int
     cells: Mapping[str, str]
@@ -70,7 +70,7 @@ class Line:
         return word in _YES
 
 
-def read_lines(path: Path, required: tuple[str, ...], optional: tuple[str, ...]) -> list[Line]:
+def read_lines(path: Path, required: tuple[str, ...], optional: tuple[str, ...]) -> list[SheetLine]:
     """The rows below the header, which is the first row that names every required column."""
     data = read_bytes(path, LIMIT_BYTES)
     if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
@@ -107,7 +107,7 @@ def _lines(
     header: list[str | None],
     titles: list[str],
     rows: Iterator[tuple[int, list[str]]],
-) -> list[Line]:
+) -> list[SheetLine]:
     if twice := [name for name in header if name and header.count(name) > 1]:
         raise InputError(f"{path} has the column {twice[0]} twice. Remove one.")
     lines = []
@@ -122,5 +122,5 @@ def _lines(
                 f"Put a value that holds '{separator}' in quotes."
             )
         named = {name: cell for name, cell in zip(header, cells, strict=False) if name}
-        lines.append(Line(path, number, named, separator))
+        lines.append(SheetLine(path, number, named, separator))
     return lines

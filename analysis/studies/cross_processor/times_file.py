@@ -14,7 +14,7 @@ from tlscost.analysis.studies.cross_processor.points import (
     algorithm_named,
 )
 from tlscost.errors import InputError
-from tlscost.text.sheet import Line, bare, read_lines
+from tlscost.text.sheet import SheetLine, bare, read_lines
 
 COLUMNS = ("algorithm", "size_bytes", "platform", "word_bits", "mhz", "multiply", "isa", TIME)
 OPTIONAL_COLUMNS = ("action", "block_bytes", "uses_multiply")
@@ -33,7 +33,7 @@ _ACTIONS = {
 
 @dataclass(frozen=True)
 class _Timing:
-    line: Line
+    line: SheetLine
     algorithm: str
     action: str  # of a set-up, the action that it serves; empty if it serves all
     is_set_up: bool
@@ -62,7 +62,7 @@ def read_times(path: Path) -> Sample:
     return Sample(_points(messages, set_ups), TIME, source, _remarks(path, lines, timings))
 
 
-def _timing(line: Line, spellings: dict[str, str]) -> _Timing:
+def _timing(line: SheetLine, spellings: dict[str, str]) -> _Timing:
     def name(column: str) -> str:
         if not bare(line.text(column)):
             raise line.error(column, "Fill it in on every row")
@@ -128,7 +128,7 @@ def _algorithm(timing: _Timing) -> Algorithm:
     return algorithm
 
 
-def _sizes(line: Line) -> list[int]:
+def _sizes(line: SheetLine) -> list[int]:
     """One, or the two ends of a span."""
     if not line.text("size_bytes"):
         return [MESSAGE_BYTES]
@@ -139,7 +139,7 @@ def _sizes(line: Line) -> list[int]:
     )
 
 
-def _remarks(path: Path, lines: list[Line], timings: list[_Timing]) -> list[str]:
+def _remarks(path: Path, lines: list[SheetLine], timings: list[_Timing]) -> list[str]:
     messages = [each for each in timings if not each.is_set_up]
     blank = [str(line.number) for line in lines if not line.text(TIME)]
     sizeless = {each.algorithm for each in messages if not each.line.text("size_bytes")}

@@ -71,7 +71,7 @@ def crosscheck(
     from tlscost.analysis import crosscheck as analysis
 
     host_side, device_side = (
-        analysis.Side(data, reading.choose_metric(data, asked))
+        analysis.CrosscheckSide(data, reading.choose_metric(data, asked))
         for data, asked in (
             (reading.narrow(host, selection, levels, axes=axes), metric),
             (reading.narrow(device, selection, levels, axes=axes), device_metric),
