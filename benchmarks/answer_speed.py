@@ -38,7 +38,7 @@ def median_seconds(*arguments: str | Path) -> float:
 
 
 def enlarge(folder: Path, out: Path) -> None:
-    """Repeats each cell under other payload sizes. The copy is only good for timing."""
+    """Repeats each test case under other payload sizes. The copy is only good for timing."""
     for name in (manifest.FILE_NAME, RECORDS):
         if (folder / name).exists():
             (out / name).write_bytes((folder / name).read_bytes())

@@ -20,7 +20,7 @@ def main(default_folder: str, exact_folder: str) -> int:
             for results in (default, exact)
         )
         if reused.empty or not reused.index.equals(simulated.index):
-            sys.exit("The two sweeps did not finish the same cells.")
+            sys.exit("The two sweeps did not finish the same test cases.")
         error = (reused["total"] / simulated["total"] - 1).abs()
         unequal = int((reused[MUST_BE_EQUAL] != simulated[MUST_BE_EQUAL]).any(axis=1).sum())
         misses += int((error > limit).sum()) + unequal

@@ -1,4 +1,4 @@
-"""Measures the default sweep beside the plain way: one fresh pair under callgrind for each cell.
+"""Measures the default sweep beside the plain way: a fresh pair under callgrind for each case.
 
 The plain way is run for one suite of each key exchange and level, and scaled to the 161.
 """
@@ -104,7 +104,7 @@ def main() -> None:
     generated.ensure_credentials(generated.default_root(), [*LEVELS.values()], JOBS, Progress())
     with tempfile.TemporaryDirectory() as out:
         usages = {engine: sweep(engine, out) for engine in ("callgrind", "papi")}
-    print("Running the baseline's 40 cells.", file=sys.stderr)
+    print("Running the baseline's 40 test cases.", file=sys.stderr)
     baseline_s = baseline_cpu_s(programs)
 
     print(f"{machine.cpu_model()}, {JOBS} cores, {programs.library}")
@@ -113,7 +113,7 @@ def main() -> None:
             f"default {engine} sweep, measured: {usage.cpu_s:.0f} CPU s, "
             f"{usage.wall_s:.0f} s of wall time, {usage.peak_bytes / 1e6:.0f} MB"
         )
-    print(f"a fresh pair for each cell, predicted from 40 measured: {baseline_s:.0f} CPU s")
+    print(f"a fresh pair for each test case, predicted from 40 measured: {baseline_s:.0f} CPU s")
     print(f"ratio: {baseline_s / usages['callgrind'].cpu_s:.1f}")
 
 

@@ -1,1 +1,1 @@
-"""Gets and builds mbedTLS, runs the engines, and writes a results folder."""
+"""Builds a TLS library, runs the engines, and writes a results folder."""

@@ -79,7 +79,7 @@ class HandshakeProgram(Program[Connection, ConnectionResult]):
 
     @property
     def chip_heap_bytes(self) -> int | None:
-        """What an emulated run holds its cells against. A board shows by itself what fits."""
+        """What an emulated run holds its test cases against. A board shows by itself what fits."""
         return None if self.plan.board else self.firmware.chip_heap_bytes
 
     def on_device(

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the same cells on the host and on an ESP32, prints the cross-check, and writes a report.
+# Runs the same test cases on the host and on an ESP32, prints the cross-check, and writes a report.
 # Usage: crosscheck_esp32.sh [DIR] [flags of `tlscost run`]    DIR defaults to runs/esp32.
 # The device is an emulated ESP32-C3, unless --target and --port name a board.
 set -euo pipefail
@@ -40,7 +40,7 @@ PATH=$root/.venv/bin:$PATH
 command -v tlscost >/dev/null || make --silent -C "$root" setup
 status=0
 measure() {
-    # Status 1 means that some cells failed; the others are still worth comparing.
+    # Status 1 means that some test cases failed; the others are still worth comparing.
     tlscost run "${levels[@]}" "${both[@]}" "$@" || status=$?
     ((status <= 1)) || exit "$status"
 }

@@ -24,7 +24,7 @@ PATH=$root/.venv/bin:$PATH
 command -v tlscost >/dev/null || make --silent -C "$root" setup
 status=0
 tlscost run --out "$out" "$@" || status=$?
-# Status 1 means that some cells failed; the others are still worth showing.
+# Status 1 means that some test cases failed; the others are still worth showing.
 ((status <= 1)) || exit "$status"
 { tlscost table "$out" --by key-exchange && tlscost report "$out"; } || exit "$((status ? status : $?))"
 exit "$status"

@@ -10,6 +10,7 @@ from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 from tlscost.errors import InputError
 from tlscost.metrics import PEERS
+from tlscost.profiler.build.harness_files import HarnessFiles
 from tlscost.profiler.build.objects import Compiler, Unit
 from tlscost.profiler.build.request import BuildRequest
 from tlscost.profiler.build.toolchain import Toolchain
@@ -31,7 +32,8 @@ Built = TypeVar("Built", bound="Library")
 class Library(ABC):
     """One configuration of a TLS library, compiled for one target."""
 
-    name: ClassVar[str]  # its `library_name`, and its folder in harness/
+    name: ClassVar[str]  # its `library_name`
+    harness: ClassVar[HarnessFiles]
     config_macro: ClassVar[str]  # names its configuration header
     first_header: ClassVar[str]  # derives more options from those, in the releases that have it
 
@@ -115,9 +117,10 @@ class Backend(ABC, Generic[Built]):
     """One TLS library. Its methods take only the libraries that it has built itself."""
 
     name: ClassVar[str]
+    harness: ClassVar[HarnessFiles]
     # The operation that each probed function belongs to.
     operation_of: ClassVar[Mapping[str, str]]
-    # The functions that the linker wraps on the host, so that their long calls can be memoised.
+    # The functions that the linker wraps on the host, so that their memoised calls can be memoised.
     memoised_functions: ClassVar[Sequence[str]]
     # The probed functions that are static, and whose address a device must still look up.
     static_functions: ClassVar[Sequence[str]]
@@ -163,11 +166,11 @@ class Backend(ABC, Generic[Built]):
 
     @abstractmethod
     def why_unsupported(self, cell: Cell, options: RecordOptions) -> str:
-        """Why no build of this library runs a cell that TLS allows. Empty if one may."""
+        """Why no build of this library runs a test case that TLS allows. Empty if one may."""
 
     @abstractmethod
     def why_no_suite(self, cell: Cell) -> str:
-        """For a build that does not list the cell's suite."""
+        """For a build that does not list the test case's suite."""
 
     @abstractmethod
     def why_no_operation(self, operation: Operation, version: str, library: Built | None) -> str:

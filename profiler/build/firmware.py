@@ -11,8 +11,9 @@ from tlscost.metrics import PEERS
 from tlscost.profiler import processes
 from tlscost.profiler.backends.interface import Library
 from tlscost.profiler.backends.registry import backend_named
-from tlscost.profiler.build import cache, harness_files
+from tlscost.profiler.build import cache
 from tlscost.profiler.build.failure import cause_of
+from tlscost.profiler.build.harness_files import C3_PORT, HARNESS
 from tlscost.profiler.build.objects import Unit
 from tlscost.profiler.build.request import BuildRequest
 from tlscost.profiler.build.toolchain import STRICT_FLAGS, core_of
@@ -22,11 +23,12 @@ from tlscost.targets import Target
 # As a process of its own, since it ends the one that calls it and prints as it likes.
 ESPTOOL = (sys.executable, "-m", "esptool")
 
-_HARNESS, _C3 = harness_files.HARNESS, harness_files.C3_PORT
-NO_LOAD = _C3 / "no_load.c"
+# A build's table of functions, and its name in the build that supplies a default peer.
+_TLS_TABLE, _DEFAULT_PEER_TABLE = "tlscost_linked_tls", "tlscost_default_peer_tls"
+NO_LOAD = C3_PORT / "no_load.c"
 _EMULATED_MEMORY_BYTES = 4 * 2**20
 _EMULATED_STACK_BYTES = 32768
-# Four record buffers, and little else: what the cheapest cell takes.
+# Four record buffers, and little else: what the cheapest test case takes.
 _LEAST_HEAP_BYTES = 76_000
 
 
@@ -47,7 +49,7 @@ class Firmware:
 
     @property
     def chip_program(self) -> Path:
-        """Absent for another core, with a stand-in, or if the code is too large for the chip."""
+        """Absent for another core, with a default peer, or if the code is too large."""
         return self.folder / ("chip-load.elf" if self.with_load else "chip.elf")
 
     @cached_property
@@ -96,7 +98,7 @@ def prepare_firmware(
 
 
 def build_firmware(library: Library, jobs: int, *, probed: bool = True) -> Firmware:
-    target, harness_sha256 = library.toolchain.target, harness_files.device_sha256()
+    target, harness_sha256 = library.toolchain.target, library.harness.device_sha256()
     recipe = [Path(__file__).read_text("utf-8"), repr(target), str(probed), *STRICT_FLAGS]
     recipe += [flag for peer in PEERS for flag in library.harness_flags(peer)]
     key = cache.digest(library.key, harness_sha256, *recipe)[:16]
@@ -113,7 +115,7 @@ def build_firmware(library: Library, jobs: int, *, probed: bool = True) -> Firmw
 
 
 def emulated_port(target: Target) -> list[Path]:
-    return [_HARNESS / "qemu" / name for name in ("main.c", core_of(target).port_file)]
+    return [HARNESS / "qemu" / name for name in ("main.c", core_of(target).port_file)]
 
 
 def emulated_link_flags(target: Target, start_up: str = "semihost") -> list[str]:
@@ -141,28 +143,28 @@ def label_flags(library: Library, build_id: str) -> list[str]:
 
 
 def chip_port() -> list[Path]:
-    return sorted(_C3.glob("*.[cS]"))
+    return sorted(C3_PORT.glob("*.[cS]"))
 
 
 def _compile_and_link(firmware: Firmware, build_id: str, jobs: int, probed: bool) -> None:
     target, library, folder = firmware.target, firmware.library, firmware.folder
     common = [
         *(library.toolchain.compiler, *library.toolchain.flags, *STRICT_FLAGS),
-        *("-iquote", str(_HARNESS), "-DTLSCOST_MAX_COUNTERS=1", "-DTLSCOST_NAMES_PRF"),
+        *("-iquote", str(HARNESS), "-DTLSCOST_MAX_COUNTERS=1", "-DTLSCOST_NAMES_PRF"),
         *label_flags(library, build_id),
     ]
     own_peer = next(peer for peer in PEERS if library.of(peer) is library)
     compiler = [*common, *library.harness_flags(own_peer), *library.include_flags("-isystem")]
     default_peer = []
     if library.default_peer and (peer := library.missing_peer):
-        compiler.append(f"-D{harness_files.DEFAULT_PEER_MACRO}=TLSCOST_{peer.upper()}")
+        compiler.append(f"-DTLSCOST_DEFAULT_PEER=TLSCOST_{peer.upper()}")
         others = [
             *common,
             *library.harness_flags(peer),
             *library.default_peer.include_flags("-isystem"),
         ]
         default_peer = [_seal_default_peer(library.default_peer, others, folder, jobs, probed)]
-    files = harness_files.device()
+    files = library.harness.device()
     shared = [*default_peer, *_compile(library, compiler, files, folder, jobs, probed)]
 
     port = _objects(library, compiler, emulated_port(target), jobs)
@@ -172,7 +174,7 @@ def _compile_and_link(firmware: Firmware, build_id: str, jobs: int, probed: bool
     if target.has_bare_image and not default_peer:
         port = chip_port()
         ordinary = [*port, *shared]
-        for file in harness_files.load():
+        for file in library.harness.load():
             ordinary.remove(shared[files.index(file)])
         link_for_chip(firmware, [*compiler, *ordinary])
         loaded = [*(file for file in port if file != NO_LOAD), *shared]
@@ -184,7 +186,7 @@ def _compile_and_link(firmware: Firmware, build_id: str, jobs: int, probed: bool
 
 
 def link_for_chip(firmware: Firmware, command: list[str | Path]) -> None:
-    layout = ["-nostartfiles", "--oslib=semihost", "-Wl,--gc-sections", f"-T{_C3}/image.ld"]
+    layout = ["-nostartfiles", "--oslib=semihost", "-Wl,--gc-sections", f"-T{C3_PORT}/image.ld"]
     try:
         processes.run([*command, *layout, "-o", firmware.chip_program])
     except processes.ToolError as error:
@@ -206,7 +208,7 @@ def _compile(
 
 
 def _objects(library: Library, compiler: list[str], files: list[Path], jobs: int) -> list[Path]:
-    small = harness_files.never_measured()
+    small = library.harness.never_measured()
     units = [Unit(file, ("-Os",) if file in small else ()) for file in files]
     return library.compile(compiler[1:], units, jobs)
 
@@ -215,11 +217,9 @@ def _seal_default_peer(
     library: Library, compiler: list[str], folder: Path, jobs: int, probed: bool
 ) -> Path:
     """One object of the library and the code that calls it, which shows nothing but its table."""
-    files = harness_files.bound_to_library()
-    sealed, table = folder / "stand_in.o", harness_files.DEFAULT_PEER_TABLE
-    inputs = _compile(
-        library, [*compiler, f"-D{harness_files.TLS_TABLE}={table}"], files, folder, jobs, probed
-    )
+    files = library.harness.bound_to_library()
+    sealed, table = folder / "default_peer.o", _DEFAULT_PEER_TABLE
+    inputs = _compile(library, [*compiler, f"-D{_TLS_TABLE}={table}"], files, folder, jobs, probed)
     # Without picolibc's specs, which would add its linker script.
     flags = [flag for flag in library.toolchain.flags if flag.startswith("-m")]
     processes.run([library.toolchain.compiler, *flags, "-nostdlib", "-r", *inputs, "-o", sealed])

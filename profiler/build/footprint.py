@@ -12,15 +12,14 @@ from tlscost.metrics import PEERS
 from tlscost.profiler import processes
 from tlscost.profiler.backends.interface import Backend, LeastBuild, Library
 from tlscost.profiler.backends.registry import backend_named
-from tlscost.profiler.build import cache, harness_files
+from tlscost.profiler.build import cache
 from tlscost.profiler.build.firmware import emulated_link_flags
+from tlscost.profiler.build.harness_files import HARNESS
 from tlscost.profiler.build.objects import Unit, distinct
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.sweep.scenario import Scenario
 from tlscost.store.folder import Log
 from tlscost.store.footprints import Footprint, FootprintKey
-
-_HARNESS, _APPLICATION = harness_files.HARNESS, harness_files.footprint()
 
 Sizes = tuple[int, int]  # flash and static RAM
 
@@ -34,7 +33,7 @@ def link_footprints(
     *,
     whole: bool = False,
 ) -> list[Footprint]:
-    """Links what the log lacks for these cells, and returns all that they need.
+    """Links what the log lacks for these test cases, and returns all that they need.
 
     With `whole`, or if the build is for one suite anyway, it is linked as it was counted.
     """
@@ -71,8 +70,9 @@ def needed_by(scenario: Scenario, backend: Backend[Any]) -> list[FootprintKey]:
 class Linker:
     def __init__(self, library: Library) -> None:
         self._library = library
+        self._application = library.harness.footprint()
         self._flags = ["-w", *library.flags]
-        recipe = cache.digest(harness_files.device_sha256(), Path(__file__).read_bytes())
+        recipe = cache.digest(library.harness.device_sha256(), Path(__file__).read_bytes())
         self._folder = cache.cache_root() / "footprints" / f"{library.folder.name}-{recipe[:8]}"
 
     def footprint(self, key: FootprintKey, scenario: Scenario) -> Footprint:
@@ -89,7 +89,7 @@ class Linker:
     def whole(self, key: FootprintKey) -> Footprint:
         """From the very objects that were counted, but for their probes."""
         try:
-            application = self._objects(self._library, _APPLICATION, key)
+            application = self._objects(self._library, self._application, key)
             sizes = self._link([*application, self._library.archive(probed=False)])
             return Footprint(*key, "ok", "", *self._beyond_empty(sizes))
         except processes.ToolError as error:
@@ -99,7 +99,7 @@ class Linker:
         """Beyond those of a program that does nothing."""
 
         def link() -> Sizes:
-            objects = self._objects(least.library, [*_APPLICATION, *least.files], key)
+            objects = self._objects(least.library, [*self._application, *least.files], key)
             return self._beyond_empty(self._link(distinct(objects)))
 
         name = cache.digest(least.library.folder.name, *_unused_by_application(key))[:16]
@@ -116,7 +116,7 @@ class Linker:
 
     def _objects(self, library: Library, files: Iterable[Path], key: FootprintKey) -> list[Path]:
         flags = [*self._flags, *library.include_flags("-I"), *_unused_by_application(key)]
-        return library.compile([*flags, "-iquote", str(_HARNESS)], map(Unit, files), 1)
+        return library.compile([*flags, "-iquote", str(HARNESS)], map(Unit, files), 1)
 
     def _link(self, inputs: list[Path]) -> Sizes:
         with tempfile.TemporaryDirectory() as name:

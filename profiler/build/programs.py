@@ -9,8 +9,9 @@ from tlscost.metrics import PEERS
 from tlscost.profiler import processes
 from tlscost.profiler.backends.interface import Library
 from tlscost.profiler.backends.registry import backend_named
-from tlscost.profiler.build import cache, harness_files
+from tlscost.profiler.build import cache
 from tlscost.profiler.build.failure import cause_of
+from tlscost.profiler.build.harness_files import HARNESS
 from tlscost.profiler.build.objects import Unit
 from tlscost.profiler.build.request import BuildRequest
 from tlscost.profiler.build.toolchain import NATIVE, STRICT_FLAGS
@@ -63,7 +64,7 @@ def build_programs(
     recipe = Path(__file__).read_bytes()
     of_library = [flag for peer in PEERS for flag in library.harness_flags(peer)]
     key = cache.digest(
-        library.key, harness_files.host_sha256(), recipe, str(timed), *flags, *of_library
+        library.key, library.harness.host_sha256(), recipe, str(timed), *flags, *of_library
     )
 
     def make(folder: Path) -> None:
@@ -82,14 +83,14 @@ def _compile_and_link(
 ) -> None:
     """The peers share a library."""
     library = programs.library.of(peers[0])
-    files = harness_files.host(timed=programs.timed)
+    files = library.harness.host(timed=programs.timed)
     base = [
         NATIVE.compiler,
         *flags,
         *programs.library.harness_flags(peers[0]),
         *library.include_flags("-isystem"),
         "-iquote",
-        str(harness_files.HARNESS),
+        str(HARNESS),
     ]
     objects = library.compile(base[1:], map(Unit, files), jobs)
     archive = str(library.archive(probed=programs.timed))

@@ -17,7 +17,7 @@ from tlscost.targets import TARGETS, Family, Target
 
 
 @dataclass(frozen=True)
-class Requirement:
+class Prerequisite:
     name: str
     package: str
     needed_for: str
@@ -63,32 +63,34 @@ _COUNT_CYCLES = """
            cycles == 0;
 """
 
-HARDWARE_COUNTERS = Requirement(
+HARDWARE_COUNTERS = Prerequisite(
     "hardware counters", "", "cycles", _runs("papi.h", _COUNT_CYCLES, "-lpapi")
 )
-GRAPHVIZ = Requirement(
+GRAPHVIZ = Prerequisite(
     "graphviz", "graphviz", "tree --format svg", _asks("dot", "-Tcanon", os.devnull)
 )
 REQUIREMENTS = (
-    Requirement("setpriv", "util-linux", "build", _asks("setpriv", "--version")),
-    Requirement("gcc", "gcc", "build", _asks(NATIVE.compiler, "-dumpfullversion")),
-    Requirement("binutils", "binutils", "build", _asks("nm", "--version")),
-    Requirement("glibc headers", "libc6-dev", "build", _runs("features.h", _PRINT_GLIBC_VERSION)),
-    Requirement("openssl", "openssl", "keys", _asks("openssl", "version")),
-    Requirement("valgrind", "valgrind", Engine.CALLGRIND, _asks("valgrind", "--version")),
-    Requirement("PAPI", "libpapi-dev", Engine.PAPI, _runs("papi.h", _PRINT_PAPI_VERSION, "-lpapi")),
+    Prerequisite("setpriv", "util-linux", "build", _asks("setpriv", "--version")),
+    Prerequisite("gcc", "gcc", "build", _asks(NATIVE.compiler, "-dumpfullversion")),
+    Prerequisite("binutils", "binutils", "build", _asks("nm", "--version")),
+    Prerequisite("glibc headers", "libc6-dev", "build", _runs("features.h", _PRINT_GLIBC_VERSION)),
+    Prerequisite("openssl", "openssl", "keys", _asks("openssl", "version")),
+    Prerequisite("valgrind", "valgrind", Engine.CALLGRIND, _asks("valgrind", "--version")),
+    Prerequisite(
+        "PAPI", "libpapi-dev", Engine.PAPI, _runs("papi.h", _PRINT_PAPI_VERSION, "-lpapi")
+    ),
 )
 
 
-def _of_family(family: Family) -> tuple[Requirement, ...]:
+def _of_family(family: Family) -> tuple[Prerequisite, ...]:
     compiler, c_library, emulator = family.packages
     gcc, building, emulating = f"{family.prefix}gcc", *purposes_of(family)
     return (
-        Requirement(gcc, compiler, building, _asks(gcc, "-dumpfullversion")),
-        Requirement(
+        Prerequisite(gcc, compiler, building, _asks(gcc, "-dumpfullversion")),
+        Prerequisite(
             f"picolibc for {family.name}", c_library, building, lambda: picolibc_version(gcc)
         ),
-        Requirement(family.emulator, emulator, emulating, _asks(family.emulator, "--version")),
+        Prerequisite(family.emulator, emulator, emulating, _asks(family.emulator, "--version")),
     )
 
 
@@ -107,7 +109,7 @@ DEVICE_REQUIREMENTS = tuple(
 )
 
 
-def install_command(missing: list[Requirement]) -> str:
+def install_command(missing: list[Prerequisite]) -> str:
     packages = " ".join(requirement.package for requirement in missing)
     if shutil.which("apt-get") is None:
         return f"install your system's equivalent of the Debian packages {packages}"

@@ -63,7 +63,7 @@ def read_key(path: Path) -> PrivateKeyTypes:
     if len(blocks) > 1:
         raise InputError(f"{path} holds {len(blocks)} private keys. Keep only the leaf's.")
     encrypted = InputError(
-        f"the key in {path} is encrypted. Leave it out, and a stand-in of the same size is "
+        f"the key in {path} is encrypted. Leave it out, and a surrogate of the same size is "
         "measured; or decrypt a copy with `openssl pkey`."
     )
     if blocks and "Proc-Type:" in blocks[0]:

@@ -25,7 +25,7 @@ from tlscost.profiler.credentials.certificate import PrivateKey, PublicKey
 from tlscost.profiler.credentials.chain import Chain
 from tlscost.profiler.credentials.files import read_certificates, read_key
 
-_RECIPE = "1"  # raise it when stand-ins come out differently
+_RECIPE = "1"  # raise it when surrogates come out differently
 _USUAL_EXPONENT = 65537
 _ROOT_CURVES = (ec.SECP256R1(), ec.SECP384R1(), ec.SECP521R1())
 # An ECDSA signature's length is chance. A few tries nearly always hit it; a rare one takes these.
@@ -49,7 +49,7 @@ def key_pem(key: PrivateKey) -> bytes:
 def _make(chain: Chain, folder: Path) -> None:
     """Only the leaf's key is kept, so the new root can never sign anything else."""
     originals = [*chain.sent, *([chain.root] if chain.root else [])]
-    # A root and its cross-signed twin have one key, and so must their stand-ins.
+    # A root and its cross-signed twin have one key, and so must their surrogates.
     publics = {_spelling(one.public_key(each)): one.public_key(each) for each in originals}
     keys = {spelling: _key_like(key) for spelling, key in publics.items()}
     key_of = {each: keys[_spelling(one.public_key(each))] for each in originals}
@@ -139,7 +139,7 @@ def _guessed_key(last: x509.Certificate) -> PrivateKey:
 
 def _no_such_signer(certificate: x509.Certificate) -> InputError:
     return InputError(
-        f"no stand-in can be made: the signature on {one.title(certificate)} has an unusual size. "
+        f"no surrogate can be made: the signature on {one.title(certificate)} has an unusual size. "
         "Pass the chain's CA and its key as well."
     )
 

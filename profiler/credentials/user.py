@@ -114,7 +114,7 @@ def _read(peer: str, files: PeerFiles, progress: Progress) -> tuple[Chain, list[
 def _usable(
     peer: str, real: Chain, trusted: list[x509.Certificate], plan: HandshakePlan, progress: Progress
 ) -> _Shown:
-    """The real chain if its key and its root are both at hand, and else a stand-in."""
+    """The real chain if its key and its root are both at hand, and else a surrogate."""
     chain = real if real.key and real.root else surrogate_chain(real, plan.keys)
     assert chain.root
     flag = "--" if peer == "server" else "--client-"
@@ -122,7 +122,7 @@ def _usable(
         given = {f"{flag}key": real.key, f"{flag}ca": real.root}
         lacking = " or ".join(name for name, value in given.items() if not value)
         progress.note(
-            f"Without {lacking}, the {peer}'s chain is a stand-in: new keys of the same types and "
+            f"Without {lacking}, the {peer}'s chain is a surrogate: new keys of the same types and "
             f"sizes, in {counted(len(chain.sent), 'certificate')} of the same lengths."
         )
     if not real.root:

@@ -69,7 +69,7 @@ class _Walk:
         )
 
     def descend(self, chain: list[str], step: str, costs: Costs) -> None:
-        """Bills `costs`, which is what the last function spends under this chain of callers."""
+        """Attributes `costs`: what the last function spends under this chain of callers."""
         self._chains += 1
         if self._chains > _MOST_CHAINS or len(chain) > _DEEPEST_CHAIN:
             raise MeasurementError("its call graph is too tangled to be a handshake's")

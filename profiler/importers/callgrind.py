@@ -34,7 +34,7 @@ _FILES_PER_TASK = 4
 class ImportedDumps:
     imported: int
     cells: int
-    one_sided: int  # cells that have one peer alone
+    one_sided: int  # test cases that have one peer alone
     other_files: int
     subfolders: int
     refused: dict[str, str]  # the cause for each file's name
@@ -130,7 +130,7 @@ def _misfits(dumps: dict[DumpName, Dump]) -> dict[DumpName, str]:
                 "import it into a folder of its own"
             )
         elif cell in seen:
-            misfits[name] = "another file's name means the same cell; remove one of them"
+            misfits[name] = "another file's name means the same test case; remove one of them"
         else:
             seen.add(cell)
     return misfits

@@ -19,8 +19,8 @@ LIMIT_BYTES = 128 * 2**20
 
 @dataclass(frozen=True)
 class ImportedLog:
-    readings: list[RunResponse]  # the best of each cell and cipher
-    spoilt: int  # answers with a line lost, whose cell has no whole answer either
+    readings: list[RunResponse]  # the best of each test case and cipher
+    spoilt: int  # responses with a line lost, whose test case has no whole response either
 
 
 def import_log(path: Path, out: Path, *, is_real: bool) -> ImportedLog:
@@ -52,7 +52,7 @@ def import_log(path: Path, out: Path, *, is_real: bool) -> ImportedLog:
             f"{path} holds cycles, and an emulator's must not pass for measured ones. "
             "If a real board wrote it, pass --real-board."
         )
-    # A later try of a cell replaces an earlier one, unless that has numbers and this has none.
+    # A later try of a test case replaces an earlier one, unless that has numbers and this has none.
     by_status = sorted(readings, key=lambda each: each.result.measurement.status == "ok")
     best = list({(r.result.measurement.cell, bool(r.transfers)): r for r in by_status}.values())
     with open_journal(out, manifest) as journal:
@@ -84,7 +84,7 @@ def _responses(text: bytes) -> Iterator[Response]:
 
 
 def _count_spoilt(runs: list[Response]) -> int:
-    """An answer that lost its first line cannot be told from a cell that was then repeated."""
+    """A response that lost its first line cannot be told from a case that was then repeated."""
     commands = [
         (each.bodies[0], each.is_whole) for each in runs if each.bodies[0].startswith("run ")
     ]

@@ -12,7 +12,7 @@ from pathlib import Path
 from tlscost.errors import MeasurementError
 from tlscost.metrics import Engine
 from tlscost.profiler import processes
-from tlscost.profiler.build import cache, harness_files
+from tlscost.profiler.build import cache
 from tlscost.profiler.platforms.host import call_graph
 from tlscost.profiler.platforms.host.callgrind import callgrind_settings
 from tlscost.profiler.platforms.host.papi import HARDWARE_EVENTS, MOST_SAMPLES, Counters
@@ -98,7 +98,7 @@ class PrimitiveHost(HostPlatform[OperationCase, OperationResult]):
             else:
                 settings[engine] = callgrind_settings(exact=True)
                 self._starts[engine] = runner.simulator, plan.jobs
-        super().__init__(parts.library, harness_files.primitives_sha256(), settings)
+        super().__init__(parts.library, parts.library.harness.primitives_sha256(), settings)
 
     def run(
         self,

@@ -9,7 +9,7 @@ from tlscost.errors import InputError
 from tlscost.profiler import processes
 from tlscost.profiler.backends.interface import Library
 from tlscost.profiler.backends.registry import backend_named
-from tlscost.profiler.build import cache, firmware, harness_files
+from tlscost.profiler.build import cache, firmware
 from tlscost.profiler.build.failure import cause_of
 from tlscost.profiler.build.firmware import Firmware
 from tlscost.profiler.build.harness_files import HARNESS
@@ -17,13 +17,13 @@ from tlscost.profiler.build.objects import Unit, distinct
 from tlscost.profiler.build.request import BuildRequest
 from tlscost.profiler.build.toolchain import SEPARABLE, STRICT_FLAGS
 from tlscost.profiler.primitives.algorithms import (
-    PRIMITIVES,
     Algorithms,
     CompiledAlgorithms,
     compile_algorithms,
 )
 from tlscost.profiler.progress import Progress
 from tlscost.targets import HOST, Target
+from tlscost.tls.libraries import MBEDTLS
 from tlscost.tls.primitives import catalogue
 
 
@@ -44,7 +44,7 @@ class Parts:
         recipe = [Path(__file__).read_bytes(), Path(firmware.__file__).read_bytes()]
         sources = [library.release.p256m_sha256, *(each.sha256 for each in self.others)]
         return cache.digest(
-            library.key, harness_files.primitives_sha256(), *recipe, *sources, *self.names
+            library.key, library.harness.primitives_sha256(), *recipe, *sources, *self.names
         )[:16]
 
 
@@ -84,7 +84,7 @@ def operations_table(names: Iterable[str]) -> str:
 
 def build_for_host(parts: Parts, *, timed: bool, jobs: int, flags: Sequence[str] = ()) -> Path:
     def make(folder: Path) -> None:
-        files = harness_files.primitives_on_host(timed=timed)
+        files = parts.library.harness.primitives_on_host(timed=timed)
         defined, libraries = (["-DTLSCOST_TIMED"], ["-lpapi"]) if timed else ([], [])
         command = _link_command(parts, files, ["-D_GNU_SOURCE", *defined], folder, jobs, flags)
         # Without `-z now`, the first call of each libc function would pay for looking it up.
@@ -96,12 +96,14 @@ def build_for_host(parts: Parts, *, timed: bool, jobs: int, flags: Sequence[str]
 
 
 def build_for_core(parts: Parts, jobs: int) -> Firmware:
-    library, harness_sha256 = parts.library, harness_files.primitives_sha256()
+    library, harness_sha256 = parts.library, parts.library.harness.primitives_sha256()
     target = library.toolchain.target
 
     def make(folder: Path) -> None:
         defined = ["-DTLSCOST_MAX_COUNTERS=1", *firmware.label_flags(library, parts.key)]
-        command = _link_command(parts, harness_files.primitives_on_device(), defined, folder, jobs)
+        command = _link_command(
+            parts, parts.library.harness.primitives_on_device(), defined, folder, jobs
+        )
         linked = Firmware(library, folder, harness_sha256)
         port, flags = firmware.emulated_port(target), firmware.emulated_link_flags(target)
         processes.run([*command, *port, *flags, "-o", linked.emulated])
@@ -114,8 +116,8 @@ def build_for_core(parts: Parts, jobs: int) -> Firmware:
 
 def idf_sources() -> Path:
     """The file that lists what the ESP-IDF application compiles in place of the handshakes."""
-    files = harness_files.primitives_on_device(bare=False)
-    files += sorted((PRIMITIVES / "mbedtls").glob("*.c"))
+    harness = backend_named(MBEDTLS).harness  # the SDK's library
+    files = harness.primitives_on_device(bare=False) + harness.operations()
     table = operations_table(built_in_names())
     folder = cache.cache_root() / "scripts" / cache.digest(table, *map(str, files))[:16]
 

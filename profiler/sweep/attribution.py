@@ -113,7 +113,7 @@ class CostAccumulator:
         }
 
     def spans(self, cell: Cell, peer: str) -> list[Span]:
-        """One sample. Raises unless every operation that the cell needs was seen."""
+        """One sample. Raises unless every operation that the test case needs was seen."""
         if missing := missing_operations(cell, peer, self.operations()):
             raise MeasurementError(
                 f"{peer}: no cost was seen for {', '.join(missing)}; "

@@ -15,7 +15,7 @@ from tlscost.tls.protocols import DTLS12, PROTOCOL_NAMES, TLS13
 
 
 class UnsupportedError(MeasurementError):
-    """The build cannot run the cell."""
+    """The build cannot run the test case."""
 
 
 class SilenceError(MeasurementError):
@@ -50,7 +50,7 @@ def confirm(
     output: Mapping[str, Lines],
     transfers: Sequence[int],
 ) -> None:
-    """The harness has checked against what it was given; this checks against the cell's labels."""
+    """The harness has checked against what it was given; this checks against the row's labels."""
     suite, is_resumed, is_dtls = cell.suite, cell.resume != "none", cell.protocol == DTLS12
     agreement = suite.agreement if not is_resumed or cell.protocol == TLS13 else ""
     key_bits = level.curve_bits if suite.has_ec_key else level.modulus_bits

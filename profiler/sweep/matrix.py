@@ -1,4 +1,4 @@
-"""Lays out the cells that a sweep's flags ask for, and tells which of them cannot exist."""
+"""Lays out the test cases that a sweep's flags ask for, and tells which of them cannot exist."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -100,7 +100,7 @@ def cells_of(
 def _groups(suite: Suite, level: Level, asked: Sequence[str], kinds: set[str]) -> list[str]:
     """A suite takes the groups of its own kind, or else the level's.
 
-    A group of a kind that none of the suites has gets cells too, whose rows then say so.
+    A group of a kind that none of the suites has gets test cases too, whose rows then say so.
     """
     usual = group_of(suite, level)
     taken = {suite.agreement, *({"ECDH", "DH"} - kinds if suite.agreement else ())}
@@ -112,7 +112,7 @@ def _groups(suite: Suite, level: Level, asked: Sequence[str], kinds: set[str]) -
 
 
 def why_impossible(cell: Cell, level: Level, options: RecordOptions, backend: Backend[Any]) -> str:
-    """Empty if a build of that library could run the cell."""
+    """Empty if a build of that library could run the test case."""
     return next(_obstacles(cell, level), "") or backend.why_unsupported(cell, options)
 
 

@@ -50,7 +50,7 @@ def region_names(lines: Lines) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Traffic:
+class RecordTraffic:
     encrypt_then_mac: bool
     transfers: list[tuple[int, int, int]]  # each one's size, records and bytes on the wire
 
@@ -59,12 +59,12 @@ class Traffic:
         return [size for size, _, _ in self.transfers]
 
 
-def read_traffic(client: Lines) -> Traffic:
+def read_traffic(client: Lines) -> RecordTraffic:
     transfers = [
         (int(line["bytes"]), int(line["records"]), int(line["wire_bytes"]))
         for line in client.all("transfer")
     ]
-    return Traffic(client.one("connected")["encrypt_then_mac"] == "yes", transfers)
+    return RecordTraffic(client.one("connected")["encrypt_then_mac"] == "yes", transfers)
 
 
 def read_resources(lines: Lines) -> Resources:

@@ -14,7 +14,7 @@ from tlscost.profiler.credentials.generated import (
     Credentials,
     named_dh_group,
 )
-from tlscost.profiler.sweep.result_lines import Traffic
+from tlscost.profiler.sweep.result_lines import RecordTraffic
 from tlscost.store.cell import Cell
 from tlscost.store.conditions import Load, RecordOptions
 from tlscost.store.measurements import Measurement
@@ -61,7 +61,7 @@ class Scenario:
 
 @dataclass(frozen=True)
 class Connection:
-    """A test case of the handshakes' program: one cell, and perhaps the record phase after it."""
+    """A test case of the handshakes' program: a handshake, and perhaps the record phase."""
 
     cell: Cell
     transfers: tuple[int, ...] = ()
@@ -102,7 +102,7 @@ class CappedHeap:
 @dataclass(frozen=True)
 class ConnectionResult:
     measurement: Measurement
-    traffic: Traffic | None = None
+    traffic: RecordTraffic | None = None
     heaps: Mapping[str, CappedHeap] = field(default_factory=dict)  # of the peers with a cap
 
 

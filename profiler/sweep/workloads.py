@@ -11,7 +11,7 @@ from tlscost.profiler.sweep.confirmation import not_measured
 from tlscost.profiler.sweep.driver import Workload
 from tlscost.profiler.sweep.matrix import Axes, cells_of, suites_by_protocol, why_impossible
 from tlscost.profiler.sweep.plan import HandshakePlan
-from tlscost.profiler.sweep.result_lines import Traffic
+from tlscost.profiler.sweep.result_lines import RecordTraffic
 from tlscost.profiler.sweep.scenario import Connection, ConnectionResult
 from tlscost.store.cell import Cell
 from tlscost.store.manifest import Manifest
@@ -130,7 +130,7 @@ def lay_out(
 def carriers(
     cells: Sequence[Cell], spare: Sequence[Cell], available: Collection[int]
 ) -> list[Cell]:
-    """For each protocol and cipher of `cells`, the cheapest of the `spare` cells that has it.
+    """For each protocol and cipher of `cells`, the cheapest of the `spare` test cases that has it.
 
     A record's cost does not depend on the handshake, so one connection stands for the cipher.
     """
@@ -151,7 +151,7 @@ def carriers(
 
 
 def sole_connection(cells: Sequence[Cell]) -> list[Cell]:
-    """As a carrier, if all the cells are one: a build that was made for it can run no other."""
+    """As a carrier, if `cells` are all one: a build that was made for it can run no other."""
     plain = {
         cell.replace(payload_bytes=0, reply_bytes=None, resume="none", client_auth="no")
         for cell in cells
@@ -159,7 +159,7 @@ def sole_connection(cells: Sequence[Cell]) -> list[Cell]:
     return list(plain) if len(plain) == 1 else []
 
 
-def to_records(measured: Measurement, traffic: Traffic | None) -> RecordMeasurement:
+def to_records(measured: Measurement, traffic: RecordTraffic | None) -> RecordMeasurement:
     """Keeps the transfers of a carrier's connection, and drops its handshake."""
     cell, engine = measured.cell, measured.engine
     if measured.status != "ok" or traffic is None:
@@ -177,7 +177,7 @@ def to_records(measured: Measurement, traffic: Traffic | None) -> RecordMeasurem
     )
 
 
-def _direction(costs: PeerCosts, traffic: Traffic) -> DirectionCosts:
+def _direction(costs: PeerCosts, traffic: RecordTraffic) -> DirectionCosts:
     span_of = {span.step: span for span in costs.spans}
     transfers = [
         Transfer(*flow, (span := span_of[f"{TRANSFER}{index}"]).intervals, span.samples)

@@ -1,4 +1,4 @@
-"""Narrows the flags that choose cells to the one kind of connection that a build is tuned for."""
+"""Narrows a plan to the one kind of connection that a build is tuned for."""
 
 from collections.abc import Callable, Sized
 from dataclasses import replace
@@ -19,7 +19,7 @@ _TO_CHOOSE = "`tlscost recommend` helps to choose"
 
 
 def one_connection(plan: HandshakePlan, *, names_protocol: bool) -> tuple[HandshakePlan, Cell]:
-    """The plan for its full and its resumed handshake, and the cell that needs the most code."""
+    """The plan for its full and its resumed handshake, and the one that needs the most code."""
     levels = [*plan.levels, *([plan.own.level] if plan.own else [])]
     named = [catalogue()[each] for each in plan.suites.named]
     axes = plan.axes

@@ -13,7 +13,7 @@ import msgspec
 from tlscost.errors import InputError, MeasurementError
 from tlscost.profiler.backends.interface import Library
 from tlscost.profiler.backends.registry import backend_named
-from tlscost.profiler.build import cache, harness_files
+from tlscost.profiler.build import cache
 from tlscost.profiler.credentials.generated import fingerprints
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.sweep.plan import HandshakePlan
@@ -129,9 +129,9 @@ def _folder(task: Task, start: Library, keys: dict[str, str], header: str) -> It
         start=cache.digest(start.key),
         seed=plan.seed,
         keys=keys,
-        harness=harness_files.host_sha256()
+        harness=start.harness.host_sha256()
         if plan.target.is_host
-        else harness_files.device_sha256(),
+        else start.harness.device_sha256(),
     ).as_dict()
     task.out.mkdir(parents=True, exist_ok=True)
     with locked(task.out):

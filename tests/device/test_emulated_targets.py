@@ -124,7 +124,9 @@ def test_a_faster_multiplier_shows(on_c3, tmp_path):
 def test_a_cell_too_large_for_the_chip_keeps_its_numbers(keys, tmp_path):
     selection = ["--suites", ids([PSK, RSA]), "--levels", "high", "--no-footprint", "--no-records"]
     result = tlscost("run", "--target", "esp32c3", "--out", tmp_path / "out", *selection)
-    assert "Too large for the real chip's RAM, with both peers on it: 1 cell" in result.stderr
+    assert (
+        "Too large for the real chip's RAM, with both peers on it: 1 configuration" in result.stderr
+    )
     psk, rsa = rows("table", tmp_path / "out", "--peer", "server")
     assert (psk["fits_ram"], psk["reason"], rsa["fits_ram"], rsa["status"]) == (
         "yes",

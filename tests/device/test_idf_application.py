@@ -24,7 +24,6 @@ from support import (
 from support.idf_stand_in import APPLICATION, CHIP, STUBS, compiler_for, environment, plugged_in
 from tlscost.metrics import COMPONENTS, PEERS
 from tlscost.profiler import machine
-from tlscost.profiler.build import harness_files
 from tlscost.profiler.build.programs import prepare_programs
 from tlscost.profiler.build.request import BuildRequest
 from tlscost.profiler.platforms.serial import frames
@@ -53,7 +52,7 @@ def build(programs, compiler, tmp_path_factory):
     places = (APPLICATION, STUBS)
     left_out = (*CONFIGURED, "spin.c")
     shared = [file for place in places for file in place.glob("*.c") if file.name not in left_out]
-    for index, file in enumerate([*shared, *harness_files.device(bare=False)]):
+    for index, file in enumerate([*shared, *programs.library.harness.device(bare=False)]):
         subprocess.run([*compiler, "-c", file, "-o", folder / f"{index}.o"], check=True)
 
     def link(*options, extra=()):

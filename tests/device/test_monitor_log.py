@@ -85,7 +85,7 @@ def as_a_monitor_shows_it(log):
     ],
 )
 def test_a_log_gives_what_a_run_gives(log, expected, tmp_path, save):
-    assert "Cells: 2 ok. Record phase: 1 cipher." in imported(tmp_path, save(log)).stderr
+    assert "Configurations: 2 ok. Record phase: 1 cipher." in imported(tmp_path, save(log)).stderr
     assert costs(tmp_path / "out") == costs(expected)
     records = ["--view", "record-sizes"]
     assert rows("table", tmp_path / "out", *records) == rows("table", expected, *records)
@@ -94,7 +94,7 @@ def test_a_log_gives_what_a_run_gives(log, expected, tmp_path, save):
 @pytest.mark.slow
 def test_a_damaged_cell_is_passed_over_and_can_follow(log, expected, tmp_path):
     damaged = log.replace(b"suite_id=156", b"suite_id=157", 1)
-    assert "damaged or cut short: 1 answer" in imported(tmp_path, damaged).stderr
+    assert "damaged or cut short: 1 response" in imported(tmp_path, damaged).stderr
     assert costs(tmp_path / "out") == costs(expected)[:2]
     assert "Passed over" not in imported(tmp_path, damaged + log).stderr
     assert costs(tmp_path / "out") == costs(expected)

@@ -247,7 +247,7 @@ def reworded(old, new):
         (reworded("protocol=1", "protocol=2"), 2, "version 2 of the protocol"),
         (reworded("chip=esp32c3", "chip=esp32p4"), 2, "an unknown chip"),
         (at(b" device ", nth=3)(reworded("build=", "build=0")), 2, "other firmware, now answers"),
-        (at(b" overhead ", times=8)(drop), 1, "8 answers in a row were damaged"),
+        (at(b" overhead ", times=8)(drop), 1, "8 responses in a row were damaged"),
     ],
 )
 def test_devices_that_cannot_serve(board, tmp_path, spoil, status, message):

@@ -160,7 +160,7 @@ def test_peers_and_levels_can_come_one_at_a_time(dumps, tmp_path, out):
     import_into(tmp_path / "whole", dumps)
     (tmp_path / "server").mkdir()
     (dumps / SERVER).rename(tmp_path / "server" / SERVER)
-    assert "alone: 1 cell" in import_into(out, dumps)
+    assert "alone: 1 configuration" in import_into(out, dumps)
     assert [row["peer"] for row in rows("table", out)] == ["client"]
     assert "no such cell" in tlscost("table", out, "--peer", "server", status=2).stderr
     import_into(tmp_path / "other", tmp_path / "server")
@@ -178,7 +178,7 @@ def test_peers_and_levels_can_come_one_at_a_time(dumps, tmp_path, out):
 def test_unequal_payloads_pair_up(dumps, out):
     (dumps / CLIENT).rename(dumps / CLIENT.replace("64.64", "500.0"))
     (dumps / SERVER).rename(dumps / SERVER.replace("64.64", "0.500"))
-    assert "2 files as 1 cell" in import_into(out, dumps)
+    assert "2 files as 1 configuration" in import_into(out, dumps)
     assert {(row["payload_bytes"], row["reply_bytes"]) for row in rows("table", out)} == {
         ("500", "0")
     }

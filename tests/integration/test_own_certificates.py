@@ -99,7 +99,7 @@ def test_a_stand_in_costs_what_the_real_chain_does(real, files, own_keys, tmp_pa
     command = ["run", "--out", tmp_path, "--chain", files[0], "--suites", ECDHE_ECDSA, *QUICK]
     command += ["--engines", "callgrind", "--credentials", own_keys]
     said = ask(*command).stderr
-    assert "is a stand-in" in said and "assumed to have a key of secp384r1" in said
+    assert "is a surrogate" in said and "assumed to have a key of secp384r1" in said
     described = certificates_of(tmp_path)
     assert described["stand_in"] is True and described["root"]["assumed"] is True
     assert described["chain"] == certificates_of(real)["chain"]

@@ -204,7 +204,7 @@ def test_nothing_generated_is_shown_to_a_server(connect, programs, files):
     with serving(tls(files)) as (port, seen):
         for cause, flags in {
             "no generated key": ["--client-auth", "yes"],
-            "no stand-in": ["--client-chain", files[0]],
+            "no surrogate": ["--client-chain", files[0]],
             "Leave out --levels, --seed": ["--seed", 2, "--levels", "low"],
             "for at most 40": ["--suites", "all"],
         }.items():
@@ -227,7 +227,7 @@ def test_an_ipv6_literal_is_reached(connect, files):
     except OSError:
         pytest.skip("this machine has no IPv6 loopback")
     with serving(tls(files), "::1") as (port, _):
-        assert "Cells: 1 ok" in connect(port, host="[::1]")
+        assert "Configurations: 1 ok" in connect(port, host="[::1]")
 
 
 @pytest.mark.slow
@@ -244,7 +244,7 @@ def test_openssl_resumes_in_each_group(connect, files, tmp_path, flags, server, 
     with started([*command, "-cert", files[0], "-cert_chain", files[0]], stdin=-1) as openssl:
         read_until(openssl, "ACCEPT")
         flags = [*flags, "--library", "3.6", "--resume", "none,ticket"]
-        assert f"Cells: {cells} ok" in connect(port, *flags, engines="callgrind,papi")
+        assert f"Configurations: {cells} ok" in connect(port, *flags, engines="callgrind,papi")
     groups = {row["group"] for row in rows("table", tmp_path / "out")}
     assert "x25519" in groups and len(groups) == cells // 2
 

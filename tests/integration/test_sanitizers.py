@@ -9,7 +9,6 @@ import pytest
 from support import ECDHE_ECDSA, ONE_PER_KEY_EXCHANGE, PSK, ROOT, by_hand, cell, context, recorded
 from tlscost.errors import MeasurementError
 from tlscost.profiler.backends.mbedtls.backend import Mbedtls
-from tlscost.profiler.build import harness_files
 from tlscost.profiler.build.programs import HARNESS_FLAGS, build_programs
 from tlscost.profiler.build.toolchain import NATIVE
 from tlscost.profiler.platforms.host.papi import PapiEngine
@@ -34,7 +33,7 @@ def sanitized(programs):
 
 def build_test_program(programs, name, folder):
     harness = ROOT / "harness"
-    sources = [ROOT / "tests/c" / f"{name}.c", *harness_files.portable()]
+    sources = [ROOT / "tests/c" / f"{name}.c", *programs.library.harness.portable()]
     sources.append(harness / "host/platform.c")
     library = programs.library
     flags = [*HARNESS_FLAGS, *SANITIZE, *library.include_flags("-isystem"), "-iquote", harness]

@@ -49,7 +49,7 @@ def raw_profile_path(folder: Path, cell: Cell, peer: str) -> Path:
 
 
 def _raw_folder(folder: Path, cell: Cell) -> Path:
-    """A level's folder holds the classic cells, as `import` takes them. Others lie below it."""
+    """A level's folder holds the classic handshakes, as `import` takes them. Others lie below."""
     level = LEVELS.get(cell.level)
     is_levels_group = level and cell.group in (
         "",
@@ -70,7 +70,7 @@ def _raw_folder(folder: Path, cell: Cell) -> Path:
 
 
 def read_measurements(folder: Path, *, lazily: bool = False) -> Measurements:
-    """The latest measurement of each cell and engine.
+    """The latest measurement of each configuration and engine.
 
     With `lazily`, damaged counts raise their InputError only when they are used.
     """

@@ -32,6 +32,7 @@ HANDSHAKES, PRIMITIVES = "handshakes", "primitives"
 
 # In `machines`, where only the user could tell that the device was no emulator.
 VOUCHED_FOR = "a real board, by its user's word"
+# Rows have this as their `reason`, so its words stay.
 DEFAULT_PEER = "a stand-in, built from the default configuration"
 
 # Two runs may each have levels or engines that the other lacks.

@@ -39,7 +39,7 @@ class Entry(Stored, frozen=True):
         return entry
 
 
-class _Counted(Entry, frozen=True, kw_only=True):
+class _EngineEntry(Entry, frozen=True, kw_only=True):
     engine: Engine
     status: str = written("ok")
     reason: str = written("")
@@ -98,8 +98,8 @@ class PeerCosts(Stored, frozen=True):
         require((self.interrupts is None) == (self.interrupt_cost is None), "interrupts")
 
 
-class Measurement(_Counted, frozen=True, kw_only=True):
-    """A line of `measurements.jsonl`: one cell's handshake, under one engine."""
+class Measurement(_EngineEntry, frozen=True, kw_only=True):
+    """A line of `measurements.jsonl`: one configuration's handshake, under one engine."""
 
     cell: Cell
     fits_ram: bool | None = None  # whether a real chip has room for both peers, where that is known
@@ -122,7 +122,7 @@ class Measurement(_Counted, frozen=True, kw_only=True):
     def skim(line: bytes, parse_whole: Callable[[], "Measurement"]) -> "Measurement":
         """Reads the labels, and leaves the counts to `parse_whole` until they are first used.
 
-        The counts are nearly all of a line, and most commands want one engine's, or a few cells'.
+        The counts are nearly all of a line, and most commands want one engine's, or a few lines'.
         """
         labels = _Labels.from_line(line)
         if labels.status != "ok":
@@ -131,7 +131,7 @@ class Measurement(_Counted, frozen=True, kw_only=True):
         return Measurement(**{**labels.as_dict(), "peers": peers})
 
 
-class _Labels(_Counted, frozen=True, kw_only=True):
+class _Labels(_EngineEntry, frozen=True, kw_only=True):
     cell: Cell
     fits_ram: bool | None = None
     peers: msgspec.Raw
@@ -183,7 +183,7 @@ class DirectionCosts(Stored, frozen=True):
     timer_overhead: Samples
 
 
-class RecordMeasurement(_Counted, frozen=True, kw_only=True, omit_defaults=False):
+class RecordMeasurement(_EngineEntry, frozen=True, kw_only=True, omit_defaults=False):
     """A line of `records.jsonl`: one cipher's record phase, under one engine."""
 
     cell: Cell  # the connection that carried the transfers
@@ -232,7 +232,7 @@ class PrimitiveCosts(Stored, frozen=True):
     interrupt_cost: Count | None = None
 
 
-class PrimitiveMeasurement(_Counted, frozen=True, kw_only=True, omit_defaults=False):
+class PrimitiveMeasurement(_EngineEntry, frozen=True, kw_only=True, omit_defaults=False):
     """A line of `primitives.jsonl`: one operation at one size, under one engine."""
 
     operation: str

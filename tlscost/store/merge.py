@@ -22,7 +22,7 @@ from tlscost.store.measurements import Measurement
 
 
 def merge_folders(sources: list[Path], out: Path) -> tuple[int, list[Path]]:
-    """Returns how many cells `out` then holds, and the sources that added nothing.
+    """Returns how many configurations `out` then holds, and the sources that added nothing.
 
     Of two good measurements, the first is kept.
     """
@@ -49,7 +49,7 @@ def merge_folders(sources: list[Path], out: Path) -> tuple[int, list[Path]]:
             new_cells = []
             for measurement in measurements.values():
                 present = journal.cells.entries.get(measurement.key, measurement.replace(peers={}))
-                # Two imports may each hold one peer of a cell.
+                # Two imports may each hold one peer of a configuration.
                 new_peers = measurement.peers.keys() - present.peers.keys()
                 if new_peers or measurement.key not in journal.cells.entries:
                     _copy_raw_profiles(measurement, new_peers, source, out)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tlscost.errors import InputError
 
-# In a list of groups, this stands for the one that a cell's level has.
+# In a list of groups, this stands for the one that a configuration's level has.
 OF_THE_LEVEL = "level"
 
 

@@ -24,7 +24,7 @@ LEVELS = {
         Level("very-high", 8192, "secp521r1", 521, "ffdhe8192"),
     )
 }
-# In a cell's `level`: the certificates were the user's own, or their server's.
+# In a configuration's `level`: the certificates were the user's own, or their server's.
 OWN = "own"
 LEVEL_NAMES = (*LEVELS, OWN)
 # The pre-shared key is the same size at every level.

@@ -42,7 +42,7 @@ class Selection:
         return self.named | self.families
 
     def holds(self, suite: Suite) -> bool:
-        """`suite` is a cell's, and so has a key exchange in TLS 1.3 too."""
+        """`suite` is a configuration's, and so has a key exchange in TLS 1.3 too."""
         return (
             suite.id in self.named
             or suite.id in self.families

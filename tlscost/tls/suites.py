@@ -24,7 +24,7 @@ TLS13_KEY_EXCHANGES = ("PSK", "ECDHE-PSK", "ECDHE-RSA", "ECDHE-ECDSA")
 @dataclass(frozen=True)
 class Suite:
     id: int
-    key_exchange: str  # a suite of TLS 1.3 names none, and has one only as a cell's
+    key_exchange: str  # a suite of TLS 1.3 names none, and has one only as a configuration's
     cipher: str
     openssl_name: str
 

@@ -34,6 +34,7 @@ _OLDEST_ON_A_DEVICE = (2, 28)
 
 class Mbedtls(Backend[MbedtlsLibrary]):
     name = MBEDTLS
+    harness = MbedtlsLibrary.harness
     operation_of = probes.OPERATION_OF
     memoised_functions = (
         *("mbedtls_mpi_exp_mod", "mbedtls_mpi_inv_mod"),

@@ -21,6 +21,7 @@ from tlscost.profiler.backends.mbedtls.configuration.settle import MACRO_OF_PEER
 from tlscost.profiler.backends.mbedtls.source import P256M, Source
 from tlscost.profiler.build import cache
 from tlscost.profiler.build.failure import cause_of
+from tlscost.profiler.build.harness_files import HarnessFiles
 from tlscost.profiler.build.objects import Unit
 from tlscost.profiler.build.toolchain import NATIVE, Toolchain
 from tlscost.profiler.progress import Progress
@@ -42,6 +43,12 @@ _LIMITS = (
 @dataclass(frozen=True, kw_only=True)
 class MbedtlsLibrary(Library):
     name = MBEDTLS
+    harness = HarnessFiles(
+        MBEDTLS,
+        in_footprint=("footprint/main", "setup", "compat", "resumption", "datagrams", "psa_state"),
+        in_primitives=("library", "psa_state"),
+        unmeasured=("tls", "negotiated", "step_names", "suites", "unsupported"),
+    )
     config_macro = "MBEDTLS_CONFIG_FILE"
     first_header = "mbedtls/build_info.h"
 

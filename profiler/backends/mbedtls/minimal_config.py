@@ -174,7 +174,7 @@ def _of_resumption(program: FootprintKey) -> list[str]:
 def key_modules(scenario: Scenario, program: FootprintKey) -> frozenset[str]:
     """Those that one peer needs to read its certificates, and to sign or verify."""
     suite = scenario.cell.suite
-    # A cipher's carrier has a pre-shared key, whatever the cell has.
+    # A cipher's carrier has a pre-shared key, whatever the test case has.
     if not typical_suite(program.key_exchange).has_certificate:
         return frozenset()
     is_tls13, level = scenario.cell.protocol == TLS13, scenario.credentials.level

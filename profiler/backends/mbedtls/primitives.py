@@ -47,7 +47,7 @@ def operation_objects(
     library: MbedtlsLibrary, only: Operation | None, jobs: int, flags: Sequence[str] = ()
 ) -> list[Path]:
     tree = library.source.folder / P256M_FOLDER / "p256-m"
-    files = [_FOLDER / f"{_file_of(only)}.c"] if only else sorted(_FOLDER.glob("*.c"))
+    files = [_FOLDER / f"{_file_of(only)}.c"] if only else library.harness.operations()
     common = [*library.flags, *SEPARABLE, *flags, *library.include_flags("-isystem")]
     common += ["-iquote", str(HARNESS)]
     own, objects = [*STRICT_FLAGS, *common], []

@@ -1,4 +1,4 @@
-"""The compiler flags that put probes in the billed functions of one mbedTLS file.
+"""The compiler flags that put probes in the operations of one file of mbedTLS.
 
 ESP-IDF's build runs this file by itself, so it imports nothing of tlscost.
 """

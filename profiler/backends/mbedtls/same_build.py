@@ -26,7 +26,7 @@ def same_build(board: Manifest, target: Target) -> BuildRequest:
     if series not in LIBRARIES or optimisation not in _OPTIMISATIONS:
         raise InputError(
             f"the board ran mbedTLS {series[:20]} at {optimisation[:30]}, which tlscost does not "
-            "build by itself. Emulate the same cells with `--library PATH`, and pass that folder "
+            "build by itself. Emulate the same suites with `--library PATH`, and pass that folder "
             "as --counts."
         )
     differing = _differing(board, read_manifest(reference_folder(target, series)))

@@ -1,4 +1,4 @@
-"""What ESP-IDF needs to build the application: where it is, and a script of cells to embed."""
+"""What ESP-IDF needs to build the application: where it is, and a script of test cases to embed."""
 
 from collections.abc import Mapping
 from pathlib import Path

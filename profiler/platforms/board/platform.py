@@ -13,7 +13,7 @@ from tlscost.profiler.platforms.serial.identity import Identity
 from tlscost.profiler.platforms.serial.load import check_caps
 from tlscost.profiler.platforms.serial.platform import DevicePlatform
 from tlscost.profiler.platforms.serial.responses import read_hello
-from tlscost.profiler.platforms.serial.session import PATIENCE_S, Line, SerialSession
+from tlscost.profiler.platforms.serial.session import PATIENCE_S, SerialLine, SerialSession
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.sweep.confirmation import SilenceError, UnsupportedError
 from tlscost.profiler.sweep.driver import Case, Result
@@ -26,7 +26,7 @@ from tlscost.text.formatting import board_text, counted
 
 
 class BoardPlatform(DevicePlatform[Case, Result]):
-    def __init__(self, program: Program[Case, Result], board: Board, line: Line) -> None:
+    def __init__(self, program: Program[Case, Result], board: Board, line: SerialLine) -> None:
         plan = program.plan
         self._port, self._line = board.port, line
         self.session = SerialSession(line, min(plan.timeout_s or PATIENCE_S, 6 * PATIENCE_S))

@@ -30,12 +30,12 @@ _LINE_ERRORS = (OSError, termios.error)
 
 
 class UnpluggedError(TlscostError):
-    """No fault of the cell under way, so it ends the run and marks nothing as failed."""
+    """No fault of the test case under way, so it ends the run and marks nothing as failed."""
 
     exit_status = 1
 
 
-class SerialLine:
+class PortLine:
     def __init__(self, path: Path, log: BinaryIO | None) -> None:
         self._path = path
         self._log = log
@@ -92,14 +92,14 @@ class SerialLine:
             self.open(_SECONDS_TO_COME_BACK)
         except _LINE_ERRORS as error:
             raise UnpluggedError(
-                f"{self._path} has gone: is the cable unplugged? Finished cells are kept, and the "
+                f"{self._path} has gone: is the cable unplugged? Finished work is kept, and the "
                 "same command resumes."
             ) from error
 
 
 @contextmanager
-def open_port(path: Path, log: BinaryIO | None, *, was_reset: bool = False) -> Iterator[SerialLine]:
-    line = SerialLine(path, log)
+def open_port(path: Path, log: BinaryIO | None, *, was_reset: bool = False) -> Iterator[PortLine]:
+    line = PortLine(path, log)
     try:
         line.open(_SECONDS_TO_COME_BACK if was_reset else 0)
     except _LINE_ERRORS as error:

@@ -18,7 +18,7 @@ from tlscost.store.callgrind import Costs, Profile, add_costs
 REGION = "tlscost_region_"
 EXCLUDED = "tlscost_unbilled_"
 _REUSED = "tlscost_reused_"
-# The harness's own functions amid TLS's work. What they call is billed; they are not.
+# The harness's own functions amid TLS's work. What they call is counted; they are not.
 _GLUE = (REGION, _REUSED, "tlscost_glue_", "__wrap_")
 _CALLERS = re.compile(r"'(?!\d).*")
 

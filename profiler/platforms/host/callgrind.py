@@ -1,6 +1,6 @@
-"""Counts events under callgrind. A long call that cells share is simulated once, on its own.
+"""Counts events under callgrind. A memoised call is simulated once, for all that share it.
 
-Every simulation starts from the same state, so a cell's counts do not depend on what else is
+Every simulation starts from the same state, so a test case's counts do not depend on what else is
 selected, on the order of the work, or on how many workers share it.
 """
 
@@ -18,7 +18,7 @@ from tlscost.profiler.platforms.host.call_graph import attribute
 from tlscost.profiler.platforms.host.context import RunContext
 from tlscost.profiler.platforms.host.recording import Recording
 from tlscost.profiler.platforms.host.simulator import CACHES, Simulator, call_ids, valgrind_version
-from tlscost.profiler.platforms.host.workers import PairPool
+from tlscost.profiler.platforms.host.workers import WorkerPool
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.sweep.confirmation import not_measured
 from tlscost.profiler.sweep.result_lines import region_names
@@ -33,7 +33,7 @@ from tlscost.text.files import write_atomically
 _SLOWDOWN = 55
 _FORKED_JOB_S = 0.1
 _FRESH_PAIR_S = 1.3
-# Below this many cells for each pair of workers, a warm-up costs more than it saves.
+# Below this many test cases for each pair of workers, a warm-up costs more than it saves.
 _CELLS_WORTH_WARMING = 4
 
 
@@ -76,7 +76,7 @@ class CallgrindEngine:
         }
         worth_warming = not context.exact and len(recordings) >= _CELLS_WORTH_WARMING * context.jobs
         self._simulator = Simulator(context, programs, _sample(recordings) if worth_warming else [])
-        self._pool = PairPool(self._simulator.start_pair)
+        self._pool = WorkerPool(self._simulator.start_pair)
         self._profiles: dict[_SharedCall, Profile | MeasurementError] = {}
         self._efforts = self._plan()
 
@@ -100,7 +100,7 @@ class CallgrindEngine:
                     record(self._assemble(cell, waiting.pop(cell)))
 
     def _plan(self) -> dict[Cell | _SharedCall, float]:
-        """The jobs and their expected seconds: cheap cells first, each after its new calls."""
+        """The jobs and their expected seconds: cheap test cases first, each after its new calls."""
         efforts: dict[Cell | _SharedCall, float] = {}
         for recording in sorted(self._recordings.values(), key=lambda each: each.native_s):
             calls = [call for peer in PEERS for call in self._calls[recording.cell][peer]]
@@ -153,7 +153,7 @@ class CallgrindEngine:
                 raise result
             profile = attribute(*result[call.peer]).profile
             if not any(profile.total()):
-                raise MeasurementError("callgrind counted nothing in a long call")
+                raise MeasurementError("callgrind counted nothing in a memoised call")
         except MeasurementError as error:
             self._profiles[call] = error
         else:
@@ -197,7 +197,7 @@ def _shared_calls(recording: Recording, peer: str, library: Library) -> list[_Sh
 
 
 def _sample(recordings: list[Recording]) -> list[Recording]:
-    """A few cheap cells that between them run each key exchange, cipher and hash."""
+    """A few cheap test cases that between them run each key exchange, cipher and hash."""
     sample: list[Recording] = []
     covered: set[str] = set()
     for recording in sorted(recordings, key=lambda each: each.native_s):

@@ -9,7 +9,7 @@ from tlscost.metrics import PEERS
 from tlscost.profiler.build import cache
 from tlscost.profiler.build.programs import Programs
 from tlscost.profiler.credentials.generated import Credentials, named_dh_group
-from tlscost.profiler.platforms.host.workers import Pair
+from tlscost.profiler.platforms.host.workers import WorkerPair
 from tlscost.profiler.sweep.confirmation import confirm
 from tlscost.profiler.sweep.plan import HandshakePlan
 from tlscost.profiler.sweep.result_lines import Lines
@@ -40,8 +40,8 @@ class RunContext:
     def deadline_s(self, expected_s: float = 0) -> float:
         return self.timeout_s or _PATIENCE_S + _SLOWEST_MACHINE * expected_s
 
-    def native_pair(self, programs: Programs) -> Pair:
-        return Pair({peer: [programs.path(peer)] for peer in PEERS}, self.workspace)
+    def native_pair(self, programs: Programs) -> WorkerPair:
+        return WorkerPair({peer: [programs.path(peer)] for peer in PEERS}, self.workspace)
 
     def flags(self, cell: Cell) -> list[str]:
         """What follows the suite on a peer's command line."""
@@ -55,14 +55,14 @@ class RunContext:
 
     def connect(
         self,
-        pair: Pair,
+        pair: WorkerPair,
         cell: Cell,
         job: str,
         expected_s: float = 0,
         calls: Mapping[str, Sequence[str]] | None = None,
         transfers: Sequence[int] = (),
     ) -> dict[str, Lines]:
-        """Runs the cell's connection, and returns only if both peers confirm it."""
+        """Runs the test case's connection, and returns only if both peers confirm it."""
         words = self.words(cell, job)
         words += ["--seed", str(self.seed), "--transfers", ",".join(map(str, transfers))]
         jobs = {peer: [*words, "--calls", ",".join(calls[peer] if calls else [])] for peer in PEERS}

@@ -12,7 +12,7 @@ from tlscost.profiler import machine
 from tlscost.profiler.build.programs import Programs
 from tlscost.profiler.platforms.host.context import RunContext
 from tlscost.profiler.platforms.host.recording import Recording
-from tlscost.profiler.platforms.host.workers import Pair, PairPool
+from tlscost.profiler.platforms.host.workers import WorkerPair, WorkerPool
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.sweep.attribution import accumulate_probes, counts_of
 from tlscost.profiler.sweep.confirmation import not_measured
@@ -70,7 +70,7 @@ class PapiEngine:
     def run(
         self, recordings: list[Recording], record: Callable[[Measurement], None], progress: Progress
     ) -> None:
-        with closing(PairPool(self.start_pair)) as pool:
+        with closing(WorkerPool(self.start_pair)) as pool:
             for recording in sorted(recordings, key=lambda each: each.native_s):
                 try:
                     with pool.borrow() as pair:
@@ -80,14 +80,14 @@ class PapiEngine:
                 progress.advance(0, self.effort_s(recording))
                 record(measurement)
 
-    def _open(self, pair: Pair) -> Counters:
+    def _open(self, pair: WorkerPair) -> Counters:
         words = ["--job", "open", "--events", ",".join(self._events)]
         client, server = map(Counters.of, pair.ask(words, self._context.deadline_s()).values())
         if client != server:
             raise MeasurementError("PAPI gave the two peers different counters")
         return client
 
-    def start_pair(self) -> Pair:
+    def start_pair(self) -> WorkerPair:
         pair = self._context.native_pair(self._programs)
         with pair.closed_on_failure():
             # On one core the peers take turns, and never slow each other through a shared one.
@@ -98,7 +98,7 @@ class PapiEngine:
         self._is_new_pair = True
         return pair
 
-    def _measure(self, pair: Pair, recording: Recording) -> Measurement:
+    def _measure(self, pair: WorkerPair, recording: Recording) -> Measurement:
         def connect() -> dict[str, Lines]:
             cell, sizes = recording.cell, recording.traffic.sizes
             for _ in range(_TRIES_PER_SAMPLE):

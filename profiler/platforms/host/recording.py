@@ -1,4 +1,4 @@
-"""Runs each cell once at native speed, to meter its memory and to list its long calls."""
+"""Runs each test case once at native speed, to meter its memory and to list its memoised calls."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -8,8 +8,8 @@ from tlscost.errors import MeasurementError
 from tlscost.profiler import processes
 from tlscost.profiler.build.programs import Programs
 from tlscost.profiler.platforms.host.context import RunContext
-from tlscost.profiler.platforms.host.workers import PairPool
-from tlscost.profiler.sweep.result_lines import Lines, Traffic, read_resources, read_traffic
+from tlscost.profiler.platforms.host.workers import WorkerPool
+from tlscost.profiler.sweep.result_lines import Lines, RecordTraffic, read_resources, read_traffic
 from tlscost.profiler.sweep.scenario import Connection
 from tlscost.store.cell import Cell
 from tlscost.store.measurements import Resources
@@ -23,7 +23,7 @@ class MemoisedCall:
     id: str
     family: str
     native_s: float
-    is_counted: bool  # or else it belongs to the connection that the cell resumes
+    is_counted: bool  # or else it belongs to the connection that the test case resumes
 
 
 @dataclass(frozen=True)
@@ -32,14 +32,14 @@ class Recording:
     resources: dict[str, Resources]
     calls: dict[str, list[MemoisedCall]]
     native_s: float  # both peers; a guide for deadlines and for the time left, never a result
-    traffic: Traffic
+    traffic: RecordTraffic
 
 
 @contextmanager
 def recording_pass(
     context: RunContext, programs: Programs, cases: Iterable[Connection]
 ) -> Iterator[Iterator[tuple[Connection, Recording | MeasurementError]]]:
-    pool = PairPool(lambda: context.native_pair(programs))
+    pool = WorkerPool(lambda: context.native_pair(programs))
 
     def work(case: Connection) -> Recording | MeasurementError:
         cell = case.cell

@@ -5,7 +5,7 @@ from pathlib import Path
 from tlscost.errors import MeasurementError
 from tlscost.metrics import Engine
 from tlscost.profiler import machine
-from tlscost.profiler.build import cache, harness_files
+from tlscost.profiler.build import cache
 from tlscost.profiler.build.programs import Programs, build_programs
 from tlscost.profiler.platforms.host.callgrind import CallgrindEngine, callgrind_settings
 from tlscost.profiler.platforms.host.context import RunContext
@@ -44,7 +44,7 @@ class HostRunner(HostPlatform[Connection, ConnectionResult]):
                     f"PAPI cannot count {' or '.join(absent)}: "
                     f"{machine.why_no_hardware_counters()}. Going on with CPU time."
                 )
-        super().__init__(programs.library, harness_files.host_sha256(), settings)
+        super().__init__(programs.library, programs.library.harness.host_sha256(), settings)
 
     def run(
         self,

@@ -11,7 +11,7 @@ from tlscost.profiler.build.programs import Programs
 from tlscost.profiler.platforms.host import call_graph
 from tlscost.profiler.platforms.host.context import RunContext
 from tlscost.profiler.platforms.host.recording import Recording
-from tlscost.profiler.platforms.host.workers import Pair
+from tlscost.profiler.platforms.host.workers import WorkerPair
 from tlscost.store.callgrind import Profile, parse_profile
 
 CACHES = {"I1": "32768,8,64", "D1": "32768,8,64", "LL": "6291456,12,64"}
@@ -25,7 +25,7 @@ COMMON_OPTIONS = (
     "--cache-sim=yes",
     "--branch-sim=yes",
     *(f"--{cache}={geometry}" for cache, geometry in CACHES.items()),
-    # Zeroing misses the costs of skipped code, which would carry a warm-up's into a cell.
+    # Zeroing misses the costs of skipped code, which would carry a warm-up's into a test case.
     "--skip-plt=no",
     "--collect-atstart=no",
 )
@@ -45,16 +45,16 @@ class Simulator:
         self._warm_up = warm_up if _CAN_WARM_UP else []
         self._options = {peer: _options(programs, peer) for peer in PEERS}
 
-    def start_pair(self) -> Pair:
+    def start_pair(self) -> WorkerPair:
         try:
             return self._start_pair(self._warm_up)
         except MeasurementError:
             if not self._warm_up:
                 raise
-            # It only saves time, so one bad cell in it must not fail the others.
+            # It only saves time, so one bad test case in it must not fail the others.
             return self._start_pair([])
 
-    def _start_pair(self, warm_up: list[Recording]) -> Pair:
+    def _start_pair(self, warm_up: list[Recording]) -> WorkerPair:
         commands = {
             peer: [
                 "valgrind",
@@ -64,7 +64,7 @@ class Simulator:
             ]
             for peer in PEERS
         }
-        pair = Pair(commands, self._context.workspace)
+        pair = WorkerPair(commands, self._context.workspace)
         with pair.closed_on_failure():
             for recording in warm_up:
                 brief = recording.cell.replace(payload_bytes=min(recording.cell.payload_bytes, 64))

@@ -88,7 +88,7 @@ class Worker:
         self._errors.close()
 
 
-class Pair:
+class WorkerPair:
     def __init__(self, commands: Mapping[str, processes.Command], workspace: Path) -> None:
         self.workers = {peer: Worker(commands[peer], workspace) for peer in PEERS}
 
@@ -137,16 +137,16 @@ class Pair:
             worker.close()
 
 
-class PairPool:
+class WorkerPool:
     """Keeps a pair for each thread, and replaces one that has seen a failure."""
 
-    def __init__(self, start: Callable[[], Pair]) -> None:
+    def __init__(self, start: Callable[[], WorkerPair]) -> None:
         self._start = start
-        self._idle: dict[int, Pair] = {}
+        self._idle: dict[int, WorkerPair] = {}
         self._closed = False
 
     @contextmanager
-    def borrow(self, *, keep: bool = True) -> Iterator[Pair]:
+    def borrow(self, *, keep: bool = True) -> Iterator[WorkerPair]:
         pair = self._idle.pop(threading.get_ident(), None) or self._start()
         with pair.closed_on_failure():
             yield pair

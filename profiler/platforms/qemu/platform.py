@@ -88,7 +88,7 @@ class _Pipe:
         return data
 
     def reset(self) -> None:
-        """Each cell has a QEMU of its own, so none is ever in the midst of another."""
+        """Each test case has a QEMU of its own, so none is ever in the midst of another."""
 
 
 def command_for(firmware: Firmware) -> list[str]:

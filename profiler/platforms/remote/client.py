@@ -20,7 +20,7 @@ from tlscost.profiler.platforms.host.call_graph import attribute
 from tlscost.profiler.platforms.host.context import RunContext
 from tlscost.profiler.platforms.host.papi import PapiEngine
 from tlscost.profiler.platforms.host.simulator import Simulator
-from tlscost.profiler.platforms.host.workers import Pair
+from tlscost.profiler.platforms.host.workers import WorkerPair
 from tlscost.profiler.platforms.remote.diagnosis import NoConnectionError, explain, joined_bytes
 from tlscost.profiler.platforms.remote.endpoint import Endpoint, host_name
 from tlscost.profiler.platforms.remote.offers import Offer
@@ -120,7 +120,7 @@ class RemoteClient:
         costs = timer.peer_costs(cell, read_resources(first.lines), _CLIENT, samples)
         return costs.replace(waiting_ns=[int(each.one("waited")["ns"]) for each in samples])
 
-    def _repeat(self, pair: Pair, offer: Offer, first: ConnectionAttempt, job: str) -> Lines:
+    def _repeat(self, pair: WorkerPair, offer: Offer, first: ConnectionAttempt, job: str) -> Lines:
         attempt = self._attempt(pair, offer, job)
         if attempt.error:
             raise MeasurementError(f"after a connection that went well, {attempt.error}")
@@ -133,7 +133,7 @@ class RemoteClient:
             )
         return attempt.lines
 
-    def _attempt(self, pair: Pair, offer: Offer, job: str) -> ConnectionAttempt:
+    def _attempt(self, pair: WorkerPair, offer: Offer, job: str) -> ConnectionAttempt:
         """Raises InputError where the user's flags do not fit the server."""
         patience_s = self.context.timeout_s or _PATIENCE_S
         words = [
@@ -184,7 +184,7 @@ def _chosen(asked: Cell, lines: Lines) -> Cell:
 def _disagreement(
     asked: Cell, cell: Cell, lines: Lines, context: RunContext
 ) -> UnsupportedError | None:
-    """A server may complete the handshake and yet pass over what the cell's labels promise."""
+    """A server may complete the handshake and yet pass over what the test case's labels promise."""
     connected = lines.one("connected")
     connection_id = context.record_options.connection_id_bytes and asked.protocol == DTLS12
     reason = ""

@@ -1,4 +1,4 @@
-"""What our client proposes to a user's server: one offer for each cell that may come of it."""
+"""What our client proposes to a user's server: one offer for each test case that may come of it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -74,7 +74,7 @@ def make_offers(
     offers = list(dict.fromkeys(offers))
     if len(offers) > MOST_OFFERS:
         raise InputError(
-            f"that makes {len(offers)} cells, and one run asks a server for at most {MOST_OFFERS}. "
+            f"that makes {len(offers)} offers, and one run makes a server at most {MOST_OFFERS}. "
             "Choose fewer, or sweep its chain without the server, with --chain."
         )
     return offers

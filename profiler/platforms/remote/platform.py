@@ -1,4 +1,4 @@
-"""A user's server as a platform. The server chooses, so a connection comes before each cell."""
+"""A user's server as a platform. The server chooses, so each test case is first negotiated."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -41,7 +41,7 @@ _CONNECTIONS = {Engine.CALLGRIND: 1, Engine.PAPI: TIMED_SAMPLES}
 
 
 class RemotePlatform(HostRunner):
-    """Before a cell runs, `negotiated` must have the connection in which the server chose it."""
+    """Before a case runs, `negotiated` must have the connection in which the server chose it."""
 
     def __init__(
         self,
@@ -125,7 +125,7 @@ def _make_offers(
 ) -> Outcome[Measurement]:
     client, out = platform.client, platform.out
     if (out / FILE_NAME).exists():
-        # Other settings are refused before the server is troubled.
+        # Other settings are refused before the server is contacted.
         with open_journal(out, manifest):
             pass
     possible = [offer for offer in offers if not why_not(offer, plan)]
@@ -207,6 +207,6 @@ def _hello_retry(offer: Offer, attempt: ConnectionAttempt) -> str:
 
 
 def _as_stored(cell: Cell, journal: Journal) -> Cell:
-    """A reply's size may move from one run to the next, and makes no new cell."""
+    """A reply's size may move from one run to the next, and makes no new test case."""
     stored = (each for each, _ in journal.cells.entries)
     return next((e for e in stored if e.replace(reply_bytes=cell.reply_bytes) == cell), cell)

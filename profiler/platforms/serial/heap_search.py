@@ -1,4 +1,4 @@
-"""Finds, by running it, the smallest capped heap in which each peer of a cell connects."""
+"""Finds, by running it, the smallest capped heap in which each peer of a test case connects."""
 
 from collections.abc import Callable, Iterable, Mapping
 
@@ -26,7 +26,7 @@ def search_heaps(
     log: Log[Measurement],
     progress: Progress,
 ) -> list[Measurement]:
-    """Adds the sizes to the cells that lack them. Returns those where it could not, with why."""
+    """Adds the sizes to the entries that lack them. Returns those where it could not, with why."""
     efforts = {
         each.key: Connection(each.cell).rough_instructions
         for each in cells

@@ -1,4 +1,4 @@
-"""The commands that make a device run a cell: first its credentials, then the cell."""
+"""The commands that make a device run a test case: first its credentials, then the test case."""
 
 import zlib
 from collections.abc import Mapping, Sequence

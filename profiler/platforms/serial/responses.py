@@ -78,11 +78,11 @@ def require_same_run(request: Request, bodies: list[str], began: Identity, now: 
 
 
 def read_response(bodies: list[str], chip_heap_bytes: int | None = None) -> RunResponse:
-    """With `chip_heap_bytes`, also says whether the real chip would have room for the cell."""
+    """With `chip_heap_bytes`, also says whether the real chip would have room for the test case."""
     with understood():
         head, peers = _split(bodies)
         if refusal := head.all("refused"):
-            raise MeasurementError(f"the device refused the cell: {refusal[0]['reason']}")
+            raise MeasurementError(f"the device refused the test case: {refusal[0]['reason']}")
         identity, asked = read_identity(head), head.one("run")
         cell, level, record_options = _what_was_asked(identity, asked)
         suite = cell.suite

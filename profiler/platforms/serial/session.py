@@ -1,4 +1,4 @@
-"""Asks a device, and asks again when noise or a reset spoils the answer."""
+"""Asks a device, and asks again when noise or a reset spoils the response."""
 
 import itertools
 import secrets
@@ -28,7 +28,7 @@ def deadline_s(instructions: float) -> float:
     return _LEAST_DEADLINE_S + instructions / _INSTRUCTIONS_PER_S
 
 
-class Line(Protocol):
+class SerialLine(Protocol):
     def write(self, data: bytes) -> None: ...
 
     def read(self, timeout_s: float) -> bytes:
@@ -47,10 +47,10 @@ class _DamageError(MeasurementError):
 
 
 class SerialSession:
-    def __init__(self, line: Line, patience_s: float = PATIENCE_S) -> None:
+    def __init__(self, line: SerialLine, patience_s: float = PATIENCE_S) -> None:
         self._line = line
         self._patience_s = patience_s
-        # An answer that an earlier run left unread must match no job of this one.
+        # A response that an earlier run left unread must match no job of this one.
         self._jobs = itertools.count(1000 + secrets.randbelow(10**6))
         self._unfinished = b""
         self._frames: deque[Frame] = deque()
@@ -60,7 +60,7 @@ class SerialSession:
         self.last_noise = b""
 
     def hello(self) -> list[str]:
-        """A device that is silent may be in the midst of an earlier run's cell, and is reset."""
+        """A silent device may be in the midst of an earlier run's test case, and is reset."""
         try:
             return self.ask("hello")
         except SilenceError:
@@ -82,7 +82,9 @@ class SerialSession:
             except RestartError as error:
                 self._loaded = []
                 if restarts == _MOST_RESTARTS:
-                    raise RestartError(f"{error}, {restarts + 1} times in this cell") from error
+                    raise RestartError(
+                        f"{error}, {restarts + 1} times in this test case"
+                    ) from error
                 self.repeats += 1
         raise AssertionError
 
@@ -102,7 +104,7 @@ class SerialSession:
             except _DamageError:
                 self.repeats += self._has_spoken
         raise MeasurementError(
-            f"{_MOST_DAMAGED_ANSWERS} answers in a row were damaged; try another cable or port"
+            f"{_MOST_DAMAGED_ANSWERS} responses in a row were damaged; try another cable or port"
         )
 
     def _send(self, command: str) -> int:
@@ -112,12 +114,12 @@ class SerialSession:
         return job
 
     def _ask_once(self, command: str, deadline_s: float) -> list[str]:
-        """A device obeys in order, so its answer to a later ping means that this one was lost."""
+        """A device obeys in order, so its response to a later ping means that this one was lost."""
         response = Response(self._send(command))
         started = time.monotonic()
         ping_gap_s, ping_at, last_ping, fault = _FIRST_PING_S, started + _FIRST_PING_S, 0, ""
         while not response.has_ended:
-            # A long cell is acknowledged at once.
+            # A long test case is acknowledged at once.
             limit_s = deadline_s if response.bodies else min(deadline_s, self._patience_s)
             if time.monotonic() >= started + limit_s:
                 raise SilenceError(f"no result within {limit_s:.3g} s; --timeout allows more")

@@ -53,7 +53,7 @@ def build(
     """Build the client and the server, or a device's image, and print where they are.
 
     Without --levels, it makes the keys of level normal. For the ESP-IDF application, --suites and
-    --levels choose the cells that it runs when you type `start` in a serial monitor.
+    --levels choose the configurations that it runs when you type `start` in a serial monitor.
     """
     target = parse_target(target_name)
     idf = idf or not (target.is_host or target.core)
@@ -137,7 +137,7 @@ def _for_idf(target: Target, script: Path) -> Built:
     setting = f"-DTLSCOST_SCRIPT={script}"
     return {"project": idf_project.PROJECT, "script": script}, [
         *_idf_steps(target, f"build-{target}", "sdkconfig.defaults", setting, _first_run(target)),
-        "The script holds the cells of --suites and --levels, and runs only if you type `start`.",
+        "The script covers --suites and --levels, and runs only if you type `start`.",
     ]
 
 

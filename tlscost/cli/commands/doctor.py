@@ -43,7 +43,7 @@ def doctor(output_format: options.OutputFormat = Format.TABLE) -> None:
         raise InputError(f"something is missing. To fix: {requirements.install_command(missing)}")
 
 
-def _optional(requirement: requirements.Requirement, advice: str | None) -> dict[str, str | None]:
+def _optional(requirement: requirements.Prerequisite, advice: str | None) -> dict[str, str | None]:
     return {
         "requirement": requirement.name,
         "status": "unavailable" if advice else "ok",

@@ -78,12 +78,13 @@ def import_dumps(
     for name, cause in outcome.refused.items():
         say(f"{name}: {cause}.")
     say(
-        f"Imported {counted(outcome.imported, 'file')} as {counted(outcome.cells, 'cell')}. "
+        f"Imported {counted(outcome.imported, 'file')} "
+        f"as {counted(outcome.cells, 'configuration')}. "
         f"Passed over {counted(outcome.other_files, 'other file')} "
         f"and {counted(outcome.subfolders, 'subfolder')}."
     )
     if outcome.one_sided:
-        say(f"With a client or a server alone: {counted(outcome.one_sided, 'cell')}.")
+        say(f"With a client or a server alone: {counted(outcome.one_sided, 'configuration')}.")
     if outcome.refused:
         raise InputError(
             f"{counted(len(outcome.refused), 'file')} could not be imported, as listed above. "
@@ -101,10 +102,10 @@ def _import_log(path: Path, out: Path, *, is_real: bool, has_labels: bool) -> No
     )
     ciphers = sum(bool(each.transfers and each.result.traffic) for each in imported.readings)
     statuses = ", ".join(f"{count} {status}" for status, count in cells.most_common())
-    say(f"Cells: {statuses or 'none'}. Record phase: {counted(ciphers, 'cipher')}.")
+    say(f"Configurations: {statuses or 'none'}. Record phase: {counted(ciphers, 'cipher')}.")
     if imported.spoilt:
         say(
-            f"Passed over, as damaged or cut short: {counted(imported.spoilt, 'answer')}. "
-            "If a cell is missing, run it again, and import that log with the same --out."
+            f"Passed over, as damaged or cut short: {counted(imported.spoilt, 'response')}. "
+            "If a configuration is missing, run it again, and import that log with the same --out."
         )
     say(f"Next: tlscost crosscheck {shlex.quote(str(out))}")

@@ -41,7 +41,9 @@ def run(
     platform: platform_options.ChosenPlatform,
     exact: Annotated[
         bool,
-        typer.Option("--exact", help="Simulate every instruction of every cell, reusing nothing."),
+        typer.Option(
+            "--exact", help="Simulate every instruction of every configuration, reusing nothing."
+        ),
     ] = False,
     records: Annotated[
         bool, typer.Option(help="Also measure each cipher's cost per record and per byte.")

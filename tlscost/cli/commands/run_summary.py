@@ -20,7 +20,7 @@ def summarise(
     handshakes, failures = outcome.handshakes, outcome.handshakes.having("failed")
     counts = ", ".join(f"{count} {status}" for status, count in handshakes.statuses.most_common())
     earlier = f" ({handshakes.already_done} from an earlier run)" if handshakes.already_done else ""
-    say(f"Cells: {counts or 'none in this shard'}{earlier}.")
+    say(f"Configurations: {counts or 'none in this shard'}{earlier}.")
     for failure in failures[:_MOST_FAILURES_SHOWN]:
         cell = failure.cell
         say(f"  {cell.suite.name} {_how(cell)}, {failure.engine}: {failure.reason}")
@@ -32,7 +32,7 @@ def summarise(
         kinds = Counter(f"{m.cell.suite.key_exchange} {_how(m.cell)}" for m in too_large)
         say(
             f"Too large for the real chip's RAM, with both peers on it: "
-            f"{counted(len(too_large), 'cell')} ({some(list(kinds))})."
+            f"{counted(len(too_large), 'configuration')} ({some(list(kinds))})."
         )
     unfound = outcome.without_smallest_heap
     for lost in unfound[:_MOST_FAILURES_SHOWN]:
@@ -55,7 +55,7 @@ def summarise(
     }
     if views := [view for view, entries in failed.items() if entries]:
         raise MeasurementError(
-            f"some cells failed. `tlscost table {folder}{views[0]}` gives every reason, "
+            f"some configurations failed. `tlscost table {folder}{views[0]}` gives every reason, "
             "and the same command tries them again."
         )
     if any(lost.status == "failed" for lost in unfound):

@@ -21,7 +21,7 @@ Chain = Annotated[
     _file("--chain", "The certificates that your server sends, in PEM or DER: the level `own`."),
 ]
 Key = Annotated[
-    Path | None, _file("--key", "The key of that chain. Without it, a stand-in is measured.")
+    Path | None, _file("--key", "The key of that chain. Without it, a surrogate is measured.")
 ]
 Ca = Annotated[
     Path | None,
@@ -87,7 +87,7 @@ def chosen_own(
                 "Leave out --chain, --key and --client-ca."
             )
         if client.chain and not client.key:
-            raise InputError("no stand-in is ever shown to a real server. Pass --client-key too.")
+            raise InputError("no surrogate is ever shown to a real server. Pass --client-key too.")
         return own
     if request:
         raise InputError("--request is sent to a server. Pass --connect too, or use --bytes.")
@@ -101,7 +101,7 @@ def chosen_own(
     if on_board and (server.key or client.key):
         raise InputError(
             "a private key would cross the serial line in the clear, and stay on the board. "
-            "Leave out --key and --client-key: a stand-in costs the same."
+            "Leave out --key and --client-key: a surrogate costs the same."
         )
     return own
 

@@ -29,7 +29,7 @@ Flash = Annotated[
 
 def _time_budget(
     time_budget: Annotated[
-        str, typer.Option(metavar="TIME", help="How long PAPI may go on repeating a cell.")
+        str, typer.Option(metavar="TIME", help="How long PAPI may go on repeating a configuration.")
     ] = "0.1s",
 ) -> float:
     return _seconds("--time-budget", time_budget, least=0, most=3600)
@@ -40,7 +40,7 @@ def _timeout(
         str | None,
         typer.Option(
             metavar="TIME",
-            help="Fail a cell that takes longer, as 90s. Default: far above what it should take.",
+            help="Fail a test case that takes longer, as 90s. Default: far above what it needs.",
         ),
     ] = None,
 ) -> float | None:

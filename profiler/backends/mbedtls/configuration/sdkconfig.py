@@ -95,7 +95,7 @@ def _values(settings: Settings, file: ConfigFile) -> dict[str, bool | int]:
     return values
 
 
-def _value(option: table.Option, text: str | None, file: ConfigFile) -> bool | int:
+def _value(option: table.KconfigOption, text: str | None, file: ConfigFile) -> bool | int:
     is_switch = isinstance(option.default, bool)
     if text is None or (text == "n" and not is_switch):
         return option.default

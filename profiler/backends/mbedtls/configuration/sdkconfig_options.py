@@ -7,21 +7,21 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Option:
+class KconfigOption:
     name: str
     default: bool | int
     needs: tuple[str, ...]  # all of them; `A|B` is either
     macros: tuple[str, ...]
 
 
-def _options(names: str, default: int, needs: str = "", sets: str = "{}") -> list[Option]:
+def _options(names: str, default: int, needs: str = "", sets: str = "{}") -> list[KconfigOption]:
     return [
-        Option(name, default, tuple(needs.split()), tuple(sets.format(name).split()))
+        KconfigOption(name, default, tuple(needs.split()), tuple(sets.format(name).split()))
         for name in names.split()
     ]
 
 
-def _key_exchange(name: str, default: bool, needs: str) -> list[Option]:
+def _key_exchange(name: str, default: bool, needs: str) -> list[KconfigOption]:
     return _options(f"KEY_EXCHANGE_{name}", default, f"TLS_ENABLED {needs}", "{}_ENABLED")
 
 
@@ -88,7 +88,7 @@ OPTIONS = (
     *_options(_TLS13, OFF, "TLS_ENABLED SSL_KEEP_PEER_CERTIFICATE"),
     *_options("SSL_TLS1_3_COMPATIBILITY_MODE", ON, _TLS13),
     *(
-        Option(
+        KconfigOption(
             f"SSL_TLS1_3_KEXM_{mode}",
             ON,
             (_TLS13,),
@@ -155,7 +155,7 @@ OPTIMISATIONS = {
 ALWAYS_ON = ("AES_ROM_TABLES", "DEPRECATED_REMOVED", "NO_PLATFORM_ENTROPY")
 ALWAYS_OFF = (
     *("ECP_DP_CURVE448_ENABLED", "NET_C", "TIMING_C", "SSL_DTLS_CONNECTION_ID_COMPAT"),
-    # Only with a virtual file system, and no cell stores a key.
+    # Only with a virtual file system, and no test case stores a key.
     *("PSA_ITS_FILE_C", "PSA_CRYPTO_STORAGE_C"),
 )
 

@@ -34,7 +34,7 @@ _NEEDS_AN_OPERATING_SYSTEM = (
     "PSA_ITS_FILE_C",
     "PSA_CRYPTO_STORAGE_C",
 )
-# With these, the ESP32-C3's SRAM would not hold both peers. A curve comes back if a cell asks.
+# With these, the ESP32-C3's SRAM would not hold both peers. A curve comes back if a test case asks.
 _ROOMY = (
     *("DEBUG_C", "ERROR_C", "RIPEMD160_C", "BLOWFISH_C", "SHA3_C", "CIPHER_MODE_XTS"),
     *("PKCS5_C", "PKCS12_C", "GENPRIME", "PK_PARSE_EC_EXTENDED"),
