@@ -1,5 +1,6 @@
 """Where one cell's cost goes: by message, by operation and by function."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import pandas as pd
@@ -8,17 +9,20 @@ from tlscost.analysis.data.axes import VARIANT
 from tlscost.analysis.data.costs import Weigher, handshake_shares
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.sections import Row, Section, frame_of, percent, rows_of
+from tlscost.errors import InputError
 from tlscost.metrics import COMPONENTS, METRICS, Engine, amount
 from tlscost.store.callgrind import Profile, read_profile
 from tlscost.store.cell import Cell, group_choice
 from tlscost.store.folder import raw_profile_path
-from tlscost.text.formatting import brief
+from tlscost.store.measurements import Measurement
+from tlscost.text.formatting import brief, some
 from tlscost.tls.groups import OF_THE_LEVEL
 from tlscost.tls.levels import OWN
 from tlscost.tls.libraries import series_of
 from tlscost.tls.protocols import Variant
 
 _LABELS = ["suite_id", "suite", "level", "payload_bytes", "peer", "metric", "origin"]
+_FLAGS = ("--protocol", "--resume", "--client-auth", "--groups", "--key-exchanges")
 _AXES = ["key_exchange", *VARIANT, "group"]
 
 
@@ -69,6 +73,11 @@ def explain(data: Dataset, cell: Cell, metric: str, top: int) -> tuple[list[Sect
     return sections, list(dict.fromkeys(remarks))
 
 
+def _choices(cell: Cell) -> tuple[str | None, ...]:
+    """What each of `_FLAGS` takes to lead to it."""
+    return *cell.variant, group_choice(cell), cell.key_exchange
+
+
 def _run_of(cell: Cell) -> str:
     if cell.level == OWN:
         return "The same `tlscost run`, with a new --out,"
@@ -76,9 +85,7 @@ def _run_of(cell: Cell) -> str:
         "--library": series_of(cell.library),
         "--suites": cell.suite_id,
         "--levels": cell.level,
-        **dict(zip(("--protocol", "--resume", "--client-auth"), cell.variant, strict=True)),
-        "--groups": group_choice(cell),
-        "--key-exchanges": cell.key_exchange,
+        **dict(zip(_FLAGS, _choices(cell), strict=True)),
     }
     usual = ("2.28", *Variant(), OF_THE_LEVEL, None)
     typed = " ".join(f"{flag} {value}" for flag, value in flags.items() if value not in usual)
@@ -122,3 +129,37 @@ def _functions(data: Dataset, handshake: Row, profile: Profile, top: int) -> Sec
     ]
     section = _section(handshake, "function", rows, "hottest functions", *columns)
     return replace(section, caption=caption)
+
+
+def plainest_cell(
+    measured: Iterable[Measurement], payload_bytes: int | None, note: Callable[[str], None]
+) -> Cell:
+    """Of one suite's configurations, the one to explain."""
+
+    def plainness(each: Measurement) -> tuple[object, ...]:
+        cell = each.cell
+        is_usual = group_choice(cell) == OF_THE_LEVEL
+        # A suite of TLS 1.3 is most often used with a certificate.
+        has_certificate = cell.suite.has_certificate
+        flaws = (each.status != "ok", cell.level != "normal", cell.variant.rank, not is_usual)
+        return *flaws, not has_certificate, not cell.suite.has_ec_key, cell.rank
+
+    cells = list(dict.fromkeys(each.cell for each in sorted(measured, key=plainness)))
+    names = list(dict.fromkeys(cell.suite.name for cell in cells))
+    if len(names) > 1:
+        raise InputError(
+            f"explain takes one suite, and there are {len(names)}. "
+            f"Pass --suites with one of: {some(names, 4)}."
+        )
+    matching = [cell for cell in cells if payload_bytes in (None, cell.payload_bytes)]
+    if not matching:
+        sizes = sorted({cell.payload_bytes for cell in cells})
+        raise InputError(f"no cell has that payload. Pass --bytes with one of: {some(sizes)}.")
+    if len(matching) > 1:
+        choices = zip(*map(_choices, matching), strict=True)
+        flags = [flag for flag, each in zip(_FLAGS, choices, strict=True) if len(set(each)) > 1]
+        note(
+            f"This is one of the suite's {len(matching)} configurations; "
+            f"{', '.join(['--levels', *flags])} and --bytes choose."
+        )
+    return matching[0]

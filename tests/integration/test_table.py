@@ -192,7 +192,7 @@ def test_files_that_an_editor_saved(copy):
         ("manifest.json", '{"format_version": 1}', "is damaged (Object missing required field"),
         ("manifest.json", '{"format_version": 99}', "Upgrade tlscost"),
         ("measurements.jsonl", FIRST_LINE + "\n{oops\n", "line 2 is damaged"),
-        ("measurements.jsonl", "", "no finished cell"),
+        ("measurements.jsonl", "", "no finished configuration"),
     ],
     ids=lambda value: value[:20],
 )

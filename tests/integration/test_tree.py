@@ -79,7 +79,7 @@ def test_the_order_follows_the_results(tmp_path):
     assert "1. DHE-RSA* 100 ns, ECDHE-ECDSA 104 ns" in text
     assert text.count("none here") == 11
     assert (
-        "no cell for that side"
+        "no configuration for that side"
         in tlscost("tree", tmp_path, "--optimize-for", "both", status=2).stderr
     )
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tlscost.cli import options, primitive_reading, reading
+from tlscost.cli import options, reading
 from tlscost.cli.commands import compare_primitives
 from tlscost.cli.commands.comparison_answer import enforce_budget, note_absent, print_answer
 from tlscost.cli.options import axes as axis_options
@@ -19,6 +19,7 @@ from tlscost.store.cell import Cell, CellFilter
 from tlscost.text.quantities import parse_percent
 from tlscost.tls.selection import Selection, select, selector_words
 from tlscost.tls.suites import catalogue
+from tlscost.workflows import results
 
 if TYPE_CHECKING:
     from tlscost.analysis.compare.handshakes import Comparison
@@ -58,8 +59,8 @@ def compare(
     lists = protocols, resumptions, client_auths, groups, key_exchanges
     axes = axis_options.chosen_axes(*lists)
     asked = metric.value if metric else None
-    if primitives or any(map(primitive_reading.holds_primitives, (old, new))):
-        primitive_reading.refuse_handshake_flags(
+    if primitives or any(map(results.holds_primitives, (old, new))):
+        reading.refuse_handshake_flags(
             {"--suites": selection, "--levels": levels, "--peer": peer, **axes.by_flag}
         )
         compare_primitives.compare_folders(

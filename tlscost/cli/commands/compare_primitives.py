@@ -2,21 +2,21 @@
 
 from pathlib import Path
 
-from tlscost.cli import primitive_reading
 from tlscost.cli.commands.comparison_answer import enforce_budget, note_absent, print_answer
-from tlscost.cli.options.primitives import Choice
-from tlscost.cli.output import Format
+from tlscost.cli.output import Format, say
+from tlscost.workflows import results
+from tlscost.workflows.results import PrimitiveChoice
 
 
 def compare_folders(
     folders: tuple[Path, Path],
-    choice: Choice,
+    choice: PrimitiveChoice,
     metric: str | None,
     budget_percent: float | None,
     top: int,
     output_format: Format,
 ) -> None:
-    old, new = (primitive_reading.open_primitives(each, Choice([], [])) for each in folders)
+    old, new = (results.open_primitives(each, note=say) for each in folders)
     from tlscost.analysis.compare import primitive_tables as tables
     from tlscost.analysis.compare.primitives import compare_primitives, either
     from tlscost.analysis.compare.settings import setting_sentences, setting_warnings
@@ -29,7 +29,7 @@ def compare_folders(
         for each in result.changes
         if budget_percent is None or "ok" in (each.old.status, each.new.status)
     ]
-    note_absent(primitive_reading.absent_from(both, choice, shown), budget_percent)
+    note_absent(choice.absent_from(both, shown), budget_percent)
     warnings = setting_warnings(result.settings, result.metric, result.engines)
     lines = [f"Beware: {warning}." for warning in warnings]
     if output_format.is_for_people:

@@ -8,9 +8,8 @@ import typer
 from tlscost.cli import options, reading
 from tlscost.cli.options import axes as axis_options
 from tlscost.cli.output import Format, print_sections, print_text, say
-from tlscost.errors import InputError
-from tlscost.targets import DEFAULT_DEVICE, HOST, parse_target
 from tlscost.text.quantities import parse_percent
+from tlscost.workflows import results
 
 
 def crosscheck(
@@ -31,9 +30,7 @@ def crosscheck(
         options.Metric | None,
         typer.Option(case_sensitive=False, help="Default: instructions, or a board's cpu_ns."),
     ] = None,
-    selection: options.ChosenSuites,
-    axes: axis_options.ChosenAxes,
-    levels: options.Levels = None,
+    choice: axis_options.ChosenHandshakes,
     tolerance: options.Tolerance = options.DEFAULT_TOLERANCE,
     top: Annotated[
         int | None,
@@ -45,38 +42,16 @@ def crosscheck(
 ) -> None:
     """Show how well the host's figures predict a device's, and which decisions change.
 
-    The reference results stand in for a folder that is left out.
+    For a folder that is left out, it takes the reference results.
     """
     tolerance_percent = parse_percent("--tolerance", tolerance)
-    if first and first.exists() and not second and not reading.target_in(first).is_host:
-        first, second = None, first
-    if not (first and second):
-        # A reference stands in with the other side's library, if it can.
-        chip = parse_target(target) if target else DEFAULT_DEVICE
-        lacking = [each for each, folder in ((HOST, first), (chip, second)) if not folder]
-        library = reading.reference_library(library, *lacking, like=first or second)
-    host = reading.open_results(first, library=None if first else library)
-    device = reading.open_results(
-        second, target, None if second else library, otherwise=DEFAULT_DEVICE
-    )
-    if device.target.is_host:
-        fix = (
-            "Swap the two"
-            if not host.target.is_host
-            else "Pass one of `tlscost run --target esp32c3`"
-        )
-        raise InputError(
-            f"the second folder is to be a device's, and {device.folder} is the host's. {fix}."
-        )
+    reading.stop_collecting_garbage()
+    host, device = results.open_host_and_device(first, second, target, library, say)
+    host, device = results.narrow(host, choice, say), results.narrow(device, choice, say)
     from tlscost.analysis import crosscheck as analysis
 
-    host_side, device_side = (
-        analysis.CrosscheckSide(data, reading.choose_metric(data, asked))
-        for data, asked in (
-            (reading.narrow(host, selection, levels, axes=axes), metric),
-            (reading.narrow(device, selection, levels, axes=axes), device_metric),
-        )
-    )
+    host_side = analysis.CrosscheckSide(host, reading.choose_metric(host, metric))
+    device_side = analysis.CrosscheckSide(device, reading.choose_metric(device, device_metric))
     count = top or (analysis.DEFAULT_TOP if output_format.is_for_people else None)
     result = analysis.crosscheck(host_side, device_side, tolerance_percent, count)
     for side in (host_side, device_side):

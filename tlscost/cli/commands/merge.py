@@ -19,4 +19,4 @@ def merge(
     cell_count, redundant = merge_folders(folders, out)
     if redundant:
         say(f"Nothing new came from {some(redundant)}.")
-    say(f"Cells in {out}: {cell_count}.")
+    say(f"Test cases in {out}: {cell_count}.")

@@ -6,18 +6,19 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tlscost.cli import options, primitive_reading
+from tlscost.cli import options
 from tlscost.cli.options import primitives as primitive_options
 from tlscost.cli.output import Format, print_sections, say
 from tlscost.errors import InputError
 from tlscost.store.reference import reference_targets
 from tlscost.text.quantities import parse_frequency
+from tlscost.workflows import results
 
 if TYPE_CHECKING:
     from tlscost.analysis.studies.cross_processor.points import Sample
 
 
-class View(str, Enum):
+class ModelView(str, Enum):
     PARAMETERS = "parameters"
     POINTS = "points"
     PLATFORMS = "platforms"
@@ -54,7 +55,7 @@ def model(
         ),
     ] = None,
     view: Annotated[
-        View | None,
+        ModelView | None,
         typer.Option(
             "--view", case_sensitive=False, help="One of the views above. Default: parameters."
         ),
@@ -124,8 +125,8 @@ def model(
         processor = Processor("", word_bits, clock_hz, multiply != Multiply.NO, isa == Isa.CISC)
         sections = tables.predictions(sample, chosen, processor, predicted_sizes)
     else:
-        views = {View.POINTS: tables.points, View.PLATFORMS: tables.platforms}
-        sections = views.get(view or View.PARAMETERS, tables.parameters)(sample, chosen)
+        views = {ModelView.POINTS: tables.points, ModelView.PLATFORMS: tables.platforms}
+        sections = views.get(view or ModelView.PARAMETERS, tables.parameters)(sample, chosen)
     print_sections(sections, output_format)
 
 
@@ -140,12 +141,9 @@ def _sample(sources: list[Path], patterns: list[str], library: str | None) -> "S
         raise InputError("--library chooses among results, and a file has none. Leave it out.")
     if files:
         return read_times(files[0]).only(patterns)
-    folders = sources or [
-        primitive_reading.reference_primitives(target, library) for target in reference_targets()
-    ]
-    everything = primitive_options.Choice([], [])
-    results = [primitive_reading.open_primitives(f, everything, None, library) for f in folders]
-    return sample_of(results).only(patterns)
+    folders = sources or [results.reference_primitives(t, library) for t in reference_targets()]
+    opened = [results.open_primitives(each, None, library, note=say) for each in folders]
+    return sample_of(opened).only(patterns)
 
 
 def _check_clock(sample: "Sample", clock_hz: float | None) -> None:

@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tlscost.analysis.predict.deployment import Deployment
-from tlscost.cli import options, reading
+from tlscost.cli import options
 from tlscost.cli.device_reading import ChosenDevice
 from tlscost.cli.options import axes as axis_options
+from tlscost.cli.options.axes import chosen_handshakes
 from tlscost.cli.options.deployment import ChosenDeployment
 from tlscost.cli.output import Format, print_sections, print_text, print_title, say
+from tlscost.workflows import results
 
 if TYPE_CHECKING:
     from tlscost.analysis.data.sections import Section
@@ -62,7 +64,8 @@ def predict(
     choice = Choice(suites, options.levels_to_read(levels) if levels else (), axes)
     cpu = CpuTime(device, data)
     chosen = configurations(data, choice)
-    reading.remark_on_absent(data.where(choice.holds), suites, levels, choice.apart_from_resuming)
+    asked = chosen_handshakes(suites, choice.apart_from_resuming, levels)
+    results.note_absent(asked.absent_from(data.where(choice.holds).cells), say)
     predictions = [connection_modes.predict(cpu, each, use, axes.resumptions) for each in chosen]
     connection_modes.require_room(predictions, use)
     cautions = assumptions.cautions(predictions, cpu, use)

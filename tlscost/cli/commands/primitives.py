@@ -13,7 +13,7 @@ from tlscost.cli.options import build as build_options
 from tlscost.cli.options import load as load_options
 from tlscost.cli.options import platform as platform_options
 from tlscost.cli.options import primitives as primitive_options
-from tlscost.cli.output import Format, print_rows, say
+from tlscost.cli.output import Format, print_rows, print_sections, say
 from tlscost.cli.progress import TerminalProgress
 from tlscost.errors import InputError, MeasurementError
 from tlscost.profiler import machine
@@ -113,12 +113,9 @@ def primitives(
         outcome = run_primitives(plan, out, progress)
 
     from tlscost.analysis.data.primitives import PrimitiveResults
-    from tlscost.cli.primitive_reading import print_primitives
 
     names = {each.operation for each in outcome.entries}
-    print_primitives(
-        PrimitiveResults.read(out).only(names, chosen_sizes), None, None, output_format
-    )
+    print_sections([PrimitiveResults.read(out).only(names, chosen_sizes).section()], output_format)
     _summarise(outcome, shlex.quote(str(out)))
 
 

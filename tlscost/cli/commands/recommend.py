@@ -7,8 +7,10 @@ import typer
 from tlscost.cli import options, reading
 from tlscost.cli.device_reading import ChosenDevice, open_for_needs
 from tlscost.cli.options import needs as needs_options
+from tlscost.cli.options.axes import chosen_handshakes
 from tlscost.cli.output import Format, print_code, print_sections, print_text, print_title, say
 from tlscost.errors import InputError, TlscostError
+from tlscost.workflows import results
 
 if TYPE_CHECKING:
     from tlscost.analysis.recommend.recommendation import Recommendation
@@ -59,7 +61,8 @@ def recommend(
     from tlscost.analysis.recommend import recommendation
     from tlscost.analysis.recommend.connections import competing
 
-    reading.remark_on_absent(data, needs.accepted, levels, needs.axes)
+    asked = chosen_handshakes(needs.accepted, needs.axes, levels)
+    results.note_absent(asked.absent_from(data.cells), say)
     data = competing(data, needs)
     name = reading.choose_metric(data, metric)
     likeliest = recommendation.at_default_level(data, name, needs)

@@ -7,10 +7,11 @@ import typer
 
 from tlscost.analysis.predict.deployment import Deployment
 from tlscost.analysis.recommend.needs import Needs
-from tlscost.cli import options, primitive_reading, reading
+from tlscost.cli import options, reading
 from tlscost.cli.device_reading import ChosenDevice, needs_a_device, open_for_needs
 from tlscost.cli.options import needs as needs_options
 from tlscost.cli.options import primitives as primitive_options
+from tlscost.cli.options.axes import chosen_handshakes
 from tlscost.cli.options.deployment import ChosenDeployment
 from tlscost.cli.output import say
 from tlscost.errors import InputError
@@ -20,6 +21,7 @@ from tlscost.targets import DEFAULT_DEVICE, HOST
 from tlscost.text.files import write_atomically
 from tlscost.text.formatting import counted, printable
 from tlscost.text.quantities import parse_percent
+from tlscost.workflows import results
 
 if TYPE_CHECKING:
     from tlscost.analysis.data.dataset import Dataset
@@ -66,8 +68,8 @@ def report(
     """
     page = out or (folder or Path()) / "report.html"
     formats = _CHART_FORMATS if charts else ()
-    if primitives or primitive_reading.holds_primitives(folder):
-        primitive_reading.refuse_handshake_flags(
+    if primitives or results.holds_primitives(folder):
+        reading.refuse_handshake_flags(
             {
                 "--crosscheck": crosscheck,
                 "a flag of `recommend`": needs != Needs(),
@@ -75,7 +77,8 @@ def report(
                 "a flag of `predict`": use != Deployment(),
             }
         )
-        held = primitive_reading.open_primitives(folder, primitives, target, library)
+        held = results.open_primitives(folder, target, library, note=say)
+        held = results.narrow_primitives(held, primitives, say)
         _check_outputs(page, charts)
         from tlscost.analysis.report.page import build_primitive_report
 
@@ -87,7 +90,7 @@ def report(
     needs, data = open_for_needs(needs, device_flags, folder, target, library)
     if needs.device is None and use != Deployment(payload=use.payload):
         raise needs_a_device("a flag for the interval, the battery or a current")
-    data = reading.narrow(data, needs.accepted, levels, axes=needs.axes)
+    data = results.narrow(data, chosen_handshakes(needs.accepted, needs.axes, levels), say)
     _check_outputs(page, charts)
     counterpart = _counterpart(data, crosscheck, is_reference=folder is None)
     from tlscost.analysis.report.page import build_report
@@ -118,7 +121,7 @@ def _counterpart(data: "Dataset", folder: Path | None, *, is_reference: bool) ->
         return None
     if folder is None:
         target = DEFAULT_DEVICE if data.target.is_host else HOST
-        folder = reference_folder(target, reading.reference_library(None, target, like=data.folder))
+        folder = reference_folder(target, results.reference_library(None, target, like=data.folder))
     other = reading.open_results(folder)
     if data.target.is_host and other.target.is_host:
         raise InputError(f"--crosscheck needs a device's results, and {folder} is the host's too.")

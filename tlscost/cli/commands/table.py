@@ -6,17 +6,18 @@ from typing import Annotated
 
 import typer
 
-from tlscost.cli import options, primitive_reading, reading
+from tlscost.cli import options, reading
 from tlscost.cli.options import axes as axis_options
 from tlscost.cli.options import device as device_options
 from tlscost.cli.options import primitives as primitive_options
-from tlscost.cli.output import Format, print_sections
+from tlscost.cli.output import Format, print_sections, say
 from tlscost.errors import InputError
 from tlscost.targets import DEFAULT_DEVICE, HOST
 from tlscost.text.quantities import parse_percent
+from tlscost.workflows import results
 
 
-class View(str, Enum):
+class TableView(str, Enum):
     HANDSHAKES = "handshakes"
     OPERATIONS = "operations"
     MESSAGES = "messages"
@@ -40,9 +41,9 @@ class Grouping(str, Enum):
     OPERATION = "operation"
 
 
-_OF_CELLS = (View.HANDSHAKES, View.OPERATIONS, View.MESSAGES)
-_OF_FIRMWARE = (View.FOOTPRINT, View.CIPHER_FOOTPRINT)
-_OF_CIPHERS = (View.RECORDS, View.RECORD_SIZES)
+_OF_CELLS = (TableView.HANDSHAKES, TableView.OPERATIONS, TableView.MESSAGES)
+_OF_FIRMWARE = (TableView.FOOTPRINT, TableView.CIPHER_FOOTPRINT)
+_OF_CIPHERS = (TableView.RECORDS, TableView.RECORD_SIZES)
 
 
 def table(
@@ -51,7 +52,7 @@ def table(
     target: options.ReferenceTarget = None,
     library: options.ReferenceLibrary = None,
     view: Annotated[
-        View | None,
+        TableView | None,
         typer.Option(
             "--view", case_sensitive=False, metavar="VIEW", help="One of the views above."
         ),
@@ -60,9 +61,7 @@ def table(
     by: Annotated[
         Grouping | None, typer.Option(case_sensitive=False, help="Show means over the suites.")
     ] = None,
-    selection: options.ChosenSuites,
-    axes: axis_options.ChosenAxes,
-    levels: options.Levels = None,
+    choice: axis_options.ChosenHandshakes,
     peer: options.ChosenPeer = None,
     tolerance: options.Tolerance = options.DEFAULT_TOLERANCE,
     primitives: primitive_options.ChosenPrimitives,
@@ -94,34 +93,25 @@ def table(
                     --operations and --sizes choose, and --device predicts their time
     """
     device = device_options.chosen_device(device_name, clock, accelerators)
-    of_handshakes = (
-        view not in (None, View.PRIMITIVES) or selection or levels or peer or axes.by_flag
-    )
-    if device and of_handshakes:
+    is_of_handshakes = view not in (None, TableView.PRIMITIVES)
+    handshake_flags = {
+        f"--view {view and view.value}": is_of_handshakes,
+        **axis_options.flags_of(choice),
+        "--peer": peer,
+    }
+    if device and any(handshake_flags.values()):
         raise InputError("here --device is for primitives. For handshakes, run `tlscost predict`.")
-    if (
-        view is View.PRIMITIVES
-        or primitives
-        or device
-        or primitive_reading.holds_primitives(folder)
-    ):
-        primitive_reading.refuse_handshake_flags(
-            {
-                f"--view {view and view.value}": view not in (None, View.PRIMITIVES),
-                "--by": by,
-                "--suites": selection,
-                "--levels": levels,
-                "--peer": peer,
-                **axes.by_flag,
-            }
-        )
+    asked = metric.value if metric else None
+    if view is TableView.PRIMITIVES or primitives or device or results.holds_primitives(folder):
+        reading.refuse_handshake_flags({**handshake_flags, "--by": by})
         counts = device.profile.counts if device else HOST
-        held = primitive_reading.open_primitives(
-            folder, primitives, target, library, otherwise=counts
-        )
-        primitive_reading.print_primitives(held, metric, device, output_format)
+        held = results.open_primitives(folder, target, library, otherwise=counts, note=say)
+        held = results.narrow_primitives(held, primitives, say)
+        print_sections([held.section(asked, device)], output_format)
+        if device and not output_format.is_for_people:
+            say(" ".join(device.notes))
         return
-    view = view or View.HANDSHAKES
+    view = view or TableView.HANDSHAKES
     tolerance_percent = parse_percent("--tolerance", tolerance)
     data = reading.open_results(
         folder, target, library, otherwise=DEFAULT_DEVICE if view in _OF_FIRMWARE else HOST
@@ -132,13 +122,11 @@ def table(
     grouping = by.value if by else None
     if view in _OF_CIPHERS:
         # A cipher's cost is the same for any suite, level and peer that uses it.
-        options.named_levels(levels)
-        ciphers = data.only(suites=selection, axes=axes).records
-        data = replace(data, records=ciphers)
-        name = data.choose_metric(metric.value if metric else None)
+        data = replace(data, records=data.only(suites=choice.suites, axes=choice.axes).records)
+        name = data.choose_metric(asked)
     else:
-        data = reading.narrow(data, selection, levels, peer, axes)
-        name = reading.choose_metric(data, metric)
+        data = results.narrow(data, choice, say, peer and peer.value)
+        name = results.choose_metric(data, asked, say)
     sections = tabulate(Query(data, view.value, name, grouping, tolerance_percent))
     if view not in (*_OF_CIPHERS, *_OF_FIRMWARE) and (by or view not in _OF_CELLS):
         reading.remark_on_failures(data, name)

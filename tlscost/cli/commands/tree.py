@@ -7,9 +7,10 @@ import typer
 
 from tlscost.cli import options, reading
 from tlscost.cli.options import axes as axis_options
-from tlscost.cli.output import Format, print_sections
+from tlscost.cli.output import Format, print_sections, say
 from tlscost.errors import InputError
 from tlscost.text.quantities import parse_percent
+from tlscost.workflows import results
 
 
 class TreeFormat(str, Enum):
@@ -28,13 +29,11 @@ def tree(
     folder: options.Folder = None,
     target: options.ReferenceTarget = None,
     library: options.ReferenceLibrary = None,
-    levels: options.Levels = None,
     optimize_for: Annotated[
         options.Side | None,
         typer.Option(case_sensitive=False, help="Show this branch alone. Default: all three."),
     ] = None,
-    selection: options.ChosenSuites,
-    axes: axis_options.ChosenAxes,
+    choice: axis_options.ChosenHandshakes,
     metric: options.ChosenMetric = None,
     tolerance: options.Tolerance = options.DEFAULT_TOLERANCE,
     output_format: Annotated[
@@ -53,28 +52,27 @@ def tree(
     there is forward secrecy. Groups compete within a leaf.
     """
     tolerance_percent = parse_percent("--tolerance", tolerance)
-    data = reading.narrow(
-        reading.open_results(folder, target, library), selection, levels, axes=axes
-    )
-    from tlscost.analysis.views import tree as tree_drawing
-    from tlscost.analysis.views.tree import grow_forest
+    data = results.narrow(reading.open_results(folder, target, library), choice, say)
+    from tlscost.analysis.views import tree as trees
 
     name = reading.choose_metric(data, metric)
     sides = (optimize_for.value,) if optimize_for else ()
-    forest = grow_forest(data, name, tolerance_percent, sides)
+    forest = trees.grow_forest(data, name, tolerance_percent, sides)
     if not forest.trees:
         raise InputError(
             "these groups are all weaker than their level's. Widen --groups or --levels."
         )
     if forest.section.frame.empty:
-        raise InputError(f"{data.folder} holds no cell for that side. Change --optimize-for.")
+        raise InputError(
+            f"{data.folder} holds no configuration for that side. Change --optimize-for."
+        )
     reading.remark_on_failures(data, name)
     draw = {
-        TreeFormat.TABLE: tree_drawing.as_text,
-        TreeFormat.TEXT: tree_drawing.as_text,
-        TreeFormat.DOT: tree_drawing.as_dot,
-        TreeFormat.SVG: tree_drawing.as_svg,
-        TreeFormat.MERMAID: tree_drawing.as_mermaid,
+        TreeFormat.TABLE: trees.as_text,
+        TreeFormat.TEXT: trees.as_text,
+        TreeFormat.DOT: trees.as_dot,
+        TreeFormat.SVG: trees.as_svg,
+        TreeFormat.MERMAID: trees.as_mermaid,
     }.get(output_format)
     if draw is None:
         print_sections(data.labelled([forest.section]), Format(output_format.value))

@@ -1,15 +1,17 @@
-"""The flags that choose cells by protocol, resumption, client authentication and group."""
+"""The flags that choose configurations by protocol, resumption, client authentication and group."""
 
 from collections.abc import Sequence
 from typing import Annotated
 
 import typer
 
+from tlscost.cli import options
 from tlscost.cli.options.flag_groups import FlagGroup
 from tlscost.store.cell import CellFilter
 from tlscost.tls.groups import parse_groups
 from tlscost.tls.protocols import CLIENT_AUTHS, PROTOCOLS, RESUMPTIONS, parse_choices
 from tlscost.tls.suites import KEY_EXCHANGES
+from tlscost.workflows.results import HandshakeChoice
 
 Protocols = Annotated[
     list[str] | None,
@@ -43,7 +45,7 @@ Groups = Annotated[
         "--group",
         metavar="G",
         help="Groups for the key agreement, as x25519, P-384 or ffdhe3072; "
-        "'level' is each level's own. Comma-separated.",
+        "'level' is each level's usual one. Comma-separated.",
     ),
 ]
 KeyExchanges = Annotated[
@@ -76,6 +78,21 @@ def chosen_axes(
 
 
 ChosenAxes = Annotated[CellFilter, FlagGroup(chosen_axes)]
+
+
+def chosen_handshakes(
+    selection: options.ChosenSuites, axes: ChosenAxes, levels: options.Levels = None
+) -> HandshakeChoice:
+    to_read = options.levels_to_read(levels) if levels else ()
+    return HandshakeChoice(selection, axes, to_read, options.named_levels(levels))
+
+
+ChosenHandshakes = Annotated[HandshakeChoice, FlagGroup(chosen_handshakes)]
+
+
+def flags_of(choice: HandshakeChoice) -> dict[str, object]:
+    """Each with a value that is true if it was given."""
+    return {"--suites": choice.suites, "--levels": choice.levels, **choice.axes.by_flag}
 
 
 def _chosen(flag: str, texts: list[str] | None, choices: Sequence[str]) -> tuple[str, ...]:

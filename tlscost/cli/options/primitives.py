@@ -1,7 +1,6 @@
 """The flags that choose among primitives."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +10,7 @@ from tlscost.cli.options.flag_groups import FlagGroup
 from tlscost.errors import InputError
 from tlscost.text.quantities import parse_size
 from tlscost.tls.primitives import MOST_BYTES, patterns_of
+from tlscost.workflows.results import PrimitiveChoice
 
 Operations = Annotated[
     list[str] | None,
@@ -64,19 +64,8 @@ def chosen_sizes(sizes: list[str] | None, most: int = MOST_BYTES) -> list[int]:
     return sorted({parse_size("--sizes", word, least=1, most=most) for word in words})
 
 
-@dataclass(frozen=True)
-class Choice:
-    """Among the primitives of a folder. With nothing in it, it is false and chooses all."""
-
-    patterns: list[str]
-    sizes: list[int]
-
-    def __bool__(self) -> bool:
-        return bool(self.patterns or self.sizes)
+def _gather(*, operations: Operations = None, sizes: Sizes = None) -> PrimitiveChoice:
+    return PrimitiveChoice(chosen_patterns(operations), chosen_sizes(sizes))
 
 
-def _gather(*, operations: Operations = None, sizes: Sizes = None) -> Choice:
-    return Choice(chosen_patterns(operations), chosen_sizes(sizes))
-
-
-ChosenPrimitives = Annotated[Choice, FlagGroup(_gather)]
+ChosenPrimitives = Annotated[PrimitiveChoice, FlagGroup(_gather)]

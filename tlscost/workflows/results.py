@@ -1,0 +1,271 @@
+"""Chooses and opens the results to read: the user's folder, or else the reference results.
+
+What needs pandas is imported late, since that takes a while and help need not wait for it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tlscost.errors import InputError
+from tlscost.store import reference
+from tlscost.store.cell import ANY_CELL, Cell, CellFilter
+from tlscost.store.manifest import FILE_NAME, read_manifest
+from tlscost.targets import DEFAULT_DEVICE, HOST, TARGETS, Target, parse_target
+from tlscost.text.formatting import some
+from tlscost.tls.levels import LEVEL_NAMES
+from tlscost.tls.libraries import LIBRARY_TITLES, series_of
+from tlscost.tls.selection import Selection
+from tlscost.tls.suites import catalogue
+
+if TYPE_CHECKING:
+    from tlscost.analysis.data.dataset import Dataset
+    from tlscost.analysis.data.primitives import PrimitiveResults
+
+# Takes a remark for the user.
+Note = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class HandshakeChoice:
+    """Among the configurations of a folder. What is left empty chooses all."""
+
+    suites: Selection | None = None
+    axes: CellFilter = ANY_CELL
+    levels: Sequence[str] = ()
+    named_levels: Sequence[str] = ()  # those of them that were asked for by name, and not as `all`
+
+    def holds(self, cell: Cell) -> bool:
+        has_suite = not self.suites or self.suites.holds(cell.suite)
+        return has_suite and cell.level in (self.levels or LEVEL_NAMES) and self.axes.holds(cell)
+
+    def absent_from(self, cells: Collection[Cell]) -> list[str]:
+        """What was asked for by name, and none of the cells has."""
+        ids = self.suites.named - {cell.suite_id for cell in cells} if self.suites else ()
+        levels = {cell.level for cell in cells}
+        return [
+            *(catalogue()[suite_id].name for suite_id in sorted(ids)),
+            *(level for level in self.named_levels if level not in levels),
+            *self.axes.absent_from(cells),
+        ]
+
+
+@dataclass(frozen=True)
+class PrimitiveChoice:
+    """Among the primitives of a folder. With nothing in it, it is false and chooses all."""
+
+    patterns: Sequence[str] = ()
+    sizes: Sequence[int] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.patterns or self.sizes)
+
+    def of(self, data: PrimitiveResults) -> PrimitiveResults:
+        return data.only(data.matching(self.patterns), self.sizes)
+
+    def absent_from(
+        self, data: PrimitiveResults, cases: Collection[tuple[str, int | None]]
+    ) -> list[str]:
+        """What was asked for, and is none of these operations and sizes."""
+        names, sizes = {name for name, _ in cases}, {size for _, size in cases}
+        absent = [each for each in self.patterns if names.isdisjoint(data.matching([each]))]
+        return absent + [f"{size} bytes" for size in self.sizes if size not in sizes]
+
+
+def holds_primitives(folder: Path | None) -> bool:
+    return bool(
+        folder and (folder / FILE_NAME).is_file() and read_manifest(folder).is_of_primitives
+    )
+
+
+def reference_library(asked: str | None, *targets: Target, like: Path | None = None) -> str:
+    """The one asked for, or that of the folder `like`, or the newest that has all the targets."""
+    for target in targets:
+        if not reference.libraries_with(target):
+            command = f"run --target {target}" if target.core else "run --port"
+            raise InputError(
+                f"there are no reference results for the {target}. "
+                f"Pass a folder that `tlscost {command}` wrote, or --target {DEFAULT_DEVICE}."
+            )
+    libraries = reference.libraries_with(*targets)
+    wanted = series_of(asked) if asked is not None else like and _series_in(like)
+    if wanted in libraries:
+        return wanted
+    if asked is None and libraries:
+        return libraries[0]
+    raise InputError(
+        f"the {targets[-1]} has no reference results for --library '{(asked or '')[:40]}'. "
+        f"Choose from {', '.join(libraries)}, or pass a folder that `tlscost run` wrote."
+    )
+
+
+def reference_primitives(target: Target, library: str | None) -> Path:
+    """Of the library asked for, or else of the newest that has them."""
+    for series in reference.LIBRARIES:
+        folder = reference.primitives_folder(target, series)
+        if folder.is_dir() and (library is None or series_of(library) == series):
+            return folder
+    which = f" with --library '{library[:40]}'" if library is not None else ""
+    raise InputError(
+        f"there are no reference primitives of the {target}{which}. "
+        f"Pass a folder that `tlscost primitives --target {target}` wrote."
+    )
+
+
+def open_handshakes(
+    folder: Path | None,
+    target: str | None = None,
+    library: str | None = None,
+    *,
+    otherwise: Target = HOST,
+    note: Note,
+) -> Dataset:
+    """Without a folder, the reference results of `target`, or else those of `otherwise`."""
+    if folder is None:
+        chosen = otherwise if target is None else parse_target(target)
+        series = reference_library(library, chosen)
+        folder = reference.reference_folder(chosen, series)
+        whose = "" if chosen.is_host else f" for the emulated {chosen}"
+        others = [each for each in reference.libraries_with(chosen) if each != series]
+        hint = f"--library {others[0]} chooses those of {others[0]}; for" if others else "For"
+        note(
+            f"From the reference results of {_library_in(folder)}{whose}. "
+            f"{hint} your own, pass a folder that `tlscost run` wrote."
+        )
+        if target is None and not chosen.is_host:
+            cores = (each.name for each in reference.reference_targets() if each.core)
+            note(f"This needs a device; --target chooses among {', '.join(cores)}.")
+    else:
+        _check_folder(folder, target, library)
+    from tlscost.analysis.data.dataset import Dataset
+
+    data = Dataset.read(folder, lazily=True)
+    if not data.measurements:
+        raise InputError(
+            f"{folder} holds no finished configuration. Repeat `tlscost run` to resume it."
+        )
+    return data
+
+
+def open_host_and_device(
+    first: Path | None, second: Path | None, target: str | None, library: str | None, note: Note
+) -> tuple[Dataset, Dataset]:
+    """Reference results replace a folder that is left out: of the other's library, if they can."""
+    if first and first.exists() and not second and not read_manifest(first).target.is_host:
+        first, second = None, first
+    if not (first and second):
+        chip = parse_target(target) if target else DEFAULT_DEVICE
+        left_out = [each for each, folder in ((HOST, first), (chip, second)) if not folder]
+        library = reference_library(library, *left_out, like=first or second)
+    host = open_handshakes(first, None, None if first else library, note=note)
+    device = open_handshakes(
+        second, target, None if second else library, otherwise=DEFAULT_DEVICE, note=note
+    )
+    if device.target.is_host:
+        run = f"Pass one of `tlscost run --target {DEFAULT_DEVICE}`"
+        raise InputError(
+            f"the second folder is to be a device's, and {device.folder} is the host's. "
+            f"{run if host.target.is_host else 'Swap the two'}."
+        )
+    return host, device
+
+
+def open_primitives(
+    folder: Path | None,
+    target: str | None = None,
+    library: str | None = None,
+    *,
+    otherwise: Target = HOST,
+    note: Note,
+) -> PrimitiveResults:
+    """Without a folder, the reference primitives of `target`, or else those of `otherwise`."""
+    if folder is None:
+        chosen = otherwise if target is None else parse_target(target)
+        folder = reference_primitives(chosen, library)
+        note(
+            f"From the reference primitives of {_library_in(folder)} for the {chosen}. "
+            "For your own, pass a folder that `tlscost primitives` wrote."
+        )
+    else:
+        _check_folder(folder, target, library)
+        if not read_manifest(folder).is_of_primitives:
+            raise InputError(
+                f"{folder} holds handshakes, and this needs primitives. "
+                "Pass a folder that `tlscost primitives` wrote."
+            )
+    from tlscost.analysis.data.primitives import PrimitiveResults
+
+    data = PrimitiveResults.read(folder)
+    if not data.measurements:
+        raise InputError(f"{folder} holds no finished operation. Repeat `tlscost primitives`.")
+    return data
+
+
+def narrow(data: Dataset, choice: HandshakeChoice, note: Note, peer: str | None = None) -> Dataset:
+    chosen = data.only(
+        levels=choice.levels or LEVEL_NAMES,
+        suites=choice.suites,
+        axes=choice.axes,
+        peers=(peer,) if peer else None,
+    )
+    if all(
+        m.peers and m.peers.keys().isdisjoint(chosen.peers) for m in chosen.measurements.values()
+    ):
+        raise data.no_such_cell(choice.axes)
+    note_absent(choice.absent_from(chosen.cells), note)
+    return chosen
+
+
+def narrow_primitives(
+    data: PrimitiveResults, choice: PrimitiveChoice, note: Note
+) -> PrimitiveResults:
+    chosen = choice.of(data)
+    if not chosen.measurements:
+        raise InputError(
+            f"{data.folder} holds no such operation and size. "
+            "Widen --operations and --sizes, or pass them to `tlscost primitives`."
+        )
+    note_absent(choice.absent_from(data, [key[:2] for key in chosen.measurements]), note)
+    return chosen
+
+
+def choose_metric(data: Dataset, asked: str | None, note: Note) -> str:
+    metric = data.choose_metric(asked)
+    for remark in data.unmeasured(metric):
+        note(remark)
+    return metric
+
+
+def note_absent(absent: Sequence[str], note: Note) -> None:
+    if absent:
+        note(f"Not measured, and so not shown: {some(absent)}.")
+
+
+def _series_in(folder: Path) -> str:
+    return series_of(read_manifest(folder).library.version)
+
+
+def _library_in(folder: Path) -> str:
+    """As `mbedTLS 3.6`."""
+    return f"{LIBRARY_TITLES[read_manifest(folder).library_name]} {_series_in(folder)}"
+
+
+def _check_folder(folder: Path, target: str | None, library: str | None) -> None:
+    """That it is of the target and library that were named beside it."""
+    asked = None if target is None else parse_target(target)
+    if not folder.exists() and str(folder) in TARGETS:
+        raise InputError(
+            f"{folder} does not exist. For that target's reference results, pass --target {folder}."
+        )
+    if asked and (held := read_manifest(folder).target) != asked:
+        raise InputError(
+            f"{folder} is of the {held}, not the {asked}. Leave out --target, or the folder."
+        )
+    if library is not None and _series_in(folder) != series_of(library):
+        raise InputError(
+            f"{folder} is of {_library_in(folder)}, not '{library[:40]}'. "
+            "Leave out --library, or the folder."
+        )
