@@ -8,9 +8,8 @@ from tlscost.analysis.data.costs import DerivedCosts
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.frames import PeerMetric
 from tlscost.analysis.data.sections import Row, Section, frame_of, percent
-from tlscost.analysis.predict import device_time
 from tlscost.analysis.predict.devices.profile import Device
-from tlscost.analysis.predict.devices.work import Counted
+from tlscost.analysis.predict.time_source import ScaledInstructions
 from tlscost.errors import InputError
 from tlscost.metrics import DIRECTIONS, METRICS, SETUP
 from tlscost.store.footprints import FootprintKey
@@ -62,9 +61,9 @@ class Reader:
             if self.device:
                 cipher, size = peer.cell.suite.cipher, peer.cell.payload_bytes
                 payload = _with_payload(costs) - costs.total
-                handshake = device_time.handshake_seconds(self.device, data, peer)
-                counted = Counted.of(data.manifest)
-                records = device_time.record_seconds(self.device, counted, cipher, size, payload)
+                cpu = ScaledInstructions(self.device, data)
+                handshake = cpu.handshake_seconds(peer)
+                records = cpu.record_seconds(cipher, size, payload)
                 seconds += (handshake + records) * share
         if self.device:
             times = (seconds.typical, seconds.low, seconds.high)

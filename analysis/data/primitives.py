@@ -9,9 +9,9 @@ from statistics import median_low
 from tlscost.analysis.data.costs import Weigher
 from tlscost.analysis.data.provenance import board_labels, device_source, labelled
 from tlscost.analysis.data.sections import Row, Section, frame_of
-from tlscost.analysis.predict.device_time import primitive_seconds, require_counts
 from tlscost.analysis.predict.devices.profile import Device
-from tlscost.analysis.predict.devices.work import Counted
+from tlscost.analysis.predict.devices.work import CountedCode, primitive_work
+from tlscost.analysis.predict.time_source import require_counts
 from tlscost.errors import InputError
 from tlscost.metrics import METRICS, Engine
 from tlscost.store.folder import Primitives, read_primitives
@@ -152,7 +152,7 @@ class PrimitiveResults:
             caption += f"\nToo brief for this machine's clock, and so without a time: {names}."
         if device:
             require_counts(device, self)
-            counted = Counted.of(self.manifest)
+            counted = CountedCode.of(self.manifest)
             rows = [{**row, **device.labels, **_predicted(row, device, counted)} for row in rows]
             columns += [*device.labels, *PREDICTED_TIME, *PREDICTED_RATE]
             shown = ["operation", "size_bytes", "instructions", *PREDICTED_TIME, PREDICTED_RATE[1]]
@@ -206,11 +206,11 @@ def _one_run(measurement: PrimitiveMeasurement, weights: Mapping[str, int]) -> f
     return net / costs.runs or None
 
 
-def _predicted(row: Row, device: Device, counted: Counted) -> Row:
+def _predicted(row: Row, device: Device, counted: CountedCode) -> Row:
     if row["instructions"] is None:
         return {}
     size = row["size_bytes"]
-    time = primitive_seconds(device, counted, row["operation"], size, row["instructions"])
+    time = device.seconds(row["instructions"], primitive_work(row["operation"], size, counted))
     return {
         **range_columns(PREDICTED_TIME[1], time * 1e6),
         **range_columns(PREDICTED_RATE[1], Range.exactly(size) / time if size else None),

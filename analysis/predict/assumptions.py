@@ -1,11 +1,10 @@
 """What a prediction takes for granted, in words, each with the flag that changes it."""
 
-from tlscost.analysis.predict.connection_modes import Prediction
-from tlscost.analysis.predict.cpu_time import CpuTime
-from tlscost.analysis.predict.deployment import Battery, Deployment, Link, Payload, Schedule
+from tlscost.analysis.predict.connection_modes import Prediction, modes_of
+from tlscost.analysis.predict.deployment import Battery, Deployment, Network, Payload, Schedule
 from tlscost.analysis.predict.devices.profile import Device, Figure
 from tlscost.analysis.predict.energy import JOINING, WAKING, Draw, draw_of
-from tlscost.analysis.predict.tables import remarks
+from tlscost.analysis.predict.time_source import TimeSource
 from tlscost.text.formatting import counted
 from tlscost.text.quantities import YEAR_S
 from tlscost.text.ranges import AMPERES, RATES, SECONDS, plain_number, stated
@@ -23,27 +22,27 @@ _WHILE_COMPUTING = {
 }
 
 
-def link_text(link: Link) -> str:
-    server = f", and the server takes {stated(link.server_s, SECONDS)}" * bool(link.server_s.high)
-    headers = f", {link.extra_header_bytes} more bytes of headers" * bool(link.extra_header_bytes)
-    segments = (
-        f", in segments of {link.segment_bytes:,} bytes, of which TCP has "
-        f"{link.window_segments} in flight"
-        if (link.window_segments, link.segment_bytes) != (Link.window_segments, Link.segment_bytes)
-        else ""
+def network_text(network: Network) -> str:
+    text = (
+        f"a round trip of {stated(network.round_trip_s, SECONDS)} (--rtt) at "
+        f"{stated(network.bits_per_s, RATES)} (--rate), without loss"
     )
-    return (
-        f"a round trip of {stated(link.round_trip_s, SECONDS)} (--rtt) at "
-        f"{stated(link.bits_per_s, RATES)} (--rate), without loss{segments}{headers}{server}"
-    )
+    window, segment_bytes = network.window_segments, network.segment_bytes
+    if (window, segment_bytes) != (Network.window_segments, Network.segment_bytes):
+        text += f", in segments of {segment_bytes:,} bytes, of which TCP has {window} in flight"
+    if network.extra_header_bytes:
+        text += f", {network.extra_header_bytes} more bytes of headers"
+    if network.server_s.high:
+        text += f", and the server takes {stated(network.server_s, SECONDS)}"
+    return text
 
 
 def assumptions(predictions: list[Prediction], device: Device, use: Deployment) -> list[str]:
-    cells = [each.cell for each in predictions]
-    is_made_up = any(cell.suite.has_certificate and cell.level != OWN for cell in cells)
-    lines = [
-        *[_SHORT_CHAIN] * is_made_up,
-        f"Link: {link_text(use.link)}.",
+    lines = []
+    if any(each.cell.suite.has_certificate and each.cell.level != OWN for each in predictions):
+        lines.append(_SHORT_CHAIN)
+    lines += [
+        f"Network: {network_text(use.network)}.",
         f"Reports: {payload_text(use.payload)}, every "
         f"{stated(use.schedule.interval_s, SECONDS)} (--interval). A month has 30 days.",
         f"Between reports: {_rest_text(use.schedule)}.",
@@ -55,10 +54,10 @@ def assumptions(predictions: list[Prediction], device: Device, use: Deployment) 
     return lines
 
 
-def cautions(predictions: list[Prediction], cpu: CpuTime, use: Deployment) -> list[str]:
+def cautions(predictions: list[Prediction], cpu: TimeSource, use: Deployment) -> list[str]:
     """What the figures leave out, and why some are blank."""
-    ways = [way for each in predictions for way in each.ways]
-    cycles = [way.cycle for way in ways if way.cycle]
+    modes = modes_of(predictions)
+    cycles = [mode.cycle for mode in modes if mode.cycle]
     suites = dict.fromkeys(each.cell.suite for each in predictions)
     lines = [f"{suite.name}: {suite.warning}." for suite in suites if suite.warning]
     if cpu.data.manifest.default_peer == "client":
@@ -79,13 +78,13 @@ def cautions(predictions: list[Prediction], cpu: CpuTime, use: Deployment) -> li
     ]
     if unknown:
         lines.append(f"Left out of the energy, for want of a time: {' and '.join(unknown)}.")
-    lives = filter(None, (cycle.life_s(use.battery) for cycle in cycles))
+    lives = filter(None, (cycle.life_s for cycle in cycles))
     if not use.battery.yearly_loss_share and any(life.high > _SHELF_LIFE_S for life in lives):
         lines.append("Over years a battery also drains by itself; --self-discharge allows for it.")
     gaps: dict[str, list[str]] = {}
-    for way in ways:
-        for reason in remarks(way, cpu, use):
-            gaps.setdefault(reason, []).append(way.title)
+    for mode in modes:
+        for reason in mode.remarks(cpu.device):
+            gaps.setdefault(reason, []).append(mode.title)
     for reason, titles in gaps.items():
         named = ", ".join(dict.fromkeys(titles))
         lines.append(f"{named[0].upper()}{named[1:]}: {reason}.")
@@ -94,10 +93,9 @@ def cautions(predictions: list[Prediction], cpu: CpuTime, use: Deployment) -> li
 
 def payload_text(payload: Payload) -> str:
     is_split = payload.record_bytes < max(payload.request_bytes, payload.reply_bytes)
-    return (
-        f"{counted(payload.request_bytes, 'byte')} (--bytes) and {payload.reply_bytes:,} back "
-        f"(--reply-bytes){f', in writes of {payload.record_bytes:,}' * is_split}"
-    )
+    writes = f", in writes of {payload.record_bytes:,}" if is_split else ""
+    request = counted(payload.request_bytes, "byte")
+    return f"{request} (--bytes) and {payload.reply_bytes:,} back (--reply-bytes){writes}"
 
 
 def _rest_text(schedule: Schedule) -> str:
@@ -113,12 +111,11 @@ def _rest_text(schedule: Schedule) -> str:
 
 def battery_text(battery: Battery) -> str:
     size, unit = (3600, "Wh") if battery.capacity.is_energy else (3.6, "mAh")
-    loss = battery.yearly_loss_share
+    share = battery.yearly_loss_share
+    loss = f", losing {100 * share:g}% a year" if share else ""
     return (
         f"{plain_number(round(battery.capacity.amount / size, 6))} {unit} (--battery), "
-        f"{100 * battery.usable_share:g}% of it usable (--usable)"
-        + f", losing {100 * loss:g}% a year"
-        * bool(loss)
+        f"{100 * battery.usable_share:g}% of it usable (--usable){loss}"
     )
 
 
@@ -141,14 +138,16 @@ def _power_lines(draw: Draw, device: Device, use: Deployment) -> list[str]:
         for name, phase in arrival.items()
         if phase and not use.schedule.stays_associated
     ]
-    lines += [f"After sleep: {'; '.join(phases)}."] * bool(phases)
+    if phases:
+        lines.append(f"After sleep: {'; '.join(phases)}.")
     figures = _figures_in_use(device, use)
     # A mode of power saving, or a board's own parts, move these tenfold.
     for name, state in (("associated_current", "associated"), ("sleep_current", "asleep")):
         if figure := figures.get(name):
             lines.append(f"The current while {state}: {figure.source}")
-    guesses = [name for name, figure in figures.items() if figure.is_assumed]
-    return lines + [f"Assumed in the profile: {', '.join(guesses)}."] * bool(guesses)
+    if guesses := [name for name, figure in figures.items() if figure.is_assumed]:
+        lines.append(f"Assumed in the profile: {', '.join(guesses)}.")
+    return lines
 
 
 def _figures_in_use(device: Device, use: Deployment) -> dict[str, Figure]:

@@ -8,9 +8,14 @@ from pathlib import Path
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.primitives import PrimitiveResults
 from tlscost.analysis.data.record_costs import curves_by_protocol
-from tlscost.analysis.predict.device_time import METRIC, operation_work, work_of_primitive
 from tlscost.analysis.predict.devices.fitting import Observation
-from tlscost.analysis.predict.devices.work import Counted, record_work
+from tlscost.analysis.predict.devices.work import (
+    CountedCode,
+    operation_work,
+    primitive_work,
+    record_work,
+)
+from tlscost.analysis.predict.time_source import BoardClock, ScaledInstructions, time_source_for
 from tlscost.errors import InputError
 from tlscost.store.cell import Cell
 from tlscost.store.manifest import Manifest
@@ -28,7 +33,7 @@ _EMULATOR_TOLERANCE = 0.005
 
 
 def require_real_board(folder: Path, manifest: Manifest) -> None:
-    if not manifest.is_from_board or not manifest.is_from_port:
+    if time_source_for(manifest) is not BoardClock or not manifest.is_from_port:
         held = "the host's results" if manifest.target.is_host else "an emulator's counts"
         raise InputError(
             f"{folder} holds {held}, and only a real board's cycles can calibrate a profile. "
@@ -52,11 +57,13 @@ def timed_primitives(board: PrimitiveResults) -> list[tuple[Case, float]]:
 def primitive_observations(
     timed: Sequence[tuple[Case, float]], counts: PrimitiveResults
 ) -> list[Observation]:
-    counted = {(row["operation"], row["size_bytes"]): row[METRIC] or 0 for row in counts.rows}
+    counted = {
+        (row["operation"], row["size_bytes"]): row[ScaledInstructions.metric] or 0
+        for row in counts.rows
+    }
+    code = CountedCode.of(counts.manifest)
     return [
-        Observation(
-            case[0], work_of_primitive(*case, Counted.of(counts.manifest)), counted[case], cycles
-        )
+        Observation(case[0], primitive_work(*case, code), counted[case], cycles)
         for case, cycles in timed
         if counted.get(case, 0) >= _FEWEST_INSTRUCTIONS
     ]
@@ -83,7 +90,7 @@ def require_plausible(observations: Sequence[Observation]) -> None:
 
 
 def _operations(board: Dataset, counts: Dataset) -> Iterator[Observation]:
-    counted = _by_operation(counts, METRIC)
+    counted = _by_operation(counts, ScaledInstructions.metric)
     for key, cycles in _by_operation(board, "cycles").items():
         if cycles and counted.get(key, 0) >= _FEWEST_IN_A_HANDSHAKE:
             cell, peer, operation = key
@@ -99,17 +106,17 @@ def _by_operation(data: Dataset, metric: str) -> Mapping[tuple[Cell, str, str], 
         cell = peer.cell.replace(target="", library="", payload_bytes=0, reply_bytes=None)
         if peer.costs and (cell, peer.labels["peer"]) not in seen:
             seen.add((cell, peer.labels["peer"]))
-            for charge in peer.costs.steps:
-                costs[cell, peer.labels["peer"], charge.operation] += charge.cost
+            for entry in peer.costs.steps:
+                costs[cell, peer.labels["peer"], entry.operation] += entry.cost
     return costs
 
 
 def _records(board: Dataset, counts: Dataset) -> Iterator[Observation]:
-    counted = _by_record(counts, METRIC)
+    counted = _by_record(counts, ScaledInstructions.metric)
     for key, cycles in _by_record(board, "cycles").items():
         if cycles and counted.get(key):
             cipher, size_bytes = key[:2]
-            work = record_work(cipher, size_bytes, Counted.of(counts.manifest))
+            work = record_work(cipher, size_bytes, CountedCode.of(counts.manifest))
             yield Observation(cipher, work, counted[key], cycles)
 
 
@@ -146,7 +153,7 @@ def _case(line: SheetLine) -> Case:
     operation = catalogue().get(name)
     if operation is None:
         close = difflib.get_close_matches(name, list(catalogue()), 3)
-        hint = f"Did you mean {', '.join(close)}? " * bool(close)
+        hint = f"Did you mean {', '.join(close)}? " if close else ""
         raise line.error("operation", f"{hint}`tlscost primitives --list` shows the names")
     if not operation.block_bytes:
         if line.text("size_bytes"):

@@ -23,8 +23,8 @@ _CIPHER = "AES-128-GCM-SHA256"
 
 
 @dataclass(frozen=True)
-class Choice:
-    """The flags that choose cells. An axis that they do not name takes its usual value."""
+class ConfigurationFilter:
+    """The flags that choose configurations. An axis that they do not name takes its usual value."""
 
     suites: Selection | None = None
     levels: Collection[str] = ()
@@ -32,7 +32,7 @@ class Choice:
 
     @cached_property
     def apart_from_resuming(self) -> CellFilter:
-        """The ways to resume are set side by side, so they choose no configuration."""
+        """The kinds of resumption stand side by side, so they choose no configuration."""
         return replace(self.axes, resumptions=())
 
     def holds(self, cell: Cell) -> bool:
@@ -62,7 +62,7 @@ class Configuration:
     by_resumption: dict[str, Measurement]
 
 
-def configurations(data: Dataset, choice: Choice) -> list[Configuration]:
+def configurations(data: Dataset, choice: ConfigurationFilter) -> list[Configuration]:
     """One for each combination of the values that were named."""
     chosen: dict[tuple[object, ...], Cell] = {}
     for cell in _usual_first(data, choice):
@@ -70,7 +70,7 @@ def configurations(data: Dataset, choice: Choice) -> list[Configuration]:
     return _in_order(data, chosen.values())
 
 
-def usual_by_key_exchange(data: Dataset, choice: Choice) -> dict[str, Configuration]:
+def usual_by_key_exchange(data: Dataset, choice: ConfigurationFilter) -> dict[str, Configuration]:
     """All at one level."""
     cells = _usual_first(data, choice)
     chosen = {c.suite.key_exchange: c for c in reversed(cells) if c.level == cells[0].level}
@@ -87,43 +87,41 @@ def configuration_of(data: Dataset, cell: Cell) -> Configuration:
 
 def how_to_measure(data: Dataset, cell: Cell, resume: str) -> str:
     is_ours = is_reference(data.folder)
-    words = [
-        "tlscost",
-        "run",
-        "--target",
-        data.target.name,
-        *["--port", "PORT"] * data.is_from_port,
-    ]
-    words += ["--library", series_of(cell.library), "--suites", str(cell.suite_id)]
-    words += ["--levels", cell.level] * (cell.level != OWN)
-    words += ["--protocol", cell.protocol] * (cell.protocol != TLS12)
-    words += ["--key-exchanges", cell.key_exchange] if cell.key_exchange else []
-    words += ["--client-auth", "yes"] * (cell.client_auth == "yes")
-    words += ["--groups", cell.group] * (group_choice(cell) != OF_THE_LEVEL)
-    words += ["--resume", ",".join(dict.fromkeys(("none", resume)))]
-    command = shlex.join([*words, "--out", "runs/ways" if is_ours else str(data.folder)])
+    flags = {
+        "--target": data.target.name,
+        "--port": "PORT" if data.is_from_port else None,
+        "--library": series_of(cell.library),
+        "--suites": cell.suite_id,
+        "--levels": cell.level if cell.level != OWN else None,
+        "--protocol": cell.protocol if cell.protocol != TLS12 else None,
+        "--key-exchanges": cell.key_exchange,
+        "--client-auth": "yes" if cell.client_auth == "yes" else None,
+        "--groups": cell.group if group_choice(cell) != OF_THE_LEVEL else None,
+        "--resume": "none" if resume == "none" else f"none,{resume}",
+        "--out": "runs/ways" if is_ours else data.folder,
+    }
+    given = (f"{flag} {shlex.quote(str(value))}" for flag, value in flags.items() if value)
+    command = f"`tlscost run {' '.join(given)}`"
     if is_ours:
-        return f"`{command}` measures it"
-    return (
-        f"`{command}` adds it, with the flags for the build and certificates that made the folder"
-    )
+        return f"{command} measures it"
+    return f"{command} adds it, with the flags for the build and certificates that made the folder"
 
 
-def _usual_first(data: Dataset, choice: Choice) -> list[Cell]:
+def _usual_first(data: Dataset, choice: ConfigurationFilter) -> list[Cell]:
     matching = [each for each in data.measurements.values() if choice.holds(each.cell)]
     if choice.apart_from_resuming.absent_from(data.cells) and not matching:
         raise data.no_such_cell(choice.apart_from_resuming)
     if not matching:
         flags = ", ".join(["--suites", "--levels", *choice.apart_from_resuming.by_flag])
         raise InputError(
-            f"{data.folder} holds no such cell. Widen {flags}, or measure it with "
+            f"{data.folder} holds no such configuration. Widen {flags}, or measure it with "
             f"`tlscost run --target {data.target}`."
         )
     usable = sorted((each.cell for each in matching if each.status == "ok"), key=_oddness)
     if not usable:
         raise InputError(
-            f"no chosen cell of {data.folder} has numbers ({matching[0].reason}). "
-            "Choose other cells, or repeat `tlscost run`."
+            f"no chosen configuration of {data.folder} has numbers ({matching[0].reason}). "
+            "Choose others, or repeat `tlscost run`."
         )
     return usable
 

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from tlscost.analysis.data.frames import PeerMetric, derive_peers
+from tlscost.analysis.data.frames import derive_peers
 from tlscost.analysis.data.messages import message_of
 from tlscost.analysis.predict.configurations import Configuration, how_to_measure
-from tlscost.analysis.predict.cpu_time import CpuTime
 from tlscost.analysis.predict.deployment import Deployment
+from tlscost.analysis.predict.devices.profile import Device
 from tlscost.analysis.predict.energy import Cycle, draw_of
 from tlscost.analysis.predict.sessions import (
     KEEP_ALIVE,
@@ -16,6 +16,7 @@ from tlscost.analysis.predict.sessions import (
     plain_session,
     transport_for,
 )
+from tlscost.analysis.predict.time_source import TimeSource
 from tlscost.errors import InputError
 from tlscost.metrics import PEERS
 from tlscost.store.cell import Cell
@@ -25,23 +26,19 @@ PLAIN, FULL, RESUMED, KEPT = "plain", "full", "resumed", "kept"
 
 
 @dataclass(frozen=True)
-class Way:
+class ConnectionMode:
     name: str
-    cell: Cell  # the configuration, resumed as this way is
+    cell: Cell  # the configuration, resumed as in this mode
     transport: str
     cycle: Cycle | None = None
     status: str = "ok"
-    reason: str = ""  # why it has no cycle, or a remark on the cell behind it
+    reason: str = ""  # why it has no cycle, or a remark on the results behind it
     steps: dict[str, Range] = field(default_factory=dict)  # the client's, in order
 
     @property
     def title(self) -> str:
         titles = {PLAIN: f"plain {self.transport}", FULL: "full handshake", KEPT: "kept open"}
         return titles.get(self.name, f"resumed by {self.cell.resume}")
-
-    @property
-    def has_handshake(self) -> bool:
-        return self.name in (FULL, RESUMED)
 
     @property
     def longest_step(self) -> tuple[str, Range] | None:
@@ -59,60 +56,74 @@ class Way:
             messages.setdefault(message_of(step, self.cell), []).append(seconds)
         return messages
 
+    def remarks(self, device: Device) -> list[str]:
+        """Why some of its figures are blank, and what its results say."""
+        return list(filter(None, [self.cycle.gap(device) if self.cycle else "", self.reason]))
+
 
 @dataclass(frozen=True)
 class Prediction:
     cell: Cell
-    ways: list[Way]
+    modes: list[ConnectionMode]
+
+
+def modes_of(predictions: list[Prediction], *names: str) -> list[ConnectionMode]:
+    """With no names, all."""
+    return [mode for each in predictions for mode in each.modes if not names or mode.name in names]
 
 
 def predict(
-    cpu: CpuTime, configuration: Configuration, use: Deployment, resumptions: Sequence[str] = ()
+    cpu: TimeSource, configuration: Configuration, use: Deployment, resumptions: Sequence[str] = ()
 ) -> Prediction:
     """Unless `resumptions` says otherwise, it resumes by ticket, or by id if only that was run."""
     cell = configuration.cell.replace(resume="none")
-    transport, draw = transport_for(cpu, cell, use.link), draw_of(cpu.device, use.power)
+    transport, draw = transport_for(cpu, cell, use.network), draw_of(cpu.device, use.power)
     curves, payload = cpu.curves(cell), use.payload
 
-    def unmeasured(name: str, resume: str, what: str) -> Way:
+    def unmeasured(name: str, resume: str, what: str) -> ConnectionMode:
         reason = f"{what}; {how_to_measure(cpu.data, cell, resume)}"
-        return Way(name, cell.replace(resume=resume), transport.name, None, "unsupported", reason)
+        return ConnectionMode(
+            name, cell.replace(resume=resume), transport.name, None, "unsupported", reason
+        )
 
-    def connecting(name: str, resume: str) -> Way:
+    def connecting(name: str, resume: str) -> ConnectionMode:
         measurement = configuration.by_resumption.get(resume)
         if measurement is None:
             return unmeasured(name, resume, "it was not run")
-        way = Way(name, measurement.cell, transport.name)
+        mode = ConnectionMode(name, measurement.cell, transport.name)
         if measurement.status != "ok":
-            return replace(way, status=measurement.status, reason=measurement.reason)
+            return replace(mode, status=measurement.status, reason=measurement.reason)
         derived = derive_peers({measurement.key: measurement}, cpu.metric)
         peers = {peer.labels["peer"]: peer for peer in derived if peer.costs and peer.resources}
         if peers.keys() != set(PEERS):
             return unmeasured(name, resume, "it was not run with both peers")
         if curves is None and not payload.is_empty:
             return unmeasured(name, resume, "its cipher's records were not run")
+        steps: dict[str, Range] = {}
+        for step, _, seconds in cpu.entries(peers["client"]):
+            steps[step] = steps.get(step, ZERO) + seconds
         return replace(
-            way,
-            cycle=Cycle(new_session(cpu, transport, peers, payload), use.schedule, draw),
+            mode,
+            cycle=Cycle(new_session(cpu, transport, peers, payload), use, draw),
             reason=cpu.data.remark(measurement.cell, "client", measurement.reason),
-            steps=_steps(cpu, peers["client"]),
+            steps=steps,
         )
 
-    def kept() -> Way:
+    def kept() -> ConnectionMode:
         if curves is None:
             return unmeasured(KEPT, "none", "its cipher's records were not run")
         # A keep-alive is answered at once.
         ping = replace(kept_session(cpu, transport, curves, KEEP_ALIVE), server_s=ZERO)
         session = kept_session(cpu, transport, curves, payload)
-        cycle = Cycle(session, use.schedule, draw, is_kept=True, keep_alive=ping)
-        return Way(KEPT, cell, transport.name, cycle)
+        cycle = Cycle(session, use, draw, is_kept=True, keep_alive=ping)
+        return ConnectionMode(KEPT, cell, transport.name, cycle)
 
-    plain = Cycle(plain_session(transport, payload), use.schedule, draw)
+    plain = Cycle(plain_session(transport, payload), use, draw)
     resumed = [each for each in resumptions or [_usual_resumption(configuration)] if each != "none"]
     return Prediction(
         cell,
         [
-            Way(PLAIN, cell, transport.name, plain),
+            ConnectionMode(PLAIN, cell, transport.name, plain),
             connecting(FULL, "none"),
             *(connecting(RESUMED, each) for each in resumed),
             kept(),
@@ -121,26 +132,19 @@ def predict(
 
 
 def require_room(predictions: list[Prediction], use: Deployment) -> None:
-    """Refuses an interval that no way with TLS fits into. One that some miss leaves blanks."""
-    ways = (way for each in predictions for way in each.ways if way.name != PLAIN)
-    cycles = [(way.cycle, way.title) for way in ways if way.cycle]
+    """Refuses an interval that no mode with TLS fits into. One that some miss leaves blanks."""
+    modes = modes_of(predictions, FULL, RESUMED, KEPT)
+    cycles = [(mode.cycle, mode.title) for mode in modes if mode.cycle]
     if cycles and not any(cycle.fits for cycle, _ in cycles):
         cycle, title = min(cycles, key=lambda each: each[0].busy_s.high)
         fix = "--keep-alive" if cycle.awake_s.high <= use.schedule.interval_s else "--interval"
         raise InputError(
             f"--interval {stated(use.schedule.interval_s, SECONDS)} is shorter than the "
-            f"connection: the quickest way ({title}) takes {time_text(cycle.busy_s)}. "
-            f"Choose a longer {fix}, fewer --bytes or a faster link."
+            f"connection: the quickest mode ({title}) takes {time_text(cycle.busy_s)}. "
+            f"Choose a longer {fix}, fewer --bytes or a faster network."
         )
 
 
 def _usual_resumption(configuration: Configuration) -> str:
     done = {how for how, each in configuration.by_resumption.items() if each.status == "ok"}
     return "id" if "id" in done and "ticket" not in done else "ticket"
-
-
-def _steps(cpu: CpuTime, peer: PeerMetric) -> dict[str, Range]:
-    steps: dict[str, Range] = {}
-    for charge, seconds in cpu.charges(peer):
-        steps[charge.step] = steps.get(charge.step, ZERO) + seconds
-    return steps

@@ -1,4 +1,4 @@
-"""How a device is used: its link, its reports and its supply. Quantities are in SI units."""
+"""How a device is used: its network, its reports and its supply. Quantities are in SI units."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ _CAPACITY = Capacity(2000 * 3.6, is_energy=False)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Link:
+class Network:
     round_trip_s: Range = _ROUND_TRIP_S
     bits_per_s: Range = _BITS_PER_S  # both directions share it
     server_s: Range = ZERO  # to answer the request
@@ -20,7 +20,7 @@ class Link:
     extra_header_bytes: int = 0  # in each packet, beyond IPv4 and TCP or UDP
 
 
-USUAL_LINK = Link()
+USUAL_NETWORK = Network()
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Payload:
 class Schedule:
     interval_s: float = 600
     keep_alive_s: float | None = 60  # of a kept connection
-    stays_associated: bool = False  # whether the other ways also stay on the network
+    stays_associated: bool = False  # whether the other modes also stay on the network
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,7 +73,7 @@ class PowerSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class Deployment:
-    link: Link = USUAL_LINK
+    network: Network = USUAL_NETWORK
     payload: Payload = Payload()
     schedule: Schedule = Schedule()
     battery: Battery = Battery()

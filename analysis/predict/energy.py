@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from math import ceil
 
-from tlscost.analysis.predict.deployment import Battery, PowerSettings, Schedule
+from tlscost.analysis.predict.deployment import Deployment, PowerSettings
 from tlscost.analysis.predict.devices.profile import Device, Figure, clock_text
 from tlscost.analysis.predict.sessions import Session
 from tlscost.text.quantities import MONTH_S, YEAR_S
-from tlscost.text.ranges import ZERO, Range, largest
+from tlscost.text.ranges import SECONDS, ZERO, Range, largest, stated
 
 RADIO, WAKING, JOINING = "the radio", "waking", "joining the network"
 
@@ -71,13 +71,6 @@ def draw_of(device: Device, settings: PowerSettings) -> Draw | None:
     )
 
 
-def no_cpu_current(device: Device) -> str:
-    return (
-        f"the profile has no current for the CPU at {clock_text(device.clock_hz)}; "
-        "add it to a copy, under power.cpu_current"
-    )
-
-
 def _computing(cpu: Range, listening: Range, listens: bool | None) -> Range:
     """Whether the radio dozes meanwhile is up to its power saving, and to how long a step is."""
     most = largest([cpu, listening])
@@ -95,7 +88,7 @@ class Cycle:
     """One interval: a report, perhaps keep-alives, and rest. Energy needs a `draw`."""
 
     session: Session
-    schedule: Schedule
+    use: Deployment
     draw: Draw | None
     is_kept: bool = False
     keep_alive: Session | None = None
@@ -103,14 +96,15 @@ class Cycle:
     @property
     def sleeps(self) -> bool:
         """Between reports, off the network."""
-        return not self.is_kept and not self.schedule.stays_associated
+        return not self.is_kept and not self.use.schedule.stays_associated
 
     @property
     def keep_alives(self) -> int:
         """A report does as well as one."""
-        if self.keep_alive is None or self.schedule.keep_alive_s is None:
+        schedule = self.use.schedule
+        if self.keep_alive is None or schedule.keep_alive_s is None:
             return 0
-        return ceil(round(self.schedule.interval_s / self.schedule.keep_alive_s, 9)) - 1
+        return ceil(round(schedule.interval_s / schedule.keep_alive_s, 9)) - 1
 
     @property
     def arrival(self) -> dict[str, Phase | None]:
@@ -121,8 +115,8 @@ class Cycle:
 
     @property
     def left_out(self) -> list[str]:
-        lacks_radio = self.draw is not None and not self.draw.has_radio
-        return [RADIO] * lacks_radio + [name for name, phase in self.arrival.items() if not phase]
+        unknown = [name for name, phase in self.arrival.items() if not phase]
+        return [RADIO, *unknown] if self.draw and not self.draw.has_radio else unknown
 
     @property
     def arrival_s(self) -> Range:
@@ -131,21 +125,21 @@ class Cycle:
     @property
     def awake_s(self) -> Range:
         """For one report, until the connection is closed."""
-        return self.arrival_s + _busy_seconds(self.session)
+        return self.arrival_s + self.session.busy_s
 
     @property
     def busy_s(self) -> Range:
-        pings = _busy_seconds(self.keep_alive) * self.keep_alives if self.keep_alive else ZERO
+        pings = self.keep_alive.busy_s * self.keep_alives if self.keep_alive else ZERO
         return self.awake_s + pings
 
     @property
     def fits(self) -> bool:
-        return self.busy_s.high <= self.schedule.interval_s
+        return self.busy_s.high <= self.use.schedule.interval_s
 
     @property
     def monthly_bytes(self) -> Range | None:
         pings = self.keep_alive.traffic.size_bytes * self.keep_alives if self.keep_alive else ZERO
-        cycles = MONTH_S / self.schedule.interval_s
+        cycles = MONTH_S / self.use.schedule.interval_s
         return (self.session.traffic.size_bytes + pings) * cycles if self.fits else None
 
     @property
@@ -176,7 +170,7 @@ class Cycle:
         if draw is None or amperes is None or not self.fits:
             return None
         pings = _phases(self.keep_alive, draw) if self.keep_alive and self.keep_alives else {}
-        rest = Phase(Range.exactly(self.schedule.interval_s).less(self.busy_s), amperes)
+        rest = Phase(Range.exactly(self.use.schedule.interval_s).less(self.busy_s), amperes)
         return {
             **{
                 f"keep-alives, {name}": Phase(phase.seconds * self.keep_alives, phase.amperes)
@@ -192,10 +186,11 @@ class Cycle:
 
     @property
     def mean_amperes(self) -> Range | None:
-        return _charge(self.phases) / self.schedule.interval_s if self.resting_phases else None
+        return _charge(self.phases) / self.use.schedule.interval_s if self.resting_phases else None
 
-    def life_s(self, battery: Battery) -> Range | None:
-        amperes, volts = self.mean_amperes, self.volts
+    @property
+    def life_s(self) -> Range | None:
+        battery, amperes, volts = self.use.battery, self.mean_amperes, self.volts
         coulombs = Range.exactly(battery.capacity.amount)
         if amperes is None or not amperes.low or (battery.capacity.is_energy and volts is None):
             return None
@@ -204,6 +199,28 @@ class Cycle:
         leak = coulombs * battery.yearly_loss_share / YEAR_S
         return coulombs * battery.usable_share / (amperes + leak)
 
+    def gap(self, device: Device) -> str:
+        """Why some of its figures are unknown, if any are."""
+        if not self.fits:
+            extra = " with its keep-alives" if self.keep_alives else ""
+            if self.arrival_s.high:
+                extra += " with waking and joining"
+            interval = f"--interval {stated(self.use.schedule.interval_s, SECONDS)}"
+            return f"it may take longer{extra} than {interval}, so it has no monthly figures"
+        if self.draw is None:
+            return (
+                f"the profile has no current for the CPU at {clock_text(device.clock_hz)}; "
+                "add it to a copy, under power.cpu_current"
+            )
+        if self.resting_phases is None:
+            if self.sleeps or self.draw.asleep is None:
+                return "the current in sleep is unknown; --sleep-current gives it"
+            fix = (
+                "--radio-idle gives it" if self.use.power.radio else "add power.associated_current"
+            )
+            return f"the current of staying on the network is unknown; {fix}"
+        return "" if self.volts else "the supply's voltage is unknown; --voltage gives it"
+
 
 def _phases(session: Session, draw: Draw) -> dict[str, Phase]:
     return {
@@ -211,10 +228,6 @@ def _phases(session: Session, draw: Draw) -> dict[str, Phase]:
         "sending": Phase(session.sending_s, draw.sending),
         "listening": Phase(session.listening_s, draw.listening),
     }
-
-
-def _busy_seconds(session: Session) -> Range:
-    return session.cpu_s + session.sending_s + session.listening_s
 
 
 def _charge(phases: dict[str, Phase]) -> Range:

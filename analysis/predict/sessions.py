@@ -1,4 +1,4 @@
-"""One report to a server, in one way of connecting: the CPU's time and the link's traffic."""
+"""One report to a server, in one connection mode: the CPU's time and the network's traffic."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -6,12 +6,11 @@ from math import ceil
 
 from tlscost.analysis.data.frames import PeerMetric
 from tlscost.analysis.data.record_costs import RecordCurve
-from tlscost.analysis.predict.cpu_time import CpuTime
-from tlscost.analysis.predict.deployment import Link, Payload
-from tlscost.analysis.predict.traffic import SILENCE, Sent, Traffic, Transport
+from tlscost.analysis.predict.deployment import Network, Payload
+from tlscost.analysis.predict.time_source import TimeSource
+from tlscost.analysis.predict.traffic import SILENCE, IpTraffic, Sent, Transport
 from tlscost.metrics import COMPONENT_OF, COMPONENTS, PEERS, RECEIVE, SEND
 from tlscost.store.cell import Cell
-from tlscost.store.measurements import Resources
 from tlscost.text.ranges import ZERO, Range
 from tlscost.tls.protocols import DTLS12
 
@@ -23,8 +22,8 @@ KEEP_ALIVE = Payload(2, 2)
 @dataclass(frozen=True)
 class Session:
     transport: Transport
-    until_reply: Traffic
-    closing: Traffic = SILENCE
+    until_reply: IpTraffic
+    closing: IpTraffic = SILENCE
     server_s: Range = ZERO
     setup_s: Range = ZERO
     components_s: Mapping[str, Range] = field(default_factory=dict)  # of the handshake
@@ -48,7 +47,7 @@ class Session:
         return self.cpu_s + self.network_s
 
     @property
-    def traffic(self) -> Traffic:
+    def traffic(self) -> IpTraffic:
         return self.until_reply + self.closing
 
     @property
@@ -59,10 +58,14 @@ class Session:
     def listening_s(self) -> Range:
         return self.transport.listening_seconds(self.traffic) + self.server_s
 
+    @property
+    def busy_s(self) -> Range:
+        return self.cpu_s + self.sending_s + self.listening_s
 
-def transport_for(cpu: CpuTime, cell: Cell, link: Link) -> Transport:
+
+def transport_for(cpu: TimeSource, cell: Cell, network: Network) -> Transport:
     datagram_bytes = cpu.data.manifest.record_options.mtu_bytes
-    return Transport(link, cell.protocol == DTLS12, datagram_bytes)
+    return Transport(network, cell.protocol == DTLS12, datagram_bytes)
 
 
 def plain_session(transport: Transport, payload: Payload) -> Session:
@@ -77,7 +80,7 @@ def plain_session(transport: Transport, payload: Payload) -> Session:
 
 
 def kept_session(
-    cpu: CpuTime,
+    cpu: TimeSource,
     transport: Transport,
     curves: dict[str, RecordCurve],
     payload: Payload,
@@ -91,7 +94,7 @@ def kept_session(
     record_bytes = transport.record_bytes(payload.record_bytes, lambda n: wire_bytes(n, n))
     records_s = sum(
         (
-            cpu.transfer(curves[SEND if sender == side else RECEIVE], size, record_bytes)
+            cpu.transfer_seconds(curves[SEND if sender == side else RECEIVE], size, record_bytes)
             for side in sides
             for sender, size in sizes.items()
         ),
@@ -107,7 +110,7 @@ def kept_session(
 
 
 def new_session(
-    cpu: CpuTime,
+    cpu: TimeSource,
     transport: Transport,
     peers: dict[str, PeerMetric],
     payload: Payload,
@@ -117,7 +120,8 @@ def new_session(
     curves = cpu.curves(peers["client"].cell) or {}
     alert_bytes = curves[SEND].wire_bytes(_ALERT_BYTES, _ALERT_BYTES) if curves else 0
     data = kept_session(cpu, transport, curves, payload, sides)
-    client, server = (_resources(peers[side]) for side in ("client", "server"))
+    client, server = peers["client"].resources, peers["server"].resources
+    assert client and server
     # The client's first flight is the one that answers nothing.
     handshake = transport.handshake(
         Sent(client.sent_bytes, server.round_trips + 1),
@@ -125,38 +129,33 @@ def new_session(
         client.round_trips,
     )
     components_s = dict.fromkeys(COMPONENTS, ZERO)
-    for charge, seconds in (each for side in sides for each in cpu.charges(peers[side])):
-        components_s[COMPONENT_OF[charge.operation]] += seconds
+    for side in sides:
+        for _, operation, seconds in cpu.entries(peers[side]):
+            components_s[COMPONENT_OF[operation]] += seconds
     return replace(
         data,
         until_reply=transport.opening() + handshake + data.until_reply,
         closing=transport.closing(alert_bytes),
-        setup_s=sum((cpu.setup(peers[side]) or ZERO for side in sides), ZERO),
+        setup_s=sum((cpu.setup_seconds(peers[side]) for side in sides), ZERO),
         components_s=components_s,
     )
 
 
 def cell_sessions(
-    cpu: CpuTime, link: Link, payload: Payload, sides: tuple[str, ...]
+    cpu: TimeSource, network: Network, payload: Payload, sides: tuple[str, ...]
 ) -> dict[Cell, Session]:
-    """For each cell that has all that a session needs."""
+    """For each configuration that has all that a session needs."""
     cells: dict[Cell, dict[str, PeerMetric]] = {}
     for peer in cpu.data.derived(cpu.metric):
         if peer.costs and peer.resources:
             cells.setdefault(peer.cell, {})[peer.labels["peer"]] = peer
     return {
-        cell: new_session(cpu, transport_for(cpu, cell, link), peers, payload, sides)
+        cell: new_session(cpu, transport_for(cpu, cell, network), peers, payload, sides)
         for cell, peers in cells.items()
         if peers.keys() == set(PEERS) and (payload.is_empty or cpu.curves(cell))
     }
 
 
-def _resources(peer: PeerMetric) -> Resources:
-    if peer.resources is None:
-        raise ValueError("a session needs both peers' bytes and round trips")
-    return peer.resources
-
-
 def _server_seconds(transport: Transport, payload: Payload) -> Range:
     """The client waits for the server only if there is a reply."""
-    return transport.link.server_s if payload.reply_bytes else ZERO
+    return transport.network.server_s if payload.reply_bytes else ZERO

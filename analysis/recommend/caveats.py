@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from tlscost.analysis.recommend.connections import DATA, Connection, Pool
+from tlscost.analysis.recommend.connections import DATA, CostedConnection, Pool
 from tlscost.analysis.recommend.needs import Needs
-from tlscost.analysis.recommend.requirements import Requirement, cheapest_without
+from tlscost.analysis.recommend.requirements import Constraint, cheapest_without
 from tlscost.metrics import Engine
 from tlscost.text.formatting import TIMINGS_DRIFT, counted, excess
 from tlscost.tls.selection import Selection
@@ -13,7 +13,7 @@ from tlscost.tls.suites import Suite, catalogue
 _NEAR_TIE_PERCENT = 1
 
 
-def warnings(fitting: list[Connection], needs: Needs) -> list[str]:
+def warnings(fitting: list[CostedConnection], needs: Needs) -> list[str]:
     """What speaks against the first, and the flag that avoids it."""
     best = fitting[0]
     found = [best.warning] if best.warning else []
@@ -34,7 +34,7 @@ def warnings(fitting: list[Connection], needs: Needs) -> list[str]:
     return found
 
 
-def near_misses(best: Connection, pool: Pool, requirements: list[Requirement]) -> list[str]:
+def near_misses(best: CostedConnection, pool: Pool, requirements: list[Constraint]) -> list[str]:
     """A limit may be the real reason for the choice, and may be missed by little."""
     found = []
     for limit in requirements:
@@ -49,7 +49,7 @@ def near_misses(best: Connection, pool: Pool, requirements: list[Requirement]) -
     return found
 
 
-def notes(fitting: list[Connection], pool: Pool, needs: Needs) -> list[str]:
+def notes(fitting: list[CostedConnection], pool: Pool, needs: Needs) -> list[str]:
     """How far the order can be trusted."""
     best = fitting[0]
     is_timed = best.labels["engine"] == Engine.PAPI
@@ -61,7 +61,9 @@ def notes(fitting: list[Connection], pool: Pool, needs: Needs) -> list[str]:
         found.append(
             f"the server's certificate must hold {kind} key, which its suite list may not show"
         )
-    return found + _missed_cipher(best, pool) * (needs.accepted is None)
+    if needs.accepted is None:
+        found += _missed_cipher(best, pool)
+    return found
 
 
 def _assumes_a_psk(suite: Suite, accepted: Selection) -> bool:
@@ -69,21 +71,21 @@ def _assumes_a_psk(suite: Suite, accepted: Selection) -> bool:
     return suite.is_tls13 and not suite.has_certificate and not is_named
 
 
-def _instead(fitting: list[Connection], flag: str, holds: Callable[[Suite], bool]) -> str:
+def _instead(fitting: list[CostedConnection], flag: str, holds: Callable[[Suite], bool]) -> str:
     other = next((each for each in fitting if holds(each.suite)), None)
     if other is None:
         return f"with {flag}, nothing fits"
     return f"{flag} gives {other.name}, which costs {excess(other.cost, fitting[0].cost)}"
 
 
-def _near_ties(fitting: list[Connection]) -> list[str]:
+def _near_ties(fitting: list[CostedConnection]) -> list[str]:
     most = fitting[0].cost * (1 + _NEAR_TIE_PERCENT / 100)
     close = {each.suite for each in fitting if each.cost <= most} - {fitting[0].suite}
     note = f"within {_NEAR_TIE_PERCENT}% of it, and so a toss-up on another processor"
     return [f"{note}: {counted(len(close), 'more suite')}"] if close else []
 
 
-def _missed_cipher(best: Connection, pool: Pool) -> list[str]:
+def _missed_cipher(best: CostedConnection, pool: Pool) -> list[str]:
     """A default sweep has ChaCha20's records, but none of its handshakes."""
     family = catalogue()[best.suite.id].key_exchange  # none, in TLS 1.3
     costs = {c: cost for (p, c), cost in pool.unranked_ciphers.items() if p == best.cell.protocol}

@@ -8,12 +8,12 @@ from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.footprint import Flash, flash_of, no_footprints
 from tlscost.analysis.data.record_costs import Curves, RecordCurve, curves_by_protocol
 from tlscost.analysis.data.sections import Row
-from tlscost.analysis.predict.cpu_time import CpuTime
 from tlscost.analysis.predict.deployment import Payload
 from tlscost.analysis.predict.sessions import Session, cell_sessions
+from tlscost.analysis.predict.time_source import TimeSource
 from tlscost.analysis.recommend.needs import Needs
 from tlscost.errors import InputError
-from tlscost.metrics import BOTH, COMPONENTS, DEFAULT_PAYLOAD_BYTES, PEERS, SEND, SETUP
+from tlscost.metrics import COMPONENTS, DEFAULT_PAYLOAD_BYTES, PEERS, SEND, SETUP
 from tlscost.store.cell import Cell
 from tlscost.store.folder import Footprints
 from tlscost.text.formatting import counted
@@ -27,7 +27,7 @@ CipherKey = tuple[str, str]  # a protocol and a cipher
 
 
 @dataclass(frozen=True)
-class Connection:
+class CostedConnection:
     """Its costs, heap and flash are those of the side that is being optimised for."""
 
     cell: Cell
@@ -76,11 +76,10 @@ class Connection:
 
 @dataclass(frozen=True)
 class Pool:
-    connections: list[Connection]  # cheapest first
+    connections: list[CostedConnection]  # cheapest first
     payload: Payload
-    unranked_ciphers: dict[CipherKey, int]  # the data's cost with sound ciphers that no cell uses
+    unranked_ciphers: dict[CipherKey, int]  # the data's cost with sound ciphers that no suite has
     remarks: list[str]
-    cpu: CpuTime | None = None  # with a device
 
     @property
     def payload_bytes(self) -> int:
@@ -110,10 +109,6 @@ def competing(data: Dataset, needs: Needs) -> Dataset:
     return data.where(lambda cell: cell.variant in variants)
 
 
-def sides_of(needs: Needs) -> tuple[str, ...]:
-    return PEERS if needs.optimize_for == BOTH else (needs.optimize_for,)
-
-
 def wire_bytes_of(peers: dict[str, Row]) -> int | None:
     """A handshake's, in both directions."""
     sent = [peers.get(peer, {}).get("sent_bytes") for peer in PEERS]
@@ -124,17 +119,17 @@ def cost_connections(data: Dataset, metric: str, needs: Needs) -> Pool:
     """`data` holds the variants that compete."""
     data.require_measured(metric)
     curves = curves_by_protocol(data.records, metric)
-    cells, sides = data.measured_cells(metric), sides_of(needs)
+    cells, sides = data.measured_cells(metric), needs.sides
     whole = {cell: peers for cell, peers in cells.items() if peers.keys() >= set(sides)}
     if not whole:
         fix = "Only the client was measured:" if data.server else "Import that peer's files too, or"
         raise InputError(
-            f"{data.folder} holds no cell with its {' and its '.join(sides)}. "
+            f"{data.folder} holds no configuration with its {' and its '.join(sides)}. "
             f"{fix} change --optimize-for."
         )
     remarks = []
     if one_sided := len(cells) - len(whole):
-        remarks.append(f"Left out, for want of a peer: {counted(one_sided, 'cell')}.")
+        remarks.append(_left_out(one_sided, "a peer"))
     payload_bytes, gaps = _payload(data, needs, _cipher_keys(whole), curves)
     remarks += gaps
     costed = (
@@ -147,31 +142,34 @@ def cost_connections(data: Dataset, metric: str, needs: Needs) -> Pool:
         if not sized:
             raise no_footprints(data)
         if unsized := len(connections) - len(sized):
-            remarks.append(f"Left out, for want of a footprint: {counted(unsized, 'cell')}.")
+            remarks.append(_left_out(unsized, "a footprint"))
         connections = sized
     reply_bytes = payload_bytes if needs.reply_bytes is None else needs.reply_bytes
     payload = Payload(payload_bytes, reply_bytes, needs.record_bytes)
-    if needs.device:
-        cpu = CpuTime(needs.device, data)
-        timed = _timed(connections, cpu, needs, payload)
+    if needs.cpu:
+        timed = _timed(connections, replace(needs.cpu, data=data), needs, payload)
         if untimed := len(connections) - len(timed):
-            remarks.append(f"Left out, for want of a peer or records: {counted(untimed, 'cell')}.")
-        return Pool(sorted(timed, key=lambda each: each.cost), payload, {}, remarks, cpu)
+            remarks.append(_left_out(untimed, "a peer or records"))
+        return Pool(sorted(timed, key=lambda each: each.cost), payload, {}, remarks)
     sound = {suite.cipher for suite in catalogue().values() if not suite.is_weak}
     used = _cipher_keys(data.whole.cells)
     unranked = {
-        (protocol, cipher): len(sides) * _exchange(both_ways, payload_bytes, needs.record_bytes)
+        (protocol, cipher): len(sides) * _exchange(directions, payload_bytes, needs.record_bytes)
         for protocol, by_cipher in curves.items()
-        for cipher, both_ways in by_cipher.items()
+        for cipher, directions in by_cipher.items()
         if cipher in sound and (protocol, cipher) not in used
     }
     return Pool(sorted(connections, key=lambda each: each.cost), payload, unranked, remarks)
 
 
+def _left_out(count: int, lacking: str) -> str:
+    return f"Left out, for want of {lacking}: {counted(count, 'configuration')}."
+
+
 def _timed(
-    connections: list[Connection], cpu: CpuTime, needs: Needs, payload: Payload
-) -> list[Connection]:
-    sessions = cell_sessions(cpu, needs.link, payload, sides_of(needs))
+    connections: list[CostedConnection], cpu: TimeSource, needs: Needs, payload: Payload
+) -> list[CostedConnection]:
+    sessions = cell_sessions(cpu, needs.network, payload, needs.sides)
     timed = []
     for each in connections:
         if session := sessions.get(each.cell):
@@ -186,8 +184,8 @@ def _timed(
             timed.append(replace(each, parts=parts, wire_bytes=wire_bytes, session=session))
     if not timed:
         raise InputError(
-            f"no cell of {cpu.data.folder} has both peers' traffic and its cipher's records, "
-            "which a time needs. Repeat `tlscost run`, without --no-records."
+            f"no configuration of {cpu.data.folder} has both peers' traffic and its cipher's "
+            "records, which a time needs. Repeat `tlscost run`, without --no-records."
         )
     return timed
 
@@ -204,7 +202,7 @@ def _payload(
     lacking = sorted(key for key in ciphers if key[1] not in curves[key[0]])
     if not payload_bytes or not lacking:
         return payload_bytes, []
-    names = (cipher + f" in {PROTOCOL_NAMES[p]}" * (p != TLS12) for p, cipher in lacking)
+    names = (cipher if p == TLS12 else f"{cipher} in {PROTOCOL_NAMES[p]}" for p, cipher in lacking)
     which = ", ".join(names) if any(curves.values()) else "any cipher"
     refused = (
         each.reason
@@ -212,20 +210,22 @@ def _payload(
         if (protocol, cipher) in lacking and each.status == "unsupported"
     )
     reason = next(refused, "")
-    gap = f"These results lack the cost of records for {which}" + f" ({reason})" * bool(reason)
+    gap = f"These results lack the cost of records for {which}"
+    if reason:
+        gap += f" ({reason})"
     if needs.payload_bytes is None:
         return 0, [f"{gap}, so handshakes alone are ranked."]
     if len(lacking) < len(ciphers):
-        fix = "; `tlscost run` adds it" * (not reason)
+        fix = "" if reason else "; `tlscost run` adds it"
         return payload_bytes, [f"{gap}, so those suites are left out{fix}."]
     raise InputError(
         f"--bytes cannot be costed. {gap}. Leave it out, or measure with `tlscost run`."
     )
 
 
-def _exchange(both_ways: dict[str, RecordCurve], payload_bytes: int, record_bytes: int) -> int:
+def _exchange(directions: dict[str, RecordCurve], payload_bytes: int, record_bytes: int) -> int:
     """What one peer pays to send the payload and to receive as much."""
-    return round(sum(curve.predict(payload_bytes, record_bytes) for curve in both_ways.values()))
+    return round(sum(curve.predict(payload_bytes, record_bytes) for curve in directions.values()))
 
 
 def _connection(
@@ -235,22 +235,22 @@ def _connection(
     footprints: Footprints,
     payload_bytes: int,
     needs: Needs,
-) -> Connection | None:
-    sides, suite = sides_of(needs), cell.suite
+) -> CostedConnection | None:
+    sides, suite = needs.sides, cell.suite
     rows = [peers[side] for side in sides]
     data_cost, data_wire_bytes, encrypt_then_mac = 0, 0, None
     if payload_bytes:
         if suite.cipher not in curves:
             return None
-        both_ways = curves[suite.cipher]
-        data_cost = _exchange(both_ways, payload_bytes, needs.record_bytes)
-        data_wire_bytes = both_ways[SEND].wire_bytes(payload_bytes, needs.record_bytes)
-        encrypt_then_mac = both_ways[SEND].encrypt_then_mac
+        directions = curves[suite.cipher]
+        data_cost = _exchange(directions, payload_bytes, needs.record_bytes)
+        data_wire_bytes = directions[SEND].wire_bytes(payload_bytes, needs.record_bytes)
+        encrypt_then_mac = directions[SEND].encrypt_then_mac
     parts = {name: sum(row[name] for row in rows) for name in COMPONENTS}
     setups, heaps = ([row[name] for row in rows] for name in ("setup", "heap_peak_bytes"))
     sent = wire_bytes_of(peers)
     flashes = [flash_of(footprints, cell, side) for side in sides]
-    return Connection(
+    return CostedConnection(
         cell,
         rows[0],
         {**parts, DATA: data_cost * len(sides)},

@@ -1,12 +1,15 @@
 """What an engineer asks of a configuration."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from tlscost.analysis.predict.deployment import USUAL_LINK, Link
-from tlscost.analysis.predict.devices.profile import Device
-from tlscost.metrics import FULL_RECORD_BYTES
+from tlscost.analysis.predict.deployment import USUAL_NETWORK, Network
+from tlscost.metrics import BOTH, FULL_RECORD_BYTES, PEERS
 from tlscost.store.cell import ANY_CELL, CellFilter
 from tlscost.tls.selection import Selection
+
+if TYPE_CHECKING:
+    from tlscost.analysis.predict.time_source import TimeSource
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,14 +24,18 @@ class Needs:
     max_heap_bytes: int | None = None
     max_flash_bytes: int | None = None
     max_wire_bytes: int | None = None
-    device: Device | None = None  # with one, connections are ranked by its time
-    link: Link = USUAL_LINK
+    cpu: "TimeSource | None" = None  # with one, connections are ranked by its device's time
+    network: Network = USUAL_NETWORK
     reply_bytes: int | None = None  # with a device, where the server's data is not the payload
     max_time_s: float | None = None
     accepted: Selection | None = None  # the suites that the other side takes
     axes: CellFilter = ANY_CELL
     no_deprecated: bool = False
     allow_insecure: bool = False
+
+    @property
+    def sides(self) -> tuple[str, ...]:
+        return PEERS if self.optimize_for == BOTH else (self.optimize_for,)
 
     @property
     def states_a_requirement(self) -> bool:

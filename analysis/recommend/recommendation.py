@@ -1,14 +1,19 @@
 """The cheapest connections that meet stated needs, and why."""
 
-import re
 from dataclasses import dataclass
 
 from tlscost.analysis.data.axes import SCENARIO
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.sections import Section
-from tlscost.analysis.recommend import caveats, other_ways, snippets, timed
-from tlscost.analysis.recommend.connections import Connection, Pool, competing, cost_connections
+from tlscost.analysis.recommend import caveats, snippets
+from tlscost.analysis.recommend.connections import (
+    CostedConnection,
+    Pool,
+    competing,
+    cost_connections,
+)
 from tlscost.analysis.recommend.needs import Needs
+from tlscost.analysis.recommend.other_modes import other_modes
 from tlscost.analysis.recommend.requirements import (
     default_level,
     obstacles,
@@ -26,25 +31,24 @@ from tlscost.errors import LimitError
 from tlscost.metrics import METRICS, amount
 from tlscost.store.cell import Cell
 from tlscost.text.formatting import SIDE_NAMES
+from tlscost.text.ranges import time_text
 from tlscost.tls.levels import LEVELS
 from tlscost.tls.protocols import Variant
 
 DEFAULT_TOP = 5
-
-
 _TUNE = "`tlscost tune` takes the same limits, and searches for a build that meets them."
 
 
 @dataclass(frozen=True)
 class Recommendation:
-    best: Connection
+    best: CostedConnection
     headline: str
     cost_line: str
     reason: str
     warnings: list[str]
     notes: list[str]
     ranking: Section
-    # Other key exchanges and ways to connect, and the price of each requirement.
+    # Other key exchanges and connection modes, and the price of each requirement.
     comparisons: list[Section]
     c_list: str
     openssl_string: str
@@ -58,10 +62,12 @@ def recommend(data: Dataset, metric: str, needs: Needs, top: int | None) -> Reco
     requirements = requirements_of(needs, pool.connections)
     fitting = passing(pool.connections, requirements)
     if not fitting:
-        in_the_way = obstacles(pool.connections, requirements)
-        smaller = [_smaller_code(data)] * ("--max-flash" in in_the_way)
-        smaller += [_TUNE] * bool(re.search("--max-(heap|flash)", in_the_way))
-        raise LimitError(" ".join(["nothing fits.", in_the_way, *smaller, *pool.remarks]).strip())
+        sentences = ["nothing fits.", in_the_way := obstacles(pool.connections, requirements)]
+        if "--max-flash" in in_the_way:
+            sentences.append(_smaller_code(data))
+        if "--max-flash" in in_the_way or "--max-heap" in in_the_way:
+            sentences.append(_TUNE)
+        raise LimitError(" ".join([*sentences, *pool.remarks]))
     best = fitting[0]
     rows = [ranked_row(rank, each, fitting, needs, pool) for rank, each in enumerate(fitting, 1)]
     # Anything else needs other credentials or settings, so a list to paste keeps to these.
@@ -70,14 +76,15 @@ def recommend(data: Dataset, metric: str, needs: Needs, top: int | None) -> Reco
     # Each further cipher takes flash, which no link has held against the limit.
     alike = alike if needs.max_flash_bytes is None else [best]
     pasted = {each.suite: each.warning for each in alike}
-    other_ways_table, resumption_notes = _other_ways(data, metric, best, needs, pool)
+    modes, resumption_notes = other_modes(data.whole, metric, best.cell, needs, pool.payload)
     comparisons = [
-        runners_up(rows, ["key_exchange"], "The cheapest of each other key exchange"),
-        runners_up(rows, SCENARIO, "The cheapest with each other protocol or group"),
-        other_ways_table,
-        prices(pool, requirements, best),
+        runners_up(rows, ["key_exchange"], needs, "The cheapest of each other key exchange"),
+        runners_up(rows, SCENARIO, needs, "The cheapest with each other protocol or group"),
+        modes,
+        prices(pool, requirements, best, needs),
     ]
     server_key = _server_key(data, best.cell)
+    caption = ranking_caption(data, metric, needs, pool, rows[:top])
     return Recommendation(
         best,
         f"{best.suite.name} at level {best.level} ({_keys(best.cell, server_key, pool)})",
@@ -89,9 +96,7 @@ def recommend(data: Dataset, metric: str, needs: Needs, top: int | None) -> Reco
             *caveats.near_misses(best, pool, requirements),
             *caveats.notes(fitting, pool, needs),
         ],
-        ranking_table(
-            rows[:top], len(rows), ranking_caption(data, metric, needs, pool, rows[:top])
-        ),
+        ranking_table(rows[:top], len(rows), needs, caption),
         [section for section in comparisons if len(section.frame)],
         snippets.c_settings(pasted, best.cell, server_key),
         snippets.openssl_string(list(pasted)),
@@ -109,27 +114,26 @@ def at_default_level(data: Dataset, metric: str, needs: Needs) -> Dataset:
     return data.where(lambda cell: cell.level == level)
 
 
-def _cost_line(best: Connection, metric: str, needs: Needs, pool: Pool) -> str:
-    if pool.cpu and best.session:
-        return timed.cost_line(best.session, pool.cpu, needs)
+def _cost_line(best: CostedConnection, metric: str, needs: Needs, pool: Pool) -> str:
     side = SIDE_NAMES[needs.optimize_for]
-    origins = f"handshake {best.labels['origin']}" + ", data predicted" * bool(pool.payload_bytes)
+    if needs.cpu and (session := best.session):
+        return (
+            f"{time_text(session.latency_s)} per connection, predicted for {side} on the "
+            f"{needs.cpu.device.text}: {time_text(session.cpu_s)} of CPU and "
+            f"{time_text(session.network_s)} of network"
+        )
+    origins = f"handshake {best.labels['origin']}"
+    if pool.payload_bytes:
+        origins += ", data predicted"
     return f"{amount(best.cost, metric)} per connection for {side} ({origins})"
-
-
-def _other_ways(
-    data: Dataset, metric: str, best: Connection, needs: Needs, pool: Pool
-) -> tuple[Section, list[str]]:
-    ways = other_ways.other_ways(data.whole, metric, best.cell, needs)
-    if pool.cpu:
-        return timed.other_ways(pool.cpu, (way.cell for way in ways), best, needs, pool.payload)
-    return other_ways.section(ways), other_ways.resumption_notes(ways, best.cell, metric, needs)
 
 
 def _smaller_code(data: Dataset) -> str:
     level = data.manifest.build.optimisation
-    advice = f"; `tlscost run --target {data.target} --opt Os` builds smaller code"
-    return f"These sizes are for the {data.target}, at {level}{advice * (level != '-Os')}."
+    text = f"These sizes are for the {data.target}, at {level}"
+    if level != "-Os":
+        text += f"; `tlscost run --target {data.target} --opt Os` builds smaller code"
+    return f"{text}."
 
 
 def _server_key(data: Dataset, cell: Cell) -> str:
@@ -144,10 +148,10 @@ def _server_key(data: Dataset, cell: Cell) -> str:
 def _keys(cell: Cell, server_key: str, pool: Pool) -> str:
     is_classic = all(each.cell.variant == Variant() for each in pool.connections)
     parts = [
-        cell.variant.words * (not is_classic),
+        None if is_classic else cell.variant.words,
         cell.key_exchange,
-        "a pre-shared key" * cell.suite.has_psk,
-        f"server key {server_key}" * bool(server_key),
-        f"group {cell.group}" * cell.suite.forward_secrecy,
+        "a pre-shared key" if cell.suite.has_psk else None,
+        f"server key {server_key}" if server_key else None,
+        f"group {cell.group}" if cell.suite.forward_secrecy else None,
     ]
     return ", ".join(filter(None, parts)) or "your own certificates"

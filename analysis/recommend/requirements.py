@@ -7,7 +7,7 @@ from functools import partial
 from itertools import combinations
 
 from tlscost.analysis.data.axes import is_weaker
-from tlscost.analysis.recommend.connections import Connection
+from tlscost.analysis.recommend.connections import CostedConnection
 from tlscost.analysis.recommend.needs import Needs
 from tlscost.errors import InputError
 from tlscost.store.cell import CellFilter
@@ -19,15 +19,19 @@ SHIPPABLE_LEVELS = ("normal", "high", "very-high", OWN)
 
 
 @dataclass(frozen=True)
-class Requirement:
+class Constraint:
     name: str  # as it is typed
-    holds: Callable[[Connection], bool]
-    way_out: Callable[[list[Connection]], str]  # given those that fail this alone, cheapest first
+    holds: Callable[[CostedConnection], bool]
+    remedy: Callable[
+        [list[CostedConnection]], str
+    ]  # given those that fail this alone, cheapest first
     is_priced: bool = True
-    demand_of: Callable[[Connection], str] | None = None  # how much of what a limit limits
+    demand_of: Callable[[CostedConnection], str] | None = None  # how much of what a limit limits
 
 
-def passing(pool: Iterable[Connection], tests: Iterable[Requirement]) -> list[Connection]:
+def passing(
+    pool: Iterable[CostedConnection], tests: Iterable[Constraint]
+) -> list[CostedConnection]:
     requirements = list(tests)
     return [each for each in pool if all(test.holds(each) for test in requirements)]
 
@@ -36,9 +40,9 @@ def default_level(measured: Collection[str]) -> str:
     return next((level for level in SHIPPABLE_LEVELS if level in measured), SHIPPABLE_LEVELS[0])
 
 
-def requirements_of(needs: Needs, pool: list[Connection]) -> list[Requirement]:
+def requirements_of(needs: Needs, pool: list[CostedConnection]) -> list[Constraint]:
     accepted = needs.accepted or Selection()
-    switches: list[tuple[bool, str, Callable[[Connection], bool]]] = [
+    switches: list[tuple[bool, str, Callable[[CostedConnection], bool]]] = [
         (needs.pfs, "--pfs", lambda c: c.suite.forward_secrecy),
         (needs.asymmetric_auth, "--asymmetric-auth", lambda c: c.suite.has_certificate),
         (needs.aead, "--aead", lambda c: c.suite.is_aead),
@@ -51,8 +55,8 @@ def requirements_of(needs: Needs, pool: list[Connection]) -> list[Requirement]:
     ):
         switches += [(True, flag, partial(_is_among, axis)) for flag in axis.flags]
     found = [_level(needs, pool)]
-    found += [Requirement(name, holds, _would_fit) for asked, name, holds in switches if asked]
-    limits: list[tuple[str, int | None, Callable[[Connection], int | None]]] = [
+    found += [Constraint(name, holds, _would_fit) for asked, name, holds in switches if asked]
+    limits: list[tuple[str, int | None, Callable[[CostedConnection], int | None]]] = [
         ("--max-heap", needs.max_heap_bytes, lambda c: c.heap_peak_bytes),
         ("--max-flash", needs.max_flash_bytes, lambda c: c.flash_bytes),
         ("--max-wire-bytes", needs.max_wire_bytes, lambda c: c.wire_bytes),
@@ -62,7 +66,7 @@ def requirements_of(needs: Needs, pool: list[Connection]) -> list[Requirement]:
         found.append(_time_limit(needs.max_time_s))
     if not all(map(_is_strong_enough, pool)):
         found.append(
-            Requirement(
+            Constraint(
                 "the level's strength",
                 _is_strong_enough,
                 lambda left: f"{left[0].cell.group} is weaker than level {left[0].level}'s group",
@@ -71,7 +75,7 @@ def requirements_of(needs: Needs, pool: list[Connection]) -> list[Requirement]:
         )
     if not needs.allow_insecure:
         found.append(
-            Requirement(
+            Constraint(
                 "the ban on NULL, RC4, DES, 3DES and MD5",
                 lambda c: not c.suite.is_weak,
                 lambda _: "only such suites are left; --allow-insecure offers them",
@@ -82,15 +86,15 @@ def requirements_of(needs: Needs, pool: list[Connection]) -> list[Requirement]:
 
 
 def cheapest_without(
-    requirement: Requirement, requirements: list[Requirement], pool: list[Connection]
-) -> Connection:
+    requirement: Constraint, requirements: list[Constraint], pool: list[CostedConnection]
+) -> CostedConnection:
     """Something must pass them all. Dropping the level does not make `low` fit to ship."""
     rest = passing(pool, (each for each in requirements if each is not requirement))
     drops_level = requirement is requirements[0]
     return next(each for each in rest if not drops_level or each.level in SHIPPABLE_LEVELS)
 
 
-def obstacles(pool: list[Connection], requirements: list[Requirement]) -> str:
+def obstacles(pool: list[CostedConnection], requirements: list[Constraint]) -> str:
     """Names the smallest sets of requirements whose removal lets something through."""
     found: list[str] = []
     for count in range(1, len(requirements) + 1):
@@ -98,45 +102,48 @@ def obstacles(pool: list[Connection], requirements: list[Requirement]) -> str:
             if fitting := passing(pool, (r for r in requirements if r not in dropped)):
                 # A bearable way out comes before one that gives up security.
                 fitting.sort(key=lambda each: each.level not in SHIPPABLE_LEVELS)
-                ways = (f"{each.name} ({each.way_out(fitting)})" for each in dropped)
-                found.append(" together with ".join(ways))
+                remedies = (f"{each.name} ({each.remedy(fitting)})" for each in dropped)
+                found.append(" together with ".join(remedies))
         if found:
             break
     return f"In the way: {'; or else '.join(found)}."
 
 
-def _is_among(axis: CellFilter, connection: Connection) -> bool:
+def _is_among(axis: CellFilter, connection: CostedConnection) -> bool:
     return axis.holds(connection.cell)
 
 
-def _is_strong_enough(connection: Connection) -> bool:
+def _is_strong_enough(connection: CostedConnection) -> bool:
     return not is_weaker(connection.cell.group, connection.level)
 
 
-def _would_fit(fitting: list[Connection]) -> str:
+def _would_fit(fitting: list[CostedConnection]) -> str:
     return f"without it, {fitting[0].name} fits"
 
 
-def _level(needs: Needs, pool: list[Connection]) -> Requirement:
+def _level(needs: Needs, pool: list[CostedConnection]) -> Constraint:
     default = default_level({each.level for each in pool})
     levels = needs.levels or (default,)
 
-    def way_out(fitting: list[Connection]) -> str:
+    def remedy(fitting: list[CostedConnection]) -> str:
         level = fitting[0].level
         caveat = "" if level in SHIPPABLE_LEVELS else ", whose keys are too small to ship"
         return f"the rest can be met with --level {level}{caveat}"
 
-    return Requirement(
+    return Constraint(
         f"--level {','.join(levels)}",
         lambda c: c.level in levels,
-        way_out,
+        remedy,
         is_priced={"low", default}.isdisjoint(levels),
     )
 
 
 def _limit(
-    flag: str, most: int, size_of: Callable[[Connection], int | None], pool: list[Connection]
-) -> Requirement:
+    flag: str,
+    most: int,
+    size_of: Callable[[CostedConnection], int | None],
+    pool: list[CostedConnection],
+) -> Constraint:
     if any(size_of(each) is None for each in pool):
         raise InputError(
             f"{flag} needs a figure that imported files and `run --connect` do not give. "
@@ -148,13 +155,13 @@ def _limit(
     )
 
 
-def _time_limit(most_s: float) -> Requirement:
+def _time_limit(most_s: float) -> Constraint:
     """Only a connection whose whole range meets it passes."""
 
-    def longest_s(connection: Connection) -> float:
+    def longest_s(connection: CostedConnection) -> float:
         return connection.session.latency_s.high if connection.session else math.inf
 
-    def demand_of(connection: Connection) -> str:
+    def demand_of(connection: CostedConnection) -> str:
         most = rounded_up(longest_s(connection))
         return f"a predicted range up to {stated(most, SECONDS)}"
 
@@ -165,11 +172,11 @@ def _time_limit(most_s: float) -> Requirement:
 def _at_most(
     name: str,
     most: float,
-    size_of: Callable[[Connection], float],
-    demand_of: Callable[[Connection], str],
-) -> Requirement:
-    def way_out(fitting: list[Connection]) -> str:
+    size_of: Callable[[CostedConnection], float],
+    demand_of: Callable[[CostedConnection], str],
+) -> Constraint:
+    def remedy(fitting: list[CostedConnection]) -> str:
         nearest = min((each for each in fitting if each.level == fitting[0].level), key=size_of)
         return f"the least is {demand_of(nearest)}, with {nearest.name}"
 
-    return Requirement(name, lambda c: size_of(c) <= most, way_out, demand_of=demand_of)
+    return Constraint(name, lambda c: size_of(c) <= most, remedy, demand_of=demand_of)

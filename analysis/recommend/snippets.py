@@ -23,7 +23,7 @@ def c_list(warnings: Mapping[Suite, str]) -> str:
 
 
 def c_settings(warnings: Mapping[Suite, str], cell: Cell, server_key: str) -> str:
-    """That list, and a function that holds mbedTLS to it and to the cell's version and group."""
+    """That list, and a function that holds mbedTLS to it and to that protocol and group."""
     release = tuple(map(int, re.findall(r"\d{1,4}", cell.library)[:2]))
     is_newer = release >= _NEWER_API or cell.protocol == TLS13
     arrays, calls = [c_list(warnings)], ["mbedtls_ssl_conf_ciphersuites(conf, ciphersuites);"]
@@ -58,8 +58,8 @@ def _curves(cell: Cell, server_key: str) -> list[str]:
     """Before TLS 1.3, the list must also hold the curve of the server's key."""
     if cell.suite.agreement != "ECDH" or cell.group not in GROUPS:
         return []
-    is_listed = cell.protocol != TLS13 and server_key in GROUPS
-    return list(dict.fromkeys([cell.group, *[server_key] * is_listed]))
+    is_needed = cell.protocol != TLS13 and server_key in GROUPS and server_key != cell.group
+    return [cell.group, server_key] if is_needed else [cell.group]
 
 
 def _lacks_curve(cell: Cell, server_key: str) -> bool:
@@ -104,7 +104,9 @@ def openssl_flags(cell: Cell, server_key: str) -> list[str]:
         flags += ["-groups", ":".join(names)]
     if cell.protocol != TLS13:
         return [*flags, "-cipher"]
-    return [*flags, *["-allow_no_dhe_kex"] * (cell.suite.key_exchange == "PSK"), "-ciphersuites"]
+    if cell.suite.key_exchange == "PSK":
+        flags.append("-allow_no_dhe_kex")
+    return [*flags, "-ciphersuites"]
 
 
 def openssl_notes(suites: Sequence[Suite], cell: Cell, server_key: str) -> list[str]:

@@ -3,13 +3,14 @@
 from tlscost.analysis.data.axes import SETTING, with_axes
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.sections import Row, Section, frame_of, percent
-from tlscost.analysis.recommend import timed
-from tlscost.analysis.recommend.connections import DATA, NETWORK, Connection, Pool
+from tlscost.analysis.predict.assumptions import network_text, payload_text
+from tlscost.analysis.predict.sessions import Session
+from tlscost.analysis.recommend.connections import DATA, NETWORK, CostedConnection, Pool
 from tlscost.analysis.recommend.needs import Needs
-from tlscost.analysis.recommend.requirements import Requirement, cheapest_without
+from tlscost.analysis.recommend.requirements import Constraint, cheapest_without
 from tlscost.metrics import FULL_RECORD_BYTES, METRICS, SETUP
 from tlscost.text.formatting import SIDE_NAMES, counted, excess, yes_no
-from tlscost.text.ranges import rounded_figure
+from tlscost.text.ranges import range_columns, rounded_figure
 
 _TOO_CLOSE_TO_PREDICT = 1.01
 _COLUMNS = [
@@ -19,6 +20,12 @@ _COLUMNS = [
     *("security", "security_note", "removed_in", "warning", "encrypt_then_mac"),
     *("macro", "openssl_name"),
     *("flash_bytes", "flash_origin", "client_auth", "group_choice", "round_trips"),
+]
+_LATENCY = ["latency_ms", "latency_ms_low", "latency_ms_high"]
+TIMES = [*_LATENCY, "cpu_ms", "network_ms"]
+_TIMED_COLUMNS = [
+    *(*_COLUMNS, *TIMES, "cpu_ms_low", "cpu_ms_high", "network_ms_low", "network_ms_high"),
+    *("device", "clock_hz", "accelerators", "counts", "counts_borrowed", "assumed", "reply_bytes"),
 ]
 _FLASH_ORIGINS = {
     "measured": "measured in a link",
@@ -37,10 +44,10 @@ _PARTS = {
 
 
 def ranked_row(
-    rank: int, each: Connection, fitting: list[Connection], needs: Needs, pool: Pool
+    rank: int, each: CostedConnection, fitting: list[CostedConnection], needs: Needs, pool: Pool
 ) -> Row:
     suite, origin = each.suite, each.labels["origin"]
-    return {
+    row = {
         **each.labels,
         "rank": rank,
         "cost": each.cost,
@@ -55,7 +62,7 @@ def ranked_row(
         "wire_bytes": each.wire_bytes,
         "flash_bytes": each.flash_bytes,
         "flash_origin": each.flash and each.flash.origin,
-        "reason": _why_first(fitting) if rank == 1 else _why_dearer(each, fitting[0]),
+        "reason": _why_first(fitting) if rank == 1 else _why_slower(each, fitting[0]),
         "security": suite.security[0],
         "security_note": suite.security[1] or None,
         "removed_in": suite.removed_in or None,
@@ -63,11 +70,32 @@ def ranked_row(
         "encrypt_then_mac": yes_no(each.encrypt_then_mac),
         "macro": suite.macro,
         "openssl_name": suite.openssl_name if suite.in_openssl_3 else None,
-        **(timed.columns(each, pool.cpu, pool.payload) if pool.cpu else {}),
+    }
+    if needs.cpu and (session := each.session):
+        row |= {
+            **needs.cpu.labels,
+            **time_columns(session),
+            "metric": "latency_ms",
+            "origin": "predicted",
+            "handshake_origin": "predicted",
+            "reply_bytes": pool.payload.reply_bytes,
+            "cost": rounded_figure(each.cost),
+            "handshake": rounded_figure(1000 * session.handshake_s.typical),
+            "data": rounded_figure(1000 * session.records_s.typical),
+            "setup": rounded_figure(1000 * session.setup_s.typical),
+        }
+    return row
+
+
+def time_columns(session: Session) -> Row:
+    return {
+        **range_columns("latency_ms", session.latency_s * 1000),
+        **range_columns("cpu_ms", session.cpu_s * 1000),
+        **range_columns("network_ms", session.network_s * 1000),
     }
 
 
-def _why_first(fitting: list[Connection]) -> str:
+def _why_first(fitting: list[CostedConnection]) -> str:
     best = fitting[0]
     largest = max(best.parts, key=best.parts.__getitem__)
     standing = (
@@ -75,11 +103,11 @@ def _why_first(fitting: list[Connection]) -> str:
     )
     reason = f"{standing}; {percent(best.parts[largest], best.cost) or 0:.0f}% is {_PARTS[largest]}"
     if rival := next((c for c in fitting if c.suite.key_exchange != best.suite.key_exchange), None):
-        reason += f"; {rival.suite.key_exchange} costs {_why_dearer(rival, best)}"
+        reason += f"; {rival.suite.key_exchange} costs {_why_slower(rival, best)}"
     return reason
 
 
-def _why_dearer(each: Connection, best: Connection) -> str:
+def _why_slower(each: CostedConnection, best: CostedConnection) -> str:
     if each.cost == best.cost:
         return "the same"
     if each.session and each.cost < best.cost * _TOO_CLOSE_TO_PREDICT:
@@ -92,57 +120,55 @@ def _present(rows: list[Row], *columns: str) -> list[str]:
     return [column for column in columns if any(row[column] is not None for row in rows)]
 
 
-def _is_timed(rows: list[Row]) -> bool:
-    return bool(rows[0]["metric"] == timed.METRIC)
-
-
 def _flash_origins(rows: list[Row]) -> list[str]:
     return [name for name in _FLASH_ORIGINS if any(row["flash_origin"] == name for row in rows)]
 
 
-def ranking_table(rows: list[Row], count: int, caption: str) -> Section:
-    levels = ["level"] * (len({row["level"] for row in rows}) > 1)
-    costs = timed.SHOWN if _is_timed(rows) else ["cost", "handshake", "data"]
+def ranking_table(rows: list[Row], count: int, needs: Needs, caption: str) -> Section:
+    levels = ["level"] if len({row["level"] for row in rows}) > 1 else []
+    costs = TIMES if needs.cpu else ["cost", "handshake", "data"]
     figures = _present(rows, *costs, "heap_peak_bytes", "flash_bytes", "wire_bytes", "warning")
     if len(_flash_origins(rows)) > 1:
         figures.insert(figures.index("flash_bytes") + 1, "flash_origin")
     title = f"The cheapest {len(rows)} of {count}" if len(rows) < count else "All that fit"
-    frame = frame_of(rows, _COLUMNS + timed.COLUMNS * _is_timed(rows))
+    frame = frame_of(rows, _TIMED_COLUMNS if needs.cpu else _COLUMNS)
     return Section(frame, with_axes(frame, ["rank", "suite", *levels, *figures]), caption, title)
 
 
-def runners_up(rows: list[Row], axes: list[str], title: str) -> Section:
+def runners_up(rows: list[Row], axes: list[str], needs: Needs, title: str) -> Section:
     cheapest: dict[tuple[str, ...], Row] = {}
     for row in rows:
         cheapest.setdefault(tuple(row[name] for name in axes), row)
     listed = [{**row, "against_first": row["reason"]} for row in cheapest.values()]
-    cost = timed.LATENCY if _is_timed(rows) else ["cost"]
+    cost = _LATENCY if needs.cpu else ["cost"]
     shown = ["rank", "suite", *cost, "against_first", *_present(listed[1:], "warning")]
     # The first row is not shown, but helps to decide which axes are.
     frame = frame_of(listed, [*shown, "key_exchange", *SETTING])
     return Section(frame.iloc[1:], with_axes(frame, shown), title=title)
 
 
-def prices(pool: Pool, requirements: list[Requirement], best: Connection) -> Section:
+def prices(
+    pool: Pool, requirements: list[Constraint], best: CostedConnection, needs: Needs
+) -> Section:
     rows = []
     for requirement in (each for each in requirements if each.is_priced):
         freer = cheapest_without(requirement, requirements, pool.connections)
         # Among equals the cheapest is chance: PSK costs the same at every level.
         extra = max(best.cost - freer.cost, 0)
-        at_level = f" at {freer.level}" * (freer.level != best.level)
+        at_level = f" at {freer.level}" if freer.level != best.level else ""
         rows.append(
             {
                 "requirement": requirement.name,
-                "adds": rounded_figure(extra) if pool.cpu else extra,
+                "adds": rounded_figure(extra) if needs.cpu else extra,
                 "adds_percent": percent(extra, freer.cost),
                 "cheapest_without_it": freer.name + at_level if extra else "the same",
             }
         )
     columns = ["requirement", "adds", "adds_percent", "cheapest_without_it"]
-    if pool.cpu:
+    if needs.cpu:
         columns.remove("adds_percent")
     title = "What each requirement costs, with the others kept"
-    unit = "predicted milliseconds" if pool.cpu else "the unit of cost"
+    unit = "predicted milliseconds" if needs.cpu else "the unit of cost"
     return Section(frame_of(rows, columns), columns, f"adds is in {unit}.", title)
 
 
@@ -151,12 +177,17 @@ def ranking_caption(data: Dataset, metric: str, needs: Needs, pool: Pool, rows: 
         f"Cost per connection for {SIDE_NAMES[needs.optimize_for]}, in {METRICS[metric].unit}."
     ]
     source = [f"{data.provenance(metric)} {data.caveat}".strip()]
-    if pool.cpu:
-        lines, source = timed.caption(pool.cpu, needs, pool.payload), pool.cpu.notes
+    if needs.cpu:
+        source = needs.cpu.notes
+        lines = [
+            "Predicted milliseconds from connecting until the reply is read, ranked by the typical "
+            "figure; --max-time holds the high one.",
+            f"It assumes {network_text(needs.network)}, and {payload_text(pool.payload)}.",
+        ]
     elif pool.payload_bytes:
         origin = pool.connections[0].labels["origin"]
         is_split = needs.record_bytes < min(pool.payload_bytes, FULL_RECORD_BYTES)
-        records = f", in records of {needs.record_bytes:,}" * is_split
+        records = f", in records of {needs.record_bytes:,}" if is_split else ""
         lines.append(
             f"data is predicted from {origin} records, for {counted(pool.payload_bytes, 'byte')} "
             f"each way{records}; cost = handshake + data."

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from tlscost.analysis.data.dataset import Dataset
-from tlscost.analysis.recommend.connections import Connection, competing, cost_connections
+from tlscost.analysis.recommend.connections import CostedConnection, competing, cost_connections
 from tlscost.analysis.recommend.needs import Needs
 from tlscost.analysis.recommend.recommendation import DEFAULT_TOP, Recommendation, recommend
 from tlscost.analysis.recommend.requirements import passing, requirements_of
@@ -27,7 +27,7 @@ class Answers:
     asked: list[str]  # the needs, as flags
     recommendation: Recommendation | None
     error: TlscostError | None  # why there is none
-    grid: dict[str, dict[str, Connection | None]]  # by need, then side
+    grid: dict[str, dict[str, CostedConnection | None]]  # by need, then side
     is_timed: bool  # whether costs are a device's predicted times
 
 
@@ -45,10 +45,10 @@ def answers(data: Dataset, metric: str, needs: Needs) -> Answers:
     by_side = {side: _choices(data, metric, replace(needs, optimize_for=side)) for side in SIDES}
     grid = {name: {side: by_side[side].get(name) for side in SIDES} for name in _COMMON_NEEDS}
     filled = grid if any(by_side.values()) else {}
-    return Answers(_flags(needs), recommendation, failure, filled, needs.device is not None)
+    return Answers(_flags(needs), recommendation, failure, filled, needs.cpu is not None)
 
 
-def _choices(data: Dataset, metric: str, needs: Needs) -> dict[str, Connection]:
+def _choices(data: Dataset, metric: str, needs: Needs) -> dict[str, CostedConnection]:
     """The cheapest connection for each common need that can be met."""
     choices = {}
     with suppress(InputError):  # an import lacks a peer, or a figure
@@ -68,12 +68,14 @@ def _flags(needs: Needs) -> list[str]:
         "--bytes": needs.payload_bytes,
         "--record-bytes": None if needs.record_bytes == FULL_RECORD_BYTES else needs.record_bytes,
     }
-    profile = needs.device.profile if needs.device else None
-    return [
-        *([f"--device {shlex.quote(profile.file_name or profile.name)}"] if profile else []),
-        *[level.name] * bool(needs.levels),
-        *needs.axes.flags,
-        *(each.name for each in others),
-        *(f"{flag} {size}" for flag, size in sizes.items() if size is not None),
-        *["--allow-insecure"] * needs.allow_insecure,
-    ]
+    flags = []
+    if needs.cpu:
+        profile = needs.cpu.device.profile
+        flags.append(f"--device {shlex.quote(profile.file_name or profile.name)}")
+    if needs.levels:
+        flags.append(level.name)
+    flags += [*needs.axes.flags, *(each.name for each in others)]
+    flags += [f"{flag} {size}" for flag, size in sizes.items() if size is not None]
+    if needs.allow_insecure:
+        flags.append("--allow-insecure")
+    return flags

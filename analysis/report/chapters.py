@@ -11,7 +11,7 @@ from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.sections import Section
 from tlscost.analysis.report.charts import handshakes, operations, records
 from tlscost.analysis.report.charts.base import Chart
-from tlscost.analysis.report.charts.handshakes import Dimension, fit_chart
+from tlscost.analysis.report.charts.handshakes import FitAxis, fit_chart
 from tlscost.analysis.views import agreement
 from tlscost.analysis.views.growth import growth_by_operation
 from tlscost.analysis.views.query import KEY_EXCHANGE, OPERATION, Query
@@ -33,7 +33,7 @@ Item = Chart | Section | Statement
 
 
 @dataclass(frozen=True)
-class Part:
+class ChapterPart:
     """A chapter's content for one protocol, or for all."""
 
     protocol: str = ""
@@ -53,7 +53,7 @@ class Chapter:
     title: str
     lead: str
     shows_first_table: bool = False
-    parts: list[Part] = field(default_factory=list)
+    parts: list[ChapterPart] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -207,7 +207,7 @@ def of_engines(query: Query) -> Iterator[Item]:
     source = data.provenance(counted, timed)
     cells = agreement.paired_cells(data, counted, timed)
     title = "Callgrind's count against PAPI's timing, for each peer of each cell"
-    axes = Dimension("counted", counted, "callgrind"), Dimension("timed", timed, "PAPI")
+    axes = FitAxis("counted", counted, "callgrind"), FitAxis("timed", timed, "PAPI")
     yield fit_chart("engines", title, source, cells, *axes)
     lines = {"counted_ratio": ", callgrind", "timed_ratio": ", PAPI"}
     yield from operations.ratio_chart(sections["ratios"].frame, lines, source)
@@ -244,8 +244,8 @@ def of_crosscheck(counterpart: Dataset | None, query: Query) -> Iterator[Item]:
         "The host against the device, for each key exchange, level and peer",
         " ".join(result.sources),
         result.sections["key_exchange"].frame.rename(columns={"predicted": "fitted"}),
-        Dimension("host", host.metric, f"{host.data.target}, {host.origin}"),
-        Dimension("device", device.metric, f"{device.data.target}, {device.origin}"),
+        FitAxis("host", host.metric, f"{host.data.target}, {host.origin}"),
+        FitAxis("device", device.metric, f"{device.data.target}, {device.origin}"),
     )
 
 
@@ -273,15 +273,17 @@ def chapters(query: Query, counterpart: Dataset | None) -> list[Chapter]:
 
 def _parts(
     fill: Filler, query: Query, subjects: list[Subject], counterpart: Dataset | None
-) -> list[Part]:
+) -> list[ChapterPart]:
     """A gap that every protocol has is told once."""
     parts = [_part(fill, query, each, counterpart) for each in subjects]
     is_empty = not any(part.charts or part.tables for part in parts)
-    return [Part(gap=parts[0].gap)] if is_empty and len({p.gap for p in parts}) == 1 else parts
+    return (
+        [ChapterPart(gap=parts[0].gap)] if is_empty and len({p.gap for p in parts}) == 1 else parts
+    )
 
 
-def _part(fill: Filler, query: Query, subject: Subject, counterpart: Dataset | None) -> Part:
-    part = Part(subject.protocol)
+def _part(fill: Filler, query: Query, subject: Subject, counterpart: Dataset | None) -> ChapterPart:
+    part = ChapterPart(subject.protocol)
     if subject.words:
         part.statements.append(Statement(subject.statement, "caption"))
     try:

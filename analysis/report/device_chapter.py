@@ -8,16 +8,25 @@ from matplotlib.axes import Axes
 from matplotlib.figure import SubFigure
 from matplotlib.ticker import FuncFormatter
 
-from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.predict import assumptions, tables
-from tlscost.analysis.predict.configurations import Choice, configuration_of, usual_by_key_exchange
-from tlscost.analysis.predict.connection_modes import FULL, RESUMED, Prediction, Way, predict
-from tlscost.analysis.predict.cpu_time import CpuTime
+from tlscost.analysis.predict.configurations import (
+    ConfigurationFilter,
+    configuration_of,
+    usual_by_key_exchange,
+)
+from tlscost.analysis.predict.connection_modes import (
+    FULL,
+    RESUMED,
+    ConnectionMode,
+    Prediction,
+    modes_of,
+    predict,
+)
 from tlscost.analysis.predict.deployment import Deployment
 from tlscost.analysis.predict.tables import figures
+from tlscost.analysis.predict.time_source import TimeSource
 from tlscost.analysis.recommend.needs import Needs
-from tlscost.analysis.report.answers import Answers
-from tlscost.analysis.report.chapters import Chapter, Part, Statement
+from tlscost.analysis.report.chapters import Chapter, ChapterPart, Statement
 from tlscost.analysis.report.charts import base
 from tlscost.analysis.report.charts.base import Chart, add_legend, label_axis, panels
 from tlscost.store.cell import Cell
@@ -37,17 +46,9 @@ _PANELS = {
 _HATCHED: dict[str, Any] = {"height": 0.62, "hatch": "///", "edgecolor": "white", "linewidth": 0}
 
 
-def device_chapters(data: Dataset, needs: Needs, use: Deployment, answer: Answers) -> list[Chapter]:
-    """None without a device."""
-    if needs.device is None:
-        return []
-    best = answer.recommendation.best.cell if answer.recommendation else None
-    choice = Choice(needs.accepted, [best.level] if best else needs.levels, needs.axes)
-    return [_chapter(CpuTime(needs.device, data), use, choice, best)]
-
-
-def _chapter(cpu: CpuTime, use: Deployment, choice: Choice, best: Cell | None) -> Chapter:
+def device_chapter(cpu: TimeSource, needs: Needs, use: Deployment, best: Cell | None) -> Chapter:
     """One configuration for each key exchange: `best` for its own, and else the usual one."""
+    choice = ConfigurationFilter(needs.accepted, [best.level] if best else needs.levels, needs.axes)
     chosen = usual_by_key_exchange(cpu.data, choice)
     if best:
         chosen[best.suite.key_exchange] = configuration_of(cpu.data, best)
@@ -56,14 +57,14 @@ def _chapter(cpu: CpuTime, use: Deployment, choice: Choice, best: Cell | None) -
     detailed = [
         each
         for each in predictions
-        if each.cell.suite.key_exchange == first or any(w.cycle for w in _ways(each, RESUMED))
+        if each.cell.suite.key_exchange == first or any(m.cycle for m in modes_of([each], RESUMED))
     ]
     source = _source(cpu, use)
     device = printable(cpu.device.profile.name)
-    full = [way for each in predictions for way in _ways(each, FULL) if way.cycle]
-    charts = [_latency_chart(full, use, device, source)] if full else []
-    charts += [_ways_chart(each, use, source) for each in detailed]
-    part = Part(
+    full = [mode for mode in modes_of(predictions, FULL) if mode.cycle]
+    charts = [_latency_chart(full, device, source)] if full else []
+    charts += [_modes_chart(each, use, source) for each in detailed]
+    part = ChapterPart(
         statements=[
             Statement(" ".join(cpu.notes)),
             *(Statement(text, "warning") for text in assumptions.cautions(detailed, cpu, use)),
@@ -71,43 +72,39 @@ def _chapter(cpu: CpuTime, use: Deployment, choice: Choice, best: Cell | None) -
         ],
         charts=charts,
         tables=[
-            *(tables.side_by_side(each, use) for each in detailed),
+            *(tables.side_by_side(each) for each in detailed),
             *(section for each in detailed for section in tables.messages(each)),
-            tables.listed(predictions, use),
+            tables.listed(predictions),
         ],
     )
     return Chapter("predicted", f"Predicted for the {device}", _LEAD, parts=[part])
 
 
-def _source(cpu: CpuTime, use: Deployment) -> str:
+def _source(cpu: TimeSource, use: Deployment) -> str:
     """Short, since a saved chart has three lines for it."""
     is_borrowed = cpu.labels["counts_borrowed"] == "yes"
-    borrowed = f", with the {cpu.data.target}'s counts" * is_borrowed
-    link = _without_flags(assumptions.link_text(use.link))
+    borrowed = f", with the {cpu.data.target}'s counts" if is_borrowed else ""
+    network = _without_flags(assumptions.network_text(use.network))
     sentences = [cpu.notes[0], *cpu.data.manifest.load.sentences]
-    return " ".join([*sentences, f"From {cpu.data.build_text}{borrowed}. It assumes {link}."])
+    return " ".join([*sentences, f"From {cpu.data.build_text}{borrowed}. It assumes {network}."])
 
 
 def _without_flags(text: str) -> str:
     return re.sub(r" \(--[a-z-]+\)", "", text)
 
 
-def _ways(prediction: Prediction, name: str) -> list[Way]:
-    return [way for way in prediction.ways if way.name == name]
-
-
-def _latency_chart(ways: list[Way], use: Deployment, device: str, source: str) -> Chart:
+def _latency_chart(modes: list[ConnectionMode], device: str, source: str) -> Chart:
     def draw(figure: SubFigure) -> None:
         (panel,) = panels(figure, 1, 1)
-        _draw_latency(panel, ways, use)
-        _name_rows(panel, [tables.title_of(way.cell) for way in ways])
+        _draw_latency(panel, modes)
+        base.name_rows(panel, [tables.title_of(mode.cell) for mode in modes], fontsize=8)
         add_legend(figure, [panel])
 
     title = f"Predicted latency with a full handshake on the {device}"
-    return Chart("predicted-latency", title, source, 1.7 + 0.3 * len(ways), draw)
+    return Chart("predicted-latency", title, source, 1.7 + 0.3 * len(modes), draw)
 
 
-def _ways_chart(prediction: Prediction, use: Deployment, source: str) -> Chart:
+def _modes_chart(prediction: Prediction, use: Deployment, source: str) -> Chart:
     exchange = prediction.cell.suite.key_exchange
     usage = (
         f"{tables.title_of(prediction.cell)}, {assumptions.payload_text(use.payload)}, every "
@@ -115,30 +112,30 @@ def _ways_chart(prediction: Prediction, use: Deployment, source: str) -> Chart:
     )
     return Chart(
         f"predicted-ways-{exchange}".lower(),
-        f"Predicted for each way to connect: {exchange}",
+        f"Predicted for each connection mode: {exchange}",
         f"{source} {_without_flags(usage)}",
         5.2,
-        partial(_draw_ways, prediction.ways, use),
+        partial(_draw_modes, prediction.modes),
         key_exchange=exchange,
     )
 
 
-def _draw_ways(ways: list[Way], use: Deployment, figure: SubFigure) -> None:
+def _draw_modes(modes: list[ConnectionMode], figure: SubFigure) -> None:
     latency, *others = axes = panels(figure, 2, 2, sharey=True)
-    _draw_latency(latency, ways, use)
+    _draw_latency(latency, modes)
     for panel, (column, (label, scale)) in zip(others, _PANELS.items(), strict=True):
-        values = [value and value * scale for value in (figures(w, use)[column] for w in ways)]
+        values = [value and value * scale for value in (figures(w)[column] for w in modes)]
         for place, value in enumerate(values):
             if value:
                 panel.barh(place, value.typical, color=base.GREY, **_HATCHED)
-        _mark_ranges(panel, values, label + tables.marks(column, ways))
+        _mark_ranges(panel, values, label + tables.marks(column, modes))
     for panel in axes[::2]:
-        _name_rows(panel, [way.title for way in ways])
+        base.name_rows(panel, [mode.title for mode in modes], fontsize=8)
     add_legend(figure, axes)
 
 
-def _draw_latency(panel: Axes, ways: list[Way], use: Deployment) -> None:
-    rows = [figures(way, use) for way in ways]
+def _draw_latency(panel: Axes, modes: list[ConnectionMode]) -> None:
+    rows = [figures(mode) for mode in modes]
     for place, row in enumerate(rows):
         start = 0.0
         for label, colour in (("network", base.SKY), ("CPU", base.VERMILLION)):
@@ -163,8 +160,3 @@ def _mark_ranges(panel: Axes, values: list[Range | None], label: str) -> None:
     panel.set_xlim(0, 1.45 * (max((value.high for value in values if value), default=0) or 1))
     label_axis(panel.xaxis, f"predicted {label}")
     panel.xaxis.set_major_formatter(FuncFormatter(lambda x, _: plain_number(float(f"{x:.6g}"))))
-
-
-def _name_rows(panel: Axes, names: list[str]) -> None:
-    panel.set_yticks(range(len(names)), list(map(printable, names)), fontsize=8)
-    panel.set_ylim(len(names) - 0.4, -0.6)

@@ -16,12 +16,13 @@ from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.primitives import PrimitiveResults
 from tlscost.analysis.data.sections import Row, Section, frame_of
 from tlscost.analysis.predict.deployment import Deployment
+from tlscost.analysis.predict.time_source import time_source_for
 from tlscost.analysis.recommend.needs import Needs
 from tlscost.analysis.report.answers import answers
 from tlscost.analysis.report.chapters import chapters
 from tlscost.analysis.report.charts.base import Chart, inline
 from tlscost.analysis.report.charts.primitives import fixed_charts, size_charts
-from tlscost.analysis.report.device_chapter import device_chapters
+from tlscost.analysis.report.device_chapter import device_chapter
 from tlscost.analysis.views.query import Query
 from tlscost.analysis.views.tree import grow_forest
 from tlscost.errors import TlscostError
@@ -57,10 +58,12 @@ def build_report(
 ) -> Report:
     data, metric = query.data, query.metric
     answer = answers(data.whole, metric, needs)
-    filled = [*device_chapters(data.whole, needs, use, answer), *chapters(query, counterpart)]
+    best = answer.recommendation.best if answer.recommendation else None
+    filled = chapters(query, counterpart)
+    if needs.cpu:
+        filled.insert(0, device_chapter(needs.cpu, needs, use, best.cell if best else None))
     charts = [chart for each in filled for part in each.parts for chart in part.charts]
     forest = grow_forest(data, metric, query.tolerance_percent)
-    best = answer.recommendation and answer.recommendation.best
     cells = data.frame("handshakes", metric)
     html, files = render_page(
         "page.html",
@@ -92,7 +95,7 @@ def build_report(
         provenance=data.provenance(metric),
         caveat=data.caveat,
         is_host=data.target.is_host,
-        is_board=data.is_from_board,
+        counting=time_source_for(data.manifest).method,
         imported=data.manifest.build.imported,
         levels=[LEVELS[level] for level in data.levels if level in LEVELS],
     )

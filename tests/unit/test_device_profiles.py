@@ -9,15 +9,6 @@ from hypothesis import strategies as st
 
 from support import ECDHE_ECDSA, FIXTURE, RSA, changed, rows, tlscost
 from tlscost.analysis.data.dataset import Dataset
-from tlscost.analysis.predict.device_time import (
-    METRIC,
-    handshake_seconds,
-    operation_work,
-    prediction_notes,
-    primitive_seconds,
-    record_seconds,
-    require_counts,
-)
 from tlscost.analysis.predict.devices.profile import Device
 from tlscost.analysis.predict.devices.profile_file import (
     load_profile,
@@ -25,7 +16,15 @@ from tlscost.analysis.predict.devices.profile_file import (
     profile_text,
     shipped_names,
 )
-from tlscost.analysis.predict.devices.work import KINDS, Counted, Part, primitive_work, record_work
+from tlscost.analysis.predict.devices.work import (
+    KINDS,
+    CountedCode,
+    WorkPart,
+    operation_work,
+    primitive_work,
+    record_work,
+)
+from tlscost.analysis.predict.time_source import ScaledInstructions
 from tlscost.cli.options.device import chosen_device
 from tlscost.errors import InputError
 from tlscost.store.cell import Cell
@@ -36,7 +35,7 @@ from tlscost.text.ranges import Range
 from tlscost.tls.primitives import catalogue as primitives
 from tlscost.tls.suites import catalogue as suites
 
-C3 = Counted(TARGETS["esp32c3"], "2.28.3")
+C3 = CountedCode(TARGETS["esp32c3"], "mbedtls", "2.28.3")
 PROFILE = """
 format_version = 1
 name = "mine"
@@ -90,19 +89,24 @@ def test_a_profile_is_read_in_si_units_at_its_highest_clock():
 @pytest.mark.parametrize(("level", "speedup"), [("low", 1), ("normal", 4)])
 def test_a_handshakes_time_is_what_a_hand_calculation_gives(counts, level, speedup):
     peer = next(
-        p for p in counts.derived(METRIC) if (p.cell.level, p.labels["peer"]) == (level, "server")
+        p
+        for p in counts.derived("instructions")
+        if (p.cell.level, p.labels["peer"]) == (level, "server")
     )
     private = sum(each.cost for each in peer.costs.steps if each.operation == "rsa_decrypt")
     rest = peer.costs.total - private
     for device, factor in ((mine(), speedup), (mine(["aes"]), 1)):
         expected = [(private / factor + rest * cycles) / 100e6 for cycles in (1.5, 2, 2.5)]
-        seconds = handshake_seconds(device, counts, peer)
+        seconds = ScaledInstructions(device, counts).handshake_seconds(peer)
         assert [seconds.low, seconds.typical, seconds.high] == pytest.approx(expected)
 
 
-def test_a_unit_takes_only_its_own_share_of_a_record_and_only_at_its_sizes():
+def test_a_unit_takes_only_its_own_share_of_a_record_and_only_at_its_sizes(counts):
     def cycles(cipher, size_bytes):
-        return record_seconds(mine(), C3, cipher, size_bytes, 1000).typical * 100e6
+        return (
+            ScaledInstructions(mine(), counts).record_seconds(cipher, size_bytes, 1000).typical
+            * 100e6
+        )
 
     assert cycles("AES-128-CCM", 256) == pytest.approx(200)
     assert cycles("AES-128-CCM", 255) == pytest.approx(2000)
@@ -117,11 +121,11 @@ def test_every_cipher_and_primitive_has_its_kind_of_work():
         assert (
             all(part.task != "other" for part in primitive_work(name, 64, C3)) or "setkey" in name
         )
-    assert primitive_work("rsa2048_encrypt_warm", None, C3) == (Part("rsa_public", 2048),)
-    assert primitive_work("rsa4096_sign", None, C3) == (Part("rsa_private", 4096),)
+    assert primitive_work("rsa2048_encrypt_warm", None, C3) == (WorkPart("rsa_public", 2048),)
+    assert primitive_work("rsa4096_sign", None, C3) == (WorkPart("rsa_private", 4096),)
     assert primitive_work("rsa2048_setkey", None, C3)[0].task == "other"
-    assert primitive_work("ecdh_p192k1_secret", None, C3) == (Part("ecc", 192),)
-    assert primitive_work("x25519_keygen", None, C3) == (Part("ecc", 255),)
+    assert primitive_work("ecdh_p192k1_secret", None, C3) == (WorkPart("ecc", 192),)
+    assert primitive_work("x25519_keygen", None, C3) == (WorkPart("ecc", 255),)
     assert primitive_work("blake2s", 64, C3)[0].task == "other"
 
 
@@ -188,21 +192,23 @@ def test_a_shipped_profile_says_how_far_it_is_checked(name):
 
 def test_a_prediction_says_that_a_chain_is_a_stand_in(counts):
     own = replace(counts, manifest=changed(counts.manifest, certificates={"stand_in": True}))
-    notes = prediction_notes(chosen_device("esp32", None, None), own)
+    notes = ScaledInstructions(chosen_device("esp32", None, None), own).notes
     assert "The chain is a stand-in, with the real one's key types and sizes." in notes
 
 
 def test_no_accelerator_speeds_up_a_users_own_aes():
     on, off = (chosen_device("esp32", None, units) for units in ("on", "off"))
     for name, is_helped in (("aes128_cbc_encrypt", True), ("aes128_tiny_encrypt", False)):
-        times = {primitive_seconds(each, C3, name, 1024, 1e6) for each in (on, off)}
+        times = {each.seconds(1e6, primitive_work(name, 1024, C3)) for each in (on, off)}
         assert (len(times) == 2) == is_helped
 
 
 def test_the_esp32s_bignum_unit_helps_only_the_private_operation():
     def gain(operation):
         on, off = (chosen_device("ESP32", None, units) for units in ("on", "aes, sha"))
-        times = [primitive_seconds(each, C3, operation, None, 1e6).typical for each in (off, on)]
+        times = [
+            each.seconds(1e6, primitive_work(operation, None, C3)).typical for each in (off, on)
+        ]
         return times[0] / times[1]
 
     assert gain("rsa2048_decrypt") > 2
@@ -214,12 +220,12 @@ def test_the_esp32s_bignum_unit_helps_only_the_private_operation():
 def test_a_prediction_says_what_is_borrowed_and_what_is_assumed(counts):
     for name, borrows in (("esp32", True), ("esp32-c3", False)):
         device = Device.of(load_profile(name))
-        notes = " ".join(prediction_notes(device, counts))
+        notes = " ".join(ScaledInstructions(device, counts).notes)
         assert ("borrows another core's counts" in notes) == borrows
         assert device.labels["counts_borrowed"] == ("yes" if borrows else "no")
         assert "not measured" in notes and "Assumed" in notes
     with pytest.raises(InputError, match="--target cortex-m0"):
-        require_counts(Device.of(load_profile("rp2040")), counts)
+        ScaledInstructions(Device.of(load_profile("rp2040")), counts)
 
 
 @pytest.mark.parametrize("name", shipped_names())
@@ -228,7 +234,7 @@ def test_no_shipped_time_has_a_range_beyond_a_quarter(name):
     assert (profile.name, tuple(profile.cycles_per_instruction)) == (name, KINDS)
     assert set(profile.power.cpu_current) == set(profile.clocks_hz)
     for operation in primitives():
-        time = primitive_seconds(Device.of(profile), C3, operation, 1024, 1e6)
+        time = Device.of(profile).seconds(1e6, primitive_work(operation, 1024, C3))
         assert 0.7499 * time.typical <= time.low < time.high <= 1.2501 * time.typical
 
 

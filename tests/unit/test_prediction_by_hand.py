@@ -10,11 +10,10 @@ from support.made_device import CHIP, DTLS, FULL, RADIO, made_results
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.predict.configurations import configuration_of
 from tlscost.analysis.predict.connection_modes import predict
-from tlscost.analysis.predict.cpu_time import CpuTime
 from tlscost.analysis.predict.deployment import (
     Battery,
     Deployment,
-    Link,
+    Network,
     Payload,
     PowerSettings,
     Radio,
@@ -23,14 +22,15 @@ from tlscost.analysis.predict.deployment import (
 from tlscost.analysis.predict.devices.profile import Device
 from tlscost.analysis.predict.devices.profile_file import parse_profile
 from tlscost.analysis.predict.tables import figures
+from tlscost.analysis.predict.time_source import ScaledInstructions
 from tlscost.analysis.predict.traffic import Sent, Transport
 from tlscost.text.quantities import Capacity
 from tlscost.text.ranges import Range, range_text, rounded
 
-# A byte takes 0.1 ms on this link. The battery holds 1,000 mAh, which is 3,600,000 mAs.
-LINK = Link(round_trip_s=Range.exactly(0.1), bits_per_s=Range.exactly(80_000))
+# A byte takes 0.1 ms on this network. The battery holds 1,000 mAh, which is 3,600,000 mAs.
+NETWORK = Network(round_trip_s=Range.exactly(0.1), bits_per_s=Range.exactly(80_000))
 USE = Deployment(
-    link=LINK,
+    network=NETWORK,
     payload=Payload(100, 10),
     schedule=Schedule(interval_s=600, keep_alive_s=200),
     battery=Battery(capacity=Capacity(3600, is_energy=False)),
@@ -42,12 +42,12 @@ USE = Deployment(
 def predicted(tmp_path_factory):
     data = Dataset.read(made_results(tmp_path_factory.mktemp("round") / "results"))
 
-    def ways(cell=FULL, profile=CHIP + RADIO, **changes):
-        cpu, use = CpuTime(Device.of(parse_profile(profile, "chip")), data), replace(USE, **changes)
-        prediction = predict(cpu, configuration_of(data, cell), use)
-        return {way.name: figures(way, use) for way in prediction.ways}
+    def modes(cell=FULL, profile=CHIP + RADIO, **changes):
+        cpu = ScaledInstructions(Device.of(parse_profile(profile, "chip")), data)
+        prediction = predict(cpu, configuration_of(data, cell), replace(USE, **changes))
+        return {mode.name: figures(mode) for mode in prediction.modes}
 
-    return ways
+    return modes
 
 
 def typical(row, *columns):
@@ -101,14 +101,14 @@ def test_its_bounds(predicted):
 
 
 def test_plain_tcp_and_resumption(predicted):
-    ways = predicted()
+    modes = predicted()
     # Up 80 + 80 + 100 = 260 and down 40 + 80 + 10 = 130, in two round trips; 80 each to close.
     # 123 + 0.034 x 200 + 0.321 x 100 = 161.9 mAs
-    assert typical(ways["plain"], "cpu_ms", "latency_ms", "energy_mj") == [0, 239, 485.7]
+    assert typical(modes["plain"], "cpu_ms", "latency_ms", "energy_mj") == [0, 239, 485.7]
     # The client's Finished is a second flight, and its data follows without a wait.
     # Up 80 + (2 + 1) x 40 + 400 + 210 = 810 and down 40 + (1 + 1) x 40 + 150 + 120 = 390.
     # 123 + 0.12 x 20 + 0.0922 x 200 + 0.4502 x 100 = 188.86 mAs
-    assert typical(ways["resumed"], "cpu_ms", "network_ms", "energy_mj") == [120, 420, 566.58]
+    assert typical(modes["resumed"], "cpu_ms", "network_ms", "energy_mj") == [120, 420, 566.58]
 
 
 def test_a_kept_connection(predicted):
@@ -125,11 +125,11 @@ def test_a_kept_connection(predicted):
 
 
 def test_datagrams(predicted):
-    ways = predicted(DTLS)
+    modes = predicted(DTLS)
     # Three flights each way and a record each, with 28 bytes of headers: 742 up and 1,152 down,
     # in four round trips. The close_notify is 60 more.
-    assert typical(ways["full"], "network_ms", "bytes_per_connection") == [589.4, 1954]
-    assert typical(ways["plain"], "network_ms", "bytes_per_connection") == [116.6, 166]
+    assert typical(modes["full"], "network_ms", "bytes_per_connection") == [589.4, 1954]
+    assert typical(modes["plain"], "network_ms", "bytes_per_connection") == [116.6, 166]
     unanswered = predicted(DTLS, payload=Payload(100, 0))["plain"]
     assert typical(unanswered, "network_ms", "packets") == [12.8, 1]
 
@@ -137,15 +137,17 @@ def test_datagrams(predicted):
 def test_no_record_spans_datagrams(predicted):
     # A packet of 158 bytes holds a datagram of 130, and so a record of 100. That makes ten
     # records of 10 ms each, and 1,580 bytes.
-    narrow = replace(LINK, segment_bytes=118)
-    kept = predicted(DTLS, link=narrow, payload=Payload(1000, 0))["kept"]
+    narrow = replace(NETWORK, segment_bytes=118)
+    kept = predicted(DTLS, network=narrow, payload=Payload(1000, 0))["kept"]
     assert typical(kept, "packets", "bytes_per_connection", "records_ms") == [10, 1580, 100]
-    assert typical(predicted(link=narrow, payload=Payload(1000, 0))["kept"], "records_ms") == [10]
+    assert typical(predicted(network=narrow, payload=Payload(1000, 0))["kept"], "records_ms") == [
+        10
+    ]
 
 
 def test_the_server_staying_associated_and_the_battery(predicted):
     row = predicted(
-        link=replace(LINK, server_s=Range.exactly(0.5)),
+        network=replace(NETWORK, server_s=Range.exactly(0.5)),
         schedule=Schedule(interval_s=600, stays_associated=True),
         battery=Battery(
             capacity=Capacity(10_800, is_energy=True), usable_share=0.8, yearly_loss_share=0.876
@@ -166,17 +168,17 @@ def test_a_radio_beside_the_chip_adds_to_its_current(predicted):
     power = PowerSettings(radio=radio, listens_while_computing=True, join_s=Range.exactly(2))
     # It replaces a radio in the chip, too.
     for profile in (CHIP, CHIP + RADIO):
-        ways = predicted(profile=profile, power=power, schedule=Schedule(keep_alive_s=None))
+        modes = predicted(profile=profile, power=power, schedule=Schedule(keep_alive_s=None))
         # 3 + (2 + 1 + 0.7432) x 50 + 0.0862 x 300 = 216.02 mAs
-        assert typical(ways["full"], "energy_mj") == [648.06]
+        assert typical(modes["full"], "energy_mj") == [648.06]
         # 0.132 x 50 + 0.021 x 300 + 599.847 x 1.01 = 618.74547 mAs
-        assert typical(ways["kept"], "battery_days") == [25_000 / 618.74547]
+        assert typical(modes["kept"], "battery_days") == [25_000 / 618.74547]
 
 
 def test_a_long_upload_waits_for_its_window():
     # 14,600 bytes are ten segments: windows of 4, 4 and 2. Five acknowledgements come back.
     def seconds(bits_per_s):
-        transport = Transport(replace(LINK, bits_per_s=Range.exactly(bits_per_s)))
+        transport = Transport(replace(NETWORK, bits_per_s=Range.exactly(bits_per_s)))
         return transport.seconds(transport.exchange(Sent(14_600, 1), Sent())).typical
 
     # At a byte a microsecond a window takes 6 ms, and then waits 94 ms for its acknowledgement.
@@ -186,13 +188,15 @@ def test_a_long_upload_waits_for_its_window():
 
 @given(st.integers(0, 10**6), st.integers(0, 10**4), st.floats(0, 2), st.floats(1e3, 1e8))
 def test_bounds_are_in_order_and_more_data_is_never_cheaper(predicted, size, more, rtt_s, rate):
-    link = Link(round_trip_s=Range(rtt_s / 2, rtt_s, 2 * rtt_s), bits_per_s=Range.exactly(rate))
-    small, large = (predicted(link=link, payload=Payload(n, 10)) for n in (size, size + more))
+    network = Network(
+        round_trip_s=Range(rtt_s / 2, rtt_s, 2 * rtt_s), bits_per_s=Range.exactly(rate)
+    )
+    small, large = (predicted(network=network, payload=Payload(n, 10)) for n in (size, size + more))
     assert small
-    for way, row in small.items():
+    for mode, row in small.items():
         assert all(0 <= each.low <= each.typical <= each.high for each in row.values() if each)
         for column in ("latency_ms", "energy_mj", "bytes_per_connection"):
-            assert row[column].typical <= large[way][column].typical * (1 + 1e-9)
+            assert row[column].typical <= large[mode][column].typical * (1 + 1e-9)
 
 
 @given(st.lists(st.floats(1e-6, 1e12), min_size=3, max_size=3, unique=True))

@@ -9,8 +9,8 @@ from tlscost.analysis.data.primitives import PrimitiveResults
 from tlscost.analysis.predict import calibration
 from tlscost.analysis.predict.calibration import read_timings
 from tlscost.analysis.predict.devices.fitting import Evidence
-from tlscost.analysis.predict.devices.profile import Device, Profile, chosen_units
-from tlscost.analysis.predict.devices.profile_file import load_profile, shipped_names
+from tlscost.analysis.predict.devices.profile import Device, DeviceProfile
+from tlscost.analysis.predict.devices.profile_file import DeviceRequest, load_profile, shipped_names
 from tlscost.errors import InputError
 from tlscost.profiler.backends.registry import backend_named
 from tlscost.profiler.build.request import BuildRequest
@@ -223,7 +223,9 @@ def from_timings(
         raise InputError(
             f"say which accelerators were on: --accelerators on, off or {','.join(profile.units)}."
         )
-    units = Device.of(profile, None, chosen_units(stated.accelerators)).accelerators
+    units = Device.of(
+        profile, None, DeviceRequest(accelerators=stated.accelerators).units
+    ).accelerators
     timed = read_timings(path, clock_hz)
     if not stated.is_real:
         raise InputError(
@@ -248,7 +250,7 @@ def from_timings(
     )
 
 
-def _counts_manifest(counts: Path, profile: Profile) -> Manifest:
+def _counts_manifest(counts: Path, profile: DeviceProfile) -> Manifest:
     manifest = read_manifest(counts)
     if manifest.target != profile.counts or manifest.is_from_board or manifest.load:
         raise InputError(

@@ -13,12 +13,12 @@ import tomlkit
 from tlscost.analysis.predict.devices.profile import (
     Accelerator,
     Device,
+    DeviceProfile,
     Figure,
-    Profile,
     clock_text,
 )
 from tlscost.analysis.predict.devices.profile_file import parse_profile
-from tlscost.analysis.predict.devices.work import KINDS, Part, Work
+from tlscost.analysis.predict.devices.work import KINDS, Work, WorkPart
 from tlscost.errors import InputError
 from tlscost.text.ranges import Range
 
@@ -36,16 +36,18 @@ class Observation:
 
 
 @dataclass(frozen=True)
-class Fit:
+class ProfileFit:
     """The profile with its new figures, and how many observations are behind each of those."""
 
-    profile: Profile
+    profile: DeviceProfile
     kinds: dict[str, int]
     accelerators: dict[int, int]  # by their place in the profile
     unused: int  # observations that mix several unknowns
 
 
-def fit(base: Profile, units: Collection[str], seen: Sequence[Observation], source: str) -> Fit:
+def fit(
+    base: DeviceProfile, units: Collection[str], seen: Sequence[Observation], source: str
+) -> ProfileFit:
     """`units` were on. What no observation bears on stays as it was."""
     unit_of = {task: a.unit for a in base.accelerators if a.unit in units for task in a.tasks}
     by_kind: dict[str, list[tuple[float, float]]] = defaultdict(list)
@@ -72,7 +74,7 @@ def fit(base: Profile, units: Collection[str], seen: Sequence[Observation], sour
             by_entry[place].append((saved, each.cycles - rest))
     for place, pairs in by_entry.items():
         entries[place] = replace(entries[place], speedup=Figure(_ratio(pairs, 0), source))
-    return Fit(
+    return ProfileFit(
         replace(software.profile, accelerators=tuple(entries)),
         {kind: len(by_kind[kind]) for kind in KINDS if kind in by_kind},
         {place: len(by_entry[place]) for place in sorted(by_entry)},
@@ -80,7 +82,7 @@ def fit(base: Profile, units: Collection[str], seen: Sequence[Observation], sour
     )
 
 
-def _place_for(part: Part, unit: str, entries: list[Accelerator]) -> int:
+def _place_for(part: WorkPart, unit: str, entries: list[Accelerator]) -> int:
     """A size that no entry has gets one of its own."""
     for place, entry in enumerate(entries):
         if entry.takes(part):
@@ -111,7 +113,9 @@ class Evidence:
     borrows_counts: bool
 
 
-def calibrated(base_text: str, base: Profile, evidence: Evidence, name: str) -> tuple[str, Fit]:
+def calibrated(
+    base_text: str, base: DeviceProfile, evidence: Evidence, name: str
+) -> tuple[str, ProfileFit]:
     fitted = fit(base, evidence.units, evidence.observations, evidence.source)
     if not fitted.kinds and not fitted.accelerators:
         raise InputError(
@@ -134,7 +138,7 @@ def calibrated(base_text: str, base: Profile, evidence: Evidence, name: str) -> 
     return text, fitted
 
 
-def _rewritten(base_text: str, base: Profile, fitted: Fit) -> str:
+def _rewritten(base_text: str, base: DeviceProfile, fitted: ProfileFit) -> str:
     profile = fitted.profile
     document: Any = tomlkit.parse("\n".join([*base_text.splitlines(), ""]))
     document.update(

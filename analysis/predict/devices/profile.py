@@ -3,14 +3,13 @@
 Quantities are in hertz, seconds, amperes and volts.
 """
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from tlscost.analysis.predict.devices.work import KINDS, OTHER, SIZED_IN_BITS, Part, Work
+from tlscost.analysis.predict.devices.work import KINDS, OTHER, SIZED_IN_BITS, Work, WorkPart
 from tlscost.errors import InputError
 from tlscost.targets import Target
-from tlscost.text.formatting import board_text
+from tlscost.text.formatting import board_text, yes_no
 from tlscost.text.ranges import ZERO, Range
 
 FORMAT_VERSION = 1
@@ -34,7 +33,7 @@ class Accelerator:
     smallest: int = 0
     largest: int | None = None
 
-    def takes(self, part: Part) -> bool:
+    def takes(self, part: WorkPart) -> bool:
         fits = self.smallest <= part.size and (self.largest is None or part.size <= self.largest)
         return fits and part.task in self.tasks
 
@@ -45,9 +44,10 @@ class Accelerator:
     @property
     def work_text(self) -> str:
         """As `rsa_public from 2049 to 4096 bits`."""
-        sizes = [f"from {self.smallest}"] * bool(self.smallest)
-        sizes += [f"to {self.largest}"] * (self.largest is not None)
-        return " ".join([" and ".join(self.tasks), *sizes, *[self.size_unit] * bool(sizes)])
+        tasks = " and ".join(self.tasks)
+        start = f" from {self.smallest}" if self.smallest else ""
+        end = "" if self.largest is None else f" to {self.largest}"
+        return f"{tasks}{start}{end} {self.size_unit}" if start or end else tasks
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Power:
     cpu_current: Mapping[int, Figure] = field(default_factory=dict)  # by clock; the radio is off
     send_current: Figure | None = None
     receive_current: Figure | None = None
-    associated_current: Figure | None = None  # the mean while idle, with the link kept up
+    associated_current: Figure | None = None  # the mean while idle, and still on the network
     sleep_current: Figure | None = None
     wake_time: Figure | None = None  # from sleep until the application runs
     wake_current: Figure | None = None
@@ -67,7 +67,7 @@ class Power:
 
 
 @dataclass(frozen=True)
-class Profile:
+class DeviceProfile:
     name: str
     title: str
     core: str
@@ -97,13 +97,15 @@ class Profile:
 
 @dataclass(frozen=True)
 class Device:
-    profile: Profile
+    profile: DeviceProfile
     clock_hz: int
     accelerators: tuple[str, ...]  # the units that are on
 
     @staticmethod
     def of(
-        profile: Profile, clock_hz: float | None = None, accelerators: Iterable[str] | None = None
+        profile: DeviceProfile,
+        clock_hz: float | None = None,
+        accelerators: Iterable[str] | None = None,
     ) -> "Device":
         """By default at the profile's usual clock, with every accelerator on."""
         clock = profile.default_clock_hz if clock_hz is None else round(clock_hz)
@@ -125,10 +127,6 @@ class Device:
         cycles = sum((self._cycles_per_instruction(part) * part.share for part in work), ZERO)
         return cycles * instructions / self.clock_hz
 
-    def accelerator_for(self, part: Part) -> Accelerator | None:
-        switched_on = (a for a in self.profile.accelerators if a.unit in self.accelerators)
-        return next((each for each in switched_on if each.takes(part)), None)
-
     @property
     def cpu_current(self) -> Figure | None:
         return self.profile.power.cpu_current.get(self.clock_hz)
@@ -140,59 +138,46 @@ class Device:
     @property
     def labels(self) -> dict[str, str | int]:
         """The columns of every predicted row."""
+        units = dict.fromkeys(each.unit for each in self._switched_on if each.speedup.is_assumed)
         return {
             "device": self.profile.name,
             "clock_hz": self.clock_hz,
             "accelerators": " ".join(self.accelerators) or "none",
             "counts": self.profile.counts.name,
-            "counts_borrowed": "yes" if self.profile.borrows_counts else "no",
-            "assumed": " ".join([*self.profile.assumed_kinds, *self._assumed_units]) or "none",
+            "counts_borrowed": yes_no(self.profile.borrows_counts),
+            "assumed": " ".join([*self.profile.assumed_kinds, *units]) or "none",
         }
 
     @property
     def notes(self) -> list[str]:
         """What to say with every predicted time. The first can stand alone."""
-        profile = self.profile
-        borrowed = (
-            f"The profile borrows another core's counts: the {profile.core} is not emulated, so "
-            f"those of the {profile.counts} stand in."
-        )
-        kinds, tasks = profile.assumed_kinds, [each.work_text for each in self._assumed_entries]
-        guesses = [f"the cycles per instruction of {', '.join(kinds)}"] * bool(kinds)
-        guesses += [f"the speed-up of {', '.join(tasks)}"] * bool(tasks)
-        share = "wholly" if kinds == KINDS else "partly"
-        file = f" by {profile.file_name}" * bool(profile.file_name)
-        return [
-            f"Predicted for the {self.text}{file}, not measured."
-            + f" Its speed is {share} assumed." * bool(guesses),
-            *[borrowed] * profile.borrows_counts,
-            *[f"Assumed, and perhaps off by more than the range: {'; '.join(guesses)}."]
-            * bool(guesses),
-            *profile.notes,
-        ]
+        profile, guesses = self.profile, []
+        if profile.assumed_kinds:
+            guesses.append(f"the cycles per instruction of {', '.join(profile.assumed_kinds)}")
+        if tasks := [each.work_text for each in self._switched_on if each.speedup.is_assumed]:
+            guesses.append(f"the speed-up of {', '.join(tasks)}")
+        file = f" by {profile.file_name}" if profile.file_name else ""
+        notes = [f"Predicted for the {self.text}{file}, not measured."]
+        if profile.borrows_counts:
+            notes.append(
+                f"The profile borrows another core's counts: the {profile.core} is not emulated, "
+                f"so those of the {profile.counts} stand in."
+            )
+        if guesses:
+            share = "wholly" if profile.assumed_kinds == KINDS else "partly"
+            notes[0] += f" Its speed is {share} assumed."
+            notes.append(f"Assumed, and perhaps off by more than the range: {'; '.join(guesses)}.")
+        return [*notes, *profile.notes]
 
     @property
-    def _assumed_entries(self) -> list[Accelerator]:
-        switched_on = (a for a in self.profile.accelerators if a.unit in self.accelerators)
-        return [each for each in switched_on if each.speedup.is_assumed]
+    def _switched_on(self) -> list[Accelerator]:
+        return [each for each in self.profile.accelerators if each.unit in self.accelerators]
 
-    @property
-    def _assumed_units(self) -> list[str]:
-        return list(dict.fromkeys(each.unit for each in self._assumed_entries))
-
-    def _cycles_per_instruction(self, part: Part) -> Range:
+    def _cycles_per_instruction(self, part: WorkPart) -> Range:
         software = self.profile.cycles_for(part.kind).value
-        accelerator = self.accelerator_for(part)
+        accelerator = next((each for each in self._switched_on if each.takes(part)), None)
         return software / accelerator.speedup.value if accelerator else software
 
 
 def clock_text(clock_hz: float) -> str:
     return f"{clock_hz / 1e6:.9g} MHz"
-
-
-def chosen_units(accelerators: str | None) -> list[str] | None:
-    """None stands for all."""
-    words = re.split(r"[\s,+]+", ("on" if accelerators is None else accelerators).strip().lower())
-    if words in (["on"], ["all"], ["yes"]):
-        return None
-    return [] if words in (["off"], ["none"], ["no"]) else words

@@ -5,19 +5,18 @@ import math
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
 from pathlib import Path
 from typing import Any
 
-import tomlkit
-from tomlkit.exceptions import TOMLKitError
-
 from tlscost.analysis.predict.devices.profile import (
     FORMAT_VERSION,
     Accelerator,
+    Device,
+    DeviceProfile,
     Figure,
     Power,
-    Profile,
     clock_text,
 )
 from tlscost.analysis.predict.devices.work import KIND_OF_TASK, KINDS, OTHER, SIZED_IN_BITS
@@ -40,6 +39,9 @@ class Table:
 
     @staticmethod
     def parse(text: str, file: str) -> "Table":
+        # Every command that takes --device imports this module, and few read a profile.
+        import tomlkit.exceptions
+
         if len(text) > _MOST_CHARACTERS:
             raise InputError(
                 f"{file} has more than {_MOST_CHARACTERS:,} characters. "
@@ -47,7 +49,7 @@ class Table:
             )
         try:
             return Table(tomlkit.parse("\n".join(text.splitlines())).unwrap(), file)
-        except (TOMLKitError, ValueError, RecursionError) as error:
+        except (tomlkit.exceptions.TOMLKitError, ValueError, RecursionError) as error:
             raise InputError(
                 f"{file} is no valid TOML: {str(error)[:200]}. Text and quantities take "
                 'straight quotes, as in "160 MHz".'
@@ -160,7 +162,7 @@ _POWER_SCALES = {
 }
 
 
-def parse_profile(text: str, file: str) -> Profile:
+def parse_profile(text: str, file: str) -> DeviceProfile:
     top = Table.parse(text, file)
     version = top.value("format_version", int, str(FORMAT_VERSION))
     if version != FORMAT_VERSION:
@@ -177,7 +179,7 @@ def parse_profile(text: str, file: str) -> Profile:
     if not clocks:
         raise top.error("clocks", 'is empty. Write it like clocks = ["80 MHz", "160 MHz"].')
     usual = round(_CLOCK.read(top, "default_clock")) if "default_clock" in top else clocks[-1]
-    return Profile(
+    return DeviceProfile(
         name=top.text("name", '"my-board"'),
         title=top.text("title") if "title" in top else top.text("name"),
         core=top.text("core", '"Cortex-M4"'),
@@ -250,16 +252,14 @@ def _accelerator(table: Table) -> Accelerator:
                 "tasks", f"has no task '{task[:40]}'. {suggestion(task, KIND_OF_TASK)}"
             )
     speedup = _figure(table.table("speedup"), _SPEEDUP)
-    for key in ("bits", "bytes"):
-        if key not in table:
-            continue
+    sized = [key for key in ("bits", "bytes") if key in table]
+    for key in sized:
         if wrong := [task for task in tasks if (task in SIZED_IN_BITS) != (key == "bits")]:
             right = "bytes" if key == "bits" else "bits"
             raise table.error(
                 key, f"does not size {wrong[0]}. Use {right}, in an entry of its own."
             )
-    sized = next((key for key in ("bits", "bytes") if key in table), None)
-    sizes = table.table(sized or "bits").allow(("from", "to"))
+    sizes = table.table(sized[0] if sized else "bits").allow(("from", "to"))
     smallest = sizes.value("from", int, "1024") if "from" in sizes else 0
     largest = sizes.value("to", int, "4096") if "to" in sizes else None
     if smallest < 0 or (largest is not None and largest < smallest):
@@ -311,7 +311,35 @@ def profile_text(name: str) -> str:
     return decode(read_bytes(profile_path(name), _LIMIT_BYTES))
 
 
-def load_profile(name: str) -> Profile:
+def load_profile(name: str) -> DeviceProfile:
     path = profile_path(name)
     profile = parse_profile(profile_text(name), str(path))
     return profile if path.parent == _FOLDER else replace(profile, file_name=printable(path.name))
+
+
+@dataclass(frozen=True)
+class DeviceRequest:
+    """--device, --clock and --accelerators as typed, since a board's folder has its own."""
+
+    name: str | None = None
+    clock: str | None = None
+    accelerators: str | None = None
+
+    @cached_property
+    def profile(self) -> DeviceProfile:
+        if self.name is None:
+            raise InputError(f"pass --device, with one of {', '.join(shipped_names())} or a file.")
+        return load_profile(self.name)
+
+    @property
+    def units(self) -> list[str] | None:
+        """None stands for all."""
+        text = "on" if self.accelerators is None else self.accelerators
+        words = re.split(r"[\s,+]+", text.strip().lower())
+        if words in (["on"], ["all"], ["yes"]):
+            return None
+        return [] if words in (["off"], ["none"], ["no"]) else words
+
+    def device(self) -> Device:
+        clock_hz = None if self.clock is None else parse_frequency("--clock", self.clock)
+        return Device.of(self.profile, clock_hz, self.units)

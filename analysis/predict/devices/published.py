@@ -8,8 +8,9 @@ from pathlib import Path
 from tlscost.analysis.predict.devices.fitting import Observation
 from tlscost.analysis.predict.devices.profile import Device
 from tlscost.analysis.predict.devices.profile_file import load_profile, shipped_names
-from tlscost.analysis.predict.devices.work import Counted, primitive_work
+from tlscost.analysis.predict.devices.work import CountedCode, primitive_work
 from tlscost.text.ranges import Range
+from tlscost.tls.libraries import MBEDTLS
 
 FOLDER = Path(__file__).parent / "published"
 FITTED = "fitted"
@@ -19,7 +20,7 @@ AIM_PERCENT = 15
 
 
 @dataclass(frozen=True)
-class Timing:
+class PublishedTiming:
     id: str
     source: str
     role: str  # FITTED, or one of INDEPENDENCE
@@ -54,7 +55,7 @@ def read_table(name: str) -> list[dict[str, str]]:
         return list(csv.DictReader(file))
 
 
-def published_timings() -> Iterator[Timing]:
+def published_timings() -> Iterator[PublishedTiming]:
     profiles = {name: load_profile(name) for name in shipped_names()}
     counts = {
         (row["build"], row["operation"], row["size_bytes"]): int(row["instructions"])
@@ -66,12 +67,14 @@ def published_timings() -> Iterator[Timing]:
         # Operations that were timed together are all of one kind.
         operations = row["work"].split("+")
         size = int(row["size_bytes"]) if row["size_bytes"] else None
-        # A build's name is its core, its library, and its flags.
-        counted = Counted(device.profile.counts, row["build"].split("-")[1])
+        # A build's name is its core, mbedTLS's series or another library's name, and its flags.
+        counted = CountedCode(device.profile.counts, MBEDTLS, row["build"].split("-")[1])
         observed = Observation(
             row["id"].split("-")[-1],
             primitive_work(operations[0], size, counted),
             sum(counts[row["build"], each, row["size_bytes"]] for each in operations),
             float(row["microseconds"]) * device.clock_hz / 1e6,
         )
-        yield Timing(row["id"], row["source"], row["role"], row["build"], device, size, observed)
+        yield PublishedTiming(
+            row["id"], row["source"], row["role"], row["build"], device, size, observed
+        )

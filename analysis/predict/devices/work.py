@@ -5,11 +5,21 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tlscost.errors import InputError
+from tlscost.metrics import PEERS
+from tlscost.store.cell import Cell
 from tlscost.store.manifest import Manifest
 from tlscost.targets import Target
 from tlscost.tls.groups import GROUPS
+from tlscost.tls.levels import LEVELS
+from tlscost.tls.libraries import MBEDTLS, series_of
+from tlscost.tls.primitives import catalogue
 
 _CORES = ("esp32c3", "cortex-m0", "cortex-m4")
+# Which of a core's two figures stands for each series of a library.
+_SERIES = {
+    **{(MBEDTLS, f"2.{minor}"): 0 for minor in range(7, 29)},
+    **{(MBEDTLS, f"3.{minor}"): 1 for minor in range(7)},
+}
 # Instructions for each byte in the reference results' records: on each core, in 2.28 and in 3.6.
 # Where one series has no such suite, it has the other's figure.
 _PER_BYTE = {
@@ -31,29 +41,31 @@ _PER_BYTE = {
 }
 
 
-class Counted(NamedTuple):
+class CountedCode(NamedTuple):
     """The code whose instructions were counted."""
 
     target: Target
-    library: str  # mbedTLS's version
+    library_name: str
+    version: str
 
     @staticmethod
-    def of(manifest: Manifest) -> "Counted":
-        return Counted(manifest.target, manifest.library.version)
+    def of(manifest: Manifest) -> "CountedCode":
+        return CountedCode(manifest.target, manifest.library_name, manifest.library.version)
 
     def cipher_share(self, cipher: str, authenticator: str) -> float:
         """`cipher` is without its mode, as `aes-128`; the other is `ghash` or a suite's hash."""
-        counted_as = self.target.chip.counted_as if self.target.chip else self.target.name
-        if counted_as not in _CORES:
+        core = self.target.chip.counted_as if self.target.chip else self.target.name
+        series = _SERIES.get((self.library_name, series_of(self.version)))
+        if core not in _CORES or series is None:
             raise InputError(
-                f"tlscost does not know how a record's cost divides between its cipher and its "
-                f"hash on the {self.target}, and so cannot predict its time. Use a profile and "
-                f"results of one of {', '.join(_CORES)}."
+                "tlscost does not know how a record's cost divides between its cipher and its "
+                f"hash in {self.library_name} {self.version[:20]} on the {self.target}, and so "
+                "cannot predict its time. Use results of mbedTLS 2.7 to 3.6, and a profile, for "
+                f"one of {', '.join(_CORES)}."
             )
-        core = _CORES.index(counted_as)
-        series = not self.library.startswith("2.")
-        own, other = (_PER_BYTE[name][core][series] for name in (cipher, authenticator))
-        return own / (own + other)
+        figures = (_PER_BYTE[name][_CORES.index(core)][series] for name in (cipher, authenticator))
+        ciphering, authenticating = figures
+        return ciphering / (ciphering + authenticating)
 
 
 OTHER = "other"
@@ -72,10 +84,22 @@ SIZED_IN_BITS = ("rsa_public", "rsa_private", "dh", "ecc", "p256m")
 
 _HASHES = {"sha": "sha1", "sha1": "sha1", "sha224": "sha256", "sha256": "sha256"}
 _HASHES |= {"sha384": "sha512", "sha512": "sha512", "md5": "other_hash"}
+_TASKS = {
+    **dict.fromkeys(("rsa_sign", "rsa_decrypt"), "rsa_private"),
+    **dict.fromkeys(("rsa_verify", "rsa_encrypt", "chain_rsa_verify"), "rsa_public"),
+    **dict.fromkeys(("ecdsa_sign", "ecdsa_verify", "chain_ecdsa_verify"), "ecc"),
+    **dict.fromkeys(("ecdh_keygen", "ecdh_secret"), "ecc"),
+    **dict.fromkeys(("dh_keygen", "dh_secret"), "dh"),
+}
+_HASHING = ("prf", "finished_write", "finished_parse", "cookie")
+# Key derivation hashes a block or two in each call, and a Finished is as short.
+_SHORT_BYTES = 64
+# Every level's CA has a key of this level.
+_CA = LEVELS["normal"]
 
 
 @dataclass(frozen=True)
-class Part:
+class WorkPart:
     task: str
     size: int
     share: float = 1.0  # of the work's instructions
@@ -85,46 +109,46 @@ class Part:
         return KIND_OF_TASK[self.task]
 
 
-Work = tuple[Part, ...]
-OTHER_WORK: Work = (Part(OTHER, 0),)
+Work = tuple[WorkPart, ...]
+OTHER_WORK: Work = (WorkPart(OTHER, 0),)
 
 
-def primitive_work(operation: str, size_bytes: int | None, counted: Counted) -> Work:
-    """By its name in `tlscost primitives`. One that it does not know is `other`."""
+def primitive_work(operation: str, size_bytes: int | None, counted: CountedCode) -> Work:
+    """By its name in `tlscost primitives`. No accelerator takes over a user's algorithm."""
     size, words = size_bytes or 0, operation.split("_")
-    if "setkey" in words:
+    if "setkey" in words or operation not in catalogue():
         return OTHER_WORK
     if key := re.fullmatch(r"(rsa|dh)([0-9]{3,5})", words[0]):
         is_public = "encrypt" in words or "verify" in words
         task = "dh" if key[1] != "rsa" else "rsa_public" if is_public else "rsa_private"
-        return (Part(task, int(key[2])),)
+        return (WorkPart(task, int(key[2])),)
     if words[0] == "p256m":
-        return (Part("p256m", 256),)
+        return (WorkPart("p256m", 256),)
     if words[0] in ("ecdsa", "ecdh", "x25519"):
         bits = re.search(r"(?:^|_)(?:x25519|p([0-9]{3}))", operation)
-        return (Part("ecc", int(bits[1] or 255) if bits else 0),)
+        return (WorkPart("ecc", int(bits[1] or 255) if bits else 0),)
     if re.fullmatch(r"aes(128|192|256)", words[0]):
         if "gcm" in words:
             return record_work(f"aes-{words[0][3:]}-gcm", size, counted)
-        return (Part("aes", size),)
+        return (WorkPart("aes", size),)
     if words[0].startswith(("chacha", "rc4")):
-        return (Part("other_cipher", size),)
+        return (WorkPart("other_cipher", size),)
     digest = _HASHES.get(operation.removeprefix("hmac_"))
-    return (Part(digest, size),) if digest else OTHER_WORK
+    return (WorkPart(digest, size),) if digest else OTHER_WORK
 
 
-def record_work(cipher: str, size_bytes: int, counted: Counted) -> Work:
+def record_work(cipher: str, size_bytes: int, counted: CountedCode) -> Work:
     """Protecting or opening one record. `cipher` is a suite's, such as AES-128-CBC-SHA256."""
     words = cipher.lower().split("-")
     if words[0] == "null":
-        return (Part(_HASHES[words[-1]], size_bytes),)
+        return (WorkPart(_HASHES[words[-1]], size_bytes),)
     task = "aes" if words[0] == "aes" else "other_cipher"
     if "ccm" in words or "poly1305" in words:
-        return (Part(task, size_bytes),)
+        return (WorkPart(task, size_bytes),)
     authenticator = "ghash" if "gcm" in words else words[-1]
     share = counted.cipher_share("-".join(words[:2]).removesuffix("-cbc"), authenticator)
     other = _HASHES.get(authenticator, authenticator)
-    return Part(task, size_bytes, share), Part(other, size_bytes, 1 - share)
+    return WorkPart(task, size_bytes, share), WorkPart(other, size_bytes, 1 - share)
 
 
 def key_bits(key: str) -> int | None:
@@ -133,3 +157,34 @@ def key_bits(key: str) -> int | None:
         return GROUPS[key].bits
     number = re.match(r"(?:RSA-|dh|ffdhe)([0-9]{3,5})", key)
     return int(number[1]) if number else None
+
+
+def operation_work(operation: str, cell: Cell, peer: str, manifest: Manifest) -> Work:
+    if task := _TASKS.get(operation):
+        sizes = _key_sizes(operation, cell, peer, manifest)
+        # A chain's signatures are counted together. Each costs about the square of its key's size.
+        whole = sum(bits**2 for bits in sizes)
+        return tuple(WorkPart(task, bits, bits**2 / whole) for bits in sizes)
+    if operation.startswith("record_"):
+        return record_work(cell.suite.cipher, _SHORT_BYTES, CountedCode.of(manifest))
+    if operation in _HASHING:
+        return (
+            WorkPart("sha512" if cell.suite.cipher.endswith("384") else "sha256", _SHORT_BYTES),
+        )
+    return OTHER_WORK
+
+
+def _key_sizes(operation: str, cell: Cell, peer: str, manifest: Manifest) -> list[int]:
+    """Where a user's chain does not tell, those of the level `normal`."""
+    is_chain, is_curve = operation.startswith("chain_"), _TASKS[operation] == "ecc"
+    level = _CA if is_chain else LEVELS.get(cell.level, _CA)
+    usual = level.curve_bits if is_curve else level.modulus_bits
+    if operation.startswith(("ecdh_", "dh_")):
+        return [key_bits(cell.group) or usual]
+    (other,) = set(PEERS) - {peer}
+    owner = peer if operation.endswith(("_sign", "_decrypt")) else other
+    keys = [] if cell.level in LEVELS else manifest.certificates.keys_of(cell, owner)
+    used = [
+        key for key in (keys[1:] if is_chain else keys[:1]) if key.startswith("RSA") != is_curve
+    ]
+    return [key_bits(key) or usual for key in used] or [usual]

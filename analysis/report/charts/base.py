@@ -3,7 +3,7 @@
 import io
 import re
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from textwrap import fill
@@ -116,6 +116,12 @@ def add_legend(figure: SubFigure, axes: list[Axes]) -> None:
         for handle, label in zip(*each.get_legend_handles_labels(), strict=True)
     }
     figure.legend(entries.values(), entries.keys(), loc="outside right center", handlelength=2.6)
+
+
+def name_rows(panel: Axes, names: Sequence[str], **style: Any) -> None:
+    """From the top down."""
+    panel.set_yticks(range(len(names)), list(map(printable, names)), **style)
+    panel.set_ylim(len(names) - 0.4, -0.6)
 
 
 def peer_bars(panel: Axes, places: list[float], counts: Iterable[float], peer: str) -> None:

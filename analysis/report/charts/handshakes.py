@@ -189,11 +189,11 @@ def variant_charts(rows: pd.DataFrame, metric: str, source: str) -> Iterator[Cha
     counts = rows["level"].value_counts(sort=False).to_dict()
     level = max(counts, key=lambda each: (counts[each], each == "normal"))
     for exchange, part in rows[rows["level"] == level].groupby("key_exchange", sort=False):
-        ways = len(part.drop_duplicates(SETTING))
-        if ways == 1:
+        modes = len(part.drop_duplicates(SETTING))
+        if modes == 1:
             continue
         is_one_cipher = part["cipher"].nunique() == 1
-        labelled = part.assign(way=_ways(part, with_cipher=not is_one_cipher))
+        labelled = part.assign(mode=_ways(part, with_cipher=not is_one_cipher))
         subject = (
             f"{exchange} at level {level}" + f", with {part['cipher'].iloc[0]}" * is_one_cipher
         )
@@ -202,14 +202,14 @@ def variant_charts(rows: pd.DataFrame, metric: str, source: str) -> Iterator[Cha
         yield chart(
             f"variants-{name}",
             f"Cost of each way to connect: {subject}",
-            height_inches=1.9 + 0.25 * ways,
+            height_inches=1.9 + 0.25 * modes,
             draw=partial(_draw_variant_costs, labelled, metric),
         )
         if part[list(_VARIANT_RESOURCES)].notna().all(axis=None):
             yield chart(
                 f"variant-traffic-{name}",
                 f"Traffic and heap of each way to connect: {subject}",
-                height_inches=1.9 + 0.32 * ways,
+                height_inches=1.9 + 0.32 * modes,
                 draw=partial(_draw_variant_resources, labelled),
             )
 
@@ -225,16 +225,16 @@ def _ways(part: pd.DataFrame, *, with_cipher: bool) -> list[str]:
 
 
 def _by_peer(rows: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame, list[int]]]:
-    ways = list(rows["way"].unique())
+    modes = list(rows["way"].unique())
     for peer in PEERS:
         if len(part := rows[rows["peer"] == peer]):
-            yield peer, part, [ways.index(way) for way in part["way"]]
+            yield peer, part, [modes.index(mode) for mode in part["way"]]
 
 
 def _name_ways(panel: Axes, rows: pd.DataFrame) -> None:
-    ways = list(rows["way"].unique())
-    panel.set_yticks(range(len(ways)), ways, fontsize=8)
-    panel.set_ylim(len(ways) - 0.4, -0.6)
+    modes = list(rows["way"].unique())
+    panel.set_yticks(range(len(modes)), modes, fontsize=8)
+    panel.set_ylim(len(modes) - 0.4, -0.6)
 
 
 def _draw_variant_costs(rows: pd.DataFrame, metric: str, figure: SubFigure) -> None:
@@ -260,20 +260,20 @@ def _draw_variant_resources(rows: pd.DataFrame, figure: SubFigure) -> None:
     add_legend(figure, axes)
 
 
-class Dimension(NamedTuple):
+class FitAxis(NamedTuple):
     column: str
     metric: str
     whose: str
 
 
 def fit_chart(
-    name: str, title: str, source: str, points: pd.DataFrame, x: Dimension, y: Dimension
+    name: str, title: str, source: str, points: pd.DataFrame, x: FitAxis, y: FitAxis
 ) -> Chart:
     """`points` has passed through `scale_fit.with_fit`."""
     return Chart(name, title, source, 5.2, partial(_draw_fit, points, x, y))
 
 
-def _draw_fit(points: pd.DataFrame, x: Dimension, y: Dimension, figure: SubFigure) -> None:
+def _draw_fit(points: pd.DataFrame, x: FitAxis, y: FitAxis, figure: SubFigure) -> None:
     (panel,) = panels(figure, 1, 1)
     for name in KEY_EXCHANGES:
         part = points[points["key_exchange"] == name]

@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
-from tlscost.analysis.predict.devices.fitting import Fit
-from tlscost.analysis.predict.devices.profile import Figure, Profile, clock_text
+from tlscost.analysis.predict.devices.fitting import ProfileFit
+from tlscost.analysis.predict.devices.profile import DeviceProfile, Figure, clock_text
 from tlscost.cli import options
 from tlscost.cli.options import build as build_options
 from tlscost.cli.options import device as device_options
@@ -154,7 +154,7 @@ def _check_out(out: Path, device: str | None) -> None:
     check_writable(out.parent, "--out")
 
 
-def _chip(target: str | None, base: Profile | None) -> Target:
+def _chip(target: str | None, base: DeviceProfile | None) -> Target:
     chip = parse_target(target) if target else TARGETS.get(base.name) if base else None
     if not (chip and chip.chip):
         raise InputError(
@@ -164,14 +164,14 @@ def _chip(target: str | None, base: Profile | None) -> Target:
     return chip
 
 
-def _faster_than_counted(fitted: Fit) -> list[str]:
+def _faster_than_counted(fitted: ProfileFit) -> list[str]:
     """Borrowed counts are of another instruction set, which may well need fewer."""
     profile = fitted.profile
     kinds = [] if profile.borrows_counts else fitted.kinds
     return [kind for kind in kinds if profile.cycles_for(kind).value.typical < 1]
 
 
-def _rows(base: Profile, fitted: Fit) -> list[Row]:
+def _rows(base: DeviceProfile, fitted: ProfileFit) -> list[Row]:
     def row(figure: str, work: str, timings: int, old: Figure | None, new: Figure) -> Row:
         return {
             "figure": figure,

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tlscost.analysis.predict.devices.profile import Profile, clock_text
+from tlscost.analysis.predict.devices.profile import DeviceProfile, clock_text
 from tlscost.cli import options
 from tlscost.cli.output import Format, Row, print_rows, print_title
 from tlscost.errors import InputError
 from tlscost.text.formatting import yes_no
 
 if TYPE_CHECKING:
-    from tlscost.analysis.predict.devices.published import Timing
+    from tlscost.analysis.predict.devices.published import PublishedTiming
 
 _LISTED = ("device", "core", "clocks", "counts", "counts_borrowed", "accelerators", "assumed")
 _CHECKED = (
@@ -68,7 +68,7 @@ def devices(
         print_rows(rows, shown, output_format, caption)
 
 
-def _profile_row(profile: Profile) -> Row:
+def _profile_row(profile: DeviceProfile) -> Row:
     return {
         "device": profile.name,
         "title": profile.title,
@@ -82,7 +82,7 @@ def _profile_row(profile: Profile) -> Row:
     }
 
 
-def _check(profiles: list[Profile], output_format: Format) -> None:
+def _check(profiles: list[DeviceProfile], output_format: Format) -> None:
     from tlscost.analysis.predict.devices.published import (
         AIM_PERCENT,
         FITTED,
@@ -121,7 +121,7 @@ def _check(profiles: list[Profile], output_format: Format) -> None:
     print_rows(summary, list(summary[0]), output_format, caption)
 
 
-def _timing_row(timing: Timing) -> Row:
+def _timing_row(timing: PublishedTiming) -> Row:
     predicted_us = timing.predicted * 1e6
     return {
         "id": timing.id,
@@ -143,7 +143,7 @@ def _timing_row(timing: Timing) -> Row:
     }
 
 
-def _summary_row(label: str, timings: Sequence[Timing], aim_percent: int) -> Row:
+def _summary_row(label: str, timings: Sequence[PublishedTiming], aim_percent: int) -> Row:
     return {
         "independence": label,
         "timings": len(timings),

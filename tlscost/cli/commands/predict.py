@@ -1,25 +1,21 @@
 """`tlscost predict`."""
 
 from enum import Enum
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from tlscost.analysis.predict.deployment import Deployment
 from tlscost.cli import options
-from tlscost.cli.device_reading import ChosenDevice
+from tlscost.cli.device_reading import open_for_device
 from tlscost.cli.options import axes as axis_options
 from tlscost.cli.options.axes import chosen_handshakes
 from tlscost.cli.options.deployment import ChosenDeployment
+from tlscost.cli.options.device import ChosenDevice
 from tlscost.cli.output import Format, print_sections, print_text, print_title, say
 from tlscost.workflows import results
 
-if TYPE_CHECKING:
-    from tlscost.analysis.data.sections import Section
-    from tlscost.analysis.predict.connection_modes import Prediction
 
-
-class View(str, Enum):
+class PredictionView(str, Enum):
     WAYS = "ways"
     MESSAGES = "messages"
     ENERGY = "energy"
@@ -28,18 +24,18 @@ class View(str, Enum):
 def predict(
     *,
     folder: options.Folder = None,
-    device_flags: ChosenDevice,
+    device: ChosenDevice,
     library: options.ReferenceLibrary = None,
     suites: options.ChosenSuites,
     levels: options.Levels = None,
     axes: axis_options.ChosenAxes,
     use: ChosenDeployment,
     view: Annotated[
-        View | None,
+        PredictionView | None,
         typer.Option(
             case_sensitive=False,
-            help="The ways side by side, the CPU's time by message, or the charge by state. "
-            "Default: ways; for people, messages too.",
+            help="The connection modes side by side (ways), the CPU's time by message, or the "
+            "charge by state. Default: ways; for people, messages too.",
         ),
     ] = None,
     output_format: options.OutputFormat = Format.TABLE,
@@ -56,44 +52,29 @@ def predict(
     \b
     tlscost predict --device esp32c3 --rtt 80ms --bytes 200 --interval 15min --battery 2400mAh
     """
-    device, data = device_flags.open(folder, None, library)
+    cpu = open_for_device(device, folder, None, library)
     from tlscost.analysis.predict import assumptions, connection_modes, tables
-    from tlscost.analysis.predict.configurations import Choice, configurations
-    from tlscost.analysis.predict.cpu_time import CpuTime
+    from tlscost.analysis.predict.configurations import ConfigurationFilter, configurations
 
-    choice = Choice(suites, options.levels_to_read(levels) if levels else (), axes)
-    cpu = CpuTime(device, data)
+    data = cpu.data
+    choice = ConfigurationFilter(suites, options.levels_to_read(levels) if levels else (), axes)
     chosen = configurations(data, choice)
     asked = chosen_handshakes(suites, choice.apart_from_resuming, levels)
     results.note_absent(asked.absent_from(data.where(choice.holds).cells), say)
     predictions = [connection_modes.predict(cpu, each, use, axes.resumptions) for each in chosen]
     connection_modes.require_room(predictions, use)
     cautions = assumptions.cautions(predictions, cpu, use)
-    assumed = assumptions.assumptions(predictions, device, use)
+    assumed = assumptions.assumptions(predictions, cpu.device, use)
     if not output_format.is_for_people:
         for line in (*cpu.notes, *cautions, *assumed):
             say(line)
-        section = tables.for_programs((view or View.WAYS).value, predictions, cpu, use)
-        print_sections([section], output_format)
+        section = tables.for_programs((view or PredictionView.WAYS).value, predictions, cpu, use)
+        print_sections(data.labelled([section]), output_format)
         return
     headline, *basis = cpu.notes
     print_text(headline + "\n\n", output_format)
-    print_sections(_for_people(view, predictions, use), output_format)
+    print_sections(tables.for_people(view and view.value, predictions), output_format)
     for title, lines in (("Beware", cautions), ("The CPU's time", basis), ("Assumed", assumed)):
         if lines:
             print_title(title, output_format)
             print_text("\n".join(f"- {line}" for line in lines), output_format)
-
-
-def _for_people(
-    view: View | None, predictions: "list[Prediction]", use: Deployment
-) -> "list[Section]":
-    from tlscost.analysis.predict import tables
-
-    if view in (View.MESSAGES, View.ENERGY):
-        table = tables.messages if view is View.MESSAGES else tables.states
-        return [section for each in predictions for section in table(each)]
-    if len(predictions) > 1:
-        return [tables.listed(predictions, use)]
-    details = [] if view else tables.messages(predictions[0])
-    return [tables.side_by_side(predictions[0], use), *details]

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tlscost.cli import options, reading
-from tlscost.cli.device_reading import ChosenDevice, open_for_needs
+from tlscost.cli.device_reading import open_for_needs
 from tlscost.cli.options import needs as needs_options
 from tlscost.cli.options.axes import chosen_handshakes
+from tlscost.cli.options.device import ChosenDevice
 from tlscost.cli.output import Format, print_code, print_sections, print_text, print_title, say
 from tlscost.errors import InputError, TlscostError
 from tlscost.workflows import results
@@ -31,7 +32,7 @@ def recommend(
         ),
     ] = None,
     needs: needs_options.ChosenNeeds,
-    device_flags: ChosenDevice,
+    device: ChosenDevice,
     top: Annotated[
         int | None,
         typer.Option(min=1, metavar="N", help="How many to list. Default: 5; in CSV or JSON, all."),
@@ -55,8 +56,8 @@ def recommend(
     To connect within two seconds:
       tlscost recommend --device rp2040 --asymmetric-auth --max-time 2s
     """
-    needs, data = open_for_needs(needs, device_flags, folder, target, library)
-    if needs.device and metric:
+    needs, data = open_for_needs(needs, device, folder, target, library)
+    if needs.cpu and metric:
         raise InputError("--device ranks by predicted time. Leave out --metric, or --device.")
     from tlscost.analysis.recommend import recommendation
     from tlscost.analysis.recommend.connections import competing
@@ -78,7 +79,7 @@ def recommend(
     if output_format.is_for_people:
         _print_for_people(answer, output_format)
     else:
-        for line in answer.ranking.caption.splitlines() if needs.device else ():
+        for line in answer.ranking.caption.splitlines() if needs.cpu else ():
             say(line)
         print_sections(data.labelled([answer.ranking]), output_format)
 

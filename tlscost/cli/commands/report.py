@@ -8,11 +8,12 @@ import typer
 from tlscost.analysis.predict.deployment import Deployment
 from tlscost.analysis.recommend.needs import Needs
 from tlscost.cli import options, reading
-from tlscost.cli.device_reading import ChosenDevice, needs_a_device, open_for_needs
+from tlscost.cli.device_reading import needs_a_device, open_for_needs
 from tlscost.cli.options import needs as needs_options
 from tlscost.cli.options import primitives as primitive_options
 from tlscost.cli.options.axes import chosen_handshakes
 from tlscost.cli.options.deployment import ChosenDeployment
+from tlscost.cli.options.device import ChosenDevice
 from tlscost.cli.output import say
 from tlscost.errors import InputError
 from tlscost.store.folder import check_writable
@@ -54,7 +55,7 @@ def report(
     metric: options.ChosenMetric = None,
     levels: options.Levels = None,
     needs: needs_options.ChosenNeeds,
-    device_flags: ChosenDevice,
+    device: ChosenDevice,
     use: ChosenDeployment,
     tolerance: options.Tolerance = options.DEFAULT_TOLERANCE,
     primitives: primitive_options.ChosenPrimitives,
@@ -73,7 +74,7 @@ def report(
             {
                 "--crosscheck": crosscheck,
                 "a flag of `recommend`": needs != Needs(),
-                "--device, in `report`,": device_flags.name,
+                "--device, in `report`,": device.name,
                 "a flag of `predict`": use != Deployment(),
             }
         )
@@ -87,8 +88,8 @@ def report(
         _save(build_primitive_report(held, name, heading, formats), page, charts)
         return
     tolerance_percent = parse_percent("--tolerance", tolerance)
-    needs, data = open_for_needs(needs, device_flags, folder, target, library)
-    if needs.device is None and use != Deployment(payload=use.payload):
+    needs, data = open_for_needs(needs, device, folder, target, library)
+    if needs.cpu is None and use != Deployment(payload=use.payload):
         raise needs_a_device("a flag for the interval, the battery or a current")
     data = results.narrow(data, chosen_handshakes(needs.accepted, needs.axes, levels), say)
     _check_outputs(page, charts)

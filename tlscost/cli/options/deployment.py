@@ -10,7 +10,7 @@ import typer
 from tlscost.analysis.predict.deployment import (
     Battery,
     Deployment,
-    Link,
+    Network,
     Payload,
     PowerSettings,
     Radio,
@@ -77,8 +77,8 @@ def chosen_network(
     mss: Mss = None,
     window: Window = None,
     extra_header: ExtraHeader = None,
-) -> Link:
-    return Link(
+) -> Network:
+    return Network(
         **given(
             round_trip_s=range_of("--rtt", rtt, time_or_zero),
             bits_per_s=range_of("--rate", rate, parse_rate),
@@ -105,7 +105,7 @@ def chosen_payload(
     )
 
 
-ChosenNetwork = Annotated[Link, FlagGroup(chosen_network)]
+ChosenNetwork = Annotated[Network, FlagGroup(chosen_network)]
 ChosenPayload = Annotated[Payload, FlagGroup(chosen_payload)]
 
 
@@ -233,7 +233,7 @@ def chosen_power(
 
 
 def chosen_deployment(
-    link: ChosenNetwork,
+    network: ChosenNetwork,
     data: ChosenPayload,
     schedule: Annotated[Schedule, FlagGroup(chosen_schedule)],
     supply: Annotated[Battery, FlagGroup(chosen_battery)],
@@ -244,7 +244,7 @@ def chosen_deployment(
             "with --stay-associated the device neither wakes nor joins. "
             "Leave that out, or --wake-time and --join-time."
         )
-    return Deployment(link=link, payload=data, schedule=schedule, battery=supply, power=power)
+    return Deployment(network=network, payload=data, schedule=schedule, battery=supply, power=power)
 
 
 ChosenDeployment = Annotated[Deployment, FlagGroup(chosen_deployment)]

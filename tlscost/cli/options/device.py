@@ -4,9 +4,10 @@ from typing import Annotated
 
 import typer
 
-from tlscost.analysis.predict.devices.profile import Device, chosen_units
+from tlscost.analysis.predict.devices.profile import Device
+from tlscost.analysis.predict.devices.profile_file import DeviceRequest
+from tlscost.cli.options.flag_groups import FlagGroup
 from tlscost.errors import InputError
-from tlscost.text.quantities import parse_frequency
 
 DeviceName = Annotated[
     str | None,
@@ -34,20 +35,19 @@ Accelerators = Annotated[
 ]
 
 
-def chosen_device(name: str | None, clock: str | None, accelerators: str | None) -> Device | None:
-    """None if no device was named."""
-    if name is not None:
-        return required_device(name, clock, accelerators)
-    if clock is not None or accelerators is not None:
+def requested_device(
+    device_name: DeviceName = None, clock: Clock = None, accelerators: Accelerators = None
+) -> DeviceRequest:
+    if device_name is None and (clock is not None or accelerators is not None):
         flag = "--clock" if clock is not None else "--accelerators"
         raise InputError(f"{flag} describes a device. Pass --device too, such as --device esp32.")
-    return None
+    return DeviceRequest(device_name, clock, accelerators)
 
 
-def required_device(name: str | None, clock: str | None, accelerators: str | None) -> Device:
-    from tlscost.analysis.predict.devices.profile_file import load_profile, shipped_names
+def chosen_device(name: str | None, clock: str | None, accelerators: str | None) -> Device | None:
+    """None if no device was named."""
+    request = requested_device(name, clock, accelerators)
+    return None if name is None else request.device()
 
-    if name is None:
-        raise InputError(f"pass --device, with one of {', '.join(shipped_names())} or a file.")
-    clock_hz = None if clock is None else parse_frequency("--clock", clock)
-    return Device.of(load_profile(name), clock_hz, chosen_units(accelerators))
+
+ChosenDevice = Annotated[DeviceRequest, FlagGroup(requested_device)]

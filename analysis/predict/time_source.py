@@ -1,0 +1,177 @@
+"""How the counts in a results folder become a device's CPU time."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, ClassVar
+
+from tlscost.analysis.data.dataset import Dataset
+from tlscost.analysis.data.frames import PeerMetric
+from tlscost.analysis.data.provenance import conditions
+from tlscost.analysis.data.record_costs import Curves, RecordCurve, curves_by_protocol
+from tlscost.analysis.data.sections import Row
+from tlscost.analysis.predict.devices.profile import Device
+from tlscost.analysis.predict.devices.profile_file import DeviceRequest, shipped_names
+from tlscost.analysis.predict.devices.work import CountedCode, operation_work, record_work
+from tlscost.errors import InputError
+from tlscost.metrics import FULL_RECORD_BYTES, OTHER, SETUP
+from tlscost.store.cell import Cell
+from tlscost.store.manifest import Manifest
+from tlscost.text.ranges import ZERO, Range
+
+if TYPE_CHECKING:
+    from tlscost.analysis.data.primitives import PrimitiveResults
+
+
+@dataclass(frozen=True)
+class TimeSource(ABC):
+    """Turns the counts of one dataset into seconds on one device."""
+
+    device: Device
+    data: Dataset
+
+    metric: ClassVar[str]  # what the counts are of
+    basis: ClassVar[str]  # their origin
+    method: ClassVar[str]  # how they were taken, and how they relate to time
+
+    @classmethod
+    def open(cls, request: DeviceRequest, data: Dataset) -> "TimeSource":
+        return cls(request.device(), data)
+
+    @abstractmethod
+    def operation_seconds(self, peer: PeerMetric, operation: str, count: int, /) -> Range: ...
+
+    @abstractmethod
+    def record_seconds(self, cipher: str, record_bytes: int, count: float, /) -> Range:
+        """For data that is sent or received in records of that size."""
+
+    @property
+    @abstractmethod
+    def notes(self) -> list[str]:
+        """What to say with every prediction. The first can stand alone."""
+
+    @property
+    def labels(self) -> Row:
+        """The columns of every predicted row."""
+        target = self.data.target.name
+        return {**self.device.labels, "target": target, **self.data.manifest.load.labels}
+
+    def entries(self, peer: PeerMetric) -> Iterator[tuple[str, str, Range]]:
+        """The step, operation and time of each cost entry of a handshake."""
+        for step, operation, count in peer.costs.steps if peer.costs else ():
+            yield step, operation, self.operation_seconds(peer, operation, count)
+
+    def handshake_seconds(self, peer: PeerMetric) -> Range:
+        return sum((seconds for _, _, seconds in self.entries(peer)), ZERO)
+
+    def setup_seconds(self, peer: PeerMetric) -> Range:
+        """Seeding, and parsing keys and the CA bundle. No accelerator is taken to help."""
+        count = peer.costs.outside.get(SETUP, 0) if peer.costs else 0
+        return self.operation_seconds(peer, OTHER, count)
+
+    def transfer_seconds(self, curve: RecordCurve, size_bytes: int, record_bytes: int) -> Range:
+        count = curve.predict(size_bytes, record_bytes)
+        return self.record_seconds(curve.suite.cipher, min(size_bytes, record_bytes), count)
+
+    def curves(self, cell: Cell) -> dict[str, RecordCurve] | None:
+        """By direction. None if the records of its cipher were not run."""
+        return self._curves[cell.protocol].get(cell.suite.cipher)
+
+    @cached_property
+    def _curves(self) -> dict[str, Curves]:
+        return curves_by_protocol(self.data.records, self.metric)
+
+
+class ScaledInstructions(TimeSource):
+    """Emulated instructions, times the profile's cycles per instruction for that kind of work."""
+
+    metric, basis = "instructions", "emulated"
+    method = (
+        "An emulator counted the instructions. It knows no pipeline, wait state or accelerator, so "
+        "they are neither cycles nor time. Nothing here ran on a board."
+    )
+
+    def __init__(self, device: Device, data: Dataset) -> None:
+        require_counts(device, data)
+        super().__init__(device, data)
+
+    def operation_seconds(self, peer: PeerMetric, operation: str, count: int) -> Range:
+        work = operation_work(operation, peer.cell, peer.labels["peer"], self.data.manifest)
+        return self.device.seconds(count, work)
+
+    def record_seconds(self, cipher: str, record_bytes: int, count: float) -> Range:
+        size_bytes, code = min(record_bytes, FULL_RECORD_BYTES), CountedCode.of(self.data.manifest)
+        return self.device.seconds(count, record_work(cipher, size_bytes, code))
+
+    @property
+    def notes(self) -> list[str]:
+        manifest, (first, *rest) = self.data.manifest, self.device.notes
+        source = f"From instructions emulated for the {manifest.target}: {manifest.build_text}."
+        return [first, source, *conditions(manifest), *rest]
+
+
+class BoardClock(TimeSource):
+    """What a board timed. The profile adds only its currents."""
+
+    metric, basis = "cpu_ns", "measured"
+    method = (
+        "The board ran each configuration once. Cycles are from its own counter, and CPU time is "
+        "cycles over its clock."
+    )
+
+    @classmethod
+    def open(cls, request: DeviceRequest, data: Dataset) -> TimeSource:
+        """The device is set up as the board was."""
+        profile, manifest, chip = request.profile, data.manifest, data.target.name
+        timed = f"{data.folder} was timed on an {manifest.board_text}"
+        if profile.name != chip and profile.name in shipped_names():
+            fix = f"--device {chip}" if chip in shipped_names() else "a profile of it"
+            raise InputError(f"{timed}, not on the {profile.name}. Pass {fix}.")
+        if request.clock is not None or request.accelerators is not None:
+            raise InputError(
+                f"{timed}. Leave out --clock and --accelerators, "
+                "or leave out the folder to predict for others."
+            )
+        return cls(Device(profile, manifest.clock_hz, manifest.accelerators), data)
+
+    def operation_seconds(self, _peer: PeerMetric, _operation: str, count: int) -> Range:
+        return Range.exactly(count / 1e9)
+
+    def record_seconds(self, _cipher: str, _record_bytes: int, count: float) -> Range:
+        return Range.exactly(count / 1e9)
+
+    @property
+    def notes(self) -> list[str]:
+        return [
+            f"Predicted for the {self.device.text}, not measured.",
+            f"Only the CPU times are the board's own. {self.data.provenance()}",
+        ]
+
+    @property
+    def labels(self) -> Row:
+        """Its times rest on no core's counts."""
+        return super().labels | dict.fromkeys(("counts", "counts_borrowed", "assumed"))
+
+
+def time_source_for(manifest: Manifest) -> type[TimeSource]:
+    return BoardClock if manifest.is_from_board else ScaledInstructions
+
+
+def require_counts(device: Device, data: "Dataset | PrimitiveResults") -> None:
+    """A profile prices the instructions of one target, and no other's."""
+    manifest, counts = data.manifest, device.profile.counts
+    if manifest.load.interrupt_period:
+        raise InputError(
+            f"the counts in {data.folder} hold the instructions of interrupts, which would be "
+            "priced as cryptography. Pass a folder that was made without --interrupt-period."
+        )
+    is_timed = time_source_for(manifest) is BoardClock
+    if manifest.target != counts or is_timed:
+        held = "a board's timings" if is_timed else f"counts of the {manifest.target}"
+        command = "primitives" if manifest.is_of_primitives else "run"
+        raise InputError(
+            f"the profile {device.profile.name} prices the instructions of the emulated {counts}, "
+            f"and {data.folder} holds {held}. "
+            f"Pass a folder of `tlscost {command} --target {counts}`."
+        )
