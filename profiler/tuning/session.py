@@ -25,22 +25,27 @@ from tlscost.profiler.tuning.trials import CANDIDATES, ReadFigures, Trials, run_
 from tlscost.store.cell import Cell
 from tlscost.store.folder import check_writable, locked
 from tlscost.store.schema import Stored, decoding
-from tlscost.store.tuning import Candidate, Figures, Findings, Limits
+from tlscost.store.tuning import WINNER, Candidate, Figures, Findings, Limits
 from tlscost.text.files import decode, read_bytes, write_atomically
 
-WINNER, SETTINGS = "winner", "tuning.json"
+SETTINGS = "tuning.json"
 MOST_COMBINATIONS = 256
 
 
 @dataclass(frozen=True, kw_only=True)
-class Task:
-    plan: HandshakePlan
-    cell: Cell  # the resumed handshake's, if there is one
+class Goal:
     peer: str
     limits: Limits
     only: Collection[str]  # the options that may change; none means all
     kept: Collection[str]
     exhaustive: bool
+
+
+@dataclass(frozen=True)
+class Task:
+    plan: HandshakePlan
+    cell: Cell  # the resumed handshake's, if there is one
+    goal: Goal
     out: Path
 
 
@@ -52,7 +57,7 @@ class Tuned:
     file_names: tuple[str, ...]  # of what a winner ships; the first is its header
 
 
-def check_place(out: Path, plan: HandshakePlan) -> None:
+def check_folder(out: Path, plan: HandshakePlan) -> None:
     is_empty = not out.exists() or (out.is_dir() and not any(out.glob("[!.]*")))
     if not is_empty and not (out / SETTINGS).is_file():
         raise InputError(f"{out} exists and is no folder of `tlscost tune`. Pass a new --out.")
@@ -64,12 +69,14 @@ def tune(task: Task, read: ReadFigures, progress: Progress) -> Tuned:
     plan = task.plan
     backend = backend_named(plan.build.library_name)
     start = backend.build(plan.build, plan.target, plan.jobs, progress)
-    if start.missing_peer == task.peer:
-        raise InputError(f"this configuration has no {task.peer}. Pass --peer {start.peers[0]}.")
+    if start.missing_peer == task.goal.peer:
+        raise InputError(
+            f"this configuration has no {task.goal.peer}. Pass --peer {start.peers[0]}."
+        )
     keys = plan.ensure_credentials(progress)
     scenario = Scenario(task.cell, keys[task.cell.level], plan.record_options)
-    tuner = backend.tuner(start, scenario, task.peer)
-    space = _space(task, tuner.options, progress)
+    tuner = backend.tuner(start, scenario, task.goal.peer)
+    space = _space(task.goal, tuner.options, progress)
     trials = Trials(plan, tuner, space, task.out, read)
     tried: dict[Choice, Candidate] = {}
 
@@ -87,20 +94,20 @@ def tune(task: Task, read: ReadFigures, progress: Progress) -> Tuned:
                 f"the start cannot make this connection: {as_given.reason}. "
                 "Choose another, or change --library, --config or --define."
             )
-        best = Search(space, task.limits, measure).run(exhaustive=task.exhaustive)
-        findings = Findings(as_given, list(tried.values()), tried[best], task.limits)
+        best = Search(space, task.goal.limits, measure).run(exhaustive=task.goal.exhaustive)
+        findings = Findings(as_given, list(tried.values()), tried[best], task.goal.limits)
         _deliver(trials, best if findings.fits(findings.best) else None, findings.best, progress)
     level = trials.settings(best)[OPTIMISATION]
     return Tuned(findings, level, trials.build(best).remarks, tuner.file_names)
 
 
-def _space(task: Task, options: list[Option], progress: Progress) -> Space:
+def _space(goal: Goal, options: list[Option], progress: Progress) -> Space:
     by_name = {option.short_name: option for option in options}
-    if idle := sorted(set(task.only) - by_name.keys()):
+    if idle := sorted(set(goal.only) - by_name.keys()):
         progress.note(f"Not searched, as of no use or not safe here: {', '.join(idle)}.")
-    free = set(task.only or by_name) - set(task.kept)
+    free = set(goal.only or by_name) - set(goal.kept)
     space = Space([option for name, option in by_name.items() if name in free])
-    if task.exhaustive and len(space.everything) > MOST_COMBINATIONS:
+    if goal.exhaustive and len(space.everything) > MOST_COMBINATIONS:
         raise InputError(
             f"--exhaustive would build {len(space.everything):,} candidates, and "
             f"{MOST_COMBINATIONS} is the most. Name fewer with --options."
@@ -125,7 +132,7 @@ def _folder(task: Task, start: Library, keys: dict[str, str], header: str) -> It
     plan, file = task.plan, task.out / SETTINGS
     settings = _Settings(
         connection=task.cell.to_fields() | plan.record_options.as_dict(),
-        peer=task.peer,
+        peer=task.goal.peer,
         start=cache.digest(start.key),
         seed=plan.seed,
         keys=keys,

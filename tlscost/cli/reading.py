@@ -35,7 +35,7 @@ def open_results(
     return results.open_handshakes(folder, target, library, otherwise=otherwise, note=say)
 
 
-def choose_metric(data: Dataset, asked: options.Metric | None) -> str:
+def choose_metric(data: Dataset, asked: options.MetricName | None) -> str:
     return results.choose_metric(data, asked.value if asked else None, say)
 
 

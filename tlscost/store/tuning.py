@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 # Where blocks fall on the heap can move a cost nearly this much, since memset is faster on some
 # addresses. A smaller gain is no reason to ask anything of the peer or the user.
 WORTH_ASKING = 0.02
-RUN = "run"
+RUN, WINNER = "run", "winner"  # the results folders of a candidate, and of the best one
 
 Key = TypeVar("Key")
 

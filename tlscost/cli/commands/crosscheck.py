@@ -23,11 +23,11 @@ def crosscheck(
     target: options.ReferenceTarget = None,
     library: options.ReferenceLibrary = None,
     metric: Annotated[
-        options.Metric | None,
+        options.MetricName | None,
         typer.Option(case_sensitive=False, help="The host's. Default: cest."),
     ] = None,
     device_metric: Annotated[
-        options.Metric | None,
+        options.MetricName | None,
         typer.Option(case_sensitive=False, help="Default: instructions, or a board's cpu_ns."),
     ] = None,
     choice: axis_options.ChosenHandshakes,

@@ -2,7 +2,6 @@
 
 import shlex
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -17,26 +16,21 @@ from tlscost.cli.output import Format, print_rows, print_sections, say
 from tlscost.cli.progress import TerminalProgress
 from tlscost.errors import InputError, MeasurementError
 from tlscost.profiler import machine
-from tlscost.profiler.build.request import BuildRequest
-from tlscost.profiler.primitives.algorithms import own_algorithms, shipped_algorithms
-from tlscost.profiler.primitives.run import PrimitivePlan, run_primitives
+from tlscost.profiler.primitives.algorithms import own_algorithms
+from tlscost.profiler.primitives.run import PrimitivePlan
 from tlscost.profiler.sweep.driver import Outcome
 from tlscost.profiler.sweep.plan import DEFAULT_SEED
 from tlscost.store.measurements import PrimitiveMeasurement
 from tlscost.text.formatting import some, yes_no
 from tlscost.tls.primitives import (
     ALL,
-    DEFAULT,
     DEFAULT_SIZES,
-    OWN,
-    P256M,
-    catalogue,
     known_operations,
     select,
 )
+from tlscost.workflows import primitives as workflow
 
 _MOST_REASONS_SHOWN = 5
-_LIBRARY_WITH_P256M = "3.6"
 
 
 def primitives(
@@ -82,21 +76,15 @@ def primitives(
     load_options.check_platform(load, platform.target, on_board=bool(platform.board))
     if load.client_heap_bytes != load.server_heap_bytes:
         raise InputError("an operation has no peers. Pass --heap-cap one size, as 4kB.")
-    is_built_here = not platform.board or platform.board.flash
     if algorithm_includes and not algorithm_files:
         raise InputError("--algorithm-include names the headers of an --algorithm. Pass that too.")
-    if algorithm_files and not is_built_here:
-        raise InputError("--algorithm is linked into the board's image. Pass --flash too.")
     own = [own_algorithms(algorithm_files, algorithm_includes or [])] if algorithm_files else []
-    if is_built_here:
-        if not own:  # whose names only the compiler can tell
-            select(patterns, known_operations().values())  # to refuse a wrong one before any build
-        request = request if library else _with_library_for(patterns, request)
     plan = PrimitivePlan(
         target=platform.target,
         board=platform.board,
         build=request,
-        patterns=patterns or [OWN if own else DEFAULT],
+        algorithms=own,
+        patterns=patterns,
         sizes=chosen_sizes,
         engines=platform.engines,
         footprint=footprint,
@@ -108,9 +96,7 @@ def primitives(
         load=load,
     )
     with closing(TerminalProgress()) as progress:
-        shipped = shipped_algorithms(patterns, progress) if is_built_here else []
-        plan = replace(plan, algorithms=[*shipped, *own])
-        outcome = run_primitives(plan, out, progress)
+        outcome = workflow.primitives(plan, out, progress, names_library=bool(library))
 
     from tlscost.analysis.data.primitives import PrimitiveResults
 
@@ -133,15 +119,6 @@ def _list(patterns: list[str], output_format: Format) -> None:
         for each in select(patterns, known_operations().values())
     ]
     print_rows(rows, list(rows[0]), output_format)
-
-
-def _with_library_for(patterns: list[str], request: BuildRequest) -> BuildRequest:
-    """p256-m takes another library, if it was asked for and not just swept up with all else."""
-    chosen = ({o.family for o in catalogue().values() if o.answers_to(p)} for p in patterns)
-    if request.config or {P256M} not in chosen:
-        return request
-    say(f"p256-m comes with mbedTLS {_LIBRARY_WITH_P256M}, so that is the library.")
-    return replace(request, library=_LIBRARY_WITH_P256M)
 
 
 def _summarise(outcome: Outcome[PrimitiveMeasurement], folder: str) -> None:

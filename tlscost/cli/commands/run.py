@@ -2,13 +2,13 @@
 
 import re
 import shlex
+from collections import Counter
 from contextlib import closing
 from typing import Annotated
 
 import typer
 
 from tlscost.cli import options
-from tlscost.cli.commands.run_summary import summarise
 from tlscost.cli.options import axes as axis_options
 from tlscost.cli.options import build as build_options
 from tlscost.cli.options import certificates as own_options
@@ -17,13 +17,20 @@ from tlscost.cli.options import platform as platform_options
 from tlscost.cli.options import records as link_options
 from tlscost.cli.output import say
 from tlscost.cli.progress import TerminalProgress
-from tlscost.errors import InputError
+from tlscost.errors import InputError, MeasurementError
 from tlscost.metrics import DEFAULT_PAYLOAD_BYTES
 from tlscost.profiler import machine
+from tlscost.profiler.handshakes import HandshakeOutcome
 from tlscost.profiler.sweep.matrix import Axes
 from tlscost.profiler.sweep.plan import DEFAULT_SEED, HandshakePlan
+from tlscost.store.cell import Cell
+from tlscost.targets import Target
+from tlscost.text.formatting import counted, some
+from tlscost.tls.protocols import Variant
 from tlscost.tls.selection import default_suites
 from tlscost.workflows import run as workflow
+
+_MOST_FAILURES_SHOWN = 5
 
 
 def run(
@@ -117,7 +124,7 @@ def run(
         say("The two highest levels take nearly all the time; --levels low,normal leaves them out.")
     with closing(TerminalProgress()) as progress:
         outcome = workflow.run(plan, own, out, progress, names_suites=selection is not None)
-    summarise(outcome, shlex.quote(str(out)), target, is_own=bool(own))
+    _summarise(outcome, shlex.quote(str(out)), target, is_own=bool(own))
 
 
 def _parse_shard(text: str) -> tuple[int, int]:
@@ -125,3 +132,62 @@ def _parse_shard(text: str) -> tuple[int, int]:
     if match is None or not 1 <= int(match[1]) <= int(match[2]):
         raise InputError(f"'{text}' is no shard. Pass I/N with I from 1 to N, such as 1/2.")
     return int(match[1]), int(match[2])
+
+
+def _summarise(
+    outcome: HandshakeOutcome, folder: str, target: Target, *, is_own: bool = False
+) -> None:
+    """Raises MeasurementError if anything failed."""
+    handshakes, failures = outcome.handshakes, outcome.handshakes.having("failed")
+    counts = ", ".join(f"{count} {status}" for status, count in handshakes.statuses.most_common())
+    earlier = f" ({handshakes.already_done} from an earlier run)" if handshakes.already_done else ""
+    say(f"Configurations: {counts or 'none in this shard'}{earlier}.")
+    for failure in failures[:_MOST_FAILURES_SHOWN]:
+        cell = failure.cell
+        say(f"  {cell.suite.name} {_how(cell)}, {failure.engine}: {failure.reason}")
+    for reason, count in Counter(
+        each.reason for each in handshakes.having("unsupported")
+    ).most_common(_MOST_FAILURES_SHOWN):
+        say(f"  {count} unsupported: {reason}")
+    if too_large := [each for each in handshakes.having("ok") if each.fits_ram is False]:
+        kinds = Counter(f"{m.cell.suite.key_exchange} {_how(m.cell)}" for m in too_large)
+        say(
+            f"Too large for the real chip's RAM, with both peers on it: "
+            f"{counted(len(too_large), 'configuration')} ({some(list(kinds))})."
+        )
+    unfound = outcome.without_smallest_heap
+    for lost in unfound[:_MOST_FAILURES_SHOWN]:
+        say(f"No smallest heap for {lost.cell.suite.name} {_how(lost.cell)}: {lost.reason}")
+    if ciphers := outcome.records.statuses:
+        say(f"Record phase: {ciphers['ok']} of {ciphers.total()} ciphers ok.")
+    for broken in outcome.records.having("failed")[:_MOST_FAILURES_SHOWN]:
+        say(f"  {broken.cell.suite.cipher}, {broken.engine}: {broken.reason}")
+    unlinked = [each for each in outcome.footprints if each.status != "ok"]
+    if links := len(outcome.footprints):
+        say(f"Footprints: {links - len(unlinked)} of {links} linked.")
+    for each in unlinked[:_MOST_FAILURES_SHOWN]:
+        key = each.key
+        say(f"  {key.key_exchange} {key.peer} with {key.cipher} in {key.protocol}: {each.reason}")
+
+    failed = {
+        "": failures,
+        " --view records": outcome.records.having("failed"),
+        " --view footprint": [each for each in unlinked if each.status == "failed"],
+    }
+    if views := [view for view, entries in failed.items() if entries]:
+        raise MeasurementError(
+            f"some configurations failed. `tlscost table {folder}{views[0]}` gives every reason, "
+            "and the same command tries them again."
+        )
+    if any(lost.status == "failed" for lost in unfound):
+        raise MeasurementError("a search for a smallest heap failed. The same command tries again.")
+    if handshakes.statuses["ok"] and is_own:
+        say(f"Next: tlscost table {folder}, or tlscost table {folder} --view certificates")
+    elif handshakes.statuses["ok"]:
+        crosscheck = f", tlscost crosscheck {folder}" if not target.is_host else ""
+        say(f"Next: tlscost recommend {folder}{crosscheck}, or tlscost report {folder}")
+
+
+def _how(cell: Cell) -> str:
+    how = f"at {cell.level}"
+    return how if cell.variant == Variant() else f"{how} ({cell.variant.words})"

@@ -1,59 +1,145 @@
 """`tlscost tune`."""
 
+import shlex
+from collections.abc import Callable
 from contextlib import closing
+from dataclasses import replace
+from enum import Enum
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from tlscost.analysis.predict.devices.profile import Device
 from tlscost.cli import options
+from tlscost.cli.options import Peer
 from tlscost.cli.options import axes as axis_options
 from tlscost.cli.options import build as build_options
 from tlscost.cli.options import certificates as own_options
 from tlscost.cli.options import device as device_options
 from tlscost.cli.options import records as link_options
-from tlscost.cli.options import tune as tune_options
-from tlscost.cli.output import Format, say
+from tlscost.cli.options.flag_groups import FlagGroup
+from tlscost.cli.options.quantities import size_of
+from tlscost.cli.output import Format, print_sections, print_text, say
 from tlscost.cli.progress import TerminalProgress
-from tlscost.errors import InputError
+from tlscost.errors import InputError, LimitError
 from tlscost.metrics import Engine
 from tlscost.profiler import machine
-from tlscost.profiler.backends.registry import backend_named
+from tlscost.profiler.backends.registry import BACKENDS, backend_named
+from tlscost.profiler.credentials.request import UserCredentials
 from tlscost.profiler.sweep.matrix import Axes
 from tlscost.profiler.sweep.plan import DEFAULT_SEED, HandshakePlan
-from tlscost.profiler.tuning.connection import one_connection
 from tlscost.profiler.tuning.options import named_options
-from tlscost.store.tuning import Limits
-from tlscost.targets import DEFAULT_DEVICE, Target, parse_target
+from tlscost.store.tuning import WINNER, Findings, Limits
+from tlscost.targets import DEFAULT_DEVICE, EMULATED
+from tlscost.tls.levels import OWN
+from tlscost.tls.protocols import Variant
 from tlscost.tls.selection import default_suites
-from tlscost.workflows.run import with_credentials, with_needed_options
+
+if TYPE_CHECKING:
+    from tlscost.analysis.data.sections import Section
+    from tlscost.profiler.tuning.session import Task, Tuned
+    from tlscost.workflows.tune import Tuning
+
+_NAMES = dict.fromkeys(name for each in BACKENDS.values() for name in each.tunable_options.values())
+
+
+class TuneView(str, Enum):
+    OPTIONS = "options"
+    FRONT = "front"
+    WINNER = "winner"
+    CANDIDATES = "candidates"
+
+
+def _size(flag: str, text: str) -> object:
+    return typer.Option(flag, metavar="SIZE", help=text)
+
+
+TargetName = Annotated[
+    str | None,
+    typer.Option(
+        "--target",
+        metavar="T",
+        help=f"Emulated by QEMU: {', '.join(EMULATED)}; or host, which has no flash. "
+        f"Default: that of --device, or {DEFAULT_DEVICE}.",
+    ),
+]
+TunedPeer = Annotated[Peer, typer.Option(case_sensitive=False, help="The peer that is tuned.")]
+FullEvery = Annotated[
+    int | None,
+    typer.Option(
+        min=1,
+        max=10**9,
+        metavar="N",
+        help="With --resume, one connection in N has a full handshake. Default: 2.",
+    ),
+]
+Only = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--options", metavar="O", help=f"Search only these, comma-separated: {', '.join(_NAMES)}."
+    ),
+]
+Keep = Annotated[
+    list[str] | None,
+    typer.Option("--keep", metavar="O", help="Leave these --options as the start has them."),
+]
+Exhaustive = Annotated[
+    bool, typer.Option("--exhaustive", help="Build every combination of a few --options.")
+]
+ChosenView = Annotated[
+    TuneView | None,
+    typer.Option(
+        case_sensitive=False,
+        help="One table alone. Default: options, front and winner, which CSV tells by `section`.",
+    ),
+]
+
+
+def chosen_limits(
+    max_flash: Annotated[
+        str | None,
+        _size("--max-flash", "The most flash for TLS on --peer, as 80kB (80,000) or 80KiB."),
+    ] = None,
+    max_heap: Annotated[
+        str | None, _size("--max-heap", "The most heap on --peer, as 40kB.")
+    ] = None,
+    max_static_ram: Annotated[
+        str | None, _size("--max-static-ram", "The most static RAM, where AES keeps its tables.")
+    ] = None,
+) -> Limits:
+    flags = {"--max-flash": max_flash, "--max-heap": max_heap, "--max-static-ram": max_static_ram}
+    return Limits(*(size_of(flag, text) for flag, text in flags.items()))
+
+
+ChosenLimits = Annotated[Limits, FlagGroup(chosen_limits)]
 
 
 def tune(
     *,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to make or continue.")],
-    target_name: tune_options.Target = None,
+    target_name: TargetName = None,
     selection: options.ChosenSuites,
-    peer: tune_options.TunedPeer = options.Peer.CLIENT,
-    limits: tune_options.ChosenLimits,
+    peer: TunedPeer = options.Peer.CLIENT,
+    limits: ChosenLimits,
     levels: options.Levels = None,
     cells: axis_options.ChosenAxes,
-    full_every: tune_options.FullEvery = None,
+    full_every: FullEvery = None,
     payload_bytes: options.PayloadBytes,
     record_options: link_options.ChosenLink,
     certificates: own_options.Certificates,
     request: build_options.ChosenBuild,
-    only: tune_options.Only = None,
-    keep: tune_options.Keep = None,
-    exhaustive: tune_options.Exhaustive = False,
+    only: Only = None,
+    keep: Keep = None,
+    exhaustive: Exhaustive = False,
     device_name: device_options.DeviceName = None,
     clock: device_options.Clock = None,
     accelerators: device_options.Accelerators = None,
     jobs: options.Jobs = None,
     seed: options.Seed = DEFAULT_SEED,
     credentials: options.Credentials = None,
-    view: tune_options.ChosenView = None,
+    view: ChosenView = None,
     output_format: options.OutputFormat = Format.TABLE,
 ) -> None:
     """Find the fastest build that fits a memory budget, and write its mbedtls_config.h.
@@ -68,8 +154,12 @@ def tune(
     \b
     tlscost tune --target esp32c3 --suites ECDHE-ECDSA --max-heap 40kB --max-flash 80kB --out tuned
     """
+    # These bring NumPy and pandas, which other commands start without.
+    from tlscost.profiler.tuning.session import Goal
+    from tlscost.workflows import tune as workflow
+
     device = device_options.chosen_device(device_name, clock, accelerators)
-    target = _target(target_name, device, limits)
+    target = workflow.target_to_tune(target_name, device, limits)
     axes = Axes.of(cells)
     if full_every and set(axes.resumptions) == {"none"}:
         raise InputError("--full-every weighs full against resumed handshakes. Add --resume.")
@@ -90,57 +180,106 @@ def tune(
     )
     own = own_options.chosen_own(certificates)
     spellings = backend_named(request.library_name).tunable_options
-    free, kept = (
-        named_options("--options", only or [], spellings),
-        named_options("--keep", keep or [], spellings),
+    goal = Goal(
+        peer=peer.value,
+        limits=limits,
+        only=named_options("--options", only or [], spellings),
+        kept=named_options("--keep", keep or [], spellings),
+        exhaustive=exhaustive,
     )
-    # These bring NumPy and pandas, which other commands start without.
-    from tlscost.analysis.tuning import Reader
-    from tlscost.cli.commands import tune_answer
-    from tlscost.profiler.tuning import session
-
-    session.check_place(out, plan)
-    reader = Reader(target, peer.value, full_every or 2, device)
     if own:
         given: dict[str, object] = {"--client-auth": cells.client_auths, "--levels": levels}
         plan = own_options.fitted(plan, own, given)
-    with (
-        closing(TerminalProgress()) as progress,
-        with_credentials(with_needed_options(plan), own, progress) as plan,
-    ):
-        plan, cell = one_connection(plan, names_protocol=bool(cells.protocols))
-        task = session.Task(
-            plan=plan,
-            cell=cell,
-            peer=peer.value,
-            limits=limits,
-            only=free,
-            kept=kept,
-            exhaustive=exhaustive,
-            out=out,
+    with closing(TerminalProgress()) as progress:
+        tuning = workflow.tune(
+            plan,
+            own,
+            goal,
+            out,
+            progress,
+            names_protocol=bool(cells.protocols),
+            full_every=full_every or 2,
+            device=device,
         )
-        say(f"Tuning {tune_answer.subject(task)}.")
-        if cell.suite.warning:
-            say(f"Mind this suite: {cell.suite.warning}.")
-        tuned = session.tune(task, reader.figures, progress)
-    tune_answer.show(task, tuned, reader, own, view, output_format)
+    _show(tuning, device, own, view, output_format)
 
 
-def _target(text: str | None, device: Device | None, limits: Limits) -> Target:
-    counts = device.profile.counts if device else None
-    target = parse_target(text) if text is not None else counts or DEFAULT_DEVICE
-    if not (target.is_host or target.core):
-        raise InputError(
-            f"every candidate is emulated, and no emulator here has the {target}'s core. "
-            f"Pass --target {DEFAULT_DEVICE}; --device {target} then predicts its times."
-        )
-    if device and counts != target:
-        raise InputError(
-            f"the profile {device.profile.name} prices the instructions of the emulated {counts}. "
-            f"Pass --target {counts}, or another --device."
-        )
-    if target.is_host and limits._replace(heap_peak_bytes=None) != Limits():
-        raise InputError(
-            f"the host has no flash or static RAM to limit. Pass --target {DEFAULT_DEVICE}."
-        )
-    return target
+def _show(
+    tuning: "Tuning",
+    device: Device | None,
+    own: UserCredentials | None,
+    view: TuneView | None,
+    output_format: Format,
+) -> None:
+    task, tuned, answer = tuning.task, tuning.tuned, tuning.answer
+    findings, out = tuned.findings, task.out
+    views: dict[TuneView, Callable[[], Section]] = {
+        TuneView.OPTIONS: answer.options,
+        TuneView.FRONT: answer.trade_offs,
+        TuneView.WINNER: partial(answer.verdict, tuning.basis),
+    }
+    if view is None:
+        sections = [each() for each in views.values()]
+    else:
+        sections = [replace((views | {TuneView.CANDIDATES: answer.candidates})[view](), name="")]
+    print_sections(sections, output_format)
+
+    lines = [*(device.notes if device else ()), *tuned.remarks]
+    for line in lines:
+        print_text(f"\n{line}", output_format) if output_format.is_for_people else say(line)
+    for each in findings.candidates:
+        if not each.is_settled:
+            say(f"Left out, and tried again on a rerun: {each.folder}: {each.reason}")
+    if not findings.fits(findings.best):
+        raise LimitError(_nearest_miss(findings, tuned.file_names[0]))
+    files = ", ".join(tuned.file_names)
+    say(f"Wrote {out}/{files}, {tuning.chart_name}.svg, and its results in {out / WINNER}.")
+    say(f"To reproduce them: {_command(task, tuned, own)}")
+
+
+def _nearest_miss(findings: Findings, header: str) -> str:
+    sizes = findings.best.figures.sizes if findings.best.figures else ()
+    triples = zip(("flash", "heap", "static RAM"), sizes, findings.limits, strict=True)
+    misses = [
+        f"{size:,} bytes of {name}, {size - most:,} too many"
+        for name, size, most in triples
+        if most is not None and size > most
+    ]
+    return (
+        f"nothing fits. The nearest miss, {findings.best.folder / header}, needs "
+        f"{', and '.join(misses)}. Raise the limit, or choose a smaller suite or protocol."
+    )
+
+
+def _command(task: "Task", tuned: "Tuned", own: UserCredentials | None) -> str:
+    """The same keys give the same counts, and they are in the cache unless --credentials says."""
+    plan, cell, record_options, usual = task.plan, task.cell, task.plan.record_options, Variant()
+    flags: dict[str, object] = {
+        "--target": plan.target,
+        "--engines": "callgrind" if plan.target.is_host else "",
+        "--library": plan.build.library,
+        "--preset": plan.build.preset if plan.build.preset != "default" else "",
+        "--config": task.out / tuned.file_names[0],
+        "--opt": tuned.optimisation,
+        "--suites": cell.suite.name,
+        "--protocol": cell.protocol if cell.protocol != usual.protocol else "",
+        "--key-exchanges": cell.key_exchange,
+        "--resume": ",".join(plan.axes.resumptions) if cell.resume != usual.resume else "",
+        "--client-auth": cell.client_auth if cell.client_auth != usual.client_auth else "",
+        "--groups": ",".join(plan.axes.groups),
+        "--levels": cell.level if cell.level != OWN else "",
+        "--bytes": str(cell.payload_bytes),
+        "--mtu": record_options.mtu_bytes,
+        "--connection-id": record_options.connection_id_bytes,
+        "--max-fragment": record_options.max_fragment_bytes,
+        "--restartable": record_options.restart_operations,
+        "--seed": str(plan.seed),
+        "--credentials": plan.credentials,
+    }
+    if own:
+        for prefix, files in (("--", own.server), ("--client-", own.client)):
+            flags |= {f"{prefix}{name}": getattr(files, name) for name in ("chain", "key", "ca")}
+        flags["--server-name"] = own.server_name
+    flags["--out"] = task.out / "check"
+    words = [str(word) for flag, value in flags.items() if value for word in (flag, value)]
+    return shlex.join(["tlscost", "run", *words])

@@ -18,7 +18,7 @@ from tlscost.tls.levels import LEVEL_NAMES, OWN, Level, parse_levels
 from tlscost.tls.selection import Selection, parse_selectors
 
 
-class Metric(str, Enum):
+class MetricName(str, Enum):
     CEST = "cest"
     INSTRUCTIONS = "instructions"
     CPU_NS = "cpu_ns"
@@ -41,7 +41,7 @@ Folder = Annotated[
     typer.Argument(metavar="DIR", help="A results folder. Default: the reference results."),
 ]
 ChosenMetric = Annotated[
-    Metric | None,
+    MetricName | None,
     typer.Option(
         case_sensitive=False,
         help="The unit of cost; cest is estimated cycles. "

@@ -1,0 +1,45 @@
+"""Measures single algorithms: the library's, those that tlscost ships, and the user's."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from tlscost.errors import InputError
+from tlscost.profiler.build.request import BuildRequest
+from tlscost.profiler.primitives.algorithms import shipped_algorithms
+from tlscost.profiler.primitives.run import PrimitivePlan, run_primitives
+from tlscost.profiler.progress import Progress
+from tlscost.profiler.sweep.driver import Outcome
+from tlscost.store.measurements import PrimitiveMeasurement
+from tlscost.tls.primitives import DEFAULT, OWN, P256M, catalogue, known_operations, select
+
+_LIBRARY_WITH_P256M = "3.6"
+
+
+def primitives(
+    plan: PrimitivePlan, out: Path, progress: Progress, *, names_library: bool = True
+) -> Outcome[PrimitiveMeasurement]:
+    """The plan's `algorithms` are the user's, and are what runs if it has no patterns."""
+    own, patterns = plan.algorithms, plan.patterns
+    if plan.board and not plan.board.flash:
+        if own:
+            raise InputError("--algorithm is linked into the board's image. Pass --flash too.")
+    else:
+        if not own:  # whose names only the compiler can tell
+            select(patterns, known_operations().values())  # to refuse a wrong one before any build
+        if not names_library:
+            plan = replace(plan, build=_with_library_for(patterns, plan.build, progress))
+        plan = replace(plan, algorithms=[*shipped_algorithms(patterns, progress), *own])
+    plan = replace(plan, patterns=patterns or [OWN if own else DEFAULT])
+    return run_primitives(plan, out, progress)
+
+
+def _with_library_for(
+    patterns: Sequence[str], request: BuildRequest, progress: Progress
+) -> BuildRequest:
+    """p256-m takes another library, if it was asked for and not just swept up with all else."""
+    chosen = ({o.family for o in catalogue().values() if o.answers_to(p)} for p in patterns)
+    if request.config or {P256M} not in chosen:
+        return request
+    progress.note(f"p256-m comes with mbedTLS {_LIBRARY_WITH_P256M}, so that is the library.")
+    return replace(request, library=_LIBRARY_WITH_P256M)

@@ -1,0 +1,97 @@
+"""Searches for the fastest build that fits a memory budget, and charts what it tried."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from tlscost.analysis.predict.devices.profile import Device
+from tlscost.analysis.report.charts.pareto import front_chart
+from tlscost.analysis.tuning import Answer, Reader
+from tlscost.errors import InputError
+from tlscost.profiler.credentials.request import UserCredentials
+from tlscost.profiler.progress import Progress
+from tlscost.profiler.sweep.plan import HandshakePlan
+from tlscost.profiler.tuning import session
+from tlscost.profiler.tuning.connection import one_connection
+from tlscost.profiler.tuning.session import Goal, Task, Tuned
+from tlscost.store.tuning import Limits
+from tlscost.targets import DEFAULT_DEVICE, Target, parse_target
+from tlscost.text.files import write_atomically
+from tlscost.text.formatting import counted
+from tlscost.tls.protocols import PROTOCOL_NAMES, TLS13
+from tlscost.workflows.run import with_credentials, with_needed_options
+
+
+@dataclass(frozen=True)
+class Tuning:
+    task: Task
+    tuned: Tuned
+    answer: Answer
+    basis: str  # what a cost is the cost of
+    chart_name: str
+
+
+def tune(
+    plan: HandshakePlan,
+    own: UserCredentials | None,
+    goal: Goal,
+    out: Path,
+    progress: Progress,
+    *,
+    names_protocol: bool,
+    full_every: int,
+    device: Device | None,
+) -> Tuning:
+    """Unless the user `names_protocol`, a suite of TLS 1.3 chooses that protocol."""
+    session.check_folder(out, plan)
+    reader = Reader(plan.target, goal.peer, full_every, device)
+    with with_credentials(with_needed_options(plan), own, progress) as ready:
+        task = Task(*one_connection(ready, names_protocol=names_protocol), goal, out)
+        progress.note(f"Tuning {_subject(task)}.")
+        if warning := task.cell.suite.warning:
+            progress.note(f"Mind this suite: {warning}.")
+        tuned = session.tune(task, reader.figures, progress)
+    findings = tuned.findings
+    answer = Answer(findings, reader)
+    basis = f"a handshake and {counted(task.cell.payload_bytes, 'byte')} each way"
+    if task.cell.resume != "none":
+        basis += f", as the mean if one handshake in {reader.full_every:,} is full"
+    how = "Simulated by callgrind" if reader.target.is_host else "Emulated"
+    source = f"{how}: {_subject(task)}. Cost is {basis}."
+    chart = front_chart(findings, answer.front, reader.metric, "Cost against memory", source)
+    for kind, content in chart.render("svg", "png").items():
+        write_atomically(out / f"{chart.name}.{kind}", content)
+    return Tuning(task, tuned, answer, basis, chart.name)
+
+
+def target_to_tune(text: str | None, device: Device | None, limits: Limits) -> Target:
+    counts = device.profile.counts if device else None
+    target = parse_target(text) if text is not None else counts or DEFAULT_DEVICE
+    if not (target.is_host or target.core):
+        raise InputError(
+            f"every candidate is emulated, and no emulator here has the {target}'s core. "
+            f"Pass --target {DEFAULT_DEVICE}; --device {target} then predicts its times."
+        )
+    if device and counts != target:
+        raise InputError(
+            f"the profile {device.profile.name} prices the instructions of the emulated {counts}. "
+            f"Pass --target {counts}, or another --device."
+        )
+    if target.is_host and limits._replace(heap_peak_bytes=None) != Limits():
+        raise InputError(
+            f"the host has no flash or static RAM to limit. Pass --target {DEFAULT_DEVICE}."
+        )
+    return target
+
+
+def _subject(task: Task) -> str:
+    cell = task.cell
+    parts = [
+        f"the {task.goal.peer} of {cell.suite.name} in {PROTOCOL_NAMES[cell.protocol]}",
+        f"with {cell.suite.key_exchange}" if cell.protocol == TLS13 else "",
+        f"on {cell.group}" if cell.group else "",
+        f"level {cell.level}",
+        f"resumed by {cell.resume}" if cell.resume != "none" else "",
+        "with client authentication" if cell.client_auth == "yes" else "",
+        f"for {cell.target}",
+    ]
+    return ", ".join(filter(None, parts))
