@@ -239,7 +239,7 @@ def test_a_line_is_read_back_and_its_labels_are_checked():
     line = Footprint(*key, "ok", "", 2, 1).to_line()
     assert Footprint.from_line(line) == Footprint(*key, "ok", "", 2, 1)
     for good, bad in (("tls1.3", "ssl3"), ('"x25519"', "[]"), ("resume", "other"), (":2", ":null")):
-        with pytest.raises(ValueError, match=r"unusable|unknown"):
+        with pytest.raises(ValueError, match=r"unusable|ssl3|'\w+'$"):
             Footprint.from_line(line.replace(good, bad))
 
 

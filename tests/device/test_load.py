@@ -11,7 +11,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tlscost as api
-from support import DEADLINE_S, ECDHE_ECDSA, PSK, ROOT, device_request, ids, rows, tlscost
+from support import (
+    DEADLINE_S,
+    ECDHE_ECDSA,
+    FIXTURE,
+    PSK,
+    ROOT,
+    changed,
+    device_request,
+    ids,
+    rows,
+    tlscost,
+)
 from tlscost.cli.options.load import chosen_load
 from tlscost.errors import InputError, MeasurementError
 from tlscost.metrics import PEERS
@@ -24,6 +35,7 @@ from tlscost.profiler.progress import Progress
 from tlscost.profiler.sweep.result_lines import parse_lines
 from tlscost.store.conditions import Load
 from tlscost.store.folder import read_measurements
+from tlscost.store.manifest import read_manifest
 from tlscost.targets import EMULATED, TARGETS
 
 QUICK = ("--no-footprint", "--no-records", "--jobs", "1")
@@ -322,7 +334,7 @@ def test_any_text_is_a_load_or_an_input_error(period, work, clock, cap):
             load = chosen_load(*flags)
         except InputError:
             continue
-        assert load.sections.load == load
+        assert changed(read_manifest(FIXTURE), load=load.to_fields()).load == load
         assert load.interrupt_period % 100 == 0
 
 

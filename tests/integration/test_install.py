@@ -48,6 +48,7 @@ def install(requirement, home):
     (site,) = (home / "venv").glob("lib/*/site-packages")
     (site / "dependencies.pth").write_text(str(Path(pytest.__file__).parent.parent))
     env = private_cache(home / "a cache", share=("downloads", "sources", "libraries"))
+    env.pop("PYTHONPATH", None)
     return python, site, {"cwd": home, "env": env}
 
 

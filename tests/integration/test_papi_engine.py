@@ -90,7 +90,9 @@ def test_hardware_counts_become_cycles_and_instructions(programs):
     counters = ["cpu_ns", "PAPI_TOT_CYC", "PAPI_TOT_INS"]
     spans = [Span("client_hello", "other", 2, [[100, 300, 700]])]
     costs = PeerCosts(RESOURCES, counters, spans, [[10, 20, 30]], [0, 0, 0])
-    made_up = Measurement(cell(programs, PSK), "papi", peers={"client": costs, "server": costs})
+    made_up = Measurement(
+        cell=cell(programs, PSK), engine="papi", peers={"client": costs, "server": costs}
+    )
     frame = hardware_view(made_up)
     assert list(frame["total"]) == [260, 260, 640, 640]
 

@@ -28,7 +28,7 @@ def test_recording_and_reuse_leave_the_memory_figures_unchanged(programs, exact)
         for recording in recordings:
             for peer, lines in test_context.connect(pair, recording.cell, "plain").items():
                 plain = {name: int(value) for name, value in lines.one("memory").items()}
-                assert plain.items() <= vars(recording.resources[peer]).items(), recording.cell
+                assert plain.items() <= recording.resources[peer].as_dict().items(), recording.cell
                 assert plain["heap_peak_bytes"] > 2 * plain["heap_largest_bytes"] > 2 * 16384
 
 

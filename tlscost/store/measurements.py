@@ -16,6 +16,7 @@ from tlscost.tls.primitives import COLD, WARM
 STATUSES = ("ok", "failed", "unsupported")
 OPERATION_NAME = re.compile(r"[a-z][a-z0-9_]{0,47}")
 KNOWN_ANSWER, ROUND_TRIP = CHECKS = ("known_answer", "round_trip")
+_OF_THE_ENGINE = "that of the engine"
 
 Samples = list[list[Count]]  # for each sample, a count for each counter
 SomeEntry = TypeVar("SomeEntry", bound="Entry")
@@ -43,10 +44,10 @@ class _EngineEntry(Entry, frozen=True, kw_only=True):
     engine: Engine
     status: str = written("ok")
     reason: str = written("")
-    origin: str = written("")  # the engine's, which is stored for those who read the file itself
+    origin: str = written(_OF_THE_ENGINE)  # stored for those who read the file itself
 
     def __post_init__(self) -> None:
-        if not self.origin:
+        if self.origin is _OF_THE_ENGINE:
             msgspec.structs.force_setattr(self, "origin", Engine.named(self.engine).origin)
 
     def check(self) -> None:
