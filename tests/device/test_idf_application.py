@@ -21,7 +21,7 @@ from support import (
     rows,
     tlscost,
 )
-from support.idf_stand_in import APPLICATION, CHIP, STUBS, compiler_for, environment, plugged_in
+from support.idf_stubs import APPLICATION, CHIP, STUBS, compiler_for, environment, plugged_in
 from tlscost.metrics import COMPONENTS, PEERS
 from tlscost.profiler import machine
 from tlscost.profiler.build.programs import prepare_programs

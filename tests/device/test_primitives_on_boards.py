@@ -8,7 +8,7 @@ import pytest
 
 from support import ON_C3, PSK, primitives, rows, tlscost
 from support.emulated_board import at, powered
-from support.idf_stand_in import APPLICATION, STUBS, compiler_for, plugged_in
+from support.idf_stubs import APPLICATION, STUBS, compiler_for, plugged_in
 from tlscost.tls.primitives import catalogue
 
 FEW = ("--sizes", "32", "--no-footprint")

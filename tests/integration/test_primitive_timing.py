@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from support import ROOT, primitives
-from support.idf_stand_in import SANITIZE
+from support.idf_stubs import SANITIZE
 from tlscost.errors import MeasurementError
 from tlscost.profiler.build.harness_files import HARNESS
 from tlscost.profiler.primitives.algorithms import Algorithms, compile_algorithms

@@ -18,7 +18,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support import FIXTURE, ON_C3, ROOT, level_keys, primitives, rows, shared, tlscost
-from support.idf_stand_in import SANITIZE
+from support.idf_stubs import SANITIZE
 from tlscost.errors import InputError, MeasurementError
 from tlscost.metrics import Engine
 from tlscost.profiler.build.harness_files import HARNESS
