@@ -238,8 +238,13 @@ def test_a_line_is_read_back_and_its_labels_are_checked():
     key = FootprintKey("PSK", "client", "own", "AES-128-CCM", "tls1.3", "ticket", "no", "x25519")
     line = Footprint(*key, "ok", "", 2, 1).to_line()
     assert Footprint.from_line(line) == Footprint(*key, "ok", "", 2, 1)
-    for good, bad in (("tls1.3", "ssl3"), ('"x25519"', "[]"), ("resume", "other"), (":2", ":null")):
-        with pytest.raises(ValueError, match=r"unusable|ssl3|'\w+'$"):
+    for good, bad, cause in (
+        ("tls1.3", "ssl3", "protocol 'ssl3'"),
+        ('"x25519"', "[]", "group"),
+        ("resume", "other", "'other'"),
+        (":2", ":null", "unusable sizes"),
+    ):
+        with pytest.raises(ValueError, match=cause):
             Footprint.from_line(line.replace(good, bad))
 
 
