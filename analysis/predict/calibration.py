@@ -2,15 +2,15 @@
 
 import difflib
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.primitives import PrimitiveResults
 from tlscost.analysis.data.record_costs import curves_by_protocol
-from tlscost.analysis.predict.devices.fitting import Observation
 from tlscost.analysis.predict.devices.work import (
     CountedCode,
+    Observation,
     operation_work,
     primitive_work,
     record_work,
@@ -24,12 +24,14 @@ from tlscost.text.sheet import SheetLine, read_lines
 from tlscost.tls.primitives import MOST_BYTES, catalogue, patterns_of
 
 Case = tuple[str, int | None]  # a primitive, and its size
+TimedCases = list[tuple[Case, float]]  # each with its cycles
 
 # In shorter work, the probes and the first miss of a cache weigh more than the code.
 _FEWEST_INSTRUCTIONS = 1000
 _FEWEST_IN_A_HANDSHAKE = 10_000
 _PLAUSIBLE_CYCLES = (0.02, 100)  # for each instruction of software, an accelerator's work included
 _EMULATOR_TOLERANCE = 0.005
+MOST_TIMINGS = 1000
 
 
 def require_real_board(folder: Path, manifest: Manifest) -> None:
@@ -47,20 +49,28 @@ def require_real_board(folder: Path, manifest: Manifest) -> None:
 
 
 def handshake_observations(board: Dataset, counts: Dataset) -> list[Observation]:
-    return [*_operations(board, counts), *_records(board, counts)]
+    """Of each operation of a handshake, and of each record."""
+    seen, metric = [], ScaledInstructions.metric
+    operations, records = _by_operation(counts, metric), _by_record(counts, metric)
+    for key, cycles in _by_operation(board, "cycles").items():
+        if cycles and operations.get(key, 0) >= _FEWEST_IN_A_HANDSHAKE:
+            cell, peer, operation = key
+            work = operation_work(operation, cell, peer, board.manifest)
+            seen.append(Observation(operation, work, operations[key], cycles))
+    for record, cycles in _by_record(board, "cycles").items():
+        if cycles and records.get(record):
+            cipher, size_bytes = record[:2]
+            work = record_work(cipher, size_bytes, CountedCode.of(counts.manifest))
+            seen.append(Observation(cipher, work, records[record], cycles))
+    return seen
 
 
-def timed_primitives(board: PrimitiveResults) -> list[tuple[Case, float]]:
+def timed_primitives(board: PrimitiveResults) -> TimedCases:
     return [((r["operation"], r["size_bytes"]), r["cycles"]) for r in board.rows if r["cycles"]]
 
 
-def primitive_observations(
-    timed: Sequence[tuple[Case, float]], counts: PrimitiveResults
-) -> list[Observation]:
-    counted = {
-        (row["operation"], row["size_bytes"]): row[ScaledInstructions.metric] or 0
-        for row in counts.rows
-    }
+def primitive_observations(timed: TimedCases, counts: PrimitiveResults) -> list[Observation]:
+    counted = {(r["operation"], r["size_bytes"]): r["instructions"] or 0 for r in counts.rows}
     code = CountedCode.of(counts.manifest)
     return [
         Observation(case[0], primitive_work(*case, code), counted[case], cycles)
@@ -89,15 +99,6 @@ def require_plausible(observations: Sequence[Observation]) -> None:
             )
 
 
-def _operations(board: Dataset, counts: Dataset) -> Iterator[Observation]:
-    counted = _by_operation(counts, ScaledInstructions.metric)
-    for key, cycles in _by_operation(board, "cycles").items():
-        if cycles and counted.get(key, 0) >= _FEWEST_IN_A_HANDSHAKE:
-            cell, peer, operation = key
-            work = operation_work(operation, cell, peer, board.manifest)
-            yield Observation(operation, work, counted[key], cycles)
-
-
 def _by_operation(data: Dataset, metric: str) -> Mapping[tuple[Cell, str, str], int]:
     costs: Counter[tuple[Cell, str, str]] = Counter()
     seen = set()
@@ -111,15 +112,6 @@ def _by_operation(data: Dataset, metric: str) -> Mapping[tuple[Cell, str, str], 
     return costs
 
 
-def _records(board: Dataset, counts: Dataset) -> Iterator[Observation]:
-    counted = _by_record(counts, ScaledInstructions.metric)
-    for key, cycles in _by_record(board, "cycles").items():
-        if cycles and counted.get(key):
-            cipher, size_bytes = key[:2]
-            work = record_work(cipher, size_bytes, CountedCode.of(counts.manifest))
-            yield Observation(cipher, work, counted[key], cycles)
-
-
 def _by_record(data: Dataset, metric: str) -> dict[tuple[str, int, str, str, bool], int]:
     return {
         (cipher, transfer.size_bytes, protocol, direction, curve.encrypt_then_mac): cost
@@ -131,11 +123,8 @@ def _by_record(data: Dataset, metric: str) -> dict[tuple[str, int, str, str, boo
     }
 
 
-MOST_TIMINGS = 1000
-
-
-def read_timings(path: Path, clock_hz: int) -> list[tuple[Case, float]]:
-    """Each with its cycles. Work that is listed twice counts twice."""
+def read_timings(path: Path, clock_hz: int) -> TimedCases:
+    """From a user's CSV file. Work that is listed twice counts twice."""
     lines = read_lines(path, ("operation", "time"), ("size_bytes",))
     if not 0 < len(lines) <= MOST_TIMINGS:
         raise InputError(

@@ -3,7 +3,6 @@
 import shlex
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.errors import InputError
@@ -11,7 +10,7 @@ from tlscost.store.cell import ANY_CELL, Cell, CellFilter, group_choice
 from tlscost.store.measurements import Measurement
 from tlscost.store.reference import is_reference
 from tlscost.tls.groups import OF_THE_LEVEL
-from tlscost.tls.levels import OWN
+from tlscost.tls.levels import LEVEL_NAMES, OWN
 from tlscost.tls.libraries import series_of
 from tlscost.tls.protocols import PROTOCOLS, TLS12
 from tlscost.tls.selection import Selection
@@ -29,18 +28,6 @@ class ConfigurationFilter:
     suites: Selection | None = None
     levels: Collection[str] = ()
     axes: CellFilter = ANY_CELL
-
-    @cached_property
-    def apart_from_resuming(self) -> CellFilter:
-        """The kinds of resumption stand side by side, so they choose no configuration."""
-        return replace(self.axes, resumptions=())
-
-    def holds(self, cell: Cell) -> bool:
-        return (
-            (not self.levels or cell.level in self.levels)
-            and (self.suites is None or self.suites.holds(cell.suite))
-            and self.apart_from_resuming.holds(cell)
-        )
 
     def named_axes(self, cell: Cell) -> tuple[object, ...]:
         suites, axes, suite = self.suites, self.axes, cell.suite
@@ -108,11 +95,14 @@ def how_to_measure(data: Dataset, cell: Cell, resume: str) -> str:
 
 
 def _usual_first(data: Dataset, choice: ConfigurationFilter) -> list[Cell]:
-    matching = [each for each in data.measurements.values() if choice.holds(each.cell)]
-    if choice.apart_from_resuming.absent_from(data.cells) and not matching:
-        raise data.no_such_cell(choice.apart_from_resuming)
+    # The kinds of resumption stand side by side, so they choose no configuration.
+    axes = replace(choice.axes, resumptions=())
+    chosen = data.only(levels=choice.levels or LEVEL_NAMES, suites=choice.suites, axes=axes)
+    matching = list(chosen.measurements.values())
+    if axes.absent_from(data.cells) and not matching:
+        raise data.no_such_cell(axes)
     if not matching:
-        flags = ", ".join(["--suites", "--levels", *choice.apart_from_resuming.by_flag])
+        flags = ", ".join(["--suites", "--levels", *axes.by_flag])
         raise InputError(
             f"{data.folder} holds no such configuration. Widen {flags}, or measure it with "
             f"`tlscost run --target {data.target}`."

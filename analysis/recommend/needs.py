@@ -11,6 +11,8 @@ from tlscost.tls.selection import Selection
 if TYPE_CHECKING:
     from tlscost.analysis.predict.time_source import TimeSource
 
+DEFAULT_TOP = 5  # how many configurations are listed for people
+
 
 @dataclass(frozen=True, kw_only=True)
 class Needs:

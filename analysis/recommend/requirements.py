@@ -100,7 +100,7 @@ def obstacles(pool: list[CostedConnection], requirements: list[Constraint]) -> s
     for count in range(1, len(requirements) + 1):
         for dropped in combinations(requirements, count):
             if fitting := passing(pool, (r for r in requirements if r not in dropped)):
-                # A bearable way out comes before one that gives up security.
+                # A bearable remedy comes before one that gives up security.
                 fitting.sort(key=lambda each: each.level not in SHIPPABLE_LEVELS)
                 remedies = (f"{each.name} ({each.remedy(fitting)})" for each in dropped)
                 found.append(" together with ".join(remedies))

@@ -22,6 +22,59 @@ from tlscost.tls.groups import OF_THE_LEVEL
 from tlscost.tls.levels import OWN
 from tlscost.tls.protocols import PROTOCOLS, TLS12, Variant
 
+_MEMORY = ["key_exchange", "level", "peer", "heap_peak_bytes", "stack_peak_bytes", "sent_bytes"]
+# The anchor of each chapter, its title and its lead.
+_OUTLINE = {
+    "variants": (
+        "Protocols, resumption and groups",
+        "Each connection mode, beside the others of its key exchange. A resumed handshake is the "
+        "second connection alone. The charts are of one level, and the table of all. The chapters "
+        "below keep to one mode for each protocol.",
+    ),
+    "crosscheck": (
+        "Host against device",
+        "Costs on a PC are often taken to keep their proportions on a microcontroller. This sets "
+        "the two side by side, over the configurations that both hold.",
+    ),
+    "components": (
+        "Where the cost goes",
+        "Each instruction of a handshake belongs to one component. Static ECDH (ECDH-RSA, "
+        "ECDH-ECDSA) pays for key agreement, but gives no forward secrecy.",
+    ),
+    "suites": ("All suites", "The suites of one key exchange differ only in cipher and hash."),
+    "growth": ("Growth by level", "What larger keys do to each key exchange."),
+    "operations": (
+        "Operations",
+        "The server signs or decrypts, and the client verifies or encrypts. Both agree on a key. "
+        "The check of the CA's signature is an operation apart.",
+    ),
+    "records": (
+        "Record cost",
+        "After the handshake, data costs an amount per record and an amount per byte. NULL, RC4 "
+        "and CBC without encrypt-then-MAC are slow to receive a record, for a constant-time check "
+        "of its MAC.",
+    ),
+    "break-even": (
+        "Break-even",
+        "Well below this many bytes per connection, choose by the key exchange. Well above it, "
+        "choose by the cipher.",
+    ),
+    "memory": (
+        "Memory and wire bytes",
+        "The heap includes the library's two record buffers. Pointers and stack frames have the "
+        "target's width. Bytes sent include record headers, but not TCP's.",
+    ),
+    "engines": (
+        "The two engines compared",
+        "Callgrind counts events, and repeats exactly. PAPI times the same handshakes on the real "
+        "processor.",
+    ),
+    "footprint": (
+        "Flash and static RAM",
+        "Each program holds one peer, one key exchange and one cipher, and no other module.",
+    ),
+}
+
 
 @dataclass(frozen=True)
 class Statement:
@@ -30,6 +83,7 @@ class Statement:
 
 
 Item = Chart | Section | Statement
+Filler = Callable[[Query], Iterable[Item]]  # raises InputError for what the results cannot give
 
 
 @dataclass(frozen=True)
@@ -52,25 +106,26 @@ class Chapter:
     anchor: str
     title: str
     lead: str
-    shows_first_table: bool = False
-    parts: list[ChapterPart] = field(default_factory=list)
+    parts: list[ChapterPart]
 
 
 @dataclass(frozen=True)
 class Subject:
+    """What the chapters chart: of one protocol, one connection mode."""
+
     data: Dataset
     protocol: str = ""
-    words: str = ""  # none where the page has nothing but classic cells
+    words: str = ""  # none where the page has nothing but full TLS 1.2 handshakes
     is_one_of_several: bool = False
 
     @property
     def statement(self) -> str:
-        others = " The flags --resume, --client-auth and --groups chart another way to connect."
-        return f"For {self.words}.{others * self.is_one_of_several}"
+        others = " The flags --resume, --client-auth and --groups chart another connection mode."
+        return f"For {self.words}.{others if self.is_one_of_several else ''}"
 
     def labelled(self, chart: Chart) -> Chart:
         """A saved chart must say by itself what it is of."""
-        suffix = f"-{self.protocol}" * (self.protocol not in ("", TLS12))
+        suffix = "" if self.protocol in ("", TLS12) else f"-{self.protocol}"
         details = [*filter(None, [self.words]), *self.data.manifest.load.sentences]
         title = "\n".join([chart.title, *details])
         height = chart.height_inches + 0.2 * len(details)
@@ -109,9 +164,6 @@ def _plainest(data: Dataset, cells: list[Cell]) -> Subject:
 
 def _kind(cell: Cell) -> tuple[str, bool]:
     return cell.suite.key_exchange, cell.level == OWN
-
-
-_MEMORY = ["key_exchange", "level", "peer", "heap_peak_bytes", "stack_peak_bytes", "sent_bytes"]
 
 
 def _table(query: Query, title: str, view: str, by: str | None = None) -> Section:
@@ -206,7 +258,7 @@ def of_engines(query: Query) -> Iterator[Item]:
     data, (counted, timed) = query.data, agreement.compared_metrics(query.metric)
     source = data.provenance(counted, timed)
     cells = agreement.paired_cells(data, counted, timed)
-    title = "Callgrind's count against PAPI's timing, for each peer of each cell"
+    title = "Callgrind's count against PAPI's timing, for each peer of each configuration"
     axes = FitAxis("counted", counted, "callgrind"), FitAxis("timed", timed, "PAPI")
     yield fit_chart("engines", title, source, cells, *axes)
     lines = {"counted_ratio": ", callgrind", "timed_ratio": ", PAPI"}
@@ -228,10 +280,8 @@ def of_footprint(query: Query) -> Iterator[Item]:
 def of_crosscheck(counterpart: Dataset | None, query: Query) -> Iterator[Item]:
     if counterpart is None:
         raise InputError("it needs a device's results. Pass them with --crosscheck.")
-    own, other = (
-        CrosscheckSide(query.data, query.metric),
-        CrosscheckSide(counterpart, counterpart.choose_metric(None)),
-    )
+    own = CrosscheckSide(query.data, query.metric)
+    other = CrosscheckSide(counterpart, counterpart.choose_metric(None))
     host, device = (own, other) if query.data.target.is_host else (other, own)
     result = crosscheck(host, device, query.tolerance_percent, None)
     yield Statement(result.headline, "headline")
@@ -249,37 +299,36 @@ def of_crosscheck(counterpart: Dataset | None, query: Query) -> Iterator[Item]:
     )
 
 
-Filler = Callable[[Query], Iterable[Item]]
-
-
 def chapters(query: Query, counterpart: Dataset | None) -> list[Chapter]:
     """`counterpart` is the other side of the cross-check: a device's results, or the host's."""
-    is_host = query.data.target.is_host
-    outline = [
-        *_CHAPTERS,
-        (_ENGINES, of_engines) if is_host else (_FOOTPRINT, of_footprint),
-    ]
-    outline.insert(len(outline) * is_host, (_CROSSCHECK, partial(of_crosscheck, counterpart)))
-    subjects = charted_subjects(query.data, query.metric)
-    built = [
-        replace(chapter, parts=_parts(fill, query, subjects, counterpart))
-        for chapter, fill in outline
-    ]
+    fillers: dict[str, Filler] = {
+        "components": of_components,
+        "suites": of_suites,
+        "growth": of_growth,
+        "operations": of_operations,
+        "records": of_records,
+        "break-even": of_break_even,
+        "memory": of_memory,
+    }
+    crosschecked = partial(of_crosscheck, counterpart)
+    if query.data.target.is_host:
+        fillers |= {"engines": of_engines, "crosscheck": crosschecked}
+    else:
+        fillers = {"crosscheck": crosschecked, **fillers, "footprint": of_footprint}
+    parts = {}
     if len(query.measured().drop_duplicates(SCENARIO)) > 1:
-        everything = Subject(query.data)
-        built.insert(0, replace(_VARIANTS, parts=[_part(of_variants, query, everything, None)]))
-    return built
+        parts["variants"] = [_part(of_variants, query, Subject(query.data), None)]
+    subjects = charted_subjects(query.data, query.metric)
+    for anchor, fill in fillers.items():
+        parts[anchor] = _merged([_part(fill, query, each, counterpart) for each in subjects])
+    return [Chapter(anchor, *_OUTLINE[anchor], each) for anchor, each in parts.items()]
 
 
-def _parts(
-    fill: Filler, query: Query, subjects: list[Subject], counterpart: Dataset | None
-) -> list[ChapterPart]:
+def _merged(parts: list[ChapterPart]) -> list[ChapterPart]:
     """A gap that every protocol has is told once."""
-    parts = [_part(fill, query, each, counterpart) for each in subjects]
+    gaps = {part.gap for part in parts}
     is_empty = not any(part.charts or part.tables for part in parts)
-    return (
-        [ChapterPart(gap=parts[0].gap)] if is_empty and len({p.gap for p in parts}) == 1 else parts
-    )
+    return [ChapterPart(gap=parts[0].gap)] if is_empty and len(gaps) == 1 else parts
 
 
 def _part(fill: Filler, query: Query, subject: Subject, counterpart: Dataset | None) -> ChapterPart:
@@ -299,90 +348,3 @@ def _part(fill: Filler, query: Query, subject: Subject, counterpart: Dataset | N
         gap = gap.replace(f"{counterpart.folder} ", "the other run ") if counterpart else gap
         return replace(part, gap=gap)
     return part
-
-
-_VARIANTS = Chapter(
-    "variants",
-    "Protocols, resumption and groups",
-    "Each way to connect, beside the others of its key exchange. A resumed handshake is the second "
-    "connection alone. The charts are of one level, and the table of all. The chapters below keep "
-    "to one way for each protocol.",
-)
-_CROSSCHECK = Chapter(
-    "crosscheck",
-    "Host against device",
-    "Costs on a PC are often taken to keep their proportions on a microcontroller. This sets the "
-    "two side by side, over the cells that both hold.",
-    shows_first_table=True,
-)
-_FOOTPRINT = Chapter(
-    "footprint",
-    "Flash and static RAM",
-    "Each program holds one peer, one key exchange and one cipher, and no other module.",
-)
-_ENGINES = Chapter(
-    "engines",
-    "The two engines compared",
-    "Callgrind counts events, and repeats exactly. PAPI times the same handshakes on the "
-    "real processor.",
-)
-_CHAPTERS: list[tuple[Chapter, Filler]] = [
-    (
-        Chapter(
-            "components",
-            "Where the cost goes",
-            "Each instruction of a handshake belongs to one component. Static ECDH (ECDH-RSA, "
-            "ECDH-ECDSA) pays for key agreement, but gives no forward secrecy.",
-        ),
-        of_components,
-    ),
-    (
-        Chapter(
-            "suites",
-            "All suites",
-            "The suites of one key exchange differ only in cipher and hash.",
-        ),
-        of_suites,
-    ),
-    (
-        Chapter("growth", "Growth by level", "What larger keys do to each key exchange."),
-        of_growth,
-    ),
-    (
-        Chapter(
-            "operations",
-            "Operations",
-            "The server signs or decrypts, and the client verifies or encrypts. Both agree on a "
-            "key. The check of the CA's signature is an operation apart.",
-        ),
-        of_operations,
-    ),
-    (
-        Chapter(
-            "records",
-            "Record cost",
-            "After the handshake, data costs an amount per record and an amount per byte. "
-            "NULL, RC4 and CBC without encrypt-then-MAC pay dearly to receive a record, for a "
-            "constant-time check of its MAC.",
-        ),
-        of_records,
-    ),
-    (
-        Chapter(
-            "break-even",
-            "Break-even",
-            "Well below this many bytes per connection, choose by the key exchange. "
-            "Well above it, choose by the cipher.",
-        ),
-        of_break_even,
-    ),
-    (
-        Chapter(
-            "memory",
-            "Memory and wire bytes",
-            "The heap includes mbedTLS's two record buffers. Pointers and stack frames have "
-            "the target's width. Bytes sent include record headers, but not TCP's.",
-        ),
-        of_memory,
-    ),
-]

@@ -1,9 +1,11 @@
-"""Puts a report together, of handshakes or of primitives."""
+"""Puts a report together: the answer to the stated needs and to common ones, then the chapters."""
 
 import base64
 import hashlib
+import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,20 +19,24 @@ from tlscost.analysis.data.primitives import PrimitiveResults
 from tlscost.analysis.data.sections import Row, Section, frame_of
 from tlscost.analysis.predict.deployment import Deployment
 from tlscost.analysis.predict.time_source import time_source_for
-from tlscost.analysis.recommend.needs import Needs
-from tlscost.analysis.report.answers import answers
+from tlscost.analysis.recommend.connections import CostedConnection, competing, cost_connections
+from tlscost.analysis.recommend.needs import DEFAULT_TOP, Needs
+from tlscost.analysis.recommend.recommendation import Recommendation, recommend
+from tlscost.analysis.recommend.requirements import passing, requirements_of
 from tlscost.analysis.report.chapters import chapters
 from tlscost.analysis.report.charts.base import Chart, inline
 from tlscost.analysis.report.charts.primitives import fixed_charts, size_charts
 from tlscost.analysis.report.device_chapter import device_chapter
 from tlscost.analysis.views.query import Query
-from tlscost.analysis.views.tree import grow_forest
-from tlscost.errors import TlscostError
-from tlscost.metrics import COMPONENTS, METRICS
+from tlscost.analysis.views.tree import SIDES, grow_forest
+from tlscost.errors import InputError, TlscostError
+from tlscost.metrics import COMPONENTS, FULL_RECORD_BYTES, METRICS
+from tlscost.store.cell import ANY_CELL
 from tlscost.store.manifest import Manifest
 from tlscost.text.formatting import brief, number_text, printable
 from tlscost.text.ranges import time_text
 from tlscost.tls.levels import LEVELS
+from tlscost.tls.libraries import LIBRARY_TITLES
 from tlscost.tls.protocols import PROTOCOL_NAMES
 
 _FOLDER = Path(__file__).parent
@@ -39,13 +45,77 @@ _CELL_COLUMNS = [
     *("heap_peak_bytes", "stack_peak_bytes", "sent_bytes", "round_trips", "longest_step"),
     *("waiting_ns", "security", "reason"),
 ]
+_COMMON_NEEDS = {
+    "neither": (False, False),
+    "forward secrecy": (True, False),
+    "a certificate": (False, True),
+    "forward secrecy and a certificate": (True, True),
+}
+
+
+@dataclass(frozen=True)
+class Answers:
+    asked: list[str]  # the needs, as flags
+    recommendation: Recommendation | None
+    error: TlscostError | None  # why there is none
+    grid: dict[str, dict[str, CostedConnection | None]]  # by need, then side
+
+
+def _answers(data: Dataset, metric: str, needs: Needs) -> Answers:
+    # Here --levels chooses what to chart, so `low` is not asked for unless it stands alone.
+    needs = replace(
+        needs, levels=tuple(each for each in needs.levels if each != "low") or needs.levels
+    )
+    recommendation, failure = None, None
+    data = competing(data, needs)
+    try:
+        recommendation = recommend(data, metric, needs, DEFAULT_TOP)
+    except TlscostError as error:
+        failure = error
+    by_side = {side: _choices(data, metric, replace(needs, optimize_for=side)) for side in SIDES}
+    grid = {name: {side: by_side[side].get(name) for side in SIDES} for name in _COMMON_NEEDS}
+    filled = grid if any(by_side.values()) else {}
+    return Answers(_flags(needs), recommendation, failure, filled)
+
+
+def _choices(data: Dataset, metric: str, needs: Needs) -> dict[str, CostedConnection]:
+    """The cheapest connection for each common need that can be met."""
+    choices = {}
+    with suppress(InputError):  # an import lacks a peer, or a figure
+        pool = cost_connections(data, metric, needs).connections
+        for name, (pfs, certificate) in _COMMON_NEEDS.items():
+            variant = replace(needs, pfs=pfs, asymmetric_auth=certificate)
+            if fitting := passing(pool, requirements_of(variant, pool)):
+                choices[name] = fitting[0]
+    return choices
+
+
+def _flags(needs: Needs) -> list[str]:
+    level, *others = requirements_of(
+        replace(needs, accepted=None, axes=ANY_CELL, allow_insecure=True), []
+    )
+    sizes = {
+        "--bytes": needs.payload_bytes,
+        "--record-bytes": None if needs.record_bytes == FULL_RECORD_BYTES else needs.record_bytes,
+    }
+    flags = []
+    if needs.cpu:
+        profile = needs.cpu.device.profile
+        flags.append(f"--device {shlex.quote(profile.file_name or profile.name)}")
+    if needs.levels:
+        flags.append(level.name)
+    flags += [*needs.axes.flags, *(each.name for each in others)]
+    flags += [f"{flag} {size}" for flag, size in sizes.items() if size is not None]
+    if needs.allow_insecure:
+        flags.append("--allow-insecure")
+    return flags
 
 
 @dataclass(frozen=True)
 class Report:
     html: str
     chart_files: dict[str, bytes]
-    error: TlscostError | None  # why nothing could be recommended, if so
+    error: TlscostError | None = None  # why nothing could be recommended, if so
 
 
 def build_report(
@@ -57,27 +127,26 @@ def build_report(
     chart_formats: Sequence[str],
 ) -> Report:
     data, metric = query.data, query.metric
-    answer = answers(data.whole, metric, needs)
+    data.require_measured(metric)
+    answer = _answers(data.whole, metric, needs)
     best = answer.recommendation.best if answer.recommendation else None
     filled = chapters(query, counterpart)
     if needs.cpu:
         filled.insert(0, device_chapter(needs.cpu, needs, use, best.cell if best else None))
     charts = [chart for each in filled for part in each.parts for chart in part.charts]
-    forest = grow_forest(data, metric, query.tolerance_percent)
-    cells = data.frame("handshakes", metric)
-    html, files = render_page(
+    cells = data.frame("handshakes", metric).drop_duplicates([*HANDSHAKE, "payload_bytes"])
+    report = _render(
         "page.html",
         data.manifest,
         charts,
         chart_formats,
-        title=title,
+        title=printable(title),
+        data=data,
+        needs=needs,
         answer=answer,
-        accepted=needs.accepted and needs.accepted.ids,
-        server=data.server,
-        problem=data.without_path(answer.error),
         gaps=[*data.unmeasured(metric), *data.failures(metric)],
         chapters=filled,
-        forest=forest,
+        forest=grow_forest(data, metric, query.tolerance_percent),
         first={
             "level": best.level if best else data.levels[0],
             "protocol": best.cell.protocol if best else "",
@@ -86,30 +155,21 @@ def build_report(
         },
         protocol_names=PROTOCOL_NAMES,
         cells=_cell_table(query),
-        statuses=cells.drop_duplicates([*HANDSHAKE, "payload_bytes"])["status"]
-        .value_counts()
-        .to_dict(),
-        metric=metric,
-        unit=METRICS[metric].unit,
-        short_unit=METRICS[metric].short_unit,
-        provenance=data.provenance(metric),
-        caveat=data.caveat,
-        is_host=data.target.is_host,
+        statuses=cells["status"].value_counts().to_dict(),
+        metric=METRICS[metric],
         counting=time_source_for(data.manifest).method,
-        imported=data.manifest.build.imported,
         levels=[LEVELS[level] for level in data.levels if level in LEVELS],
     )
-    return Report(html, files, answer.error)
+    return replace(report, error=answer.error)
 
 
-def render_page(
+def _render(
     template: str,
     manifest: Manifest,
     charts: Sequence[Chart],
     chart_formats: Sequence[str],
     **values: object,
-) -> tuple[str, dict[str, bytes]]:
-    """The page, and its charts as files."""
+) -> Report:
     formats = dict.fromkeys(("svg", *chart_formats))
     rendered = {chart.name: chart.render(*formats) for chart in charts}
     script = (_FOLDER / "page.js").read_text("utf-8")
@@ -125,7 +185,7 @@ def render_page(
     files = {
         f"{name}.{kind}": each[kind] for name, each in rendered.items() for kind in chart_formats
     }
-    return html, files
+    return Report(html, files)
 
 
 def _template(name: str) -> jinja2.Template:
@@ -174,29 +234,25 @@ def _settings(manifest: Manifest) -> dict[str, str]:
 
 
 def build_primitive_report(
-    data: PrimitiveResults,
-    metric: str,
-    title: str,
-    chart_formats: Sequence[str],
+    data: PrimitiveResults, metric: str, title: str, chart_formats: Sequence[str]
 ) -> Report:
-    everything = data.section(metric)
-    by_size = list(size_charts(data.rows, metric, data.provenance))
+    library = LIBRARY_TITLES[data.manifest.library_name]
+    by_size = list(size_charts(data.rows, metric, data.provenance, library))
     fixed = list(fixed_charts(data.rows, metric, data.provenance))
-    html, files = render_page(
+    return _render(
         "primitives.html",
         data.manifest,
         [*by_size, *fixed],
         chart_formats,
-        title=title,
+        title=printable(title),
         provenance=data.provenance,
         unit=METRICS[metric].unit,
         by_size=by_size,
         fixed=fixed,
         ranking=_ranking(data.rows, metric),
         failed=list(dict.fromkeys(r["operation"] for r in data.rows if r["status"] == "failed")),
-        everything=everything,
+        everything=data.section(metric),
     )
-    return Report(html, files, None)
 
 
 def _ranking(rows: Sequence[Row], metric: str) -> Section:

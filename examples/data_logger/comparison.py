@@ -13,7 +13,7 @@ COLUMNS = [
 ]
 
 _TABLE = Path(__file__).with_name("table_6_1.csv")
-# The way that `predict` names, and the part that the published time plays.
+# The connection mode that `predict` names, and the part that the published time plays.
 _CASES = [
     ("http", "plain", assumptions.GROUP, "fitted"),
     ("https", "full", assumptions.GROUP, "held out"),
@@ -28,11 +28,11 @@ def compare(counts: Path, reply_bytes: int) -> list[dict[str, object]]:
     predicted = {device: _predict(counts, reply_bytes, *device) for device in devices}
     return [
         {
-            **_beside(each, predicted[each["clock_mhz"], each["accelerators"]][way, group]),
+            **_beside(each, predicted[each["clock_mhz"], each["accelerators"]][mode, group]),
             "group": group if protocol == "https" else None,
             "role": role,
         }
-        for protocol, way, group, role in _CASES
+        for protocol, mode, group, role in _CASES
         for each in published
         if each["protocol"] == protocol
     ]

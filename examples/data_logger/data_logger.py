@@ -24,7 +24,7 @@ Milliseconds from connecting until the reply is read. predicted_ms is no measure
 instructions emulated for the esp32c3, which stand in for the ESP32's Xtensa core, and from an
 assumed network. published_ms is the thesis's average of 1,000 requests on a board.
 The HTTP times gave the round trip. Nothing was fitted to an HTTPS time."""
-_CELLS = ("--suites", SUITE, "--groups", f"{GROUP},{OTHER_GROUP}")
+_CHOSEN = ("--suites", SUITE, "--groups", f"{GROUP},{OTHER_GROUP}")
 
 
 def data_logger(
@@ -42,6 +42,7 @@ def data_logger(
     if out and out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"{out} is in use, and each run has a new key. Pass a new --out.")
     influxd = influx.find_influxd()
+    build = assumptions.BUILD if sdk_build else ()
     with tempfile.TemporaryDirectory(prefix="data-logger-") as name:
         folder = Path(name)
         results = out or folder
@@ -49,12 +50,12 @@ def data_logger(
         reply_bytes = post_in_the_clear(influxd, folder)
         post_over_tls(influxd, folder, results / "host", reply_bytes)
         tlscost(
-            *("run", "--target", "esp32c3", "--out", results / "emulated", *_CELLS),
+            *("run", "--target", "esp32c3", "--out", results / "emulated", *_CHOSEN),
             *("--chain", folder / influx.CERTIFICATE, "--key", folder / influx.KEY),
-            *("--bytes", len(REQUEST), "--no-footprint", *assumptions.BUILD * sdk_build),
+            *("--bytes", len(REQUEST), "--no-footprint", *build),
         )
         compared = comparison.compare(results / "emulated", reply_bytes)
-    unlike = "\nThe build is tlscost's default, and unlike the thesis's." * (not sdk_build)
+    unlike = "" if sdk_build else "\nThe build is tlscost's default, and unlike the thesis's."
     print_rows(compared, comparison.COLUMNS, output_format, _CAPTION + unlike)
 
 
@@ -81,20 +82,20 @@ def post_over_tls(influxd: Path, folder: Path, out: Path, reply_bytes: int) -> N
     (folder / "request.txt").write_bytes(REQUEST)
     with influx.serving(influxd, folder, https=True) as server:
         tlscost(
-            *("run", "--connect", f"{influx.LOOPBACK}:{server.port}", "--out", out, *_CELLS),
+            *("run", "--connect", f"{influx.LOOPBACK}:{server.port}", "--out", out, *_CHOSEN),
             *("--ca", folder / influx.CERTIFICATE, "--server-name", influx.NAME),
             *("--request", folder / "request.txt", "--engines", "callgrind"),
         )
-        cells = rows("table", out, "--metric", "instructions")
-        for cell in cells:
-            if (cell["status"], cell["reply_bytes"]) != ("ok", str(reply_bytes)):
-                raise MeasurementError(f"TLS got another reply than HTTP. {cell['reason']}".strip())
+        measured = rows("table", out, "--metric", "instructions")
+        for row in measured:
+            if (row["status"], row["reply_bytes"]) != ("ok", str(reply_bytes)):
+                raise MeasurementError(f"TLS got another reply than HTTP. {row['reason']}".strip())
             say(
-                f"Over TLS with {cell['group']}: the same request and size of reply, after a "
-                f"handshake of {int(cell['total']):,} instructions on this host."
+                f"Over TLS with {row['group']}: the same request and size of reply, after a "
+                f"handshake of {int(row['total']):,} instructions on this host."
             )
-        # Each cell connects to learn the key's curve, to meter memory, and under callgrind.
-        posted = 3 * len(cells)
+        # Each group connects to learn the key's curve, to meter memory, and under callgrind.
+        posted = 3 * len(measured)
         require_points(server, 1 + posted)
     say(f"The database holds {1 + posted} points: 1 from the clear, and {posted} over TLS.")
 

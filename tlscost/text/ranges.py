@@ -99,7 +99,8 @@ def range_columns(name: str, value: Range | None) -> dict[str, float | None]:
 def range_text(value: Range, unit: str = "") -> str:
     """`740 ms (550-930)`."""
     low, typical, high = map(plain_number, vars(rounded(value, _DIGITS_FOR_PEOPLE)).values())
-    return f"{typical} {unit}".strip() + f" ({low}-{high})" * (low != high)
+    text = f"{typical} {unit}".strip()
+    return text if low == high else f"{text} ({low}-{high})"
 
 
 def time_text(seconds: Range) -> str:

@@ -1,118 +1,246 @@
 """Fits a device profile to a real board: times its work, counts the same, and writes the file."""
 
-from collections.abc import Collection, Iterable
+import shlex
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.primitives import PrimitiveResults
+from tlscost.analysis.data.sections import Row
 from tlscost.analysis.predict import calibration
-from tlscost.analysis.predict.calibration import read_timings
-from tlscost.analysis.predict.devices.fitting import Evidence
-from tlscost.analysis.predict.devices.profile import Device, DeviceProfile
-from tlscost.analysis.predict.devices.profile_file import DeviceRequest, load_profile, shipped_names
+from tlscost.analysis.predict.calibration import TimedCases
+from tlscost.analysis.predict.devices.fitting import Evidence, ProfileFit, calibrated
+from tlscost.analysis.predict.devices.profile import Device, DeviceProfile, Figure, clock_text
+from tlscost.analysis.predict.devices.profile_file import DeviceRequest, shipped_names
+from tlscost.analysis.predict.time_source import BoardClock, time_source_for
 from tlscost.errors import InputError
 from tlscost.profiler.backends.registry import backend_named
-from tlscost.profiler.build.request import BuildRequest
 from tlscost.profiler.handshakes import run_handshakes
 from tlscost.profiler.primitives.run import PrimitivePlan, run_primitives
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.sweep.matrix import Axes
-from tlscost.profiler.sweep.plan import DEFAULT_SEED, Board, HandshakePlan
+from tlscost.profiler.sweep.plan import Board, HandshakePlan, Plan
 from tlscost.store.cell import Cell, group_choice
-from tlscost.store.conditions import RecordOptions
+from tlscost.store.folder import check_writable
 from tlscost.store.manifest import Manifest, read_manifest
-from tlscost.targets import TARGETS, Target
-from tlscost.text.formatting import board_text
+from tlscost.targets import BOARDS, TARGETS, Target, parse_target
+from tlscost.text.files import write_atomically
+from tlscost.text.formatting import board_text, counted, printable
 from tlscost.text.quantities import parse_frequency
 from tlscost.tls.groups import OF_THE_LEVEL
-from tlscost.tls.levels import LEVELS
+from tlscost.tls.levels import LEVELS, Level
 from tlscost.tls.primitives import catalogue
 from tlscost.tls.selection import Selection
 
 # ECDHE-ECDSA and ECDHE-RSA with AES-128-GCM: every SDK has them, and they hold each kind of code.
-USUAL_SUITES = Selection(named=frozenset((49195, 49199)))
+_USUAL_SUITES = Selection(named=frozenset((49195, 49199)))
+
+
+class Calibrated(NamedTuple):
+    rows: list[Row]  # one for each figure that was fitted
+    caption: str
+    remarks: list[str]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Runs:
-    jobs: int
-    credentials: Path | None
+class Calibration:
+    """What is the same wherever the board's times come from."""
+
+    out: Path
+    device: DeviceRequest  # the profile to start from
+    plan: Plan  # what every run starts from
+    counts: Path | None  # emulated results of the same work, if the user has them
     progress: Progress
-    scratch: Path  # for the counts
 
-    def on_board(
-        self,
-        board: Board,
-        chip: Target,
-        build: BuildRequest,
-        suites: Selection,
-        levels: Collection[str],
-        out: Path,
-    ) -> None:
-        plan = replace(self._plan(chip, build, suites, levels), board=board)
-        for failure in run_handshakes(plan, out, self.progress).handshakes.having("failed"):
+    def __post_init__(self) -> None:
+        out, device = self.out, self.device.name
+        if out.suffix.lower() != ".toml" or out.is_dir():
+            raise InputError(
+                "--out takes the profile's file, ending in .toml, such as my-board.toml."
+            )
+        if out.exists() and not (device and Path(device).resolve() == out.resolve()):
+            raise InputError(
+                f"{out} exists. Pass another --out, or refine it by passing it as --device too."
+            )
+        check_writable(out.parent, "--out")
+
+    def chip(self, target: str | None) -> Target:
+        """That of the board at a port: the one named, or else the device's."""
+        profile_name = "" if self.device.name is None else self.device.profile.name
+        chip = parse_target(target) if target else TARGETS.get(profile_name)
+        if not (chip and chip.chip):
+            raise InputError(
+                f"--port needs the board's chip as --target: one of {', '.join(BOARDS)}. "
+                "For any other board, pass your own times as --timings."
+            )
+        self._base_for(chip)
+        return chip
+
+    def from_board(
+        self, board: Board, chip: Target, suites: Selection | None, levels: list[Level]
+    ) -> Calibrated:
+        folder = self.out.with_name(f"{self.out.stem}-run")
+        on_board = replace(self.plan, target=chip, board=board)
+        plan = HandshakePlan(**vars(on_board), suites=suites or _USUAL_SUITES, levels=levels)
+        for failure in run_handshakes(plan, folder, self.progress).handshakes.having("failed"):
             self.progress.note(f"{failure.cell.suite.name} failed: {failure.reason}")
+        self.progress.note(f"The board's results are in {folder}.")
+        return self.from_folder(folder)
 
-    def count_handshakes(
-        self,
-        cells: Iterable[Cell],
-        target: Target,
-        build: BuildRequest,
-        record_options: RecordOptions,
-        seed: int,
-        *,
-        records: bool,
-    ) -> Path:
-        for cell in _representatives(cells):
-            axes = Axes(
-                [cell.protocol], [cell.resume], [cell.client_auth], (), [cell.suite.key_exchange]
+    def from_folder(self, folder: Path) -> Calibrated:
+        manifest = read_manifest(folder)
+        calibration.require_real_board(folder, manifest)
+        chip, backend = manifest.target, backend_named(manifest.library_name)
+        base, units = self._base_for(chip), manifest.accelerators
+        emulated = base.profile.counts
+        if unknown := set(units) - set(base.profile.units):
+            raise InputError(
+                f"the board's accelerator {min(unknown)} was on, and the profile "
+                f"{base.profile.name} does not say what that does. "
+                "Give it an [[accelerators]] entry, or turn the unit off."
             )
-            plan = self._plan(target, build, Selection(frozenset([cell.suite_id])), [cell.level])
-            plan = replace(
-                plan, axes=axes, record_options=record_options, seed=seed, records=records
-            )
-            run_handshakes(plan, self.scratch, self.progress)
-        return self.scratch
+        if self.counts:
+            stated = _counts_manifest(self.counts, emulated)
+            if differing := backend.board_differences(manifest, stated):
+                raise InputError(
+                    f"{self.counts} is not the board's build, which has {', '.join(differing)}. "
+                    "Leave out --counts to have that counted."
+                )
+        plan = self.plan
+        if not self.counts:
+            plan = replace(plan, target=emulated, build=backend.same_build(manifest, emulated))
+        if manifest.seed is not None:
+            plan = replace(plan, seed=manifest.seed)
+        if manifest.is_of_primitives:
+            timed = calibration.timed_primitives(PrimitiveResults.read(folder))
+            seen = calibration.primitive_observations(timed, self._count_primitives(timed, plan))
+        else:
+            board = Dataset.read(folder)
+            seen = calibration.handshake_observations(board, self._count_handshakes(board, plan))
+        source = f"Calibrated on an {manifest.board_text}: {manifest.build_text}."
+        if manifest.build.firmware == "bare":
+            source += " That ran from SRAM, and code in flash takes longer."
+        core, borrows = chip.architecture, chip.architecture != emulated.architecture
+        return self._write(Evidence(base, manifest.clock_hz, units, seen, source, core, borrows))
 
-    def count_primitives(
-        self,
-        cases: Iterable[tuple[str, int | None]],
-        target: Target,
-        build: BuildRequest,
-        seed: int = DEFAULT_SEED,
-    ) -> Path:
-        known = [(operation, size) for operation, size in cases if operation in catalogue()]
+    def from_timings(self, path: Path, *, is_real: bool) -> Calibrated:
+        """The device's clock and accelerators say how the board ran."""
+        base = self.device
+        if base.name is None or base.clock is None:
+            raise InputError(
+                "--timings needs the profile to start from and the clock that the board ran at, "
+                "as in --device rp2040 --clock 125MHz."
+            )
+        profile, clock_hz = base.profile, round(parse_frequency("--clock", base.clock))
+        if profile.units and base.accelerators is None:
+            names = ",".join(profile.units)
+            raise InputError(f"say which accelerators were on: --accelerators on, off or {names}.")
+        units = Device.of(profile, None, base.units).accelerators
+        timed = calibration.read_timings(path, clock_hz)
+        if not is_real:
+            raise InputError(
+                f"nothing in {path} tells where it was timed. If a real board made those times, "
+                "and no emulator or estimate, pass --real-board."
+            )
+        if self.counts:
+            _counts_manifest(self.counts, profile.counts)
+        counts = self._count_primitives(timed, replace(self.plan, target=profile.counts))
+        seen = calibration.primitive_observations(timed, counts)
+        if len(seen) < len(timed):
+            lacking = sorted({case[0] for case, _ in timed} - {each.label for each in seen})
+            names = f": {', '.join(lacking)}" if lacking else ""
+            self.progress.note(
+                f"{len(timed) - len(seen)} of {len(timed)} timings have no count, or one too short "
+                f"to calibrate with{names}."
+            )
+        source = (
+            f"Calibrated to times taken on a real {board_text(profile.core, clock_hz, units)}, by "
+            f"its user's word: {counts.manifest.build_text}."
+        )
+        core, borrows = profile.core, profile.borrows_counts
+        return self._write(Evidence(base, clock_hz, units, seen, source, core, borrows))
+
+    def _base_for(self, chip: Target) -> DeviceRequest:
+        if chip.chip is None:
+            raise InputError(
+                f"tlscost knows no board with a {chip}. Pass your own times as --timings."
+            )
+        shipped = set(shipped_names())
+        if self.device.name is None and chip.name not in shipped:
+            raise InputError(
+                f"no profile comes for the {chip}. Start from one with --device esp32."
+            )
+        base = DeviceRequest(chip.name) if self.device.name is None else self.device
+        name = base.profile.name
+        is_other_chip = name != chip.name and {name, chip.name} <= shipped
+        if base.profile.counts.name != chip.chip.counted_as or is_other_chip:
+            raise InputError(
+                f"the board is an {chip}, which the profile {name} is not for. "
+                "Leave out --device, or pass that chip's."
+            )
+        return base
+
+    def _count_handshakes(self, board: Dataset, plan: Plan) -> Dataset:
+        if self.counts:
+            return Dataset.read(self.counts)
+        cells = _representatives(m.cell for m in board.measurements.values() if m.status == "ok")
+        with TemporaryDirectory() as scratch:
+            folder = Path(scratch, "counts")
+            for cell in cells:
+                exchanges = [cell.suite.key_exchange]
+                one = HandshakePlan(
+                    **vars(plan),
+                    suites=Selection(frozenset([cell.suite_id])),
+                    levels=[LEVELS[cell.level]],
+                    axes=Axes([cell.protocol], [cell.resume], [cell.client_auth], (), exchanges),
+                    record_options=board.manifest.record_options,
+                    records=bool(board.records),
+                )
+                run_handshakes(one, folder, self.progress)
+            return Dataset.read(folder)
+
+    def _count_primitives(self, timed: TimedCases, plan: Plan) -> PrimitiveResults:
+        if self.counts:
+            return PrimitiveResults.read(self.counts)
+        known = [case for case, _ in timed if case[0] in catalogue()]
         if not known:
             raise InputError(
-                "none of mbedTLS's own operations was timed. Emulate the same ones with "
+                "none of the library's operations was timed. Emulate the same ones with "
                 "`tlscost primitives`, and pass that folder as --counts."
             )
-        plan = PrimitivePlan(
-            target=target,
-            build=build,
-            patterns=sorted({operation for operation, _ in known}),
-            sizes=sorted({size for _, size in known if size}),
-            footprint=False,
-            jobs=self.jobs,
-            seed=seed,
-            credentials=self.credentials,
-        )
-        run_primitives(plan, self.scratch, self.progress)
-        return self.scratch
+        names, sizes = {name for name, _ in known}, {size for _, size in known if size}
+        plan = PrimitivePlan(**vars(plan), patterns=sorted(names), sizes=sorted(sizes))
+        with TemporaryDirectory() as scratch:
+            folder = Path(scratch, "counts")
+            run_primitives(plan, folder, self.progress)
+            return PrimitiveResults.read(folder)
 
-    def _plan(
-        self, target: Target, build: BuildRequest, suites: Selection, levels: Collection[str]
-    ) -> HandshakePlan:
-        return HandshakePlan(
-            target=target,
-            build=build,
-            suites=suites,
-            levels=[LEVELS[name] for name in levels],
-            footprint=False,
-            jobs=self.jobs,
-            credentials=self.credentials,
+    def _write(self, evidence: Evidence) -> Calibrated:
+        calibration.require_plausible(evidence.observations)
+        base = evidence.base.profile
+        text, fitted = calibrated(evidence, printable(self.out.stem))
+        write_atomically(self.out, text)
+        command = ["tlscost", "predict", "--device", str(self.out)]
+        if base.units:
+            command += ["--accelerators", ",".join(evidence.units) or "off"]
+        return Calibrated(
+            _rows(base, fitted),
+            f"{evidence.source}\nAll other figures are those of {base.name}.",
+            [*_remarks(evidence, fitted), f"Wrote {self.out}. Next: {shlex.join(command)}"],
         )
+
+
+def _counts_manifest(counts: Path, target: Target) -> Manifest:
+    manifest = read_manifest(counts)
+    if manifest.target != target or time_source_for(manifest) is BoardClock or manifest.load:
+        raise InputError(
+            f"--counts takes results of the emulated {target} without a load, and "
+            f"{counts} holds others. Leave it out to have them made."
+        )
+    return manifest
 
 
 def _representatives(cells: Iterable[Cell]) -> list[Cell]:
@@ -120,141 +248,58 @@ def _representatives(cells: Iterable[Cell]) -> list[Cell]:
     usable = [c for c in cells if c.level in LEVELS and group_choice(c) == OF_THE_LEVEL]
     if not usable:
         raise InputError(
-            "no cell of the board has numbers for a level's own keys and group. "
-            "Emulate the same cells with `tlscost run`, and pass that folder as --counts."
+            "no configuration of the board has numbers for a level's keys and group. "
+            "Emulate the same ones with `tlscost run`, and pass that folder as --counts."
         )
     chosen: dict[tuple[str, str], Cell] = {}
-    for cell in sorted(usable, key=lambda c: (c.variant.rank, not _is_usual(c), c.rank)):
+    for cell in sorted(usable, key=_oddness):
         chosen.setdefault((cell.suite.key_exchange, cell.level), cell)
     return list(chosen.values())
 
 
-def _is_usual(cell: Cell) -> bool:
-    """Its records are a cipher's work alone, which a kind of code can be fitted to."""
-    return cell.suite.cipher.startswith("AES-128-GCM")
+def _oddness(cell: Cell) -> tuple[object, ...]:
+    """The records of AES-GCM are a cipher's work alone, which a kind of code can be fitted to."""
+    return cell.variant.rank, not cell.suite.cipher.startswith("AES-128-GCM"), cell.rank
 
 
-@dataclass(frozen=True)
-class StatedBoard:
-    """The flags, as the user gave them."""
-
-    device: str | None
-    clock: str | None
-    accelerators: str | None
-    is_real: bool
-
-
-def counted_as(chip: Target) -> Target:
-    if chip.chip is None:
-        raise InputError(f"tlscost knows no board with a {chip}. Pass your own times as --timings.")
-    return TARGETS[chip.chip.counted_as]
-
-
-def base_for(chip: Target, device: str | None) -> str:
-    """The profile that a board's calibration starts from."""
-    if device is None and chip.name not in shipped_names():
-        raise InputError(f"no profile comes for the {chip}. Start from one with --device esp32.")
-    profile = load_profile(device or chip.name)
-    is_other_chip = {chip.name, profile.name} <= set(shipped_names()) and chip.name != profile.name
-    if profile.counts != counted_as(chip) or is_other_chip:
-        raise InputError(
-            f"the board is an {chip}, which the profile {profile.name} is not for. "
-            "Leave out --device, or pass that chip's."
+def _remarks(evidence: Evidence, fitted: ProfileFit) -> Iterator[str]:
+    profile = fitted.profile
+    too_fast = [kind for kind in fitted.kinds if profile.cycles_for(kind).value.typical < 1]
+    # Borrowed counts are of another instruction set, which may well need fewer.
+    if too_fast and not profile.borrows_counts:
+        yield (
+            f"Beware: under one cycle for each instruction, in {', '.join(too_fast)}. Unless the "
+            "core runs two at once, the clock, a size or the build is not as you stated, or an "
+            "accelerator was on."
         )
-    return device or chip.name
+    if fitted.unused:
+        yield f"Not used, since they mix kinds of work: {counted(fitted.unused, 'timing')}."
+    if set(profile.units) - set(evidence.units):
+        yield "Speed-ups are relative to these figures, so calibrate with accelerators on last."
+    if profile.power.cpu_current and evidence.clock_hz not in profile.power.cpu_current:
+        yield f"For energy, add the CPU's current at {clock_text(evidence.clock_hz)} to it."
 
 
-def from_folder(folder: Path, device: str | None, counts: Path | None, runs: Runs) -> Evidence:
-    manifest = read_manifest(folder)
-    calibration.require_real_board(folder, manifest)
-    chip, backend = manifest.target, backend_named(manifest.library_name)
-    counted = counted_as(chip)
-    base = base_for(chip, device)
-    profile, units = load_profile(base), manifest.accelerators
-    if unknown := set(units) - set(profile.units):
-        raise InputError(
-            f"the board's accelerator {min(unknown)} was on, and the profile {profile.name} does "
-            "not say what that does. Give it an [[accelerators]] entry, or turn the unit off."
-        )
-    if counts and (
-        differing := backend.board_differences(manifest, _counts_manifest(counts, profile))
-    ):
-        raise InputError(
-            f"{counts} is not the board's build, which has {', '.join(differing)}. "
-            "Leave out --counts to have that counted."
-        )
-    seed = DEFAULT_SEED if manifest.seed is None else manifest.seed
-    if manifest.is_of_primitives:
-        timed = calibration.timed_primitives(PrimitiveResults.read(folder))
-        counts = counts or runs.count_primitives(
-            [case for case, _ in timed], counted, backend.same_build(manifest, counted), seed
-        )
-        seen = calibration.primitive_observations(timed, PrimitiveResults.read(counts))
-    else:
-        board = Dataset.read(folder)
-        counts = counts or runs.count_handshakes(
-            [each.cell for each in board.measurements.values() if each.status == "ok"],
-            counted,
-            backend.same_build(manifest, counted),
-            manifest.record_options,
-            seed,
-            records=bool(board.records),
-        )
-        seen = calibration.handshake_observations(board, Dataset.read(counts))
-    calibration.require_plausible(seen)
-    source = f"Calibrated on an {manifest.board_text}: {manifest.build_text}."
-    if manifest.build.firmware == "bare":
-        source += " That ran from SRAM, and code in flash takes longer."
-    borrows = chip.architecture != counted.architecture
-    return Evidence(base, manifest.clock_hz, units, seen, source, chip.architecture, borrows)
+def _rows(base: DeviceProfile, fitted: ProfileFit) -> list[Row]:
+    def row(figure: str, work: str, timings: int, old: Figure | None, new: Figure) -> Row:
+        return {
+            "figure": figure,
+            "work": work,
+            "timings": timings,
+            "old_ratio": old.value.typical if old else None,
+            "ratio_low": new.value.low,
+            "ratio": new.value.typical,
+            "ratio_high": new.value.high,
+        }
 
-
-def from_timings(
-    path: Path, stated: StatedBoard, build: BuildRequest, counts: Path | None, runs: Runs
-) -> Evidence:
-    if stated.device is None or stated.clock is None:
-        raise InputError(
-            "--timings needs the profile to start from and the clock that the board ran at, "
-            "as in --device rp2040 --clock 125MHz."
+    profile, before = fitted.profile, dict(enumerate(each.speedup for each in base.accelerators))
+    rows = [
+        row("cycles per instruction", kind, n, base.cycles_for(kind), profile.cycles_for(kind))
+        for kind, n in fitted.kinds.items()
+    ]
+    for place, n in fitted.accelerators.items():
+        entry = profile.accelerators[place]
+        rows.append(
+            row(f"speed-up by {entry.unit}", entry.work_text, n, before.get(place), entry.speedup)
         )
-    profile = load_profile(stated.device)
-    clock_hz = round(parse_frequency("--clock", stated.clock))
-    if profile.units and stated.accelerators is None:
-        raise InputError(
-            f"say which accelerators were on: --accelerators on, off or {','.join(profile.units)}."
-        )
-    units = Device.of(
-        profile, None, DeviceRequest(accelerators=stated.accelerators).units
-    ).accelerators
-    timed = read_timings(path, clock_hz)
-    if not stated.is_real:
-        raise InputError(
-            f"nothing in {path} tells where it was timed. If a real board made those times, and "
-            "no emulator or estimate, pass --real-board."
-        )
-    counts = counts or runs.count_primitives([case for case, _ in timed], profile.counts, build)
-    manifest = _counts_manifest(counts, profile)
-    seen = calibration.primitive_observations(timed, PrimitiveResults.read(counts))
-    if len(seen) < len(timed):
-        lacking = sorted({case[0] for case, _ in timed} - {each.label for each in seen})
-        runs.progress.note(
-            f"{len(timed) - len(seen)} of {len(timed)} timings have no count, or one too short to "
-            f"calibrate with{': ' * bool(lacking)}{', '.join(lacking)}."
-        )
-    calibration.require_plausible(seen)
-    board = board_text(profile.core, clock_hz, units)
-    source = f"Calibrated to times taken on a real {board}, by its user's word: "
-    source += f"{manifest.build_text}."
-    return Evidence(
-        stated.device, clock_hz, units, seen, source, profile.core, profile.borrows_counts
-    )
-
-
-def _counts_manifest(counts: Path, profile: DeviceProfile) -> Manifest:
-    manifest = read_manifest(counts)
-    if manifest.target != profile.counts or manifest.is_from_board or manifest.load:
-        raise InputError(
-            f"--counts takes results of the emulated {profile.counts} without a load, and "
-            f"{counts} holds others. Leave it out to have them made."
-        )
-    return manifest
+    return rows

@@ -17,22 +17,14 @@ from tlscost.analysis.predict.devices.profile import (
     Figure,
     clock_text,
 )
-from tlscost.analysis.predict.devices.profile_file import parse_profile
-from tlscost.analysis.predict.devices.work import KINDS, Work, WorkPart
+from tlscost.analysis.predict.devices.profile_file import DeviceRequest, parse_profile, profile_text
+from tlscost.analysis.predict.devices.work import KINDS, Observation, WorkPart
 from tlscost.errors import InputError
 from tlscost.text.ranges import Range
 
 # Other keys, another layout in flash and work that was not timed all move a time by some percent.
 LEAST_MARGIN = 0.1
 _MARGIN_BEYOND_OBSERVED = 0.02
-
-
-@dataclass(frozen=True)
-class Observation:
-    label: str
-    work: Work
-    instructions: float
-    cycles: float
 
 
 @dataclass(frozen=True)
@@ -104,7 +96,7 @@ def _ratio(pairs: Iterable[tuple[float, float]], margin: float) -> Range:
 
 @dataclass(frozen=True)
 class Evidence:
-    base: str  # the profile to start from, as --device names it
+    base: DeviceRequest  # the profile to start from
     clock_hz: int
     units: tuple[str, ...]  # the accelerators that were on
     observations: Sequence[Observation]
@@ -113,9 +105,9 @@ class Evidence:
     borrows_counts: bool
 
 
-def calibrated(
-    base_text: str, base: DeviceProfile, evidence: Evidence, name: str
-) -> tuple[str, ProfileFit]:
+def calibrated(evidence: Evidence, name: str) -> tuple[str, ProfileFit]:
+    """The new profile's text, and what was fitted."""
+    base = evidence.base.profile
     fitted = fit(base, evidence.units, evidence.observations, evidence.source)
     if not fitted.kinds and not fitted.accelerators:
         raise InputError(
@@ -133,7 +125,7 @@ def calibrated(
         notes=tuple(dict.fromkeys((*base.notes, evidence.source))),
     )
     fitted = replace(fitted, profile=profile)
-    text = _rewritten(base_text, base, fitted)
+    text = _rewritten(profile_text(evidence.base.name or ""), base, fitted)
     parse_profile(text, "the calibrated profile")
     return text, fitted
 

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from tlscost.analysis.predict.devices.fitting import Observation
 from tlscost.analysis.predict.devices.profile import Device
 from tlscost.analysis.predict.devices.profile_file import load_profile, shipped_names
-from tlscost.analysis.predict.devices.work import CountedCode, primitive_work
+from tlscost.analysis.predict.devices.work import CountedCode, Observation, primitive_work
 from tlscost.text.ranges import Range
 from tlscost.tls.libraries import MBEDTLS
 

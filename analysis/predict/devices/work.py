@@ -188,3 +188,13 @@ def _key_sizes(operation: str, cell: Cell, peer: str, manifest: Manifest) -> lis
         key for key in (keys[1:] if is_chain else keys[:1]) if key.startswith("RSA") != is_curve
     ]
     return [key_bits(key) or usual for key in used] or [usual]
+
+
+@dataclass(frozen=True)
+class Observation:
+    """Work that was both counted in an emulator and timed on a board."""
+
+    label: str
+    work: Work
+    instructions: float
+    cycles: float

@@ -1,15 +1,15 @@
-"""What all charts share: colours, axes with units, and the way to SVG and PNG."""
+"""What all charts share: colours, axes with units, and saving as SVG and PNG."""
 
 import io
 import re
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from textwrap import fill
 from typing import Any
 
 import matplotlib.style
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure, SubFigure
@@ -53,7 +53,10 @@ class Chart:
     key_exchange: str = ""
 
     def render(self, *formats: str) -> dict[str, bytes]:
-        with self._styled():
+        # The user's matplotlibrc must not reach the report. The salt keeps ids apart on one page.
+        style: list[Any] = ["default", {**_STYLE, "svg.hashsalt": self.name}]
+        with matplotlib.style.context(style), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")
             figure = Figure(figsize=(_WIDTH_INCHES, self.height_inches), layout="constrained")
             grid = figure.add_gridspec(2, height_ratios=[self.height_inches - 0.35, 0.35])
             body, foot = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
@@ -62,14 +65,6 @@ class Chart:
             source = fill(printable(self.source), _CAPTION_COLUMNS, max_lines=3)
             foot.text(0.005, 0.1, source, color="#555555", fontsize=8)
             return {kind: _save(figure, kind) for kind in formats}
-
-    @contextmanager
-    def _styled(self) -> Iterator[None]:
-        # The user's matplotlibrc must not reach the report. The salt keeps ids apart on one page.
-        style: list[Any] = ["default", {**_STYLE, "svg.hashsalt": self.name}]
-        with matplotlib.style.context(style), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing")
-            yield
 
 
 def _save(figure: Figure, kind: str) -> bytes:
@@ -101,7 +96,7 @@ def label_axis(axis: Axis, text: str, metric: str = "", *, is_log: bool = False)
     else:
         axis.set_major_locator(MaxNLocator(6))
     axis.set_major_formatter(FuncFormatter(lambda value, _: brief(value, metric)))
-    axis.set_label_text(f"{text}{', log scale' * is_log}")
+    axis.set_label_text(f"{text}, log scale" if is_log else text)
     axis.grid(visible=True)
 
 
@@ -124,12 +119,6 @@ def name_rows(panel: Axes, names: Sequence[str], **style: Any) -> None:
     panel.set_ylim(len(names) - 0.4, -0.6)
 
 
-def peer_bars(panel: Axes, places: list[float], counts: Iterable[float], peer: str) -> None:
-    sizes = list(map(float, counts))
-    bars = panel.barh(places, sizes, 0.4, color=BLUE if peer == "client" else ORANGE, label=peer)
-    panel.bar_label(bars, [f"{size:,.0f}" for size in sizes], padding=2, fontsize=7.5)
-
-
 def key_exchange_style(key_exchange: str) -> dict[str, Any]:
     """Colour tells the key agreement; marker and dashes tell the authentication."""
     agreement, _, authentication = key_exchange.partition("-")
@@ -138,6 +127,10 @@ def key_exchange_style(key_exchange: str) -> dict[str, Any]:
         authentication or agreement
     ]
     return {"color": colour[agreement], "marker": marker, "linestyle": dashes, "fillstyle": "none"}
+
+
+def levels_in(frame: pd.DataFrame) -> list[str]:
+    return [level for level in LEVELS if (frame["level"] == level).any()]
 
 
 def label_levels(panel: Axes, levels: list[str]) -> None:

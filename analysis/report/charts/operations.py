@@ -43,7 +43,7 @@ def ratio_chart(ratios: pd.DataFrame, lines: dict[str, str], source: str) -> Ite
     """`lines` names the columns that hold a ratio, and labels each."""
     ratios = ratios[ratios["level"].isin(LEVELS)].drop_duplicates(["first", "level"])
     if len(ratios):
-        title = "Cost of the dearer operation over that of its counterpart"
+        title = "Cost of the slower operation over that of its counterpart"
         name = "ratios" if len(lines) == 1 else "ratios-by-engine"
         yield Chart(name, title, source, 4.4, partial(_draw_ratios, ratios, lines))
 
@@ -73,7 +73,7 @@ def _draw_bars(growth: pd.DataFrame, metric: str, figure: SubFigure) -> None:
 
 
 def _draw_by_level(growth: pd.DataFrame, column: str, figure: SubFigure) -> list[Axes]:
-    levels = [level for level in LEVELS if (growth["level"] == level).any()]
+    levels = base.levels_in(growth)
     lines = {
         str(name): part.dropna(subset=column).drop_duplicates("level")
         for name, part in growth.groupby("operation")
@@ -108,7 +108,7 @@ def _draw_increase(growth: pd.DataFrame, figure: SubFigure) -> None:
 
 def _draw_ratios(ratios: pd.DataFrame, lines: dict[str, str], figure: SubFigure) -> None:
     (panel,) = panels(figure, 1, 1)
-    levels = [level for level in LEVELS if (ratios["level"] == level).any()]
+    levels = base.levels_in(ratios)
     for (first, second), colour, marker in zip(PAIRS, _PAIR_COLOURS, base.MARKERS, strict=False):
         part = ratios[ratios["first"] == first]
         for (column, suffix), dashes in zip(lines.items(), ("-", ":"), strict=False):

@@ -15,18 +15,12 @@ def front_chart(
     findings: Findings, front: Sequence[Candidate], metric: str, title: str, source: str
 ) -> base.Chart:
     best = "winner" if findings.fits(findings.best) else "nearest miss"
+    others = [each for each in findings.candidates if each not in front]
+    conditional = [each for each in front if each.peer_must]
     series: list[tuple[str, Sequence[Candidate], dict[str, Any]]] = [
-        (
-            "other candidates",
-            [c for c in findings.candidates if c not in front],
-            {"c": base.GREY, "s": 12},
-        ),
-        ("front", [c for c in front if not c.peer_must], {"c": base.BLUE}),
-        (
-            "front, if the peer agrees",
-            [c for c in front if c.peer_must],
-            {"c": base.ORANGE, "marker": "^"},
-        ),
+        ("other candidates", others, {"c": base.GREY, "s": 12}),
+        ("Pareto front", [each for each in front if not each.peer_must], {"c": base.BLUE}),
+        ("Pareto front, if the peer agrees", conditional, {"c": base.ORANGE, "marker": "^"}),
         ("start", [findings.start], {"c": base.BLACK, "marker": "s"}),
         (best, [findings.best], {"c": base.VERMILLION, "marker": "*", "s": 170}),
     ]
@@ -37,12 +31,9 @@ def front_chart(
         panels = base.panels(figure, 1, len(places), sharey=True)
         for panel, place in zip(panels, places, strict=True):
             for label, candidates, style in series:
-                if points := [
-                    (c.figures.sizes[place], c.figures.cost) for c in candidates if c.figures
-                ]:
-                    panel.scatter(
-                        [x for x, _ in points], [y for _, y in points], label=label, **style
-                    )
+                if built := [each.figures for each in candidates if each.figures]:
+                    sizes = [each.sizes[place] for each in built]
+                    panel.scatter(sizes, [each.cost for each in built], label=label, **style)
             if (limit := findings.limits[place]) is not None:
                 panel.axvline(limit, color=base.BLACK, linestyle=":", label="limit")
             panel.set_yscale("log")

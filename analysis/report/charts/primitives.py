@@ -19,27 +19,27 @@ _REVERSE = re.compile(r"_(decrypt|verify)$")
 _FORWARD = re.compile(r"_encrypt$")
 
 
-def size_charts(rows: Sequence[Row], metric: str, source: str) -> Iterator[Chart]:
+def size_charts(rows: Sequence[Row], metric: str, source: str, library: str) -> Iterator[Chart]:
     """For each group of algorithms, cost and cost per byte against size."""
     groups: dict[str, Lines] = {}
     for row in rows:
         if row["size_bytes"] and row[metric]:
-            lines = groups.setdefault(_group(row["operation"]), {})
+            lines = groups.setdefault(_group(row["operation"], library), {})
             lines.setdefault(row["operation"], []).append(row)
     for group, lines in groups.items():
         stems = list(dict.fromkeys(map(_stem, lines)))
         # A chart has as many algorithms as there are colours.
         for start in range(0, len(stems), len(base.PALETTE)):
             chosen = stems[start : start + len(base.PALETTE)]
-            name = "-".join(["sizes", *group.lower().split(), *[chosen[0]] * bool(start)])
+            name = "-".join(["sizes", *group.lower().split()]) + (f"-{chosen[0]}" if start else "")
             draw = partial(_draw_sizes, lines, chosen, metric)
             yield Chart(name, f"{group}: cost against size", source, 4.2, draw)
 
 
-def _group(name: str) -> str:
+def _group(name: str, library: str) -> str:
     known = catalogue().get(name)
     if known is None:
-        return "Outside mbedTLS"
+        return f"Outside {library}"
     if known.kind in ("hash", "mac"):
         return "Hashes" if known.kind == "hash" else "MACs"
     return "Authenticated ciphers" if known.kind == "aead" else "Ciphers"
@@ -91,8 +91,8 @@ def _draw_costs(costs: dict[str, int], metric: str, figure: SubFigure) -> None:
     for place, cost in enumerate(costs.values()):
         text = brief(cost, metric)
         panel.annotate(text, (cost, place), (6, 0), textcoords="offset points", va="center", size=8)
-    panel.set_yticks(places, list(costs), fontsize=8.5)
-    panel.set(xscale="log", ylim=(len(costs) - 0.4, -0.6))
+    base.name_rows(panel, list(costs), fontsize=8.5)
+    panel.set_xscale("log")
     panel.margins(x=0.1)
     panel.grid(visible=True, axis="y")
     label_cost(panel.xaxis, metric, "per call", is_log=True)

@@ -1,20 +1,23 @@
 """`tlscost devices`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from tlscost.analysis.predict.devices.profile import DeviceProfile, clock_text
+from tlscost.analysis.predict.devices.profile_file import load_profile, profile_text, shipped_names
+from tlscost.analysis.predict.devices.published import (
+    AIM_PERCENT,
+    FITTED,
+    INDEPENDENCE,
+    PublishedTiming,
+    published_timings,
+)
 from tlscost.cli import options
 from tlscost.cli.output import Format, Row, print_rows, print_title
 from tlscost.errors import InputError
 from tlscost.text.formatting import yes_no
-
-if TYPE_CHECKING:
-    from tlscost.analysis.predict.devices.published import PublishedTiming
 
 _LISTED = ("device", "core", "clocks", "counts", "counts_borrowed", "accelerators", "assumed")
 _CHECKED = (
@@ -47,12 +50,6 @@ def devices(
 
     To make your own: tlscost devices stm32f411 > my-board.toml
     """
-    from tlscost.analysis.predict.devices.profile_file import (
-        load_profile,
-        profile_text,
-        shipped_names,
-    )
-
     profiles = [load_profile(each) for each in (shipped_names() if name is None else [name])]
     if check:
         _check(profiles, output_format)
@@ -83,13 +80,6 @@ def _profile_row(profile: DeviceProfile) -> Row:
 
 
 def _check(profiles: list[DeviceProfile], output_format: Format) -> None:
-    from tlscost.analysis.predict.devices.published import (
-        AIM_PERCENT,
-        FITTED,
-        INDEPENDENCE,
-        published_timings,
-    )
-
     held_out = [t for t in published_timings() if t.role != FITTED and t.device.profile in profiles]
     if not held_out:
         raise InputError(
@@ -107,18 +97,16 @@ def _check(profiles: list[DeviceProfile], output_format: Format) -> None:
     print_rows(rows, _CHECKED, output_format, caption)
 
     groups = {role: [t for t in held_out if t.role == role] for role in INDEPENDENCE}
-    summary = [
-        _summary_row(label, timings, AIM_PERCENT)
-        for label, timings in {**groups, "all": held_out}.items()
-        if timings
-    ]
+    groups["all"] = held_out
+    summary = [_summary_row(label, timings) for label, timings in groups.items() if timings]
     misses = ", ".join(t.id for t in held_out if not t.is_in_range) or "none"
     checked = {t.device.profile.name for t in held_out}
     unchecked = ", ".join(each.name for each in profiles if each.name not in checked)
     print_title("By independence", output_format)
-    caption = f"Outside the range: {misses}." + f" Without a check: {unchecked}." * bool(unchecked)
-    caption += f" {_SCOPE}"
-    print_rows(summary, list(summary[0]), output_format, caption)
+    caption = f"Outside the range: {misses}."
+    if unchecked:
+        caption += f" Without a check: {unchecked}."
+    print_rows(summary, list(summary[0]), output_format, f"{caption} {_SCOPE}")
 
 
 def _timing_row(timing: PublishedTiming) -> Row:
@@ -143,11 +131,11 @@ def _timing_row(timing: PublishedTiming) -> Row:
     }
 
 
-def _summary_row(label: str, timings: Sequence[PublishedTiming], aim_percent: int) -> Row:
+def _summary_row(label: str, timings: Sequence[PublishedTiming]) -> Row:
     return {
         "independence": label,
         "timings": len(timings),
         "in_range": sum(each.is_in_range for each in timings),
-        f"within_{aim_percent}%": sum(each.meets_aim for each in timings),
+        f"within_{AIM_PERCENT}%": sum(each.meets_aim for each in timings),
         "worst_error_percent": max((each.error_percent for each in timings), key=abs),
     }

@@ -1,18 +1,19 @@
 """`tlscost predict`."""
 
+from dataclasses import replace
 from enum import Enum
 from typing import Annotated
 
 import typer
 
-from tlscost.cli import options
-from tlscost.cli.device_reading import open_for_device
+from tlscost.cli import options, reading
 from tlscost.cli.options import axes as axis_options
 from tlscost.cli.options.axes import chosen_handshakes
 from tlscost.cli.options.deployment import ChosenDeployment
 from tlscost.cli.options.device import ChosenDevice
 from tlscost.cli.output import Format, print_sections, print_text, print_title, say
 from tlscost.workflows import results
+from tlscost.workflows.recommend import open_for_device
 
 
 class PredictionView(str, Enum):
@@ -52,15 +53,15 @@ def predict(
     \b
     tlscost predict --device esp32c3 --rtt 80ms --bytes 200 --interval 15min --battery 2400mAh
     """
-    cpu = open_for_device(device, folder, None, library)
+    reading.stop_collecting_garbage()
+    cpu = open_for_device(device, folder, None, library, say)
     from tlscost.analysis.predict import assumptions, connection_modes, tables
     from tlscost.analysis.predict.configurations import ConfigurationFilter, configurations
 
     data = cpu.data
-    choice = ConfigurationFilter(suites, options.levels_to_read(levels) if levels else (), axes)
-    chosen = configurations(data, choice)
-    asked = chosen_handshakes(suites, choice.apart_from_resuming, levels)
-    results.note_absent(asked.absent_from(data.where(choice.holds).cells), say)
+    asked = chosen_handshakes(suites, replace(axes, resumptions=()), levels)
+    chosen = configurations(data, ConfigurationFilter(suites, asked.levels, axes))
+    results.note_absent(asked.absent_from(data.where(asked.holds).cells), say)
     predictions = [connection_modes.predict(cpu, each, use, axes.resumptions) for each in chosen]
     connection_modes.require_room(predictions, use)
     cautions = assumptions.cautions(predictions, cpu, use)

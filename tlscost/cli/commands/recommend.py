@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from tlscost.analysis.recommend.needs import DEFAULT_TOP
 from tlscost.cli import options, reading
-from tlscost.cli.device_reading import open_for_needs
 from tlscost.cli.options import needs as needs_options
 from tlscost.cli.options.axes import chosen_handshakes
 from tlscost.cli.options.device import ChosenDevice
 from tlscost.cli.output import Format, print_code, print_sections, print_text, print_title, say
-from tlscost.errors import InputError, TlscostError
+from tlscost.workflows import recommend as workflow
 from tlscost.workflows import results
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def recommend(
     Unless asked otherwise, it ranks full TLS 1.2 and 1.3 handshakes without a client certificate,
     in every group that is as strong as the level.
 
-    With --device it ranks by the time that is predicted for that device and link.
+    With --device it ranks by the time that is predicted for that device and network.
 
     \b
     For a weak client that needs forward secrecy:
@@ -56,24 +56,12 @@ def recommend(
     To connect within two seconds:
       tlscost recommend --device rp2040 --asymmetric-auth --max-time 2s
     """
-    needs, data = open_for_needs(needs, device, folder, target, library)
-    if needs.cpu and metric:
-        raise InputError("--device ranks by predicted time. Leave out --metric, or --device.")
-    from tlscost.analysis.recommend import recommendation
-    from tlscost.analysis.recommend.connections import competing
-
+    reading.stop_collecting_garbage()
+    needs, data = workflow.open_for_needs(needs, device, folder, target, library, say)
     asked = chosen_handshakes(needs.accepted, needs.axes, levels)
     results.note_absent(asked.absent_from(data.cells), say)
-    data = competing(data, needs)
-    name = reading.choose_metric(data, metric)
-    likeliest = recommendation.at_default_level(data, name, needs)
-    reading.remark_on_failures(data.only(levels=needs.levels) if needs.levels else likeliest, name)
-    count = top or (recommendation.DEFAULT_TOP if output_format.is_for_people else None)
-    try:
-        answer = recommendation.recommend(likeliest, name, needs, count)
-    except TlscostError:
-        # The way out may lie at another level.
-        answer = recommendation.recommend(data, name, needs, count)
+    count = top or (DEFAULT_TOP if output_format.is_for_people else None)
+    answer = workflow.recommend(data, needs, metric and metric.value, count, say)
     for remark in answer.remarks:
         say(remark)
     if output_format.is_for_people:
@@ -101,7 +89,5 @@ def _print_for_people(answer: "Recommendation", output_format: Format) -> None:
     print_title("For OpenSSL", output_format)
     if answer.openssl_string:
         print_code(answer.openssl_string, "text", output_format)
-    if answer.openssl_notes:
-        print_text(
-            "\n".join([""] * bool(answer.openssl_string) + answer.openssl_notes), output_format
-        )
+        print()
+    print_text("\n".join(answer.openssl_notes), output_format)

@@ -47,36 +47,32 @@ RecordBytes = Annotated[
 ReplyBytes = Annotated[
     str | None, flag("--reply-bytes", "SIZE", "The server's data, if it is not --bytes too.")
 ]
-Rtt = Annotated[
-    str | None, flag("--rtt", "TIME", "The round trip, as 80ms or 20ms..200ms. Default: 50ms.")
-]
-Rate = Annotated[
-    str | None,
-    flag("--rate", "RATE", "The link's data rate, as 50kbit/s or 6kB/s. Default: 1Mbit/s."),
-]
-ServerTime = Annotated[
-    str | None, flag("--server-time", "TIME", "What the server takes to reply. Default: 0.")
-]
-Mss = Annotated[str | None, flag("--mss", "SIZE", "TCP's largest segment. Default: 1460.")]
-Window = Annotated[
-    int | None,
-    typer.Option(
-        "--window-segments", min=1, max=10**6, metavar="N", help="TCP's window. Default: 4."
-    ),
-]
-ExtraHeader = Annotated[
-    str | None,
-    flag("--extra-header", "SIZE", "More bytes in each packet, as 20 for IPv6. Default: 0."),
-]
 
 
 def chosen_network(
-    rtt: Rtt = None,
-    rate: Rate = None,
-    server_time: ServerTime = None,
-    mss: Mss = None,
-    window: Window = None,
-    extra_header: ExtraHeader = None,
+    rtt: Annotated[
+        str | None, flag("--rtt", "TIME", "The round trip, as 80ms or 20ms..200ms. Default: 50ms.")
+    ] = None,
+    rate: Annotated[
+        str | None,
+        flag("--rate", "RATE", "The network's data rate, as 50kbit/s or 6kB/s. Default: 1Mbit/s."),
+    ] = None,
+    server_time: Annotated[
+        str | None, flag("--server-time", "TIME", "What the server takes to reply. Default: 0.")
+    ] = None,
+    mss: Annotated[
+        str | None, flag("--mss", "SIZE", "TCP's largest segment. Default: 1460.")
+    ] = None,
+    window: Annotated[
+        int | None,
+        typer.Option(
+            "--window-segments", min=1, max=10**6, metavar="N", help="TCP's window. Default: 4."
+        ),
+    ] = None,
+    extra_header: Annotated[
+        str | None,
+        flag("--extra-header", "SIZE", "More bytes in each packet, as 20 for IPv6. Default: 0."),
+    ] = None,
 ) -> Network:
     return Network(
         **given(
@@ -94,12 +90,11 @@ def chosen_payload(
     payload: Bytes = None, reply: ReplyBytes = None, record_bytes: RecordBytes = None
 ) -> Payload:
     request = size_of("--bytes", payload, most=MOST_BYTES)
+    reply_bytes = size_of("--reply-bytes", reply, most=MOST_BYTES)
     return Payload(
         **given(
             request_bytes=request,
-            reply_bytes=request
-            if reply is None
-            else size_of("--reply-bytes", reply, most=MOST_BYTES),
+            reply_bytes=request if reply is None else reply_bytes,
             record_bytes=size_of("--record-bytes", record_bytes, least=1, most=FULL_RECORD_BYTES),
         )
     )
@@ -114,73 +109,20 @@ class WhileComputing(str, Enum):
     DOZE = "doze"
 
 
-Interval = Annotated[
-    str | None, flag("--interval", "TIME", "From one report to the next. Default: 10min.")
-]
-KeepAlive = Annotated[
-    str | None,
-    flag("--keep-alive", "TIME|off", "How often a kept connection pings. Default: 60s."),
-]
-StayAssociated = Annotated[
-    bool,
-    typer.Option("--stay-associated", help="Stay on the network between reports, and never join."),
-]
-Capacity = Annotated[
-    str | None,
-    flag("--battery", "CAPACITY", "What it holds, as 225mAh, 2.4Ah or 9Wh. Default: 2000mAh."),
-]
-Usable = Annotated[
-    str | None, flag("--usable", "PERCENT", "The battery's share that serves. Default: 100%.")
-]
-SelfDischarge = Annotated[
-    str | None,
-    flag(
-        "--self-discharge",
-        "PERCENT/TIME",
-        "What the battery loses, as 2%/year or 3%/month. Default: none.",
-    ),
-]
-SleepCurrent = Annotated[
-    str | None,
-    flag(
-        "--sleep-current",
-        "CURRENT",
-        "What the whole board draws asleep, as 25uA. Default: the chip's.",
-    ),
-]
-WakeTime = Annotated[
-    str | None,
-    flag("--wake-time", "TIME", "From waking until the application runs. Default: the profile's."),
-]
-JoinTime = Annotated[
-    str | None,
-    flag("--join-time", "TIME", "Joining the network, up to an address. Default: the profile's."),
-]
-Voltage = Annotated[
-    str | None, flag("--voltage", "VOLTS", "The supply's, as 3.3V. Default: the profile's.")
-]
-RadioSend = Annotated[
-    str | None,
-    flag("--radio-send", "CURRENT", "What a radio beside the chip draws to send, as 120mA."),
-]
-RadioReceive = Annotated[
-    str | None, flag("--radio-receive", "CURRENT", "What that radio draws to listen.")
-]
-RadioIdle = Annotated[
-    str | None, flag("--radio-idle", "CURRENT", "What it draws on average to stay on the network.")
-]
-Computing = Annotated[
-    WhileComputing | None,
-    typer.Option(
-        "--while-computing",
-        case_sensitive=False,
-        help="What the radio does while the CPU works. Default: the range allows for both.",
-    ),
-]
-
-
 def chosen_schedule(
-    interval: Interval = None, keep_alive: KeepAlive = None, stays: StayAssociated = False
+    interval: Annotated[
+        str | None, flag("--interval", "TIME", "From one report to the next. Default: 10min.")
+    ] = None,
+    keep_alive: Annotated[
+        str | None,
+        flag("--keep-alive", "TIME|off", "How often a kept connection pings. Default: 60s."),
+    ] = None,
+    stays: Annotated[
+        bool,
+        typer.Option(
+            "--stay-associated", help="Stay on the network between reports, and never join."
+        ),
+    ] = False,
 ) -> Schedule:
     schedule = Schedule(stays_associated=stays)
     if interval is not None:
@@ -193,7 +135,21 @@ def chosen_schedule(
 
 
 def chosen_battery(
-    battery: Capacity = None, usable: Usable = None, self_discharge: SelfDischarge = None
+    battery: Annotated[
+        str | None,
+        flag("--battery", "CAPACITY", "What it holds, as 225mAh, 2.4Ah or 9Wh. Default: 2000mAh."),
+    ] = None,
+    usable: Annotated[
+        str | None, flag("--usable", "PERCENT", "The battery's share that serves. Default: 100%.")
+    ] = None,
+    self_discharge: Annotated[
+        str | None,
+        flag(
+            "--self-discharge",
+            "PERCENT/TIME",
+            "What the battery loses, as 2%/year or 3%/month. Default: none.",
+        ),
+    ] = None,
 ) -> Battery:
     percent = 100 if usable is None else parse_percent("--usable", usable)
     if not 1 < percent <= 100:
@@ -206,14 +162,48 @@ def chosen_battery(
 
 
 def chosen_power(
-    sleep_current: SleepCurrent = None,
-    wake_time: WakeTime = None,
-    join_time: JoinTime = None,
-    voltage: Voltage = None,
-    radio_send: RadioSend = None,
-    radio_receive: RadioReceive = None,
-    radio_idle: RadioIdle = None,
-    computing: Computing = None,
+    sleep_current: Annotated[
+        str | None,
+        flag(
+            "--sleep-current",
+            "CURRENT",
+            "What the whole board draws asleep, as 25uA. Default: the chip's.",
+        ),
+    ] = None,
+    wake_time: Annotated[
+        str | None,
+        flag(
+            "--wake-time", "TIME", "From waking until the application runs. Default: the profile's."
+        ),
+    ] = None,
+    join_time: Annotated[
+        str | None,
+        flag(
+            "--join-time", "TIME", "Joining the network, up to an address. Default: the profile's."
+        ),
+    ] = None,
+    voltage: Annotated[
+        str | None, flag("--voltage", "VOLTS", "The supply's, as 3.3V. Default: the profile's.")
+    ] = None,
+    radio_send: Annotated[
+        str | None,
+        flag("--radio-send", "CURRENT", "What a radio beside the chip draws to send, as 120mA."),
+    ] = None,
+    radio_receive: Annotated[
+        str | None, flag("--radio-receive", "CURRENT", "What that radio draws to listen.")
+    ] = None,
+    radio_idle: Annotated[
+        str | None,
+        flag("--radio-idle", "CURRENT", "What it draws on average to stay on the network."),
+    ] = None,
+    computing: Annotated[
+        WhileComputing | None,
+        typer.Option(
+            "--while-computing",
+            case_sensitive=False,
+            help="What the radio does while the CPU works. Default: the range allows for both.",
+        ),
+    ] = None,
 ) -> PowerSettings:
     send = range_of("--radio-send", radio_send, parse_current)
     receive = range_of("--radio-receive", radio_receive, parse_current)
@@ -251,7 +241,7 @@ ChosenDeployment = Annotated[Deployment, FlagGroup(chosen_deployment)]
 
 
 def _yearly_share(text: str) -> float:
-    """Datasheets state it by the month for some cells, and by the year for others."""
+    """Datasheets state it by the month for some batteries, and by the year for others."""
     percent, *period = re.split(r" ?/ ?| (?:per|a) ", text.strip().lower(), maxsplit=1)
     share = parse_percent("--self-discharge", percent) / 100
     times = {"year": 1, "yr": 1, "y": 1, "month": 12, "mo": 12}.get("".join(period))

@@ -1,4 +1,7 @@
-"""Opens the results from which a named device's times are predicted."""
+"""Opens the results that answer a user's needs or predict for their device, and recommends.
+
+What needs pandas is imported late, since help need not wait for it.
+"""
 
 from __future__ import annotations
 
@@ -9,17 +12,19 @@ from typing import TYPE_CHECKING
 from tlscost.analysis.predict.deployment import USUAL_NETWORK
 from tlscost.analysis.predict.devices.profile_file import DeviceRequest, shipped_names
 from tlscost.analysis.recommend.needs import Needs
-from tlscost.cli import reading
-from tlscost.errors import InputError
+from tlscost.errors import InputError, TlscostError
 from tlscost.targets import DEFAULT_DEVICE, HOST, parse_target
+from tlscost.workflows import results
+from tlscost.workflows.results import Note
 
 if TYPE_CHECKING:
     from tlscost.analysis.data.dataset import Dataset
     from tlscost.analysis.predict.time_source import TimeSource
+    from tlscost.analysis.recommend.recommendation import Recommendation
 
 
 def open_for_device(
-    request: DeviceRequest, folder: Path | None, target: str | None, library: str | None
+    request: DeviceRequest, folder: Path | None, target: str | None, library: str | None, note: Note
 ) -> TimeSource:
     """Without a folder, on the reference results of the profile's core."""
     counts = request.profile.counts
@@ -28,7 +33,7 @@ def open_for_device(
             f"the profile {request.profile.name} prices the instructions of the {counts}, not "
             f"of the {parse_target(target)}. Leave out --target."
         )
-    data = reading.open_results(folder, target if folder else counts.name, library)
+    data = results.open_handshakes(folder, target if folder else counts.name, library, note=note)
     from tlscost.analysis.predict.time_source import time_source_for
 
     return time_source_for(data.manifest).open(request, data)
@@ -40,17 +45,18 @@ def open_for_needs(
     folder: Path | None,
     target: str | None,
     library: str | None,
+    note: Note,
 ) -> tuple[Needs, Dataset]:
     """The results that answer these needs, and the needs with their device."""
     if request.name is not None:
-        cpu = open_for_device(request, folder, target, library)
+        cpu = open_for_device(request, folder, target, library, note)
         return replace(needs, cpu=cpu), cpu.data
     if needs.max_time_s is not None:
         raise needs_a_device("--max-time")
     if needs.network != USUAL_NETWORK or needs.reply_bytes is not None:
         raise needs_a_device("a flag for the network, or --reply-bytes")
     otherwise = HOST if needs.max_flash_bytes is None else DEFAULT_DEVICE
-    return needs, reading.open_results(folder, target, library, otherwise=otherwise)
+    return needs, results.open_handshakes(folder, target, library, otherwise=otherwise, note=note)
 
 
 def needs_a_device(what: str) -> InputError:
@@ -58,3 +64,23 @@ def needs_a_device(what: str) -> InputError:
         f"{what} is for a prediction, which needs a device. "
         f"Pass --device too, with one of {', '.join(shipped_names())} or a file."
     )
+
+
+def recommend(
+    data: Dataset, needs: Needs, metric: str | None, top: int | None, note: Note
+) -> Recommendation:
+    """Raises LimitError, naming what is in the way, if nothing fits."""
+    from tlscost.analysis.recommend import connections, recommendation
+
+    if needs.cpu and metric:
+        raise InputError("--device ranks by predicted time. Leave out --metric, or --device.")
+    data = connections.competing(data, needs)
+    metric = results.choose_metric(data, metric, note)
+    likeliest = recommendation.at_default_level(data, metric, needs)
+    for remark in (data.only(levels=needs.levels) if needs.levels else likeliest).failures(metric):
+        note(remark)
+    try:
+        return recommendation.recommend(likeliest, metric, needs, top)
+    except TlscostError:
+        # The remedy may lie at another level.
+        return recommendation.recommend(data, metric, needs, top)
