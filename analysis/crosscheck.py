@@ -14,6 +14,7 @@ from tlscost.analysis.data.axes import (
     scenarios,
     variant_of,
     with_axes,
+    with_details,
 )
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.record_costs import record_fits
@@ -22,7 +23,7 @@ from tlscost.analysis.views.tree import PATH, Forest, grow_forest
 from tlscost.errors import InputError
 from tlscost.metrics import METRICS, PEERS, SEND
 from tlscost.store.manifest import Build, Manifest
-from tlscost.text.formatting import SIDE_NAMES, counted
+from tlscost.text.formatting import SIDE_NAMES, counted, some
 from tlscost.tls.protocols import PROTOCOL_NAMES, TLS12, Variant
 from tlscost.tls.suites import catalogue
 
@@ -30,16 +31,17 @@ DEFAULT_TOP = 5
 
 _SIDES = ("host", "device")
 _FIGURES = [*_SIDES, "ratio", "predicted", "error_percent"]
-_FIT = [
-    "over",
-    "level",
-    "points",
-    "scale",
-    "rank_correlation",
-    "median_error_percent",
-    "worst_error_percent",
-]
+_FIT = ["over", "level", "points", "scale", "rank_correlation"]
+_FIT += ["median_error_percent", "worst_error_percent"]
 _NOUNS = {"key_exchange": "key exchanges", "operation": "operations", "cipher": "ciphers"}
+_OF_A_LEAF = [
+    *PATH,
+    *("change", "host_choice", "device_choice", "extra_percent", "host_order", "device_order"),
+    *VARIANT,
+]
+_LEAF = [*PATH, *VARIANT]
+_MOST_OPTIONS_SHOWN = 8
+_DEBUG = "MBEDTLS_DEBUG_C"
 
 
 @dataclass(frozen=True)
@@ -49,11 +51,8 @@ class CrosscheckSide:
 
     @property
     def unit(self) -> str:
-        return (
-            METRICS[self.metric].unit
-            if self.metric == "cpu_ns"
-            else METRICS[self.metric].short_unit
-        )
+        metric = METRICS[self.metric]
+        return metric.unit if self.metric == "cpu_ns" else metric.short_unit
 
     @property
     def origin(self) -> str:
@@ -82,7 +81,7 @@ def crosscheck(
     """Of each table of deviations it keeps the `top` worst rows, or all."""
     host, device = _with_common_cells(host, device)
     forests = [grow_forest(side.data, side.metric, tolerance_percent) for side in (host, device)]
-    leaves, choices = changed_leaves(*forests)
+    leaves, choices = _changed_leaves(*forests)
     by_level = _means(host, device, "handshakes", "total", "key_exchange", "level", "peer")
     # PSK has no key that grows, so its levels are one point, and must not weigh as four.
     is_repeat = by_level.duplicated(["key_exchange", "peer", *SCENARIO])
@@ -92,47 +91,37 @@ def crosscheck(
         "operation": _means(host, device, "operations", "cost", "operation", "level"),
         "cipher": _per_byte(host, device),
     }
-    fitted = {
-        name: scale_fit.with_fit_by_scenario(
-            frame.assign(ratio=frame["device"] / frame["host"]), *_SIDES
-        )
-        for name, frame in pairs.items()
-    }
-    fitted = {name: frame for name, frame in fitted.items() if len(frame)}
+    fitted = {}
+    for name, frame in pairs.items():
+        with_ratio = frame.assign(ratio=frame["device"] / frame["host"])
+        if len(fit := scale_fit.with_fit_by_scenario(with_ratio, *_SIDES)):
+            fitted[name] = fit
     sections = [
         _leaf_section(leaves, tolerance_percent),
         _fit_section(fitted, by_level, host, device),
         *(_deviations(name, frame, top) for name, frame in fitted.items()),
     ]
-    labels = {
-        f"{name}_{label}": value
-        for name, side in zip(_SIDES, (host, device), strict=True)
-        for label, value in (
-            ("target", side.data.target.name),
-            ("metric", side.metric),
-            ("origin", side.origin),
-        )
-    }
+    labels = {}
+    for name, side in zip(_SIDES, (host, device), strict=True):
+        labels[f"{name}_target"] = side.data.target.name
+        labels[f"{name}_metric"], labels[f"{name}_origin"] = side.metric, side.origin
     manifests = (host.data.manifest, device.data.manifest)
-    cells = counted(len(set(map(handshake_key, device.data.cells))), "cell")
+    cells = counted(len(set(map(handshake_key, device.data.cells))), "configuration")
     notes = [f"both hold {cells}; a decision is a leaf of the trees with two or more key exchanges"]
-    notes += build_notes(*manifests)
+    notes += _build_notes(*manifests)
     if "cipher" in fitted:
         for scenario, part in scenarios(fitted["cipher"]):
             notes += _cheapest_cipher(part, scenario["protocol"])
     else:
-        notes.append(_NO_RECORDS)
+        notes.append("no cipher's records were run on both, so ciphers are not compared")
     return Crosscheck(
         host,
         device,
         _headline(leaves, choices, device),
-        build_warnings(*manifests),
+        _build_warnings(*manifests),
         notes,
         {each.name: replace(each, frame=each.frame.assign(**labels)) for each in sections},
     )
-
-
-_NO_RECORDS = "no cipher's records were run on both, so ciphers are not compared"
 
 
 def _with_common_cells(
@@ -148,7 +137,7 @@ def _with_common_cells(
     common = whole_cells(host) & whole_cells(device)
     if not common:
         raise InputError(
-            f"{host.data.folder} and {device.data.folder} share no cell with both peers. "
+            f"{host.data.folder} and {device.data.folder} share no configuration with both peers. "
             "Run the same --suites, --levels and --protocol into both."
         )
     first, second = (
@@ -183,19 +172,18 @@ def _per_byte(host: CrosscheckSide, device: CrosscheckSide) -> pd.DataFrame:
 def _headline(leaves: pd.DataFrame, choices: int, device: CrosscheckSide) -> str:
     if not choices:
         return "No decision has two key exchanges that both folders hold."
-    chip = "emulated " * (device.origin == "emulated") + device.data.target.name
-    firsts = [row for row in rows_of(leaves) if row["change"] == "choice"]
-    where = "; ".join(map(_place, firsts[:3]))
-    where = f" ({where}{'; and more' * (len(firsts) > 3)})" * bool(firsts)
+    chip = device.data.target if device.data.is_from_board else f"emulated {device.data.target}"
+    firsts = [_place(row) for row in rows_of(leaves) if row["change"] == "choice"]
+    changes = with_details(f"{len(firsts)} of {choices} decisions", [some(firsts, 3, "; ")])
     return (
-        f"On the {chip}, the cheapest key exchange changes in {len(firsts)} of {choices} decisions"
-        f"{where}. In {len(leaves) - len(firsts)} more, only the dearer ones change places."
+        f"On the {chip}, the cheapest key exchange changes in {changes}. "
+        f"In {len(leaves) - len(firsts)} more, only the slower ones change places."
     )
 
 
 def _place(leaf: Row) -> str:
     variant = variant_of(leaf)
-    how = f" in {variant.words}" * (variant != Variant())
+    how = f" in {variant.words}" if variant != Variant() else ""
     return f"at {leaf['level']}{how}, for {SIDE_NAMES[leaf['optimize_for']]}"
 
 
@@ -204,7 +192,7 @@ def _leaf_section(leaves: pd.DataFrame, tolerance_percent: float) -> Section:
         leaves,
         with_axes(leaves, [*PATH, "change", "extra_percent", "host_order", "device_order"]),
         f"Cheapest first; = joins key exchanges within {tolerance_percent:g}% of each other.\n"
-        "extra_percent is what the dearest of the host's first choices wastes on the device.",
+        "extra_percent is what the slowest of the host's first choices wastes on the device.",
         "Decision-tree leaves whose answer changes",
         "leaf",
     )
@@ -246,7 +234,7 @@ def _deviations(name: str, frame: pd.DataFrame, top: int | None) -> Section:
     caption = "predicted is scale x host; a negative error means that the device pays more."
     title = f"The {_NOUNS[name]} furthest from the factor ({part})"
     shown = with_axes(rows, [*keys, *_FIGURES])
-    return Section(rows, shown, caption * (name == "key_exchange"), title, name)
+    return Section(rows, shown, caption if name == "key_exchange" else "", title, name)
 
 
 def _cheapest_cipher(frame: pd.DataFrame, protocol: str) -> list[str]:
@@ -258,20 +246,12 @@ def _cheapest_cipher(frame: pd.DataFrame, protocol: str) -> list[str]:
     where = (
         f"{host} on both" if host == device else f"{host} on the host, and {device} on the device"
     )
-    how = f" in {PROTOCOL_NAMES[protocol]}" * (protocol != TLS12)
+    how = f" in {PROTOCOL_NAMES[protocol]}" if protocol != TLS12 else ""
     return [f"the cheapest sound cipher for each byte sent{how} is {where}"]
 
 
-COLUMNS = [
-    *PATH,
-    *("change", "host_choice", "device_choice", "extra_percent", "host_order", "device_order"),
-    *VARIANT,
-]
-_LEAF = [*PATH, *VARIANT]
-
-
-def changed_leaves(host: Forest, device: Forest) -> tuple[pd.DataFrame, int]:
-    """Both forests are of the same cells. Also returns how many leaves hold a choice at all."""
+def _changed_leaves(host: Forest, device: Forest) -> tuple[pd.DataFrame, int]:
+    """Those that the device ranks otherwise, and how many leaves hold a choice at all."""
     on_host, on_device = _leaves(host), _leaves(device)
     choices = [path for path, members in on_host.items() if len(members) > 1]
     rows: list[Row] = []
@@ -292,7 +272,7 @@ def changed_leaves(host: Forest, device: Forest) -> tuple[pd.DataFrame, int]:
                 "device_order": " < ".join(map(" = ".join, after)),
             }
         )
-    return frame_of(sorted(rows, key=lambda row: row["change"]), COLUMNS), len(choices)
+    return frame_of(sorted(rows, key=lambda row: row["change"]), _OF_A_LEAF), len(choices)
 
 
 def _leaves(forest: Forest) -> dict[tuple[str, ...], list[Row]]:
@@ -309,12 +289,8 @@ def _ranks(members: list[Row]) -> list[list[str]]:
     return list(groups.values())
 
 
-_PREFIX = "MBEDTLS_"
-_MOST_OPTIONS_SHOWN = 8
-_DEBUG = "MBEDTLS_DEBUG_C"
-
-
-def build_warnings(host: Manifest, device: Manifest) -> list[str]:
+def _build_warnings(host: Manifest, device: Manifest) -> list[str]:
+    """Any difference besides the processor spoils a cross-check."""
     found = []
     if host.library_text != device.library_text:
         found.append(f"the libraries differ: {host.library_text} against {device.library_text}")
@@ -326,16 +302,14 @@ def build_warnings(host: Manifest, device: Manifest) -> list[str]:
     if levels[0] != levels[1]:
         found.append(f"the optimisation differs: {levels[0]} against {levels[1]}")
     if options := _differing_options(host.build, device.build):
-        if (more := len(options) - _MOST_OPTIONS_SHOWN) > 0:
-            options[_MOST_OPTIONS_SHOWN:] = [f"and {more} more"]
-        found.append(f"the options differ: {', '.join(options)}")
+        found.append(f"the options differ: {some(options, _MOST_OPTIONS_SHOWN)}")
     if host.accelerators != device.accelerators:
         first, second = (", ".join(each.accelerators) or "none" for each in (host, device))
         found.append(f"the accelerators differ: {first} against {second}")
     return found
 
 
-def build_notes(host: Manifest, device: Manifest) -> list[str]:
+def _build_notes(host: Manifest, device: Manifest) -> list[str]:
     """Differences that are to be expected, and that move little."""
     found = []
     if _DEBUG in host.build.configuration.keys() - device.build.configuration.keys():
@@ -350,10 +324,10 @@ def build_notes(host: Manifest, device: Manifest) -> list[str]:
 
 
 def _differing_options(host: Build, device: Build) -> list[str]:
-    # An emulated build drops what no cell uses.
+    # An emulated build drops what no configuration uses.
     expected = {_DEBUG, *(host.changed_for_target or ()), *(device.changed_for_target or ())}
     return [
-        f"{name.removeprefix(_PREFIX)} ({first} against {second})"
+        f"{name.removeprefix('MBEDTLS_')} ({first} against {second})"
         for name, (first, second) in differing_macros(host, device).items()
         if name not in expected
     ]

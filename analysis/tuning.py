@@ -7,11 +7,11 @@ from pathlib import Path
 from tlscost.analysis.data.costs import DerivedCosts
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.frames import PeerMetric
-from tlscost.analysis.data.sections import Row, Section, frame_of, percent
+from tlscost.analysis.data.sections import Row, Section, filled, frame_of, percent
 from tlscost.analysis.predict.devices.profile import Device
 from tlscost.analysis.predict.time_source import ScaledInstructions
 from tlscost.errors import InputError
-from tlscost.metrics import DIRECTIONS, METRICS, SETUP
+from tlscost.metrics import DIRECTIONS, METRICS, SETUP, Engine
 from tlscost.store.footprints import FootprintKey
 from tlscost.store.tuning import RUN, WORTH_ASKING, Candidate, Figures, Findings, front
 from tlscost.targets import Target
@@ -34,8 +34,13 @@ class Reader:
     device: Device | None = None
 
     @property
+    def engine(self) -> Engine:
+        """A search needs counts that repeat."""
+        return Engine.CALLGRIND if self.target.is_host else Engine.QEMU
+
+    @property
     def metric(self) -> str:
-        return "cest" if self.target.is_host else "instructions"
+        return self.engine.usual_metric
 
     def figures(self, folder: Path) -> Figures:
         """The mean cost of a connection, and the sizes that hold every one."""
@@ -83,23 +88,23 @@ class Reader:
 
 
 def _damaged(folder: Path) -> InputError:
-    return InputError(f"{folder} lacks some results. Delete {folder.parent}; it is then run again.")
+    return InputError(f"{folder} is incomplete. Delete {folder.parent}; it is then run again.")
 
 
 def _with_payload(costs: DerivedCosts) -> int:
-    return costs.total + sum(costs.outside.get(way, 0) for way in DIRECTIONS)
+    return costs.total + sum(costs.outside.get(each, 0) for each in DIRECTIONS)
 
 
 class Answer:
     def __init__(self, findings: Findings, reader: Reader) -> None:
         self._findings, self._reader = findings, reader
         self._details = ["full", "resumed", "setup", "stack_peak_bytes"]
-        self._details += _TIMES * bool(reader.device)
-        self._sizes = _SIZES[1:2] if reader.target.is_host else _SIZES
-        self._times = _TIMES[:1] * bool(reader.device)
+        self._sizes = ["heap_peak_bytes"] if reader.target.is_host else _SIZES
         how = "Simulated by callgrind" if reader.target.is_host else f"Emulated {reader.target}"
-        times = ", and predicted milliseconds" * bool(reader.device)
-        self._origin = f"{how}: the {reader.peer}'s {METRICS[reader.metric].unit}{times}."
+        self._origin = f"{how}: the {reader.peer}'s {METRICS[reader.metric].unit}"
+        if reader.device:
+            self._details += _TIMES
+            self._origin += ", and predicted milliseconds"
 
     @property
     def front(self) -> list[Candidate]:
@@ -121,24 +126,24 @@ class Answer:
         rows.append({"option": UNUSED, "from": "kept", "to": "dropped"})
         rows[-1] |= self._difference(self._row(start), base)
         rows.sort(key=lambda row: (row.get("saved") is None, -row.get("saved", 0)))
-        saved = ["saved", "saved_percent", *[_SAVED_TIME] * bool(self._times)]
+        saved = ["saved", "saved_percent"]
+        if self._reader.device:
+            saved.append(_SAVED_TIME)
         added = [_ADDED[_SIZES.index(size)] for size in self._sizes]
         shown = ["option", "from", "to", *saved, *added, "needs_peer"]
-        shown += ["reason"] * any(row["reason"] for row in rows)
         caption = (
-            "Each is changed once the unused modules and curves are dropped. Up to "
-            f"{WORTH_ASKING:.0%} of a difference can come from where blocks fall on the heap."
+            f"{self._origin}. Each is changed once the unused modules and curves are dropped. Up "
+            f"to {WORTH_ASKING:.0%} of a difference can come from where blocks fall on the heap."
         )
         rest = ["cost", *_SIZES, *self._details, *_LABELS]
         frame = frame_of(rows, ["option", "from", "to", *saved, *_ADDED, *rest])
-        return Section(
-            frame, shown, f"{self._origin} {caption}", "Each option alone, by time saved", "options"
-        )
+        shown += filled(frame, ["reason"])
+        return Section(frame, shown, caption, "Each option alone, by time saved", "options")
 
     def trade_offs(self) -> Section:
         built = counted(len(self._findings.candidates), "candidate")
         caption = f"Of the {built} built, no other beats these in all of cost, flash and heap."
-        return self._builds(self.front, "The front", "front", caption)
+        return self._builds(self.front, "The Pareto front", "front", caption)
 
     def candidates(self) -> Section:
         return self._builds(self._findings.candidates, "Every candidate", "candidates", "")
@@ -153,22 +158,12 @@ class Answer:
         return self._builds([findings.start, findings.best], title, "winner", caption)
 
     def _builds(self, builds: list[Candidate], title: str, name: str, caption: str) -> Section:
-        rows = [self._row(each) for each in builds]
-        parts = ["full", "resumed"] * any("resumed" in row for row in rows) * (name == "winner")
-        shown = [
-            "build",
-            "cost",
-            *parts,
-            *self._times,
-            *self._sizes,
-            "fits",
-            "needs_peer",
-            "changes",
-        ]
         columns = ["build", "changes", "cost", *_SIZES, *self._details, *_LABELS]
-        return Section(
-            frame_of(rows, columns), shown, f"{self._origin} {caption}".strip(), title, name
-        )
+        frame = frame_of([self._row(each) for each in builds], columns)
+        parts = ["full", "resumed"] if name == "winner" and filled(frame, ["resumed"]) else []
+        shown = ["build", "cost", *parts, *filled(frame, [_TIME]), *self._sizes]
+        shown += ["fits", "needs_peer", "changes"]
+        return Section(frame, shown, f"{self._origin}. {caption}".strip(), title, name)
 
     def _row(self, candidate: Candidate) -> Row:
         findings, figures = self._findings, candidate.figures
@@ -181,7 +176,7 @@ class Answer:
             "status": "ok" if figures else "unsupported" if candidate.is_settled else "failed",
             "reason": candidate.reason or None,
             "metric": self._reader.metric,
-            "origin": "measured" if self._reader.target.is_host else "emulated",
+            "origin": self._reader.engine.origin,
             "folder": str(candidate.folder),
         }
         if figures is None:

@@ -5,8 +5,7 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from tlscost.analysis.data.costs import Weigher, handshake_shares
-from tlscost.metrics import Engine
+from tlscost.analysis.data.costs import event_weigher, handshake_shares
 from tlscost.store.callgrind import read_profile
 
 MOST_OF_A_CHANGE = 0.8
@@ -23,7 +22,7 @@ class Functions(NamedTuple):
     inclusive: dict[str, tuple[int, int]]
 
     def innermost_holding(self, change: int) -> str | None:
-        """Own costs point at small helpers. This is the one place under which those moved.
+        """Self costs point at small helpers. This is the one place under which those moved.
 
         The functions that only dispatch a handshake's steps tell nothing.
         """
@@ -42,7 +41,7 @@ class Functions(NamedTuple):
         return "appeared" if not old else "vanished" if not new else None
 
     def most_moved(self, count: int) -> list[str]:
-        """Also the dearest to appear and to vanish, which often tell why the others moved."""
+        """Also the largest to appear and to vanish, which often tell why the others moved."""
         moves = {name: abs(new - old) for name, (old, new) in self.costs.items() if new != old}
         ranked = sorted(moves, key=lambda name: (-moves[name], name))
         first_of_fate = {self.fate(name): name for name in reversed(ranked)}
@@ -59,8 +58,8 @@ def compare_functions(old: Path, new: Path, metric: str) -> Functions:
 
 def _figures(path: Path, metric: str) -> tuple[Counter[str], ...]:
     """Without what set-up and the payload ask of a function: that would drown a PSK handshake."""
-    profile, weights = read_profile(path), Engine.CALLGRIND.weights[metric]
-    weigh = Weigher([weights.get(event, 0) for event in profile.events], []).weigh
+    profile = read_profile(path)
+    weigh = event_weigher(profile, metric)
     costs: Counter[str] = Counter()
     calls: Counter[str] = Counter()
     callees: Counter[str] = Counter()

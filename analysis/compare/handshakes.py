@@ -1,227 +1,96 @@
-"""Pairs the configurations of two results folders, and finds what became of each peer."""
+"""Compares the handshakes of two results folders: as rows, as tables and in sentences."""
 
-from collections import Counter
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import NamedTuple
+from statistics import mean
 
-from tlscost.analysis.compare.comparison import MISSING, Move, Reading, Tally, common_metric
-from tlscost.analysis.compare.functions import Functions, compare_functions
-from tlscost.analysis.compare.settings import Setting, differing_settings
-from tlscost.analysis.data.costs import derive
+from tlscost.analysis.compare.comparison import (
+    FASTER,
+    FIGURES,
+    SLOWER,
+    STATES,
+    Comparison,
+    common_metric,
+    figures,
+    top_rows,
+)
+from tlscost.analysis.compare.functions import MOST_OF_A_CHANGE, Functions, compare_functions
+from tlscost.analysis.compare.pairing import (
+    CELL_LABELS,
+    HandshakeChange,
+    Pairing,
+    find_changes,
+    pair_cells,
+)
+from tlscost.analysis.compare.settings import differing_settings
+from tlscost.analysis.data.axes import VARIANT, with_details
 from tlscost.analysis.data.dataset import Dataset
-from tlscost.analysis.data.sections import Row
+from tlscost.analysis.data.record_costs import record_fits
+from tlscost.analysis.data.sections import Row, Section, rows_of
 from tlscost.errors import InputError
-from tlscost.metrics import COMPONENT_OF, SETUP, Engine
-from tlscost.store.cell import Cell
+from tlscost.metrics import COMPONENT_OF, METRICS, OTHER, Engine
+from tlscost.store.cell import Cell, group_choice
 from tlscost.store.folder import raw_profile_path
-from tlscost.store.footprints import FootprintKey
 from tlscost.store.manifest import DEFAULT_PEER
-from tlscost.store.measurements import Measurement
+from tlscost.text.formatting import brief, counted
 
-_GROUP, _REPLY = "group", "server_bytes"
-# Two folders may differ in these by intent.
-_AXES = ("protocol", "resume", "client_auth", "level", "payload_bytes", _REPLY)
+_OF_A_FUNCTION = ["old_calls", "new_calls", "fate"]
+_OF_A_RECORD = ["protocol", "cipher", "direction", "quantity", *FIGURES]
+_RECORD_QUANTITIES = {
+    "per_record": ("per_record", 1),
+    "per_1000_bytes": ("per_byte", 1000),
+    "wire_overhead_bytes": ("wire_overhead_bytes", 1),
+}
+_COSTS = ("longest_step", "setup")
+_AXES = ("protocol", "resume", "client_auth", "level", "group", "payload_bytes")
+# A mean spans only cells that agree in these.
+_OF_A_MEAN = ("protocol", "resume", "client_auth", "level", "group_choice")
+_MOST_NAMED = 3
+_NOTABLE_SHARE = 0.05
 
-_Key = tuple[object, ...]
-
-
-class Pair(NamedTuple):
-    old: Cell | None
-    new: Cell | None
-
-    @property
-    def cell(self) -> Cell:
-        """The one that labels a row."""
-        either = self.new or self.old
-        assert either
-        return either
-
-
-@dataclass(frozen=True)
-class Pairing:
-    pairs: list[Pair]
-    across: dict[str, tuple[str, str]]  # each axis that was set aside, with its old and new values
-
-    @property
-    def matched(self) -> list[tuple[Cell, Cell]]:
-        return [(old, new) for old, new in self.pairs if old and new]
-
-
-def pair_cells(
-    old: Collection[Cell], new: Collection[Cell], *, has_server: bool = False
-) -> Pairing:
-    """Cells pair if they differ in the library alone.
-
-    If none does, an axis of which each folder holds one value is set aside. So is the group, which
-    a level brings with it and which plain PSK lacks, if no two cells share one. The length of a
-    real server's reply moves by itself, and so never tells cells apart.
-    """
-    ignored = [_REPLY] * has_server
-    aside = [*ignored]
-    if not _common(old, new, aside):
-        aside += [axis for axis in _AXES if _is_one_against_another(old, new, axis)]
-    grouped = [[cell for cell in cells if cell.group] for cells in (old, new)]
-    if not _common(grouped[0], grouped[1], aside) and all(
-        max(Counter(_key(cell, [*aside, _GROUP]) for cell in cells).values(), default=0) == 1
-        for cells in grouped
-    ):
-        aside.append(_GROUP)
-    before, after = ({_key(cell, aside): cell for cell in cells} for cells in (old, new))
-    pairs = [Pair(before.get(key), after.get(key)) for key in before.keys() | after.keys()]
-    pairs.sort(key=lambda pair: pair.cell.rank)
-    across = {}
-    for axis in (each for each in aside if each not in ignored):
-        values = [(getattr(a, axis), getattr(b, axis)) for a, b in pairs if a and b]
-        if differing := [each for each in values if each[0] != each[1]]:
-            first, second = (dict.fromkeys(map(str, side)) for side in zip(*differing, strict=True))
-            across[axis] = ", ".join(first), ", ".join(second)
-    return Pairing(pairs, across)
-
-
-def _key(cell: Cell, aside: Collection[str]) -> _Key:
-    """A key exchange and a cipher name a suite, and its like in another protocol."""
-    axes = (getattr(cell, axis) for axis in (*_AXES, _GROUP) if axis not in aside)
-    return cell.suite.key_exchange, cell.suite.cipher, *axes
-
-
-def _common(old: Collection[Cell], new: Collection[Cell], aside: Collection[str]) -> bool:
-    return not {_key(cell, aside) for cell in old}.isdisjoint(_key(cell, aside) for cell in new)
-
-
-def _is_one_against_another(old: Collection[Cell], new: Collection[Cell], axis: str) -> bool:
-    before, after = ({getattr(cell, axis) for cell in cells} for cells in (old, new))
-    return len(before) == len(after) == 1 and before != after
-
-
-CELL_LABELS = [
-    *("protocol", "resume", "client_auth", "suite_id", "suite", "key_exchange", "level", "group"),
-    *("payload_bytes", "peer"),
-]
+# For each operation, the functions whose whole cost it is.
+Probes = Mapping[str, Sequence[str]]
 
 
 @dataclass(frozen=True)
-class Change(Move):
-    pair: Pair
-    peer: str
-
-    @cached_property
-    def operations(self) -> dict[str, tuple[int, int]]:
-        """The old and the new cost of each. One that a handshake did without cost it nothing."""
-        old, new = self.old.operations, self.new.operations
-        if old is None or new is None:
-            return {}
-        return {n: (old.get(n, 0), new.get(n, 0)) for n in COMPONENT_OF if n in old or n in new}
-
-    @property
-    def components(self) -> dict[str, tuple[int, int]]:
-        sums: dict[str, tuple[int, int]] = {}
-        for operation, (old, new) in self.operations.items():
-            before = sums.get(COMPONENT_OF[operation], (0, 0))
-            sums[COMPONENT_OF[operation]] = before[0] + old, before[1] + new
-        return sums
-
-    def causes(self, costs: Mapping[str, tuple[int, int]]) -> list[str]:
-        """Those parts that moved the way the total did, the furthest first."""
-        moves = {name: (new - old) * self.figures["change"] for name, (old, new) in costs.items()}
-        return sorted((name for name in moves if moves[name] > 0), key=lambda name: -moves[name])
-
-    @cached_property
-    def labels(self) -> Row:
-        cell, suite = self.pair.cell, self.pair.cell.suite
-        named = {"suite": suite.name, "key_exchange": suite.key_exchange, "peer": self.peer}
-        return {label: {**cell.as_dict(), **named}[label] or None for label in CELL_LABELS} | {
-            "payload_bytes": cell.payload_bytes,
-            "reason": self.reason or None,
-        }
-
-
-def find_changes(
-    pairing: Pairing,
-    old: Mapping[Cell, Measurement],
-    new: Mapping[Cell, Measurement],
-    metric: str,
-    peers: Collection[str],
-    folders: tuple[Dataset, Dataset],
-) -> list[Change]:
-    changes = []
-    for pair in pairing.pairs:
-        before = old[pair.old] if pair.old else None
-        after = new[pair.new] if pair.new else None
-        # A user's server, or an import, gives one peer alone.
-        present = {peer for each in (before, after) if each for peer in each.peers} or peers
-        changes += [
-            Change(
-                _read(before, peer, metric, *folders),
-                _read(after, peer, metric, *folders[::-1]),
-                pair,
-                peer,
-            )
-            for peer in peers
-            if peer in present
-        ]
-    return changes
-
-
-def _read(
-    measurement: Measurement | None, peer: str, metric: str, data: Dataset, other: Dataset
-) -> Reading:
-    if measurement and measurement.status != "ok":
-        return Reading(measurement.status, measurement.reason)
-    if measurement is None or peer not in measurement.peers:
-        return Reading(MISSING)
-    if peer == data.manifest.default_peer != other.manifest.default_peer:
-        # Its numbers say nothing of the configuration that the other folder's peer is held against.
-        return Reading(MISSING, DEFAULT_PEER)
-    raw = measurement.peers[peer]
-    costs = derive(raw, measurement.engine.weights[metric])
-    if costs is None:
-        return Reading("unsupported", f"its machine had no hardware counter for {metric}")
-    operations: Counter[str] = Counter()
-    steps: Counter[str] = Counter()
-    for entry in costs.steps:
-        operations[entry.operation] += entry.cost
-        steps[entry.step] += entry.cost
-    resources = {}
-    # An import has none of these, and may not tell its steps apart.
-    if raw.resources:
-        resources = {**raw.resources.as_dict(), "longest_step": max(steps.values(), default=0)}
-    if raw.smallest_heap_bytes is not None:
-        resources["smallest_heap_bytes"] = raw.smallest_heap_bytes
-    if SETUP in costs.outside:
-        resources[SETUP] = costs.outside[SETUP]
-    linked = data.footprints.get(FootprintKey.of(measurement.cell, peer))
-    if linked and linked.flash_bytes:
-        resources["flash_bytes"] = linked.flash_bytes
-    remark = data.remark(measurement.cell, peer, measurement.reason)
-    return Reading("ok", "", operations, resources, remark)
-
-
-@dataclass(frozen=True)
-class Comparison(Tally[Change]):
-    SUBJECT = "handshake cost"  # once for each peer
+class HandshakeComparison(Comparison[HandshakeChange]):
+    SUBJECT, SCOPE = "handshake cost", "each peer of each configuration"
     old: Dataset
     new: Dataset
-    metric: str
-    engines: tuple[Engine, Engine]
     pairing: Pairing
-    _functions: dict[tuple[Pair, str], Functions | str] = field(default_factory=dict, init=False)
+    probes: Probes
+    _functions: dict[HandshakeChange, Functions | str] = field(default_factory=dict, init=False)
 
-    @cached_property
-    def settings(self) -> list[Setting]:
-        levels = [(old.level, new.level) for old, new in self.pairing.matched]
-        manifests = self.old.manifest, self.new.manifest
-        return differing_settings(*manifests, self.pairing.across, self.engines, levels)
+    def findings(self) -> list[str]:
+        """The largest rise and the largest fall, each with its causes, and what a user changed."""
+        largest = {change.outcome: change for change in reversed(self.moved)}
+        lines = [self._finding(largest[each]) for each in (SLOWER, FASTER) if each in largest]
+        return [*lines, *super().findings()]
 
-    def functions(self, change: Change) -> Functions | str:
+    def warnings(self) -> list[str]:
+        found = super().warnings()
+        if self.old.manifest.build.imported or self.new.manifest.build.imported:
+            found.append(
+                "imported results do not tell their build, so its settings are not compared"
+            )
+        if self.old.server or self.new.server:
+            found.append(
+                "a connection to a real server has real randomness, so no two cost the same"
+            )
+        if failing := {
+            c.pair for c in self.changes if c.new.status == "failed" and not c.old.total
+        }:
+            cells = counted(len(failing), "configuration")
+            found.append(f"NEW failed in {cells} for which OLD has no number either")
+        return found
+
+    def functions(self, change: HandshakeChange) -> Functions | str:
         """Or else, why none can be named."""
-        key = change.pair, change.peer
-        if key not in self._functions:
-            self._functions[key] = self._read_functions(change)
-        return self._functions[key]
+        if change not in self._functions:
+            self._functions[change] = self._read_functions(change)
+        return self._functions[change]
 
-    def _read_functions(self, change: Change) -> Functions | str:
+    def _read_functions(self, change: HandshakeChange) -> Functions | str:
         if not self.new.target.is_host:
             return "a device has no call graph"
         if set(self.engines) != {Engine.CALLGRIND}:
@@ -231,12 +100,218 @@ class Comparison(Tally[Change]):
             assert cell
             paths.append(raw_profile_path(data.folder, cell, change.peer))
             if not paths[-1].is_file():
-                return f"{name} lacks this cell's profile, which `tlscost run` leaves in raw/"
+                return f"{name} has no profile of this handshake, as `tlscost run` leaves in raw/"
         try:
             return compare_functions(paths[0], paths[1], self.metric)
         except InputError as error:
             # The verdict does not rest on these files.
             return str(error).removesuffix(".")
+
+    def _rows(self, top: int) -> dict[str, tuple[list[Row], list[str]]]:
+        """Profiles are slow to read, so only handshakes that a reader is shown get functions."""
+        leaders = [change for change, _ in _family_leaders(self.moved)[:top]]
+        cells = [self._cell_row(change, is_leader=change in leaders) for change in self.changes]
+        components, operations, resources = [], [], []
+        for change in self.compared:
+            components += change.part_rows("component", change.components)
+            operations += change.part_rows("operation", change.operations)
+            resources += change.part_rows("quantity", change.resources)
+        for row in operations:
+            row["component"] = COMPONENT_OF[row["operation"]]
+        functions = [row for change in leaders for row in self._function_rows(change, top)]
+        of_a_part = [*CELL_LABELS, *FIGURES, "reason"]
+        return {
+            "cell": (cells, [*CELL_LABELS, *FIGURES, "outcome", "operation", "function", *STATES]),
+            "component": (components, [*of_a_part, "component"]),
+            "operation": (operations, [*of_a_part, "component", "operation"]),
+            "function": (functions, [*of_a_part, "function", *_OF_A_FUNCTION]),
+            "resource": (resources, [*of_a_part, "quantity"]),
+            "record": (self._record_rows(), _OF_A_RECORD),
+        }
+
+    def _cell_row(self, change: HandshakeChange, *, is_leader: bool) -> Row:
+        row = change.row | {"operation": next(iter(change.causes(change.operations)), None)}
+        if is_leader and isinstance(functions := self.functions(change), Functions):
+            holder = functions.innermost_holding(change.figures["change"])
+            row["function"] = holder or next(iter(change.causes(functions.costs)), None)
+        return row
+
+    def _function_rows(self, change: HandshakeChange, top: int) -> list[Row]:
+        functions = self.functions(change)
+        if isinstance(functions, str):
+            return []
+        moved = {name: functions.costs[name] for name in functions.most_moved(top)}
+        rows = change.part_rows("function", moved)
+        for row, name in zip(rows, moved, strict=True):
+            row["old_calls"], row["new_calls"] = functions.calls[name]
+            row["fate"] = functions.fate(name)
+        return rows
+
+    def _record_rows(self) -> list[Row]:
+        fits = []
+        for data, engine in zip((self.old, self.new), self.engines, strict=True):
+            records = {key: each for key, each in data.records.items() if each.engine == engine}
+            rows = rows_of(record_fits(records, self.metric))
+            fits.append({(row["protocol"], row["cipher"], row["direction"]): row for row in rows})
+        kinds = {(a.protocol, b.protocol, b.suite.cipher) for a, b in self.pairing.matched}
+        return [
+            {"protocol": protocol, "cipher": cipher, "direction": direction, "quantity": quantity}
+            | figures(*(round(each[column] * factor) for each in (old, new)))
+            for (protocol, cipher, direction), new in fits[1].items()
+            for earlier in sorted(kind[0] for kind in kinds if kind[1:] == (protocol, cipher))
+            if (old := fits[0].get((earlier, cipher, direction)))
+            for quantity, (column, factor) in _RECORD_QUANTITIES.items()
+            if old["status"] == new["status"] == "ok"
+        ]
+
+    def _tables(self, top: int) -> list[Section]:
+        sections = [self._cells(top), self._unmatched(top)]
+        # Beside a handshake that stayed as it was, its smallest parts are only noise.
+        if self.moved:
+            sections += [self._means("component", top), self._means("operation", top)]
+            sections.append(self._function_table(self.moved[0], top))
+        return [*sections, self._resources(), self._records(top)]
+
+    def _cells(self, top: int) -> Section:
+        rows = [
+            self._cell_row(change, is_leader=index < top) | {"alike": alike or None}
+            for index, (change, alike) in enumerate(_family_leaders(self.moved))
+        ]
+        shown = [*self._shown_labels, "peer", "old", "new", "change_percent", "alike"]
+        caption = ""
+        if any(row["alike"] for row in rows[:top]):
+            caption = "alike counts the other ciphers that moved the same way, by no more."
+        title = "Handshakes, with what moved most in each"
+        return top_rows("cell", title, rows, [*shown, "operation", "function"], top, caption)
+
+    def _unmatched(self, top: int) -> Section:
+        rows: dict[object, Row] = {}
+        for change, alike in _family_leaders(self.unmatched):
+            row, key = change.row | {"alike": alike or None}, (change.pair, change.outcome)
+            rows[key] = row | {"peer": "both"} if key in rows else row
+        shown = [*self._shown_labels, "peer", "alike", *STATES]
+        return top_rows("unmatched", "Without a number on both sides", [*rows.values()], shown, top)
+
+    def _means(self, name: str, top: int) -> Section:
+        found: dict[tuple[tuple[str, ...], str, str], list[tuple[int, int]]] = {}
+        for change in self.compared:
+            cell = change.pair.cell
+            axes = (*cell.variant, cell.level, group_choice(cell))
+            parts = change.components if name == "component" else change.operations
+            for part, costs in parts.items():
+                found.setdefault((axes, change.peer, part), []).append(costs)
+        probes = {} if isinstance(self.functions(self.moved[0]), Functions) else self.probes
+        rows = [
+            {
+                **dict(zip(_OF_A_MEAN, axes, strict=True)),
+                "peer": peer,
+                name: part,
+                "handshakes": len(costs),
+                **figures(*(round(mean(side)) for side in zip(*costs, strict=True))),
+                "probed_function": ", ".join(probes.get(part, ())) or None,
+            }
+            for (axes, peer, part), costs in found.items()
+        ]
+        varying = [axis for axis in _OF_A_MEAN if len({row[axis] for row in rows}) > 1]
+        rows = sorted(filter(self.is_notable, rows), key=lambda row: -abs(row["change"]))
+        shown = [name, *varying, "peer", "handshakes", *FIGURES, "probed_function"]
+        title = f"By {name}: the mean of the handshakes that have it"
+        return top_rows(name, title, rows, shown, top)
+
+    def _function_table(self, change: HandshakeChange, top: int) -> Section:
+        rows, shown = self._function_rows(change, top), ["function", *FIGURES, *_OF_A_FUNCTION]
+        title = f"By function, in {self._words(change)}"
+        caption = "Self costs in the handshake. A function also vanishes if renamed or inlined."
+        return top_rows("function", title, rows, shown, len(rows), caption)
+
+    def _resources(self) -> Section:
+        found: dict[tuple[str, str], list[Row]] = {}
+        for change in self.compared:
+            for row in change.part_rows("quantity", change.resources):
+                if self.is_notable(row) if row["quantity"] in _COSTS else row["change"]:
+                    found.setdefault((row["quantity"], change.peer), []).append(row)
+        rows = [
+            max(each, key=lambda row: (row["change"] > 0, abs(row["change"])))
+            | {"handshakes": len(each)}
+            for _, each in sorted(found.items())
+        ]
+        shown = ["quantity", "peer", "handshakes", *FIGURES, *self._shown_labels]
+        title = "Memory, bytes and steps: the largest rise, or else the largest fall"
+        unit = METRICS[self.metric].short_unit
+        caption = f"handshakes counts those that changed. {' and '.join(_COSTS)} are in {unit}."
+        return top_rows("resource", title, rows, shown, len(rows), caption)
+
+    def _records(self, top: int) -> Section:
+        rows = list(filter(self.is_notable, self._record_rows()))
+        rows.sort(key=lambda row: -abs(row["change_percent"] or 0))
+        shown = _OF_A_RECORD if len({row["protocol"] for row in rows}) > 1 else _OF_A_RECORD[1:]
+        return top_rows("record", "Records of application data, as fitted", rows, shown, top)
+
+    @property
+    def _shown_labels(self) -> list[str]:
+        """The suite, and the axes that tell the configurations apart."""
+        cells = [pair.cell for pair in self.pairing.pairs]
+        varying = [axis for axis in _AXES if len({getattr(cell, axis) for cell in cells}) > 1]
+        # A level and a kind of agreement usually settle the group.
+        groups = {(cell.level, cell.suite.agreement, cell.group) for cell in cells if cell.group}
+        if "group" in varying and len(groups) == len({each[:2] for each in groups}):
+            varying.remove("group")
+        has_tls13 = any(cell.suite.is_tls13 for cell in cells)
+        return ["suite", "key_exchange", *varying] if has_tls13 else ["suite", *varying]
+
+    def _words(self, change: HandshakeChange) -> str:
+        cell, varying = change.pair.cell, set(self._shown_labels)
+        details = [
+            cell.variant.words if varying.intersection(VARIANT) else "",
+            cell.key_exchange,
+            cell.group if "group" in varying else "",
+            f"{cell.payload_bytes:,} bytes" if "payload_bytes" in varying else "",
+        ]
+        return with_details(f"the {change.peer} of {cell.suite.name} at {cell.level}", details)
+
+    def _finding(self, change: HandshakeChange) -> str:
+        old, new = (brief(change.figures[side], self.metric) for side in ("old", "new"))
+        blamed, explained = [], 0.0
+        for operation in change.causes(change.operations)[:_MOST_NAMED]:
+            before, after = change.operations[operation]
+            if explained < MOST_OF_A_CHANGE:
+                blamed.append(operation)
+            explained += (after - before) / change.figures["change"]
+        text = (
+            f"Largest {'rise' if change.outcome == SLOWER else 'fall'}: {change.percent:+,.2f}%, "
+            f"from {old} to {new}, in {self._words(change)}. Mostly in "
+            + ", ".join("other code" if each == OTHER else each for each in blamed)
+        )
+        functions = self.functions(change)
+        if not isinstance(functions, str):
+            return " ".join([f"{text}.", *_function_sentences(change, functions)])
+        if probed := " or ".join(self.probes.get(blamed[0], ())):
+            text += f"; {blamed[0]} is {probed} with all that it calls"
+        return f"{text}. No deeper function can be named: {functions}."
+
+
+def _function_sentences(change: HandshakeChange, functions: Functions) -> Iterator[str]:
+    if holder := functions.innermost_holding(change.figures["change"]):
+        yield f"Most of it lies under {holder}."
+    if causes := change.causes(functions.costs):
+        yield f"Self cost moved most in {causes[0]}."
+    fates = {functions.fate(name): name for name in reversed(functions.most_moved(0))}
+    for fate, name in fates.items():
+        if fate and max(functions.costs[name]) >= _NOTABLE_SHARE * abs(change.figures["change"]):
+            yield f"{name} {fate}."
+
+
+def _family_leaders(changes: list[HandshakeChange]) -> list[tuple[HandshakeChange, int]]:
+    """The first of each family with one outcome, and how many others it stands for.
+
+    Configurations that differ in the cipher alone mostly move together, and are a family.
+    """
+    families: dict[object, list[HandshakeChange]] = {}
+    for change in changes:
+        family = change.pair.cell.suite.key_exchange, change.pair.cell.replace(suite_id=0)
+        key = family, change.peer, change.outcome, change.new.reason
+        families.setdefault(key, []).append(change)
+    return [(members[0], len(members) - 1) for members in families.values()]
 
 
 def compare(
@@ -246,23 +321,23 @@ def compare(
     is_chosen: Callable[[Cell], bool],
     peers: Collection[str],
     budget_percent: float | None,
-) -> Comparison:
+    operation_of: Mapping[str, str],
+) -> HandshakeComparison:
+    """`operation_of` has the operation that each probed function of the library counts as."""
     metric, engines = common_metric(old, new, asked_metric)
-    before, after = (
-        _chosen(data, engine, is_chosen) for data, engine in zip((old, new), engines, strict=True)
-    )
+    before, after = _chosen(old, engines[0], is_chosen), _chosen(new, engines[1], is_chosen)
     pairing = pair_cells(before, after, has_server=bool(old.server or new.server))
     if not pairing.matched:
         raise InputError(
-            f"the folders share no cell: {old.folder} holds {_contents(before)}; and {new.folder} "
-            f"{_contents(after)}. Run both with the same --suites, --levels, --protocol, --groups "
-            "and payload."
+            f"the folders share no configuration: {old.folder} holds {_contents(before)}; and "
+            f"{new.folder} {_contents(after)}. Run both with the same --suites, --levels, "
+            "--protocol, --groups and payload."
         )
-    changes = find_changes(pairing, before, after, metric, peers, (old, new))
+    changes = find_changes(pairing, (old, new), engines, metric, peers)
     if not any(change.old.status == "ok" and all(change.pair) for change in changes):
         cause = next((f" ({each.old.reason})" for each in changes if each.old.reason), "")
         raise InputError(
-            f"{old.folder} has no {metric} for any chosen peer of the cells that both hold{cause}. "
+            f"{old.folder} has no {metric} for a chosen peer of what both folders hold{cause}. "
             "Choose another --peer or --metric, or repeat `tlscost run`."
         )
     guarded = {change.peer for change in changes if change.old.status == "ok"}
@@ -271,43 +346,35 @@ def compare(
             f"in both folders the {peer} is {DEFAULT_PEER}, so a budget for it would guard nothing "
             "of yours. Choose the other --peer."
         )
-    return Comparison(changes, budget_percent, old, new, metric, engines, pairing)
+    levels = [(first.level, second.level) for first, second in pairing.matched]
+    settings = differing_settings(old.manifest, new.manifest, pairing.across, engines, levels)
+    has_tls13 = any(cell.suite.is_tls13 for pair in pairing.matched for cell in pair)
+    probes: dict[str, list[str]] = {}
+    for function, operation in operation_of.items():
+        if has_tls13 or "tls13" not in function:
+            probes.setdefault(operation, []).append(function)
+    return HandshakeComparison(
+        old, new, metric, engines, changes, settings, budget_percent, pairing, probes
+    )
 
 
-def _chosen(
-    data: Dataset, engine: str, is_chosen: Callable[[Cell], bool]
-) -> dict[Cell, Measurement]:
-    chosen = {
-        cell: measurement
-        for (cell, its_engine), measurement in data.measurements.items()
-        if its_engine == engine and is_chosen(cell)
-    }
-    if not chosen:
-        raise InputError(
-            f"{data.folder} holds no such cell. Widen --suites, --levels, --protocol and the "
-            "like, or run them."
-        )
-    return chosen
+def _chosen(data: Dataset, engine: Engine, is_chosen: Callable[[Cell], bool]) -> list[Cell]:
+    if chosen := [cell for cell, each in data.measurements if each == engine and is_chosen(cell)]:
+        return chosen
+    raise InputError(
+        f"{data.folder} holds no such configuration. Widen --suites, --levels, --protocol and the "
+        "like, or run them."
+    )
 
 
 def _contents(cells: Collection[Cell]) -> str:
-    """With one cell in full, which the other folder lacks: so no two descriptions are the same."""
-    ordered = sorted(cells, key=lambda cell: cell.rank)
-    axes = (
-        [cell.suite.key_exchange for cell in ordered],
-        [cell.level for cell in ordered],
-        [cell.variant.words for cell in ordered],
-    )
-    key_exchanges, levels, variants = ("/".join(dict.fromkeys(each)) for each in axes)
-    first = ordered[0]
-    details = [
-        first.variant.words,
-        first.key_exchange,
-        first.group,
-        f"payload {first.payload_bytes:,}",
-        f"reply {first.server_bytes:,}" * (first.server_bytes != first.payload_bytes),
-    ]
-    example = f"{first.suite.name} at {first.level} ({', '.join(filter(None, details))})"
-    return (
-        f"{key_exchanges} at {levels} ({variants}), such as {example}" if ordered[1:] else example
-    )
+    """With one in full, which the other folder does not have: so no two descriptions are alike."""
+    first, *others = sorted(cells, key=lambda cell: cell.rank)
+    details = [first.variant.words, first.key_exchange, first.group]
+    details.append(f"payload {first.payload_bytes:,}")
+    if first.server_bytes != first.payload_bytes:
+        details.append(f"reply {first.server_bytes:,}")
+    example = with_details(f"{first.suite.name} at {first.level}", details)
+    axes = [(c.suite.key_exchange, c.level, c.variant.words) for c in (first, *others)]
+    kinds, levels, variants = ("/".join(dict.fromkeys(each)) for each in zip(*axes, strict=True))
+    return f"{kinds} at {levels} ({variants}), such as {example}" if others else example

@@ -1,63 +1,62 @@
 """Sets two folders of primitives side by side."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 
-from tlscost.analysis.compare.comparison import MISSING, Move, Reading, Tally, common_metric
+from tlscost.analysis.compare.comparison import (
+    FIGURES,
+    MISSING,
+    STATES,
+    Comparison,
+    CostChange,
+    Reading,
+    common_metric,
+    top_rows,
+)
 from tlscost.analysis.compare.settings import BUILD, Setting, differing_settings
 from tlscost.analysis.data.primitives import RESOURCES, PrimitiveResults
-from tlscost.analysis.data.sections import Row
+from tlscost.analysis.data.sections import Row, Section
 from tlscost.errors import InputError
-from tlscost.metrics import Engine
-from tlscost.tls.libraries import LIBRARY_TITLES
 
 Case = tuple[str, int | None]  # an operation and a size
 
 _ABSENT = Reading(MISSING)
+_LABELS = ["operation", "size_bytes"]
 
 
-@dataclass(frozen=True)
-class PrimitiveChange(Move):
-    case: Case
+class PrimitiveComparison(Comparison[CostChange]):
+    SUBJECT, SCOPE = "primitive cost", "one call"
 
-    @property
-    def labels(self) -> Row:
-        return {"operation": self.case[0], "size_bytes": self.case[1]}
+    def _rows(self, _top: int) -> dict[str, tuple[list[Row], list[str]]]:
+        costs = [each.row for each in self.changes]
+        return {
+            "primitive": (costs, [*_LABELS, *FIGURES, "outcome", *STATES]),
+            "resource": (self._resource_rows(), [*_LABELS, *FIGURES, "quantity"]),
+        }
 
+    def _resource_rows(self) -> list[Row]:
+        return [row for each in self.compared for row in each.part_rows("quantity", each.resources)]
 
-@dataclass(frozen=True)
-class PrimitiveComparison(Tally[PrimitiveChange]):
-    SUBJECT = "primitive cost"
-    old: PrimitiveResults
-    new: PrimitiveResults
-    metric: str
-    engines: tuple[Engine, Engine]
-
-    @cached_property
-    def settings(self) -> list[Setting]:
-        old, new = self.old.manifest, self.new.manifest
-        levels = [(level, level) for level in old.credentials if level in new.credentials]
-        title = LIBRARY_TITLES[new.library_name]
-        # An algorithm outside the library is in no manifest.
-        before, after = (
-            {each.operation: each.code_sha256 for each in data.measurements.values()}
-            for data in (self.old, self.new)
-        )
-        edited = dict.fromkeys(
-            Setting(BUILD, f"code outside {title}", before[name][:12], after[name][:12])
-            for name, _ in (change.case for change in self.compared)
-            if before[name] != after[name]
-        )
-        return [*edited, *differing_settings(old, new, {}, self.engines, levels)]
+    def _tables(self, top: int) -> list[Section]:
+        moved, unmatched = ([c.row for c in each] for each in (self.moved, self.unmatched))
+        # An operation's memory and code are mostly the same at every size.
+        largest: dict[tuple[str, str], Row] = {}
+        for row in sorted(self._resource_rows(), key=lambda row: -abs(row["change"])):
+            if row["change"]:
+                largest.setdefault((row["operation"], row["quantity"]), row)
+        memory = "Memory and code: each operation's largest change"
+        return [
+            top_rows("primitive", "Operations", moved, _LABELS + FIGURES, top),
+            top_rows(
+                "unmatched", "Without a number on both sides", unmatched, _LABELS + STATES, top
+            ),
+            top_rows(
+                "resource", memory, [*largest.values()], [*_LABELS, "quantity", *FIGURES], top
+            ),
+        ]
 
 
-def either(old: PrimitiveResults, new: PrimitiveResults) -> PrimitiveResults:
-    """To choose from: a user's own operation may be in one folder alone."""
-    return replace(new, measurements={**old.measurements, **new.measurements})
-
-
-def compare_primitives(
+def compare(
     old: PrimitiveResults,
     new: PrimitiveResults,
     asked_metric: str | None,
@@ -66,24 +65,40 @@ def compare_primitives(
 ) -> PrimitiveComparison:
     metric, engines = common_metric(old, new, asked_metric)
     before, after = _readings(old, metric, engines[0]), _readings(new, metric, engines[1])
-    changes = [
-        PrimitiveChange(before.get(case, _ABSENT), after.get(case, _ABSENT), case)
+    changes = {
+        case: CostChange(
+            before.get(case, _ABSENT),
+            after.get(case, _ABSENT),
+            dict(zip(_LABELS, case, strict=True)),
+        )
         for case in {**before, **after}
         if case in chosen
-    ]
-    shared = [each for each in changes if each.case in before and each.case in after]
-    if not any(each.old.status == "ok" for each in shared):
-        advice = (
-            f"For {shared[0].case[0]}: {shared[0].old.reason}. Choose another --metric, or "
-            "measure other operations."
-            if shared
-            else "Run both with the same --operations and --sizes, or choose others here."
-        )
+    }
+    shared = [case for case in changes if case in before and case in after]
+    if not any(before[case].status == "ok" for case in shared):
+        advice = "Run both with the same --operations and --sizes, or choose others here."
+        if shared:
+            cause = f"For {shared[0][0]}: {before[shared[0]].reason}"
+            advice = f"{cause}. Choose another --metric, or measure other operations."
         raise InputError(
             f"{old.folder} has no {metric} for any operation and size that {new.folder} holds too. "
             + advice
         )
-    return PrimitiveComparison(changes, budget_percent, old, new, metric, engines)
+    # An algorithm outside the library is in no manifest.
+    old_code, new_code = (
+        {each.operation: each.code_sha256[:12] for each in data.measurements.values()}
+        for data in (old, new)
+    )
+    edited = dict.fromkeys(
+        Setting(BUILD, f"code outside {new.library_title}", old_code[name], new_code[name])
+        for (name, _), change in changes.items()
+        if change.is_compared and old_code[name] != new_code[name]
+    )
+    levels = [(each, each) for each in old.manifest.credentials if each in new.manifest.credentials]
+    settings = [*edited, *differing_settings(old.manifest, new.manifest, {}, engines, levels)]
+    return PrimitiveComparison(
+        old, new, metric, engines, [*changes.values()], settings, budget_percent
+    )
 
 
 def _readings(data: PrimitiveResults, metric: str, engine: str) -> dict[Case, Reading]:

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from tlscost.metrics import Engine
 from tlscost.store.manifest import Build, Manifest
+from tlscost.text.formatting import some
 from tlscost.tls.libraries import LIBRARY_TITLES
 
 # A macro is `chosen` if a user's flag named it, `tuning` if it is known to move a handshake's
 # cost or memory, and otherwise just a `macro`.
-CHOSEN, CELL, LOAD, LINK, LIBRARY, BUILD, TUNING, RUN, MACRO = KINDS = (
+CHOSEN, CELL, LOAD, RECORD_OPTION, LIBRARY, BUILD, TUNING, RUN, MACRO = KINDS = (
     *("chosen", "cell", "load", "link", "library"),
     *("build", "tuning", "run", "macro"),
 )
@@ -30,6 +31,16 @@ _TOLD_BY_MACROS = (
     *("defines", "undefines", "not_as_asked", "overridden", "not_reproduced", "limits"),
 )
 _NO_PLAIN_SETTINGS = (*_TOLD_BY_MACROS, "flags", "stand_in", "chip_heap_bytes")
+# The last names tlscost's own header, in the reference results of 2.28.
+_NO_OPTIONS = ("MBEDTLS_ARCH_IS_", "MBEDTLS_VERSION_", "MBEDTLS_USER_CONFIG_FILE")
+
+
+# One build may spell out what another leaves to the library.
+_DEFAULTS = {
+    "MBEDTLS_SSL_IN_CONTENT_LEN": "16384",
+    "MBEDTLS_SSL_OUT_CONTENT_LEN": "16384",
+    "MBEDTLS_ECP_FIXED_POINT_OPTIM": "1",
+}
 _HASH = re.compile(r"[0-9a-f]{64}")
 _LONGEST_VALUE = 80
 _MOST_NAMED = 3
@@ -56,16 +67,15 @@ def differing_settings(
         found.append(Setting(LOAD, "load", old.load.words or "none", new.load.words or "none"))
     if old.library_text != new.library_text:
         title = LIBRARY_TITLES[new.library_name]
-        found.append(
-            Setting(LIBRARY, title, _text(old.library.version), _text(new.library.version))
-        )
+        versions = _text(old.library.version), _text(new.library.version)
+        found.append(Setting(LIBRARY, title, *versions))
     are_both_built = not (old.build.imported or new.build.imported)
     if are_both_built:
         found += _of_builds(old, new)
     shared_levels = {before for before, after in levels if before == after}
     for (section, *path), before, after in old.differences(new):
         if section == "link":
-            kind, name, before, after = LINK, path[0], before or 0, after or 0
+            kind, name, before, after = RECORD_OPTION, path[0], before or 0, after or 0
         elif section == "server":
             kind, name = RUN, section
         elif section == "engines" and engines[0] == engines[1] == path[0]:
@@ -98,16 +108,16 @@ def setting_sentences(settings: Sequence[Setting]) -> list[str]:
         ((CHOSEN,), "Set by a flag"),
         (of_a_file, "Options that differ"),
         ((LOAD,), "These runs bore different loads"),
-        ((LINK,), "Link settings"),
-        ((CELL,), "These cells are not alike, and are paired across"),
+        ((RECORD_OPTION,), "Record options"),
+        ((CELL,), "These configurations are not alike, and are paired across"),
     ):
         named = [
             f"{each.setting} ({each.old_value} to {each.new_value})"
             for each in settings
             if each.kind in wanted
         ]
-        more = f" and {len(named) - _MOST_NAMED} more" * (len(named) > _MOST_NAMED)
-        lines += [f"{opening}: {', '.join(named[:_MOST_NAMED])}{more}."] * bool(named)
+        if named:
+            lines.append(f"{opening}: {some(named, _MOST_NAMED)}.")
     return lines
 
 
@@ -127,10 +137,6 @@ def setting_warnings(settings: Sequence[Setting], metric: str, engines: Sequence
             "budget; a run with --engines callgrind gives cest, which repeats"
         )
     return found
-
-
-def source_sentences(old: str, new: str) -> list[str]:
-    return [f"Both: {old}"] if old == new else [f"OLD: {old}", f"NEW: {new}"]
 
 
 def _of_builds(old: Manifest, new: Manifest) -> Iterator[Setting]:
@@ -155,18 +161,6 @@ def _text(value: object) -> str:
     text = "none" if value is None else value if isinstance(value, str) else json.dumps(value)
     text = _HASH.sub(lambda found: found[0][:12], text)
     return text if len(text) <= _LONGEST_VALUE else text[: _LONGEST_VALUE - 3] + "..."
-
-
-# The last names tlscost's own header, in the reference results of 2.28.
-_NO_OPTIONS = ("MBEDTLS_ARCH_IS_", "MBEDTLS_VERSION_", "MBEDTLS_USER_CONFIG_FILE")
-
-
-# One build may spell out what another leaves to the library.
-_DEFAULTS = {
-    "MBEDTLS_SSL_IN_CONTENT_LEN": "16384",
-    "MBEDTLS_SSL_OUT_CONTENT_LEN": "16384",
-    "MBEDTLS_ECP_FIXED_POINT_OPTIM": "1",
-}
 
 
 def differing_macros(old: Build, new: Build) -> dict[str, tuple[str, str]]:

@@ -1,6 +1,6 @@
-"""The columns that tell unlike cells apart, so that no mean or fit mixes them."""
+"""The columns that tell unlike configurations apart, so that no mean or fit mixes them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import pandas as pd
 
@@ -11,7 +11,7 @@ from tlscost.tls.levels import LEVELS, OWN
 from tlscost.tls.protocols import TLS13, Variant
 
 VARIANT = list(Variant._fields)
-# A way to connect, at whatever level: `level` is one choice of group, and `x25519` another.
+# A kind of connection, at whatever level: `level` is one choice of group, and `x25519` another.
 SCENARIO = [*VARIANT, "group_choice"]
 # With a level and a key exchange, these name what a mean over suites may span.
 SETTING = [*SCENARIO, "group"]
@@ -61,12 +61,15 @@ def with_axes(frame: pd.DataFrame, shown: Sequence[str]) -> list[str]:
 
 def name_of(cell: Cell) -> str:
     """Its suite, and whatever else sets it apart from a full TLS 1.2 handshake at its level."""
-    details = [
-        cell.variant.words * (cell.variant != Variant()),
-        cell.key_exchange,
-        cell.group * (group_choice(cell) != OF_THE_LEVEL),
-    ]
-    return cell.suite.name + f" ({', '.join(filter(None, details))})" * any(details)
+    variant = cell.variant.words if cell.variant != Variant() else ""
+    group = cell.group if group_choice(cell) != OF_THE_LEVEL else ""
+    return with_details(cell.suite.name, [variant, cell.key_exchange, group])
+
+
+def with_details(name: str, details: Iterable[str | None]) -> str:
+    """Those that are not empty follow it in brackets."""
+    listed = ", ".join(filter(None, details))
+    return f"{name} ({listed})" if listed else name
 
 
 def skips_key_agreement(variant: Variant) -> bool:
@@ -75,7 +78,7 @@ def skips_key_agreement(variant: Variant) -> bool:
 
 
 def is_weaker(group: str | None, level_name: str) -> bool:
-    """Than the level's own group of that kind. X25519 counts as 128 bits, like P-256."""
+    """Than the level's usual group of that kind. X25519 counts as 128 bits, like P-256."""
     known, level = GROUPS.get(group or ""), LEVELS.get(level_name)
     if known is None or level is None:
         return False

@@ -1,15 +1,18 @@
 """Derives one metric from raw counts: those of a peer, and those of a call graph."""
 
-from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from operator import mul
 from statistics import median_low
 from typing import NamedTuple
 
-from tlscost.metrics import is_handshake_step
+from tlscost.metrics import Engine, is_handshake_step
 from tlscost.store.callgrind import Costs, Profile
 from tlscost.store.measurements import PeerCosts
+
+_DEEPEST_CALL_CHAIN = 40
+_HANDSHAKE_ROOT = "mbedtls_ssl_handshake_step"
 
 
 class CostEntry(NamedTuple):
@@ -28,6 +31,22 @@ class DerivedCosts:
     @property
     def total(self) -> int:
         return sum(entry.cost for entry in self.steps)
+
+    @property
+    def by_step(self) -> Counter[str]:
+        """Each is one call of the library's function that steps through a handshake."""
+        return _sums((entry.step, entry.cost) for entry in self.steps)
+
+    @property
+    def by_operation(self) -> Counter[str]:
+        return _sums((entry.operation, entry.cost) for entry in self.steps)
+
+
+def _sums(costs: Iterable[tuple[str, int]]) -> Counter[str]:
+    sums: Counter[str] = Counter()
+    for name, cost in costs:
+        sums[name] += cost
+    return sums
 
 
 @dataclass(frozen=True)
@@ -84,8 +103,9 @@ def derive(costs: PeerCosts, weights: Mapping[str, int]) -> DerivedCosts | None:
     )
 
 
-_DEEPEST_CALL_CHAIN = 40
-_HANDSHAKE_ROOT = "mbedtls_ssl_handshake_step"
+def event_weigher(profile: Profile, metric: str) -> Callable[[Costs], int]:
+    weights = Engine.CALLGRIND.weights[metric]
+    return Weigher([weights.get(event, 0) for event in profile.events], []).weigh
 
 
 def handshake_shares(profile: Profile, weigh: Callable[[Costs], int]) -> dict[str, float]:

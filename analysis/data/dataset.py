@@ -1,16 +1,16 @@
 """A results folder in memory, or a part of one, with its frames built as they are needed."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pandas as pd
 
-from tlscost.analysis.data import provenance
 from tlscost.analysis.data.axes import HANDSHAKE
 from tlscost.analysis.data.frames import PeerMetric, build_view, derive_peers
-from tlscost.analysis.data.sections import Row, Section, rows_of
+from tlscost.analysis.data.provenance import ResultsFolder, conditions
+from tlscost.analysis.data.sections import Row, rows_of
 from tlscost.errors import InputError
 from tlscost.metrics import METRICS, PEERS, Engine
 from tlscost.store.cell import ANY_CELL, Cell, CellFilter
@@ -22,9 +22,8 @@ from tlscost.store.folder import (
     read_measurements,
     read_records,
 )
-from tlscost.store.manifest import DEFAULT_PEER, Manifest, read_manifest
+from tlscost.store.manifest import DEFAULT_PEER, read_manifest
 from tlscost.store.reference import is_reference
-from tlscost.targets import Target
 from tlscost.tls.levels import LEVEL_NAMES, OWN
 from tlscost.tls.protocols import TLS13
 from tlscost.tls.selection import Selection
@@ -32,9 +31,7 @@ from tlscost.tls.suites import TLS13_KEY_EXCHANGES, catalogue
 
 
 @dataclass(frozen=True)
-class Dataset:
-    folder: Path
-    manifest: Manifest
+class Dataset(ResultsFolder):
     measurements: Measurements
     records: Records
     footprints: Footprints
@@ -57,14 +54,6 @@ class Dataset:
         return self.parent or self
 
     @property
-    def target(self) -> Target:
-        return self.manifest.target
-
-    @property
-    def is_from_board(self) -> bool:
-        return self.manifest.is_from_board
-
-    @property
     def is_from_port(self) -> bool:
         return self.manifest.is_from_port
 
@@ -74,8 +63,8 @@ class Dataset:
         return self.manifest.server
 
     def remark(self, cell: Cell, peer: str, stored: str) -> str:
-        """The `reason` of a row with numbers: what stood in, and then what the run stored."""
-        remarks = [DEFAULT_PEER] * (peer == self.manifest.default_peer)
+        """The `reason` of a row with numbers: what was not the user's, and what the run stored."""
+        remarks = [DEFAULT_PEER] if peer == self.manifest.default_peer else []
         if cell.level == OWN:
             is_shown = {"server": cell.suite.has_certificate, "client": cell.client_auth == "yes"}
             remarks += [
@@ -93,10 +82,6 @@ class Dataset:
     def levels(self) -> list[str]:
         present = {cell.level for cell, _ in self.measurements}
         return [level for level in LEVEL_NAMES if level in present]
-
-    @property
-    def suite_ids(self) -> set[int]:
-        return {cell.suite_id for cell, _ in self.measurements}
 
     def only(
         self,
@@ -129,7 +114,7 @@ class Dataset:
 
     @property
     def metrics(self) -> list[str]:
-        """Those that some cell has numbers for. With no numbers at all, those it would have."""
+        """Those that have numbers. With no numbers at all, those that would have them."""
         counted = {
             (measurement.engine, counter)
             for measurement in self.measurements.values()
@@ -148,39 +133,38 @@ class Dataset:
         engines = {engine for _, engine in self.measurements}
         metric = asked or next(engine.usual_metric for engine in Engine if engine in engines)
         if engines.isdisjoint(METRICS[metric].engines):
-            raise self.lacks(metric)
+            raise self.no_such_metric(metric)
         return metric
 
-    def lacks(self, metric: str) -> InputError:
+    def no_such_metric(self, metric: str) -> InputError:
         if self.manifest.build.imported:
-            return InputError(f"{self.folder} holds no {metric}: imported files give only counts.")
-        if self.is_from_board:
-            return InputError(f"{self.folder} holds no {metric}: a board gives cpu_ns and cycles.")
-        if not self.target.is_host:
-            return InputError(
-                f"{self.folder} holds no {metric}: an emulator counts instructions, which are "
-                "neither cycles nor time. A board at `tlscost run --port` gives those."
+            fix = "Imported files give only counts"
+        elif self.is_from_board:
+            fix = "A board gives cpu_ns and cycles"
+        elif not self.target.is_host:
+            fix = (
+                "An emulator counts instructions, which are neither cycles nor time. "
+                "A board at `tlscost run --port` gives those"
             )
-        if is_reference(self.folder):
+        elif is_reference(self.folder):
             return InputError(
                 f"the reference results hold no {metric}. `tlscost run` times your own machine."
             )
-        engine = METRICS[metric].engines[0]
-        where = ", where `tlscost doctor` finds hardware counters" if metric == "cycles" else ""
-        return InputError(
-            f"{self.folder} holds no {metric}. Add it with `tlscost run --engines {engine}`{where}."
-        )
+        else:
+            fix = f"Add it with `tlscost run --engines {METRICS[metric].engines[0]}`"
+            if metric == "cycles":
+                fix += ", where `tlscost doctor` finds hardware counters"
+        return InputError(f"{self.folder} holds no {metric}. {fix}.")
 
     def no_such_cell(self, axes: CellFilter) -> InputError:
-        absent = axes.absent_from(self.whole.cells)
-        if not absent:
-            peer = ["--peer"] * any(len(m.peers) == 1 for m in self.whole.measurements.values())
-            flags = ", ".join(["--suites", "--levels", *axes.by_flag, *peer])
-            return InputError(f"{self.folder} holds no such cell. Widen {flags}, or run them.")
-        return InputError(
-            f"{self.folder} holds no such cell: none has {' or '.join(absent)}. "
-            "Leave that out, or pass it to `tlscost run`."
-        )
+        problem = f"{self.folder} holds no such configuration"
+        if absent := " or ".join(axes.absent_from(self.whole.cells)):
+            fix = "Leave that out, or pass it to `tlscost run`"
+            return InputError(f"{problem}: none has {absent}. {fix}.")
+        flags = ["--suites", "--levels", *axes.by_flag]
+        if any(len(each.peers) == 1 for each in self.whole.measurements.values()):
+            flags.append("--peer")
+        return InputError(f"{problem}. Widen {', '.join(flags)}, or run them.")
 
     def derived(self, metric: str) -> list[PeerMetric]:
         if metric not in self._derived:
@@ -194,7 +178,7 @@ class Dataset:
         return self._derived[metric]
 
     def frame(self, view: str, metric: str) -> pd.DataFrame:
-        """Every cell's rows, those without numbers included. Callers must not change it."""
+        """All rows, those without numbers included. Callers must not change it."""
         if (view, metric) not in self._frames:
             self._frames[view, metric] = build_view(view, self.derived(metric))
         return self._frames[view, metric]
@@ -214,23 +198,20 @@ class Dataset:
             cells.setdefault(peers[index].cell, {})[row["peer"]] = row
         return cells
 
-    def labelled(self, sections: Iterable[Section]) -> list[Section]:
-        return provenance.labelled(self.manifest, sections)
-
     def require_measured(self, metric: str) -> None:
         peers = self.derived(metric)
         if not any(peer.costs for peer in peers):
             cause = f" ({peers[0].labels['reason']})" if peers else ""
             raise InputError(
-                f"no chosen cell of {self.folder} has a number for {metric}{cause}. "
-                "Choose other cells or another --metric, or repeat `tlscost run`."
+                f"no chosen configuration of {self.folder} has a number for {metric}{cause}. "
+                "Choose others or another --metric, or repeat `tlscost run`."
             )
 
     def unmeasured(self, metric: str) -> list[str]:
-        """A remark, if some cells have run under another engine alone."""
+        """A remark, if some configurations have run under another engine alone."""
         cells = self.cells
         covered = {cell for cell, engine in self.measurements if engine in METRICS[metric].engines}
-        remark = f"{len(cells - covered)} of {len(cells)} cells have no {metric} yet"
+        remark = f"{len(cells - covered)} of {len(cells)} configurations have no {metric} yet"
         return [f"{remark}, and are left out."] if cells != covered else []
 
     def failures(self, metric: str) -> list[str]:
@@ -243,8 +224,14 @@ class Dataset:
         return str(error).replace(f"{self.folder} ", "this run ")
 
     def provenance(self, *metrics: str) -> str:
-        """Where the numbers come from, and under what conditions."""
-        return provenance.describe(self.manifest, self.measurements.values(), metrics)
+        present = {engine for _, engine in self.measurements}
+        preferred = (next((e for e in METRICS[m].engines if e in present), None) for m in metrics)
+        engines = [engine for engine in dict.fromkeys(preferred) if engine]
+        how = ", as the median sample," if Engine.PAPI in engines else ""
+        sentences = [self._source(engines, has_costs=bool(metrics), how=how)]
+        if self.is_from_board and self.target.locks_sha_unit(self.manifest.accelerators):
+            sentences.append("The client holds its SHA unit, so the server hashes in software.")
+        return " ".join([*sentences, *conditions(self.manifest, self.measurements.values())])
 
     @property
     def build_text(self) -> str:

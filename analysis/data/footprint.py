@@ -32,7 +32,7 @@ def no_footprints(data: Dataset) -> InputError:
     else:
         target = data.target if data.target.core else DEFAULT_DEVICE
         fix = f"They come with an emulated run: `tlscost run --target {target} --out NEW`"
-    return InputError(f"{data.folder} holds no sizes of firmware for these cells. {fix}.")
+    return InputError(f"{data.folder} holds no sizes of firmware for these configurations. {fix}.")
 
 
 def flash_of(footprints: Footprints, cell: Cell, peer: str) -> Flash | None:
@@ -50,7 +50,7 @@ def flash_of(footprints: Footprints, cell: Cell, peer: str) -> Flash | None:
 def by_key_exchange(data: Dataset) -> pd.DataFrame:
     """Empty if nothing was linked. Otherwise a program that was not linked has a blank row."""
     keys = {FootprintKey.of(cell, peer): cell for cell in _cells(data) for peer in data.peers}
-    # A build for one suite is linked as it is: with its own cipher, and without its stand-in.
+    # A build for one suite is linked as it is: with its cipher, and without its default peer.
     if data.manifest.default_peer not in {None, *(key.peer for key in data.footprints)}:
         programs = {key: cell for key, cell in keys.items() if key in data.footprints}
     else:
@@ -66,7 +66,7 @@ def by_key_exchange(data: Dataset) -> pd.DataFrame:
 
 
 def by_cipher(data: Dataset) -> pd.DataFrame:
-    """A carrier's code is the same at every level, so any level's link will do."""
+    """A carrier's code is the same at every level, so any level's program will do."""
     linked = {
         key._replace(level=""): each
         for key, each in sorted(data.footprints.items(), key=lambda item: item[1].status == "ok")
@@ -90,5 +90,5 @@ def _cells(data: Dataset) -> list[Cell]:
 def _row(data: Dataset, footprint: Footprint) -> Row:
     library = data.manifest.library.version
     labels = {"origin": "measured", "target": data.target.name, "library": library}
-    remark = DEFAULT_PEER * (footprint.key.peer == data.manifest.default_peer)
-    return footprint.to_fields() | labels | {"reason": footprint.reason or remark or None}
+    remark = DEFAULT_PEER if footprint.peer == data.manifest.default_peer else None
+    return footprint.to_fields() | labels | {"reason": footprint.reason or remark}

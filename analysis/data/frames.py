@@ -1,6 +1,5 @@
-"""Frames with rows for each cell and peer. Every other view is derived from these."""
+"""Frames with rows for each configuration and peer. Every other view is derived from these."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from statistics import median_low
@@ -46,7 +45,7 @@ _TEXT_COLUMNS = {
 
 @dataclass(frozen=True)
 class PeerMetric:
-    """One peer of one cell in one metric. Without costs, its labels say why."""
+    """One peer of one configuration in one metric. Without costs, its labels say why."""
 
     labels: Row
     cell: Cell
@@ -56,25 +55,11 @@ class PeerMetric:
     load_figures: Row = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class _View:
-    columns: list[str]
-    rows: Callable[[PeerMetric, DerivedCosts], Iterable[Row]]
-
-
-def _step_costs(costs: DerivedCosts) -> Counter[str]:
-    """Each is one call of mbedtls_ssl_handshake_step."""
-    steps: Counter[str] = Counter()
-    for entry in costs.steps:
-        steps[entry.step] += entry.cost
-    return steps
-
-
 def _handshake(peer: PeerMetric, costs: DerivedCosts) -> Iterator[Row]:
     components = dict.fromkeys(COMPONENTS, 0)
     for entry in costs.steps:
         components[COMPONENT_OF[entry.operation]] += entry.cost
-    steps = _step_costs(costs)
+    steps = costs.by_step
     longest, longest_cost = max(steps.items(), key=lambda item: item[1], default=("", None))
     if longest == UNATTRIBUTED:  # that may be several steps
         longest, longest_cost = "", None
@@ -96,9 +81,7 @@ def _handshake(peer: PeerMetric, costs: DerivedCosts) -> Iterator[Row]:
 
 
 def _operations(_peer: PeerMetric, costs: DerivedCosts) -> Iterator[Row]:
-    totals: Counter[str] = Counter()
-    for entry in costs.steps:
-        totals[entry.operation] += entry.cost
+    totals = costs.by_operation
     for operation, component in COMPONENT_OF.items():
         if operation in totals:
             yield {"operation": operation, "component": component, "cost": totals[operation]}
@@ -106,7 +89,7 @@ def _operations(_peer: PeerMetric, costs: DerivedCosts) -> Iterator[Row]:
 
 def _messages(peer: PeerMetric, costs: DerivedCosts) -> Iterator[Row]:
     steps: dict[str, list[int]] = {}
-    for step, cost in _step_costs(costs).items():
+    for step, cost in costs.by_step.items():
         steps.setdefault(message_of(step, peer.cell), []).append(cost)
     for message, each in steps.items():
         longest = None if message == UNATTRIBUTED else max(each)
@@ -117,19 +100,17 @@ def _samples(_peer: PeerMetric, costs: DerivedCosts) -> Iterator[Row]:
     return ({"sample": number, "total": total} for number, total in enumerate(costs.totals, 1))
 
 
-_VIEWS = {
-    "handshakes": _View(
-        [
-            *("total", *COMPONENTS, "setup"),
-            *Resources.__struct_fields__,
-            *("longest_step", "longest_step_name", "payload_send", "payload_receive"),
-            *("reused", "samples", "forward_secrecy", "waiting_ns"),
-        ],
-        _handshake,
-    ),
-    "operations": _View(["operation", "component", "cost"], _operations),
-    "messages": _View(["message", "cost", "longest_step"], _messages),
-    "samples": _View(["sample", "total"], _samples),
+_OF_A_HANDSHAKE = [
+    *("total", *COMPONENTS, "setup", *Resources.__struct_fields__),
+    *("longest_step", "longest_step_name", "payload_send", "payload_receive"),
+    *("reused", "samples", "forward_secrecy", "waiting_ns"),
+]
+# For each view, what makes a peer's rows, and their columns.
+_VIEWS: dict[str, tuple[Callable[[PeerMetric, DerivedCosts], Iterable[Row]], list[str]]] = {
+    "handshakes": (_handshake, _OF_A_HANDSHAKE),
+    "operations": (_operations, ["operation", "component", "cost"]),
+    "messages": (_messages, ["message", "cost", "longest_step"]),
+    "samples": (_samples, ["sample", "total"]),
 }
 
 
@@ -146,15 +127,15 @@ def derive_peers(
 
 def build_view(name: str, peers: Sequence[PeerMetric]) -> pd.DataFrame:
     """A peer without numbers keeps one row."""
-    view = _VIEWS[name]
+    rows_of_peer, columns = _VIEWS[name]
     rows_by_peer: list[list[Row]] = [
-        list(view.rows(peer, peer.costs)) if peer.costs else [{}] for peer in peers
+        list(rows_of_peer(each, each.costs)) if each.costs else [{}] for each in peers
     ]
     labels = _frame([peer.labels for peer in peers], [*_LABELS, *_LAST_LABELS])
     labels = labels.loc[labels.index.repeat(list(map(len, rows_by_peer)))].reset_index(drop=True)
     rows = [row for each in rows_by_peer for row in each]
     of_a_load = [column for column in LOAD_FIGURES if any(column in row for row in rows)]
-    figures = _frame(rows, [*view.columns, *of_a_load])
+    figures = _frame(rows, [*columns, *of_a_load])
     return pd.concat([labels[_LABELS], figures, labels[_LAST_LABELS]], axis="columns")
 
 
@@ -167,7 +148,7 @@ def _frame(rows: list[Row], columns: list[str]) -> pd.DataFrame:
 
 
 def _sources(measurements: Measurements, metric: str) -> Iterator[Measurement]:
-    """Each cell's measurement by the first engine that gives the metric, in a fixed order."""
+    """Of each configuration, in a fixed order, that of the first engine that gives the metric."""
     for cell in sorted({cell for cell, _ in measurements}, key=lambda cell: cell.rank):
         found = (measurements.get((cell, engine)) for engine in METRICS[metric].engines)
         if measurement := next(filter(None, found), None):

@@ -9,7 +9,7 @@ from tlscost.metrics import BOTH, COMPONENT_OF, COMPONENTS
 from tlscost.tls.levels import LEVEL_NAMES
 
 SOURCE = ["metric", "origin", "engine"]
-# The dearer operation of each pair comes first.
+# The slower operation of each pair comes first.
 PAIRS = (
     ("rsa_sign", "rsa_verify"),
     ("rsa_decrypt", "rsa_encrypt"),

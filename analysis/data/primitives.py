@@ -7,19 +7,13 @@ from pathlib import Path
 from statistics import median_low
 
 from tlscost.analysis.data.costs import Weigher
-from tlscost.analysis.data.provenance import board_labels, device_source, labelled
-from tlscost.analysis.data.sections import Row, Section, frame_of
-from tlscost.analysis.predict.devices.profile import Device
-from tlscost.analysis.predict.devices.work import CountedCode, primitive_work
-from tlscost.analysis.predict.time_source import require_counts
+from tlscost.analysis.data.provenance import ResultsFolder
+from tlscost.analysis.data.sections import Row, Section, filled, frame_of
 from tlscost.errors import InputError
 from tlscost.metrics import METRICS, Engine
 from tlscost.store.folder import Primitives, read_primitives
-from tlscost.store.manifest import Manifest, read_manifest
+from tlscost.store.manifest import read_manifest
 from tlscost.store.measurements import PrimitiveMeasurement
-from tlscost.targets import Target
-from tlscost.text.ranges import Range, range_columns
-from tlscost.tls.libraries import LIBRARY_TITLES
 from tlscost.tls.primitives import Operation, known_operations, select
 
 _LABELS = ("target", "library", "operation", "family", "size_bytes", "context")
@@ -29,24 +23,19 @@ _MEMORY = ("heap_peak_bytes", "heap_largest_bytes", "stack_peak_bytes", "context
 _LINKED = ("code_bytes", "static_ram_bytes")
 RESOURCES = (*_MEMORY, *_LINKED)
 _INTERRUPTS = ("interrupts_per_call", "interrupt_cost")
-COLUMNS = (
+_COLUMNS = (
     *_LABELS,
     *_STATE,
     *(name for metric in _METRICS for name in (metric, f"{metric}_per_byte")),
     "bytes_per_second",
     *RESOURCES,
 )
-_BOUNDS = ("_low", "", "_high")
-PREDICTED_TIME = tuple(f"predicted_time_us{bound}" for bound in _BOUNDS)
-PREDICTED_RATE = tuple(f"predicted_bytes_per_second{bound}" for bound in _BOUNDS)
 # A reading of the host's clock varies by about a twentieth of what it takes.
 _LEAST_SHARE_OF_TIMER = 0.25
 
 
 @dataclass(frozen=True)
-class PrimitiveResults:
-    folder: Path
-    manifest: Manifest
+class PrimitiveResults(ResultsFolder):
     measurements: Primitives
 
     @staticmethod
@@ -54,20 +43,12 @@ class PrimitiveResults:
         return PrimitiveResults(folder, read_manifest(folder), read_primitives(folder))
 
     @property
-    def target(self) -> Target:
-        return self.manifest.target
-
-    @property
-    def is_from_board(self) -> bool:
-        return self.manifest.is_from_board
-
-    @property
     def operations(self) -> list[Operation]:
         """tlscost's in their usual order, and then the user's as they were measured."""
         present = {each.operation: each.family for each in self.measurements.values()}
         known = known_operations()
-        own = [Operation(name, family) for name, family in present.items() if name not in known]
-        return [each for name, each in known.items() if name in present] + own
+        users = [Operation(name, family) for name, family in present.items() if name not in known]
+        return [each for name, each in known.items() if name in present] + users
 
     def matching(self, patterns: Sequence[str]) -> list[str]:
         """Those that the patterns choose, whether or not they were measured here."""
@@ -94,7 +75,6 @@ class PrimitiveResults:
         for key, each in self.measurements.items():
             cases.setdefault((order[key.operation], key.size_bytes or 0), {})[key.engine] = each
         labels = {"target": self.target.name, "library": self.manifest.library.version}
-        labels = labels | board_labels(self.manifest)
         return [{**labels, **_row(cases[case])} for case in sorted(cases)]
 
     @property
@@ -103,64 +83,50 @@ class PrimitiveResults:
 
     def choose_metric(self, asked: str | None) -> str:
         if asked and asked not in self.metrics:
-            raise self.lacks(asked)
+            raise self.no_such_metric(asked)
         return asked or next(iter(self.metrics), _METRICS[0])
 
-    def lacks(self, metric: str) -> InputError:
+    def no_such_metric(self, metric: str) -> InputError:
         held = f"It has {', '.join(self.metrics)}" if self.metrics else "No operation has a cost"
         return InputError(f"{self.folder} holds no {metric}. {held}; leave out --metric.")
 
-    @property
-    def provenance(self) -> str:
+    def provenance(self, *_metrics: str) -> str:
+        sentences = [
+            self._source(sorted({key.engine for key in self.measurements}), has_costs=True)
+        ]
         families = (each.family for each in self.measurements.values() if each.code_sha256)
-        names = ", ".join(dict.fromkeys(families))
-        title = LIBRARY_TITLES[self.manifest.library_name]
-        outside = (
-            [f"Not {title}'s code, though built with the same flags: {names}."] if names else []
-        )
-        return " ".join([self._source, *outside, *self.manifest.load.sentences])
+        if names := ", ".join(dict.fromkeys(families)):
+            sentences.append(
+                f"Not {self.library_title}'s code, though built with the same flags: {names}."
+            )
+        return " ".join([*sentences, *self.manifest.load.sentences])
 
-    @property
-    def _source(self) -> str:
-        if not self.target.is_host:
-            return device_source(self.manifest, has_costs=True)
-        engines = " and ".join(sorted({key.engine for key in self.measurements}))
-        core = f"{self.target} ({self.manifest.build.architecture})"
-        return f"Measured by {engines} on the {core}: {self.manifest.build_text}."
-
-    @property
-    def _too_brief_to_time(self) -> list[str]:
-        timed = (
-            each for each in self.measurements.values() if each.engine == Engine.PAPI and each.costs
-        )
-        brief = (
-            each.operation for each in timed if not _one_run(each, Engine.PAPI.weights["cpu_ns"])
-        )
-        return list(dict.fromkeys(brief))
-
-    def section(self, metric: str | None = None, device: Device | None = None) -> Section:
-        """With a device, its predicted time stands beside the counts."""
+    def section(self, metric: str | None = None) -> Section:
         name = self.choose_metric(metric)
-        rows, columns = self.rows, [*COLUMNS, *board_labels(self.manifest)]
-        shown = ["target", "operation", "size_bytes", name, f"{name}_per_byte"]
-        shown += ["cpu_ns", "bytes_per_second", "heap_peak_bytes", "stack_peak_bytes", "code_bytes"]
+        shown = ["target", "operation", "size_bytes", name, f"{name}_per_byte", "cpu_ns"]
+        shown += ["bytes_per_second", "heap_peak_bytes", "stack_peak_bytes", "code_bytes"]
+        return self.section_of(self.rows, [*shown, "interrupts_per_call"])
+
+    def section_of(
+        self, rows: list[Row], shown: list[str], added: Sequence[str] = (), note: str = ""
+    ) -> Section:
+        """`rows` are the folder's, with any `added` columns. An empty column is not shown."""
+        columns = [*_COLUMNS, *self.board_labels]
         if any("interrupts_per_call" in row for row in rows):
             columns += _INTERRUPTS
-            shown.append("interrupts_per_call")
-        caption = f"One call each, without its key's set-up. {self.provenance}"
-        if names := ", ".join(self._too_brief_to_time):
-            caption += f"\nToo brief for this machine's clock, and so without a time: {names}."
-        if device:
-            require_counts(device, self)
-            counted = CountedCode.of(self.manifest)
-            rows = [{**row, **device.labels, **_predicted(row, device, counted)} for row in rows]
-            columns += [*device.labels, *PREDICTED_TIME, *PREDICTED_RATE]
-            shown = ["operation", "size_bytes", "instructions", *PREDICTED_TIME, PREDICTED_RATE[1]]
-            caption += "\n" + " ".join(device.notes)
+        lines = [f"One call each, without its key's set-up. {self.provenance()}"]
+        if names := ", ".join(self._too_brief_to_time()):
+            lines.append(f"Too brief for this machine's clock, and so without a time: {names}.")
         if any(row["status"] != "ok" for row in rows):
-            shown += ["status", "reason"]
-        filled = [c for c in dict.fromkeys(shown) if any(row.get(c) is not None for row in rows)]
-        return labelled(self.manifest, [Section(frame_of(rows, columns), filled, caption)])[0]
+            shown = [*shown, "status", "reason"]
+        frame = frame_of(rows, [*columns, *added])
+        caption = "\n".join([*lines, note]).rstrip()
+        return self.labelled([Section(frame, filled(frame, shown), caption)])[0]
+
+    def _too_brief_to_time(self) -> Collection[str]:
+        weights = Engine.PAPI.weights["cpu_ns"]
+        timed = (m for m in self.measurements.values() if m.engine == Engine.PAPI and m.costs)
+        return dict.fromkeys(each.operation for each in timed if not _one_run(each, weights))
 
 
 def _row(by_engine: dict[Engine, PrimitiveMeasurement]) -> Row:
@@ -204,14 +170,3 @@ def _one_run(measurement: PrimitiveMeasurement, weights: Mapping[str, int]) -> f
     if is_one_call and net < _LEAST_SHARE_OF_TIMER * median_low(weigher.overheads):
         return None
     return net / costs.runs or None
-
-
-def _predicted(row: Row, device: Device, counted: CountedCode) -> Row:
-    if row["instructions"] is None:
-        return {}
-    size = row["size_bytes"]
-    time = device.seconds(row["instructions"], primitive_work(row["operation"], size, counted))
-    return {
-        **range_columns(PREDICTED_TIME[1], time * 1e6),
-        **range_columns(PREDICTED_RATE[1], Range.exactly(size) / time if size else None),
-    }

@@ -20,6 +20,10 @@ _STRAIGHT_FROM_BYTES = 512
 _WORST_MISS_OF_A_LONG_RECORD = 0.5
 _PADDING_BLOCKS = (16, 2, 4, 8, 32, 64, 128, 256)
 _LABELS = ["cipher", "direction", "status", "reason", "origin", "metric"]
+_FIT = [
+    *("per_record", "per_byte", "median_error_percent", "worst_error_percent"),
+    *("worst_at_bytes", "wire_overhead_bytes"),
+]
 _DETAILS = ["encrypt_then_mac", "suite_id", "suite", "target", "library", "protocol", "engine"]
 
 
@@ -166,13 +170,7 @@ def record_fits(records: Records, *metrics: str) -> pd.DataFrame:
             "wire_overhead_bytes": curve.wire_overhead_bytes,
         }
         rows.append({**labels, **figures})
-    errors_and_size = [
-        "median_error_percent",
-        "worst_error_percent",
-        "worst_at_bytes",
-        "wire_overhead_bytes",
-    ]
-    return frame_of(rows, [*_LABELS, "per_record", "per_byte", *errors_and_size, *_DETAILS])
+    return frame_of(rows, [*_LABELS, *_FIT, *_DETAILS])
 
 
 def record_sizes(records: Records, metric: str) -> pd.DataFrame:
@@ -236,5 +234,5 @@ def _labelled_curves(records: Records, metric: str) -> list[tuple[Row, RecordCur
         if measurement.status == "ok" and not curves:
             reason = f"the machine that ran this had no hardware counter for {metric}"
             labels.update(status="unsupported", reason=reason)
-        labelled += [({**labels, "direction": way}, curves.get(way)) for way in DIRECTIONS]
+        labelled += [({**labels, "direction": each}, curves.get(each)) for each in DIRECTIONS]
     return labelled

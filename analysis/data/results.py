@@ -41,7 +41,7 @@ class Results:
 
     @cached_property
     def handshakes(self) -> pd.DataFrame:
-        """A row for each cell, peer and metric."""
+        """A row for each configuration, peer and metric."""
         return self._view("handshakes")
 
     @cached_property

@@ -14,7 +14,7 @@ _FEWEST_POINTS = 3
 
 
 def with_fit(frame: pd.DataFrame, given: str, wanted: str) -> pd.DataFrame:
-    """The rows in which both costs are positive, with what the scale factor foretells for each."""
+    """The rows in which both costs are positive, with what the scale factor predicts for each."""
     frame = frame[(frame[given] > 0) & (frame[wanted] > 0)]
     fitted = frame[given] * _scale(frame, given, wanted) if len(frame) else frame[given]
     return frame.assign(fitted=fitted, error_percent=100 * (fitted / frame[wanted] - 1))

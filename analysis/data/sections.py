@@ -1,6 +1,6 @@
 """A titled table with its caption: what an analysis hands to the terminal or to the report."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -29,6 +29,11 @@ def with_last_columns(sections: Sequence[Section], **values: str) -> list[Sectio
         replace(each, frame=each.frame.reindex(columns=columns).assign(**values))
         for each in sections
     ]
+
+
+def filled(frame: pd.DataFrame, columns: Iterable[str]) -> list[str]:
+    """Those of the columns that the frame has some value in."""
+    return [name for name in dict.fromkeys(columns) if name in frame and frame[name].notna().any()]
 
 
 def rows_of(frame: pd.DataFrame) -> list[Row]:

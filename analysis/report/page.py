@@ -237,15 +237,15 @@ def build_primitive_report(
     data: PrimitiveResults, metric: str, title: str, chart_formats: Sequence[str]
 ) -> Report:
     library = LIBRARY_TITLES[data.manifest.library_name]
-    by_size = list(size_charts(data.rows, metric, data.provenance, library))
-    fixed = list(fixed_charts(data.rows, metric, data.provenance))
+    by_size = list(size_charts(data.rows, metric, data.provenance(), library))
+    fixed = list(fixed_charts(data.rows, metric, data.provenance()))
     return _render(
         "primitives.html",
         data.manifest,
         [*by_size, *fixed],
         chart_formats,
         title=printable(title),
-        provenance=data.provenance,
+        provenance=data.provenance(),
         unit=METRICS[metric].unit,
         by_size=by_size,
         fixed=fixed,

@@ -1,4 +1,4 @@
-"""How well callgrind's counts foretell PAPI's timings."""
+"""How well callgrind's counts predict PAPI's timings."""
 
 from collections.abc import Iterator
 
@@ -13,20 +13,19 @@ from tlscost.analysis.views.query import Query, without_labels
 from tlscost.errors import InputError
 from tlscost.metrics import METRICS
 
-WORST_CELLS = 10
-
+_WORST_SHOWN = 10
 _CELL = ["suite_id", "suite", "key_exchange", "level", "peer", *SETTING]
 _FIT = ("counted", "timed")
 
 
 def compared_metrics(metric: str) -> tuple[str, str]:
-    """What callgrind counts and what PAPI times; `metric` stands in for the one of its kind."""
+    """What callgrind counts and what PAPI times; `metric` replaces the one of its kind."""
     counted = "instructions" if metric == "instructions" else "cest"
     return counted, "cycles" if metric == "cycles" else "cpu_ns"
 
 
 def paired_cells(data: Dataset, counted: str, timed: str) -> pd.DataFrame:
-    """Each peer that both engines measured, with the time that its scenario's factor foretells."""
+    """Each peer that both engines measured, with the time that its scenario's factor predicts."""
     left, right = (data.measured("handshakes", metric) for metric in (counted, timed))
     frame = (
         left[[*_CELL, "origin", "total"]]
@@ -50,10 +49,6 @@ def _fits(cells: pd.DataFrame) -> Iterator[Row]:
             sides = {"both": frame, **sides}
         for peer, part in sides.items():
             yield {"over": over, "peer": peer, **scale_fit.statistics(part, *_FIT)}
-
-
-def worst_cells(cells: pd.DataFrame) -> pd.DataFrame:
-    return scale_fit.worst_first(cells, "timed").iloc[:WORST_CELLS]
 
 
 def operation_ratios(data: Dataset, counted: str, timed: str) -> pd.DataFrame:
@@ -80,20 +75,20 @@ def agreement_tables(query: Query) -> list[Section]:
         data.require_measured(metric)
     cells = paired_cells(data, counted, timed)
     if cells.empty:
-        raise InputError(f"no cell of {data.folder} has both engines. Repeat `tlscost run`.")
+        raise InputError(f"nothing in {data.folder} ran under both engines. Repeat `tlscost run`.")
     timed_unit = "nanoseconds of CPU time" if timed == "cpu_ns" else METRICS[timed].short_unit
     parts = {
         "fit": (
             f"Fit of {timed_unit} (timed) to {METRICS[counted].short_unit} (counted)",
             fits(cells),
-            "Over the mean of each key exchange at each level, and over single cells.\n"
+            "Over the mean of each key exchange at each level, and over single configurations.\n"
             "timed = scale x counted; the errors are of that. exponent and r_squared are of a "
             "free line through the logarithms.",
         ),
         "worst_cells": (
-            "The cells furthest from the fit",
-            worst_cells(cells),
-            "fitted is the time predicted from the count; samples is how often PAPI ran the cell.",
+            "The configurations furthest from the fit",
+            scale_fit.worst_first(cells, "timed").iloc[:_WORST_SHOWN],
+            "fitted is the time predicted from the count; samples is how often PAPI ran it.",
         ),
         "ratios": (
             "Cost of the first operation over that of the second, under each engine",
@@ -101,13 +96,8 @@ def agreement_tables(query: Query) -> list[Section]:
             data.provenance(counted, timed),
         ),
     }
+    labels = {"counted_metric": counted, "timed_metric": timed}
     return [
-        Section(
-            frame.assign(counted_metric=counted, timed_metric=timed),
-            without_labels(frame),
-            caption,
-            title,
-            name,
-        )
+        Section(frame.assign(**labels), without_labels(frame), caption, title, name)
         for name, (title, frame, caption) in parts.items()
     ]

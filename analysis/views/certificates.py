@@ -14,32 +14,28 @@ from tlscost.metrics import CHAIN, COMPONENT_OF, Engine
 from tlscost.store.measurements import PeerCosts
 
 _COSTS = ("parse", "verify", "check")
-SHOWN = ("position", "subject", "key", "signature", "bytes", *_COSTS, "total")
+SHOWN = ["position", "subject", "key", "signature", "bytes", *_COSTS, "total"]
 _COLUMNS = ("target", "library", "chain", *SHOWN, "issuer", "cells", "origin", "metric")
 
 
 def certificate_costs(data: Dataset, metric: str) -> pd.DataFrame:
-    """One row for each certificate of each distinct chain: its median over the chosen cells."""
+    """One row for each certificate of each distinct chain: the median of what was chosen."""
     by_chain: dict[str, list[list[Row]]] = defaultdict(list)
     for peer in data.derived(metric):
         if not peer.costs or peer.labels["peer"] != "client":
             continue
         engine = Engine.named(peer.labels["engine"])
         raw = data.measurements[peer.cell, engine].peers["client"]
-        costs, chain = (
-            _by_certificate(raw, engine.weights[metric]),
-            data.manifest.certificates.chain_of(peer.cell),
-        )
+        costs = _by_certificate(raw, engine.weights[metric])
+        chain = data.manifest.certificates.chain_of(peer.cell)
         if costs and len(costs) == len(chain):
-            rows = [
-                {**peer.labels, **a.to_fields(), **b} for a, b in zip(chain, costs, strict=True)
-            ]
+            rows = [peer.labels | a.to_fields() | b for a, b in zip(chain, costs, strict=True)]
             by_chain[repr(chain)].append(rows)
     if not by_chain:
         raise InputError(
-            f"no chosen cell of {data.folder} has its certificates costed one by one. That takes "
-            "the client of a full handshake from `tlscost run --chain` or `--connect`, in a build "
-            "that keeps MBEDTLS_SSL_KEEP_PEER_CERTIFICATE."
+            f"no chosen configuration of {data.folder} has its certificates costed one by one. "
+            "That takes the client of a full handshake from `tlscost run --chain` or `--connect`, "
+            "in a build that keeps MBEDTLS_SSL_KEEP_PEER_CERTIFICATE."
         )
     return frame_of(
         [

@@ -41,7 +41,7 @@ def weaker_groups(handshakes: pd.DataFrame) -> list[str]:
     """A line for a caption, if `side_costs` leaves something out."""
     pairs = rows_of(handshakes[["group", "level"]].drop_duplicates())
     found = [f"{r['group']} at {r['level']}" for r in pairs if is_weaker(r["group"], r["level"])]
-    return [f"Left out, as weaker than the level's group: {', '.join(found)}."] * bool(found)
+    return [f"Left out, as weaker than the level's group: {', '.join(found)}."] if found else []
 
 
 def ranked(rows: Iterable[Row], tolerance_percent: float) -> list[Row]:

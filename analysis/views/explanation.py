@@ -1,4 +1,4 @@
-"""Where one cell's cost goes: by message, by operation and by function."""
+"""Where one configuration's cost goes: by message, by operation and by function."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -6,7 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from tlscost.analysis.data.axes import VARIANT
-from tlscost.analysis.data.costs import Weigher, handshake_shares
+from tlscost.analysis.data.costs import event_weigher, handshake_shares
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.sections import Row, Section, frame_of, percent, rows_of
 from tlscost.errors import InputError
@@ -53,23 +53,18 @@ def explain(data: Dataset, cell: Cell, metric: str, top: int) -> tuple[list[Sect
         path = raw_profile_path(data.folder, cell, peer)
         if not data.target.is_host:
             remarks.append("A device has no call graph, so no functions are listed.")
-        elif handshake["engine"] != "callgrind":
+        elif handshake["engine"] != Engine.CALLGRIND:
             remarks.append("Only callgrind sees functions: for those, pass --metric cest.")
         elif not path.is_file():
             run = _run_of(cell)
             remarks.append(
-                f"{data.folder} has no raw profile of this cell, so no functions are listed. "
+                f"{data.folder} has no raw profile of this handshake, so no functions are listed. "
                 f"{'Importing again' if data.manifest.build.imported else run} brings one."
             )
         else:
             sections.append(_functions(data, handshake, read_profile(path), top))
-    last = sections[-1]
-    caption = [
-        *last.caption.splitlines(),
-        f"Costs are in {METRICS[metric].unit}.",
-        data.provenance(metric),
-    ]
-    sections[-1] = replace(last, caption="\n".join(caption))
+    lines = [sections[-1].caption, f"Costs are in {METRICS[metric].unit}.", data.provenance(metric)]
+    sections[-1] = replace(sections[-1], caption="\n".join(lines).lstrip())
     return sections, list(dict.fromkeys(remarks))
 
 
@@ -106,26 +101,25 @@ def _section(handshake: Row, name: str, rows: list[Row], title: str, *details: s
 
 def _functions(data: Dataset, handshake: Row, profile: Profile, top: int) -> Section:
     """A graph has one node for a function, so its cost cannot be cut at the handshake's end."""
-    weights = Engine.CALLGRIND.weights[handshake["metric"]]
-    weigh = Weigher([weights.get(event, 0) for event in profile.events], []).weigh
-    own = {name: weigh(costs) for name, costs in profile.own.items()}
+    weigh = event_weigher(profile, handshake["metric"])
+    costs = {name: weigh(each) for name, each in profile.own.items()}
     columns = ["calls"]
-    caption = "Each function's own cost in the whole connection: set-up, handshake and payload."
+    caption = "Each function's self cost in the whole connection: set-up, handshake and payload."
     if data.manifest.build.imported:
         # Such a profile holds the whole process, whose start-up would drown a PSK handshake.
         shares = handshake_shares(profile, weigh)
-        own = {name: round(own[name] * share) for name, share in shares.items()}
+        costs = {name: round(costs[name] * share) for name, share in shares.items()}
         columns = []
-        caption = "Each function's own cost, apportioned to the handshake by the cost of its calls."
-    whole = sum(own.values())
+        caption = "Each function's self cost, attributed to the handshake by the cost of its calls."
+    whole = sum(costs.values())
     rows = [
         {
             "function": name,
             "calls": profile.call_count(name),
-            "cost": own[name],
-            "share_percent": percent(own[name], whole),
+            "cost": costs[name],
+            "share_percent": percent(costs[name], whole),
         }
-        for name in sorted(own, key=lambda name: (-own[name], name))[:top]
+        for name in sorted(costs, key=lambda name: (-costs[name], name))[:top]
     ]
     section = _section(handshake, "function", rows, "hottest functions", *columns)
     return replace(section, caption=caption)
@@ -154,7 +148,7 @@ def plainest_cell(
     matching = [cell for cell in cells if payload_bytes in (None, cell.payload_bytes)]
     if not matching:
         sizes = sorted({cell.payload_bytes for cell in cells})
-        raise InputError(f"no cell has that payload. Pass --bytes with one of: {some(sizes)}.")
+        raise InputError(f"none has that payload. Pass --bytes with one of: {some(sizes)}.")
     if len(matching) > 1:
         choices = zip(*map(_choices, matching), strict=True)
         flags = [flag for flag, each in zip(_FLAGS, choices, strict=True) if len(set(each)) > 1]

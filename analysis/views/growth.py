@@ -65,11 +65,8 @@ def _steps(means: list[Row]) -> Iterable[Row]:
 
 
 def _key_bits(mean: Row) -> int:
-    level, group, operation = (
-        LEVELS[mean["level"]],
-        GROUPS.get(mean["group_choice"]),
-        mean["operation"],
-    )
+    level, group = LEVELS[mean["level"]], GROUPS.get(mean["group_choice"])
+    operation = mean["operation"]
     if group and operation.startswith(f"{group.agreement.lower()}_"):
         return group.bits
     return level.curve_bits if operation.startswith("ec") else level.modulus_bits

@@ -1,7 +1,5 @@
 """The views of the record phase: its costs, and the bytes that cost as much as a handshake."""
 
-import pandas as pd
-
 from tlscost.analysis.data.axes import SETTING
 from tlscost.analysis.data.record_costs import Curves, curves_by_protocol, record_fits, record_sizes
 from tlscost.analysis.data.sections import Row, Section, frame_of, rows_of
@@ -11,6 +9,14 @@ from tlscost.metrics import METRICS, RECEIVE, SEND, Engine
 from tlscost.text.formatting import TIMINGS_DRIFT
 from tlscost.tls.levels import OWN
 from tlscost.tls.suites import catalogue
+
+_FIGURES = ["cipher", "total", "break_even_bytes", "break_even_received_bytes"]
+_SOURCE = ["metric", "origin", "handshake_origin", "engine"]
+# One cipher for all key exchanges, as strong as the level, keeps their rows comparable.
+_CIPHER_AT = {
+    **dict.fromkeys(("low", "normal", OWN), "AES-128-GCM-SHA256"),
+    **dict.fromkeys(("high", "very-high"), "AES-256-GCM-SHA384"),
+}
 
 
 def _no_records(query: Query) -> InputError:
@@ -29,7 +35,7 @@ def _no_records(query: Query) -> InputError:
     )
 
 
-def records_table(query: Query) -> list[Section]:
+def records_table(query: Query) -> Section:
     is_fit = query.view == "records"
     frame = (record_fits if is_fit else record_sizes)(query.data.records, query.metric)
     if frame.empty:
@@ -49,54 +55,29 @@ def records_table(query: Query) -> list[Section]:
             )
     if (frame["engine"] == Engine.PAPI).any():
         lines.append(f"The errors leave out that {TIMINGS_DRIFT}.")
-    return [query.section(frame, *lines)]
+    return query.section(frame, *lines)
 
 
-def break_even_table(query: Query) -> list[Section]:
+def break_even_table(query: Query) -> Section:
     curves = curves_by_protocol(query.data.whole.records, query.metric)
     if not any(curves[cell.protocol] for cell in query.data.cells):
         raise _no_records(query)
     if query.by:
-        frame = break_even_by_key_exchange(query.means(), curves)
+        labels, rows = ["key_exchange", "level", "peer", "suites"], rows_of(query.means())
+        ciphers = [_cipher_at(row["level"], curves[row["protocol"]]) for row in rows]
     else:
-        frame = break_even_by_suite(query.measured(), curves)
-    is_partial = bool(frame["break_even_bytes"].isna().any())
-    return [
-        query.section(
-            frame,
-            "Bytes that cost as much to send, or to receive, as the handshake's total in {unit}.",
-            "The bytes are predicted from the cipher's record sizes, in full records.",
-            *["A blank means that its records were not run."] * is_partial,
-        )
+        labels = ["suite_id", "suite", "key_exchange", "level", "peer"]
+        rows = rows_of(query.measured())
+        ciphers = [catalogue()[row["suite_id"]].cipher for row in rows]
+    rows = [_row(r, cipher, curves[r["protocol"]]) for r, cipher in zip(rows, ciphers, strict=True)]
+    frame = frame_of(rows, [*labels, *_FIGURES, *_SOURCE, *SETTING])
+    lines = [
+        "Bytes that cost as much to send, or to receive, as the handshake's total in {unit}.",
+        "The bytes are predicted from the cipher's record sizes, in full records.",
     ]
-
-
-_FIGURES = ["cipher", "total", "break_even_bytes", "break_even_received_bytes"]
-_SOURCE = ["metric", "origin", "handshake_origin", "engine"]
-# One cipher for all key exchanges, as strong as the level, keeps their rows comparable.
-_CIPHER_AT = {
-    **dict.fromkeys(("low", "normal", OWN), "AES-128-GCM-SHA256"),
-    **dict.fromkeys(("high", "very-high"), "AES-256-GCM-SHA384"),
-}
-
-
-def break_even_by_suite(handshakes: pd.DataFrame, curves: dict[str, Curves]) -> pd.DataFrame:
-    """`curves` are by protocol."""
-    rows = [
-        _row(row, catalogue()[row["suite_id"]].cipher, curves[row["protocol"]])
-        for row in rows_of(handshakes)
-    ]
-    labels = ["suite_id", "suite", "key_exchange", "level", "peer"]
-    return frame_of(rows, [*labels, *_FIGURES, *_SOURCE, *SETTING])
-
-
-def break_even_by_key_exchange(means: pd.DataFrame, curves: dict[str, Curves]) -> pd.DataFrame:
-    rows = [
-        _row(row, _cipher_at(row["level"], curves[row["protocol"]]), curves[row["protocol"]])
-        for row in rows_of(means)
-    ]
-    labels = ["key_exchange", "level", "peer", "suites"]
-    return frame_of(rows, [*labels, *_FIGURES, *_SOURCE, *SETTING])
+    if frame["break_even_bytes"].isna().any():
+        lines.append("A blank means that its records were not run.")
+    return query.section(frame, *lines)
 
 
 def _cipher_at(level: str, curves: Curves) -> str:

@@ -7,7 +7,7 @@ import pandas as pd
 from tlscost.analysis.data import footprint, means
 from tlscost.analysis.data.axes import SETTING
 from tlscost.analysis.data.means import SOURCE
-from tlscost.analysis.data.sections import Section
+from tlscost.analysis.data.sections import Section, filled
 from tlscost.analysis.views import certificates
 from tlscost.analysis.views.agreement import agreement_tables
 from tlscost.analysis.views.cost_groups import cost_groups, weaker_groups
@@ -19,15 +19,15 @@ from tlscost.errors import InputError
 from tlscost.metrics import COMPONENTS
 from tlscost.store.cell import CellFilter
 from tlscost.tls.levels import OWN
-from tlscost.tls.libraries import LIBRARY_TITLES
 from tlscost.tls.suites import typical_suite
 
 _SHOWN_OF_CELLS = (
     *("suite", "key_exchange", "level", "payload_bytes", "reply_bytes", "peer", "suites"),
     *("operation", "component", "message", "cost", "total", *COMPONENTS),
 )
+_TERMS = ["baseline", "auth", "pfs", "certificate"]
 _MEANINGS = {
-    "longest_step": "longest_step is the dearest single call of mbedtls_ssl_handshake_step.",
+    "longest_step": "longest_step is the slowest single call of mbedtls_ssl_handshake_step.",
     "waiting_ns": "waiting_ns is the median wall-clock wait for server and network, under papi.",
     "smallest_heap_bytes": "smallest_heap_bytes is the least --heap-cap under which the peer "
     "connected: first fit, with headers and gaps.",
@@ -46,13 +46,14 @@ def tabulate(query: Query) -> list[Section]:
             f"--by {query.by} does not apply to --view {query.view}. "
             f"Leave it out, or use it with {', '.join(views)}."
         )
-    return build(query)
+    built = build(query)
+    return built if isinstance(built, list) else [built]
 
 
-def _cells(query: Query) -> list[Section]:
+def _cells(query: Query) -> Section:
     if query.by == OPERATION:
         frame = means.by_operation(query.measured("operations"))
-        return [query.section(frame, "Mean cost in a handshake that runs it, in {unit}.")]
+        return query.section(frame, "Mean cost in a handshake that runs it, in {unit}.")
     frame = query.data.frame(query.view, query.metric)
     if query.by:
         frame = means.by_key_exchange(frame)
@@ -64,7 +65,7 @@ def _cells(query: Query) -> list[Section]:
     shown = [column for column in _SHOWN_OF_CELLS if column in frame and column not in hidden]
     extras = ["waiting_ns"] if query.by else ["longest_step", "waiting_ns", "heap_peak_bytes"]
     extras += ["smallest_heap_bytes", "interrupts"]
-    shown += [column for column in extras if column in frame and frame[column].notna().any()]
+    shown += filled(frame, extras)
     lines = [f"{'Mean cost' if query.by else 'Cost'} per handshake, in {{unit}}."]
     lines += _glossary(frame, shown)
     if not query.by and (frame["fits_ram"] == "no").any():
@@ -77,98 +78,110 @@ def _cells(query: Query) -> list[Section]:
         lines.append(
             "Static ECDH (ECDH-RSA, ECDH-ECDSA) counts as pfs, but gives no forward secrecy."
         )
-    return [query.section(frame, *lines, shown=shown)]
+    return query.section(frame, *lines, shown=shown)
 
 
 def _glossary(frame: pd.DataFrame, shown: list[str]) -> list[str]:
     lines = [line for column, line in _MEANINGS.items() if column in shown]
-    return lines + [_RESUMED] * bool((frame["resume"] != "none").any())
+    return [*lines, _RESUMED] if (frame["resume"] != "none").any() else lines
 
 
-def _variants(query: Query) -> list[Section]:
+def _variants(query: Query) -> Section:
     frame = side_by_side(query.measured())
-    shown = [column for column in SHOWN if frame[column].notna().any()]
+    shown = filled(frame, SHOWN)
     lines = [
         "Cost per handshake, in {unit}; each row is one suite.",
         "change_percent is against the first row of that key exchange, level and peer.",
     ]
-    return [query.section(frame, *lines, *_glossary(frame, shown), shown=shown)]
+    return query.section(frame, *lines, *_glossary(frame, shown), shown=shown)
 
 
-def _certificates(query: Query) -> list[Section]:
+def _certificates(query: Query) -> Section:
     frame = certificates.certificate_costs(query.data, query.metric)
     lines = [
         "What each certificate that the server sent costs the client, in {unit}.",
         "verify is its issuer's signature, so the issuer's key decides that; check is dates, "
-        "names and hashing. Each is the median over the chosen cells.",
+        "names and hashing. Each is the median over the chosen configurations.",
     ]
-    shown = [*["chain"] * (frame["chain"].nunique() > 1), *certificates.SHOWN]
-    return [query.section(frame, *lines, shown=shown)]
+    shown = ["chain", *certificates.SHOWN] if frame["chain"].nunique() > 1 else certificates.SHOWN
+    return query.section(frame, *lines, shown=shown)
 
 
-def _pairs(query: Query) -> list[Section]:
+def _pairs(query: Query) -> Section:
     frame = means.operation_pairs(query.measured("operations"))
     if frame.empty:
         raise InputError(
-            "these cells hold no whole pair of public-key operations. "
+            "these configurations hold no whole pair of public-key operations. "
             "Choose both peers, and suites other than PSK."
         )
-    return [query.section(frame, "Mean cost of each operation of a pair, in {unit}.")]
+    return query.section(frame, "Mean cost of each operation of a pair, in {unit}.")
 
 
-def _formula(query: Query) -> list[Section]:
+def _formula_frame(handshakes: pd.DataFrame, psk: pd.DataFrame) -> pd.DataFrame:
+    """The baseline is the mean PSK handshake of that level, peer, protocol and resumption."""
+    keys = ["key_exchange", "level", "peer"]
+    groups = handshakes.groupby([*keys, *SOURCE, *SETTING], sort=False, dropna=False)
+    means = groups.agg(
+        suites=("total", "count"), **{name: (name, "mean") for name in ("total", *_TERMS[1:])}
+    )
+    alike = ["level", "peer", "protocol", "resume"]
+    baseline = psk.groupby(alike).agg(baseline=("total", "mean")).reset_index()
+    frame = means.reset_index().merge(baseline, on=alike, how="left")
+    frame["formula"] = frame[_TERMS].sum(axis="columns", skipna=False)
+    frame["residual"] = frame["total"] - frame["formula"]
+    frame["residual_percent"] = 100 * frame["residual"] / frame["total"].where(frame["total"] > 0)
+    results = ["formula", "total", "residual", "residual_percent"]
+    return frame[[*keys, "suites", *_TERMS, *results, *SOURCE, *SETTING]]
+
+
+def _formula(query: Query) -> Section:
+    """The thesis's: a PSK handshake, plus authentication, forward secrecy and certificates."""
     plain_psk = CellFilter(client_auths=("no",), key_exchanges=("PSK",))
     psk = query.data.whole.only(axes=plain_psk).measured("handshakes", query.metric)
-    frame = formula_by_key_exchange(query.measured(), psk)
+    frame = _formula_frame(query.measured(), psk)
     if frame["baseline"].isna().all():
         raise InputError(
             f"the formula starts from a PSK handshake, and {query.data.folder} has none at these "
             "levels. Add them with `tlscost run --suites PSK` and the same flags and --out."
         )
-    return [
-        query.section(
-            frame,
-            "Mean cost per handshake, in {unit}.",
-            "formula = baseline (the mean PSK handshake) + auth + pfs + certificate; "
-            "residual = total - formula.",
-        )
-    ]
+    return query.section(
+        frame,
+        "Mean cost per handshake, in {unit}.",
+        "formula = baseline (the mean PSK handshake) + auth + pfs + certificate; "
+        "residual = total - formula.",
+    )
 
 
-def _growth(query: Query) -> list[Section]:
+def _growth(query: Query) -> Section:
     if query.data.levels == [OWN]:
-        raise InputError("growth goes from level to level, and these cells have your own keys.")
+        raise InputError("growth goes from level to level, and these results have your own keys.")
     if query.by != OPERATION:
         frame = growth_by_key_exchange(query.measured())
-        return [query.section(frame, "Mean cost per handshake, and its increase, in {unit}.")]
+        return query.section(frame, "Mean cost per handshake, and its increase, in {unit}.")
     frame = growth_by_operation(query.measured("operations"))
     if frame.empty:
         raise InputError(
-            "these cells run no public-key operation. Choose full handshakes, and not PSK."
+            "none of these runs a public-key operation. Choose full handshakes, and not PSK."
         )
-    return [
-        query.section(
-            frame,
-            "Mean cost of each operation, and its increase, in {unit}.",
-            "Between the two levels, the cost grows as key_bits to the power of exponent.",
-        )
-    ]
+    return query.section(
+        frame,
+        "Mean cost of each operation, and its increase, in {unit}.",
+        "Between the two levels, the cost grows as key_bits to the power of exponent.",
+    )
 
 
-def _groups(query: Query) -> list[Section]:
+def _groups(query: Query) -> Section:
     frame = cost_groups(query.measured(), query.tolerance_percent)
-    return [
-        query.section(
-            frame,
-            "Mean cost per handshake, in {unit}; both is client plus server.",
-            f"Key exchanges within {query.tolerance_percent:g}% of a cost group's cheapest share "
-            "its rank; --tolerance changes that.",
-            *weaker_groups(query.measured()),
-        )
-    ]
+    return query.section(
+        frame,
+        "Mean cost per handshake, in {unit}; both is client plus server.",
+        f"Key exchanges within {query.tolerance_percent:g}% of a cost group's cheapest share "
+        "its rank; --tolerance changes that.",
+        *weaker_groups(query.measured()),
+    )
 
 
-def _footprint(query: Query) -> list[Section]:
+def _footprint(query: Query) -> Section:
     data, of_ciphers = query.data, query.view == "cipher-footprint"
     frame = (footprint.by_cipher if of_ciphers else footprint.by_key_exchange)(data)
     if frame.empty:
@@ -177,19 +190,18 @@ def _footprint(query: Query) -> list[Section]:
         subject = "a PSK client with each cipher; flash_added_bytes is against AES-128-GCM"
     else:
         subject = "one peer with one key exchange and one cipher"
-    title = LIBRARY_TITLES[data.manifest.library_name]
-    core = f"{data.target} ({data.manifest.build.architecture})"
     lines = [
-        f"Bytes of {title}, and of the C library that it needs, in {subject}.",
+        f"Bytes of {data.library_title}, and of the C library that it needs, in {subject}.",
         "Keys, the entropy source and the network stack come on top, and so do heap and stack.",
-        *["--view cipher-footprint gives what another cipher adds."] * (not of_ciphers),
-        f"Measured in programs linked for the {core}, with no SDK and no unused code: "
+        f"Measured in programs linked for the {data.core_text}, with no SDK and no unused code: "
         f"{data.build_text}.",
     ]
-    return [Section(frame, [*without_labels(frame), *gaps(frame)], "\n".join(lines))]
+    if not of_ciphers:
+        lines.insert(2, "--view cipher-footprint gives what another cipher adds.")
+    return Section(frame, [*without_labels(frame), *gaps(frame)], "\n".join(lines))
 
 
-_VIEWS: dict[str, tuple[Callable[[Query], list[Section]], tuple[str, ...]]] = {
+_VIEWS: dict[str, tuple[Callable[[Query], Section | list[Section]], tuple[str, ...]]] = {
     "handshakes": (_cells, (KEY_EXCHANGE,)),
     "operations": (_cells, (KEY_EXCHANGE, OPERATION)),
     "messages": (_cells, (KEY_EXCHANGE,)),
@@ -206,23 +218,3 @@ _VIEWS: dict[str, tuple[Callable[[Query], list[Section]], tuple[str, ...]]] = {
     "footprint": (_footprint, (KEY_EXCHANGE,)),
     "cipher-footprint": (_footprint, ()),
 }
-
-
-_TERMS = ["baseline", "auth", "pfs", "certificate"]
-
-
-def formula_by_key_exchange(handshakes: pd.DataFrame, psk: pd.DataFrame) -> pd.DataFrame:
-    """The baseline is the mean PSK handshake of that level, peer, protocol and resumption."""
-    keys = ["key_exchange", "level", "peer"]
-    groups = handshakes.groupby([*keys, *SOURCE, *SETTING], sort=False, dropna=False)
-    means = groups.agg(
-        suites=("total", "count"), **{name: (name, "mean") for name in ("total", *_TERMS[1:])}
-    )
-    alike = ["level", "peer", "protocol", "resume"]
-    baseline = psk.groupby(alike).agg(baseline=("total", "mean")).reset_index()
-    frame = means.reset_index().merge(baseline, on=alike, how="left")
-    frame["formula"] = frame[_TERMS].sum(axis="columns", skipna=False)
-    frame["residual"] = frame["total"] - frame["formula"]
-    frame["residual_percent"] = 100 * frame["residual"] / frame["total"].where(frame["total"] > 0)
-    results = ["formula", "total", "residual", "residual_percent"]
-    return frame[[*keys, "suites", *_TERMS, *results, *SOURCE, *SETTING]]

@@ -22,6 +22,8 @@ SIDES = (*PEERS, BOTH)
 
 PATH = ["level", "optimize_for", "asymmetric_auth", "forward_secrecy"]
 _COLUMNS = [*PATH, "rank", "key_exchange", "cost"]
+_FONT = "DejaVu Sans,Helvetica,Arial,sans-serif"
+_DOT_DEADLINE_S = 60
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Forest:
 def grow_forest(
     data: Dataset, metric: str, tolerance_percent: float, sides: Collection[str] = ()
 ) -> Forest:
-    """The answers split the key exchanges: `no` lists those that lack the service."""
+    """The answers split the key exchanges: `no` lists those without the service."""
     data.require_measured(metric)
     sides = sides or (data.peers if data.server else SIDES)
     handshakes = data.measured("handshakes", metric)
@@ -62,7 +64,7 @@ def grow_forest(
         standing = {
             "security": suite.security[0] if suite.ietf_objects else "acceptable",
             "removed_in": suite.removed_in or None,
-            "entry": row["key_exchange"] + f"/{row['group']}" * bool(is_named),
+            "entry": f"{row['key_exchange']}/{row['group']}" if is_named else row["key_exchange"],
         }
         leaves.setdefault((variant, *path), []).append(
             {**row, **dict(zip(PATH, path, strict=True)), **standing}
@@ -79,12 +81,15 @@ def grow_forest(
             auth: Node(["forward secrecy?"], {a: leaf(*path, auth, a) for a in ("yes", "no")})
             for auth in ("yes", "no")
         }
-        return Node(["asymmetric authentication?"], secrecy)
+        return Node(["certificates?"], secrecy)
 
     is_classic = all(variant == Variant() for variant, _ in places)
     trees = {
         (variant, level): Node(
-            [f"level {level}" + f", {variant.words}" * (not is_classic), "optimize for?"],
+            [
+                f"level {level}" if is_classic else f"level {level}, {variant.words}",
+                "optimize for?",
+            ],
             {side: services(variant, level, side) for side in sides},
         )
         for variant, level in places
@@ -99,7 +104,7 @@ def grow_forest(
 def _leaf_lines(members: list[Row], metric: str) -> list[str]:
     groups: dict[int, list[str]] = {}
     for row in members:
-        mark = "*" * (row["security"] != "acceptable")
+        mark = "" if row["security"] == "acceptable" else "*"
         text = f"{row['entry']}{mark} {brief(row['cost'], metric)}"
         groups.setdefault(row["rank"], []).append(text)
     return [f"{rank}. {', '.join(texts)}" for rank, texts in groups.items()]
@@ -123,10 +128,6 @@ def _caption(metric: str, tolerance_percent: float, rows: list[Row]) -> list[str
     if any(skips_key_agreement(variant_of(row)) for row in rows):
         lines.append("Resumed TLS 1.2 and DTLS agree on no new key: no fresh forward secrecy.")
     return lines
-
-
-_FONT = "DejaVu Sans,Helvetica,Arial,sans-serif"
-_DOT_DEADLINE_S = 60
 
 
 def as_text(forest: Forest) -> str:

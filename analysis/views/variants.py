@@ -20,7 +20,7 @@ _USUAL_CIPHER = "AES-128-GCM-SHA256"
 
 
 def side_by_side(handshakes: pd.DataFrame) -> pd.DataFrame:
-    """One suite for each way to connect, since means over unlike sets of suites would differ.
+    """One suite for each kind of connection, since means over unlike sets of suites would differ.
 
     A key exchange's rows use the cipher that most of them have.
     """

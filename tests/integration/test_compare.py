@@ -9,8 +9,8 @@ import pytest
 from support import ECDHE_ECDSA, FIXTURE, HOSTILE, PSK, changed, ids, made_up_results, rows, tlscost
 from support.in_process import ask
 from tlscost.analysis.compare.functions import compare_functions
-from tlscost.analysis.compare.handshake_tables import all_rows, findings, telling_rows, warnings
-from tlscost.analysis.compare.handshakes import compare, pair_cells
+from tlscost.analysis.compare.handshakes import compare
+from tlscost.analysis.compare.pairing import pair_cells
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.errors import InputError
 from tlscost.metrics import PEERS
@@ -26,9 +26,9 @@ EMULATED = FIXTURE.with_name("format-1-emulated")
 TLS13_AES_128 = 0x1301
 
 
-def compared(old, new, budget=None, metric=None):
+def compared(old, new, budget=None, metric=None, probed=None):
     data = (each if isinstance(each, Dataset) else Dataset.read(each) for each in (old, new))
-    return compare(*data, metric, lambda _cell: True, PEERS, budget)
+    return compare(*data, metric, lambda _cell: True, PEERS, budget, probed or {})
 
 
 def costing(folder, engine="callgrind", **costs):
@@ -84,15 +84,15 @@ def test_a_run_against_itself_or_a_slower_one_passes(runs):
 
 def test_without_profiles_the_probed_function_is_named(runs, tmp_path):
     shutil.copytree(runs[0], tmp_path / "old", ignore=shutil.ignore_patterns("raw"))
-    probes = {name: [f"does_{name}"] for name in ("ecdh_keygen", "ecdsa_sign", "ecdsa_verify")}
-    probes |= {name: [f"does_{name}"] for name in ("ecdh_secret", "chain_ecdsa_verify")}
-    finding = findings(compared(tmp_path / "old", runs[1]), probes)[0]
+    names = ("ecdh_keygen", "ecdsa_sign", "ecdsa_verify", "ecdh_secret", "chain_ecdsa_verify")
+    probed = {f"does_{name}": name for name in names}
+    finding = compared(tmp_path / "old", runs[1], probed=probed).findings()[0]
     assert " is does_" in finding
-    assert "OLD lacks this cell's profile" in finding
+    assert "OLD has no profile of this handshake" in finding
     shutil.copytree(runs[0] / "raw", tmp_path / "old/raw")
     for profile in (tmp_path / "old/raw/normal").iterdir():
         profile.write_text(profile.read_text()[:2000])
-    assert "is no whole callgrind file" in findings(compared(tmp_path / "old", runs[1]), {})[0]
+    assert "is no whole callgrind file" in compared(tmp_path / "old", runs[1]).findings()[0]
 
 
 def test_copies_of_a_function_are_merged_and_set_up_is_left_out(tmp_path):
@@ -118,7 +118,7 @@ def test_the_budget_is_a_strict_bound(tmp_path):
     assert compared(old, costing(tmp_path / "over", PSK=1021), 2).fails
     slight = compared(old, costing(tmp_path / "slight", PSK=1001), 0)
     assert slight.fails
-    assert "+0.10%" in findings(slight, {})[0]
+    assert "+0.10%" in slight.findings()[0]
 
 
 @pytest.mark.parametrize("status", ["failed", "unsupported", "missing"])
@@ -135,7 +135,7 @@ def test_a_cell_that_lost_its_number_fails_a_budget(tmp_path, status):
     assert not compared(new, old, 2).fails
 
 
-def test_a_stand_in_never_meets_a_budget_for_a_real_peer(tmp_path):
+def test_a_default_peer_never_meets_a_budget_for_a_real_peer(tmp_path):
     costs = {("callgrind", "PSK", "normal"): {peer: {"prf": 1000} for peer in PEERS}}
     real = Dataset.read(made_up_results(tmp_path, costs))
     alone = replace(real, manifest=changed(real.manifest, build={"stand_in": {"peer": "server"}}))
@@ -145,10 +145,10 @@ def test_a_stand_in_never_meets_a_budget_for_a_real_peer(tmp_path):
         ("server", "missing", DEFAULT_PEER)
     ]
     assert [change.outcome for change in compared(alone, real, 2).changes] == ["same", "added"]
-    for section in all_rows(compared(alone, alone, 2), 1)[:3]:
+    for section in compared(alone, alone, 2).all_rows(1)[:3]:
         assert [row["reason"] for row in section.rows] == [None, DEFAULT_PEER]
     with pytest.raises(InputError, match="would guard nothing"):
-        compare(alone, alone, None, lambda _cell: True, ["server"], 2)
+        compare(alone, alone, None, lambda _cell: True, ["server"], 2, {})
 
 
 @pytest.mark.parametrize(
@@ -208,7 +208,7 @@ def test_means_keep_unlike_cells_apart(tmp_path):
     data = Dataset.read(costing(tmp_path, PSK=1000))
     changes = [{}, {"level": "high"}, {"resume": "id"}, {"group": "x25519"}]
     result = compared(with_cells(data, *changes), with_cells(data, *changes, factor=2))
-    sections = {section.name: section for section in telling_rows(result, 10, {})}
+    sections = {section.name: section for section in result.tables(10)}
     for name in ("component", "operation"):
         assert [tuple(row.values())[1:7] for row in sections[name].rows] == [
             ("none", "normal", "x25519", "client", 1, 4000),
@@ -242,7 +242,7 @@ def test_what_cannot_be_compared_is_bad_input(tmp_path):
     timed = costing(tmp_path / "c", "papi", PSK=1)
     for new, metric, cause in (
         (EMULATED, None, "the targets differ"),
-        (other, None, "share no cell"),
+        (other, None, "share no configuration"),
         (timed, None, "share no metric"),
         (timed, "cest", "c holds no cest"),
     ):
@@ -258,7 +258,7 @@ def test_other_keys_and_timings_only_warn():
     assert compared(old, new).metric == "cest"
     result = compared(old, new, 0, "cpu_ns")
     assert not result.fails
-    keys, timings = warnings(result)
+    keys, timings = result.warnings()
     assert "--credentials" in keys
     assert "cpu_ns drifts" in timings
 
@@ -273,7 +273,7 @@ def test_settings_stay_short_between_releases_with_the_users_first():
         "flags": ["-Os", *old.manifest.build.flags[1:]],
     }
     new = changed(old.manifest, build=build, library={"version": "3.6.6"}, link={"mtu_bytes": 500})
-    section, *_ = telling_rows(compared(old, replace(old, manifest=new)), 10, {})
+    section, *_ = compared(old, replace(old, manifest=new)).tables(10)
     assert [tuple(row.values()) for row in section.rows] == [
         ("MBEDTLS_ZZZ", "unset", "4"),
         ("mtu_bytes", "0", "500"),
@@ -307,8 +307,8 @@ def test_an_emulated_target_is_compared_by_operation_and_record():
     }
     result = compared(old, replace(old, measurements=measurements, records=records), 2)
     assert (result.metric, result.fails) == ("instructions", True)
-    assert "a device has no call graph" in findings(result, {})[0]
-    sections = {section.name: section.rows for section in telling_rows(result, 10, {})}
+    assert "a device has no call graph" in result.findings()[0]
+    sections = {section.name: section.rows for section in result.tables(10)}
     for name in ("cell", "operation", "record"):
         # The counter's own overhead is taken off, and was not doubled.
         assert 100 <= sections[name][0]["change_percent"] < 110

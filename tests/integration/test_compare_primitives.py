@@ -53,7 +53,7 @@ def test_each_operation_and_size_has_its_outcome(folders):
 
 def test_a_reader_is_told_what_moved_and_where_the_numbers_come_from(folders):
     text = " ".join(tlscost("compare", *folders).stdout.split())
-    assert text.startswith("Of 3 primitive costs: 1 dearer, 1 cheaper, 1 unchanged.")
+    assert text.startswith("Of 3 primitive costs: 1 slower, 1 faster, 1 unchanged.")
     assert "1 now failed or unsupported and 1 missing from NEW" in text
     assert "Emulated by QEMU" in text and "wrong answer" in text
 

@@ -74,7 +74,7 @@ def test_cells_that_one_side_lacks_are_left_out(tmp_path):
         "DHE-RSA",
     }
     apart = pair(tmp_path / "apart", {"RSA": 1})
-    assert "share no cell" in tlscost("crosscheck", *apart, status=2).stderr
+    assert "share no configuration" in tlscost("crosscheck", *apart, status=2).stderr
 
 
 @pytest.mark.slow

@@ -162,7 +162,7 @@ def test_peers_and_levels_can_come_one_at_a_time(dumps, tmp_path, out):
     (dumps / SERVER).rename(tmp_path / "server" / SERVER)
     assert "alone: 1 configuration" in import_into(out, dumps)
     assert [row["peer"] for row in rows("table", out)] == ["client"]
-    assert "no such cell" in tlscost("table", out, "--peer", "server", status=2).stderr
+    assert "no such configuration" in tlscost("table", out, "--peer", "server", status=2).stderr
     import_into(tmp_path / "other", tmp_path / "server")
     tlscost("merge", out, tmp_path / "other", "--out", tmp_path / "merged")
     import_into(out, tmp_path / "server")

@@ -12,7 +12,7 @@ from tlscost.analysis.data.axes import is_weaker
 from tlscost.analysis.data.messages import message_of
 from tlscost.analysis.data.record_costs import RecordCurve, record_curves
 from tlscost.analysis.recommend import snippets
-from tlscost.cli.commands.table import View
+from tlscost.cli.commands.table import TableView
 from tlscost.errors import InputError, LimitError
 from tlscost.store import reference
 from tlscost.store.folder import read_records
@@ -102,7 +102,7 @@ def test_each_way_to_connect_has_its_own_fit(mixed, tmp_path):
         scales = {round(float(row["scale"]), 6) for row in table if row["section"] == "fit"}
         assert scales == set(map(slowness, CELLS))
         assert max(abs(float(row["error_percent"] or 0)) for row in table) < 1e-6
-    assert f"both hold {len(CELLS)} cells" in ask("crosscheck", mixed, device).stdout
+    assert f"both hold {len(CELLS)} configurations" in ask("crosscheck", mixed, device).stdout
 
 
 @pytest.mark.parametrize("protocol", PER_BYTE)
@@ -326,7 +326,7 @@ def test_captions_state_the_conditions(mixed, tmp_path):
     stand_in = mixed_results(tmp_path, [one(level="own")], certificates={"stand_in": True})
     for command in ("table", "tree", "recommend"):
         assert "datagrams of at most 576 bytes" in ask(command, mixed).stdout
-        assert "The chain is a stand-in" in ask(command, stand_in).stdout
+        assert "The chain is a surrogate" in ask(command, stand_in).stdout
 
 
 def test_a_stand_in_chain_marks_the_rows_that_use_it(tmp_path):
@@ -336,7 +336,7 @@ def test_a_stand_in_chain_marks_the_rows_that_use_it(tmp_path):
         described = {"stand_in": flag, "client": {"stand_in": True}}
         folder = mixed_results(tmp_path / str(flag), cells, certificates=described)
         assert [row["reason"] for row in rows("table", folder, "--peer", "client")] == reasons
-        assert "The client's chain is a stand-in" in ask("table", folder).stdout
+        assert "The client's chain is a surrogate" in ask("table", folder).stdout
 
 
 def test_a_client_alone_against_a_server(connected):
@@ -349,7 +349,7 @@ def test_a_client_alone_against_a_server(connected):
     with pytest.raises(InputError, match="Only the client was measured"):
         ask("recommend", connected, "--optimize-for", "server")
     shown = set()
-    for view in View:
+    for view in TableView:
         try:
             text = ask("table", connected, "--view", view.value).stdout
         except InputError:

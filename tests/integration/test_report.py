@@ -253,7 +253,7 @@ def test_the_page_says_what_was_left_out_and_keeps_low_out_of_the_answer(browser
     attempt(browser, report_of(folder, tmp_path, "--levels", "low,normal"))
     text = find(browser, "#answer")[0].text
     assert "this run holds no configuration with its client" in text
-    assert "1 of 3 cells have no cest yet" in text
+    assert "1 of 3 configurations have no cest yet" in text
     assert ("at normal" in text, "at low" in text) == (True, False)
 
 

@@ -232,7 +232,9 @@ def test_a_folder_takes_more_levels_engines_and_payloads(env, out):
     first, second = rows("table", out, "--peer", "client")
     assert (first["level"], first["payload_bytes"], second["payload_bytes"]) == ("low", "64", "0")
     assert (int(first["payload_send"]) > 0, second["payload_send"]) == (True, "")
-    assert "1 of 2 cells have no cpu_ns" in tlscost("table", out, "--metric", "cpu_ns").stderr
+    assert (
+        "1 of 2 configurations have no cpu_ns" in tlscost("table", out, "--metric", "cpu_ns").stderr
+    )
 
 
 def test_two_runs_never_write_to_one_folder(env, out):

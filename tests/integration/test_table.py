@@ -203,7 +203,7 @@ def test_damaged_folders(copy, name, content, cause):
 
 def test_what_is_not_there_is_named(copy, tmp_path):
     assert "does not exist" in tlscost("table", tmp_path / "absent", status=2).stderr
-    assert "no such cell" in tlscost("table", copy, "--levels", "high", status=2).stderr
+    assert "no such configuration" in tlscost("table", copy, "--levels", "high", status=2).stderr
     partial = tlscost("table", copy, "--suites", "168,169", "--levels", "low", "--levels", "normal")
     assert "not shown: TLS_PSK_WITH_AES_256_GCM_SHA384, low." in partial.stderr
     (copy / "measurements.jsonl").unlink()

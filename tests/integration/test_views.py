@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from support import FIXTURE, REFERENCE, made_up_results, rows, tlscost
 from tlscost.analysis.data.record_costs import record_curves
 from tlscost.analysis.views.cost_groups import ranked
-from tlscost.cli.commands.table import View
+from tlscost.cli.commands.table import TableView
 from tlscost.store.folder import read_records
 
 
@@ -155,7 +155,7 @@ def test_groups_state_their_tolerance(made_up):
     "view",
     [
         v.value
-        for v in View
+        for v in TableView
         if v.value not in ("certificates", "primitives") and "footprint" not in v.value
     ],
 )

@@ -193,7 +193,7 @@ def test_a_shipped_profile_says_how_far_it_is_checked(name):
 def test_a_prediction_says_that_a_chain_is_a_stand_in(counts):
     own = replace(counts, manifest=changed(counts.manifest, certificates={"stand_in": True}))
     notes = ScaledInstructions(chosen_device("esp32", None, None), own).notes
-    assert "The chain is a stand-in, with the real one's key types and sizes." in notes
+    assert "The chain is a surrogate, with the real one's key types and sizes." in notes
 
 
 def test_no_accelerator_speeds_up_a_users_own_aes():

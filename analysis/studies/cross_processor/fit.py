@@ -19,7 +19,7 @@ def _factors(processor: Processor, blocks: int) -> dict[str, float]:
 
 
 @dataclass(frozen=True)
-class Fit:
+class AlgorithmFit:
     parameters: dict[str, float]  # less those that the points cannot tell from the others
 
     def cost(self, processor: Processor, blocks: int) -> float:
@@ -27,13 +27,13 @@ class Fit:
         return sum(factors[name] * x for name, x in self.parameters.items()) / processor.divisor
 
 
-def fit(points: Sequence[Point], terms: Collection[str] = ()) -> Fit:
+def fit(points: Sequence[Point], terms: Collection[str] = ()) -> AlgorithmFit:
     """The points are one algorithm's. Only one that multiplies gets the multiply term."""
-    wanted = [
-        *PARAMETERS[:2],
-        *PARAMETERS[2:4] * (MULTIPLY in terms and points[0].algorithm.multiplies),
-        *PARAMETERS[4:] * (ISA in terms),
-    ]
+    wanted = ["a", "b"]
+    if MULTIPLY in terms and points[0].algorithm.multiplies:
+        wanted += ["a_no_multiply", "b_no_multiply"]
+    if ISA in terms:
+        wanted += ["a_cisc", "b_cisc"]
     factors = [_factors(point.processor, point.blocks) for point in points]
 
     def matrix(names: list[str]) -> np.ndarray:
@@ -47,7 +47,7 @@ def fit(points: Sequence[Point], terms: Collection[str] = ()) -> Fit:
     relative = matrix(names) / np.array([[p.cost * p.processor.divisor] for p in points])
     scales = np.linalg.norm(relative, axis=0)
     solution = np.linalg.lstsq(relative / scales, np.ones(len(points)), rcond=None)[0] / scales
-    return Fit(dict(zip(names, map(float, solution), strict=True)))
+    return AlgorithmFit(dict(zip(names, map(float, solution), strict=True)))
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Check:
 class Model:
     algorithm: Algorithm
     terms: tuple[str, ...]
-    fit: Fit
+    fit: AlgorithmFit
     checks: list[Check]
 
     def spread(self, cost: float) -> Range | None:
@@ -86,7 +86,7 @@ def models(points: Sequence[Point], terms: tuple[str, ...]) -> list[Model]:
     groups: dict[Algorithm, list[Point]] = {}
     for point in points:
         groups.setdefault(point.algorithm, []).append(point)
-    return [_model(own, terms) for own in groups.values()]
+    return [_model(each, terms) for each in groups.values()]
 
 
 def _model(points: list[Point], terms: tuple[str, ...]) -> Model:

@@ -1,4 +1,4 @@
-"""Points from tlscost's own primitives: instructions of any targets, or the times of boards."""
+"""Points from measured primitives: instructions of any targets, or the times of boards."""
 
 from collections.abc import Sequence
 
@@ -49,12 +49,13 @@ def sample_of(results: Sequence[PrimitiveResults]) -> Sample:
     what = "times" if boards else INSTRUCTIONS
     source = f"Fitted to {origins} {what} of {targets}: {'; '.join(builds)}."
     source += " A key's set-up is in no other operation's cost."
-    remarks = ["The builds differ, and the fit takes that for the processors."] * (len(builds) > 1)
-    remarks += [
+    remarks = [
         f"{data.folder}: the board's accelerators were on, and the model knows none."
         for data in boards
         if data.manifest.accelerators
     ]
+    if len(builds) > 1:
+        remarks.insert(0, "The builds differ, and the fit takes that for the processors.")
     return Sample(points, TIME if boards else INSTRUCTIONS, source, remarks)
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from tlscost.analysis.data.sections import Row, Section, frame_of
+from tlscost.analysis.data.sections import Row, Section, filled, frame_of
 from tlscost.analysis.studies.cross_processor import paper
 from tlscost.analysis.studies.cross_processor.fit import (
     ISA,
@@ -40,7 +40,7 @@ def parameters(sample: Sample, terms: tuple[str, ...]) -> list[Section]:
     def section(rows: list[Row], *words: str) -> Section:
         frame = frame_of(rows, columns)
         shown = ["algorithm", "block_bytes", *PARAMETERS, "paper_a", "paper_b", *_ERRORS]
-        return Section(frame, [name for name in shown if frame[name].notna().any()], *words)
+        return Section(frame, filled(frame, shown), *words)
 
     sections = [section(plain, caption, "Clock and word width alone", "plain")]
     refined = [{**row, "paper_a": None, "paper_b": None} for row in _parameter_rows(sample, terms)]
@@ -54,14 +54,14 @@ def parameters(sample: Sample, terms: tuple[str, ...]) -> list[Section]:
 
 
 def _parameter_rows(sample: Sample, terms: tuple[str, ...]) -> list[Row]:
-    rows = []
+    rows, is_time = [], sample.unit == TIME
     for model in models(sample.points, terms):
-        paper_a, paper_b = paper.published(model.algorithm.name * (sample.unit == TIME))
+        paper_a, paper_b = paper.published(model.algorithm.name) if is_time else (None, None)
         rows.append(
             {
                 "algorithm": model.algorithm.name,
                 "origin": "predicted",
-                "unit": "cycle_bits" if sample.unit == TIME else "instruction_bits",
+                "unit": "cycle_bits" if is_time else "instruction_bits",
                 "block_bytes": model.algorithm.block_bytes if "b" in model.fit.parameters else None,
                 **{name: model.fit.parameters.get(name) for name in PARAMETERS},
                 "paper_a": paper_a,
@@ -98,8 +98,9 @@ def _caption(sample: Sample, terms: tuple[str, ...]) -> str:
 
 def _section(rows: list[Row], hidden: Sequence[str], caption: str) -> list[Section]:
     frame = frame_of(rows, list(rows[0]))
-    shown = [name for name in frame if name not in hidden and frame[name].notna().any()]
-    return [Section(frame, list(map(str, shown)), caption)]
+    return [
+        Section(frame, filled(frame, (name for name in rows[0] if name not in hidden)), caption)
+    ]
 
 
 def points(sample: Sample, terms: tuple[str, ...]) -> list[Section]:
@@ -131,10 +132,10 @@ def platforms(sample: Sample, terms: tuple[str, ...]) -> list[Section]:
         for check in model.checks:
             checks.setdefault(check.point.processor, []).append(check)
     rows = [
-        {"platform": processor.name, **_described(processor), **_errors(own)}
-        for processor, own in checks.items()
+        {"platform": processor.name, **_described(processor), **_errors(each)}
+        for processor, each in checks.items()
     ]
-    everything = [check for own in checks.values() for check in own]
+    everything = [check for each in checks.values() for check in each]
     rows.append({"platform": "all", **_errors(everything)})
     return _section(rows, (), f"{_caption(sample, terms)}\nErrors are relative; {_HELD_OUT}")
 
@@ -151,7 +152,8 @@ def predictions(
         f"Predicted, not measured. {_caption(sample, terms)}\n"
         "low and high are as far off as a platform was when the fit left it out."
     )
-    caption += " Instructions are not time." * (sample.unit == INSTRUCTIONS)
+    if sample.unit == INSTRUCTIONS:
+        caption += " Instructions are not time."
     return _section(rows, list(_described(processor)), caption)
 
 

@@ -14,6 +14,7 @@ from tlscost.analysis.studies.cross_processor.points import (
     algorithm_named,
 )
 from tlscost.errors import InputError
+from tlscost.text.formatting import some
 from tlscost.text.sheet import SheetLine, bare, read_lines
 
 COLUMNS = ("algorithm", "size_bytes", "platform", "word_bits", "mhz", "multiply", "isa", TIME)
@@ -32,7 +33,7 @@ _ACTIONS = {
 
 
 @dataclass(frozen=True)
-class _Timing:
+class _TimedLine:
     line: SheetLine
     algorithm: str
     action: str  # of a set-up, the action that it serves; empty if it serves all
@@ -62,7 +63,7 @@ def read_times(path: Path) -> Sample:
     return Sample(_points(messages, set_ups), TIME, source, _remarks(path, lines, timings))
 
 
-def _timing(line: SheetLine, spellings: dict[str, str]) -> _Timing:
+def _timing(line: SheetLine, spellings: dict[str, str]) -> _TimedLine:
     def name(column: str) -> str:
         if not bare(line.text(column)):
             raise line.error(column, "Fill it in on every row")
@@ -80,11 +81,13 @@ def _timing(line: SheetLine, spellings: dict[str, str]) -> _Timing:
     )
     action, is_set_up = _SET_UP.subn("", bare(line.text("action")))
     action = _ACTIONS.get(action, action)
-    return _Timing(line, name("algorithm"), action, bool(is_set_up), processor, line.positive(TIME))
+    return _TimedLine(
+        line, name("algorithm"), action, bool(is_set_up), processor, line.positive(TIME)
+    )
 
 
 def _points(
-    messages: list[_Timing], set_ups: dict[tuple[str, str, Processor], list[float]]
+    messages: list[_TimedLine], set_ups: dict[tuple[str, str, Processor], list[float]]
 ) -> list[Point]:
     points: list[Point] = []
     keyed = {key[:2] for key in set_ups}
@@ -116,7 +119,7 @@ def _points(
     return points
 
 
-def _algorithm(timing: _Timing) -> Algorithm:
+def _algorithm(timing: _TimedLine) -> Algorithm:
     line = timing.line
     algorithm = replace(
         algorithm_named(timing.algorithm), name=f"{timing.algorithm} {timing.action}".strip()
@@ -139,7 +142,7 @@ def _sizes(line: SheetLine) -> list[int]:
     )
 
 
-def _remarks(path: Path, lines: list[SheetLine], timings: list[_Timing]) -> list[str]:
+def _remarks(path: Path, lines: list[SheetLine], timings: list[_TimedLine]) -> list[str]:
     messages = [each for each in timings if not each.is_set_up]
     blank = [str(line.number) for line in lines if not line.text(TIME)]
     sizeless = {each.algorithm for each in messages if not each.line.text("size_bytes")}
@@ -149,8 +152,4 @@ def _remarks(path: Path, lines: list[SheetLine], timings: list[_Timing]) -> list
         f"without a size, taken as the paper's {MESSAGE_BYTES} bytes": sorted(sizeless),
         "with a set-up and no message, left out": sorted(unused),
     }
-    return [
-        f"{path}: {what}: {', '.join(names[:20])}{' and more' * (len(names) > 20)}."
-        for what, names in lists.items()
-        if names
-    ]
+    return [f"{path}: {what}: {some(names, 20)}." for what, names in lists.items() if names]

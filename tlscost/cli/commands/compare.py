@@ -2,27 +2,25 @@
 
 from __future__ import annotations
 
+import html
+import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from tlscost.cli import options, reading
-from tlscost.cli.commands import compare_primitives
-from tlscost.cli.commands.comparison_answer import enforce_budget, note_absent, print_answer
 from tlscost.cli.options import axes as axis_options
 from tlscost.cli.options import primitives as primitive_options
-from tlscost.cli.output import Format
-from tlscost.metrics import PEERS
-from tlscost.profiler.backends.registry import OPERATION_OF
-from tlscost.store.cell import Cell, CellFilter
+from tlscost.cli.output import Format, print_rows, print_sections, print_text, say
+from tlscost.errors import LimitError
+from tlscost.text.formatting import printable
 from tlscost.text.quantities import parse_percent
-from tlscost.tls.selection import Selection, select, selector_words
-from tlscost.tls.suites import catalogue
+from tlscost.tls.selection import selector_words
 from tlscost.workflows import results
 
 if TYPE_CHECKING:
-    from tlscost.analysis.compare.handshakes import Comparison
+    from tlscost.analysis.compare.comparison import Comparison
 
 
 def compare(
@@ -33,7 +31,7 @@ def compare(
         str | None,
         typer.Option(
             metavar="PERCENT",
-            help="Exit with 3 if a peer's handshake, or a primitive, got dearer by more than "
+            help="Exit with 3 if a peer's handshake, or a primitive, got slower by more than "
             "this, as 2%, or if it has lost its number.",
         ),
     ] = None,
@@ -53,35 +51,31 @@ def compare(
     ] = 10,
     output_format: options.OutputFormat = Format.TABLE,
 ) -> None:
-    """Show what changed between two runs: which cells, operations, functions and settings."""
+    """Show what changed between two runs: which suites, operations, functions and settings."""
     budget = None if fail_above is None else parse_percent("--fail-above", fail_above)
-    selection = options.chosen_suites(suites, suites_file)
     lists = protocols, resumptions, client_auths, groups, key_exchanges
-    axes = axis_options.chosen_axes(*lists)
+    selection = options.chosen_suites(suites, suites_file)
+    choice = axis_options.chosen_handshakes(selection, axis_options.chosen_axes(*lists), levels)
     asked = metric.value if metric else None
+    reading.stop_collecting_garbage()
+    from tlscost.workflows.compare import compare_handshakes, compare_primitives
+
+    result: Comparison[Any]
     if primitives or any(map(results.holds_primitives, (old, new))):
-        reading.refuse_handshake_flags(
-            {"--suites": selection, "--levels": levels, "--peer": peer, **axes.by_flag}
+        reading.refuse_handshake_flags({**axis_options.flags_of(choice), "--peer": peer})
+        result = compare_primitives((old, new), primitives, asked, budget, say)
+        narrowing = "--operations or --sizes"
+    else:
+        named = axis_options.chosen_axes(*map(_unless_all, lists))
+        side, typed = peer and peer.value, suites or ()
+        result = compare_handshakes(
+            (old, new), choice, side, asked, budget, say, suite_lists=typed, named_axes=named
         )
-        compare_primitives.compare_folders(
-            (old, new), primitives, asked, budget, top, output_format
-        )
-        return
-    level_names = options.levels_to_read(levels)
-
-    def is_chosen(cell: Cell) -> bool:
-        has_suite = selection is None or selection.holds(cell.suite)
-        return has_suite and cell.level in level_names and axes.holds(cell)
-
-    before, after = reading.open_results(old), reading.open_results(new)
-    from tlscost.analysis.compare import handshakes
-
-    peers = (peer.value,) if peer else PEERS
-    result = handshakes.compare(before, after, asked, is_chosen, peers, budget)
-    named_axes = axis_options.chosen_axes(*map(_unless_all, lists))
-    note_absent(_absent(result, selection, suites, levels, named_axes), budget)
+        narrowing = "--suites, --levels or --peer"
     _print(result, top, output_format)
-    enforce_budget(result, "--suites, --levels or --peer")
+    if result.fails:
+        hint = f" If some were dropped on purpose, narrow with {narrowing}." if result.lost else ""
+        raise LimitError(f"--fail-above {budget:g}% is not met.{hint}")
 
 
 def _unless_all(texts: list[str] | None) -> list[str] | None:
@@ -89,60 +83,24 @@ def _unless_all(texts: list[str] | None) -> list[str] | None:
     return None if "all" in selector_words(",".join(texts or []).lower()) else texts
 
 
-def _absent_suites(selection: Selection, texts: list[str], cells: set[Cell]) -> list[str]:
-    suites = {cell.suite for cell in cells}
-    named = sorted(selection.named - {suite.id for suite in suites})
-    absent = [catalogue()[suite_id].name for suite_id in named]
-    absent += sorted(selection.key_exchanges - {suite.key_exchange for suite in suites})
-    for word in (word for text in texts for word in selector_words(text)):
-        glob = select(word)
-        if not (glob.named or glob.key_exchanges or any(map(glob.holds, suites))):
-            absent.append(word)
-    return absent
-
-
-def _absent(
-    result: Comparison,
-    selection: Selection | None,
-    suites: list[str] | None,
-    levels: list[str] | None,
-    axes: CellFilter,
-) -> list[str]:
-    has_budget = result.budget_percent is not None
-    cells = {
-        cell
-        for change in result.changes
-        for cell in change.pair
-        if cell and (not has_budget or "ok" in (change.old.status, change.new.status))
-    }
-    absent = _absent_suites(selection, suites or [], cells) if selection else []
-    absent += sorted(set(options.named_levels(levels)) - {cell.level for cell in cells})
-    return absent + axes.absent_from(cells)
-
-
-def _probes(result: Comparison) -> dict[str, list[str]]:
-    """Each operation's functions, without those of a protocol that is not compared."""
-    has_tls13 = any(cell.suite.is_tls13 for pair in result.pairing.matched for cell in pair)
-    probes: dict[str, list[str]] = {}
-    for function, operation in OPERATION_OF.items():
-        if has_tls13 or "tls13" not in function:
-            probes.setdefault(operation, []).append(function)
-    return probes
-
-
-def _print(result: Comparison, top: int, output_format: Format) -> None:
-    from tlscost.analysis.compare.handshake_tables import (
-        all_rows,
-        findings,
-        sources,
-        telling_rows,
-        warnings,
-    )
-
-    lines = [f"Beware: {warning}." for warning in warnings(result)]
-    if output_format.is_for_people:
-        probes = _probes(result)
-        lines = [*findings(result, probes), *lines, *sources(result)]
-        print_answer(result.verdict, lines, telling_rows(result, top, probes), output_format)
+def _print(result: Comparison[Any], top: int, output_format: Format) -> None:
+    warnings = [f"Beware: {warning}." for warning in result.warnings()]
+    if not output_format.is_for_people:
+        print_sections(result.all_rows(top), output_format)
+        for line in (result.verdict, *warnings):
+            say(line)
+        return
+    lines, sections = [*result.findings(), *warnings, *result.sources()], result.tables(top)
+    if output_format is Format.TABLE:
+        print_text("\n".join([result.verdict, "", *lines]), output_format)
+        if sections:
+            print()
+            print_sections(sections, output_format)
     else:
-        print_answer(result.verdict, lines, all_rows(result, top), output_format)
+        print(f"**{result.verdict}**\n")
+        print_text("\n".join(f"- {line}" for line in lines), output_format)
+        for section in sections:
+            print(f"\n<details><summary>{html.escape(printable(section.title))}</summary>\n")
+            print_rows(section.rows, section.shown, output_format, section.caption)
+            print("\n</details>")
+    sys.stdout.flush()

@@ -107,7 +107,12 @@ def table(
         counts = device.profile.counts if device else HOST
         held = results.open_primitives(folder, target, library, otherwise=counts, note=say)
         held = results.narrow_primitives(held, primitives, say)
-        print_sections([held.section(asked, device)], output_format)
+        section = held.section(asked)
+        if device:
+            from tlscost.analysis.views.primitives import predicted_primitives
+
+            section = predicted_primitives(held, device)
+        print_sections([section], output_format)
         if device and not output_format.is_for_people:
             say(" ".join(device.notes))
         return
