@@ -49,9 +49,6 @@ class HandshakeProgram(Program[Connection, ConnectionResult]):
     contents = HANDSHAKES
     plan: HandshakePlan
 
-    def __init__(self, plan: HandshakePlan, progress: Progress) -> None:
-        self.plan, self._progress = plan, progress
-
     @cached_property
     def keys(self) -> dict[str, Credentials]:
         return self.plan.ensure_credentials(self._progress)
@@ -63,7 +60,7 @@ class HandshakeProgram(Program[Connection, ConnectionResult]):
     def on_host(self, out: Path) -> Iterator[HostRunner]:
         programs = prepare_programs(self.plan.build, self.plan.jobs, self._progress)
         with open_context(self.plan, self.keys) as context:
-            yield HostRunner(self.plan, context, programs, out, self._progress)
+            yield HostRunner(context, programs, out, self._progress)
 
     @cached_property
     def firmware(self) -> Firmware:

@@ -120,7 +120,7 @@ class Backend(ABC, Generic[Built]):
     harness: ClassVar[HarnessFiles]
     # The operation that each probed function belongs to.
     operation_of: ClassVar[Mapping[str, str]]
-    # The functions that the linker wraps on the host, so that their memoised calls can be memoised.
+    # The functions that the linker wraps on the host, so that their calls can be memoised.
     memoised_functions: ClassVar[Sequence[str]]
     # The probed functions that are static, and whose address a device must still look up.
     static_functions: ClassVar[Sequence[str]]

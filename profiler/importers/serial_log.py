@@ -8,10 +8,9 @@ from tlscost.errors import InputError, MeasurementError
 from tlscost.profiler.platforms.serial import frames
 from tlscost.profiler.platforms.serial.frames import Response
 from tlscost.profiler.platforms.serial.responses import RunResponse, read_response
-from tlscost.profiler.sweep import workloads
+from tlscost.profiler.sweep.workloads import to_records
 from tlscost.store.folder import check_destination, open_journal
 from tlscost.store.manifest import Manifest
-from tlscost.store.merge import improvements
 from tlscost.text.files import decode, read_bytes
 
 LIMIT_BYTES = 128 * 2**20
@@ -56,14 +55,9 @@ def import_log(path: Path, out: Path, *, is_real: bool) -> ImportedLog:
     by_status = sorted(readings, key=lambda each: each.result.measurement.status == "ok")
     best = list({(r.result.measurement.cell, bool(r.transfers)): r for r in by_status}.values())
     with open_journal(out, manifest) as journal:
-        cells = [each.result.measurement for each in best if not each.transfers]
-        journal.cells.append(improvements(cells, journal.cells))
-        records = [
-            workloads.to_records(r.result.measurement, r.result.traffic)
-            for r in best
-            if r.transfers
-        ]
-        journal.records.append(improvements(records, journal.records))
+        journal.cells.improve(each.result.measurement for each in best if not each.transfers)
+        carriers = (each.result for each in best if each.transfers)
+        journal.records.improve(to_records(each.measurement, each.traffic) for each in carriers)
     return ImportedLog(best, _count_spoilt(runs))
 
 

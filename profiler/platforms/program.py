@@ -9,13 +9,16 @@ from typing import ClassVar, Generic
 from tlscost.profiler.build.firmware import Firmware
 from tlscost.profiler.platforms.serial.identity import Identity
 from tlscost.profiler.platforms.serial.session import SerialSession
+from tlscost.profiler.progress import Progress
 from tlscost.profiler.sweep.driver import Case, Platform, Result
 from tlscost.profiler.sweep.plan import Plan
 
 
 class Program(ABC, Generic[Case, Result]):
     contents: ClassVar[str]  # of the folders that it fills
-    plan: Plan
+
+    def __init__(self, plan: Plan, progress: Progress) -> None:
+        self.plan, self._progress = plan, progress
 
     @abstractmethod
     def on_host(self, out: Path) -> AbstractContextManager[Platform[Case, Result]]:

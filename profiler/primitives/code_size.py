@@ -1,22 +1,17 @@
 """Links one operation alone, with the least of the library that it needs, and reads the size."""
 
-import tempfile
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 
 from tlscost.profiler import processes
 from tlscost.profiler.backends.registry import backend_named
-from tlscost.profiler.build import cache
-from tlscost.profiler.build.firmware import emulated_link_flags
-from tlscost.profiler.build.footprint import Sizes, cached_sizes, read_sizes
 from tlscost.profiler.build.objects import Unit, distinct
+from tlscost.profiler.build.sizes import Linker, Sizes
 from tlscost.profiler.build.toolchain import SEPARABLE
 from tlscost.profiler.primitives.program import Parts
 from tlscost.profiler.progress import Progress
 from tlscost.tls.primitives import Operation
-
-_NOT_FOR_DYNAMIC_LINKING: tuple[str, ...] = (".text", ".rodata", ".data", ".bss")
 
 
 def link_alone(
@@ -45,12 +40,10 @@ def link_alone(
     return sizes
 
 
-class CodeSizes:
+class CodeSizes(Linker):
     def __init__(self, parts: Parts) -> None:
+        super().__init__(parts.library, Path(__file__).read_bytes(), Parts(parts.library).key)
         self._parts = parts
-        self._library = parts.library
-        recipe = cache.digest(Path(__file__).read_bytes(), Parts(parts.library).key)
-        self._folder = cache.cache_root() / "footprints" / f"primitives-{recipe[:16]}"
         self._objects: dict[tuple[str, ...], list[Path]] = {}
 
     def of(self, operation: Operation) -> Sizes:
@@ -59,13 +52,15 @@ class CodeSizes:
 
         def link() -> Sizes:
             inputs = self._of_library(operation) if other is None else self._of_others
-            flash, ram = self._link([f"-Wl,-u,tlscost_code_{operation.c_name}", *inputs])
+            flash, ram = self.added_by(
+                [self.empty_main, f"-Wl,-u,tlscost_code_{operation.c_name}", *inputs]
+            )
             # That symbol is three pointers, which no application has.
-            table = 3 * (4 if self._library.toolchain.is_bare else 8)
-            return flash - self._empty_program[0] - table, ram - self._empty_program[1]
+            table = 3 * (4 if self.library.toolchain.is_bare else 8)
+            return flash - table, ram
 
         name = f"{operation.c_name}-{self._parts.key}" if other else operation.c_name
-        return cached_sizes(self._folder / name, link)
+        return self.cached(name, link)
 
     @cached_property
     def _of_others(self) -> list[str | Path]:
@@ -73,38 +68,14 @@ class CodeSizes:
         # Any definition will do, for a program that never runs.
         stubs = [f"-Wl,--defsym=tlscost_{name}=0" for name in ("malloc", "calloc", "free")]
         objects = [each for other in self._parts.others for each in other.objects]
-        return [*stubs, *objects, self._library.archive(probed=False)]
+        return [*stubs, *objects, self.library.archive(probed=False)]
 
     def _of_library(self, operation: Operation) -> list[Path]:
         if operation.modules not in self._objects:
-            backend = backend_named(self._library.name)
-            least, files = backend.least_for_operation(self._library, operation)
+            backend = backend_named(self.library.name)
+            least, files = backend.least_for_operation(self.library, operation)
             flags = ["-w", *least.flags, *SEPARABLE, *least.include_flags("-I")]
             objects = least.compile(flags, map(Unit, files), 1)
             objects += backend.operation_objects(least, operation, 1)
             self._objects[operation.modules] = distinct(objects)
         return self._objects[operation.modules]
-
-    @cached_property
-    def _main(self) -> Path:
-        def make(folder: Path) -> None:
-            (folder / "main.c").write_text("int main(void) { return 0; }\n")
-            compiler = self._library.toolchain.compiler
-            processes.run([compiler, *self._library.flags, "-c", "main.c"], cwd=folder)
-
-        return cache.produce(self._folder / "empty-program", make) / "main.o"
-
-    @cached_property
-    def _empty_program(self) -> Sizes:
-        return self._link([])
-
-    def _link(self, inputs: Sequence[str | Path]) -> Sizes:
-        toolchain = self._library.toolchain
-        flags, sections = ["-no-pie", "-Wl,--gc-sections"], _NOT_FOR_DYNAMIC_LINKING
-        if toolchain.is_bare:
-            flags, sections = emulated_link_flags(toolchain.target, "minimal"), ()
-        with tempfile.TemporaryDirectory() as name:
-            program = Path(name) / "program.elf"
-            command = [toolchain.compiler, *self._library.flags, self._main, *inputs, *flags]
-            processes.run([*command, "-o", program])
-            return read_sizes(program, sections)

@@ -15,9 +15,10 @@ from tlscost.profiler import processes
 from tlscost.profiler.build import cache
 from tlscost.profiler.platforms.host import call_graph
 from tlscost.profiler.platforms.host.callgrind import callgrind_settings
+from tlscost.profiler.platforms.host.context import START_S
 from tlscost.profiler.platforms.host.papi import HARDWARE_EVENTS, MOST_SAMPLES, Counters
 from tlscost.profiler.platforms.host.platform import HostPlatform
-from tlscost.profiler.platforms.host.simulator import COMMON_OPTIONS
+from tlscost.profiler.platforms.host.simulator import COMMON_OPTIONS, take_dump
 from tlscost.profiler.platforms.host.workers import Worker
 from tlscost.profiler.platforms.serial.requests import Request
 from tlscost.profiler.primitives.program import Parts, build_for_host
@@ -35,13 +36,11 @@ from tlscost.profiler.sweep.confirmation import SilenceError
 from tlscost.profiler.sweep.driver import Keep, Pending, Start, run_in_batches
 from tlscost.profiler.sweep.plan import Plan
 from tlscost.profiler.sweep.result_lines import Features, Lines
-from tlscost.store.callgrind import parse_profile
 from tlscost.store.measurements import Samples
 from tlscost.tls.primitives import catalogue
 
 RunCase = Callable[[OperationCase], OperationResult]
 
-_START_S = 120
 # So long an interval is a hundred times what reading the clock takes.
 _LEAST_INTERVAL_NS = 50_000
 _MOST_RUNS = 10_000
@@ -54,12 +53,12 @@ class Process:
         self.worker = Worker([*command, ",".join(HARDWARE_EVENTS)], workspace)
         self._loaded: list[str] = []
         try:
-            self.opening = self._collect(_START_S)
+            self.opening = self._collect(START_S)
         except BaseException:
             self.close()
             raise
 
-    def ask(self, command: str, deadline_s: float = _START_S) -> Lines:
+    def ask(self, command: str, deadline_s: float = START_S) -> Lines:
         self.worker.submit([command])
         return self._collect(deadline_s)
 
@@ -147,18 +146,14 @@ class EngineRunner:
         samples = 2 if case.is_brief else 1
         lines = simulated.run(self.requests.of(case, samples=samples, check=False), deadline_s)
         _require_same_output(checked, lines)
+        dump = take_dump(next(folder.glob("dump.*"), folder / "dump"))
         try:
-            (path,) = folder.glob("dump.*")
-            dump = parse_profile(path.read_text(errors="replace"))
             empty, whole = (
                 dump.inclusive(f"{call_graph.REGION}{number:03}")
                 for number in (2 * samples - 2, 2 * samples - 1)
             )
-        except (OSError, ValueError, KeyError) as error:
-            raise MeasurementError(
-                f"callgrind's dump is unusable ({error}); is the cache's disk full?"
-            ) from error
-        path.unlink()
+        except KeyError as error:
+            raise MeasurementError(f"callgrind's dump lacks the region {error}") from error
         # The empty operation's misses are its own, and the real one does not have them again.
         overhead = [
             count if event == "Ir" else 0 for event, count in zip(dump.events, empty, strict=True)

@@ -11,7 +11,7 @@ from tlscost.metrics import Engine
 from tlscost.profiler.backends.registry import backend_named
 from tlscost.profiler.build import cache
 from tlscost.profiler.build.firmware import Firmware
-from tlscost.profiler.build.footprint import Sizes
+from tlscost.profiler.build.sizes import Sizes
 from tlscost.profiler.credentials.generated import Credentials, ensure_credentials, fingerprints
 from tlscost.profiler.platforms.choice import open_platform
 from tlscost.profiler.platforms.program import Program
@@ -51,9 +51,6 @@ class PrimitivePlan(Plan):
 class PrimitiveProgram(Program[OperationCase, OperationResult]):
     contents = PRIMITIVES
     plan: PrimitivePlan
-
-    def __init__(self, plan: PrimitivePlan, progress: Progress) -> None:
-        self.plan, self._progress = plan, progress
 
     @cached_property
     def parts(self) -> Parts:

@@ -100,6 +100,11 @@ class Outcome(Generic[Logged]):
     entries: list[Logged] = field(default_factory=list)  # of each case, that of its worst engine
     already_done: int = 0
 
+    def __str__(self) -> str:
+        counts = ", ".join(f"{count} {status}" for status, count in self.statuses.most_common())
+        earlier = f" ({self.already_done} from an earlier run)" if self.already_done else ""
+        return f"{counts or 'none in this shard'}{earlier}"
+
     @property
     def statuses(self) -> Counter[str]:
         return Counter(entry.status for entry in self.entries)

@@ -77,9 +77,7 @@ class Features:
     """What a program says that it can run."""
 
     suite_ids: frozenset[int] = frozenset()
-    operations: Mapping[str, int] = field(
-        default_factory=dict
-    )  # with the bytes of each one's block
+    operations: Mapping[str, int] = field(default_factory=dict)  # with each one's block size
 
     @staticmethod
     def of(hello: Lines) -> "Features":

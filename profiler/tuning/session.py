@@ -19,8 +19,7 @@ from tlscost.profiler.progress import Progress
 from tlscost.profiler.sweep.plan import HandshakePlan
 from tlscost.profiler.sweep.scenario import Scenario
 from tlscost.profiler.tuning.options import OPTIMISATION, Option
-from tlscost.profiler.tuning.search import Search
-from tlscost.profiler.tuning.space import Choice, Space
+from tlscost.profiler.tuning.search import Choice, Search, Space
 from tlscost.profiler.tuning.trials import CANDIDATES, ReadFigures, Trials, run_plan, try_once
 from tlscost.store.cell import Cell
 from tlscost.store.folder import check_writable, locked

@@ -13,7 +13,7 @@ from tlscost.profiler.handshakes import run_handshakes
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.sweep.plan import HandshakePlan
 from tlscost.profiler.tuning.options import OPTIMISATION, TunedBuild, Tuner
-from tlscost.profiler.tuning.space import Choice, Space
+from tlscost.profiler.tuning.search import Choice, Space
 from tlscost.store.tuning import RUN, Candidate, Change, Figures
 from tlscost.text.files import write_atomically
 

@@ -17,7 +17,7 @@ from tlscost.profiler.backends.mbedtls.backend import Mbedtls
 from tlscost.profiler.backends.mbedtls.configuration.header import write_header
 from tlscost.profiler.backends.mbedtls.minimal_config import minimal_config
 from tlscost.profiler.build.firmware import prepare_firmware
-from tlscost.profiler.build.footprint import Linker, needed_by
+from tlscost.profiler.build.footprint import FootprintLinker, needed_by
 from tlscost.profiler.build.request import BuildRequest
 from tlscost.profiler.credentials.request import PeerFiles, UserCredentials
 from tlscost.profiler.credentials.user import user_credentials
@@ -59,7 +59,7 @@ def config_of(firmware, scenario, peers=PEERS):
 def linked_flash(firmware, config, scenario):
     library = firmware.library
     least = LeastBuild(library.reconfigured(config), library.source_files(config))
-    return Linker(library).sizes(least, FootprintKey.of(scenario.cell, "client"))[0]
+    return FootprintLinker(library).sizes(least, FootprintKey.of(scenario.cell, "client"))[0]
 
 
 def firmware_of(**request):
@@ -224,7 +224,10 @@ def test_a_size_is_never_borrowed_from_another_variant(keys, axes):
     ],
 )
 def test_another_cipher_is_predicted_well_or_else_linked(library, peer, suite_id, axes, origin):
-    scenario, linker = scenario_of(suite_id, **axes), Linker(firmware_of(library=library).library)
+    scenario, linker = (
+        scenario_of(suite_id, **axes),
+        FootprintLinker(firmware_of(library=library).library),
+    )
     linked = {
         key: linker.footprint(key, scenario)
         for key in needed_by(scenario, Mbedtls())

@@ -14,7 +14,7 @@ from tlscost.profiler.backends.mbedtls.configuration.sdkconfig import (
     read_sdkconfig,
 )
 from tlscost.profiler.backends.mbedtls.configuration.settle import settle
-from tlscost.profiler.backends.mbedtls.tuning import conditions
+from tlscost.profiler.backends.mbedtls.tuning import tuner
 from tlscost.profiler.backends.mbedtls.tuning.header import header_text, sdkconfig_text
 from tlscost.profiler.backends.mbedtls.tuning.options import configured, options_for
 from tlscost.profiler.backends.mbedtls.tuning.trimming import trim
@@ -25,8 +25,7 @@ from tlscost.profiler.sweep.matrix import group_of
 from tlscost.profiler.sweep.scenario import Scenario
 from tlscost.profiler.sweep.workloads import sole_connection
 from tlscost.profiler.tuning.options import Option, Reach
-from tlscost.profiler.tuning.search import Search
-from tlscost.profiler.tuning.space import Space
+from tlscost.profiler.tuning.search import Search, Space
 from tlscost.store.cell import Cell
 from tlscost.store.conditions import RecordOptions
 from tlscost.store.tuning import Figures, Limits, front
@@ -85,7 +84,7 @@ def test_a_small_input_buffer_says_what_the_peer_must_do(keys):
     assert all_macros
     for macros in all_macros:
         size = macros["MBEDTLS_SSL_IN_CONTENT_LEN"]
-        musts = list(conditions.peer_must(macros, cell, "client"))
+        musts = list(tuner.peer_must(macros, cell, "client"))
         assert [f"over {size} bytes" in must for must in musts] == [True] * (size != "16384")
         assert ("MBEDTLS_SSL_MAX_FRAGMENT_LENGTH" in macros) == (size != "16384")
 
@@ -129,27 +128,27 @@ def test_a_header_implies_its_library_and_optimisation(keys, tmp_path, library):
 
 def test_it_says_what_becomes_of_dates(keys):
     _, cell, (macros, *_) = candidates("2.28", ECDHE_ECDSA, "client")
-    assert "until the clock is set" in next(conditions.of_dates(macros, cell, "client"))
-    assert not list(conditions.of_dates(macros, cell, "server"))
+    assert "until the clock is set" in next(tuner.of_dates(macros, cell, "client"))
+    assert not list(tuner.of_dates(macros, cell, "server"))
     del macros["MBEDTLS_HAVE_TIME_DATE"]
-    assert "expired certificate is accepted" in next(conditions.of_dates(macros, cell, "client"))
+    assert "expired certificate is accepted" in next(tuner.of_dates(macros, cell, "client"))
     assert "ECDH_LEGACY_CONTEXT" not in sdkconfig_text(macros, "O2", "client", [])
 
 
 def test_a_chain_must_fit_the_buffers(keys):
     _, cell, (macros, *_) = candidates("2.28", ECDHE_RSA, "server")
     macros["MBEDTLS_SSL_OUT_CONTENT_LEN"] = "4096"
-    assert "must fit 4096" in next(conditions.cautions(macros, cell, "server"))
-    assert not list(conditions.cautions(macros, cell, "client"))
+    assert "must fit 4096" in next(tuner.cautions(macros, cell, "server"))
+    assert not list(tuner.cautions(macros, cell, "client"))
     macros["MBEDTLS_SSL_IN_CONTENT_LEN"] = "8192"
-    assert "split at 4096" in next(conditions.peer_must(macros, cell, "client"))
-    assert "RSA (not PSS)" in conditions.of_every_candidate(macros, cell)
+    assert "split at 4096" in next(tuner.peer_must(macros, cell, "client"))
+    assert "RSA (not PSS)" in tuner.of_every_candidate(macros, cell)
 
 
 def test_tls13_names_its_mode_of_pre_shared_key(keys):
     axes = {"protocol": "tls1.3", "key_exchange": "PSK"}
     _, cell, (macros, *_) = candidates("3.6", TLS13_AES, "client", **axes)
-    assert "(psk_ke)" in conditions.of_every_candidate(macros, cell)
+    assert "(psk_ke)" in tuner.of_every_candidate(macros, cell)
 
 
 def test_a_build_for_one_connection_carries_its_records_in_that_one():

@@ -185,6 +185,13 @@ class Log(Generic[Logged]):
         except OSError as error:
             raise OSError(error.errno, error.strerror, str(self._path)) from error
 
+    def improve(self, entries: Iterable[Logged]) -> list[Logged]:
+        """Appends those that it lacks, or holds without numbers while these have some."""
+        done = {key for key, entry in self.entries.items() if entry.status == "ok"}
+        new = [e for e in entries if e.key not in (done if e.status == "ok" else self.entries)]
+        self.append(new)
+        return new
+
 
 class Journal:
     """The logs of a folder that is open for writing. Those of the other contents stay absent."""

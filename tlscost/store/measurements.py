@@ -15,7 +15,7 @@ from tlscost.tls.primitives import COLD, WARM
 
 STATUSES = ("ok", "failed", "unsupported")
 OPERATION_NAME = re.compile(r"[a-z][a-z0-9_]{0,47}")
-KNOWN_ANSWER, ROUND_TRIP = CHECKS = ("known_answer", "round_trip")
+CHECKS = ("known_answer", "round_trip")
 _OF_THE_ENGINE = "that of the engine"
 
 Samples = list[list[Count]]  # for each sample, a count for each counter

@@ -1,15 +1,12 @@
 """Joins results folders that were made with the same settings and keys."""
 
 import shutil
-from collections.abc import Iterable
 from pathlib import Path
 
 from tlscost.errors import InputError
 from tlscost.metrics import Engine
 from tlscost.store.folder import (
     PRIMITIVES,
-    Log,
-    Logged,
     open_journal,
     raw_profile_path,
     read_footprints,
@@ -58,10 +55,8 @@ def merge_folders(sources: list[Path], out: Path) -> tuple[int, list[Path]]:
                 elif (searched := _with_smallest_heaps(present, measurement)) != present:
                     new_cells.append(searched)
             journal.cells.append(new_cells)
-            new_records = improvements(records.values(), journal.records)
-            journal.records.append(new_records)
-            new_footprints = improvements(footprints.values(), journal.footprints)
-            journal.footprints.append(new_footprints)
+            new_records = journal.records.improve(records.values())
+            new_footprints = journal.footprints.improve(footprints.values())
             if not (new_cells or new_records or new_footprints):
                 redundant.append(source)
         return len({cell for cell, _ in journal.cells.entries}), redundant
@@ -79,20 +74,10 @@ def _merge_primitives(sources: list[Path], manifest: Manifest, out: Path) -> tup
                     f"{first} and {source} hold {entry.operation} from different code. Measure "
                     "both from the same files, or give one of the operations another name."
                 )
-    redundant = []
     with open_journal(out, manifest) as journal:
         log = journal.primitives
-        for source, entries in contents.items():
-            log.append(new := improvements(entries, log))
-            if not new:
-                redundant.append(source)
+        redundant = [source for source, entries in contents.items() if not log.improve(entries)]
         return len({key[:2] for key in log.entries}), redundant
-
-
-def improvements(entries: Iterable[Logged], log: Log[Logged]) -> list[Logged]:
-    """Those that the log lacks, or holds without numbers while these have some."""
-    done = {key for key, entry in log.entries.items() if entry.status == "ok"}
-    return [e for e in entries if e.key not in (done if e.status == "ok" else log.entries)]
 
 
 def _with_smallest_heaps(present: Measurement, other: Measurement) -> Measurement:

@@ -64,17 +64,17 @@ class CallgrindEngine:
     def __init__(
         self, context: RunContext, programs: Programs, out: Path, recordings: list[Recording]
     ) -> None:
-        self._context = context
+        self._context, self._exact, self._jobs = context, context.plan.exact, context.plan.jobs
         self._out = out
         self._recordings = {recording.cell: recording for recording in recordings}
         self._calls = {
             recording.cell: {
-                p: [] if context.exact else _shared_calls(recording, p, programs.library)
+                p: [] if self._exact else _shared_calls(recording, p, programs.library)
                 for p in PEERS
             }
             for recording in recordings
         }
-        worth_warming = not context.exact and len(recordings) >= _CELLS_WORTH_WARMING * context.jobs
+        worth_warming = not self._exact and len(recordings) >= _CELLS_WORTH_WARMING * self._jobs
         self._simulator = Simulator(context, programs, _sample(recordings) if worth_warming else [])
         self._pool = WorkerPool(self._simulator.start_pair)
         self._profiles: dict[_SharedCall, Profile | MeasurementError] = {}
@@ -82,14 +82,14 @@ class CallgrindEngine:
 
     @property
     def effort_s(self) -> float:
-        return sum(self._efforts.values()) / self._context.jobs
+        return sum(self._efforts.values()) / self._jobs
 
     def run(self, record: Callable[[Measurement], None], progress: Progress) -> None:
         waiting: dict[Cell, _Dumps] = {}
-        jobs = processes.in_parallel(self._simulate, self._efforts, self._context.jobs)
+        jobs = processes.in_parallel(self._simulate, self._efforts, self._jobs)
         with jobs as results, closing(self._pool):
             for job, result in results:
-                progress.advance(0, self._efforts[job] / self._context.jobs)
+                progress.advance(0, self._efforts[job] / self._jobs)
                 if isinstance(job, _SharedCall):
                     self._keep_call(job, result)
                 elif isinstance(result, MeasurementError):
@@ -107,11 +107,9 @@ class CallgrindEngine:
             for call in calls:
                 if call not in efforts and not self._load_call(call):
                     efforts[call] = _FORKED_JOB_S + call.native_s * _SLOWDOWN * (1 + call.warm)
-            replayed = (
-                c for each in recording.calls.values() for c in each if not self._context.exact
-            )
+            replayed = (c for each in recording.calls.values() for c in each if not self._exact)
             own_s = max(recording.native_s - sum(call.native_s for call in replayed), 0)
-            fixed_s = _FRESH_PAIR_S if self._context.exact else _FORKED_JOB_S
+            fixed_s = _FRESH_PAIR_S if self._exact else _FORKED_JOB_S
             efforts[recording.cell] = fixed_s + own_s * _SLOWDOWN
         return efforts
 
@@ -119,13 +117,13 @@ class CallgrindEngine:
         """Runs on a worker thread."""
         expected_s = self._efforts[job]
         try:
-            with self._pool.borrow(keep=not self._context.exact) as pair:
+            with self._pool.borrow(keep=not self._exact) as pair:
                 if isinstance(job, _SharedCall):
                     ids = ",".join([job.id] * (1 + job.warm))
                     words = ["--job", "simulate-calls", "--calls", ids]
                     pair.ask(words, self._context.deadline_s(expected_s), [job.peer])
                     return {job.peer: (self._simulator.take_dump(job.peer), ["call"])}
-                calls = None if self._context.exact else call_ids(self._recordings[job])
+                calls = None if self._exact else call_ids(self._recordings[job])
                 sizes = self._recordings[job].traffic.sizes
                 output = self._context.connect(pair, job, "simulate", expected_s, calls, sizes)
                 return {

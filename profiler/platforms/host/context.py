@@ -15,7 +15,6 @@ from tlscost.profiler.sweep.plan import HandshakePlan
 from tlscost.profiler.sweep.result_lines import Lines
 from tlscost.profiler.sweep.scenario import Scenario
 from tlscost.store.cell import Cell
-from tlscost.store.conditions import RecordOptions
 from tlscost.tls.groups import GROUPS
 from tlscost.tls.protocols import DTLS12
 
@@ -23,29 +22,25 @@ from tlscost.tls.protocols import DTLS12
 _KEYS = "keys"
 _RECORDINGS = "calls"
 
-_PATIENCE_S = 120
+START_S = 120  # for a program to start, however busy the machine
 _SLOWEST_MACHINE = 20
 
 
 @dataclass(frozen=True)
 class RunContext:
     workspace: Path
-    seed: int
-    exact: bool
-    jobs: int
-    timeout_s: float | None
+    plan: HandshakePlan
     credentials: Mapping[str, Credentials]
-    record_options: RecordOptions
 
     def deadline_s(self, expected_s: float = 0) -> float:
-        return self.timeout_s or _PATIENCE_S + _SLOWEST_MACHINE * expected_s
+        return self.plan.timeout_s or START_S + _SLOWEST_MACHINE * expected_s
 
     def native_pair(self, programs: Programs) -> WorkerPair:
         return WorkerPair({peer: [programs.path(peer)] for peer in PEERS}, self.workspace)
 
     def flags(self, cell: Cell) -> list[str]:
         """What follows the suite on a peer's command line."""
-        settings = Scenario(cell, self.credentials[cell.level], self.record_options).settings
+        settings = Scenario(cell, self.credentials[cell.level], self.plan.record_options).settings
         flags = (word for name, value in settings.items() for word in (f"--{name}", value))
         return [str(cell.payload_bytes), "--level", cell.level, *flags]
 
@@ -64,10 +59,12 @@ class RunContext:
     ) -> dict[str, Lines]:
         """Runs the test case's connection, and returns only if both peers confirm it."""
         words = self.words(cell, job)
-        words += ["--seed", str(self.seed), "--transfers", ",".join(map(str, transfers))]
+        words += ["--seed", str(self.plan.seed), "--transfers", ",".join(map(str, transfers))]
         jobs = {peer: [*words, "--calls", ",".join(calls[peer] if calls else [])] for peer in PEERS}
         output = pair.connect(jobs, self.deadline_s(expected_s), datagrams=cell.protocol == DTLS12)
-        confirm(cell, self.credentials[cell.level].level, self.record_options, output, transfers)
+        confirm(
+            cell, self.credentials[cell.level].level, self.plan.record_options, output, transfers
+        )
         return output
 
 
@@ -87,12 +84,4 @@ def open_context(
             for file_name, file in files.items():
                 (workspace / _KEYS / name / file_name).symlink_to(file)
         (workspace / _RECORDINGS).mkdir()
-        yield RunContext(
-            workspace,
-            plan.seed,
-            plan.exact,
-            plan.jobs,
-            plan.timeout_s,
-            credentials,
-            plan.record_options,
-        )
+        yield RunContext(workspace, plan, credentials)

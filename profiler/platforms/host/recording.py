@@ -43,7 +43,7 @@ def recording_pass(
 
     def work(case: Connection) -> Recording | MeasurementError:
         cell = case.cell
-        job = "rehearse-exact" if context.exact else "rehearse"
+        job = "rehearse-exact" if context.plan.exact else "rehearse"
         try:
             with pool.borrow() as pair:
                 expected_s = cell.payload_bytes / _PAYLOAD_BYTES_PER_S
@@ -52,7 +52,7 @@ def recording_pass(
         except MeasurementError as error:
             return error
 
-    with processes.in_parallel(work, cases, context.jobs) as results, closing(pool):
+    with processes.in_parallel(work, cases, context.plan.jobs) as results, closing(pool):
         yield results
 
 

@@ -14,7 +14,6 @@ from tlscost.profiler.platforms.host.platform import HostPlatform
 from tlscost.profiler.platforms.host.recording import Recording, recording_pass
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.sweep.driver import Keep, Pending
-from tlscost.profiler.sweep.plan import HandshakePlan
 from tlscost.profiler.sweep.result_lines import Features
 from tlscost.profiler.sweep.scenario import Connection, ConnectionResult
 from tlscost.store.cell import Cell
@@ -23,13 +22,9 @@ from tlscost.store.measurements import Measurement
 
 class HostRunner(HostPlatform[Connection, ConnectionResult]):
     def __init__(
-        self,
-        plan: HandshakePlan,
-        context: RunContext,
-        programs: Programs,
-        out: Path,
-        progress: Progress,
+        self, context: RunContext, programs: Programs, out: Path, progress: Progress
     ) -> None:
+        plan = context.plan
         self.context, self.programs, self.out = context, programs, out
         self.features = Features(programs.suite_ids)
         self.timer, settings = None, {}

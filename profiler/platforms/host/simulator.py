@@ -70,7 +70,7 @@ class Simulator:
                 brief = recording.cell.replace(payload_bytes=min(recording.cell.payload_bytes, 64))
                 self._context.connect(pair, brief, "simulate", calls=call_ids(recording))
             pair.ask(["--job", "freeze"], self._context.deadline_s())
-            for _ in range(0 if self._context.exact else _SETTLING_JOBS):
+            for _ in range(0 if self._context.plan.exact else _SETTLING_JOBS):
                 pair.ask(["--job", "idle"], self._context.deadline_s())
         return pair
 
@@ -79,15 +79,18 @@ class Simulator:
 
     def take_dump(self, peer: str) -> Profile:
         """What callgrind wrote when the last job of this thread's worker ended."""
-        path = self._dump_path(peer)
-        try:
-            dump = parse_profile(path.read_text(errors="replace"))
-        except (OSError, ValueError) as error:
-            raise MeasurementError(
-                f"{peer}: callgrind's dump is unusable ({error}); is the cache's disk full?"
-            ) from error
-        path.unlink()
-        return dump
+        return take_dump(self._dump_path(peer))
+
+
+def take_dump(path: Path) -> Profile:
+    try:
+        dump = parse_profile(path.read_text(errors="replace"))
+    except (OSError, ValueError) as error:
+        raise MeasurementError(
+            f"callgrind's dump is unusable ({error}); is the cache's disk full?"
+        ) from error
+    path.unlink()
+    return dump
 
 
 def call_ids(recording: Recording) -> dict[str, list[str]]:

@@ -17,7 +17,7 @@ from tlscost.profiler.credentials.files import MOST_BYTES, parse_certificates, r
 from tlscost.profiler.credentials.generated import Credentials
 from tlscost.profiler.credentials.request import UserCredentials
 from tlscost.profiler.platforms.host.call_graph import attribute
-from tlscost.profiler.platforms.host.context import RunContext
+from tlscost.profiler.platforms.host.context import START_S, RunContext
 from tlscost.profiler.platforms.host.papi import PapiEngine
 from tlscost.profiler.platforms.host.simulator import Simulator
 from tlscost.profiler.platforms.host.workers import WorkerPair
@@ -135,7 +135,7 @@ class RemoteClient:
 
     def _attempt(self, pair: WorkerPair, offer: Offer, job: str) -> ConnectionAttempt:
         """Raises InputError where the user's flags do not fit the server."""
-        patience_s = self.context.timeout_s or _PATIENCE_S
+        patience_s = self.context.plan.timeout_s or _PATIENCE_S
         words = [
             *self.context.words(offer.asked, job),
             "--offer",
@@ -146,9 +146,7 @@ class RemoteClient:
         words += ["--key-curve", self._key_curves.get(offer, offer.asked.group)]
         worker = pair.workers[_CLIENT]
         worker.submit(words)
-        deadline_s = (
-            replace(self.context, timeout_s=None).deadline_s() + _WAITS_PER_JOB * patience_s
-        )
+        deadline_s = START_S + _WAITS_PER_JOB * patience_s
         try:
             lines = worker.collect(time.monotonic() + deadline_s)
         except TimeoutError:
@@ -186,7 +184,7 @@ def _disagreement(
 ) -> UnsupportedError | None:
     """A server may complete the handshake and yet pass over what the test case's labels promise."""
     connected = lines.one("connected")
-    connection_id = context.record_options.connection_id_bytes and asked.protocol == DTLS12
+    connection_id = context.plan.record_options.connection_id_bytes and asked.protocol == DTLS12
     reason = ""
     if asked.group and cell.group != asked.group:
         reason = f"the server chose {cell.group or 'no group'} over {asked.group}"

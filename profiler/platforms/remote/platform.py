@@ -45,14 +45,13 @@ class RemotePlatform(HostRunner):
 
     def __init__(
         self,
-        plan: HandshakePlan,
         context: RunContext,
         programs: Programs,
         out: Path,
         progress: Progress,
         server: Endpoint,
     ) -> None:
-        super().__init__(plan, context, programs, out, progress)
+        super().__init__(context, programs, out, progress)
         self.client = RemoteClient(context, programs, server, server.addresses())
         self.negotiated: dict[Cell, tuple[Offer, ConnectionAttempt]] = {}
 
@@ -101,8 +100,8 @@ def run_against_server(
         offers = make_offers(plan, library.release.version, suites, names_suites=names_suites)
         for caution in backend_named(library.name).remote_cautions(library):
             progress.note(caution)
-        with open_context(replace(plan, jobs=1), {OWN: keys}) as context:
-            platform = RemotePlatform(plan, context, programs, out, progress, server)
+        with open_context(plan, {OWN: keys}) as context:
+            platform = RemotePlatform(context, programs, out, progress, server)
             manifest = platform.describe().replace(
                 credentials={OWN: keys.fingerprint},
                 certificates=keys.certificates,
@@ -113,17 +112,13 @@ def run_against_server(
                     groups="one" if plan.axes.groups else "default",
                 ),
             )
-            return _make_offers(plan, offers, platform, manifest, progress)
+            return _make_offers(offers, platform, manifest, progress)
 
 
 def _make_offers(
-    plan: HandshakePlan,
-    offers: list[Offer],
-    platform: RemotePlatform,
-    manifest: Manifest,
-    progress: Progress,
+    offers: list[Offer], platform: RemotePlatform, manifest: Manifest, progress: Progress
 ) -> Outcome[Measurement]:
-    client, out = platform.client, platform.out
+    client, out, plan = platform.client, platform.out, platform.context.plan
     if (out / FILE_NAME).exists():
         # Other settings are refused before the server is contacted.
         with open_journal(out, manifest):

@@ -94,7 +94,7 @@ def calibrate(
             result = calibration.from_timings(timings, is_real=is_real)
         else:
             chip, chosen = calibration.chip(target), options.chosen_levels(levels, "normal")
-            board = platform_options.chosen_platform(chip.name, port, flash, is_real=is_real).board
+            board = platform_options.chosen_board(chip, port, flash=flash, is_real=is_real)
             assert board
             result = calibration.from_board(board, chip, selection, chosen)
     print_rows(result.rows, list(result.rows[0]), output_format, result.caption)

@@ -2,32 +2,25 @@
 
 import shlex
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from tlscost.cli import options
-from tlscost.cli.options import build as build_options
-from tlscost.cli.options import load as load_options
-from tlscost.cli.options import platform as platform_options
 from tlscost.cli.options import primitives as primitive_options
+from tlscost.cli.options.build import Library
+from tlscost.cli.options.platform import ChosenPlan
 from tlscost.cli.output import Format, print_rows, print_sections, say
 from tlscost.cli.progress import TerminalProgress
 from tlscost.errors import InputError, MeasurementError
-from tlscost.profiler import machine
 from tlscost.profiler.primitives.algorithms import own_algorithms
 from tlscost.profiler.primitives.run import PrimitivePlan
 from tlscost.profiler.sweep.driver import Outcome
-from tlscost.profiler.sweep.plan import DEFAULT_SEED
 from tlscost.store.measurements import PrimitiveMeasurement
 from tlscost.text.formatting import some, yes_no
-from tlscost.tls.primitives import (
-    ALL,
-    DEFAULT_SIZES,
-    known_operations,
-    select,
-)
+from tlscost.tls.primitives import ALL, DEFAULT_SIZES, known_operations, select
 from tlscost.workflows import primitives as workflow
 
 _MOST_REASONS_SHOWN = 5
@@ -43,18 +36,11 @@ def primitives(
     only_list: Annotated[
         bool, typer.Option("--list", help="List the operations, and measure nothing.")
     ] = False,
-    platform: platform_options.ChosenPlatform,
-    load: load_options.ChosenLoad,
+    common: ChosenPlan,
     footprint: Annotated[
         bool, typer.Option(help="Also link each operation alone, for its code size.")
     ] = True,
-    jobs: options.Jobs = None,
-    seed: options.Seed = DEFAULT_SEED,
-    credentials: options.Credentials = None,
-    request: build_options.ChosenBuild,
-    library: build_options.Library = None,
-    time_budget: platform_options.TimeBudget,
-    timeout: platform_options.Timeout,
+    library: Library = None,
     output_format: options.OutputFormat = Format.TABLE,
 ) -> None:
     """Measure single algorithms into a results folder. Running it again resumes.
@@ -72,29 +58,13 @@ def primitives(
         return
     if out is None:
         raise InputError("pass --out DIR for the results, or --list to see the operations.")
-    platform.check_build(request)
-    load_options.check_platform(load, platform.target, on_board=bool(platform.board))
-    if load.client_heap_bytes != load.server_heap_bytes:
+    if common.load.client_heap_bytes != common.load.server_heap_bytes:
         raise InputError("an operation has no peers. Pass --heap-cap one size, as 4kB.")
     if algorithm_includes and not algorithm_files:
         raise InputError("--algorithm-include names the headers of an --algorithm. Pass that too.")
     own = [own_algorithms(algorithm_files, algorithm_includes or [])] if algorithm_files else []
-    plan = PrimitivePlan(
-        target=platform.target,
-        board=platform.board,
-        build=request,
-        algorithms=own,
-        patterns=patterns,
-        sizes=chosen_sizes,
-        engines=platform.engines,
-        footprint=footprint,
-        jobs=jobs or machine.core_count(),
-        seed=seed,
-        credentials=credentials,
-        time_budget_s=time_budget,
-        timeout_s=timeout,
-        load=load,
-    )
+    common = replace(common, footprint=footprint)
+    plan = PrimitivePlan(**vars(common), algorithms=own, patterns=patterns, sizes=chosen_sizes)
     with closing(TerminalProgress()) as progress:
         outcome = workflow.primitives(plan, out, progress, names_library=bool(library))
 
@@ -124,14 +94,11 @@ def _list(patterns: list[str], output_format: Format) -> None:
 def _summarise(outcome: Outcome[PrimitiveMeasurement], folder: str) -> None:
     """Raises MeasurementError if anything failed."""
     statuses = outcome.statuses
-    counts = ", ".join(f"{count} {status}" for status, count in statuses.most_common())
-    earlier = f" ({outcome.already_done} from an earlier run)" if outcome.already_done else ""
-    say(f"Measurements: {counts}{earlier}.")
+    say(f"Measurements: {outcome}.")
     for status in ("failed", "unsupported"):
         names: dict[str, dict[str, None]] = {}
-        for each in outcome.entries:
-            if each.status == status:
-                names.setdefault(each.reason, {})[each.operation] = None
+        for each in outcome.having(status):
+            names.setdefault(each.reason, {})[each.operation] = None
         for reason, operations in list(names.items())[:_MOST_REASONS_SHOWN]:
             say(f"  {some(list(operations), 4)}: {status}: {reason}")
     if statuses["failed"]:

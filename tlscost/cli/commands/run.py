@@ -4,22 +4,21 @@ import re
 import shlex
 from collections import Counter
 from contextlib import closing
+from dataclasses import replace
 from typing import Annotated
 
 import typer
 
 from tlscost.cli import options
-from tlscost.cli.options import axes as axis_options
-from tlscost.cli.options import build as build_options
-from tlscost.cli.options import certificates as own_options
-from tlscost.cli.options import load as load_options
-from tlscost.cli.options import platform as platform_options
-from tlscost.cli.options import records as link_options
+from tlscost.cli.options.axes import ChosenAxes
+from tlscost.cli.options.certificates import Certificates, Connect, Request, chosen_own, fitted
+from tlscost.cli.options.load import SmallestHeap
+from tlscost.cli.options.platform import ChosenPlan, require_device
+from tlscost.cli.options.records import ChosenRecordOptions
 from tlscost.cli.output import say
 from tlscost.cli.progress import TerminalProgress
 from tlscost.errors import InputError, MeasurementError
 from tlscost.metrics import DEFAULT_PAYLOAD_BYTES
-from tlscost.profiler import machine
 from tlscost.profiler.handshakes import HandshakeOutcome
 from tlscost.profiler.sweep.matrix import Axes
 from tlscost.profiler.sweep.plan import DEFAULT_SEED, HandshakePlan
@@ -38,14 +37,13 @@ def run(
     out: options.Out,
     selection: options.ChosenSuites,
     levels: options.Levels = None,
-    cells: axis_options.ChosenAxes,
-    record_options: link_options.ChosenLink,
-    load: load_options.ChosenLoad,
-    smallest_heap: load_options.SmallestHeap = False,
-    certificates: own_options.Certificates,
-    connect: own_options.Connect = None,
-    request_file: own_options.Request = None,
-    platform: platform_options.ChosenPlatform,
+    cells: ChosenAxes,
+    record_options: ChosenRecordOptions,
+    smallest_heap: SmallestHeap = False,
+    certificates: Certificates,
+    connect: Connect = None,
+    request_file: Request = None,
+    common: ChosenPlan,
     exact: Annotated[
         bool,
         typer.Option(
@@ -59,16 +57,10 @@ def run(
         bool,
         typer.Option(help="For an emulated target, also link each peer for its flash and RAM."),
     ] = True,
-    jobs: options.Jobs = None,
-    seed: options.Seed = DEFAULT_SEED,
     shard: Annotated[
         str, typer.Option(metavar="I/N", help="Measure part I of N, from 1; `merge` joins parts.")
     ] = "1/1",
     payload_bytes: options.PayloadBytes,
-    credentials: options.Credentials = None,
-    request: build_options.ChosenBuild,
-    time_budget: platform_options.TimeBudget,
-    timeout: platform_options.Timeout,
 ) -> None:
     """Measure handshakes into a results folder. Running it again resumes.
 
@@ -76,50 +68,37 @@ def run(
     in full handshakes of TLS 1.2. Lists of protocols, resumptions and so on are multiplied out.
     With --target, both peers run on an emulated core, or on the board at --port.
     """
-    platform.check_build(request)
-    target, board = platform.target, platform.board
-    axes = Axes.of(cells)
-    load_options.check_platform(load, target, on_board=bool(board))
+    target, load = common.target, common.load
     if smallest_heap:
-        load_options.require_device(target, "--smallest-heap")
+        require_device(target, "--smallest-heap")
     if records and load.interrupt_period:
         say("The record phase is left out, since a stray interrupt would bend its fit.")
     has_own = bool(certificates.server.chain) or connect is not None
     levels = options.levels_beside_own(levels, has_own=has_own)
     plan = HandshakePlan(
-        axes=axes,
+        **vars(replace(common, footprint=footprint)),
+        axes=Axes.of(cells),
         record_options=record_options,
-        target=target,
-        board=board,
-        build=request,
         suites=selection or default_suites(),
         levels=options.chosen_levels(levels),
-        engines=platform.engines,
         exact=exact,
         records=records and not load.interrupt_period,
-        load=load,
         smallest_heap=smallest_heap,
-        footprint=footprint,
-        jobs=jobs or machine.core_count(),
-        seed=seed,
         shard=_parse_shard(shard),
         payload_bytes=payload_bytes,
-        credentials=credentials,
-        time_budget_s=time_budget,
-        timeout_s=timeout,
     )
-    own = own_options.chosen_own(certificates, connect, request_file, on_board=bool(board))
+    own = chosen_own(certificates, connect, request_file, on_board=bool(plan.board))
     if own:
         given: dict[str, object] = {
             "--client-auth": cells.client_auths,
             "--levels": levels,
             "--target": not target.is_host,
-            "--seed": seed != DEFAULT_SEED,
+            "--seed": plan.seed != DEFAULT_SEED,
             "--shard": plan.shard != (1, 1),
             "--bytes": plan.payload_bytes != DEFAULT_PAYLOAD_BYTES,
-            "--credentials": credentials,
+            "--credentials": plan.credentials,
         }
-        plan = own_options.fitted(plan, own, given)
+        plan = fitted(plan, own, given)
     elif not target.is_host and not levels:
         say("The two highest levels take nearly all the time; --levels low,normal leaves them out.")
     with closing(TerminalProgress()) as progress:
@@ -139,9 +118,7 @@ def _summarise(
 ) -> None:
     """Raises MeasurementError if anything failed."""
     handshakes, failures = outcome.handshakes, outcome.handshakes.having("failed")
-    counts = ", ".join(f"{count} {status}" for status, count in handshakes.statuses.most_common())
-    earlier = f" ({handshakes.already_done} from an earlier run)" if handshakes.already_done else ""
-    say(f"Configurations: {counts or 'none in this shard'}{earlier}.")
+    say(f"Configurations: {handshakes}.")
     for failure in failures[:_MOST_FAILURES_SHOWN]:
         cell = failure.cell
         say(f"  {cell.suite.name} {_how(cell)}, {failure.engine}: {failure.reason}")

@@ -14,13 +14,13 @@ import typer
 from tlscost.analysis.predict.devices.profile import Device
 from tlscost.cli import options
 from tlscost.cli.options import Peer
-from tlscost.cli.options import axes as axis_options
-from tlscost.cli.options import build as build_options
-from tlscost.cli.options import certificates as own_options
 from tlscost.cli.options import device as device_options
-from tlscost.cli.options import records as link_options
+from tlscost.cli.options.axes import ChosenAxes
+from tlscost.cli.options.build import ChosenBuild
+from tlscost.cli.options.certificates import Certificates, chosen_own, fitted
 from tlscost.cli.options.flag_groups import FlagGroup
 from tlscost.cli.options.quantities import size_of
+from tlscost.cli.options.records import ChosenRecordOptions
 from tlscost.cli.output import Format, print_sections, print_text, say
 from tlscost.cli.progress import TerminalProgress
 from tlscost.errors import InputError, LimitError
@@ -124,12 +124,12 @@ def tune(
     peer: TunedPeer = options.Peer.CLIENT,
     limits: ChosenLimits,
     levels: options.Levels = None,
-    cells: axis_options.ChosenAxes,
+    cells: ChosenAxes,
     full_every: FullEvery = None,
     payload_bytes: options.PayloadBytes,
-    record_options: link_options.ChosenLink,
-    certificates: own_options.Certificates,
-    request: build_options.ChosenBuild,
+    record_options: ChosenRecordOptions,
+    certificates: Certificates,
+    request: ChosenBuild,
     only: Only = None,
     keep: Keep = None,
     exhaustive: Exhaustive = False,
@@ -178,7 +178,7 @@ def tune(
         payload_bytes=payload_bytes,
         credentials=credentials,
     )
-    own = own_options.chosen_own(certificates)
+    own = chosen_own(certificates)
     spellings = backend_named(request.library_name).tunable_options
     goal = Goal(
         peer=peer.value,
@@ -189,7 +189,7 @@ def tune(
     )
     if own:
         given: dict[str, object] = {"--client-auth": cells.client_auths, "--levels": levels}
-        plan = own_options.fitted(plan, own, given)
+        plan = fitted(plan, own, given)
     with closing(TerminalProgress()) as progress:
         tuning = workflow.tune(
             plan,

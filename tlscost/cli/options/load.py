@@ -17,7 +17,6 @@ from tlscost.store.conditions import (
     PERIOD_STEP,
     Load,
 )
-from tlscost.targets import EMULATED, Target
 from tlscost.text.quantities import parse_duration, parse_frequency, parse_size
 
 # The Raspberry Pi Pico study's workload.
@@ -91,21 +90,6 @@ def chosen_load(
 
 
 ChosenLoad = Annotated[Load, FlagGroup(chosen_load)]
-
-
-def check_platform(load: Load, target: Target, *, on_board: bool) -> None:
-    if load:
-        require_device(target, "--interrupt-period" if load.interrupt_period else "--heap-cap")
-    if load.interrupt_period and on_board:
-        raise InputError(
-            "--interrupt-period is for an emulated core: neither firmware for a board has a timer "
-            "for it. Leave it out, or leave out --port."
-        )
-
-
-def require_device(target: Target, flag: str) -> None:
-    if target.is_host:
-        raise InputError(f"{flag} is for a device. Add --target, with {', '.join(EMULATED)}.")
 
 
 def _count(text: str) -> tuple[int, str] | None:

@@ -1,18 +1,20 @@
-"""The flags that say where to measure, with what, and for how long."""
+"""The flags that `run` and `primitives` share: where to measure, on which build, and how long."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from tlscost.cli import options
+from tlscost.cli.options.build import ChosenBuild
 from tlscost.cli.options.flag_groups import FlagGroup
+from tlscost.cli.options.load import ChosenLoad
 from tlscost.errors import InputError
 from tlscost.metrics import HOST_ENGINES, Engine
+from tlscost.profiler import machine
 from tlscost.profiler.build.request import BuildRequest
-from tlscost.profiler.sweep.plan import Board
-from tlscost.targets import BOARDS, DEFAULT_DEVICE, HOST, Target, parse_target
+from tlscost.profiler.sweep.plan import DEFAULT_SEED, Board, Plan
+from tlscost.targets import BOARDS, DEFAULT_DEVICE, EMULATED, HOST, Target, parse_target
 from tlscost.text.quantities import DAY_S, parse_duration
 
 Port = Annotated[
@@ -27,45 +29,8 @@ Flash = Annotated[
 ]
 
 
-def _time_budget(
-    time_budget: Annotated[
-        str, typer.Option(metavar="TIME", help="How long PAPI may go on repeating a configuration.")
-    ] = "0.1s",
-) -> float:
-    return _seconds("--time-budget", time_budget, least=0, most=3600)
-
-
-def _timeout(
-    timeout: Annotated[
-        str | None,
-        typer.Option(
-            metavar="TIME",
-            help="Fail a test case that takes longer, as 90s. Default: far above what it needs.",
-        ),
-    ] = None,
-) -> float | None:
-    return None if timeout is None else _seconds("--timeout", timeout, least=0.001, most=DAY_S)
-
-
-TimeBudget = Annotated[float, FlagGroup(_time_budget)]
-Timeout = Annotated[float | None, FlagGroup(_timeout)]
-
-
-@dataclass(frozen=True)
-class PlatformFlags:
-    target: Target
-    board: Board | None
-    engines: list[Engine]  # those of the host
-
-    def check_build(self, request: BuildRequest) -> None:
-        if self.board and not self.board.flash and request != BuildRequest():
-            raise InputError(
-                "a board runs the library that was flashed. Leave out the flags of a build, "
-                "or, for an ESP32-C3, add --flash."
-            )
-
-
-def chosen_platform(
+def _gather(
+    *,
     target_name: options.Target = HOST.name,
     port: Port = None,
     flash: Flash = False,
@@ -83,22 +48,63 @@ def chosen_platform(
             help="On the host: callgrind counts events, and papi takes CPU time. Default: both.",
         ),
     ] = None,
-) -> PlatformFlags:
+    load: ChosenLoad,
+    request: ChosenBuild,
+    jobs: options.Jobs = None,
+    seed: options.Seed = DEFAULT_SEED,
+    credentials: options.Credentials = None,
+    time_budget: Annotated[
+        str, typer.Option(metavar="TIME", help="How long PAPI may go on repeating a configuration.")
+    ] = "0.1s",
+    timeout: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TIME",
+            help="Fail a test case that takes longer, as 90s. Default: far above what it needs.",
+        ),
+    ] = None,
+) -> Plan:
     target = parse_target(target_name)
-    board = _board(target, port, flash=flash, is_real=is_real, log=log)
+    board = chosen_board(target, port, flash=flash, is_real=is_real, log=log)
     if not target.is_host and engines is not None:
         raise InputError(
             f"--engines is for the host; {target} has a counter of its own. Leave it out."
         )
-    return PlatformFlags(
-        target, board, list(HOST_ENGINES) if engines is None else _parse_engines(engines)
+    if board and not flash and request != BuildRequest():
+        raise InputError(
+            "a board runs the library that was flashed. Leave out the flags of a build, "
+            "or, for an ESP32-C3, add --flash."
+        )
+    if load:
+        require_device(target, "--interrupt-period" if load.interrupt_period else "--heap-cap")
+    if load.interrupt_period and board:
+        raise InputError(
+            "--interrupt-period is for an emulated core: neither firmware for a board has a timer "
+            "for it. Leave it out, or leave out --port."
+        )
+    return Plan(
+        target=target,
+        board=board,
+        build=request,
+        engines=HOST_ENGINES if engines is None else _parse_engines(engines),
+        load=load,
+        jobs=jobs or machine.core_count(),
+        seed=seed,
+        credentials=credentials,
+        time_budget_s=_seconds("--time-budget", time_budget, 0, 3600),
+        timeout_s=None if timeout is None else _seconds("--timeout", timeout, 0.001, DAY_S),
     )
 
 
-ChosenPlatform = Annotated[PlatformFlags, FlagGroup(chosen_platform)]
+ChosenPlan = Annotated[Plan, FlagGroup(_gather)]
 
 
-def _seconds(flag: str, text: str, *, least: float, most: float) -> float:
+def require_device(target: Target, flag: str) -> None:
+    if target.is_host:
+        raise InputError(f"{flag} is for a device. Add --target, with {', '.join(EMULATED)}.")
+
+
+def _seconds(flag: str, text: str, least: float, most: float) -> float:
     """A bare number is seconds, as it is for timeout(1)."""
     try:
         seconds = float(text)
@@ -109,8 +115,8 @@ def _seconds(flag: str, text: str, *, least: float, most: float) -> float:
     return seconds
 
 
-def _board(
-    target: Target, port: Path | None, *, flash: bool, is_real: bool, log: Path | None
+def chosen_board(
+    target: Target, port: Path | None, *, flash: bool, is_real: bool, log: Path | None = None
 ) -> Board | None:
     if port is None:
         if flash or is_real or log:

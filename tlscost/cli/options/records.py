@@ -44,7 +44,7 @@ Restartable = Annotated[
 ]
 
 
-def chosen_link(
+def _gather(
     axes: ChosenAxes,
     mtu: Mtu = None,
     connection_id: ConnectionId = None,
@@ -64,4 +64,4 @@ def chosen_link(
     )
 
 
-ChosenLink = Annotated[RecordOptions, FlagGroup(chosen_link)]
+ChosenRecordOptions = Annotated[RecordOptions, FlagGroup(_gather)]

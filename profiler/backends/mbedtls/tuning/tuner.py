@@ -1,27 +1,32 @@
 """Turns the search's settings into a configuration of mbedTLS, and says what that asks for."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from tlscost.errors import InputError
+from tlscost.metrics import FULL_RECORD_BYTES
+from tlscost.profiler.backends.mbedtls.configuration import p256m
 from tlscost.profiler.backends.mbedtls.configuration.header import Macros
 from tlscost.profiler.backends.mbedtls.library import MbedtlsLibrary
-from tlscost.profiler.backends.mbedtls.tuning.conditions import (
-    application_must,
-    cautions,
-    of_dates,
-    of_every_candidate,
-    peer_must,
-)
 from tlscost.profiler.backends.mbedtls.tuning.header import (
     HEADER,
     SDKCONFIG,
     header_text,
     sdkconfig_text,
 )
-from tlscost.profiler.backends.mbedtls.tuning.options import configured, options_for
-from tlscost.profiler.backends.mbedtls.tuning.trimming import trim
+from tlscost.profiler.backends.mbedtls.tuning.options import (
+    IN_BUFFER,
+    KEEP_CERTIFICATE,
+    OUT_BUFFER,
+    ROM_TABLES,
+    configured,
+    options_for,
+)
+from tlscost.profiler.backends.mbedtls.tuning.trimming import curves_of, trim
 from tlscost.profiler.sweep.scenario import Scenario
 from tlscost.profiler.tuning.options import OPTIMISATION, TunedBuild, Tuner
+from tlscost.store.cell import Cell
+from tlscost.store.conditions import FRAGMENT_SIZES
+from tlscost.tls.protocols import DTLS12, PROTOCOL_NAMES, TLS13
 
 
 class MbedtlsTuner(Tuner):
@@ -85,3 +90,106 @@ class MbedtlsTuner(Tuner):
         if theirs := [n for names in settled.overridden.values() for n in names if n not in moot]:
             remarks.append(f"Add again what your platform needs of: {', '.join(theirs)}.")
         return remarks
+
+
+_USUAL_OUT_BYTES = 4096
+# TLS 1.3's suites do not say how the key is agreed.
+_TLS13_MODES = {
+    "PSK": ", with a pre-shared key alone (psk_ke), which OpenSSL refuses unless told otherwise",
+    "ECDHE-PSK": ", with a pre-shared key and ECDHE (psk_dhe_ke)",
+}
+_HASHES = {"SHA1_C": "SHA-1", "SHA256_C": "SHA-256", "SHA384_C": "SHA-384", "SHA512_C": "SHA-512"}
+
+
+def of_every_candidate(trimmed: Macros, cell: Cell) -> str:
+    """What the other peer must do because all else is gone."""
+    suite = cell.suite
+    text = f"accept {suite.name} in {PROTOCOL_NAMES[cell.protocol]}"
+    if cell.protocol == TLS13:
+        text += _TLS13_MODES.get(suite.key_exchange, "")
+    if curves := [name.lower().replace("curve", "x") for name in curves_of(trimmed)]:
+        text += f", and use no curve but {' or '.join(curves)}"
+    if suite.has_certificate:
+        schemes = [name for name in ("ECDSA", "RSA") if f"MBEDTLS_{name}_C" in trimmed]
+        if "RSA" in schemes and "MBEDTLS_X509_RSASSA_PSS_SUPPORT" not in trimmed:
+            schemes[-1] += " (not PSS)"
+        hashes = [name for macro, name in _HASHES.items() if f"MBEDTLS_{macro}" in trimmed]
+        text += f"; every certificate, the root too, must be signed by {' or '.join(schemes)}"
+        text += f" with {' or '.join(hashes)}"
+    return text
+
+
+def peer_must(macros: Macros, cell: Cell, peer: str) -> Iterator[str]:
+    size = int(macros[IN_BUFFER])
+    if size >= FULL_RECORD_BYTES:
+        return
+    fragment = max((each for each in FRAGMENT_SIZES if each <= size), default=min(FRAGMENT_SIZES))
+    if cell.protocol == TLS13:
+        how = "honour the record_size_limit extension, which many do not, or be set up so"
+    elif peer == "client":
+        how = f"honour the request of mbedtls_ssl_conf_max_frag_len for {fragment}, or be set up so"
+        if cell.suite.has_certificate and cell.protocol != DTLS12:
+            how += f"; before 3.6.3, mbedTLS cannot join a chain that is split at {fragment}"
+    else:
+        how = "be set up so, since a server cannot ask"
+    yield f"send no record or handshake message over {size} bytes: it must {how}"
+
+
+def of_dates(macros: Macros, cell: Cell, peer: str) -> Iterator[str]:
+    if not _shows_a_certificate(cell, "server" if peer == "client" else "client"):
+        return
+    if "MBEDTLS_HAVE_TIME_DATE" in macros:
+        yield "Certificates' dates are checked, so every handshake fails until the clock is set."
+    else:
+        yield (
+            "An expired certificate is accepted, since the start has no MBEDTLS_HAVE_TIME_DATE. "
+            "If the device knows the date, turn that on."
+        )
+
+
+def _shows_a_certificate(cell: Cell, peer: str) -> bool:
+    return cell.suite.has_certificate and (peer == "server" or cell.client_auth == "yes")
+
+
+def cautions(macros: Macros, cell: Cell, peer: str) -> Iterator[str]:
+    # A chain is one message, and a real one is far longer than the generated one.
+    enough = FULL_RECORD_BYTES if _shows_a_certificate(cell, peer) else _USUAL_OUT_BYTES
+    if (size := int(macros[OUT_BUFFER])) < enough:
+        yield (
+            f"Each handshake message that it sends must fit {size} bytes, with your own "
+            "certificates, server name and tickets."
+        )
+    if cell.suite.has_certificate and KEEP_CERTIFICATE not in macros:
+        yield (
+            "The peer's certificate is verified and then freed, so mbedtls_ssl_get_peer_cert gives "
+            "NULL. Pin or inspect it in the callback of mbedtls_ssl_conf_verify."
+        )
+    if ROM_TABLES in macros:
+        yield (
+            "AES's tables are constant data. Behind a flash cache, the time of a look-up can "
+            "depend on the key; have the linker put them in RAM if that is a threat."
+        )
+    if p256m.DRIVER in macros:
+        yield "p256-m runs in constant time, and has no blinding against power analysis."
+
+
+def application_must(macros: Macros, peer: str) -> Iterator[str]:
+    generator = "ctr" if "MBEDTLS_CTR_DRBG_C" in macros else "hmac"
+    gone = ", since mbedtls_entropy_func is left out" if "MBEDTLS_ENTROPY_C" not in macros else ""
+    yield f"pass mbedtls_{generator}_drbg_seed a true source of entropy{gone}"
+    if "MBEDTLS_NET_C" not in macros:
+        yield "pass mbedtls_ssl_set_bio its own functions"
+    if "MBEDTLS_SSL_PROTO_DTLS" in macros:
+        yield "pass mbedtls_ssl_set_timer_cb its own timers"
+    if "MBEDTLS_SSL_PROTO_DTLS" in macros and peer == "server":
+        yield "set up cookies with mbedtls_ssl_conf_dtls_cookies"
+    if "MBEDTLS_PSA_CRYPTO_C" in macros:
+        yield "call psa_crypto_init first"
+    if "MBEDTLS_PSA_CRYPTO_EXTERNAL_RNG" in macros:
+        yield "define mbedtls_psa_external_get_random, on a secure generator"
+    if "MBEDTLS_HAVE_TIME" in macros:
+        yield "have time()"
+    if "MBEDTLS_PLATFORM_MS_TIME_ALT" in macros:
+        yield "define mbedtls_ms_time"
+    if p256m.DRIVER in macros:
+        yield "compile the two files in 3rdparty/p256-m too"
