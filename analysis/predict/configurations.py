@@ -43,33 +43,28 @@ class ConfigurationFilter:
         return tuple(value for is_named, value in values if is_named)
 
 
-@dataclass(frozen=True)
-class Configuration:
-    cell: Cell  # one that has numbers
-    by_resumption: dict[str, Measurement]
-
-
-def configurations(data: Dataset, choice: ConfigurationFilter) -> list[Configuration]:
+def configurations(data: Dataset, choice: ConfigurationFilter) -> list[Cell]:
     """One for each combination of the values that were named."""
     chosen: dict[tuple[object, ...], Cell] = {}
     for cell in _usual_first(data, choice):
         chosen.setdefault(choice.named_axes(cell), cell)
-    return _in_order(data, chosen.values())
+    return sorted(chosen.values(), key=lambda cell: cell.rank)
 
 
-def usual_by_key_exchange(data: Dataset, choice: ConfigurationFilter) -> dict[str, Configuration]:
+def usual_by_key_exchange(data: Dataset, choice: ConfigurationFilter) -> dict[str, Cell]:
     """All at one level."""
     cells = _usual_first(data, choice)
     chosen = {c.suite.key_exchange: c for c in reversed(cells) if c.level == cells[0].level}
-    return {each.cell.suite.key_exchange: each for each in _in_order(data, chosen.values())}
+    return dict(sorted(chosen.items(), key=lambda each: each[1].rank))
 
 
-def configuration_of(data: Dataset, cell: Cell) -> Configuration:
+def by_resumption(data: Dataset, cell: Cell) -> dict[str, Measurement]:
+    """The results of that handshake, full and resumed."""
     handshake = _handshake(cell)
     kin = (m for m in data.measurements.values() if _handshake(m.cell) == handshake)
     # Of several payloads, the last to be put in is the smallest with numbers.
     ordered = sorted(kin, key=lambda each: (each.status == "ok", -each.cell.payload_bytes))
-    return Configuration(cell, {each.cell.resume: each for each in ordered})
+    return {each.cell.resume: each for each in ordered}
 
 
 def how_to_measure(data: Dataset, cell: Cell, resume: str) -> str:
@@ -114,10 +109,6 @@ def _usual_first(data: Dataset, choice: ConfigurationFilter) -> list[Cell]:
             "Choose others, or repeat `tlscost run`."
         )
     return usable
-
-
-def _in_order(data: Dataset, cells: Collection[Cell]) -> list[Configuration]:
-    return [configuration_of(data, cell) for cell in sorted(cells, key=lambda cell: cell.rank)]
 
 
 def _handshake(cell: Cell) -> tuple[object, ...]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from tlscost.analysis.data.frames import derive_peers
 from tlscost.analysis.data.messages import message_of
-from tlscost.analysis.predict.configurations import Configuration, how_to_measure
+from tlscost.analysis.predict.configurations import by_resumption, how_to_measure
 from tlscost.analysis.predict.deployment import Deployment
 from tlscost.analysis.predict.devices.profile import Device
 from tlscost.analysis.predict.energy import Cycle, draw_of
@@ -73,10 +73,10 @@ def modes_of(predictions: list[Prediction], *names: str) -> list[ConnectionMode]
 
 
 def predict(
-    cpu: TimeSource, configuration: Configuration, use: Deployment, resumptions: Sequence[str] = ()
+    cpu: TimeSource, cell: Cell, use: Deployment, resumptions: Sequence[str] = ()
 ) -> Prediction:
     """Unless `resumptions` says otherwise, it resumes by ticket, or by id if only that was run."""
-    cell = configuration.cell.replace(resume="none")
+    cell, results = cell.replace(resume="none"), by_resumption(cpu.data, cell)
     transport, draw = transport_for(cpu, cell, use.network), draw_of(cpu.device, use.power)
     curves, payload = cpu.curves(cell), use.payload
 
@@ -87,7 +87,7 @@ def predict(
         )
 
     def connecting(name: str, resume: str) -> ConnectionMode:
-        measurement = configuration.by_resumption.get(resume)
+        measurement = results.get(resume)
         if measurement is None:
             return unmeasured(name, resume, "it was not run")
         mode = ConnectionMode(name, measurement.cell, transport.name)
@@ -119,7 +119,9 @@ def predict(
         return ConnectionMode(KEPT, cell, transport.name, cycle)
 
     plain = Cycle(plain_session(transport, payload), use, draw)
-    resumed = [each for each in resumptions or [_usual_resumption(configuration)] if each != "none"]
+    done = {how for how, each in results.items() if each.status == "ok"}
+    usual = "id" if "id" in done and "ticket" not in done else "ticket"
+    resumed = [each for each in resumptions or [usual] if each != "none"]
     return Prediction(
         cell,
         [
@@ -143,8 +145,3 @@ def require_room(predictions: list[Prediction], use: Deployment) -> None:
             f"connection: the quickest mode ({title}) takes {time_text(cycle.busy_s)}. "
             f"Choose a longer {fix}, fewer --bytes or a faster network."
         )
-
-
-def _usual_resumption(configuration: Configuration) -> str:
-    done = {how for how, each in configuration.by_resumption.items() if each.status == "ok"}
-    return "id" if "id" in done and "ticket" not in done else "ticket"

@@ -49,10 +49,8 @@ def requirements_of(needs: Needs, pool: list[CostedConnection]) -> list[Constrai
         (needs.no_deprecated, "--no-deprecated", lambda c: not c.suite.ietf_objects),
         (needs.accepted is not None, "--suites", lambda c: accepted.holds(c.suite)),
     ]
-    for axis in (
-        CellFilter(groups=needs.axes.groups),
-        CellFilter(key_exchanges=needs.axes.key_exchanges),
-    ):
+    axes = needs.axes
+    for axis in (CellFilter(groups=axes.groups), CellFilter(key_exchanges=axes.key_exchanges)):
         switches += [(True, flag, partial(_is_among, axis)) for flag in axis.flags]
     found = [_level(needs, pool)]
     found += [Constraint(name, holds, _would_fit) for asked, name, holds in switches if asked]

@@ -9,11 +9,7 @@ from matplotlib.figure import SubFigure
 from matplotlib.ticker import FuncFormatter
 
 from tlscost.analysis.predict import assumptions, tables
-from tlscost.analysis.predict.configurations import (
-    ConfigurationFilter,
-    configuration_of,
-    usual_by_key_exchange,
-)
+from tlscost.analysis.predict.configurations import ConfigurationFilter, usual_by_key_exchange
 from tlscost.analysis.predict.connection_modes import (
     FULL,
     RESUMED,
@@ -51,7 +47,7 @@ def device_chapter(cpu: TimeSource, needs: Needs, use: Deployment, best: Cell | 
     choice = ConfigurationFilter(needs.accepted, [best.level] if best else needs.levels, needs.axes)
     chosen = usual_by_key_exchange(cpu.data, choice)
     if best:
-        chosen[best.suite.key_exchange] = configuration_of(cpu.data, best)
+        chosen[best.suite.key_exchange] = best
     predictions = [predict(cpu, each, use, choice.axes.resumptions) for each in chosen.values()]
     first = best.suite.key_exchange if best else next(iter(chosen))
     detailed = [

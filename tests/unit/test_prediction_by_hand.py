@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 from support.made_device import CHIP, DTLS, FULL, RADIO, made_results
 from tlscost.analysis.data.dataset import Dataset
-from tlscost.analysis.predict.configurations import configuration_of
 from tlscost.analysis.predict.connection_modes import predict
 from tlscost.analysis.predict.deployment import (
     Battery,
@@ -44,7 +43,7 @@ def predicted(tmp_path_factory):
 
     def modes(cell=FULL, profile=CHIP + RADIO, **changes):
         cpu = ScaledInstructions(Device.of(parse_profile(profile, "chip")), data)
-        prediction = predict(cpu, configuration_of(data, cell), replace(USE, **changes))
+        prediction = predict(cpu, cell, replace(USE, **changes))
         return {mode.name: figures(mode) for mode in prediction.modes}
 
     return modes

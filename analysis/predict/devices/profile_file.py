@@ -29,6 +29,13 @@ from tlscost.text.ranges import Range
 
 # The parser is slow, and a profile has a few thousand characters.
 _MOST_CHARACTERS = 100_000
+_FOLDER = Path(__file__).parent
+_LIMIT_BYTES = 2**20
+_FIGURE_KEYS = ("low", "typical", "high", "source", "assumed", "fitted_to")
+_KEYS = (
+    *("format_version", "name", "title", "core", "counts", "borrows_counts", "clocks"),
+    *("default_clock", "notes", "cycles_per_instruction", "accelerators", "power"),
+)
 
 
 @dataclass(frozen=True)
@@ -67,7 +74,7 @@ class Table:
     def allow(self, keys: Collection[str]) -> "Table":
         for key in self.entries:
             if key not in keys:
-                raise self.error(key, f"is an unknown key. {suggestion(key, keys)}")
+                raise self.error(key, f"is an unknown key. {_suggestion(key, keys)}")
         return self
 
     def value(self, key: str, kind: Any, example: str) -> Any:
@@ -108,17 +115,9 @@ class Table:
         return [Table(item, self.file, f"{key}[{n}]") for n, item in enumerate(items, start=1)]
 
 
-def suggestion(word: str, choices: Collection[str]) -> str:
+def _suggestion(word: str, choices: Collection[str]) -> str:
     near = difflib.get_close_matches(word[:80].lower(), list(choices), n=1)
     return f"Did you mean '{near[0]}'?" if near else f"Choose from {', '.join(choices)}."
-
-
-_BOUNDS = ("low", "typical", "high")
-_FIGURE_KEYS = (*_BOUNDS, "source", "assumed", "fitted_to")
-_KEYS = (
-    *("format_version", "name", "title", "core", "counts", "borrows_counts", "clocks"),
-    *("default_clock", "notes", "cycles_per_instruction", "accelerators", "power"),
-)
 
 
 @dataclass(frozen=True)
@@ -131,16 +130,13 @@ class _Scale:
     example: str = ""
     parse: Callable[[str, str], float] | None = None  # None for a plain number
 
-    def read(self, table: Table, key: str) -> float:
+    def read(self, table: Table, key: str, text: str | None = None) -> float:
+        """`text` takes the place of the key's value: an item of its list, or the key itself."""
         if self.parse is None:
-            return self.checked(table, key, table.number(key))
-        return self.parsed(table, key, table.text(key, f'"{self.example}", with its unit'))
-
-    def parsed(self, table: Table, key: str, text: str) -> float:
-        assert self.parse
-        return self.checked(table, key, self.parse(table.place(key), text))
-
-    def checked(self, table: Table, key: str, value: float) -> float:
+            value = table.number(key)
+        else:
+            text = table.text(key, f'"{self.example}", with its unit') if text is None else text
+            value = self.parse(table.place(key), text)
         if not self.least <= value <= self.most:
             limits = f"{self.least:g} to {self.most:g}{self.unit}"
             raise table.error(key, f"is {value:g}{self.unit}, outside {limits}. Correct it.")
@@ -173,9 +169,9 @@ def parse_profile(text: str, file: str) -> DeviceProfile:
     top.allow(_KEYS)
     counts = top.text("counts", '"cortex-m4"')
     if counts not in EMULATED:
-        raise top.error("counts", f"is no emulated target. {suggestion(counts, EMULATED)}")
+        raise top.error("counts", f"is no emulated target. {_suggestion(counts, EMULATED)}")
     listed = top.texts("clocks", '["80 MHz", "160 MHz"]')
-    clocks = tuple(sorted({round(_CLOCK.parsed(top, "clocks", each)) for each in listed}))
+    clocks = tuple(sorted({round(_CLOCK.read(top, "clocks", each)) for each in listed}))
     if not clocks:
         raise top.error("clocks", 'is empty. Write it like clocks = ["80 MHz", "160 MHz"].')
     usual = round(_CLOCK.read(top, "default_clock")) if "default_clock" in top else clocks[-1]
@@ -249,7 +245,7 @@ def _accelerator(table: Table) -> Accelerator:
     for task in tasks or ("",):
         if task not in KIND_OF_TASK:
             raise table.error(
-                "tasks", f"has no task '{task[:40]}'. {suggestion(task, KIND_OF_TASK)}"
+                "tasks", f"has no task '{task[:40]}'. {_suggestion(task, KIND_OF_TASK)}"
             )
     speedup = _figure(table.table("speedup"), _SPEEDUP)
     sized = [key for key in ("bits", "bytes") if key in table]
@@ -271,7 +267,7 @@ def _power(table: Table, clocks: tuple[int, ...]) -> Power:
     table.allow(("cpu_current", *_POWER_SCALES))
     by_clock, cpu = table.table("cpu_current"), {}
     for key in by_clock.entries:
-        clock_hz = _listed(by_clock, key, round(_CLOCK.parsed(by_clock, key, key)), clocks)
+        clock_hz = _listed(by_clock, key, round(_CLOCK.read(by_clock, key, key)), clocks)
         if clock_hz in cpu:
             raise by_clock.error(key, "is there twice. Remove one.")
         cpu[clock_hz] = _figure(by_clock.table(key), _CURRENT)
@@ -284,10 +280,6 @@ def _power(table: Table, clocks: tuple[int, ...]) -> Power:
             "associated_current", "is below sleep_current. Add what your board draws to both."
         )
     return Power(cpu_current=cpu, **figures)
-
-
-_FOLDER = Path(__file__).parent
-_LIMIT_BYTES = 2**20
 
 
 def shipped_names() -> list[str]:

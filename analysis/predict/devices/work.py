@@ -14,6 +14,36 @@ from tlscost.tls.levels import LEVELS
 from tlscost.tls.libraries import MBEDTLS, series_of
 from tlscost.tls.primitives import catalogue
 
+OTHER = "other"
+# An accelerator takes over tasks, and the cycles of an instruction belong to a kind of code.
+KIND_OF_TASK = {
+    **dict.fromkeys(("rsa_public", "rsa_private", "dh"), "bignum"),
+    "ecc": "curves",
+    "p256m": "p256m",
+    **dict.fromkeys(("aes", "ghash", "other_cipher"), "ciphers"),
+    **dict.fromkeys(("sha1", "sha256", "sha512", "other_hash"), "hashes"),
+    OTHER: OTHER,
+}
+KINDS = tuple(dict.fromkeys(KIND_OF_TASK.values()))
+# The size of these is the bits of a key, and that of the others the bytes of one call.
+SIZED_IN_BITS = ("rsa_public", "rsa_private", "dh", "ecc", "p256m")
+
+_HASHES = {"sha": "sha1", "sha1": "sha1", "sha224": "sha256", "sha256": "sha256"}
+_HASHES |= {"sha384": "sha512", "sha512": "sha512", "md5": "other_hash"}
+_TASKS = {
+    **dict.fromkeys(("rsa_sign", "rsa_decrypt"), "rsa_private"),
+    **dict.fromkeys(("rsa_verify", "rsa_encrypt", "chain_rsa_verify"), "rsa_public"),
+    **dict.fromkeys(("ecdsa_sign", "ecdsa_verify", "chain_ecdsa_verify"), "ecc"),
+    **dict.fromkeys(("ecdh_keygen", "ecdh_secret"), "ecc"),
+    **dict.fromkeys(("dh_keygen", "dh_secret"), "dh"),
+}
+_HASHING = ("prf", "finished_write", "finished_parse", "cookie")
+# Key derivation hashes a block or two in each call, and a Finished is as short.
+_SHORT_BYTES = 64
+# Every level's CA has a key of this level.
+_CA = LEVELS["normal"]
+
+
 _CORES = ("esp32c3", "cortex-m0", "cortex-m4")
 # Which of a core's two figures stands for each series of a library.
 _SERIES = {
@@ -66,36 +96,6 @@ class CountedCode(NamedTuple):
         figures = (_PER_BYTE[name][_CORES.index(core)][series] for name in (cipher, authenticator))
         ciphering, authenticating = figures
         return ciphering / (ciphering + authenticating)
-
-
-OTHER = "other"
-# An accelerator takes over tasks, and the cycles of an instruction belong to a kind of code.
-KIND_OF_TASK = {
-    **dict.fromkeys(("rsa_public", "rsa_private", "dh"), "bignum"),
-    "ecc": "curves",
-    "p256m": "p256m",
-    **dict.fromkeys(("aes", "ghash", "other_cipher"), "ciphers"),
-    **dict.fromkeys(("sha1", "sha256", "sha512", "other_hash"), "hashes"),
-    OTHER: OTHER,
-}
-KINDS = tuple(dict.fromkeys(KIND_OF_TASK.values()))
-# The size of these is the bits of a key, and that of the others the bytes of one call.
-SIZED_IN_BITS = ("rsa_public", "rsa_private", "dh", "ecc", "p256m")
-
-_HASHES = {"sha": "sha1", "sha1": "sha1", "sha224": "sha256", "sha256": "sha256"}
-_HASHES |= {"sha384": "sha512", "sha512": "sha512", "md5": "other_hash"}
-_TASKS = {
-    **dict.fromkeys(("rsa_sign", "rsa_decrypt"), "rsa_private"),
-    **dict.fromkeys(("rsa_verify", "rsa_encrypt", "chain_rsa_verify"), "rsa_public"),
-    **dict.fromkeys(("ecdsa_sign", "ecdsa_verify", "chain_ecdsa_verify"), "ecc"),
-    **dict.fromkeys(("ecdh_keygen", "ecdh_secret"), "ecc"),
-    **dict.fromkeys(("dh_keygen", "dh_secret"), "dh"),
-}
-_HASHING = ("prf", "finished_write", "finished_parse", "cookie")
-# Key derivation hashes a block or two in each call, and a Finished is as short.
-_SHORT_BYTES = 64
-# Every level's CA has a key of this level.
-_CA = LEVELS["normal"]
 
 
 @dataclass(frozen=True)
@@ -168,9 +168,8 @@ def operation_work(operation: str, cell: Cell, peer: str, manifest: Manifest) ->
     if operation.startswith("record_"):
         return record_work(cell.suite.cipher, _SHORT_BYTES, CountedCode.of(manifest))
     if operation in _HASHING:
-        return (
-            WorkPart("sha512" if cell.suite.cipher.endswith("384") else "sha256", _SHORT_BYTES),
-        )
+        task = "sha512" if cell.suite.cipher.endswith("384") else "sha256"
+        return (WorkPart(task, _SHORT_BYTES),)
     return OTHER_WORK
 
 
@@ -184,10 +183,8 @@ def _key_sizes(operation: str, cell: Cell, peer: str, manifest: Manifest) -> lis
     (other,) = set(PEERS) - {peer}
     owner = peer if operation.endswith(("_sign", "_decrypt")) else other
     keys = [] if cell.level in LEVELS else manifest.certificates.keys_of(cell, owner)
-    used = [
-        key for key in (keys[1:] if is_chain else keys[:1]) if key.startswith("RSA") != is_curve
-    ]
-    return [key_bits(key) or usual for key in used] or [usual]
+    used = keys[1:] if is_chain else keys[:1]
+    return [key_bits(key) or usual for key in used if key.startswith("RSA") != is_curve] or [usual]
 
 
 @dataclass(frozen=True)

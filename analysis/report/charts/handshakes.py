@@ -217,19 +217,19 @@ def fit_chart(
     name: str, title: str, source: str, points: pd.DataFrame, x: FitAxis, y: FitAxis
 ) -> Chart:
     """`points` has passed through `scale_fit.with_fit`."""
-    return Chart(name, title, source, 5.2, partial(_draw_fit, points, x, y))
 
+    def draw(figure: SubFigure) -> None:
+        (panel,) = panels(figure, 1, 1)
+        for name in _key_exchanges(points):
+            part = points[points["key_exchange"] == name]
+            style = {**base.key_exchange_style(name), "linestyle": "", "markersize": 4}
+            panel.plot(*(part[each.column].to_numpy(float) for each in (x, y)), label=name, **style)
+        for _, part in scenarios(points):
+            ends = part.sort_values(x.column).iloc[[0, -1]][[x.column, "fitted"]].to_numpy(float)
+            panel.plot(*ends.T, color=base.GREY, linewidth=1, label="fit", zorder=0)
+        panel.set(xscale="log", yscale="log")
+        label_cost(panel.xaxis, x.metric, f"({x.whose})", is_log=True)
+        label_cost(panel.yaxis, y.metric, f"({y.whose})", is_log=True)
+        add_legend(figure, [panel])
 
-def _draw_fit(points: pd.DataFrame, x: FitAxis, y: FitAxis, figure: SubFigure) -> None:
-    (panel,) = panels(figure, 1, 1)
-    for name in _key_exchanges(points):
-        part = points[points["key_exchange"] == name]
-        style = {**base.key_exchange_style(name), "linestyle": "", "markersize": 4}
-        panel.plot(*(part[each.column].to_numpy(float) for each in (x, y)), label=name, **style)
-    for _, part in scenarios(points):
-        ends = part.sort_values(x.column).iloc[[0, -1]][[x.column, "fitted"]].to_numpy(float)
-        panel.plot(*ends.T, color=base.GREY, linewidth=1, label="fit", zorder=0)
-    panel.set(xscale="log", yscale="log")
-    label_cost(panel.xaxis, x.metric, f"({x.whose})", is_log=True)
-    label_cost(panel.yaxis, y.metric, f"({y.whose})", is_log=True)
-    add_legend(figure, [panel])
+    return Chart(name, title, source, 5.2, draw)
