@@ -13,6 +13,7 @@ from tlscost.analysis.predict.devices.profile import Device
 from tlscost.analysis.predict.devices.profile_file import load_profile
 from tlscost.analysis.predict.devices.work import CountedCode, record_work
 from tlscost.analysis.predict.time_source import ScaledInstructions
+from tlscost.analysis.views.primitives import predicted_primitives
 from tlscost.errors import InputError
 from tlscost.store.reference import LIBRARIES, primitives_folder, reference_folder
 from tlscost.targets import TARGETS
@@ -79,4 +80,4 @@ def test_an_unknown_core_never_gets_anothers_shares(monkeypatch):
     with pytest.raises(InputError, match=refusal):
         ScaledInstructions(device, data).handshake_seconds(data.derived("instructions")[0])
     with pytest.raises(InputError, match=refusal):
-        primitives.section(device=device)
+        predicted_primitives(primitives, device)
