@@ -8,9 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from tlscost.analysis.studies.cross_processor.fit import fit
-from tlscost.analysis.studies.cross_processor.paper import published
-from tlscost.analysis.studies.cross_processor.points import Point, Processor
+from tlscost.analysis.studies.cross_processor.model import Point, Processor, fit, published
 from tlscost.analysis.studies.cross_processor.times_file import read_times
 from tlscost.cli.output import Format, Row, print_rows
 

@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 
 from support import ROOT, rows, shared, tlscost
 from support.made_primitives import line, made_primitives
-from tlscost.analysis.studies.cross_processor.fit import TERMS, fit, models
-from tlscost.analysis.studies.cross_processor.points import algorithm_named
+from tlscost.analysis.studies.cross_processor.model import TERMS, algorithm_named, fit, models
 from tlscost.analysis.studies.cross_processor.times_file import read_times
 from tlscost.errors import InputError
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tlscost.analysis.data.primitives import PrimitiveResults
-from tlscost.analysis.studies.cross_processor.points import (
+from tlscost.analysis.studies.cross_processor.model import (
     INSTRUCTIONS,
     TIME,
     Point,

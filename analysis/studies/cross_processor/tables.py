@@ -4,16 +4,19 @@ import math
 from collections.abc import Sequence
 
 from tlscost.analysis.data.sections import Row, Section, filled, frame_of
-from tlscost.analysis.studies.cross_processor import paper
-from tlscost.analysis.studies.cross_processor.fit import (
+from tlscost.analysis.studies.cross_processor.model import (
+    INSTRUCTIONS,
     ISA,
     MULTIPLY,
     PARAMETERS,
+    TIME,
     Check,
     Model,
+    Processor,
+    Sample,
     models,
+    published,
 )
-from tlscost.analysis.studies.cross_processor.points import INSTRUCTIONS, TIME, Processor, Sample
 from tlscost.text.formatting import yes_no
 from tlscost.text.ranges import Range, rounded
 
@@ -56,7 +59,7 @@ def parameters(sample: Sample, terms: tuple[str, ...]) -> list[Section]:
 def _parameter_rows(sample: Sample, terms: tuple[str, ...]) -> list[Row]:
     rows, is_time = [], sample.unit == TIME
     for model in models(sample.points, terms):
-        paper_a, paper_b = paper.published(model.algorithm.name) if is_time else (None, None)
+        paper_a, paper_b = published(model.algorithm.name) if is_time else (None, None)
         rows.append(
             {
                 "algorithm": model.algorithm.name,

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tlscost.analysis.studies.cross_processor.paper import MESSAGE_BYTES
-from tlscost.analysis.studies.cross_processor.points import (
+from tlscost.analysis.studies.cross_processor.model import (
+    MESSAGE_BYTES,
     TIME,
     Algorithm,
     Point,

@@ -15,7 +15,7 @@ from tlscost.text.quantities import parse_frequency
 from tlscost.workflows import results
 
 if TYPE_CHECKING:
-    from tlscost.analysis.studies.cross_processor.points import Sample
+    from tlscost.analysis.studies.cross_processor.model import Sample
 
 
 class ModelView(str, Enum):
@@ -113,8 +113,7 @@ def model(
     clock_hz = None if clock is None else parse_frequency("--clock", clock)
     predicted_sizes = primitive_options.chosen_sizes(sizes, 10**9) or _PREDICTED_SIZES
     from tlscost.analysis.studies.cross_processor import tables
-    from tlscost.analysis.studies.cross_processor.fit import TERMS
-    from tlscost.analysis.studies.cross_processor.points import Processor
+    from tlscost.analysis.studies.cross_processor.model import TERMS, Processor
 
     sample = _sample(sources or [], primitive_options.chosen_patterns(operations), library)
     for remark in sample.remarks:
@@ -147,7 +146,7 @@ def _sample(sources: list[Path], patterns: list[str], library: str | None) -> "S
 
 
 def _check_clock(sample: "Sample", clock_hz: float | None) -> None:
-    from tlscost.analysis.studies.cross_processor.points import TIME
+    from tlscost.analysis.studies.cross_processor.model import TIME
 
     if sample.unit == TIME and clock_hz is None:
         raise InputError("a predicted time needs the processor's clock. Pass --clock, like 48MHz.")
