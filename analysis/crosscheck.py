@@ -9,8 +9,6 @@ from tlscost.analysis.data import scale_fit
 from tlscost.analysis.data.axes import (
     SCENARIO,
     VARIANT,
-    HandshakeKey,
-    handshake_key,
     scenarios,
     variant_of,
     with_axes,
@@ -22,7 +20,8 @@ from tlscost.analysis.data.sections import Row, Section, frame_of, percent, rows
 from tlscost.analysis.views.tree import PATH, Forest, grow_forest
 from tlscost.errors import InputError
 from tlscost.metrics import METRICS, PEERS, SEND
-from tlscost.store.manifest import Build, Manifest
+from tlscost.store.cell import Cell, group_choice
+from tlscost.store.manifest import Manifest
 from tlscost.text.formatting import SIDE_NAMES, counted, some
 from tlscost.tls.protocols import PROTOCOL_NAMES, TLS12, Variant
 from tlscost.tls.suites import catalogue
@@ -39,7 +38,6 @@ _OF_A_LEAF = [
     *("change", "host_choice", "device_choice", "extra_percent", "host_order", "device_order"),
     *VARIANT,
 ]
-_LEAF = [*PATH, *VARIANT]
 _MOST_OPTIONS_SHOWN = 8
 _DEBUG = "MBEDTLS_DEBUG_C"
 
@@ -106,7 +104,7 @@ def crosscheck(
         labels[f"{name}_target"] = side.data.target.name
         labels[f"{name}_metric"], labels[f"{name}_origin"] = side.metric, side.origin
     manifests = (host.data.manifest, device.data.manifest)
-    cells = counted(len(set(map(handshake_key, device.data.cells))), "configuration")
+    cells = counted(len(set(map(_handshake_key, device.data.cells))), "configuration")
     notes = [f"both hold {cells}; a decision is a leaf of the trees with two or more key exchanges"]
     notes += _build_notes(*manifests)
     if "cipher" in fitted:
@@ -124,15 +122,20 @@ def crosscheck(
     )
 
 
+def _handshake_key(cell: Cell) -> tuple[object, ...]:
+    """Equal for one handshake in two folders."""
+    return cell.variant, cell.suite_id, cell.key_exchange, cell.level, group_choice(cell)
+
+
 def _with_common_cells(
     host: CrosscheckSide, device: CrosscheckSide
 ) -> tuple[CrosscheckSide, CrosscheckSide]:
     """A mean over other suites would show as a deviation."""
 
-    def whole_cells(side: CrosscheckSide) -> set[HandshakeKey]:
+    def whole_cells(side: CrosscheckSide) -> set[tuple[object, ...]]:
         side.data.require_measured(side.metric)
         cells = side.data.measured_cells(side.metric)
-        return {handshake_key(cell) for cell, peers in cells.items() if len(peers) == len(PEERS)}
+        return {_handshake_key(cell) for cell, peers in cells.items() if len(peers) == len(PEERS)}
 
     common = whole_cells(host) & whole_cells(device)
     if not common:
@@ -141,7 +144,7 @@ def _with_common_cells(
             "Run the same --suites, --levels and --protocol into both."
         )
     first, second = (
-        replace(side, data=side.data.where(lambda cell: handshake_key(cell) in common))
+        replace(side, data=side.data.where(lambda cell: _handshake_key(cell) in common))
         for side in (host, device)
     )
     return first, second
@@ -252,18 +255,20 @@ def _cheapest_cipher(frame: pd.DataFrame, protocol: str) -> list[str]:
 
 def _changed_leaves(host: Forest, device: Forest) -> tuple[pd.DataFrame, int]:
     """Those that the device ranks otherwise, and how many leaves hold a choice at all."""
-    on_host, on_device = _leaves(host), _leaves(device)
-    choices = [path for path, members in on_host.items() if len(members) > 1]
+    choices = [path for path, groups in host.leaves.items() if sum(map(len, groups)) > 1]
     rows: list[Row] = []
     for path in choices:
-        before, after = _ranks(on_host[path]), _ranks(on_device[path])
+        before, after = (
+            [[row["entry"] for row in group] for group in forest.leaves[path]]
+            for forest in (host, device)
+        )
         if list(map(set, before)) == list(map(set, after)):
             continue
-        costs = {row["entry"]: row["cost"] for row in on_device[path]}
+        costs = {row["entry"]: row["cost"] for group in device.leaves[path] for row in group}
         least = min(costs.values())
         rows.append(
             {
-                **dict(zip(_LEAF, path, strict=True)),
+                **host.leaves[path][0][0],
                 "change": "order" if set(before[0]) == set(after[0]) else "choice",
                 "host_choice": " = ".join(before[0]),
                 "device_choice": " = ".join(after[0]),
@@ -273,20 +278,6 @@ def _changed_leaves(host: Forest, device: Forest) -> tuple[pd.DataFrame, int]:
             }
         )
     return frame_of(sorted(rows, key=lambda row: row["change"]), _OF_A_LEAF), len(choices)
-
-
-def _leaves(forest: Forest) -> dict[tuple[str, ...], list[Row]]:
-    leaves: dict[tuple[str, ...], list[Row]] = {}
-    for row in forest.section.rows:
-        leaves.setdefault(tuple(row[name] for name in _LEAF), []).append(row)
-    return leaves
-
-
-def _ranks(members: list[Row]) -> list[list[str]]:
-    groups: dict[int, list[str]] = {}
-    for row in members:
-        groups.setdefault(row["rank"], []).append(row["entry"])
-    return list(groups.values())
 
 
 def _build_warnings(host: Manifest, device: Manifest) -> list[str]:
@@ -301,7 +292,14 @@ def _build_warnings(host: Manifest, device: Manifest) -> list[str]:
     levels = host.build.optimisation, device.build.optimisation
     if levels[0] != levels[1]:
         found.append(f"the optimisation differs: {levels[0]} against {levels[1]}")
-    if options := _differing_options(host.build, device.build):
+    # An emulated build drops what no configuration uses.
+    dropped = [name for each in (host, device) for name in each.build.changed_for_target or ()]
+    options = [
+        f"{name.removeprefix('MBEDTLS_')} ({first} against {second})"
+        for name, (first, second) in differing_macros(host.build, device.build).items()
+        if name not in (_DEBUG, *dropped)
+    ]
+    if options:
         found.append(f"the options differ: {some(options, _MOST_OPTIONS_SHOWN)}")
     if host.accelerators != device.accelerators:
         first, second = (", ".join(each.accelerators) or "none" for each in (host, device))
@@ -321,13 +319,3 @@ def _build_notes(host: Manifest, device: Manifest) -> list[str]:
     if has_other_keys and not host.build.imported:
         found.append("the keys or seeds differ, which moves a cost by a little")
     return found
-
-
-def _differing_options(host: Build, device: Build) -> list[str]:
-    # An emulated build drops what no configuration uses.
-    expected = {_DEBUG, *(host.changed_for_target or ()), *(device.changed_for_target or ())}
-    return [
-        f"{name.removeprefix('MBEDTLS_')} ({first} against {second})"
-        for name, (first, second) in differing_macros(host, device).items()
-        if name not in expected
-    ]

@@ -43,7 +43,7 @@ _RECORD_QUANTITIES = {
 }
 _COSTS = ("longest_step", "setup")
 _AXES = ("protocol", "resume", "client_auth", "level", "group", "payload_bytes")
-# A mean spans only cells that agree in these.
+# A mean spans only configurations that agree in these.
 _OF_A_MEAN = ("protocol", "resume", "client_auth", "level", "group_choice")
 _MOST_NAMED = 3
 _NOTABLE_SHARE = 0.05

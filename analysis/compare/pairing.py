@@ -51,11 +51,11 @@ class Pairing:
 def pair_cells(
     old: Collection[Cell], new: Collection[Cell], *, has_server: bool = False
 ) -> Pairing:
-    """Cells pair if they differ in the library alone.
+    """Configurations pair if they differ in the library alone.
 
     If none does, an axis of which each folder holds one value is set aside. So is the group, which
-    a level brings with it and which plain PSK lacks, if no two cells share one. The length of a
-    real server's reply moves by itself, and so never tells cells apart.
+    a level brings with it and which plain PSK lacks, if no two share one. The length of a real
+    server's reply moves by itself, and so never tells them apart.
     """
     ignored = [_REPLY] if has_server else []
     aside = [*ignored]

@@ -21,14 +21,6 @@ HANDSHAKE = ["suite_id", "key_exchange", "level", *SETTING]
 _USUAL = {**Variant()._asdict(), "group_choice": OF_THE_LEVEL}
 _STRONGEST_BITS = 256
 
-HandshakeKey = tuple[Variant, int, str | None, str, str]
-
-
-def handshake_key(cell: Cell) -> HandshakeKey:
-    """Equal for one handshake in two folders."""
-    choice = group_choice(cell)
-    return cell.variant, cell.suite_id, cell.key_exchange, cell.level, choice
-
 
 def variant_of(row: Row) -> Variant:
     return Variant(*(row[name] for name in VARIANT))

@@ -54,10 +54,6 @@ class Dataset(ResultsFolder):
         return self.parent or self
 
     @property
-    def is_from_port(self) -> bool:
-        return self.manifest.is_from_port
-
-    @property
     def server(self) -> str:
         """The one that `run --connect` spoke to, or nothing."""
         return self.manifest.server
@@ -91,21 +87,24 @@ class Dataset(ResultsFolder):
         axes: CellFilter = ANY_CELL,
         peers: tuple[str, ...] | None = None,
     ) -> "Dataset":
-        """Of the records, it keeps those of the suites' ciphers in the chosen protocols."""
-        chosen = self.where(
+        chosen = self.with_ciphers_of(suites, axes).where(
             lambda cell: (
                 cell.level in levels
                 and (not suites or suites.holds(cell.suite))
                 and axes.holds(cell)
             )
         )
+        return replace(chosen, peers=peers or self.peers)
+
+    def with_ciphers_of(self, suites: Selection | None, axes: CellFilter) -> "Dataset":
+        """Narrows the records alone: a cipher costs the same in any suite and at any level."""
         ciphers = _ciphers_of(suites)
         records = {
             (cipher, engine, protocol): each
             for (cipher, engine, protocol), each in self.records.items()
             if (cipher, protocol == TLS13) in ciphers and protocol in (axes.protocols or [protocol])
         }
-        return replace(chosen, records=records, peers=peers or self.peers)
+        return replace(self, records=records, parent=self.whole)
 
     def where(self, holds: Callable[[Cell], bool]) -> "Dataset":
         """The records stay as they are."""
@@ -191,7 +190,7 @@ class Dataset(ResultsFolder):
         return frame.drop_duplicates([*HANDSHAKE, "peer", *details])
 
     def measured_cells(self, metric: str) -> dict[Cell, dict[str, Row]]:
-        """The same rows of `handshakes`, by cell and peer."""
+        """The same rows of `handshakes`, by configuration and peer."""
         frame, peers = self.measured("handshakes", metric), self.derived(metric)
         cells: dict[Cell, dict[str, Row]] = {}
         for index, row in zip(frame.index, rows_of(frame), strict=True):
@@ -232,10 +231,6 @@ class Dataset(ResultsFolder):
         if self.is_from_board and self.target.locks_sha_unit(self.manifest.accelerators):
             sentences.append("The client holds its SHA unit, so the server hashes in software.")
         return " ".join([*sentences, *conditions(self.manifest, self.measurements.values())])
-
-    @property
-    def build_text(self) -> str:
-        return self.manifest.build_text
 
     @property
     def caveat(self) -> str:

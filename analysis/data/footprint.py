@@ -27,7 +27,7 @@ class Flash(NamedTuple):
 def no_footprints(data: Dataset) -> InputError:
     if not _cells(data):
         fix = "Its build can run none of them, and `tlscost table` says why"
-    elif data.target.core and not data.is_from_port:
+    elif data.target.core and not data.manifest.is_from_port:
         fix = "Its `tlscost run` was cut short, or had --no-footprint: repeat it without that"
     else:
         target = data.target if data.target.core else DEFAULT_DEVICE

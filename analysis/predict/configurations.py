@@ -71,7 +71,7 @@ def how_to_measure(data: Dataset, cell: Cell, resume: str) -> str:
     is_ours = is_reference(data.folder)
     flags = {
         "--target": data.target.name,
-        "--port": "PORT" if data.is_from_port else None,
+        "--port": "PORT" if data.manifest.is_from_port else None,
         "--library": series_of(cell.library),
         "--suites": cell.suite_id,
         "--levels": cell.level if cell.level != OWN else None,

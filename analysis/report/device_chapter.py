@@ -82,7 +82,9 @@ def _source(cpu: TimeSource, use: Deployment) -> str:
     borrowed = f", with the {cpu.data.target}'s counts" if is_borrowed else ""
     network = _without_flags(assumptions.network_text(use.network))
     sentences = [cpu.notes[0], *cpu.data.manifest.load.sentences]
-    return " ".join([*sentences, f"From {cpu.data.build_text}{borrowed}. It assumes {network}."])
+    return " ".join(
+        [*sentences, f"From {cpu.data.manifest.build_text}{borrowed}. It assumes {network}."]
+    )
 
 
 def _without_flags(text: str) -> str:

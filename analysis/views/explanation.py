@@ -3,8 +3,6 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-import pandas as pd
-
 from tlscost.analysis.data.axes import VARIANT
 from tlscost.analysis.data.costs import event_weigher, handshake_shares
 from tlscost.analysis.data.dataset import Dataset
@@ -27,14 +25,15 @@ _AXES = ["key_exchange", *VARIANT, "group"]
 
 
 def explain(data: Dataset, cell: Cell, metric: str, top: int) -> tuple[list[Section], list[str]]:
-    """`data` holds that cell alone. Also returns remarks on what could not be shown."""
+    """`data` holds that one alone. Also returns remarks on what could not be shown."""
     data.require_measured(metric)
     sections, remarks = [], []
     for handshake in rows_of(data.measured("handshakes", metric)):
         peer = handshake["peer"]
         parts = [{"component": name, "cost": handshake[name]} for name in COMPONENTS]
         messages, operations = (
-            _of_peer(data.measured(view, metric), peer) for view in ("messages", "operations")
+            [row for row in rows_of(data.measured(view, metric)) if row["peer"] == peer]
+            for view in ("messages", "operations")
         )
         operations.sort(key=lambda row: -row["cost"])
         total = amount(handshake["total"], metric)
@@ -85,10 +84,6 @@ def _run_of(cell: Cell) -> str:
     usual = ("2.28", *Variant(), OF_THE_LEVEL, None)
     typed = " ".join(f"{flag} {value}" for flag, value in flags.items() if value not in usual)
     return f"`tlscost run {typed} --out NEW`"
-
-
-def _of_peer(frame: pd.DataFrame, peer: str) -> list[Row]:
-    return rows_of(frame[frame["peer"] == peer])
 
 
 def _section(handshake: Row, name: str, rows: list[Row], title: str, *details: str) -> Section:

@@ -50,6 +50,13 @@ def tabulate(query: Query) -> list[Section]:
     return built if isinstance(built, list) else [built]
 
 
+def left_out(query: Query) -> list[str]:
+    """Remarks on the configurations without numbers, where the view has no row for them."""
+    build = _VIEWS[query.view][0]
+    has_rows = build in (records_table, _footprint) or (build is _cells and not query.by)
+    return [] if has_rows else query.data.failures(query.metric)
+
+
 def _cells(query: Query) -> Section:
     if query.by == OPERATION:
         frame = means.by_operation(query.measured("operations"))
@@ -194,7 +201,7 @@ def _footprint(query: Query) -> Section:
         f"Bytes of {data.library_title}, and of the C library that it needs, in {subject}.",
         "Keys, the entropy source and the network stack come on top, and so do heap and stack.",
         f"Measured in programs linked for the {data.core_text}, with no SDK and no unused code: "
-        f"{data.build_text}.",
+        f"{data.manifest.build_text}.",
     ]
     if not of_ciphers:
         lines.insert(2, "--view cipher-footprint gives what another cipher adds.")

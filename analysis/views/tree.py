@@ -4,6 +4,7 @@ import re
 import subprocess
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from itertools import groupby
 
 from tlscost.analysis.data.axes import SETTING, skips_key_agreement, variant_of, with_axes
 from tlscost.analysis.data.dataset import Dataset
@@ -38,6 +39,7 @@ class Node:
 class Forest:
     section: Section
     trees: dict[tuple[Variant, str], Node]  # by variant and level
+    leaves: dict[tuple[object, ...], list[list[Row]]]  # by variant and `PATH`: each cost group
 
 
 def grow_forest(
@@ -69,12 +71,12 @@ def grow_forest(
         leaves.setdefault((variant, *path), []).append(
             {**row, **dict(zip(PATH, path, strict=True)), **standing}
         )
-    rows: list[Row] = []
+    groups: dict[tuple[object, ...], list[list[Row]]] = {}
 
     def leaf(*path: object) -> Node:
         members = ranked(leaves.get(path, []), tolerance_percent)
-        rows.extend(members)
-        return Node(_leaf_lines(members, metric) or ["none here"])
+        groups[path] = [list(group) for _, group in groupby(members, lambda row: row["rank"])]
+        return Node([_leaf_line(group, metric) for group in groups[path]] or ["none here"])
 
     def services(*path: object) -> Node:
         secrecy = {
@@ -94,20 +96,20 @@ def grow_forest(
         )
         for variant, level in places
     }
+    rows = [row for each in groups.values() for group in each for row in group]
     details = ["suites", "security", "removed_in", "tolerance_percent", *SOURCE, *SETTING, "entry"]
     frame = frame_of(rows, [*_COLUMNS, *details])
     lines = [*_caption(metric, tolerance_percent, rows), *weaker_groups(handshakes)]
     caption = "\n".join([*lines, data.provenance(metric)])
-    return Forest(Section(frame, with_axes(frame, _COLUMNS), caption), trees)
+    return Forest(Section(frame, with_axes(frame, _COLUMNS), caption), trees, groups)
 
 
-def _leaf_lines(members: list[Row], metric: str) -> list[str]:
-    groups: dict[int, list[str]] = {}
-    for row in members:
+def _leaf_line(group: list[Row], metric: str) -> str:
+    texts = []
+    for row in group:
         mark = "" if row["security"] == "acceptable" else "*"
-        text = f"{row['entry']}{mark} {brief(row['cost'], metric)}"
-        groups.setdefault(row["rank"], []).append(text)
-    return [f"{rank}. {', '.join(texts)}" for rank, texts in groups.items()]
+        texts.append(f"{row['entry']}{mark} {brief(row['cost'], metric)}")
+    return f"{group[0]['rank']}. {', '.join(texts)}"
 
 
 def _caption(metric: str, tolerance_percent: float, rows: list[Row]) -> list[str]:
@@ -200,6 +202,10 @@ def as_mermaid(forest: Forest) -> str:
         edge = f"{parent} -->|{answer}| " if parent else ""
         lines.append(f"    {edge}{name}{shape.format(label(node.lines))}")
     return "\n".join([*lines, f'    caption["{label(_caption_lines(forest))}"]', ""])
+
+
+# By the name of the format.
+DRAWINGS = {"table": as_text, "text": as_text, "dot": as_dot, "svg": as_svg, "mermaid": as_mermaid}
 
 
 def _entity(match: re.Match[str]) -> str:

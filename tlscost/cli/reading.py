@@ -5,13 +5,11 @@ from __future__ import annotations
 import atexit
 import gc
 from collections.abc import Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tlscost.cli import options
 from tlscost.cli.output import say
 from tlscost.errors import InputError
-from tlscost.targets import HOST, Target
 from tlscost.workflows import results
 
 if TYPE_CHECKING:
@@ -22,17 +20,6 @@ def stop_collecting_garbage() -> None:
     """A full sweep is very many small lists without cycles, and scanning them doubles the time."""
     gc.disable()
     atexit.register(gc.freeze)  # or the interpreter scans them all once more as it ends
-
-
-def open_results(
-    folder: Path | None,
-    target: str | None = None,
-    library: str | None = None,
-    *,
-    otherwise: Target = HOST,
-) -> Dataset:
-    stop_collecting_garbage()
-    return results.open_handshakes(folder, target, library, otherwise=otherwise, note=say)
 
 
 def choose_metric(data: Dataset, asked: options.MetricName | None) -> str:

@@ -24,6 +24,7 @@ from tlscost.tls.suites import catalogue
 if TYPE_CHECKING:
     from tlscost.analysis.data.dataset import Dataset
     from tlscost.analysis.data.primitives import PrimitiveResults
+    from tlscost.analysis.studies.cross_processor.model import Sample
 
 # Takes a remark for the user.
 Note = Callable[[str], None]
@@ -43,7 +44,7 @@ class HandshakeChoice:
         return has_suite and cell.level in (self.levels or LEVEL_NAMES) and self.axes.holds(cell)
 
     def absent_from(self, cells: Collection[Cell]) -> list[str]:
-        """What was asked for by name, and none of the cells has."""
+        """What was asked for by name, and none of these has."""
         ids = self.suites.named - {cell.suite_id for cell in cells} if self.suites else ()
         levels = {cell.level for cell in cells}
         return [
@@ -202,6 +203,22 @@ def open_primitives(
     if not data.measurements:
         raise InputError(f"{folder} holds no finished operation. Repeat `tlscost primitives`.")
     return data
+
+
+def open_sample(sources: Sequence[Path], library: str | None, note: Note) -> Sample:
+    """For the cross-processor model: a file of timings, folders of primitives, or the reference."""
+    from tlscost.analysis.studies.cross_processor.from_results import sample_of
+    from tlscost.analysis.studies.cross_processor.times_file import read_times
+
+    files = [source for source in sources if not source.is_dir()]
+    if files and len(sources) > 1:
+        raise InputError(f"{files[0]} is no folder. Pass one CSV file, or folders of primitives.")
+    if files and library is not None:
+        raise InputError("--library chooses among results, and a file has none. Leave it out.")
+    if files:
+        return read_times(files[0])
+    folders = sources or [reference_primitives(t, library) for t in reference.reference_targets()]
+    return sample_of([open_primitives(each, None, library, note=note) for each in folders])
 
 
 def narrow(data: Dataset, choice: HandshakeChoice, note: Note, peer: str | None = None) -> Dataset:

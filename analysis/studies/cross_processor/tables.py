@@ -17,6 +17,7 @@ from tlscost.analysis.studies.cross_processor.model import (
     models,
     published,
 )
+from tlscost.errors import InputError
 from tlscost.text.formatting import yes_no
 from tlscost.text.ranges import Range, rounded
 
@@ -76,7 +77,7 @@ def _parameter_rows(sample: Sample, terms: tuple[str, ...]) -> list[Row]:
 
 
 def _errors(checks: Sequence[Check]) -> Row:
-    def summary(errors: list[float]) -> tuple[float, float] | tuple[None, None]:
+    def summary(errors: list[float]) -> tuple[float | None, float | None]:
         if not errors:
             return None, None
         return math.sqrt(sum(x * x for x in errors) / len(errors)), max(errors, key=abs)
@@ -146,6 +147,13 @@ def platforms(sample: Sample, terms: tuple[str, ...]) -> list[Section]:
 def predictions(
     sample: Sample, terms: tuple[str, ...], processor: Processor, sizes: Sequence[int]
 ) -> list[Section]:
+    if sample.unit == TIME and processor.clock_hz is None:
+        raise InputError("a predicted time needs the processor's clock. Pass --clock, like 48MHz.")
+    if sample.unit != TIME and processor.clock_hz is not None:
+        raise InputError(
+            "these results count instructions, which no clock turns into time. Leave out --clock; "
+            "`tlscost table DIR --device NAME` predicts time from a device's profile."
+        )
     rows = [
         _prediction(model, sample.unit, processor, size)
         for model in models(sample.points, terms)

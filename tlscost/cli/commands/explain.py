@@ -36,7 +36,8 @@ def explain(
     full handshake, no client certificate and the level's group, unless flags choose another.
     """
     payload_bytes = size_of("--bytes", payload)
-    data = reading.open_results(folder, target, library)
+    reading.stop_collecting_garbage()
+    data = results.open_handshakes(folder, target, library, note=say)
     data = results.narrow(data, choice, say, peer and peer.value)
     from tlscost.analysis.data.axes import name_of
     from tlscost.analysis.views import explanation

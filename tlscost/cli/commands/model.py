@@ -2,7 +2,7 @@
 
 from enum import Enum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -10,12 +10,8 @@ from tlscost.cli import options
 from tlscost.cli.options import primitives as primitive_options
 from tlscost.cli.output import Format, print_sections, say
 from tlscost.errors import InputError
-from tlscost.store.reference import reference_targets
 from tlscost.text.quantities import parse_frequency
 from tlscost.workflows import results
-
-if TYPE_CHECKING:
-    from tlscost.analysis.studies.cross_processor.model import Sample
 
 
 class ModelView(str, Enum):
@@ -115,43 +111,15 @@ def model(
     from tlscost.analysis.studies.cross_processor import tables
     from tlscost.analysis.studies.cross_processor.model import TERMS, Processor
 
-    sample = _sample(sources or [], primitive_options.chosen_patterns(operations), library)
+    patterns = primitive_options.chosen_patterns(operations)
+    sample = results.open_sample(sources or [], library, say).only(patterns)
     for remark in sample.remarks:
         say(remark)
     chosen = tuple(term for term in TERMS if terms.value in (term, Terms.ALL.value))
     if word_bits:
-        _check_clock(sample, clock_hz)
         processor = Processor("", word_bits, clock_hz, multiply != Multiply.NO, isa == Isa.CISC)
         sections = tables.predictions(sample, chosen, processor, predicted_sizes)
     else:
         views = {ModelView.POINTS: tables.points, ModelView.PLATFORMS: tables.platforms}
         sections = views.get(view or ModelView.PARAMETERS, tables.parameters)(sample, chosen)
     print_sections(sections, output_format)
-
-
-def _sample(sources: list[Path], patterns: list[str], library: str | None) -> "Sample":
-    from tlscost.analysis.studies.cross_processor.from_results import sample_of
-    from tlscost.analysis.studies.cross_processor.times_file import read_times
-
-    files = [source for source in sources if not source.is_dir()]
-    if files and len(sources) > 1:
-        raise InputError(f"{files[0]} is no folder. Pass one CSV file, or folders of primitives.")
-    if files and library is not None:
-        raise InputError("--library chooses among results, and a file has none. Leave it out.")
-    if files:
-        return read_times(files[0]).only(patterns)
-    folders = sources or [results.reference_primitives(t, library) for t in reference_targets()]
-    opened = [results.open_primitives(each, None, library, note=say) for each in folders]
-    return sample_of(opened).only(patterns)
-
-
-def _check_clock(sample: "Sample", clock_hz: float | None) -> None:
-    from tlscost.analysis.studies.cross_processor.model import TIME
-
-    if sample.unit == TIME and clock_hz is None:
-        raise InputError("a predicted time needs the processor's clock. Pass --clock, like 48MHz.")
-    if sample.unit != TIME and clock_hz is not None:
-        raise InputError(
-            "these results count instructions, which no clock turns into time. Leave out --clock; "
-            "`tlscost table DIR --device NAME` predicts time from a device's profile."
-        )

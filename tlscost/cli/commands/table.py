@@ -1,6 +1,5 @@
 """`tlscost table`."""
 
-from dataclasses import replace
 from enum import Enum
 from typing import Annotated
 
@@ -41,7 +40,6 @@ class Grouping(str, Enum):
     OPERATION = "operation"
 
 
-_OF_CELLS = (TableView.HANDSHAKES, TableView.OPERATIONS, TableView.MESSAGES)
 _OF_FIRMWARE = (TableView.FOOTPRINT, TableView.CIPHER_FOOTPRINT)
 _OF_CIPHERS = (TableView.RECORDS, TableView.RECORD_SIZES)
 
@@ -118,21 +116,20 @@ def table(
         return
     view = view or TableView.HANDSHAKES
     tolerance_percent = parse_percent("--tolerance", tolerance)
-    data = reading.open_results(
-        folder, target, library, otherwise=DEFAULT_DEVICE if view in _OF_FIRMWARE else HOST
-    )
+    reading.stop_collecting_garbage()
+    usual = DEFAULT_DEVICE if view in _OF_FIRMWARE else HOST
+    data = results.open_handshakes(folder, target, library, otherwise=usual, note=say)
     from tlscost.analysis.views.query import Query
-    from tlscost.analysis.views.tables import tabulate
+    from tlscost.analysis.views.tables import left_out, tabulate
 
-    grouping = by.value if by else None
     if view in _OF_CIPHERS:
-        # A cipher's cost is the same for any suite, level and peer that uses it.
-        data = replace(data, records=data.only(suites=choice.suites, axes=choice.axes).records)
+        data = data.with_ciphers_of(choice.suites, choice.axes)
         name = data.choose_metric(asked)
     else:
         data = results.narrow(data, choice, say, peer and peer.value)
         name = results.choose_metric(data, asked, say)
-    sections = tabulate(Query(data, view.value, name, grouping, tolerance_percent))
-    if view not in (*_OF_CIPHERS, *_OF_FIRMWARE) and (by or view not in _OF_CELLS):
-        reading.remark_on_failures(data, name)
+    query = Query(data, view.value, name, by and by.value, tolerance_percent)
+    sections = tabulate(query)
+    for remark in left_out(query):
+        say(remark)
     print_sections(data.labelled(sections), output_format)

@@ -52,7 +52,8 @@ def tree(
     there is forward secrecy. Groups compete within a leaf.
     """
     tolerance_percent = parse_percent("--tolerance", tolerance)
-    data = results.narrow(reading.open_results(folder, target, library), choice, say)
+    reading.stop_collecting_garbage()
+    data = results.narrow(results.open_handshakes(folder, target, library, note=say), choice, say)
     from tlscost.analysis.views import tree as trees
 
     name = reading.choose_metric(data, metric)
@@ -67,14 +68,7 @@ def tree(
             f"{data.folder} holds no configuration for that side. Change --optimize-for."
         )
     reading.remark_on_failures(data, name)
-    draw = {
-        TreeFormat.TABLE: trees.as_text,
-        TreeFormat.TEXT: trees.as_text,
-        TreeFormat.DOT: trees.as_dot,
-        TreeFormat.SVG: trees.as_svg,
-        TreeFormat.MERMAID: trees.as_mermaid,
-    }.get(output_format)
-    if draw is None:
-        print_sections(data.labelled([forest.section]), Format(output_format.value))
-    else:
+    if draw := trees.DRAWINGS.get(output_format.value):
         print(draw(forest), end="", flush=True)
+    else:
+        print_sections(data.labelled([forest.section]), Format(output_format.value))
