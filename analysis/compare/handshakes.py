@@ -1,6 +1,6 @@
 """Compares the handshakes of two results folders: as rows, as tables and in sentences."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from statistics import mean
 
@@ -48,8 +48,8 @@ _OF_A_MEAN = ("protocol", "resume", "client_auth", "level", "group_choice")
 _MOST_NAMED = 3
 _NOTABLE_SHARE = 0.05
 
-# For each operation, the functions whose whole cost it is.
-Probes = Mapping[str, Sequence[str]]
+# For a library's name, the operation that each of its probed functions counts as.
+Probes = Callable[[str], Mapping[str, str]]
 
 
 @dataclass(frozen=True)
@@ -89,6 +89,13 @@ class HandshakeComparison(Comparison[HandshakeChange]):
         if change not in self._functions:
             self._functions[change] = self._read_functions(change)
         return self._functions[change]
+
+    def _probed(self, operation: str) -> list[str]:
+        """The functions whose whole cost it is, less those of a protocol that is not compared."""
+        probes = self.probes(self.new.manifest.library_name)
+        names = [name for name, each in probes.items() if each == operation]
+        has_tls13 = any(cell.suite.is_tls13 for pair in self.pairing.matched for cell in pair)
+        return [name for name in names if has_tls13 or "tls13" not in name]
 
     def _read_functions(self, change: HandshakeChange) -> Functions | str:
         if not self.new.target.is_host:
@@ -200,7 +207,6 @@ class HandshakeComparison(Comparison[HandshakeChange]):
             parts = change.components if name == "component" else change.operations
             for part, costs in parts.items():
                 found.setdefault((axes, change.peer, part), []).append(costs)
-        probes = {} if isinstance(self.functions(self.moved[0]), Functions) else self.probes
         rows = [
             {
                 **dict(zip(_OF_A_MEAN, axes, strict=True)),
@@ -208,12 +214,14 @@ class HandshakeComparison(Comparison[HandshakeChange]):
                 name: part,
                 "handshakes": len(costs),
                 **figures(*(round(mean(side)) for side in zip(*costs, strict=True))),
-                "probed_function": ", ".join(probes.get(part, ())) or None,
             }
             for (axes, peer, part), costs in found.items()
         ]
         varying = [axis for axis in _OF_A_MEAN if len({row[axis] for row in rows}) > 1]
         rows = sorted(filter(self.is_notable, rows), key=lambda row: -abs(row["change"]))
+        if name == "operation" and isinstance(self.functions(self.moved[0]), str):
+            for row in rows[:top]:
+                row["probed_function"] = ", ".join(self._probed(row[name])) or None
         shown = [name, *varying, "peer", "handshakes", *FIGURES, "probed_function"]
         title = f"By {name}: the mean of the handshakes that have it"
         return top_rows(name, title, rows, shown, top)
@@ -285,7 +293,7 @@ class HandshakeComparison(Comparison[HandshakeChange]):
         functions = self.functions(change)
         if not isinstance(functions, str):
             return " ".join([f"{text}.", *_function_sentences(change, functions)])
-        if probed := " or ".join(self.probes.get(blamed[0], ())):
+        if probed := " or ".join(self._probed(blamed[0])):
             text += f"; {blamed[0]} is {probed} with all that it calls"
         return f"{text}. No deeper function can be named: {functions}."
 
@@ -321,9 +329,8 @@ def compare(
     is_chosen: Callable[[Cell], bool],
     peers: Collection[str],
     budget_percent: float | None,
-    operation_of: Mapping[str, str],
+    probes: Probes,
 ) -> HandshakeComparison:
-    """`operation_of` has the operation that each probed function of the library counts as."""
     metric, engines = common_metric(old, new, asked_metric)
     before, after = _chosen(old, engines[0], is_chosen), _chosen(new, engines[1], is_chosen)
     pairing = pair_cells(before, after, has_server=bool(old.server or new.server))
@@ -348,11 +355,6 @@ def compare(
         )
     levels = [(first.level, second.level) for first, second in pairing.matched]
     settings = differing_settings(old.manifest, new.manifest, pairing.across, engines, levels)
-    has_tls13 = any(cell.suite.is_tls13 for pair in pairing.matched for cell in pair)
-    probes: dict[str, list[str]] = {}
-    for function, operation in operation_of.items():
-        if has_tls13 or "tls13" not in function:
-            probes.setdefault(operation, []).append(function)
     return HandshakeComparison(
         old, new, metric, engines, changes, settings, budget_percent, pairing, probes
     )

@@ -28,7 +28,7 @@ TLS13_AES_128 = 0x1301
 
 def compared(old, new, budget=None, metric=None, probed=None):
     data = (each if isinstance(each, Dataset) else Dataset.read(each) for each in (old, new))
-    return compare(*data, metric, lambda _cell: True, PEERS, budget, probed or {})
+    return compare(*data, metric, lambda _cell: True, PEERS, budget, lambda _library: probed or {})
 
 
 def costing(folder, engine="callgrind", **costs):
@@ -148,7 +148,7 @@ def test_a_default_peer_never_meets_a_budget_for_a_real_peer(tmp_path):
     for section in compared(alone, alone, 2).all_rows(1)[:3]:
         assert [row["reason"] for row in section.rows] == [None, DEFAULT_PEER]
     with pytest.raises(InputError, match="would guard nothing"):
-        compare(alone, alone, None, lambda _cell: True, ["server"], 2, {})
+        compare(alone, alone, None, lambda _cell: True, ["server"], 2, lambda _library: {})
 
 
 @pytest.mark.parametrize(

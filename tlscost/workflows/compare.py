@@ -1,13 +1,12 @@
 """Opens two results folders, compares what was chosen of them, and tells what neither holds."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from tlscost.analysis.compare import handshakes, primitives
 from tlscost.errors import InputError
 from tlscost.metrics import PEERS
-from tlscost.profiler.backends.registry import backend_named
 from tlscost.store.cell import Cell, CellFilter
 from tlscost.text.formatting import some
 from tlscost.tls.selection import Selection, select, selector_words
@@ -27,9 +26,8 @@ def compare_handshakes(
 ) -> handshakes.HandshakeComparison:
     """`suite_lists` are as typed, and `named_axes` leaves out those that were chosen as `all`."""
     old, new = (results.open_handshakes(each, note=note) for each in folders)
-    probed = backend_named(new.manifest.library_name).operation_of
     peers = (peer,) if peer else PEERS
-    result = handshakes.compare(old, new, metric, choice.holds, peers, budget_percent, probed)
+    result = handshakes.compare(old, new, metric, choice.holds, peers, budget_percent, _probes)
     cells = {cell for change in result.answered for cell in change.pair if cell}
     absent = replace(choice, axes=named_axes or choice.axes).absent_from(cells)
     if choice.suites:
@@ -53,6 +51,13 @@ def compare_primitives(
     cases = [(each.labels["operation"], each.labels["size_bytes"]) for each in result.answered]
     _note_absent(choice.absent_from(both, cases), budget_percent, note)
     return result
+
+
+def _probes(library_name: str) -> Mapping[str, str]:
+    # Late, since the backends take a while to import.
+    from tlscost.profiler.backends.registry import backend_named
+
+    return backend_named(library_name).operation_of
 
 
 def _absent_families(selection: Selection, texts: Sequence[str], cells: set[Cell]) -> list[str]:
