@@ -13,7 +13,7 @@ from tlscost.analysis.predict.time_source import ScaledInstructions
 from tlscost.errors import InputError
 from tlscost.metrics import DIRECTIONS, METRICS, SETUP, Engine
 from tlscost.store.footprints import FootprintKey
-from tlscost.store.tuning import RUN, WORTH_ASKING, Candidate, Figures, Findings, front
+from tlscost.store.tuning import RUN, WORTH_ASKING, Candidate, Figures, Findings, pareto_front
 from tlscost.targets import Target
 from tlscost.text.formatting import counted, yes_no
 from tlscost.text.ranges import ZERO, Range
@@ -107,10 +107,13 @@ class Answer:
             self._origin += ", and predicted milliseconds"
 
     @property
-    def front(self) -> list[Candidate]:
+    def pareto_front(self) -> list[Candidate]:
         """With the best one, even if one with more conditions beats it."""
         findings = self._findings
-        kept = {*front({c: c.figures for c in findings.candidates if c.figures}), findings.best}
+        kept = {
+            *pareto_front({c: c.figures for c in findings.candidates if c.figures}),
+            findings.best,
+        }
         return sorted(kept, key=lambda each: (each.figures or (), each.folder))
 
     def options(self) -> Section:
@@ -143,7 +146,7 @@ class Answer:
     def trade_offs(self) -> Section:
         built = counted(len(self._findings.candidates), "candidate")
         caption = f"Of the {built} built, no other beats these in all of cost, flash and heap."
-        return self._builds(self.front, "The Pareto front", "front", caption)
+        return self._builds(self.pareto_front, "The Pareto front", "front", caption)
 
     def candidates(self) -> Section:
         return self._builds(self._findings.candidates, "Every candidate", "candidates", "")

@@ -1,19 +1,17 @@
 """Which configurations to predict for: what was asked, and the usual choice for the rest."""
 
 import shlex
-from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.errors import InputError
-from tlscost.store.cell import ANY_CELL, Cell, CellFilter, group_choice
+from tlscost.store.cell import Cell, HandshakeChoice, group_choice
 from tlscost.store.measurements import Measurement
 from tlscost.store.reference import is_reference
 from tlscost.tls.groups import OF_THE_LEVEL
 from tlscost.tls.levels import LEVEL_NAMES, OWN
 from tlscost.tls.libraries import series_of
 from tlscost.tls.protocols import PROTOCOLS, TLS12
-from tlscost.tls.selection import Selection
 
 # Whoever measured their own certificates asks about those.
 _LEVELS = (OWN, "normal", "high", "very-high", "low")
@@ -21,37 +19,29 @@ _KEY_EXCHANGES = ("ECDHE-ECDSA", "ECDHE-RSA", "ECDHE-PSK", "PSK")
 _CIPHER = "AES-128-GCM-SHA256"
 
 
-@dataclass(frozen=True)
-class ConfigurationFilter:
-    """The flags that choose configurations. An axis that they do not name takes its usual value."""
-
-    suites: Selection | None = None
-    levels: Collection[str] = ()
-    axes: CellFilter = ANY_CELL
-
-    def named_axes(self, cell: Cell) -> tuple[object, ...]:
-        suites, axes, suite = self.suites, self.axes, cell.suite
-        is_family = suites is not None and suite.key_exchange in suites.key_exchanges
-        values = (
-            (self.levels, cell.level),
-            (suites, suite.id),
-            (axes.key_exchanges or is_family, suite.key_exchange),
-            (axes.protocols, cell.protocol),
-            (axes.client_auths, cell.client_auth),
-            (axes.groups, cell.group),
-        )
-        return tuple(value for is_named, value in values if is_named)
+def _named_axes(choice: HandshakeChoice, cell: Cell) -> tuple[object, ...]:
+    suites, axes, suite = choice.suites, choice.axes, cell.suite
+    is_family = suites is not None and suite.key_exchange in suites.key_exchanges
+    values = (
+        (choice.levels, cell.level),
+        (suites, suite.id),
+        (axes.key_exchanges or is_family, suite.key_exchange),
+        (axes.protocols, cell.protocol),
+        (axes.client_auths, cell.client_auth),
+        (axes.groups, cell.group),
+    )
+    return tuple(value for is_named, value in values if is_named)
 
 
-def configurations(data: Dataset, choice: ConfigurationFilter) -> list[Cell]:
+def configurations(data: Dataset, choice: HandshakeChoice) -> list[Cell]:
     """One for each combination of the values that were named."""
     chosen: dict[tuple[object, ...], Cell] = {}
     for cell in _usual_first(data, choice):
-        chosen.setdefault(choice.named_axes(cell), cell)
+        chosen.setdefault(_named_axes(choice, cell), cell)
     return sorted(chosen.values(), key=lambda cell: cell.rank)
 
 
-def usual_by_key_exchange(data: Dataset, choice: ConfigurationFilter) -> dict[str, Cell]:
+def usual_by_key_exchange(data: Dataset, choice: HandshakeChoice) -> dict[str, Cell]:
     """All at one level."""
     cells = _usual_first(data, choice)
     chosen = {c.suite.key_exchange: c for c in reversed(cells) if c.level == cells[0].level}
@@ -89,7 +79,7 @@ def how_to_measure(data: Dataset, cell: Cell, resume: str) -> str:
     return f"{command} adds it, with the flags for the build and certificates that made the folder"
 
 
-def _usual_first(data: Dataset, choice: ConfigurationFilter) -> list[Cell]:
+def _usual_first(data: Dataset, choice: HandshakeChoice) -> list[Cell]:
     # The kinds of resumption stand side by side, so they choose no configuration.
     axes = replace(choice.axes, resumptions=())
     chosen = data.only(levels=choice.levels or LEVEL_NAMES, suites=choice.suites, axes=axes)

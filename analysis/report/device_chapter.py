@@ -9,7 +9,7 @@ from matplotlib.figure import SubFigure
 from matplotlib.ticker import FuncFormatter
 
 from tlscost.analysis.predict import assumptions, tables
-from tlscost.analysis.predict.configurations import ConfigurationFilter, usual_by_key_exchange
+from tlscost.analysis.predict.configurations import usual_by_key_exchange
 from tlscost.analysis.predict.connection_modes import (
     FULL,
     RESUMED,
@@ -25,7 +25,7 @@ from tlscost.analysis.recommend.needs import Needs
 from tlscost.analysis.report.chapters import Chapter, ChapterPart, Statement
 from tlscost.analysis.report.charts import base
 from tlscost.analysis.report.charts.base import Chart, add_legend, label_axis, panels
-from tlscost.store.cell import Cell
+from tlscost.store.cell import Cell, HandshakeChoice
 from tlscost.text.formatting import printable
 from tlscost.text.ranges import SECONDS, Range, plain_number, range_text, stated
 
@@ -44,7 +44,7 @@ _HATCHED: dict[str, Any] = {"height": 0.62, "hatch": "///", "edgecolor": "white"
 
 def device_chapter(cpu: TimeSource, needs: Needs, use: Deployment, best: Cell | None) -> Chapter:
     """One configuration for each key exchange: `best` for its own, and else the usual one."""
-    choice = ConfigurationFilter(needs.accepted, [best.level] if best else needs.levels, needs.axes)
+    choice = HandshakeChoice(needs.accepted, needs.axes, [best.level] if best else needs.levels)
     chosen = usual_by_key_exchange(cpu.data, choice)
     if best:
         chosen[best.suite.key_exchange] = best

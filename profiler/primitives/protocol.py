@@ -19,16 +19,9 @@ from tlscost.profiler.platforms.serial.session import deadline_s
 from tlscost.profiler.sweep.attribution import counts_of
 from tlscost.profiler.sweep.result_lines import Lines
 from tlscost.store.conditions import Load
-from tlscost.store.measurements import (
-    PrimitiveCosts,
-    PrimitiveMemory,
-    Samples,
-)
+from tlscost.store.measurements import PrimitiveCosts, PrimitiveMemory, Samples
 from tlscost.tls.levels import LEVELS
-from tlscost.tls.primitives import (
-    WARM,
-    Operation,
-)
+from tlscost.tls.primitives import WARM, Operation
 
 # These take their keys from the level's credentials. The others' come from a vector or the seed.
 FAMILIES_WITH_CREDENTIALS = ("rsa", "dh")

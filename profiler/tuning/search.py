@@ -106,10 +106,10 @@ class Search:
         self._build("Changing each option alone", space.neighbours(space.start, space.options))
         if exhaustive:
             self._build("Trying every combination", space.everything)
-        # The ends of the front, whatever the limits: the fastest, the least flash, the least heap.
+        # The Pareto front's ends, whatever the limits: the fastest, least flash and least heap.
         ends = (Limits(), Limits(flash_bytes=0), Limits(heap_peak_bytes=0))
         self._build("Trying the extremes", [self._guess(each) for each in ends])
-        self._build("Filling in the front", [self._guess(each) for each in self._steps()])
+        self._build("Filling in the Pareto front", [self._guess(each) for each in self._steps()])
         entangled = [option for option in space.options if option.reach is not Reach.APART]
         while True:
             self._follow_guesses(0, _MOST_GUESSES)

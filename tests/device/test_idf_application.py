@@ -1,6 +1,6 @@
-"""The ESP-IDF application's own C code, on the host, against a stand-in for the SDK.
+"""The ESP-IDF application's own C code, on the host, against a stub for the SDK.
 
-The stand-in's cycles are made up: these tests check the logic, and measure nothing.
+The stub's cycles are made up: these tests check the logic, and measure nothing.
 """
 
 import random

@@ -85,7 +85,7 @@ def test_each_step_grows_by_its_interrupts_times_their_cost(target, keys):
                 added = {step: n * loaded.interrupt_cost for step, n in loaded.interrupts.items()}
                 before, after = by_step(plain.peers[peer]), by_step(loaded)
                 assert after == {step: cost + added.get(step, 0) for step, cost in before.items()}
-                # The timer also runs between the billed intervals, each of which has a phase.
+                # The timer also runs between the counted intervals, each of which has a phase.
                 edges = sum(span.intervals for span in loaded.spans)
                 due = sum(span.samples[0][0] for span in loaded.spans) / period
                 assert sum(loaded.interrupts.values()) == pytest.approx(due, abs=edges**0.5 * 2)

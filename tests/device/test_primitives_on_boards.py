@@ -1,5 +1,5 @@
 """The primitives at a serial port: the flashable image in an emulator, and the ESP-IDF application
-against a stand-in for the SDK, whose cycles are made up."""
+against a stub for the SDK, whose cycles are made up."""
 
 import subprocess
 from pathlib import Path
@@ -90,7 +90,7 @@ def test_the_sdks_application_passes_every_check(application, keys, tmp_path):
     assert len(found) == sum(each.is_default for each in catalogue().values())
     for row in found.values():
         assert row["status"] == ("unsupported" if row["family"] in ("rc4", "p256m") else "ok")
-    # It allocates once, which is all that costs the stand-in anything.
+    # It allocates once, which is all that costs the stub anything.
     row = found["aes128_gcm_setkey", 0]
     assert (row["cycles"], row["accelerators"], row["code_bytes"]) == ("100", "aes", "")
     assert float(row["cpu_ns"]) == pytest.approx(100 / 0.240, abs=1)

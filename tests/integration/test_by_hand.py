@@ -6,16 +6,7 @@ import subprocess
 
 import pytest
 
-from support import (
-    ECDHE_ECDSA,
-    PSK,
-    RSA,
-    by_hand,
-    finish,
-    listening_server,
-    read_until,
-    started,
-)
+from support import ECDHE_ECDSA, PSK, RSA, by_hand, finish, listening_server, read_until, started
 from tlscost.tls.suites import catalogue
 
 PAYLOAD = "abcdefghijklmnopqrstuvwxyzabcd"

@@ -111,7 +111,7 @@ def test_operations_equal_their_functions_in_the_call_graph(sweep):
         ours["finished_write"] + ours["record_encrypt"]
         == client.inclusive("mbedtls_ssl_write_finished")[0]
     )
-    # At `low` the CA's P-256 is the dearer curve.
+    # At `low` the CA's P-256 is the slower curve.
     assert ours["chain_ecdsa_verify"] > ours["ecdsa_verify"] > 50 * ours["certificate_check"]
 
 

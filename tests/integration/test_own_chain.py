@@ -1,4 +1,4 @@
-"""Reading a user's certificates, and making their stand-in. Nothing is measured here."""
+"""Reading a user's certificates, and making their surrogate. Nothing is measured here."""
 
 import json
 import subprocess

@@ -7,15 +7,7 @@ from itertools import pairwise
 
 import pytest
 
-from support import (
-    ONE_PER_KEY_EXCHANGE,
-    cell,
-    context,
-    finish,
-    listening_server,
-    recorded,
-    started,
-)
+from support import ONE_PER_KEY_EXCHANGE, cell, context, finish, listening_server, recorded, started
 
 
 @pytest.mark.parametrize("exact", [False, True])

@@ -6,15 +6,7 @@ from itertools import pairwise
 
 import pytest
 
-from support import (
-    ECDHE_ECDSA,
-    TLS13_AES,
-    by_hand,
-    finish,
-    listening_server,
-    read_until,
-    started,
-)
+from support import ECDHE_ECDSA, TLS13_AES, by_hand, finish, listening_server, read_until, started
 from support.relay import relay
 from tlscost.metrics import PEERS
 from tlscost.tls.protocols import DTLS12, PROTOCOL_NAMES, TLS12, TLS13

@@ -1,4 +1,4 @@
-"""Compiles the ESP-IDF application against a stand-in for the SDK, and plugs it in."""
+"""Compiles the ESP-IDF application against a stub for the SDK, and plugs it in."""
 
 import os
 import tty

@@ -28,7 +28,7 @@ from tlscost.profiler.tuning.options import Option, Reach
 from tlscost.profiler.tuning.search import Search, Space
 from tlscost.store.cell import Cell
 from tlscost.store.conditions import RecordOptions
-from tlscost.store.tuning import Figures, Limits, front
+from tlscost.store.tuning import Figures, Limits, pareto_front
 from tlscost.tls.levels import LEVELS
 
 ECDHE_RSA, ECDSA_CBC = 49199, 49187
@@ -214,7 +214,7 @@ def test_a_little_speed_is_no_reason_to_need_the_peer():
 
 def test_the_front_holds_what_nothing_beats():
     figures = {"fast": (1, 9, 9), "beaten": (3, 9, 9), "small": (5, 2, 9), "lean": (4, 9, 1)}
-    assert front({name: Figures(*each, 0) for name, each in figures.items()}) == [
+    assert pareto_front({name: Figures(*each, 0) for name, each in figures.items()}) == [
         "fast",
         "lean",
         "small",

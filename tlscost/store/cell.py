@@ -1,6 +1,8 @@
 """A cell is one configuration that was measured. Readers choose among them with a filter."""
 
-from collections.abc import Collection
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from tlscost.store.schema import Count, Stored, require, require_known, written
@@ -8,6 +10,7 @@ from tlscost.targets import HOST, TARGETS
 from tlscost.tls.groups import OF_THE_LEVEL
 from tlscost.tls.levels import LEVEL_NAMES, LEVELS
 from tlscost.tls.protocols import CLIENT_AUTHS, PROTOCOLS, RESUMPTIONS, TLS12, Variant
+from tlscost.tls.selection import Selection
 from tlscost.tls.suites import KEY_EXCHANGES, TLS13_KEY_EXCHANGES, Suite, catalogue, suite_with
 
 
@@ -121,3 +124,27 @@ def _words_for(flag: str, cell: Cell) -> set[str]:
     if flag == "--groups":
         return {cell.group, group_choice(cell)}
     return {(*cell.variant, "", cell.suite.key_exchange)[_FLAGS.index(flag)]}
+
+
+@dataclass(frozen=True)
+class HandshakeChoice:
+    """Among the configurations of a folder. What is left empty chooses all."""
+
+    suites: Selection | None = None
+    axes: CellFilter = ANY_CELL
+    levels: Sequence[str] = ()
+    named_levels: Sequence[str] = ()  # those of them that were asked for by name, and not as `all`
+
+    def holds(self, cell: Cell) -> bool:
+        has_suite = not self.suites or self.suites.holds(cell.suite)
+        return has_suite and cell.level in (self.levels or LEVEL_NAMES) and self.axes.holds(cell)
+
+    def absent_from(self, cells: Collection[Cell]) -> list[str]:
+        """What was asked for by name, and none of these has."""
+        ids = self.suites.named - {cell.suite_id for cell in cells} if self.suites else ()
+        levels = {cell.level for cell in cells}
+        return [
+            *(catalogue()[suite_id].name for suite_id in sorted(ids)),
+            *(level for level in self.named_levels if level not in levels),
+            *self.axes.absent_from(cells),
+        ]

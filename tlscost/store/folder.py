@@ -13,7 +13,7 @@ from typing import Any, Generic, TypeVar
 
 from tlscost.errors import InputError
 from tlscost.metrics import Engine
-from tlscost.store.cell import Cell
+from tlscost.store.cell import Cell, group_choice
 from tlscost.store.footprints import Footprint, FootprintKey
 from tlscost.store.manifest import FILE_NAME, Manifest, read_manifest, unreadable
 from tlscost.store.measurements import (
@@ -25,6 +25,7 @@ from tlscost.store.measurements import (
 )
 from tlscost.text.files import read_bytes
 from tlscost.text.formatting import printable
+from tlscost.tls.groups import OF_THE_LEVEL
 from tlscost.tls.levels import LEVELS
 from tlscost.tls.protocols import Variant
 
@@ -50,14 +51,7 @@ def raw_profile_path(folder: Path, cell: Cell, peer: str) -> Path:
 
 def _raw_folder(folder: Path, cell: Cell) -> Path:
     """A level's folder holds the classic handshakes, as `import` takes them. Others lie below."""
-    level = LEVELS.get(cell.level)
-    is_levels_group = level and cell.group in (
-        "",
-        level.curve,
-        level.dh_group,
-        f"dh{level.modulus_bits}",
-    )
-    if cell.variant == Variant() and is_levels_group:
+    if cell.variant == Variant() and cell.level in LEVELS and group_choice(cell) == OF_THE_LEVEL:
         return folder / RAW / cell.level
     parts = [
         cell.protocol,

@@ -13,14 +13,7 @@ from tlscost import __version__
 from tlscost.errors import InputError
 from tlscost.metrics import Engine
 from tlscost.store.conditions import Certificates, Load, RecordOptions
-from tlscost.store.schema import (
-    Stored,
-    UnknownNameError,
-    decoding,
-    require,
-    require_known,
-    written,
-)
+from tlscost.store.schema import Stored, UnknownNameError, decoding, require, require_known, written
 from tlscost.targets import HOST, TARGETS, Target
 from tlscost.text.files import decode, read_bytes, write_atomically
 from tlscost.text.formatting import board_text, printable, some

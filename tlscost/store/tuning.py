@@ -70,7 +70,7 @@ class Findings:
         return candidate.figures is not None and not self.limits.excess(candidate.figures)
 
 
-def front(figures: Mapping[Key, Figures]) -> list[Key]:
+def pareto_front(figures: Mapping[Key, Figures]) -> list[Key]:
     """Those that no other beats in one of cost, flash and heap and equals in the rest, by cost."""
     kept: list[Key] = []
     for key, each in sorted(figures.items(), key=lambda item: (item[1].cost, *item[1].sizes)):

@@ -7,7 +7,7 @@ from pathlib import Path
 from tlscost.analysis.compare import handshakes, primitives
 from tlscost.errors import InputError
 from tlscost.metrics import PEERS
-from tlscost.store.cell import Cell, CellFilter
+from tlscost.store.cell import Cell, CellFilter, HandshakeChoice
 from tlscost.text.formatting import some
 from tlscost.tls.selection import Selection, select, selector_words
 from tlscost.workflows import results
@@ -15,7 +15,7 @@ from tlscost.workflows import results
 
 def compare_handshakes(
     folders: tuple[Path, Path],
-    choice: results.HandshakeChoice,
+    choice: HandshakeChoice,
     peer: str | None,
     metric: str | None,
     budget_percent: float | None,

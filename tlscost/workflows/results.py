@@ -12,14 +12,12 @@ from typing import TYPE_CHECKING
 
 from tlscost.errors import InputError
 from tlscost.store import reference
-from tlscost.store.cell import ANY_CELL, Cell, CellFilter
+from tlscost.store.cell import HandshakeChoice
 from tlscost.store.manifest import FILE_NAME, read_manifest
 from tlscost.targets import DEFAULT_DEVICE, HOST, TARGETS, Target, parse_target
 from tlscost.text.formatting import some
 from tlscost.tls.levels import LEVEL_NAMES
 from tlscost.tls.libraries import LIBRARY_TITLES, series_of
-from tlscost.tls.selection import Selection
-from tlscost.tls.suites import catalogue
 
 if TYPE_CHECKING:
     from tlscost.analysis.data.dataset import Dataset
@@ -28,30 +26,6 @@ if TYPE_CHECKING:
 
 # Takes a remark for the user.
 Note = Callable[[str], None]
-
-
-@dataclass(frozen=True)
-class HandshakeChoice:
-    """Among the configurations of a folder. What is left empty chooses all."""
-
-    suites: Selection | None = None
-    axes: CellFilter = ANY_CELL
-    levels: Sequence[str] = ()
-    named_levels: Sequence[str] = ()  # those of them that were asked for by name, and not as `all`
-
-    def holds(self, cell: Cell) -> bool:
-        has_suite = not self.suites or self.suites.holds(cell.suite)
-        return has_suite and cell.level in (self.levels or LEVEL_NAMES) and self.axes.holds(cell)
-
-    def absent_from(self, cells: Collection[Cell]) -> list[str]:
-        """What was asked for by name, and none of these has."""
-        ids = self.suites.named - {cell.suite_id for cell in cells} if self.suites else ()
-        levels = {cell.level for cell in cells}
-        return [
-            *(catalogue()[suite_id].name for suite_id in sorted(ids)),
-            *(level for level in self.named_levels if level not in levels),
-            *self.axes.absent_from(cells),
-        ]
 
 
 @dataclass(frozen=True)

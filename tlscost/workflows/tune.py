@@ -57,7 +57,7 @@ def tune(
         basis += f", as the mean if one handshake in {reader.full_every:,} is full"
     how = "Simulated by callgrind" if reader.target.is_host else "Emulated"
     source = f"{how}: {_subject(task)}. Cost is {basis}."
-    chart = front_chart(findings, answer.front, reader.metric, "Cost against memory", source)
+    chart = front_chart(findings, answer.pareto_front, reader.metric, "Cost against memory", source)
     for kind, content in chart.render("svg", "png").items():
         write_atomically(out / f"{chart.name}.{kind}", content)
     return Tuning(task, tuned, answer, basis, chart.name)

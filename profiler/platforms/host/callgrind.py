@@ -50,7 +50,7 @@ class _SharedCall:
     @property
     def file_name(self) -> str:
         name = f"{self.id}.{'warm' if self.warm else 'cold'}"
-        return f"{name}.stand-in" if self.is_default_peers else name
+        return f"{name}.default-peer" if self.is_default_peers else name
 
 
 _Dumps = dict[str, tuple[Profile, list[str]]]  # each peer's dump, and the names of its regions

@@ -96,11 +96,8 @@ def read_identity(lines: Lines) -> Identity:
 
 def _engine(device: dict[str, str], proof: dict[str, int]) -> Engine:
     """No real chip runs the loop in exactly one cycle for each instruction."""
-    instructions, counted, clock_hz = (
-        proof["instructions"],
-        proof["counted"],
-        int(device["clock_hz"]),
-    )
+    instructions, counted = proof["instructions"], proof["counted"]
+    clock_hz = int(device["clock_hz"])
     if counted == instructions > 0:
         return Engine.EMULATOR if clock_hz else Engine.QEMU
     fewest, most = _CYCLES_PER_INSTRUCTION

@@ -56,11 +56,11 @@ def predict(
     reading.stop_collecting_garbage()
     cpu = open_for_device(device, folder, None, library, say)
     from tlscost.analysis.predict import assumptions, connection_modes, tables
-    from tlscost.analysis.predict.configurations import ConfigurationFilter, configurations
+    from tlscost.analysis.predict.configurations import configurations
 
     data = cpu.data
     asked = chosen_handshakes(suites, replace(axes, resumptions=()), levels)
-    chosen = configurations(data, ConfigurationFilter(suites, asked.levels, axes))
+    chosen = configurations(data, asked)
     results.note_absent(asked.absent_from(data.where(asked.holds).cells), say)
     predictions = [connection_modes.predict(cpu, each, use, axes.resumptions) for each in chosen]
     connection_modes.require_room(predictions, use)

@@ -19,7 +19,7 @@ from tlscost.cli.options.axes import ChosenAxes
 from tlscost.cli.options.build import ChosenBuild
 from tlscost.cli.options.certificates import Certificates, chosen_own, fitted
 from tlscost.cli.options.flag_groups import FlagGroup
-from tlscost.cli.options.quantities import size_of
+from tlscost.cli.options.quantities import flag, size_of
 from tlscost.cli.options.records import ChosenRecordOptions
 from tlscost.cli.output import Format, print_sections, print_text, say
 from tlscost.cli.progress import TerminalProgress
@@ -50,10 +50,6 @@ class TuneView(str, Enum):
     FRONT = "front"
     WINNER = "winner"
     CANDIDATES = "candidates"
-
-
-def _size(flag: str, text: str) -> object:
-    return typer.Option(flag, metavar="SIZE", help=text)
 
 
 TargetName = Annotated[
@@ -100,17 +96,18 @@ ChosenView = Annotated[
 def chosen_limits(
     max_flash: Annotated[
         str | None,
-        _size("--max-flash", "The most flash for TLS on --peer, as 80kB (80,000) or 80KiB."),
+        flag("--max-flash", "SIZE", "The most flash for TLS on --peer, as 80kB (80,000) or 80KiB."),
     ] = None,
     max_heap: Annotated[
-        str | None, _size("--max-heap", "The most heap on --peer, as 40kB.")
+        str | None, flag("--max-heap", "SIZE", "The most heap on --peer, as 40kB.")
     ] = None,
     max_static_ram: Annotated[
-        str | None, _size("--max-static-ram", "The most static RAM, where AES keeps its tables.")
+        str | None,
+        flag("--max-static-ram", "SIZE", "The most static RAM, where AES keeps its tables."),
     ] = None,
 ) -> Limits:
     flags = {"--max-flash": max_flash, "--max-heap": max_heap, "--max-static-ram": max_static_ram}
-    return Limits(*(size_of(flag, text) for flag, text in flags.items()))
+    return Limits(*(size_of(name, text) for name, text in flags.items()))
 
 
 ChosenLimits = Annotated[Limits, FlagGroup(chosen_limits)]
@@ -281,5 +278,5 @@ def _command(task: "Task", tuned: "Tuned", own: UserCredentials | None) -> str:
             flags |= {f"{prefix}{name}": getattr(files, name) for name in ("chain", "key", "ca")}
         flags["--server-name"] = own.server_name
     flags["--out"] = task.out / "check"
-    words = [str(word) for flag, value in flags.items() if value for word in (flag, value)]
+    words = [str(word) for name, value in flags.items() if value for word in (name, value)]
     return shlex.join(["tlscost", "run", *words])

@@ -7,11 +7,10 @@ import typer
 
 from tlscost.cli import options
 from tlscost.cli.options.flag_groups import FlagGroup
-from tlscost.store.cell import CellFilter
+from tlscost.store.cell import CellFilter, HandshakeChoice
 from tlscost.tls.groups import parse_groups
 from tlscost.tls.protocols import CLIENT_AUTHS, PROTOCOLS, RESUMPTIONS, parse_choices
 from tlscost.tls.suites import KEY_EXCHANGES
-from tlscost.workflows.results import HandshakeChoice
 
 Protocols = Annotated[
     list[str] | None,

@@ -7,31 +7,35 @@ from typing import Annotated
 import typer
 
 from tlscost.cli.options.flag_groups import FlagGroup
+from tlscost.cli.options.quantities import flag
 from tlscost.errors import InputError
 from tlscost.profiler.credentials.request import PeerFiles, UserCredentials
 from tlscost.profiler.sweep.plan import HandshakePlan
 
-
-def _file(flag: str, text: str) -> object:
-    return typer.Option(flag, metavar="FILE", help=text)
-
-
 Chain = Annotated[
     Path | None,
-    _file("--chain", "The certificates that your server sends, in PEM or DER: the level `own`."),
+    flag(
+        "--chain",
+        "FILE",
+        "The certificates that your server sends, in PEM or DER: the level `own`.",
+    ),
 ]
 Key = Annotated[
-    Path | None, _file("--key", "The key of that chain. Without it, a surrogate is measured.")
+    Path | None,
+    flag("--key", "FILE", "The key of that chain. Without it, a surrogate is measured."),
 ]
 Ca = Annotated[
     Path | None,
-    _file("--ca", "The root, or bundle, that the client trusts. For --connect: the system's."),
+    flag(
+        "--ca", "FILE", "The root, or bundle, that the client trusts. For --connect: the system's."
+    ),
 ]
 ClientChain = Annotated[
-    Path | None, _file("--client-chain", "The client's certificates; implies --client-auth yes.")
+    Path | None,
+    flag("--client-chain", "FILE", "The client's certificates; implies --client-auth yes."),
 ]
-ClientKey = Annotated[Path | None, _file("--client-key", "The key of the client's chain.")]
-ClientCa = Annotated[Path | None, _file("--client-ca", "The root of the client's chain.")]
+ClientKey = Annotated[Path | None, flag("--client-key", "FILE", "The key of the client's chain.")]
+ClientCa = Annotated[Path | None, flag("--client-ca", "FILE", "The root of the client's chain.")]
 ServerName = Annotated[
     str | None,
     typer.Option(
@@ -47,7 +51,7 @@ Connect = Annotated[
     ),
 ]
 Request = Annotated[
-    Path | None, _file("--request", "With --connect: bytes to send on every connection.")
+    Path | None, flag("--request", "FILE", "With --connect: bytes to send on every connection.")
 ]
 
 
@@ -112,7 +116,7 @@ def fitted(plan: HandshakePlan, own: UserCredentials, given: dict[str, object]) 
         plan = replace(plan, axes=replace(plan.axes, client_auths=("yes",)))
     if own.connect is None:
         return plan if given["--levels"] else replace(plan, levels=[])
-    if unfit := [flag for flag, is_given in given.items() if is_given and flag != "--client-auth"]:
+    if unfit := [name for name, is_given in given.items() if is_given and name != "--client-auth"]:
         raise InputError(
             f"--connect runs on the host, with real entropy, the server's keys and --request as "
             f"its payload. Leave out {', '.join(unfit)}."
