@@ -10,7 +10,6 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from tlscost.errors import InputError
 from tlscost.profiler import processes
 
 MIRROR_VARIABLE = "TLSCOST_APT_MIRROR"
@@ -29,16 +28,6 @@ _DISTRIBUTIONS = {
     "debian": _Distribution("main", {"2.28": ("bookworm",), "3.6": ("trixie",)}),
 }
 SERIES = ("2.28", "3.6")
-
-
-def download(series: str, folder: Path) -> None:
-    """Puts the tarball of that series in `folder`."""
-    if cause := try_download("mbedtls", series, folder):
-        raise InputError(
-            f"apt cannot supply the source of mbedTLS {series} ({cause}). Download a {series}.x "
-            "release from https://github.com/Mbed-TLS/mbedtls/releases and pass --library PATH "
-            f"(with make: LIBRARY=PATH), or name a mirror in {MIRROR_VARIABLE}."
-        )
 
 
 def try_download(package: str, series: str, folder: Path) -> str | None:

@@ -60,7 +60,13 @@ def get_source(library: str, progress: Progress) -> Source:
 
         def download(folder: Path) -> None:
             progress.note(f"Downloading the source of mbedTLS {library} with apt.")
-            apt.download(library, folder)
+            if cause := apt.try_download("mbedtls", library, folder):
+                raise InputError(
+                    f"apt cannot supply the source of mbedTLS {library} ({cause}). Download a "
+                    f"{library}.x release from https://github.com/Mbed-TLS/mbedtls/releases and "
+                    "pass --library PATH (with make: LIBRARY=PATH), or name a mirror in "
+                    f"{apt.MIRROR_VARIABLE}."
+                )
 
         path = next(cache.produce(cache.cache_root() / "downloads" / library, download).iterdir())
     else:
