@@ -90,7 +90,7 @@ def test_a_counter_of_cycles_gives_time_at_the_stated_clock(board, undisturbed, 
     assert (
         "esp32c3 at 40 MHz (accelerators: none), by its user's word" in tlscost("tree", out).stdout
     )
-    assert "a board gives" in tlscost("table", out, "--metric", "instructions", status=2).stderr
+    assert "A board gives" in tlscost("table", out, "--metric", "instructions", status=2).stderr
     assert "nanoseconds of CPU time" in tlscost("crosscheck", out).stdout
 
 

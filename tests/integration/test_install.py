@@ -24,7 +24,12 @@ def run(*command, **options):
 def repository(tmp_path_factory):
     """The working tree, committed to a repository of its own."""
     folder = tmp_path_factory.mktemp("source") / "tlscost"
-    ignored = shutil.ignore_patterns(".*", "build", "dist", "runs", "*.egg-info", "__pycache__")
+
+    def ignored(parent, names):
+        # profiler/build is source.
+        made = ("build", "dist", "runs") if Path(parent).name != "profiler" else ()
+        return shutil.ignore_patterns(".*", "*.egg-info", "__pycache__", *made)(parent, names)
+
     shutil.copytree(ROOT, folder, symlinks=True, ignore=ignored)
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     for arguments in (["init"], ["add", "."], [*identity, "commit", "--no-gpg-sign", "-m", "test"]):
@@ -57,7 +62,7 @@ def test_the_wheel_holds_every_file_of_the_product(wheel, repository):
     tracked = run("git", "ls-files", "tlscost", *folders, cwd=repository).splitlines()
     with zipfile.ZipFile(wheel) as archive:
         shipped = set(archive.namelist())
-    assert len(tracked) > 400
+    assert len(tracked) > 400 and "profiler/build/cache.py" in tracked
     files = [name for name in tracked if not (repository / name).is_symlink()]
     expected = {f"tlscost/{name.removeprefix('tlscost/')}" for name in files}
     assert {name for name in shipped if name.startswith("tlscost/")} == expected

@@ -4,6 +4,7 @@ import tlscost as api
 from support import ECDHE_ECDSA, PSK, cell, context, recorded, rows, tlscost
 from tlscost.analysis.data.costs import derive
 from tlscost.analysis.data.frames import build_view, derive_peers
+from tlscost.metrics import Engine
 from tlscost.profiler.build.programs import build_programs
 from tlscost.profiler.platforms.host.context import RunContext
 from tlscost.profiler.platforms.host.papi import MOST_SAMPLES, PapiEngine
@@ -91,7 +92,7 @@ def test_hardware_counts_become_cycles_and_instructions(programs):
     spans = [Span("client_hello", "other", 2, [[100, 300, 700]])]
     costs = PeerCosts(RESOURCES, counters, spans, [[10, 20, 30]], [0, 0, 0])
     made_up = Measurement(
-        cell=cell(programs, PSK), engine="papi", peers={"client": costs, "server": costs}
+        cell=cell(programs, PSK), engine=Engine.PAPI, peers={"client": costs, "server": costs}
     )
     frame = hardware_view(made_up)
     assert list(frame["total"]) == [260, 260, 640, 640]

@@ -14,7 +14,7 @@ from support import ONE_PER_KEY_EXCHANGE, cell, context, finish, listening_serve
 def test_recording_and_reuse_leave_the_memory_figures_unchanged(programs, exact):
     # The second round finds the first one's calls on record.
     cells = [cell(programs, suite_id, "normal") for suite_id in ONE_PER_KEY_EXCHANGE] * 2
-    with context(exact) as test_context, closing(test_context.native_pair(programs)) as pair:
+    with context(exact=exact) as test_context, closing(test_context.native_pair(programs)) as pair:
         recordings = recorded(test_context, programs, cells)
         assert len(recordings) == len(cells)
         for recording in recordings:

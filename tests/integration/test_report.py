@@ -241,7 +241,7 @@ def test_imported_results_say_what_they_lack(browser, tmp_path):
     attempt(browser, report_of(FIXTURE.with_name("format-1-imported"), tmp_path))
     assert find(browser, "#components svg")
     for anchor in ("records", "break-even", "memory", "engines"):
-        assert "imported" in find(browser, f"#{anchor} .gap")[0].text
+        assert "imported" in find(browser, f"#{anchor} .gap")[0].text.lower()
 
 
 def test_the_page_says_what_was_left_out_and_keeps_low_out_of_the_answer(browser, tmp_path):

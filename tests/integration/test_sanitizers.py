@@ -2,7 +2,6 @@
 
 import subprocess
 from contextlib import closing
-from dataclasses import replace
 
 import pytest
 
@@ -67,18 +66,16 @@ def test_every_protocol_resumed_and_with_a_client_certificate(programs_3_6):
     sanitized = build_programs(programs_3_6.library, timed=False, jobs=2, extra_flags=SANITIZE)
     axes = Axes(PROTOCOLS, RESUMPTIONS, ["yes"], ["x25519"], ["ECDHE-ECDSA"])
     suites = suites_by_protocol(parse_selectors("49195,4865"), axes, sanitized.suite_ids)
-    level, link = LEVELS["normal"], RecordOptions(mtu_bytes=300, connection_id_bytes=32)
+    level, options = LEVELS["normal"], RecordOptions(mtu_bytes=300, connection_id_bytes=32)
     cells = [
         c
         for c in cells_of(HOST, "", suites, [level], 1000, axes)
-        if not why_impossible(c, level, link, Mbedtls())
+        if not why_impossible(c, level, options, Mbedtls())
     ]
     assert len(cells) == 8
     with (
-        context() as usual,
-        closing(
-            (test_context := replace(usual, record_options=link)).native_pair(sanitized)
-        ) as pair,
+        context(record_options=options) as test_context,
+        closing(test_context.native_pair(sanitized)) as pair,
     ):
         for each in recorded(test_context, sanitized, cells):
             test_context.connect(pair, each.cell, "simulate", calls=call_ids(each))

@@ -141,10 +141,8 @@ def level_keys(levels="low,normal"):
     )
 
 
-def context(exact=False):
-    return open_context(
-        HandshakePlan(suites=Selection(), levels=[], exact=exact, jobs=1), level_keys()
-    )
+def context(**plan):
+    return open_context(HandshakePlan(suites=Selection(), levels=[], jobs=1, **plan), level_keys())
 
 
 def recorded(test_context, programs, cells):

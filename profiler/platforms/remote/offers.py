@@ -74,7 +74,7 @@ def make_offers(
     offers = list(dict.fromkeys(offers))
     if len(offers) > MOST_OFFERS:
         raise InputError(
-            f"that makes {len(offers)} offers, and one run makes a server at most {MOST_OFFERS}. "
+            f"that is {len(offers)} offers, and one run asks a server for at most {MOST_OFFERS}. "
             "Choose fewer, or sweep its chain without the server, with --chain."
         )
     return offers
