@@ -129,6 +129,11 @@ def setting_warnings(settings: Sequence[Setting], metric: str, engines: Sequence
             "the keys or seeds differ, which by itself moves a public-key operation; "
             "give both runs the same --credentials and --seed"
         )
+    if any(name.endswith("harness_sha256") for name in names):
+        found.append(
+            "the harnesses differ, which by itself moves an emulated count by up to 2% and flash "
+            "by some hundred bytes; for a tight budget, measure both with one tlscost"
+        )
     if LOAD in names:
         found.append("the loads differ, and their cost is in the counts")
     if metric in _CLOCKED and Engine.PAPI in engines:

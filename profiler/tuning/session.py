@@ -10,6 +10,7 @@ from pathlib import Path
 
 import msgspec
 
+from tlscost import __version__
 from tlscost.errors import InputError, MeasurementError
 from tlscost.profiler.backends.interface import Library
 from tlscost.profiler.backends.registry import backend_named
@@ -23,7 +24,8 @@ from tlscost.profiler.tuning.search import Choice, Search, Space
 from tlscost.profiler.tuning.trials import CANDIDATES, ReadFigures, Trials, run_plan, try_once
 from tlscost.store.cell import Cell
 from tlscost.store.folder import check_writable, locked
-from tlscost.store.schema import Stored, decoding
+from tlscost.store.manifest import unreadable
+from tlscost.store.schema import Stored, UnknownNameError, decoding
 from tlscost.store.tuning import WINNER, Candidate, Figures, Findings, Limits
 from tlscost.text.files import decode, read_bytes, write_atomically
 
@@ -161,6 +163,8 @@ def _read_settings(file: Path) -> dict[str, object]:
         with decoding():
             text = decode(read_bytes(file, 2**20)) if file.exists() else ""
             return msgspec.json.decode(text, type=_Settings).as_dict()
+    except UnknownNameError as error:
+        raise unreadable(str(file), error, __version__, "") from error
     except ValueError:
         return {}
 

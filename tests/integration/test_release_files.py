@@ -137,6 +137,15 @@ def test_adding_with_another_harness_is_refused(name, command, todays_run, new, 
     assert contents(copy) == before
 
 
+def test_a_tune_folder_of_a_newer_tlscost_is_called_that(tmp_path):
+    copy = shutil.copytree(RELEASE / "tune", tmp_path / "tune")
+    settings = json.loads((copy / "tuning.json").read_text())
+    (copy / "tuning.json").write_text(json.dumps(settings | {"alpn": "mqtt"}))
+    before = contents(copy)
+    assert "from a newer tlscost" in tlscost(*TUNE, "--out", copy, status=2).stderr
+    assert contents(copy) == before
+
+
 def test_merging_with_another_harness_is_refused(new, tmp_path):
     copy = with_another_harness("host", new / "host", tmp_path)
     before = contents(copy)
@@ -152,7 +161,7 @@ def test_a_merge_keeps_all_that_a_folder_holds(name, tmp_path):
     written, released = (
         json.loads((f / "manifest.json").read_text()) for f in (tmp_path, RELEASE / name)
     )
-    assert_holds(written, released)
+    assert written == released
 
 
 @pytest.mark.parametrize(
@@ -173,6 +182,8 @@ def test_compare_reads_a_released_folder_beside_a_new_one(name, flags, tmp_path)
     for row in cells:
         # Another compiler may have built today's.
         assert int(row["new"]) == pytest.approx(int(row["old"]), rel=0.25)
+    assert "the harnesses differ" in tlscost("compare", RELEASE / name, tmp_path).stdout
+    assert "harnesses" not in tlscost("compare", tmp_path, tmp_path).stdout
 
 
 def test_compare_reads_released_primitives_beside_new_ones(new):

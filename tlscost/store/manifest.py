@@ -69,7 +69,7 @@ class Build(Stored, frozen=True, kw_only=True):
     imported: bool = False  # if so, nothing else is known
     target: str = HOST.name
     preset: str = ""
-    architecture: str = ""
+    architecture: str | None = ""
     counter: str = ""
     clock_hz: int | None = 0  # None for an emulator at a serial port
     accelerators: list[str] | None = None
@@ -237,7 +237,11 @@ class Manifest(Stored, frozen=True, kw_only=True):
         )
 
     def write(self, folder: Path) -> None:
-        write_atomically(folder / FILE_NAME, json.dumps(self.to_fields(), indent=2) + "\n")
+        fields = self.to_fields()
+        if (self.tlscost_version, self.library_name) == ("0.1.0", MBEDTLS):
+            # Only that release can resume what it measured, and it refuses any other key.
+            del fields["library_name"]
+        write_atomically(folder / FILE_NAME, json.dumps(fields, indent=2) + "\n")
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -261,7 +265,9 @@ def read_manifest(folder: Path) -> Manifest:
         require_known("contents", manifest.contents, (HANDSHAKES, PRIMITIVES))
         require_known("library", manifest.library_name, LIBRARY_TITLES)
         require_known("target", manifest.build.target, TARGETS)
-        require(manifest.clock_hz > 0 or not manifest.is_from_board, "clock of the board")
+        if manifest.is_from_board:
+            require(manifest.clock_hz > 0, "clock of the board")
+            require(manifest.build.accelerators is not None, "accelerators of the board")
     except ValueError as error:
         fix = "Restore it from a copy, or measure again into a new folder."
         raise unreadable(str(path), error, writer, fix) from error
@@ -274,15 +280,15 @@ def unreadable(place: str, error: ValueError, writer: str, if_damaged: str) -> I
     """
     is_unknown = isinstance(error, UnknownNameError)
     cause = printable(f"it has {error}" if is_unknown else str(error))
+    whose, fix = "a newer tlscost", "Upgrade tlscost, and leave the folder as it is."
     if _numbers(writer) > _numbers(__version__):
-        whose = f"a newer tlscost, {printable(writer[:20])}"
+        whose += f", {printable(writer[:20])}"
     elif is_unknown:
-        whose = "a newer tlscost, unless it was edited"
+        fix += " If you added that name yourself, take it out."
     else:
         return InputError(f"{place} is damaged ({cause}). {if_damaged}")
     return InputError(
-        f"{place} is from {whose}, and tlscost {__version__} cannot read it ({cause}). "
-        "Upgrade tlscost, and leave the folder as it is."
+        f"{place} is from {whose}, and tlscost {__version__} cannot read it ({cause}). {fix}"
     )
 
 

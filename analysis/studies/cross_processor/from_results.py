@@ -64,7 +64,7 @@ def _processor(data: PrimitiveResults) -> Processor:
     if not target.is_host:
         clock_hz = data.manifest.clock_hz if data.is_from_board else None
         return Processor(target.name, 32, clock_hz, target.has_wide_multiply, False)
-    architecture = data.manifest.build.architecture.partition("-")[0]
+    architecture = (data.manifest.build.architecture or "").partition("-")[0]
     if architecture not in _HOSTS:
         raise InputError(
             f"{data.folder} is of a host whose word width is not known ({architecture[:40]}). "

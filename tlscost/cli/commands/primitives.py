@@ -11,7 +11,7 @@ import typer
 from tlscost.cli import options
 from tlscost.cli.options import primitives as primitive_options
 from tlscost.cli.options.build import Library
-from tlscost.cli.options.platform import ChosenPlan
+from tlscost.cli.options.platform import ChosenPlan, check_plan
 from tlscost.cli.output import Format, print_rows, print_sections, say
 from tlscost.cli.progress import TerminalProgress
 from tlscost.errors import InputError, MeasurementError
@@ -58,6 +58,7 @@ def primitives(
         return
     if out is None:
         raise InputError("pass --out DIR for the results, or --list to see the operations.")
+    check_plan(common)
     if common.load.client_heap_bytes != common.load.server_heap_bytes:
         raise InputError("an operation has no peers. Pass --heap-cap one size, as 4kB.")
     if algorithm_includes and not algorithm_files:

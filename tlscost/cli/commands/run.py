@@ -13,7 +13,7 @@ from tlscost.cli import options
 from tlscost.cli.options.axes import ChosenAxes
 from tlscost.cli.options.certificates import Certificates, Connect, Request, chosen_own, fitted
 from tlscost.cli.options.load import SmallestHeap
-from tlscost.cli.options.platform import ChosenPlan, require_device
+from tlscost.cli.options.platform import ChosenPlan, check_plan, require_device
 from tlscost.cli.options.records import ChosenRecordOptions
 from tlscost.cli.output import say
 from tlscost.cli.progress import TerminalProgress
@@ -68,6 +68,7 @@ def run(
     in full handshakes of TLS 1.2. Lists of protocols, resumptions and so on are multiplied out.
     With --target, both peers run on an emulated core, or on the board at --port.
     """
+    check_plan(common)
     target, load = common.target, common.load
     if smallest_heap:
         require_device(target, "--smallest-heap")

@@ -70,18 +70,6 @@ def _gather(
         raise InputError(
             f"--engines is for the host; {target} has a counter of its own. Leave it out."
         )
-    if board and not flash and request != BuildRequest():
-        raise InputError(
-            "a board runs the library that was flashed. Leave out the flags of a build, "
-            "or, for an ESP32-C3, add --flash."
-        )
-    if load:
-        require_device(target, "--interrupt-period" if load.interrupt_period else "--heap-cap")
-    if load.interrupt_period and board:
-        raise InputError(
-            "--interrupt-period is for an emulated core: neither firmware for a board has a timer "
-            "for it. Leave it out, or leave out --port."
-        )
     return Plan(
         target=target,
         board=board,
@@ -97,6 +85,22 @@ def _gather(
 
 
 ChosenPlan = Annotated[Plan, FlagGroup(_gather)]
+
+
+def check_plan(plan: Plan) -> None:
+    board, load = plan.board, plan.load
+    if board and not board.flash and plan.build != BuildRequest():
+        raise InputError(
+            "a board runs the library that was flashed. Leave out the flags of a build, "
+            "or, for an ESP32-C3, add --flash."
+        )
+    if load:
+        require_device(plan.target, "--interrupt-period" if load.interrupt_period else "--heap-cap")
+    if load.interrupt_period and board:
+        raise InputError(
+            "--interrupt-period is for an emulated core: neither firmware for a board has a timer "
+            "for it. Leave it out, or leave out --port."
+        )
 
 
 def require_device(target: Target, flag: str) -> None:
