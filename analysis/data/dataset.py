@@ -41,9 +41,9 @@ class Dataset(ResultsFolder):
     _frames: dict[tuple[str, str], pd.DataFrame] = field(default_factory=dict, init=False)
 
     @staticmethod
-    def read(folder: Path, *, lazily: bool = False) -> "Dataset":
+    def read(folder: Path) -> "Dataset":
         manifest = read_manifest(folder)
-        measurements = read_measurements(folder, lazily=lazily)
+        measurements = read_measurements(folder)
         peers = PEERS[:1] if manifest.server else PEERS
         return Dataset(
             folder, manifest, measurements, read_records(folder), read_footprints(folder), peers

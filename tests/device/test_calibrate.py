@@ -47,7 +47,7 @@ def made_board(folder, cycles=CYCLES, otherwise=2, **build):
     """Two cells of the reference, with each operation's count multiplied into cycles."""
     cells = [
         each
-        for each in read_measurements(COUNTS, lazily=True).values()
+        for each in read_measurements(COUNTS).values()
         if each.cell.suite_id in (RSA, ECDHE_ECDSA) and each.cell.level == "normal"
     ]
 

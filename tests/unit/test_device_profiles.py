@@ -68,7 +68,7 @@ sleep_current = { low = "1 µA", typical = "2uA", high = "0.004 mA", source = "A
 
 @pytest.fixture(scope="module")
 def counts():
-    return Dataset.read(reference_folder(TARGETS["esp32c3"], "2.28"), lazily=True).where(
+    return Dataset.read(reference_folder(TARGETS["esp32c3"], "2.28")).where(
         lambda cell: cell.suite_id == RSA and cell.level in ("low", "normal")
     )
 

@@ -22,7 +22,7 @@ from tlscost.targets import TARGETS
 @pytest.mark.parametrize("library", LIBRARIES)
 @pytest.mark.parametrize("target", ["esp32c3", "cortex-m0", "cortex-m4"])
 def test_the_shares_are_those_of_the_reference_results(target, library):
-    data = Dataset.read(reference_folder(TARGETS[target], library), lazily=True)
+    data = Dataset.read(reference_folder(TARGETS[target], library))
     per_byte = {
         row["cipher"]: row["per_byte"]
         for row in rows_of(record_fits(data.records, "instructions"))
@@ -73,7 +73,7 @@ def test_an_unknown_core_never_gets_anothers_shares(monkeypatch):
     def on_that_core(data):
         return replace(data, manifest=changed(data.manifest, build={"target": core.name}))
 
-    data = Dataset.read(reference_folder(known, "3.6"), lazily=True)
+    data = Dataset.read(reference_folder(known, "3.6"))
     data = on_that_core(data.where(lambda cell: cell.suite_id == ECDHE_ECDSA))
     primitives = on_that_core(PrimitiveResults.read(primitives_folder(known, "3.6")))
     refusal = "divides between its cipher and its hash .* on the cortex-m99"

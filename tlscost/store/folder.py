@@ -5,9 +5,8 @@ import fcntl
 import json
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -41,7 +40,6 @@ Records = dict[RecordKey, RecordMeasurement]
 Footprints = dict[FootprintKey, Footprint]
 Primitives = dict[PrimitiveKey, PrimitiveMeasurement]
 Logged = TypeVar("Logged", Measurement, RecordMeasurement, Footprint, PrimitiveMeasurement)
-Parsed = TypeVar("Parsed")
 
 
 def raw_profile_path(folder: Path, cell: Cell, peer: str) -> Path:
@@ -63,11 +61,8 @@ def _raw_folder(folder: Path, cell: Cell) -> Path:
     return folder / RAW / cell.level / "_".join(filter(None, parts))
 
 
-def read_measurements(folder: Path, *, lazily: bool = False) -> Measurements:
-    """The latest measurement of each configuration and engine.
-
-    With `lazily`, damaged counts raise their InputError only when they are used.
-    """
+def read_measurements(folder: Path) -> Measurements:
+    """The latest measurement of each configuration and engine."""
     path = folder / MEASUREMENTS
     if not path.exists():
         if (folder / PRIMITIVES).exists():
@@ -76,8 +71,7 @@ def read_measurements(folder: Path, *, lazily: bool = False) -> Measurements:
                 "`tlscost report` read it; here, pass a folder that `tlscost run` wrote."
             )
         raise InputError(f"{folder} has no {MEASUREMENTS}. Copy it again, or repeat the run.")
-    entries = _read(path, Measurement, Measurement.skim if lazily else None)[0]
-    return {each.key: each for each in entries}
+    return {each.key: each for each in _read(path, Measurement)[0]}
 
 
 def read_records(folder: Path) -> Records:
@@ -99,30 +93,21 @@ def read_primitives(folder: Path) -> Primitives:
     return {key: each for key, each in latest.items() if each.code_sha256 == newest[key.operation]}
 
 
-def _read(
-    path: Path,
-    kind: type[Logged],
-    skim: Callable[[bytes, Callable[[], Logged]], Logged] | None = None,
-) -> tuple[list[Logged], int]:
+def _read(path: Path, kind: type[Logged]) -> tuple[list[Logged], int]:
     """Also returns the size of the intact part: a crash can leave half a line at the end."""
-
-    def checked(number: int, parse: Callable[..., Parsed], *arguments: object) -> Parsed:
-        try:
-            return parse(*arguments)
-        except ValueError as error:
-            command = "primitives" if path.name == PRIMITIVES else "run"
-            fix = f"Delete that line; `tlscost {command}` then measures it again."
-            writer = read_manifest(path.parent).tlscost_version
-            raise unreadable(f"{path}, line {number}", error, writer, fix) from error
-
     entries, intact_bytes = [], 0
     lines = read_bytes(path, LIMIT_BYTES).splitlines(keepends=True) if path.exists() else []
     for number, line in enumerate(lines, 1):
         if text := line.removeprefix(codecs.BOM_UTF8).strip():
             if not line.endswith((b"\n", b"\r")) and _is_cut_short(text):
                 break
-            whole = partial(checked, number, kind.from_line, text)
-            entries.append(checked(number, skim, text, whole) if skim else whole())
+            try:
+                entries.append(kind.from_line(text))
+            except ValueError as error:
+                command = "primitives" if path.name == PRIMITIVES else "run"
+                fix = f"Delete that line; `tlscost {command}` then measures it again."
+                writer = read_manifest(path.parent).tlscost_version
+                raise unreadable(f"{path}, line {number}", error, writer, fix) from error
         intact_bytes += len(line)
     return entries, intact_bytes
 

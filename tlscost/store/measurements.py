@@ -1,8 +1,7 @@
 """The lines of a results folder that hold counts: of handshakes, records and primitives."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Sequence
 from itertools import chain
 from typing import NamedTuple, TypeVar
 
@@ -29,7 +28,7 @@ class Entry(Stored, frozen=True):
         """Raises ValueError for what the fields' types let through."""
 
     def to_line(self) -> str:
-        return msgspec.json.encode(self, enc_hook=dict).decode() + "\n"
+        return msgspec.json.encode(self).decode() + "\n"
 
     @classmethod
     def from_line(cls: type[SomeEntry], line: str | bytes) -> SomeEntry:
@@ -104,7 +103,7 @@ class Measurement(_EngineEntry, frozen=True, kw_only=True):
 
     cell: Cell
     fits_ram: bool | None = None  # whether a real chip has room for both peers, where that is known
-    peers: Mapping[str, PeerCosts] = written({})
+    peers: dict[str, PeerCosts] = msgspec.field(default_factory=dict)
 
     @property
     def key(self) -> tuple[Cell, Engine]:
@@ -118,46 +117,6 @@ class Measurement(_EngineEntry, frozen=True, kw_only=True):
         require(bool(self.peers) == (self.status == "ok"), "peers")
         for costs in self.peers.values():
             costs.check()
-
-    @staticmethod
-    def skim(line: bytes, parse_whole: Callable[[], "Measurement"]) -> "Measurement":
-        """Reads the labels, and leaves the counts to `parse_whole` until they are first used.
-
-        The counts are nearly all of a line, and most commands want one engine's, or a few lines'.
-        """
-        labels = _Labels.from_line(line)
-        if labels.status != "ok":
-            return parse_whole()
-        peers = _DeferredPeers(parse_whole)
-        return Measurement(**{**labels.as_dict(), "peers": peers})
-
-
-class _Labels(_EngineEntry, frozen=True, kw_only=True):
-    cell: Cell
-    fits_ram: bool | None = None
-    peers: msgspec.Raw
-
-    def check(self) -> None:
-        super().check()
-        self.cell.check()
-
-
-class _DeferredPeers(Mapping[str, PeerCosts]):
-    def __init__(self, parse_whole: Callable[[], Measurement]) -> None:
-        self._parse_whole = parse_whole
-
-    @cached_property
-    def _peers(self) -> Mapping[str, PeerCosts]:
-        return self._parse_whole().peers
-
-    def __getitem__(self, peer: str) -> PeerCosts:
-        return self._peers[peer]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._peers)
-
-    def __len__(self) -> int:
-        return len(self._peers)
 
 
 RecordKey = tuple[str, Engine, str]

@@ -117,7 +117,7 @@ def open_handshakes(
         _check_folder(folder, target, library)
     from tlscost.analysis.data.dataset import Dataset
 
-    data = Dataset.read(folder, lazily=True)
+    data = Dataset.read(folder)
     if not data.measurements:
         raise InputError(
             f"{folder} holds no finished configuration. Repeat `tlscost run` to resume it."
