@@ -1,17 +1,15 @@
 """Which configurations to predict for: what was asked, and the usual choice for the rest."""
 
-import shlex
 from dataclasses import replace
 
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.errors import InputError
-from tlscost.store.cell import Cell, HandshakeChoice, group_choice
+from tlscost.store.cell import Cell, HandshakeChoice, group_choice, run_command
 from tlscost.store.measurements import Measurement
 from tlscost.store.reference import is_reference
 from tlscost.tls.groups import OF_THE_LEVEL
 from tlscost.tls.levels import LEVEL_NAMES, OWN
-from tlscost.tls.libraries import series_of
-from tlscost.tls.protocols import PROTOCOLS, TLS12
+from tlscost.tls.protocols import PROTOCOLS
 
 # Whoever measured their own certificates asks about those.
 _LEVELS = (OWN, "normal", "high", "very-high", "low")
@@ -60,20 +58,11 @@ def by_resumption(data: Dataset, cell: Cell) -> dict[str, Measurement]:
 def how_to_measure(data: Dataset, cell: Cell, resume: str) -> str:
     is_ours = is_reference(data.folder)
     flags = {
-        "--target": data.target.name,
         "--port": "PORT" if data.manifest.is_from_port else None,
-        "--library": series_of(cell.library),
-        "--suites": cell.suite_id,
-        "--levels": cell.level if cell.level != OWN else None,
-        "--protocol": cell.protocol if cell.protocol != TLS12 else None,
-        "--key-exchanges": cell.key_exchange,
-        "--client-auth": "yes" if cell.client_auth == "yes" else None,
-        "--groups": cell.group if group_choice(cell) != OF_THE_LEVEL else None,
         "--resume": "none" if resume == "none" else f"none,{resume}",
         "--out": "runs/ways" if is_ours else data.folder,
     }
-    given = (f"{flag} {shlex.quote(str(value))}" for flag, value in flags.items() if value)
-    command = f"`tlscost run {' '.join(given)}`"
+    command = f"`{run_command(cell, flags)}`"
     if is_ours:
         return f"{command} measures it"
     return f"{command} adds it, with the flags for the build and certificates that made the folder"

@@ -10,17 +10,14 @@ from tlscost.analysis.data.sections import Row, Section, frame_of, percent, rows
 from tlscost.errors import InputError
 from tlscost.metrics import COMPONENTS, METRICS, Engine, amount
 from tlscost.store.callgrind import Profile, read_profile
-from tlscost.store.cell import Cell, group_choice
+from tlscost.store.cell import AXIS_FLAGS, Cell, group_choice, run_command
 from tlscost.store.folder import raw_profile_path
 from tlscost.store.measurements import Measurement
 from tlscost.text.formatting import brief, some
 from tlscost.tls.groups import OF_THE_LEVEL
 from tlscost.tls.levels import OWN
-from tlscost.tls.libraries import series_of
-from tlscost.tls.protocols import Variant
 
 _LABELS = ["suite_id", "suite", "level", "payload_bytes", "peer", "metric", "origin"]
-_FLAGS = ("--protocol", "--resume", "--client-auth", "--groups", "--key-exchanges")
 _AXES = ["key_exchange", *VARIANT, "group"]
 
 
@@ -68,22 +65,14 @@ def explain(data: Dataset, cell: Cell, metric: str, top: int) -> tuple[list[Sect
 
 
 def _choices(cell: Cell) -> tuple[str | None, ...]:
-    """What each of `_FLAGS` takes to lead to it."""
+    """What each of `AXIS_FLAGS` takes to lead to it."""
     return *cell.variant, group_choice(cell), cell.key_exchange
 
 
 def _run_of(cell: Cell) -> str:
     if cell.level == OWN:
         return "The same `tlscost run`, with a new --out,"
-    flags = {
-        "--library": series_of(cell.library),
-        "--suites": cell.suite_id,
-        "--levels": cell.level,
-        **dict(zip(_FLAGS, _choices(cell), strict=True)),
-    }
-    usual = ("2.28", *Variant(), OF_THE_LEVEL, None)
-    typed = " ".join(f"{flag} {value}" for flag, value in flags.items() if value not in usual)
-    return f"`tlscost run {typed} --out NEW`"
+    return f"`{run_command(cell, {'--target': None, '--out': 'NEW'})}`"
 
 
 def _section(handshake: Row, name: str, rows: list[Row], title: str, *details: str) -> Section:
@@ -146,7 +135,7 @@ def plainest_cell(
         raise InputError(f"none has that payload. Pass --bytes with one of: {some(sizes)}.")
     if len(matching) > 1:
         choices = zip(*map(_choices, matching), strict=True)
-        flags = [flag for flag, each in zip(_FLAGS, choices, strict=True) if len(set(each)) > 1]
+        flags = [flag for flag, each in zip(AXIS_FLAGS, choices, strict=True) if len(set(each)) > 1]
         note(
             f"This is one of the suite's {len(matching)} configurations; "
             f"{', '.join(['--levels', *flags])} and --bytes choose."

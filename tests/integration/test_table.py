@@ -154,13 +154,12 @@ def test_records_and_imports_of_format_1_open_whole(name, view):
     pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(text)), expected)
 
 
-def test_counts_are_checked_when_they_are_used(copy):
+def test_damaged_counts_are_refused_whichever_engine_is_read(copy):
     lines = (copy / "measurements.jsonl").read_text().splitlines(keepends=True)
     number = next(n for n, line in enumerate(lines) if '"engine":"papi"' in line)
     lines[number] = lines[number].replace('"reused":[0]', '"reused":[-1]')
     (copy / "measurements.jsonl").write_text("".join(lines))
-    assert rows("table", copy) == rows("table", FIXTURE)
-    refusal = tlscost("table", copy, "--metric", "cpu_ns", status=2).stderr
+    refusal = tlscost("table", copy, status=2).stderr
     assert f"line {number + 1} is damaged" in refusal
     with pytest.raises(api.TlscostError, match="is damaged"):
         api.load(copy)

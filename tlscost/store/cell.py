@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+import shlex
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from tlscost.store.schema import Count, Stored, require, require_known, written
 from tlscost.targets import HOST, TARGETS
 from tlscost.tls.groups import OF_THE_LEVEL
-from tlscost.tls.levels import LEVEL_NAMES, LEVELS
+from tlscost.tls.levels import LEVEL_NAMES, LEVELS, OWN
+from tlscost.tls.libraries import series_of
 from tlscost.tls.protocols import CLIENT_AUTHS, PROTOCOLS, RESUMPTIONS, TLS12, Variant
 from tlscost.tls.selection import Selection
 from tlscost.tls.suites import KEY_EXCHANGES, TLS13_KEY_EXCHANGES, Suite, catalogue, suite_with
@@ -80,6 +82,24 @@ def group_choice(cell: Cell) -> str:
     return OF_THE_LEVEL if cell.group in usual else cell.group
 
 
+def run_command(cell: Cell, others: Mapping[str, object]) -> str:
+    """The command that measures it, with these flags too. A flag without a value is left out."""
+    flags = {
+        "--target": cell.target,
+        "--port": None,
+        "--library": series_of(cell.library),
+        "--suites": cell.suite_id,
+        "--levels": cell.level if cell.level != OWN else None,
+        "--protocol": cell.protocol if cell.protocol != TLS12 else None,
+        "--key-exchanges": cell.key_exchange,
+        "--client-auth": "yes" if cell.client_auth == "yes" else None,
+        "--groups": cell.group if group_choice(cell) != OF_THE_LEVEL else None,
+        "--resume": cell.resume if cell.resume != "none" else None,
+    }
+    given = (item for item in {**flags, **others}.items() if item[1])
+    return shlex.join(["tlscost", "run", *(str(word) for item in given for word in item)])
+
+
 @dataclass(frozen=True)
 class CellFilter:
     """An axis with no choices lets everything through."""
@@ -94,7 +114,9 @@ class CellFilter:
     def by_flag(self) -> dict[str, tuple[str, ...]]:
         """The flags that were given."""
         return {
-            flag: words for flag, words in zip(_FLAGS, vars(self).values(), strict=True) if words
+            flag: words
+            for flag, words in zip(AXIS_FLAGS, vars(self).values(), strict=True)
+            if words
         }
 
     @property
@@ -117,13 +139,13 @@ class CellFilter:
 
 
 ANY_CELL = CellFilter()
-_FLAGS = ("--protocol", "--resume", "--client-auth", "--groups", "--key-exchanges")
+AXIS_FLAGS = ("--protocol", "--resume", "--client-auth", "--groups", "--key-exchanges")
 
 
 def _words_for(flag: str, cell: Cell) -> set[str]:
     if flag == "--groups":
         return {cell.group, group_choice(cell)}
-    return {(*cell.variant, "", cell.suite.key_exchange)[_FLAGS.index(flag)]}
+    return {(*cell.variant, "", cell.suite.key_exchange)[AXIS_FLAGS.index(flag)]}
 
 
 @dataclass(frozen=True)

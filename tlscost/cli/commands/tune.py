@@ -1,6 +1,5 @@
 """`tlscost tune`."""
 
-import shlex
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
@@ -31,10 +30,9 @@ from tlscost.profiler.credentials.request import UserCredentials
 from tlscost.profiler.sweep.matrix import Axes
 from tlscost.profiler.sweep.plan import DEFAULT_SEED, HandshakePlan
 from tlscost.profiler.tuning.options import named_options
+from tlscost.store.cell import run_command
 from tlscost.store.tuning import WINNER, Findings, Limits
 from tlscost.targets import DEFAULT_DEVICE, EMULATED
-from tlscost.tls.levels import OWN
-from tlscost.tls.protocols import Variant
 from tlscost.tls.selection import default_suites
 
 if TYPE_CHECKING:
@@ -250,21 +248,16 @@ def _nearest_miss(findings: Findings, header: str) -> str:
 
 def _command(task: "Task", tuned: "Tuned", own: UserCredentials | None) -> str:
     """The same keys give the same counts, and they are in the cache unless --credentials says."""
-    plan, cell, record_options, usual = task.plan, task.cell, task.plan.record_options, Variant()
+    plan, cell, record_options = task.plan, task.cell, task.plan.record_options
     flags: dict[str, object] = {
-        "--target": plan.target,
         "--engines": "callgrind" if plan.target.is_host else "",
         "--library": plan.build.library,
         "--preset": plan.build.preset if plan.build.preset != "default" else "",
         "--config": task.out / tuned.file_names[0],
         "--opt": tuned.optimisation,
         "--suites": cell.suite.name,
-        "--protocol": cell.protocol if cell.protocol != usual.protocol else "",
-        "--key-exchanges": cell.key_exchange,
-        "--resume": ",".join(plan.axes.resumptions) if cell.resume != usual.resume else "",
-        "--client-auth": cell.client_auth if cell.client_auth != usual.client_auth else "",
+        "--resume": ",".join(plan.axes.resumptions) if cell.resume != "none" else "",
         "--groups": ",".join(plan.axes.groups),
-        "--levels": cell.level if cell.level != OWN else "",
         "--bytes": str(cell.payload_bytes),
         "--mtu": record_options.mtu_bytes,
         "--connection-id": record_options.connection_id_bytes,
@@ -277,6 +270,4 @@ def _command(task: "Task", tuned: "Tuned", own: UserCredentials | None) -> str:
         for prefix, files in (("--", own.server), ("--client-", own.client)):
             flags |= {f"{prefix}{name}": getattr(files, name) for name in ("chain", "key", "ca")}
         flags["--server-name"] = own.server_name
-    flags["--out"] = task.out / "check"
-    words = [str(word) for name, value in flags.items() if value for word in (name, value)]
-    return shlex.join(["tlscost", "run", *words])
+    return run_command(cell, flags | {"--out": task.out / "check"})
