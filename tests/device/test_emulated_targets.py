@@ -12,6 +12,7 @@ import tlscost as api
 from support import (
     DEADLINE_S,
     ECDHE_ECDSA,
+    EVERY_CORE,
     ONE_PER_KEY_EXCHANGE,
     PSK,
     ROOT,
@@ -27,7 +28,7 @@ from tlscost.profiler.build.request import BuildRequest
 from tlscost.profiler.platforms.qemu import platform
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.sweep.result_lines import parse_lines
-from tlscost.targets import EMULATED, TARGETS
+from tlscost.targets import TARGETS
 
 QUICK = ("--levels", "low", "--no-footprint", "--no-records")
 
@@ -45,7 +46,7 @@ def on_c3(keys, tmp_path_factory):
     return out
 
 
-@pytest.mark.parametrize("target", EMULATED)
+@pytest.mark.parametrize("target", EVERY_CORE)
 def test_the_counter_against_a_loop_of_known_length(target):
     # The longest passes 2^32 ticks: of instructions on RISC-V, and of the timer on Arm.
     past_a_wrap = 2**31 + 1 if target == "esp32c3" else 700_000_001
@@ -89,7 +90,7 @@ def test_counts_repeat_in_any_company(on_c3, keys, tmp_path):
     assert first == third
 
 
-@pytest.mark.parametrize("target", EMULATED)
+@pytest.mark.parametrize("target", EVERY_CORE)
 def test_the_probes_add_next_to_nothing(target, keys):
     probed = firmware(target)
     totals = []

@@ -14,6 +14,7 @@ import tlscost as api
 from support import (
     DEADLINE_S,
     ECDHE_ECDSA,
+    EVERY_CORE,
     FIXTURE,
     PSK,
     ROOT,
@@ -36,7 +37,7 @@ from tlscost.profiler.sweep.result_lines import parse_lines
 from tlscost.store.conditions import Load
 from tlscost.store.folder import read_measurements
 from tlscost.store.manifest import read_manifest
-from tlscost.targets import EMULATED, TARGETS
+from tlscost.targets import TARGETS
 
 QUICK = ("--no-footprint", "--no-records", "--jobs", "1")
 PAPERS_LOAD = ("--interrupt-period", "200us", "--clock", "125MHz")
@@ -74,7 +75,7 @@ def folders(keys, tmp_path_factory):
     return root
 
 
-@pytest.mark.parametrize("target", EMULATED)
+@pytest.mark.parametrize("target", EVERY_CORE)
 def test_each_step_grows_by_its_interrupts_times_their_cost(target, keys):
     with emulated(target) as device:
         plain = read_response(answer(device)).result.measurement
@@ -95,7 +96,7 @@ def test_each_step_grows_by_its_interrupts_times_their_cost(target, keys):
         assert read_response(answer(device)).result.measurement == plain
 
 
-@pytest.mark.parametrize("target", ["esp32c3", "cortex-m4"])
+@pytest.mark.parametrize("target", ["esp32c3", pytest.param("cortex-m4", marks=pytest.mark.slow)])
 def test_the_period_and_the_workload_are_those_asked_for(target, keys):
     def cost(work):
         return int(
@@ -157,6 +158,7 @@ def primitives(out, *flags, operations="aes128_ecb_encrypt,ecdsa_p256_sign"):
     )
 
 
+@pytest.mark.slow
 def test_primitives_under_either_load(tmp_path):
     plain = primitives(tmp_path / "plain")
     assert plain

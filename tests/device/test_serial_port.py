@@ -191,6 +191,7 @@ def test_a_board_that_falls_silent_ends_the_run(board, undisturbed, tmp_path):
     assert figures(tmp_path / "out", "--suites", PSK) == undisturbed[:2]
 
 
+@pytest.mark.slow
 def test_out_of_memory_is_what_qemu_foretells(board, tmp_path):
     with board() as plain:
         run(plain, tmp_path / "out", [RSA, PSK], levels="very-high")

@@ -103,6 +103,7 @@ def test_the_files_can_be_shipped(searched):
     assert "CONFIG_MBEDTLS_KEY_EXCHANGE_PSK=y" in lines and "ESP_TLS_PSK_VERIFICATION" in lines
 
 
+@pytest.mark.slow
 def test_it_finds_the_winner_of_an_exhaustive_search(searched, tmp_path):
     out = shutil.copytree(searched[0], tmp_path / "out", ignore=shutil.ignore_patterns("check"))
     fastest = searched[1]["winner"][1]
@@ -116,6 +117,7 @@ def test_it_finds_the_winner_of_an_exhaustive_search(searched, tmp_path):
     assert not list(out.glob("*.edited-*"))
 
 
+@pytest.mark.slow
 def test_it_resumes_and_shows_the_nearest_miss(searched, tmp_path):
     out = shutil.copytree(searched[0], tmp_path / "out")
     cut, *done = sorted(out.glob("candidates/*/verdict.txt"))
@@ -134,6 +136,7 @@ def test_it_resumes_and_shows_the_nearest_miss(searched, tmp_path):
     assert "differs in: seed" in tune(out, *SUBSET, "--seed", 2, status=2)[1]
 
 
+@pytest.mark.slow
 def test_a_header_that_breaks_its_promise_is_withdrawn(searched, tmp_path):
     out = shutil.copytree(searched[0], tmp_path / "out")
     name = Path(searched[1]["winner"][1]["folder"]).name

@@ -31,6 +31,7 @@ def example(monkeypatch):
     return importlib.import_module("data_logger")
 
 
+@pytest.mark.slow
 def test_both_posts_arrive_and_are_predicted(programs, tmp_path):
     (scratch := tmp_path / "scratch").mkdir()
     environment = {**os.environ, "TMPDIR": str(scratch)}

@@ -48,6 +48,7 @@ def test_reuse_is_within_its_limits_of_the_exact_sweep(sweep, exact):
     assert 0.8 < share_reused[ECDHE_ECDSA].min() < share_reused[ECDHE_ECDSA].max() < 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("suite_ids", "jobs"), [([PSK], 1), ([ECDHE_ECDSA, 170], 3), ([PSK, RSA, 172, 49201], 1)]
 )

@@ -90,6 +90,7 @@ def test_two_libraries_in_one_emulated_program(keys, tmp_path):
     assert operations("own") == operations("usual") >= {("client", "prf"), ("server", "prf")}
 
 
+@pytest.mark.slow
 def test_the_cache_follows_the_macros_and_the_flags_are_checked(programs, tmp_path):
     class Notes(Progress, list):
         note = list.append

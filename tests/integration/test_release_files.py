@@ -106,6 +106,7 @@ def new(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_a_new_folder_has_the_files_that_the_releases_had(new):
     for name in RUNS:
         assert {file.name for file in (new / name).iterdir()} >= {
@@ -124,6 +125,7 @@ def with_another_harness(name, todays_run, tmp_path):
     return copy
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "command", "todays_run"),
     [*((name, command, name) for name, command in RUNS.items()), ("tune", TUNE, "smallest-heap")],
@@ -146,6 +148,7 @@ def test_a_tune_folder_of_a_newer_tlscost_is_called_that(tmp_path):
     assert contents(copy) == before
 
 
+@pytest.mark.slow
 def test_merging_with_another_harness_is_refused(new, tmp_path):
     copy = with_another_harness("host", new / "host", tmp_path)
     before = contents(copy)
@@ -186,6 +189,7 @@ def test_compare_reads_a_released_folder_beside_a_new_one(name, flags, tmp_path)
     assert "harnesses" not in tlscost("compare", tmp_path, tmp_path).stdout
 
 
+@pytest.mark.slow
 def test_compare_reads_released_primitives_beside_new_ones(new):
     table = rows(
         "compare",

@@ -242,6 +242,7 @@ const tlscost_code *const its_code = &tlscost_code_mask_on;
 """
 
 
+@pytest.mark.slow
 def test_an_algorithm_written_for_the_release_is_measured(tmp_path):
     (tmp_path / "mask.c").write_text(ALGORITHM)
     flags = ("--algorithm", "mask.c", "--sizes", "16", "--engines", "callgrind")

@@ -135,6 +135,7 @@ def test_a_device_s_page_opens_on_the_crosscheck(browser, tmp_path):
     assert str(REFERENCE.parent) not in page.read_text()
 
 
+@pytest.mark.slow
 def test_sorting_and_filtering(browser, full):
     attempt(browser, full)
     totals = sorted(int(row["total"]) for row in rows("table", REFERENCE))
@@ -270,6 +271,7 @@ def test_no_other_file_is_overwritten(tmp_path):
     assert rows("table", folder) == rows("table", FIXTURE)
 
 
+@pytest.mark.slow
 def test_a_devices_predictions_are_charted_as_such(browser, tmp_path):
     profile = made_profile(tmp_path, CHIP)
     flags = ["--device", profile, "--protocol", "tls1.2", "--pfs", "--rtt", "100ms"]
@@ -285,6 +287,7 @@ def test_a_devices_predictions_are_charted_as_such(browser, tmp_path):
     assert "has no radio" in find(browser, "#predicted .warning")[0].text
 
 
+@pytest.mark.slow
 def test_primitives_are_charted_against_size(browser, tmp_path):
     page, charts = tmp_path / "primitives.html", tmp_path / "charts"
     flags = ("--operations", "sha256,rc5", "--title", HOSTILE, "--charts", charts)

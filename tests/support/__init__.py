@@ -30,7 +30,7 @@ from tlscost.store.folder import open_journal
 from tlscost.store.manifest import Manifest, read_manifest
 from tlscost.store.measurements import Measurement, PeerCosts, Span
 from tlscost.store.reference import reference_folder, reference_targets
-from tlscost.targets import TARGETS
+from tlscost.targets import EMULATED, TARGETS
 from tlscost.tls.levels import LEVELS, parse_levels
 from tlscost.tls.selection import Selection
 from tlscost.tls.suites import catalogue, typical_suite
@@ -206,3 +206,9 @@ def private_cache(
     for name in share:
         (folder / "tlscost" / name).symlink_to(cache.cache_root() / name)
     return {**os.environ, "XDG_CACHE_HOME": str(folder)}
+
+
+# Each core takes a build of its own.
+EVERY_CORE = [
+    pytest.param(name, marks=() if name == "esp32c3" else pytest.mark.slow) for name in EMULATED
+]

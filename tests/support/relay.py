@@ -33,9 +33,11 @@ def _pass_on(front, server_port, stopped, passed):
         selector.register(stopped, selectors.EVENT_READ)
         selector.register(front, selectors.EVENT_READ)
         while True:
-            for key, _ in selector.select():
-                if key.fileobj is stopped:
-                    return
+            # What the peers sent before they ended is still passed on.
+            ready = [key for key, _ in selector.select() if key.fileobj is not stopped]
+            if not ready:
+                return
+            for key in ready:
                 if key.data is None:
                     near = _meet(front, selector, sockets)
                     far = sockets.enter_context(socket.socket(type=front.type))
