@@ -20,7 +20,7 @@ _KEPT_FOLDERS = ("library", "include", P256M)
 _VERSION_HEADERS = ("include/mbedtls/build_info.h", "include/mbedtls/version.h")
 _VERSION = re.compile(rb'#\s*define\s+MBEDTLS_VERSION_STRING\s+"(\d+\.\d+\.\d+)')
 _CHOICES = f"Pass --library {', '.join(apt.SERIES)}, or an mbedTLS source tree or tarball."
-_NOT_COVERED = (
+NOT_COVERED = (
     "tlscost does not cover mbedTLS 4.x, whose cryptography is a library apart, TF-PSA-Crypto. "
     "Pass --library 3.6, the long-term series before it, or a tree or tarball of 2.7 to 3.6."
 )
@@ -72,7 +72,7 @@ def get_source(library: str, progress: Progress) -> Source:
     else:
         path = Path(library).expanduser()
         if not path.exists() and re.fullmatch(r"(?i)(mbed ?tls[- ]?)?v?4(\.(\d+|x))*", library):
-            raise InputError(_NOT_COVERED)
+            raise InputError(NOT_COVERED)
     if path.is_dir():
         return _keep(_library_files(_read_tree(path)), path)
     if not path.is_file():
@@ -117,9 +117,9 @@ def _keep(files: Files, origin: Path) -> Source:
 def _supported_version(files: Files, origin: Path) -> str:
     match = _VERSION.search(b"".join(files.get(header, b"") for header in _VERSION_HEADERS))
     if match and _series(match[1].decode()) >= (4, 0):
-        raise InputError(f"{origin} is mbedTLS {match[1].decode()}. {_NOT_COVERED}")
+        raise InputError(f"{origin} is mbedTLS {match[1].decode()}. {NOT_COVERED}")
     if "include/tf-psa-crypto/build_info.h" in files:
-        raise InputError(f"{origin} is a part of mbedTLS 4.x. {_NOT_COVERED}")
+        raise InputError(f"{origin} is a part of mbedTLS 4.x. {NOT_COVERED}")
     if match is None or "library/ssl_tls.c" not in files:
         raise InputError(f"{origin} holds no mbedTLS (no library/ and include/). {_CHOICES}")
     version = match[1].decode()
