@@ -121,13 +121,10 @@ def require_parsable(certificate: x509.Certificate) -> None:
             )
 
 
-def require_strong_hash(certificate: x509.Certificate) -> None:
+def weak_hash(certificate: x509.Certificate) -> str:
+    """The name of its signature's hash, if mbedTLS does not accept that in a chain."""
     _, digest = signature_scheme(certificate)
-    if not isinstance(digest, _HASHES):
-        raise InputError(
-            f"{title(certificate)} is signed with {digest.name.upper()}, which mbedTLS does not "
-            "accept in a chain. Use one that is signed with SHA-256, SHA-384 or SHA-512."
-        )
+    return "" if isinstance(digest, _HASHES) else digest.name.upper()
 
 
 def key_text(key: PublicKey) -> str:

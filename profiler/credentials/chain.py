@@ -40,13 +40,17 @@ def load_chain(
     key, sent = _in_order(path, key_path, progress)
     for each in sent:
         one.require_parsable(each)
-    if not trusted and sent[-1].subject == sent[-1].issuer and is_signed_by(sent[-1], sent[-1]):
-        trusted = sent[-1:]
+    trusted = trusted or _own_root(sent, progress)
     chain = _anchored(path, sent, trusted, key) if trusted else Chain(sent, None, len(sent), key)
     for child, issuer in pairwise(chain.path):
         _require_authority(issuer, child)
     for each in sent[: chain.verified]:
-        one.require_strong_hash(each)
+        if weak := one.weak_hash(each):
+            fix = "Use one that is" if each == chain.leaf else "Trust it as the CA, or use one"
+            raise InputError(
+                f"{title(each)} is signed with {weak}, which mbedTLS does not accept in a chain. "
+                f"{fix} signed with SHA-256, SHA-384 or SHA-512."
+            )
     if spare := sent[max(chain.verified, 1) :]:
         progress.note(
             f"Verification ends before {', '.join(map(title, spare))}: measured as sent and "
@@ -70,10 +74,23 @@ def valid_instant(*chains: Chain) -> int:
     return max(instant, 1)
 
 
+def _own_root(sent: list[x509.Certificate], progress: Progress) -> list[x509.Certificate]:
+    """The certificate of the chain that a client would trust, if there is one."""
+    for each in sent[1:]:
+        if each.subject != each.issuer and (weak := one.weak_hash(each)):
+            progress.note(
+                f"Trusting {title(each)} as the root. It is cross-signed with {weak}, which "
+                "mbedTLS does not accept, so a real client must trust it too."
+            )
+            return [each]
+    return sent[-1:] if is_signed_by(sent[-1], sent[-1]) else []
+
+
 def _in_order(
     path: Path, key_path: Path | None, progress: Progress
 ) -> tuple[one.PrivateKey | None, list[x509.Certificate]]:
-    found = read_certificates(path)
+    is_one_file = key_path is not None and key_path.resolve() == path.resolve()
+    found = read_certificates(path, progress, has_key=is_one_file)
     if len(found) > MOST_SENT:
         raise InputError(
             f"{path} holds {len(found)} certificates, and mbedTLS follows a chain of at most "
@@ -83,7 +100,7 @@ def _in_order(
     leaves = [each for each in ends if not _is_authority(each)] or ends or found
     key = None
     if key_path:
-        key, leaves = _matching(key_path, path, leaves)
+        key, leaves = _matching(key_path, path, leaves, Progress() if is_one_file else progress)
     if len(leaves) > 1:
         raise InputError(
             f"{path} holds more than one leaf: {title(leaves[0])} and {title(leaves[1])}. "
@@ -108,9 +125,9 @@ def _in_order(
 
 
 def _matching(
-    key_path: Path, path: Path, leaves: list[x509.Certificate]
+    key_path: Path, path: Path, leaves: list[x509.Certificate], progress: Progress
 ) -> tuple[one.PrivateKey, list[x509.Certificate]]:
-    key = read_key(key_path)
+    key = read_key(key_path, progress)
     owners = [each for each in leaves if one.public_key(each) == key.public_key()]
     if not owners or not isinstance(key, one.PrivateKey):
         raise InputError(

@@ -1,5 +1,6 @@
-"""Has OpenSSL make each level's keys, chains, DH group and PSK, on first use."""
+"""Makes each level's PSK, and has OpenSSL make its keys, chains and DH group, on first use."""
 
+import secrets
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -11,13 +12,16 @@ from tlscost.profiler import processes
 from tlscost.profiler.build import cache, requirements
 from tlscost.profiler.progress import Progress
 from tlscost.store.conditions import Certificates
-from tlscost.tls.levels import PSK_BYTES, Level
+from tlscost.tls.levels import LEVELS, PSK_BYTES, Level
 from tlscost.tls.suites import KEY_EXCHANGES
 
 SERVER_NAME = "localhost"
 # 2025-01-01T00:00:00Z, at which the harness's clock stands unless it is told otherwise.
 USUAL_TIME = 1735689600
 
+SURROGATES = "stand-ins"  # their folder, beside those of the levels
+
+_PRIVATE_MODE = 0o600
 _RECIPE = cache.BUNDLED / "certs" / "openssl.cnf"
 
 # Each certificate's key, issuer, and section of the recipe.
@@ -96,7 +100,28 @@ def ensure_credentials(
 
     with processes.in_parallel(ensure, reversed(levels), jobs) as results:
         made = dict(results)
+    _keep_private(root, progress)
     return {level.name: made[level] for level in levels}
+
+
+def write_private(path: Path, secret: bytes) -> None:
+    path.touch(_PRIVATE_MODE)
+    path.chmod(_PRIVATE_MODE)
+    path.write_bytes(secret)
+
+
+def _keep_private(root: Path, progress: Progress) -> None:
+    """Earlier releases left some keys open to other users, and so may a copy of the folder."""
+    names = [name for name in _FILES if name.endswith((".key", ".hex"))]
+    keys = [root / level / name for level in LEVELS for name in names]
+    # A name with a dot is another run's draft.
+    for key in [*keys, *root.glob(f"{SURROGATES}/[!.]*/leaf.key")]:
+        try:
+            if key.is_file() and (mode := key.stat().st_mode) & 0o077:
+                key.chmod(mode & _PRIVATE_MODE)
+        except OSError as error:
+            progress.note(f"Cannot keep the keys in {root} from other users: {error.strerror}.")
+            return
 
 
 def _generate(level: Level, folder: Path) -> None:
@@ -118,7 +143,7 @@ def _generate(level: Level, folder: Path) -> None:
     is_named = level.dh_group.startswith("ffdhe")
     group = f"group:{level.dh_group}" if is_named else f"dh_paramgen_prime_len:{level.modulus_bits}"
     openssl("genpkey", "-genparam", "-algorithm", "DH", "-pkeyopt", group, "-out", "dh.pem")
-    openssl("rand", "-hex", "-out", "psk.hex", str(PSK_BYTES))
+    write_private(folder / "psk.hex", f"{secrets.token_hex(PSK_BYTES)}\n".encode())
 
     scratch = folder / "scratch"
     scratch.mkdir()

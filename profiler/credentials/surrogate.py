@@ -24,6 +24,8 @@ from tlscost.profiler.credentials import certificate as one
 from tlscost.profiler.credentials.certificate import PrivateKey, PublicKey
 from tlscost.profiler.credentials.chain import Chain
 from tlscost.profiler.credentials.files import read_certificates, read_key
+from tlscost.profiler.credentials.generated import SURROGATES, write_private
+from tlscost.profiler.progress import Progress
 
 _RECIPE = "1"  # raise it when surrogates come out differently
 _USUAL_EXPONENT = 65537
@@ -35,11 +37,12 @@ _MOST_SIGNATURES = 300_000
 def surrogate_chain(chain: Chain, keys: Path) -> Chain:
     """Made once for each chain and kept under `keys`, so that runs repeat."""
     name = cache.digest(_RECIPE, one.pem(chain.sent), one.pem([chain.root] if chain.root else []))
-    folder = cache.produce(keys.absolute() / "stand-ins" / name[:32], lambda new: _make(chain, new))
-    key = read_key(folder / "leaf.key")
+    folder = cache.produce(keys.absolute() / SURROGATES / name[:32], lambda new: _make(chain, new))
+    silent = Progress()
+    key = read_key(folder / "leaf.key", silent)
     assert isinstance(key, PrivateKey)
-    root = read_certificates(folder / "root.crt")[0]
-    return replace(chain, sent=read_certificates(folder / "chain.crt"), root=root, key=key)
+    root = read_certificates(folder / "root.crt", silent)[0]
+    return replace(chain, sent=read_certificates(folder / "chain.crt", silent), root=root, key=key)
 
 
 def key_pem(key: PrivateKey) -> bytes:
@@ -64,7 +67,7 @@ def _make(chain: Chain, folder: Path) -> None:
     root = copies[chain.root] if chain.root else _plain_root(chain.sent[-1], root_key)
     (folder / "chain.crt").write_bytes(one.pem([copies[each] for each in chain.sent]))
     (folder / "root.crt").write_bytes(one.pem([root]))
-    (folder / "leaf.key").write_bytes(key_pem(key_of[chain.leaf]))
+    write_private(folder / "leaf.key", key_pem(key_of[chain.leaf]))
 
 
 def _copy(

@@ -15,7 +15,7 @@ from tlscost.profiler.build import cache
 from tlscost.profiler.credentials import certificate as one
 from tlscost.profiler.credentials.chain import Chain, load_chain, valid_instant
 from tlscost.profiler.credentials.files import read_certificates
-from tlscost.profiler.credentials.generated import Credentials, ensure_credentials
+from tlscost.profiler.credentials.generated import Credentials, ensure_credentials, write_private
 from tlscost.profiler.credentials.request import PeerFiles, UserCredentials
 from tlscost.profiler.credentials.surrogate import key_pem, surrogate_chain
 from tlscost.profiler.progress import Progress
@@ -84,7 +84,7 @@ def write_identity(folder: Path, peer: str, chain: Chain) -> None:
     for name in _CHAIN_FILES[peer]:
         (folder / name).write_bytes(one.pem(chain.sent))
     for kind in _KINDS:
-        (folder / f"{peer}-{kind}.key").write_bytes(key_pem(chain.key))
+        write_private(folder / f"{peer}-{kind}.key", key_pem(chain.key))
 
 
 def write_trusted(folder: Path, peer: str, trusted: list[x509.Certificate]) -> None:
@@ -105,7 +105,7 @@ def public_digest(folder: Path) -> str:
 
 def _read(peer: str, files: PeerFiles, progress: Progress) -> tuple[Chain, list[x509.Certificate]]:
     assert files.chain
-    trusted = read_certificates(files.ca, is_bundle=True) if files.ca else []
+    trusted = read_certificates(files.ca, progress, is_bundle=True) if files.ca else []
     chain = load_chain(files.chain, files.key, trusted, progress)
     one.require_purpose(chain.leaf, peer)
     return chain, trusted

@@ -221,7 +221,7 @@ def remote_credentials(
             f"--server-name '{printable(own.server_name or '')[:80]}' is no host name. "
             "Pass one that the server's certificate holds, without a port."
         )
-    trusted = read_certificates(own.server.ca or _system_bundle(), is_bundle=True)
+    trusted = read_certificates(own.server.ca or _system_bundle(), progress, is_bundle=True)
     if not own.server.ca:
         progress.note(
             f"Trusting the system's {len(trusted)} roots. Parsing them is in setup and in the "
