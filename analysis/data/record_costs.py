@@ -66,7 +66,7 @@ class RecordCurve:
         return max(-((t.size_bytes - t.wire_bytes) // t.records) for t in self.transfers)
 
     @cached_property
-    def _capacity_bytes(self) -> int:
+    def capacity_bytes(self) -> int:
         """The most that one record holds, which the build's buffers or an MTU set.
 
         The sizes that were run bound it on both sides. It is the upper bound where that explains
@@ -77,7 +77,9 @@ class RecordCurve:
         most = min(((t.size_bytes - 1) // (t.records - 1) for t in split), default=least)
         return min(
             (least, most),
-            key=lambda limit: sum(self._wire(t.size_bytes, limit) != t.wire_bytes for t in split),
+            key=lambda limit: sum(
+                self.wire_bytes_in_records(t.size_bytes, limit) != t.wire_bytes for t in split
+            ),
         )
 
     @cached_property
@@ -86,15 +88,24 @@ class RecordCurve:
         pairs = zip(self.transfers, self.costs, strict=True)
         points = {0: 0.0} | {t.size_bytes: float(cost) for t, cost in pairs if t.records == 1}
         longest = max(points)
-        if longest < self._capacity_bytes:
-            unmeasured_bytes = self._capacity_bytes - longest
-            points[self._capacity_bytes] = points[longest] + self.fit[1] * unmeasured_bytes
+        if longest < self.capacity_bytes:
+            unmeasured_bytes = self.capacity_bytes - longest
+            points[self.capacity_bytes] = points[longest] + self.fit[1] * unmeasured_bytes
         return sorted(points), [points[size] for size in sorted(points)]
 
     def predict(self, size_bytes: int, record_bytes: int = FULL_RECORD_BYTES) -> float:
-        """Interpolates each record between measured sizes, since not every cipher is a line."""
+        """In records no larger than those that were run."""
+        return self.cost_in_records(size_bytes, min(record_bytes, self.capacity_bytes))
+
+    def cost_in_records(self, size_bytes: int, record_bytes: int) -> float:
+        """Interpolates each record between measured sizes, since not every cipher is a line.
+
+        Past the longest, each byte adds the fitted cost.
+        """
         sizes, costs = self._single_records
-        record_bytes = min(record_bytes, self._capacity_bytes)
+        if record_bytes > sizes[-1]:
+            longest = costs[-1] + self.fit[1] * (record_bytes - sizes[-1])
+            sizes, costs = [*sizes, record_bytes], [*costs, longest]
         full_records, rest = divmod(size_bytes, record_bytes)
         full, last = np.interp([record_bytes, rest], sizes, costs)
         return float(full_records * full + last)
@@ -109,9 +120,9 @@ class RecordCurve:
         return round(full_records * sizes[-1] + float(np.interp(rest, rising, sizes)))
 
     def wire_bytes(self, size_bytes: int, record_bytes: int) -> int:
-        return self._wire(size_bytes, min(record_bytes, self._capacity_bytes))
+        return self.wire_bytes_in_records(size_bytes, min(record_bytes, self.capacity_bytes))
 
-    def _wire(self, size_bytes: int, record_bytes: int) -> int:
+    def wire_bytes_in_records(self, size_bytes: int, record_bytes: int) -> int:
         full_records, rest = divmod(size_bytes, record_bytes)
         return full_records * self._framed(record_bytes) + (self._framed(rest) if rest else 0)
 

@@ -4,7 +4,9 @@ from tlscost.analysis.predict.connection_modes import Prediction, modes_of
 from tlscost.analysis.predict.deployment import Battery, Deployment, Network, Payload, Schedule
 from tlscost.analysis.predict.devices.profile import Device, Figure
 from tlscost.analysis.predict.energy import JOINING, WAKING, Draw, draw_of
+from tlscost.analysis.predict.record_limits import RecordLimits
 from tlscost.analysis.predict.time_source import TimeSource
+from tlscost.metrics import FULL_RECORD_BYTES
 from tlscost.text.formatting import counted
 from tlscost.text.quantities import YEAR_S
 from tlscost.text.ranges import AMPERES, RATES, SECONDS, plain_number, stated
@@ -65,6 +67,10 @@ def cautions(predictions: list[Prediction], cpu: TimeSource, use: Deployment) ->
             "These figures are NOT your build's: they are a client's, and it has none. "
             "`recommend --device` with --optimize-for server predicts a server's time."
         )
+    for protocol in dict.fromkeys(each.cell.protocol for each in predictions):
+        limits, sizes = RecordLimits(cpu.data.manifest, protocol), use.payload.sizes
+        said = map(_sentence, [*limits.conditions(sizes), *limits.assumptions(sizes)])
+        lines += [line for line in said if line not in lines]
     if any(cycle.draw and not cycle.draw.has_radio for cycle in cycles):
         lines.append(
             f"The profile {cpu.device.profile.name} has no radio, so energy and battery life "
@@ -86,13 +92,16 @@ def cautions(predictions: list[Prediction], cpu: TimeSource, use: Deployment) ->
         for reason in mode.remarks(cpu.device):
             gaps.setdefault(reason, []).append(mode.title)
     for reason, titles in gaps.items():
-        named = ", ".join(dict.fromkeys(titles))
-        lines.append(f"{named[0].upper()}{named[1:]}: {reason}.")
+        lines.append(_sentence(f"{', '.join(dict.fromkeys(titles))}: {reason}"))
     return lines
 
 
+def _sentence(text: str) -> str:
+    return f"{text[0].upper()}{text[1:]}."
+
+
 def payload_text(payload: Payload) -> str:
-    is_split = payload.record_bytes < max(payload.request_bytes, payload.reply_bytes)
+    is_split = payload.record_bytes < min(max(payload.sizes.values()), FULL_RECORD_BYTES)
     writes = f", in writes of {payload.record_bytes:,}" if is_split else ""
     request = counted(payload.request_bytes, "byte")
     return f"{request} (--bytes) and {payload.reply_bytes:,} back (--reply-bytes){writes}"
@@ -141,6 +150,8 @@ def _power_lines(draw: Draw, device: Device, use: Deployment) -> list[str]:
     if phases:
         lines.append(f"After sleep: {'; '.join(phases)}.")
     figures = _figures_in_use(device, use)
+    if device.has_unlisted_clock and device.cpu_current:
+        lines.append(f"The CPU's current: {device.cpu_current.source}")
     # A mode of power saving, or a board's own parts, move these tenfold.
     for name, state in (("associated_current", "associated"), ("sleep_current", "asleep")):
         if figure := figures.get(name):

@@ -23,6 +23,7 @@ from tlscost.store.cell import Cell
 from tlscost.text.ranges import SECONDS, ZERO, Range, largest, stated, time_text
 
 PLAIN, FULL, RESUMED, KEPT = "plain", "full", "resumed", "kept"
+_NO_RECORDS = "its cipher's records were not run"
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,8 @@ class ConnectionMode:
     @property
     def title(self) -> str:
         titles = {PLAIN: f"plain {self.transport}", FULL: "full handshake", KEPT: "kept open"}
-        return titles.get(self.name, f"resumed by {self.cell.resume}")
+        title = titles.get(self.name, f"resumed by {self.cell.resume}")
+        return f"{title} (no records)" if self.cycle and self.cycle.session.lacks_records else title
 
     @property
     def longest_step(self) -> tuple[str, Range] | None:
@@ -78,7 +80,7 @@ def predict(
     """Unless `resumptions` says otherwise, it resumes by ticket, or by id if only that was run."""
     cell, results = cell.replace(resume="none"), by_resumption(cpu.data, cell)
     transport, draw = transport_for(cpu, cell, use.network), draw_of(cpu.device, use.power)
-    curves, payload = cpu.curves(cell), use.payload
+    payload = use.payload
 
     def unmeasured(name: str, resume: str, what: str) -> ConnectionMode:
         reason = f"{what}; {how_to_measure(cpu.data, cell, resume)}"
@@ -97,24 +99,25 @@ def predict(
         peers = {peer.labels["peer"]: peer for peer in derived if peer.costs and peer.resources}
         if peers.keys() != set(PEERS):
             return unmeasured(name, resume, "it was not run with both peers")
-        if curves is None and not payload.is_empty:
-            return unmeasured(name, resume, "its cipher's records were not run")
         steps: dict[str, Range] = {}
         for step, _, seconds in cpu.entries(peers["client"]):
             steps[step] = steps.get(step, ZERO) + seconds
-        return replace(
-            mode,
-            cycle=Cycle(new_session(cpu, transport, peers, payload), use, draw),
-            reason=cpu.data.remark(measurement.cell, "client", measurement.reason),
-            steps=steps,
-        )
+        session = new_session(cpu, transport, peers, payload)
+        remarks = [cpu.data.remark(measurement.cell, "client", measurement.reason)]
+        if session.lacks_records:
+            remarks.append(
+                f"{_NO_RECORDS}, so the figures LEAVE OUT the time and bytes that TLS adds to the "
+                f"data; {how_to_measure(cpu.data, cell, 'none')}"
+            )
+        reason = "; ".join(filter(None, remarks))
+        return replace(mode, cycle=Cycle(session, use, draw), reason=reason, steps=steps)
 
     def kept() -> ConnectionMode:
-        if curves is None:
-            return unmeasured(KEPT, "none", "its cipher's records were not run")
+        if cpu.curves(cell) is None:
+            return unmeasured(KEPT, "none", _NO_RECORDS)
         # A keep-alive is answered at once.
-        ping = replace(kept_session(cpu, transport, curves, KEEP_ALIVE), server_s=ZERO)
-        session = kept_session(cpu, transport, curves, payload)
+        ping = replace(kept_session(cpu, transport, cell, KEEP_ALIVE), server_s=ZERO)
+        session = kept_session(cpu, transport, cell, payload)
         cycle = Cycle(session, use, draw, is_kept=True, keep_alive=ping)
         return ConnectionMode(KEPT, cell, transport.name, cycle)
 

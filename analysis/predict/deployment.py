@@ -32,6 +32,11 @@ class Payload:
     record_bytes: int = FULL_RECORD_BYTES
 
     @property
+    def sizes(self) -> dict[str, int]:
+        """By sender."""
+        return {"client": self.request_bytes, "server": self.reply_bytes}
+
+    @property
     def is_empty(self) -> bool:
         return not self.request_bytes and not self.reply_bytes
 

@@ -10,6 +10,7 @@ from tlscost.text.quantities import MONTH_S, YEAR_S
 from tlscost.text.ranges import SECONDS, ZERO, Range, largest, stated
 
 RADIO, WAKING, JOINING = "the radio", "waking", "joining the network"
+RECORDS = "the records"
 
 
 @dataclass(frozen=True)
@@ -116,6 +117,8 @@ class Cycle:
     @property
     def left_out(self) -> list[str]:
         unknown = [name for name, phase in self.arrival.items() if not phase]
+        if self.session.lacks_records:
+            unknown.append(RECORDS)
         return [RADIO, *unknown] if self.draw and not self.draw.has_radio else unknown
 
     @property

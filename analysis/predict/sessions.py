@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from math import ceil
 
 from tlscost.analysis.data.frames import PeerMetric
-from tlscost.analysis.data.record_costs import RecordCurve
 from tlscost.analysis.predict.deployment import Network, Payload
+from tlscost.analysis.predict.record_limits import RecordLimits
 from tlscost.analysis.predict.time_source import TimeSource
 from tlscost.analysis.predict.traffic import SILENCE, IpTraffic, Sent, Transport
 from tlscost.metrics import COMPONENT_OF, COMPONENTS, PEERS, RECEIVE, SEND
@@ -28,6 +28,7 @@ class Session:
     setup_s: Range = ZERO
     components_s: Mapping[str, Range] = field(default_factory=dict)  # of the handshake
     records_s: Range = ZERO
+    lacks_records: bool = False  # if so, its data travels as it is, and costs the CPU nothing
 
     @property
     def handshake_s(self) -> Range:
@@ -69,11 +70,9 @@ def transport_for(cpu: TimeSource, cell: Cell, network: Network) -> Transport:
 
 
 def plain_session(transport: Transport, payload: Payload) -> Session:
-    sizes = (payload.request_bytes, payload.reply_bytes)
-    exchange = transport.exchange(*(Sent(n, ceil(n / payload.record_bytes)) for n in sizes))
     return Session(
         transport,
-        transport.opening() + exchange,
+        transport.opening() + _plain_exchange(transport, payload),
         transport.closing(alert_bytes=0),
         _server_seconds(transport, payload),
     )
@@ -82,31 +81,28 @@ def plain_session(transport: Transport, payload: Payload) -> Session:
 def kept_session(
     cpu: TimeSource,
     transport: Transport,
-    curves: dict[str, RecordCurve],
+    cell: Cell,
     payload: Payload,
     sides: tuple[str, ...] = ("client",),
 ) -> Session:
     """Over a connection that is open already. `sides` are those that run on the device."""
-    sizes = {"client": payload.request_bytes, "server": payload.reply_bytes}
     if payload.is_empty:
         return Session(transport, SILENCE)
-    wire_bytes = curves[SEND].wire_bytes
-    record_bytes = transport.record_bytes(payload.record_bytes, lambda n: wire_bytes(n, n))
-    records_s = sum(
-        (
-            cpu.transfer_seconds(curves[SEND if sender == side else RECEIVE], size, record_bytes)
-            for side in sides
-            for sender, size in sizes.items()
-        ),
-        ZERO,
-    )
-    request, reply = (
-        Sent(wire_bytes(size, record_bytes), ceil(size / record_bytes)) for size in sizes.values()
-    )
-    exchange = transport.exchange(request, reply)
-    return Session(
-        transport, exchange, server_s=_server_seconds(transport, payload), records_s=records_s
-    )
+    curves, server_s = cpu.curves(cell), _server_seconds(transport, payload)
+    if curves is None:
+        exchange = _plain_exchange(transport, payload)
+        return Session(transport, exchange, server_s=server_s, lacks_records=True)
+    limits = RecordLimits(cpu.data.manifest, cell.protocol, sides)
+    wire_bytes = curves[SEND].wire_bytes_in_records
+    records_s, sent = ZERO, []
+    for sender, size in payload.sizes.items():
+        most = limits.record_bytes(sender, payload.record_bytes, curves[SEND])
+        record_bytes = transport.record_bytes(most, lambda n: wire_bytes(n, n))
+        for side in sides:
+            curve = curves[SEND if sender == side else RECEIVE]
+            records_s += cpu.transfer_seconds(curve, size, record_bytes)
+        sent.append(Sent(wire_bytes(size, record_bytes), ceil(size / record_bytes)))
+    return Session(transport, transport.exchange(*sent), server_s=server_s, records_s=records_s)
 
 
 def new_session(
@@ -116,10 +112,11 @@ def new_session(
     payload: Payload,
     sides: tuple[str, ...] = ("client",),
 ) -> Session:
-    """Both peers have their resources, and any payload has its cipher's records."""
-    curves = cpu.curves(peers["client"].cell) or {}
+    """Both peers have their resources."""
+    cell = peers["client"].cell
+    curves = cpu.curves(cell)
     alert_bytes = curves[SEND].wire_bytes(_ALERT_BYTES, _ALERT_BYTES) if curves else 0
-    data = kept_session(cpu, transport, curves, payload, sides)
+    data = kept_session(cpu, transport, cell, payload, sides)
     client, server = peers["client"].resources, peers["server"].resources
     assert client and server
     # The client's first flight is the one that answers nothing.
@@ -154,6 +151,11 @@ def cell_sessions(
         for cell, peers in cells.items()
         if peers.keys() == set(PEERS) and (payload.is_empty or cpu.curves(cell))
     }
+
+
+def _plain_exchange(transport: Transport, payload: Payload) -> IpTraffic:
+    sizes = payload.sizes.values()
+    return transport.exchange(*(Sent(n, ceil(n / payload.record_bytes)) for n in sizes))
 
 
 def _server_seconds(transport: Transport, payload: Payload) -> Range:

@@ -66,7 +66,7 @@ def figures(mode: ConnectionMode) -> dict[str, Range | None]:
         "network_ms": session.network_s,
         "setup_ms": session.setup_s,
         "handshake_ms": session.handshake_s,
-        "records_ms": session.records_s,
+        "records_ms": None if session.lacks_records else session.records_s,
         "longest_step_ms": mode.longest_step[1] if mode.longest_step else None,
         "awake_ms": cycle.awake_s if cycle.draw else None,
         "energy_mj": cycle.report_joules,
@@ -267,12 +267,12 @@ def _states(prediction: Prediction) -> list[Section]:
     return [_section(rows, title, RANGES)] if rows else []
 
 
-def _cpu_by_message(mode: ConnectionMode) -> dict[str, Range]:
+def _cpu_by_message(mode: ConnectionMode) -> dict[str, Range | None]:
     session = mode.cycle.session if mode.cycle else None
     return {
         "(set-up)": session.setup_s if session else ZERO,
         **{message: sum(steps, ZERO) for message, steps in mode.messages.items()},
-        "(the data)": session.records_s if session else ZERO,
+        "(the data)": session.records_s if session and not session.lacks_records else None,
     }
 
 

@@ -71,7 +71,7 @@ class TimeSource(ABC):
         return self.operation_seconds(peer, OTHER, count)
 
     def transfer_seconds(self, curve: RecordCurve, size_bytes: int, record_bytes: int) -> Range:
-        count = curve.predict(size_bytes, record_bytes)
+        count = curve.cost_in_records(size_bytes, record_bytes)
         return self.record_seconds(curve.suite.cipher, min(size_bytes, record_bytes), count)
 
     def curves(self, cell: Cell) -> dict[str, RecordCurve] | None:

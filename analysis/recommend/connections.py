@@ -9,13 +9,13 @@ from tlscost.analysis.data.footprint import Flash, flash_of, no_footprints
 from tlscost.analysis.data.record_costs import Curves, RecordCurve, curves_by_protocol
 from tlscost.analysis.data.sections import Row
 from tlscost.analysis.predict.deployment import Payload
+from tlscost.analysis.predict.record_limits import RecordLimits
 from tlscost.analysis.predict.sessions import Session, cell_sessions
 from tlscost.analysis.predict.time_source import TimeSource
 from tlscost.analysis.recommend.needs import Needs
 from tlscost.errors import InputError
-from tlscost.metrics import COMPONENTS, DEFAULT_PAYLOAD_BYTES, PEERS, SEND, SETUP
+from tlscost.metrics import COMPONENTS, DEFAULT_PAYLOAD_BYTES, PEERS, RECEIVE, SEND, SETUP
 from tlscost.store.cell import Cell
-from tlscost.store.folder import Footprints
 from tlscost.text.formatting import counted
 from tlscost.tls.levels import OWN
 from tlscost.tls.protocols import DTLS12, PROTOCOL_NAMES, TLS12, Variant
@@ -24,6 +24,15 @@ from tlscost.tls.suites import Suite, catalogue
 DATA, NETWORK = "data", "network"
 
 CipherKey = tuple[str, str]  # a protocol and a cipher
+
+
+@dataclass(frozen=True)
+class _Exchange:
+    """The payload, once each way."""
+
+    cost: int = 0  # for the sides that are being optimised for
+    wire_bytes: int = 0
+    encrypt_then_mac: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -132,11 +141,19 @@ def cost_connections(data: Dataset, metric: str, needs: Needs) -> Pool:
         remarks.append(_left_out(one_sided, "a peer"))
     payload_bytes, gaps = _payload(data, needs, _cipher_keys(whole), curves)
     remarks += gaps
-    costed = (
-        _connection(cell, peers, curves[cell.protocol], data.footprints, payload_bytes, needs)
+    exchanges = {
+        (protocol, cipher): _exchange(
+            directions, RecordLimits(data.manifest, protocol, sides), payload_bytes, needs
+        )
+        for protocol, by_cipher in curves.items()
+        for cipher, directions in by_cipher.items()
+        if payload_bytes
+    }
+    connections = [
+        _connection(cell, peers, data, exchanges.get((cell.protocol, cell.suite.cipher)), needs)
         for cell, peers in whole.items()
-    )
-    connections = [connection for connection in costed if connection]
+        if not payload_bytes or (cell.protocol, cell.suite.cipher) in exchanges
+    ]
     if needs.max_flash_bytes is not None:
         sized = [each for each in connections if each.flash]
         if not sized:
@@ -154,9 +171,8 @@ def cost_connections(data: Dataset, metric: str, needs: Needs) -> Pool:
     sound = {suite.cipher for suite in catalogue().values() if not suite.is_weak}
     used = _cipher_keys(data.whole.cells)
     unranked = {
-        (protocol, cipher): len(sides) * _exchange(directions, payload_bytes, needs.record_bytes)
-        for protocol, by_cipher in curves.items()
-        for cipher, directions in by_cipher.items()
+        (protocol, cipher): exchange.cost
+        for (protocol, cipher), exchange in exchanges.items()
         if cipher in sound and (protocol, cipher) not in used
     }
     return Pool(sorted(connections, key=lambda each: each.cost), payload, unranked, remarks)
@@ -223,40 +239,41 @@ def _payload(
     )
 
 
-def _exchange(directions: dict[str, RecordCurve], payload_bytes: int, record_bytes: int) -> int:
-    """What one peer pays to send the payload and to receive as much."""
-    return round(sum(curve.predict(payload_bytes, record_bytes) for curve in directions.values()))
+def _exchange(
+    directions: dict[str, RecordCurve], limits: RecordLimits, size_bytes: int, needs: Needs
+) -> _Exchange:
+    sending = directions[SEND]
+    records = {each: limits.record_bytes(each, needs.record_bytes, sending) for each in PEERS}
+
+    def cost_of(side: str) -> float:
+        return sum(
+            directions[SEND if sender == side else RECEIVE].cost_in_records(size_bytes, most)
+            for sender, most in records.items()
+        )
+
+    return _Exchange(
+        sum(round(cost_of(side)) for side in needs.sides),
+        sum(sending.wire_bytes_in_records(size_bytes, most) for most in records.values()),
+        sending.encrypt_then_mac,
+    )
 
 
 def _connection(
-    cell: Cell,
-    peers: dict[str, Row],
-    curves: Curves,
-    footprints: Footprints,
-    payload_bytes: int,
-    needs: Needs,
-) -> CostedConnection | None:
-    sides, suite = needs.sides, cell.suite
+    cell: Cell, peers: dict[str, Row], data: Dataset, exchange: _Exchange | None, needs: Needs
+) -> CostedConnection:
+    sides, exchange = needs.sides, exchange or _Exchange()
     rows = [peers[side] for side in sides]
-    data_cost, data_wire_bytes, encrypt_then_mac = 0, 0, None
-    if payload_bytes:
-        if suite.cipher not in curves:
-            return None
-        directions = curves[suite.cipher]
-        data_cost = _exchange(directions, payload_bytes, needs.record_bytes)
-        data_wire_bytes = directions[SEND].wire_bytes(payload_bytes, needs.record_bytes)
-        encrypt_then_mac = directions[SEND].encrypt_then_mac
     parts = {name: sum(row[name] for row in rows) for name in COMPONENTS}
     setups, heaps = ([row[name] for row in rows] for name in ("setup", "heap_peak_bytes"))
     sent = wire_bytes_of(peers)
-    flashes = [flash_of(footprints, cell, side) for side in sides]
+    flashes = [flash_of(data.footprints, cell, side) for side in sides]
     return CostedConnection(
         cell,
         rows[0],
-        {**parts, DATA: data_cost * len(sides)},
+        {**parts, DATA: exchange.cost},
         None if None in setups else sum(setups),
         None if None in heaps else max(heaps),
-        None if sent is None else sent + data_wire_bytes * len(PEERS),
+        None if sent is None else sent + exchange.wire_bytes,
         None if None in flashes else max(filter(None, flashes)),
-        encrypt_then_mac,
+        exchange.encrypt_then_mac,
     )

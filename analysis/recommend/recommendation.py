@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from tlscost.analysis.data.axes import SCENARIO
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.sections import Section
+from tlscost.analysis.predict.deployment import Payload
+from tlscost.analysis.predict.record_limits import RecordLimits
 from tlscost.analysis.recommend import snippets
 from tlscost.analysis.recommend.connections import (
     DATA,
@@ -48,6 +50,7 @@ _TUNE = "`tlscost tune` takes the same limits, and searches for a build that mee
 @dataclass(frozen=True)
 class Recommendation:
     best: CostedConnection
+    payload: Payload  # as it was costed
     headline: str
     cost_line: str
     reason: str
@@ -60,6 +63,7 @@ class Recommendation:
     openssl_string: str
     openssl_notes: list[str]
     remarks: list[str]
+    record_terms: list[str]  # those warnings and notes that the cost of the data rests on
 
 
 def recommend(data: Dataset, metric: str, needs: Needs, top: int | None) -> Recommendation:
@@ -91,13 +95,17 @@ def recommend(data: Dataset, metric: str, needs: Needs, top: int | None) -> Reco
     ]
     server_key = _server_key(data, best.cell)
     caption = ranking_caption(data, metric, needs, pool, rows[:top])
+    limits, sizes = RecordLimits(data.manifest, best.cell.protocol, needs.sides), pool.payload.sizes
+    conditions, record_sizes = limits.conditions(sizes), limits.assumptions(sizes)
     return Recommendation(
         best,
+        pool.payload,
         f"{best.suite.name} at level {best.level} ({_keys(best.cell, server_key, pool)})",
         _cost_line(best, metric, needs, pool),
         rows[0]["reason"],
-        _warnings(fitting, needs),
+        [*_warnings(fitting, needs), *conditions],
         [
+            *record_sizes,
             *resumption_notes,
             *_near_misses(best, pool, requirements),
             *_notes(fitting, pool, needs),
@@ -108,6 +116,7 @@ def recommend(data: Dataset, metric: str, needs: Needs, top: int | None) -> Reco
         snippets.openssl_string(list(pasted)),
         snippets.openssl_notes(list(pasted), best.cell, server_key),
         pool.remarks,
+        [*conditions, *record_sizes],
     )
 
 

@@ -4,11 +4,20 @@ import json
 import re
 import shlex
 import shutil
+from math import ceil
 
 import pytest
 
 from support import ECDHE_ECDSA, FIXTURE, rows, tlscost
-from support.made_device import CHIP, CURVE_UNIT, RADIO, made_profile, made_results
+from support.made_device import (
+    CHIP,
+    CURVE_UNIT,
+    RADIO,
+    RECORD,
+    RECORD_OVERHEAD_BYTES,
+    made_profile,
+    made_results,
+)
 from tlscost.analysis.predict.devices.profile_file import shipped_names
 
 # As in test_prediction_by_hand.py, which has the sums.
@@ -146,15 +155,95 @@ def test_an_interval_that_is_too_short_is_caught(chip):
     assert "shorter than the connection" in refusal.stderr and not refusal.stdout
 
 
-def test_what_was_not_run_is_blank(chip, tmp_path):
+def test_what_was_not_run_is_blank(chip):
     resumed = by_way(*chip, "--protocol", "dtls1.2")["resumed"]
     assert [resumed["status"], resumed["latency_ms"]] == ["unsupported", ""]
     assert "--protocol dtls1.2 --resume none,ticket --out" in resumed["reason"]
-    bare = [made_results(tmp_path / "bare", with_records=False), *chip[1:]]
+
+
+def test_a_run_without_records_has_its_handshakes_figures(chip, tmp_path):
+    bare = [made_results(tmp_path / "bare", with_records=False), *chip[1:], *USE]
     ways = by_way(*bare)
-    assert [way for way, row in ways.items() if row["latency_ms"]] == ["plain"]
-    assert "records were not run" in ways["full"]["reason"]
-    assert by_way(*bare, "--bytes", "0")["full"]["cpu_ms"] == "980.0"
+    # The full sums, less two records of 10 ms and 30 bytes each.
+    figures = numbers(ways["full"], "handshake_ms", "cpu_ms", "network_ms", "records_ms")
+    assert figures == [900, 980, 701, None]
+    for way in ("full", "resumed"):
+        assert ways[way]["left_out"] == "the records" and ways[way]["battery_days"]
+        assert "LEAVE OUT the time and bytes that TLS adds to the data" in ways[way]["reason"]
+    assert [ways["kept"]["status"], ways["kept"]["latency_ms"]] == ["unsupported", ""]
+    assert "full handshake (no records)" in tlscost("predict", *bare).stdout
+    alone = by_way(*bare, "--bytes", "0", "--reply-bytes", "0")["full"]
+    assert [alone["cpu_ms"], alone["left_out"], alone["reason"]] == ["980.0", "", ""]
+
+
+def test_a_clock_that_the_profile_does_not_list_is_predicted_with_a_note(chip):
+    result = tlscost("predict", *chip, *USE, "--clock", "25MHz", "--format", "json")
+    full = json.loads(result.stdout)[1]
+    # 4 s at 5 mA takes the charge that 1 s at 20 mA did.
+    assert [full["cpu_ms"], full["energy_mj"], full["assumed"]] == [4000, 704, "clock"]
+    assert "as many cycles at 25 MHz" in result.stderr
+    assert "The CPU's current: Assumed from that at 100 MHz" in result.stderr
+    assert "assumed to take" not in tlscost("predict", *chip, "--format", "json").stderr
+
+
+@pytest.mark.parametrize(
+    ("buffers", "fragment", "up", "down"),
+    [
+        ((8192, 16384), 0, 16384, 8192),
+        ((16384, 3000), 0, 3000, 16384),
+        ((16384, 16384), 512, 512, 512),
+    ],
+)
+def test_each_direction_has_the_records_that_the_build_allows(
+    chip, tmp_path, buffers, fragment, up, down
+):
+    folder = made_results(tmp_path / "small", buffers=buffers, fragment_bytes=fragment)
+    for request, reply, size in ((1_500_000, 0, up), (0, 1_500_000, down)):
+        flags = ["--bytes", request, "--reply-bytes", reply, "--format", "json"]
+        result = tlscost("predict", folder, *chip[1:], *flags)
+        # A whole record takes 10 ms, as does the rest.
+        expected_ms = 10 * ceil(1_500_000 / size)
+        assert json.loads(result.stdout)[1]["records_ms"] == pytest.approx(expected_ms, rel=0.005)
+        must_agree = f"server must agree to send no record over {down:,} bytes" in result.stderr
+        assert must_agree == (reply > 0 and down < 16384)
+    ranked = tlscost("recommend", folder, "--pfs", "--bytes", "1.5MB", "--format", "json")
+    best, records = json.loads(ranked.stdout)[0], ceil(1_500_000 / up) + ceil(1_500_000 / down)
+    assert best["data"] == pytest.approx(records * RECORD, rel=1e-6)
+    assert best["wire_bytes"] == 2300 + 3_000_000 + records * RECORD_OVERHEAD_BYTES
+    assert f"up to {up:,} bytes from the client and {down:,} from the server" in ranked.stderr
+    assert ("server must agree" in ranked.stderr) == (down < 16384)
+
+
+def test_the_buffers_are_those_of_the_side_that_was_built(tmp_path):
+    folder = made_results(tmp_path / "small", buffers=(8192, 16384))
+    flags = ("recommend", folder, "--bytes", "1MB", "--optimize-for", "server")
+    assert "Beware: the client must agree to send no record over 8,192" in tlscost(*flags).stdout
+    manifest = json.loads((folder / "manifest.json").read_text())
+    manifest["build"]["stand_in"] = {"peer": "server"}
+    (folder / "manifest.json").write_text(json.dumps(manifest))
+    assert "Beware: the server must agree" in tlscost(*flags).stdout
+
+
+@pytest.mark.parametrize(
+    ("command", "idle"),
+    [
+        (["recommend"], ["--rtt", "50ms", "--mss", "536"]),
+        (["recommend", "--bytes", "0"], ["--record-bytes", "100"]),
+        (["recommend", "--device", "CHIP"], ["--accelerators", "off"]),
+        (["predict", "--device", "CHIP", "--view", "messages"], ["--rtt", "1s", "--bytes", "9"]),
+        (["predict", "--device", "CHIP", "--view", "energy"], ["--battery", "1Ah"]),
+        (["predict", "--device", "CHIP", "--protocol", "dtls1.2"], ["--window-segments", "1"]),
+        (["predict", "--device", "CHIP", "--reply-bytes", "0"], ["--server-time", "1s"]),
+        (["predict", "--device", "CHIP", "--clock", "200MHz"], ["--sleep-current", "1mA"]),
+        (["predict", "--device", "CHIP"], ["--while-computing", "listen"]),
+    ],
+)
+def test_a_flag_without_effect_is_accepted_with_a_note(made, tmp_path, command, idle):
+    profile = made_profile(tmp_path, CHIP)
+    words = [*(profile if word == "CHIP" else word for word in command), made, "--format", "csv"]
+    without, with_them = tlscost(*words), tlscost(*words, *idle)
+    assert with_them.stdout == without.stdout and "no effect" not in without.stderr
+    assert re.search(f"{', '.join(idle[::2])} (has|have) no effect", with_them.stderr)
 
 
 def test_a_boards_times_are_used_and_the_result_is_still_predicted(tmp_path):
@@ -192,7 +281,9 @@ def test_a_servers_build_is_not_taken_for_the_client(made, tmp_path):
         (["predict", "--device", "esp32", "--usable", "0.8"], "as 80%"),
         (["predict", "--device", "rp2040", "--radio-send", "1mA"], "--radio-receive"),
         (["recommend", "--max-time", "2s"], "Pass --device"),
-        (["recommend", "--rtt", "1s"], "Pass --device"),
+        (["recommend", "--reply-bytes", "1kB"], "Pass --device"),
+        (["predict", "--device", "stm32f411", "--clock", "101MHz"], "100 MHz or a lower one"),
+        (["predict", "--device", "stm32f411", "--clock", "32Hz"], "down to 0.01 MHz"),
         (["report", FIXTURE, "--battery", "1Ah", "--out", "unwritten.html"], "Pass --device"),
         (["predict", "--device", "esp32", "--stay-associated", "--join-time", "3s"], "nor joins"),
         (["table", "--device", "rp2040", "--suites", "168"], "run `tlscost predict`"),

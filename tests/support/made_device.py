@@ -80,10 +80,17 @@ def made_profile(folder, text=CHIP + RADIO):
     return folder / "chip.toml"
 
 
-def made_results(folder, *, on_board=False, with_records=True):
-    """On a board, each count is nanoseconds instead."""
+def made_results(
+    folder, *, on_board=False, with_records=True, buffers=(16384, 16384), fragment_bytes=0
+):
+    """On a board, each count is nanoseconds instead. `buffers` are for input and for output."""
     engine, counters = ("board", ["cpu_ns"]) if on_board else ("qemu", ["instructions"])
     manifest = read_manifest(reference_folder(TARGETS["esp32c3"], "3.6"))
+    names = (f"MBEDTLS_SSL_{way}_CONTENT_LEN" for way in ("IN", "OUT"))
+    limits = manifest.build.limits | dict(zip(names, buffers, strict=True))
+    manifest = changed(
+        manifest, build={"limits": limits}, link={"max_fragment_bytes": fragment_bytes}
+    )
     if on_board:
         build = {"clock_hz": 100 * MILLION, "accelerators": ["sha"], "firmware": "idf"}
         manifest = changed(manifest, engines={engine: {}}, build=build)
@@ -92,7 +99,12 @@ def made_results(folder, *, on_board=False, with_records=True):
         spans = [Span(step, operation, 0, [[count]]) for step, operation, count in steps]
         return PeerCosts(Resources(1, 1, 1, *traffic, 1), counters, spans, [[0]], [0])
 
-    transfers = [Transfer(n, 1, n + RECORD_OVERHEAD_BYTES, 0, [[RECORD]]) for n in (1, 1024, 16384)]
+    most = min(*buffers, fragment_bytes or 16384)
+    counts = {size: -(-size // most) for size in (1, 512, 1024, 16384)}
+    transfers = [
+        Transfer(size, n, size + n * RECORD_OVERHEAD_BYTES, 0, [[n * RECORD]])
+        for size, n in counts.items()
+    ]
     directions = dict.fromkeys(DIRECTIONS, DirectionCosts(counters, transfers, [[0]]))
     with open_journal(folder, manifest) as journal:
         for cell, (steps, client, server) in HANDSHAKES.items():

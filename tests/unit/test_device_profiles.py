@@ -332,3 +332,14 @@ def test_any_value_anywhere_gives_a_profile_or_an_input_error(at, value):
 def test_flags_that_no_profile_answers(flags, message):
     with pytest.raises(InputError, match=message):
         chosen_device(*flags)
+
+
+def test_a_current_at_another_clock_follows_from_those_listed():
+    def milliamperes(clock):
+        current = chosen_device("esp32", clock, None).cpu_current
+        assert current.is_assumed
+        return pytest.approx(list(vars(current.value * 1000).values()))
+
+    # The profile has 20, 25.5 and 31 mA at 80 MHz, and 27, 35.5 and 44 at 160.
+    assert milliamperes("120MHz") == [23.5, 30.5, 37.5]
+    assert milliamperes("40MHz") == [10, 20.5, 31]

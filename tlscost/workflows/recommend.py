@@ -9,7 +9,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tlscost.analysis.predict.deployment import USUAL_NETWORK
 from tlscost.analysis.predict.devices.profile_file import DeviceRequest, shipped_names
 from tlscost.analysis.recommend.needs import Needs
 from tlscost.errors import InputError, TlscostError
@@ -53,8 +52,8 @@ def open_for_needs(
         return replace(needs, cpu=cpu), cpu.data
     if needs.max_time_s is not None:
         raise needs_a_device("--max-time")
-    if needs.network != USUAL_NETWORK or needs.reply_bytes is not None:
-        raise needs_a_device("a flag for the network, or --reply-bytes")
+    if needs.reply_bytes is not None:
+        raise needs_a_device("--reply-bytes")
     otherwise = HOST if needs.max_flash_bytes is None else DEFAULT_DEVICE
     return needs, results.open_handshakes(folder, target, library, otherwise=otherwise, note=note)
 

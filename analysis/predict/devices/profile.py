@@ -13,6 +13,7 @@ from tlscost.text.formatting import board_text, yes_no
 from tlscost.text.ranges import ZERO, Range
 
 FORMAT_VERSION = 1
+LEAST_CLOCK_HZ = 10_000
 
 
 @dataclass(frozen=True)
@@ -109,11 +110,11 @@ class Device:
     ) -> "Device":
         """By default at the profile's usual clock, with every accelerator on."""
         clock = profile.default_clock_hz if clock_hz is None else round(clock_hz)
-        if clock not in profile.clocks_hz:
+        if not LEAST_CLOCK_HZ <= clock <= max(profile.clocks_hz):
             raise InputError(
                 f"the profile {profile.name} has no clock of {clock_text(clock)}. Choose from "
-                f"{', '.join(map(clock_text, profile.clocks_hz))}, or add it to a copy of the "
-                "profile's `clocks`."
+                f"{', '.join(map(clock_text, profile.clocks_hz))} or a lower one, down to "
+                f"{clock_text(LEAST_CLOCK_HZ)}. A copy of the profile can list a higher one."
             )
         asked = set(profile.units if accelerators is None else accelerators)
         if unknown := asked - set(profile.units):
@@ -128,8 +129,15 @@ class Device:
         return cycles * instructions / self.clock_hz
 
     @property
+    def has_unlisted_clock(self) -> bool:
+        return self.clock_hz not in self.profile.clocks_hz
+
+    @property
     def cpu_current(self) -> Figure | None:
-        return self.profile.power.cpu_current.get(self.clock_hz)
+        known = self.profile.power.cpu_current
+        if self.has_unlisted_clock:
+            return _estimated_current(known, self.clock_hz)
+        return known.get(self.clock_hz)
 
     @property
     def text(self) -> str:
@@ -139,13 +147,14 @@ class Device:
     def labels(self) -> dict[str, str | int]:
         """The columns of every predicted row."""
         units = dict.fromkeys(each.unit for each in self._switched_on if each.speedup.is_assumed)
+        clock = ["clock"] if self.has_unlisted_clock else []
         return {
             "device": self.profile.name,
             "clock_hz": self.clock_hz,
             "accelerators": " ".join(self.accelerators) or "none",
             "counts": self.profile.counts.name,
             "counts_borrowed": yes_no(self.profile.borrows_counts),
-            "assumed": " ".join([*self.profile.assumed_kinds, *units]) or "none",
+            "assumed": " ".join([*self.profile.assumed_kinds, *units, *clock]) or "none",
         }
 
     @property
@@ -167,6 +176,14 @@ class Device:
             share = "wholly" if profile.assumed_kinds == KINDS else "partly"
             notes[0] += f" Its speed is {share} assumed."
             notes.append(f"Assumed, and perhaps off by more than the range: {'; '.join(guesses)}.")
+        if self.has_unlisted_clock:
+            notes[0] += " That clock is not one of the profile's."
+            notes.append(
+                f"The profile is for {', '.join(map(clock_text, profile.clocks_hz))}. The same "
+                f"work is assumed to take as many cycles at {clock_text(self.clock_hz)}, though "
+                "flash may need fewer wait states there. Check that the chip, and any radio, "
+                "runs at that clock."
+            )
         return [*notes, *profile.notes]
 
     @property
@@ -177,6 +194,33 @@ class Device:
         software = self.profile.cycles_for(part.kind).value
         accelerator = next((each for each in self._switched_on if each.takes(part)), None)
         return software / accelerator.speedup.value if accelerator else software
+
+
+def _estimated_current(known: Mapping[int, Figure], clock_hz: int) -> Figure | None:
+    """From the currents at other clocks. None above them all."""
+    above = sorted(each for each in known if each > clock_hz)
+    below = [each for each in known if each < clock_hz]
+    if not above:
+        return None
+    upper, rest = known[above[0]].value, "The other states' currents and times are not changed."
+
+    def on_line(first_hz: int, second_hz: int, bound: str) -> float:
+        first, second = (getattr(known[each].value, bound) for each in (first_hz, second_hz))
+        return float(first + (second - first) * (clock_hz - first_hz) / (second_hz - first_hz))
+
+    if below:
+        value = Range(*(on_line(max(below), above[0], bound) for bound in vars(upper)))
+        between = f"{clock_text(max(below))} and {clock_text(above[0])}"
+        return Figure(value, f"Assumed to lie on a line between those at {between}. {rest}", True)
+    # Some of a chip's current does not fall with its clock. Two clocks show how much.
+    scaled = upper * (clock_hz / above[0])
+    typical = on_line(above[0], above[1], "typical") if above[1:] else scaled.typical
+    value = Range(scaled.low, min(max(typical, scaled.typical), upper.typical), upper.high)
+    how = (
+        f"Assumed from that at {clock_text(above[0])}: at best it falls in proportion to the "
+        "clock, and at worst not at all."
+    )
+    return Figure(value, f"{how} {rest}", True)
 
 
 def clock_text(clock_hz: float) -> str:

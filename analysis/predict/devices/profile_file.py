@@ -12,6 +12,7 @@ from typing import Any
 
 from tlscost.analysis.predict.devices.profile import (
     FORMAT_VERSION,
+    LEAST_CLOCK_HZ,
     Accelerator,
     Device,
     DeviceProfile,
@@ -145,7 +146,7 @@ class _Scale:
 
 _CYCLES = _Scale(0.1, 100)
 _SPEEDUP = _Scale(0.01, 10_000)
-_CLOCK = _Scale(1e4, 1e10, " Hz", "160 MHz", parse_frequency)
+_CLOCK = _Scale(LEAST_CLOCK_HZ, 1e10, " Hz", "160 MHz", parse_frequency)
 _CURRENT = _Scale(1e-10, 10, " A", "30 mA", parse_current)
 _TIME = _Scale(0, 3600, " s", "300 ms", parse_duration)
 _POWER_SCALES = {

@@ -6,11 +6,20 @@ from typing import Annotated
 
 import typer
 
+from tlscost.analysis.predict.deployment import Deployment
+from tlscost.analysis.predict.devices.profile import Device
 from tlscost.cli import options, reading
 from tlscost.cli.options import axes as axis_options
 from tlscost.cli.options.axes import chosen_handshakes
-from tlscost.cli.options.deployment import ChosenDeployment
-from tlscost.cli.options.device import ChosenDevice
+from tlscost.cli.options.deployment import (
+    BATTERY_FLAGS,
+    CYCLE_FLAGS,
+    NETWORK_FLAGS,
+    ChosenDeployment,
+    note_idle_traffic,
+)
+from tlscost.cli.options.device import ChosenDevice, note_idle_accelerators
+from tlscost.cli.options.idle import Typed, TypedFlags
 from tlscost.cli.output import Format, print_sections, print_text, print_title, say
 from tlscost.workflows import results
 from tlscost.workflows.recommend import open_for_device
@@ -40,6 +49,7 @@ def predict(
         ),
     ] = None,
     output_format: options.OutputFormat = Format.TABLE,
+    typed: TypedFlags,
 ) -> None:
     """Predict latency, energy, traffic and battery life on a named device, as ranges.
 
@@ -64,6 +74,8 @@ def predict(
     results.note_absent(asked.absent_from(data.where(asked.holds).cells), say)
     predictions = [connection_modes.predict(cpu, each, use, axes.resumptions) for each in chosen]
     connection_modes.require_room(predictions, use)
+    _note_idle(typed, view, output_format, cpu.device, use)
+    note_idle_traffic(typed, use.payload, [each.protocol for each in chosen])
     cautions = assumptions.cautions(predictions, cpu, use)
     assumed = assumptions.assumptions(predictions, cpu.device, use)
     if not output_format.is_for_people:
@@ -79,3 +91,29 @@ def predict(
         if lines:
             print_title(title, output_format)
             print_text("\n".join(f"- {line}" for line in lines), output_format)
+
+
+def _note_idle(
+    typed: Typed,
+    view: PredictionView | None,
+    output_format: Format,
+    device: Device,
+    use: Deployment,
+) -> None:
+    from tlscost.analysis.predict.energy import draw_of
+
+    note_idle_accelerators(typed, device)
+    if view is PredictionView.MESSAGES:
+        flags = [*NETWORK_FLAGS, *CYCLE_FLAGS, *BATTERY_FLAGS]
+        if not output_format.is_for_people:
+            flags += ["--bytes", "--reply-bytes", "--record-bytes"]
+        typed.note_idle(flags, "on the figures of --view messages")
+    if view is PredictionView.ENERGY:
+        typed.note_idle(BATTERY_FLAGS, "on the figures of --view energy")
+    draw = draw_of(device, use.power)
+    if draw is None:
+        of_traffic = ("--interval", "--keep-alive")
+        flags = [each for each in (*CYCLE_FLAGS, *BATTERY_FLAGS) if each not in of_traffic]
+        typed.note_idle(flags, "without the CPU's current at this clock")
+    elif not draw.has_radio:
+        typed.note_idle(["--while-computing"], "without a radio")

@@ -8,7 +8,9 @@ from tlscost.analysis.recommend.needs import DEFAULT_TOP
 from tlscost.cli import options, reading
 from tlscost.cli.options import needs as needs_options
 from tlscost.cli.options.axes import chosen_handshakes
-from tlscost.cli.options.device import ChosenDevice
+from tlscost.cli.options.deployment import NETWORK_FLAGS, note_idle_traffic
+from tlscost.cli.options.device import ChosenDevice, note_idle_accelerators
+from tlscost.cli.options.idle import TypedFlags
 from tlscost.cli.output import Format, print_code, print_sections, print_text, print_title, say
 from tlscost.workflows import recommend as workflow
 from tlscost.workflows import results
@@ -39,6 +41,7 @@ def recommend(
     ] = None,
     metric: options.ChosenMetric = None,
     output_format: options.OutputFormat = Format.TABLE,
+    typed: TypedFlags,
 ) -> None:
     """Name the cheapest configurations that meet your needs, with suite lists to paste.
 
@@ -58,15 +61,22 @@ def recommend(
     """
     reading.stop_collecting_garbage()
     needs, data = workflow.open_for_needs(needs, device, folder, target, library, say)
+    if needs.cpu:
+        note_idle_accelerators(typed, needs.cpu.device)
+    else:
+        typed.note_idle(NETWORK_FLAGS, "without --device, which ranks by predicted time")
     asked = chosen_handshakes(needs.accepted, needs.axes, levels)
     results.note_absent(asked.absent_from(data.cells), say)
     count = top or (DEFAULT_TOP if output_format.is_for_people else None)
     answer = workflow.recommend(data, needs, metric and metric.value, count, say)
+    note_idle_traffic(typed, answer.payload, needs.axes.protocols or [answer.best.cell.protocol])
     for remark in answer.remarks:
         say(remark)
     if output_format.is_for_people:
         _print_for_people(answer, output_format)
     else:
+        for term in answer.record_terms:
+            say(f"Note: {term}.")
         for line in answer.ranking.caption.splitlines() if needs.cpu else ():
             say(line)
         print_sections(data.labelled([answer.ranking]), output_format)

@@ -11,8 +11,14 @@ from tlscost.cli import options, reading
 from tlscost.cli.options import needs as needs_options
 from tlscost.cli.options import primitives as primitive_options
 from tlscost.cli.options.axes import chosen_handshakes
-from tlscost.cli.options.deployment import ChosenDeployment
+from tlscost.cli.options.deployment import (
+    BATTERY_FLAGS,
+    CYCLE_FLAGS,
+    NETWORK_FLAGS,
+    ChosenDeployment,
+)
 from tlscost.cli.options.device import ChosenDevice
+from tlscost.cli.options.idle import TypedFlags
 from tlscost.cli.output import say
 from tlscost.text.quantities import parse_percent
 from tlscost.workflows import results
@@ -47,6 +53,7 @@ def report(
     use: ChosenDeployment,
     tolerance: options.Tolerance = options.DEFAULT_TOLERANCE,
     primitives: primitive_options.ChosenPrimitives,
+    typed: TypedFlags,
 ) -> None:
     """Write one offline HTML page: the answer, and then the charts and tables behind it.
 
@@ -78,8 +85,10 @@ def report(
         return
     tolerance_percent = parse_percent("--tolerance", tolerance)
     needs, data = open_for_needs(needs, device, folder, target, library, say)
-    if needs.cpu is None and use != Deployment(payload=use.payload):
+    if needs.cpu is None and use != Deployment(network=use.network, payload=use.payload):
         raise needs_a_device("a flag for the interval, the battery or a current")
+    if needs.cpu is None:
+        typed.note_idle([*NETWORK_FLAGS, *CYCLE_FLAGS, *BATTERY_FLAGS], "without --device")
     data = results.narrow(data, chosen_handshakes(needs.accepted, needs.axes, levels), say)
     files = ReportFiles(page, charts)
     other = open_counterpart(data, crosscheck, say, is_reference=folder is None)

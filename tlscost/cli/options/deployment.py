@@ -1,6 +1,7 @@
 """The flags that say how a device is used: its network, its data, its schedule and its supply."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 from enum import Enum
 from typing import Annotated
@@ -18,6 +19,7 @@ from tlscost.analysis.predict.deployment import (
 )
 from tlscost.cli.options import BYTES_HELP
 from tlscost.cli.options.flag_groups import FlagGroup
+from tlscost.cli.options.idle import Typed
 from tlscost.cli.options.quantities import flag, given, range_of, size_of, time_or_zero
 from tlscost.errors import InputError
 from tlscost.metrics import DEFAULT_PAYLOAD_BYTES, FULL_RECORD_BYTES
@@ -29,8 +31,15 @@ from tlscost.text.quantities import (
     parse_rate,
     parse_voltage,
 )
+from tlscost.tls.protocols import DTLS12
 
 MOST_BYTES = 10**12
+NETWORK_FLAGS = ("--rtt", "--rate", "--server-time", "--mss", "--window-segments", "--extra-header")
+BATTERY_FLAGS = ("--battery", "--usable", "--self-discharge", "--voltage")
+CYCLE_FLAGS = (
+    *("--interval", "--keep-alive", "--stay-associated", "--sleep-current", "--wake-time"),
+    *("--join-time", "--radio-send", "--radio-receive", "--radio-idle", "--while-computing"),
+)
 
 Bytes = Annotated[
     str | None,
@@ -238,6 +247,16 @@ def chosen_deployment(
 
 
 ChosenDeployment = Annotated[Deployment, FlagGroup(chosen_deployment)]
+
+
+def note_idle_traffic(typed: Typed, payload: Payload, protocols: Collection[str]) -> None:
+    """`protocols` are those of the answer's rows."""
+    if set(protocols) == {DTLS12}:
+        typed.note_idle(["--window-segments"], "in DTLS, which does not use TCP")
+    if not payload.reply_bytes:
+        typed.note_idle(["--server-time"], "without a reply")
+    if payload.is_empty:
+        typed.note_idle(["--record-bytes"], "without data")
 
 
 def _yearly_share(text: str) -> float:

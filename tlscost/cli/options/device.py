@@ -7,6 +7,7 @@ import typer
 from tlscost.analysis.predict.devices.profile import Device
 from tlscost.analysis.predict.devices.profile_file import DeviceRequest
 from tlscost.cli.options.flag_groups import FlagGroup
+from tlscost.cli.options.idle import Typed
 from tlscost.errors import InputError
 
 DeviceName = Annotated[
@@ -22,7 +23,7 @@ Clock = Annotated[
     typer.Option(
         "--clock",
         metavar="FREQUENCY",
-        help="The device's clock, as 240MHz. Default: the profile's.",
+        help="The device's clock, as 240MHz, up to the profile's highest. Default: its usual one.",
     ),
 ]
 Accelerators = Annotated[
@@ -48,6 +49,11 @@ def chosen_device(name: str | None, clock: str | None, accelerators: str | None)
     """None if no device was named."""
     request = requested_device(name, clock, accelerators)
     return None if name is None else request.device()
+
+
+def note_idle_accelerators(typed: Typed, device: Device) -> None:
+    if not device.profile.units:
+        typed.note_idle(["--accelerators"], "with a profile that has no accelerator")
 
 
 ChosenDevice = Annotated[DeviceRequest, FlagGroup(requested_device)]
