@@ -104,6 +104,10 @@ class Offered(Stored, frozen=True):
 
     suites: str | list[str]
     groups: str
+    alpn: list[str] = field(default_factory=list)
+    # Of a pre-shared key, only what a cost depends on. Even a hash would let a weak one be guessed.
+    psk_identity: str = ""
+    psk_bytes: int = 0
 
 
 class Difference(NamedTuple):
