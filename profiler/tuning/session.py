@@ -1,11 +1,9 @@
 """One search from its start to its files, in a folder that lets it go on where it stopped."""
 
-import filecmp
 import shutil
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import count
 from pathlib import Path
 
 import msgspec
@@ -14,23 +12,32 @@ from tlscost import __version__
 from tlscost.errors import InputError, MeasurementError
 from tlscost.profiler.backends.interface import Library
 from tlscost.profiler.backends.registry import backend_named
-from tlscost.profiler.build import cache
+from tlscost.profiler.build import cache, requirements
 from tlscost.profiler.credentials.generated import fingerprints
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.sweep.plan import HandshakePlan
 from tlscost.profiler.sweep.scenario import Scenario
 from tlscost.profiler.tuning.options import OPTIMISATION, Option
+from tlscost.profiler.tuning.outputs import Outputs
 from tlscost.profiler.tuning.search import Choice, Search, Space
-from tlscost.profiler.tuning.trials import CANDIDATES, ReadFigures, Trials, run_plan, try_once
+from tlscost.profiler.tuning.trials import (
+    CANDIDATES,
+    ReadFigures,
+    Trials,
+    forget,
+    run_plan,
+    try_once,
+)
 from tlscost.store.cell import Cell
 from tlscost.store.folder import check_writable, locked
 from tlscost.store.manifest import unreadable
-from tlscost.store.schema import Stored, UnknownNameError, decoding
+from tlscost.store.schema import Stored, decoding
 from tlscost.store.tuning import WINNER, Candidate, Figures, Findings, Limits
 from tlscost.text.files import decode, read_bytes, write_atomically
 
 SETTINGS = "tuning.json"
 MOST_COMBINATIONS = 256
+_START = Path(CANDIDATES, "start")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,14 +63,19 @@ class Tuned:
     optimisation: str  # the best one's, as Os
     remarks: list[str]
     file_names: tuple[str, ...]  # of what a winner ships; the first is its header
+    earlier_files: list[str]  # if nothing fits, what is there of an earlier winner
 
 
-def check_folder(out: Path, plan: HandshakePlan) -> None:
+def check(out: Path, plan: HandshakePlan) -> None:
+    """All that can be refused before anything is built."""
     is_empty = not out.exists() or (out.is_dir() and not any(out.glob("[!.]*")))
     if not is_empty and not (out / SETTINGS).is_file():
         raise InputError(f"{out} exists and is no folder of `tlscost tune`. Pass a new --out.")
     check_writable(out, "--out")
     plan.check_keys_outside(out)
+    _read_settings(out / SETTINGS)
+    core = plan.target.core
+    requirements.require(*(requirements.purposes_of(core.family) if core else plan.engines))
 
 
 def tune(task: Task, read: ReadFigures, progress: Progress) -> Tuned:
@@ -78,7 +90,6 @@ def tune(task: Task, read: ReadFigures, progress: Progress) -> Tuned:
     scenario = Scenario(task.cell, keys[task.cell.level], plan.record_options)
     tuner = backend.tuner(start, scenario, task.goal.peer)
     space = _space(task.goal, tuner.options, progress)
-    trials = Trials(plan, tuner, space, task.out, read)
     tried: dict[Choice, Candidate] = {}
 
     def measure(stage: str, choices: Sequence[Choice]) -> list[Figures | None]:
@@ -88,8 +99,9 @@ def tune(task: Task, read: ReadFigures, progress: Progress) -> Tuned:
         return [tried[choice].figures for choice in choices]
 
     with _folder(task, start, fingerprints(keys), tuner.file_names[0]):
+        trials = Trials(plan, tuner, space, task.out, Outputs(task.out, progress), read)
         whole = replace(plan, links_whole=True)
-        as_given = try_once(whole, task.out / CANDIDATES / "start", read, Progress())
+        as_given = try_once(whole, task.out / _START, read, Progress())
         if as_given.reason:
             raise InputError(
                 f"the start cannot make this connection: {as_given.reason}. "
@@ -97,15 +109,21 @@ def tune(task: Task, read: ReadFigures, progress: Progress) -> Tuned:
             )
         best = Search(space, task.goal.limits, measure).run(exhaustive=task.goal.exhaustive)
         findings = Findings(as_given, list(tried.values()), tried[best], task.goal.limits)
-        _deliver(trials, best if findings.fits(findings.best) else None, findings.best, progress)
+        earlier = []
+        if findings.fits(findings.best):
+            _deliver(trials, best, findings.best, progress)
+        else:
+            earlier = [name for name in (*tuner.file_names, WINNER) if (task.out / name).exists()]
     level = trials.settings(best)[OPTIMISATION]
-    return Tuned(findings, level, trials.build(best).remarks, tuner.file_names)
+    return Tuned(findings, level, trials.build(best).remarks, tuner.file_names, earlier)
 
 
 def _space(goal: Goal, options: list[Option], progress: Progress) -> Space:
     by_name = {option.short_name: option for option in options}
     if idle := sorted(set(goal.only) - by_name.keys()):
         progress.note(f"Not searched, as of no use or not safe here: {', '.join(idle)}.")
+    if both := sorted(set(goal.only) & set(goal.kept)):
+        progress.note(f"Not searched, since --keep overrides --options: {', '.join(both)}.")
     free = set(goal.only or by_name) - set(goal.kept)
     space = Space([option for name, option in by_name.items() if name in free])
     if goal.exhaustive and len(space.everything) > MOST_COMBINATIONS:
@@ -153,52 +171,37 @@ def _folder(task: Task, start: Library, keys: dict[str, str], header: str) -> It
                 raise InputError(
                     f"{task.out} holds a search that differs in: {', '.join(differing)}. {fix}"
                 )
-            shutil.rmtree(task.out / CANDIDATES, ignore_errors=True)
-        write_atomically(file, msgspec.json.format(msgspec.json.encode(settings)) + b"\n")
+            forget(task.out / _START)
+            write_atomically(file, msgspec.json.format(msgspec.json.encode(settings)) + b"\n")
         yield
 
 
 def _read_settings(file: Path) -> dict[str, object]:
+    if not file.exists():
+        return {}
     try:
         with decoding():
-            text = decode(read_bytes(file, 2**20)) if file.exists() else ""
-            return msgspec.json.decode(text, type=_Settings).as_dict()
-    except UnknownNameError as error:
-        raise unreadable(str(file), error, __version__, "") from error
-    except ValueError:
-        return {}
+            return msgspec.json.decode(decode(read_bytes(file, 2**20)), type=_Settings).as_dict()
+    except ValueError as error:
+        fix = "It tells what the candidates were measured with. Restore it, or pass a new --out."
+        raise unreadable(str(file), error, __version__, fix) from error
 
 
-def _save_edits(header: Path, progress: Progress) -> None:
-    """A header that is no candidate's has its user's lines in it."""
-    candidates = header.parent.glob(f"{CANDIDATES}/*/{header.name}")
-    if header.is_file() and not any(filecmp.cmp(header, c, shallow=False) for c in candidates):
-        names = (header.with_stem(f"{header.stem}.edited-{number}") for number in count(1))
-        saved = header.rename(next(name for name in names if not name.exists()))
-        progress.note(f"{header} differs from what tune writes, and is kept as {saved.name}.")
-
-
-def _withdraw(trials: Trials) -> None:
-    shutil.rmtree(trials.out / WINNER, ignore_errors=True)
-    for name in trials.tuner.file_names:
-        (trials.out / name).unlink(missing_ok=True)
-
-
-def _deliver(trials: Trials, choice: Choice | None, best: Candidate, progress: Progress) -> None:
-    """The winner's files. Those of an earlier winner go, even if none follows it."""
-    out = trials.out
-    header = out / trials.tuner.file_names[0]
-    _save_edits(header, progress)
-    _withdraw(trials)
-    if choice is None:
-        return
-    for name, text in trials.build(choice).files.items():
-        write_atomically(out / name, text)
+def _deliver(trials: Trials, choice: Choice, best: Candidate, progress: Progress) -> None:
+    """The winner's files. They replace an earlier winner's only once the header is proved."""
+    out, draft = trials.out, trials.out / f".{WINNER}.draft"
     progress.note("Running the winner's header, with its records.")
+    header = best.folder / trials.tuner.file_names[0]
     plan = replace(trials.plan, build=trials.request(choice, header), records=True)
-    if run_plan(plan, out / WINNER, Progress()) or trials.read(out / WINNER) != best.figures:
-        _withdraw(trials)
-        raise MeasurementError(
-            f"the winner's header does not give the figures in {best.folder}. "
-            "Something has changed since they were taken: pass a new --out."
-        )
+    shutil.rmtree(draft, ignore_errors=True)  # a killed search may have left it
+    try:
+        if run_plan(plan, draft, Progress()) or trials.read(draft) != best.figures:
+            raise MeasurementError(
+                f"the winner's header does not give the figures in {best.folder}. "
+                "Something has changed since they were taken: pass a new --out."
+            )
+        for name, text in trials.build(choice).files.items():
+            trials.outputs.write(out / name, text)
+        trials.outputs.replace_results(out / WINNER, draft)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)

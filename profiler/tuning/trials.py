@@ -13,6 +13,7 @@ from tlscost.profiler.handshakes import run_handshakes
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.sweep.plan import HandshakePlan
 from tlscost.profiler.tuning.options import OPTIMISATION, TunedBuild, Tuner
+from tlscost.profiler.tuning.outputs import Outputs
 from tlscost.profiler.tuning.search import Choice, Space
 from tlscost.store.tuning import RUN, Candidate, Change, Figures
 from tlscost.text.files import write_atomically
@@ -35,6 +36,12 @@ def run_plan(plan: HandshakePlan, folder: Path, progress: Progress) -> str:
     return next((each.reason for each in outcome.handshakes.having("unsupported")), "")
 
 
+def forget(folder: Path) -> None:
+    """Removes a candidate's results, and nothing else."""
+    (folder / _VERDICT).unlink(missing_ok=True)
+    shutil.rmtree(folder / RUN, ignore_errors=True)
+
+
 def try_once(plan: HandshakePlan, folder: Path, read: ReadFigures, progress: Progress) -> Candidate:
     verdict = folder / _VERDICT
     if not verdict.exists():
@@ -49,6 +56,7 @@ class Trials:
     tuner: Tuner
     space: Space
     out: Path
+    outputs: Outputs
     read: ReadFigures
 
     def settings(self, choice: Choice) -> dict[str, str]:
@@ -81,9 +89,9 @@ class Trials:
         build, level = self.build(choice), self.settings(choice)[OPTIMISATION]
         folder = self.out / CANDIDATES / cache.digest(build.identity, level)[:8]
         if not (folder / _VERDICT).exists():
-            shutil.rmtree(folder, ignore_errors=True)
+            forget(folder)
         header = folder / self.tuner.file_names[0]
-        write_atomically(header, build.files[header.name])
+        self.outputs.write(header, build.files[header.name])
         plan = replace(self.plan, build=self.request(choice, header), jobs=jobs)
         try:
             tried = try_once(plan, folder, self.read, Progress())

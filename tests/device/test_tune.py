@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import os
 import re
 import shlex
 import shutil
@@ -12,7 +13,8 @@ from pathlib import Path
 
 import pytest
 
-from support import ECDHE_ECDSA, PSK, finish, read_until, rows, started, tlscost
+from support import ECDHE_ECDSA, PSK, ROOT, finish, read_until, rows, started, tlscost
+from support.made_device import CHIP, made_profile
 from tlscost import load
 from tlscost.profiler.backends.mbedtls.source import P256M, get_source
 from tlscost.profiler.build.programs import prepare_programs
@@ -37,6 +39,11 @@ def tune(out, *flags, status=0):
 
 def figures(row):
     return tuple(int(row[name]) for name in ("cost", *SIZES))
+
+
+def contents(folder):
+    files = (file for file in folder.rglob("*") if file.is_file())
+    return {file.relative_to(folder): file.read_bytes() for file in files}
 
 
 def reproduced(remarks, peer="client"):
@@ -69,9 +76,50 @@ def test_the_header_gives_what_was_promised(searched):
     assert "winner" in "".join(ET.parse(out / "front.svg").getroot().itertext())
 
 
-def test_every_table_says_where_its_numbers_come_from(searched, tmp_path):
-    out = shutil.copytree(searched[0], tmp_path / "out")
-    text = " ".join(tlscost("tune", "--out", out, *SUBSET, "--device", "esp32c3").stdout.split())
+EDITED = ("sdkconfig.defaults", "mbedtls_config.h", "front.svg", "winner/notes.txt")
+
+
+@pytest.fixture(scope="module")
+def rerun(searched, tmp_path_factory):
+    """After edits, in a folder that has no list of what tune wrote, as those of 0.1.0."""
+    out = shutil.copytree(searched[0], tmp_path_factory.mktemp("rerun") / "out")
+    (out / "written.json").unlink()
+    for name in EDITED:
+        (out / name).write_text(f"my {name}")
+    idle = ["--groups", "x25519"]
+    return out, tlscost("tune", "--out", out, *SUBSET, *idle, "--device", "esp32c3")
+
+
+def test_a_rerun_keeps_what_the_user_edited_or_added(searched, rerun):
+    out, result = rerun
+    kept = ("sdkconfig.edited-1.defaults", "mbedtls_config.edited-1.h", "front.edited-1.svg")
+    for name, now in zip(EDITED, (*kept, "winner/notes.txt"), strict=True):
+        assert (out / now).read_text() == f"my {name}"
+    assert {file.name for file in out.rglob("*.edited-*")} == set(kept)
+    assert all(f"is kept as {name}" in result.stderr for name in kept)
+    for name in (*EDITED[:2], "winner/measurements.jsonl"):
+        assert (out / name).read_text() == (searched[0] / name).read_text()
+
+
+def test_a_flag_without_effect_gets_a_note(searched, rerun):
+    assert "--groups has no effect on PSK" in rerun[1].stderr
+    assert "no effect" not in searched[2]
+
+
+def test_the_output_and_the_header_list_what_was_removed(searched):
+    out, _, remarks = searched
+    comment, code = (out / "mbedtls_config.h").read_text().split("#ifndef", 1)
+    listed = set(re.findall(r"MBEDTLS_\w+", comment.split("Features of TLS")[1]))
+    kept = set(re.findall(r"MBEDTLS_\w+", code))
+    assert listed >= {"MBEDTLS_RSA_C", "MBEDTLS_VERSION_C"} and not listed & kept
+    for feature in ("MBEDTLS_SSL_ALPN", "MBEDTLS_SSL_RENEGOTIATION", "MBEDTLS_PEM_WRITE_C"):
+        assert feature in listed and feature in remarks
+    start = load(out / "candidates/start/run").manifest["build"]["configuration"]
+    assert {name for name in start if name.startswith("MBEDTLS_SSL_")} <= listed | kept
+
+
+def test_every_table_says_where_its_numbers_come_from(rerun):
+    text = " ".join(rerun[1].stdout.split())
     assert text.count("Emulated esp32c3: the client's instructions, and predicted milli") == 3
 
 
@@ -97,7 +145,7 @@ def test_the_files_can_be_shipped(searched):
     out = searched[0]
     compile_as_shipped(out, "2.28")
     header = (out / "mbedtls_config.h").read_text()
-    assert not re.search("TLSCOST|PLATFORM_MEMORY|_ALT|SSL_SRV_C|ECP", header)
+    assert not re.search("TLSCOST|PLATFORM_MEMORY|_ALT|SSL_SRV_C|ECP", header.split("#ifndef")[1])
     assert "-O2" in header and "entropy" in header
     lines = (out / "sdkconfig.defaults").read_text()
     assert "CONFIG_MBEDTLS_KEY_EXCHANGE_PSK=y" in lines and "ESP_TLS_PSK_VERIFICATION" in lines
@@ -131,14 +179,16 @@ def test_it_resumes_and_shows_the_nearest_miss(searched, tmp_path):
     assert (nearest["build"], nearest["fits"]) == ("nearest", "no")
     least = min(int(row["flash_bytes"]) for row in sections["front"])
     assert f"{least:,} bytes of flash, {least - 10_000:,} too many" in remarks
-    assert not (out / "mbedtls_config.h").exists() and not (out / "winner").exists()
-    assert (out / "mbedtls_config.edited-1.h").read_text() == "#define MBEDTLS_THREADING_C"
+    assert "mbedtls_config.h, sdkconfig.defaults, winner. They are an earlier search's" in remarks
+    assert (out / "mbedtls_config.h").read_text() == "#define MBEDTLS_THREADING_C"
+    assert contents(out / "winner") == contents(searched[0] / "winner")
     assert "differs in: seed" in tune(out, *SUBSET, "--seed", 2, status=2)[1]
 
 
 @pytest.mark.slow
-def test_a_header_that_breaks_its_promise_is_withdrawn(searched, tmp_path):
-    out = shutil.copytree(searched[0], tmp_path / "out")
+def test_a_header_that_breaks_its_promise_is_not_delivered(searched, tmp_path):
+    delivered = shutil.ignore_patterns("winner", "mbedtls_config.h")
+    out = shutil.copytree(searched[0], tmp_path / "out", ignore=delivered)
     name = Path(searched[1]["winner"][1]["folder"]).name
     log = out / "candidates" / name / "run/footprints.jsonl"
     log.write_text(re.sub(r'"flash_bytes": ?\d+', '"flash_bytes":1', log.read_text()))
@@ -173,6 +223,31 @@ def test_a_foreign_folder_is_left_alone(tmp_path):
     (tmp_path / "mbedtls_config.h").write_text("mine")
     assert "no folder of `tlscost tune`" in tune(tmp_path, status=2)[1]
     assert (tmp_path / "mbedtls_config.h").read_text() == "mine"
+
+
+@pytest.mark.parametrize("length", [0, 100])
+def test_a_truncated_tuning_json_is_named_and_nothing_is_lost(tmp_path, length):
+    out = shutil.copytree(ROOT / "tests/fixtures/release/tune", tmp_path / "out")
+    os.truncate(out / "tuning.json", length)
+    before = contents(out)
+    assert "tuning.json is damaged (Input data was truncated)" in tune(out, *SUBSET, status=2)[1]
+    assert contents(out) == before
+
+
+def test_without_qemu_it_says_so_before_it_builds(tmp_path):
+    (tools := tmp_path / "tools").mkdir()
+    (tools / "qemu-system-riscv32").symlink_to(shutil.which("false"))
+    env = {**os.environ, "PATH": f"{tools}:{os.environ['PATH']}", "XDG_CACHE_HOME": str(tmp_path)}
+    refusal = tlscost("tune", "--out", tmp_path / "out", env=env, status=2).stderr
+    assert "missing: qemu-system-riscv32" in refusal
+    assert not list(tmp_path.glob("tlscost/libraries/*")) and not (tmp_path / "out").exists()
+
+
+def test_a_device_whose_time_cannot_be_predicted_is_refused_before_the_search(tmp_path):
+    profile = made_profile(tmp_path, CHIP.replace('"esp32c3"', '"cortex-m33"'))
+    refusal = tune(tmp_path / "out", *SUBSET, "--device", profile, status=2)[1]
+    assert "on the cortex-m33, and so cannot predict its time. Leave out --device" in refusal
+    assert not (tmp_path / "out").exists()
 
 
 def shake_hands_with_openssl(header, library, suite_id, level):

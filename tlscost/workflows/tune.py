@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tlscost.analysis.predict.devices.profile import Device
+from tlscost.analysis.predict.devices.work import require_shares
 from tlscost.analysis.report.charts.pareto import front_chart
 from tlscost.analysis.tuning import Answer, Reader
 from tlscost.errors import InputError
@@ -12,10 +13,10 @@ from tlscost.profiler.progress import Progress
 from tlscost.profiler.sweep.plan import HandshakePlan
 from tlscost.profiler.tuning import session
 from tlscost.profiler.tuning.connection import one_connection
+from tlscost.profiler.tuning.outputs import Outputs
 from tlscost.profiler.tuning.session import Goal, Task, Tuned
 from tlscost.store.tuning import Limits
 from tlscost.targets import DEFAULT_DEVICE, Target, parse_target
-from tlscost.text.files import write_atomically
 from tlscost.text.formatting import counted
 from tlscost.tls.protocols import PROTOCOL_NAMES, TLS13
 from tlscost.workflows.run import with_credentials, with_needed_options
@@ -42,10 +43,12 @@ def tune(
     device: Device | None,
 ) -> Tuning:
     """Unless the user `names_protocol`, a suite of TLS 1.3 chooses that protocol."""
-    session.check_folder(out, plan)
+    session.check(out, plan)
     reader = Reader(plan.target, goal.peer, full_every, device)
     with with_credentials(with_needed_options(plan), own, progress) as ready:
         task = Task(*one_connection(ready, names_protocol=names_protocol), goal, out)
+        if device:
+            require_shares(plan.target, task.cell.suite.cipher)
         progress.note(f"Tuning {_subject(task)}.")
         if warning := task.cell.suite.warning:
             progress.note(f"Mind this suite: {warning}.")
@@ -58,8 +61,9 @@ def tune(
     how = "Simulated by callgrind" if reader.target.is_host else "Emulated"
     source = f"{how}: {_subject(task)}. Cost is {basis}."
     chart = front_chart(findings, answer.pareto_front, reader.metric, "Cost against memory", source)
+    outputs = Outputs(out, progress)
     for kind, content in chart.render("svg", "png").items():
-        write_atomically(out / f"{chart.name}.{kind}", content)
+        outputs.write(out / f"{chart.name}.{kind}", content)
     return Tuning(task, tuned, answer, basis, chart.name)
 
 

@@ -71,6 +71,25 @@ _PER_BYTE = {
 }
 
 
+def _core_of(target: Target) -> str:
+    return target.chip.counted_as if target.chip else target.name
+
+
+def require_shares(target: Target, cipher: str) -> None:
+    """Refuses, before anything is measured, a core whose records could not be turned into time."""
+    words = cipher.lower().split("-")
+    if _core_of(target) not in _CORES and not _is_one_task(words):
+        raise InputError(
+            f"tlscost does not know how the cost of {cipher} divides between its cipher and its "
+            f"hash on the {target}, and so cannot predict its time. Leave out --device, or use a "
+            f"profile for one of {', '.join(_CORES)}."
+        )
+
+
+def _is_one_task(cipher_words: list[str]) -> bool:
+    return not {"null", "ccm", "poly1305"}.isdisjoint(cipher_words)
+
+
 class CountedCode(NamedTuple):
     """The code whose instructions were counted."""
 
@@ -84,7 +103,7 @@ class CountedCode(NamedTuple):
 
     def cipher_share(self, cipher: str, authenticator: str) -> float:
         """`cipher` is without its mode, as `aes-128`; the other is `ghash` or a suite's hash."""
-        core = self.target.chip.counted_as if self.target.chip else self.target.name
+        core = _core_of(self.target)
         series = _SERIES.get((self.library_name, series_of(self.version)))
         if core not in _CORES or series is None:
             raise InputError(
@@ -143,7 +162,7 @@ def record_work(cipher: str, size_bytes: int, counted: CountedCode) -> Work:
     if words[0] == "null":
         return (WorkPart(_HASHES[words[-1]], size_bytes),)
     task = "aes" if words[0] == "aes" else "other_cipher"
-    if "ccm" in words or "poly1305" in words:
+    if _is_one_task(words):
         return (WorkPart(task, size_bytes),)
     authenticator = "ghash" if "gcm" in words else words[-1]
     share = counted.cipher_share("-".join(words[:2]).removesuffix("-cbc"), authenticator)

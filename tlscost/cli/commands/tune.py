@@ -18,6 +18,7 @@ from tlscost.cli.options.axes import ChosenAxes
 from tlscost.cli.options.build import ChosenBuild
 from tlscost.cli.options.certificates import Certificates, chosen_own, fitted
 from tlscost.cli.options.flag_groups import FlagGroup
+from tlscost.cli.options.idle import Typed, TypedFlags
 from tlscost.cli.options.quantities import flag, size_of
 from tlscost.cli.options.records import ChosenRecordOptions
 from tlscost.cli.output import Format, print_sections, print_text, say
@@ -33,6 +34,8 @@ from tlscost.profiler.tuning.options import named_options
 from tlscost.store.cell import run_command
 from tlscost.store.tuning import WINNER, Findings, Limits
 from tlscost.targets import DEFAULT_DEVICE, EMULATED
+from tlscost.tls.groups import OF_THE_LEVEL
+from tlscost.tls.protocols import TLS13
 from tlscost.tls.selection import default_suites
 
 if TYPE_CHECKING:
@@ -136,6 +139,7 @@ def tune(
     credentials: options.Credentials = None,
     view: ChosenView = None,
     output_format: options.OutputFormat = Format.TABLE,
+    typed: TypedFlags,
 ) -> None:
     """Find the fastest build that fits a memory budget, and write its mbedtls_config.h.
 
@@ -155,6 +159,8 @@ def tune(
 
     device = device_options.chosen_device(device_name, clock, accelerators)
     target = workflow.target_to_tune(target_name, device, limits)
+    if device:
+        device_options.note_idle_accelerators(typed, device)
     axes = Axes.of(cells)
     if full_every and set(axes.resumptions) == {"none"}:
         raise InputError("--full-every weighs full against resumed handshakes. Add --resume.")
@@ -196,7 +202,18 @@ def tune(
             full_every=full_every or 2,
             device=device,
         )
+    _note_idle(typed, tuning.task)
     _show(tuning, device, own, view, output_format)
+
+
+def _note_idle(typed: Typed, task: "Task") -> None:
+    cell = task.cell
+    if not set(task.plan.axes.groups) & {cell.group, OF_THE_LEVEL}:
+        typed.note_idle(["--groups"], f"on {cell.suite.key_exchange}, which has no such group")
+    can_pause = cell.suite.key_exchange == "ECDHE-ECDSA" and cell.protocol != TLS13
+    if not can_pause or task.goal.peer != "client":
+        but = "but on an ECDHE-ECDSA client of TLS 1.2 or DTLS; its code still takes flash"
+        typed.note_idle(["--restartable"], but)
 
 
 def _show(
@@ -226,6 +243,11 @@ def _show(
         if not each.is_settled:
             say(f"Left out, and tried again on a rerun: {each.folder}: {each.reason}")
     if not findings.fits(findings.best):
+        if tuned.earlier_files:
+            say(
+                f"Left as they were in {out}: {', '.join(tuned.earlier_files)}. They are an "
+                "earlier search's winner, which was not chosen for these limits."
+            )
         raise LimitError(_nearest_miss(findings, tuned.file_names[0]))
     files = ", ".join(tuned.file_names)
     say(f"Wrote {out}/{files}, {tuning.chart_name}.svg, and its results in {out / WINNER}.")

@@ -25,6 +25,14 @@ _SAFEGUARDS = {
 }
 # The harness adds these again by itself. In firmware they would only ask for more set-up.
 _FOR_THE_HARNESS = ("PLATFORM_MEMORY", "PLATFORM_TIME_ALT", "NO_PLATFORM_ENTROPY")
+# What goes with the choice of a suite, a group and certificates.
+_ALGORITHMS = re.compile(
+    r"MBEDTLS_(KEY_EXCHANGE_\w+|SSL_TLS1_3_KEY_EXCHANGE_\w+|CIPHER_\w+|(EC[DJP]|RSA|MPI_)\w*"
+    r"|(AES|SHA\d|CAMELLIA|GCM|PKCS1_|MD\d|PSA_P256M)\w*|ENABLE_WEAK_CIPHERSUITES|GENPRIME"
+    r"|REMOVE_\w+_CIPHERSUITES|X509_RSASSA_PSS_SUPPORT|(ARC4|ARIA|BIGNUM|BLOWFISH|CCM|CHACHA20"
+    r"|CHACHAPOLY|CMAC|DES|DHM|HKDF|HMAC_DRBG|LMS|NIST_KW|PADLOCK|POLY1305|RIPEMD160|XTEA)_C)"
+    r"|PSA_WANT_\w+"
+)
 
 
 def trim(start: MbedtlsLibrary, scenario: Scenario, peer: str) -> Macros:
@@ -54,6 +62,18 @@ def trim(start: MbedtlsLibrary, scenario: Scenario, peer: str) -> Macros:
         major, minor = start.source.series
         macros["MBEDTLS_CONFIG_VERSION"] = f"0x{major:02x}{minor:02x}0000"
     return macros
+
+
+def removed(start: MbedtlsLibrary, macros: Macros) -> tuple[list[str], list[str]]:
+    """The start's features and algorithms that `macros` lack. An unknown option is a feature."""
+    settled = start.settled
+    # Not what the harness set, nor the size that each buffer now has by its own name.
+    moot = {name for names in settled.overridden.values() for name in names}
+    moot |= {f"MBEDTLS_{name}" for name in (*_FOR_THE_HARNESS, "PLATFORM_MS_TIME_ALT")}
+    moot |= {"MBEDTLS_SSL_MAX_CONTENT_LEN", "MBEDTLS_PSA_CRYPTO_EXTERNAL_RNG"}
+    gone = sorted(name for name in settled.macros.keys() - macros.keys() - moot)
+    algorithms = list(filter(_ALGORITHMS.fullmatch, gone))
+    return [name for name in gone if name not in algorithms], algorithms
 
 
 def curves_of(macros: Macros) -> list[str]:

@@ -21,12 +21,17 @@ from tlscost.profiler.backends.mbedtls.tuning.options import (
     configured,
     options_for,
 )
-from tlscost.profiler.backends.mbedtls.tuning.trimming import curves_of, trim
+from tlscost.profiler.backends.mbedtls.tuning.trimming import curves_of, removed, trim
 from tlscost.profiler.sweep.scenario import Scenario
 from tlscost.profiler.tuning.options import OPTIMISATION, TunedBuild, Tuner
 from tlscost.store.cell import Cell
 from tlscost.store.conditions import FRAGMENT_SIZES
 from tlscost.tls.protocols import DTLS12, PROTOCOL_NAMES, TLS13
+
+_TO_KEEP = (
+    "The header's comment also lists any algorithms that were removed. If the application or the "
+    "peer needs one of all these, tune into a new --out with --define and its name."
+)
 
 
 class MbedtlsTuner(Tuner):
@@ -45,11 +50,20 @@ class MbedtlsTuner(Tuner):
         # A size that was not changed stays unnamed, as it is in the start.
         named = {n: v for n, v in settings.items() if n in changed or not v.isdecimal()}
         macros, level = configured(self.trimmed, named, self.cell), settings[OPTIMISATION]
-        remarks = self._remarks(macros, level)
+        features, algorithms = removed(self.start, macros)
+        of_tls = [name for name in features if name.startswith("MBEDTLS_SSL_")]
+        remarks = [
+            *self._remarks(macros, level),
+            *_listed("Features of TLS that were removed", of_tls),
+            *_listed("Other features that were removed", [n for n in features if n not in of_tls]),
+        ]
+        in_header = _listed("Algorithms that were removed, with their options", algorithms)
+        if features or algorithms:
+            remarks.append(_TO_KEEP)
         return TunedBuild(
             identity=repr(sorted(macros.items())),
             files={
-                HEADER: header_text(macros, self.start.source, level, remarks),
+                HEADER: header_text(macros, self.start.source, level, [*remarks, *in_header]),
                 SDKCONFIG: sdkconfig_text(macros, level, self.peer, self._terms(macros)),
             },
             remarks=remarks,
@@ -90,6 +104,10 @@ class MbedtlsTuner(Tuner):
         if theirs := [n for names in settled.overridden.values() for n in names if n not in moot]:
             remarks.append(f"Add again what your platform needs of: {', '.join(theirs)}.")
         return remarks
+
+
+def _listed(title: str, names: list[str]) -> list[str]:
+    return [f"{title}: {', '.join(names)}."] if names else []
 
 
 _USUAL_OUT_BYTES = 4096
