@@ -51,7 +51,7 @@ class Compiler:
     def compile(self, units: Iterable[Unit], jobs: int) -> list[Path]:
         """The objects, in the order of `units`. They belong to the cache."""
         shortcuts = [(unit, self._shortcut(unit)) for unit in units]
-        objects = {unit: path for unit, path in shortcuts if path.exists()}
+        objects = {unit: found for unit, path in shortcuts if (found := _follow(path))}
         missing = {unit: path for unit, path in shortcuts if unit not in objects}
 
         def make(unit: Unit) -> Path:
@@ -59,6 +59,7 @@ class Compiler:
             # Another build may have been quicker, and some file systems have no links.
             with suppress(OSError):
                 if self._includes(unit).is_current():
+                    missing[unit].unlink(missing_ok=True)
                     missing[unit].symlink_to(made.relative_to(_root()))
             return made
 
@@ -143,6 +144,15 @@ class Compiler:
 def distinct(objects: Iterable[Path]) -> list[Path]:
     """For a link, since all the files that are turned off share one object."""
     return list(dict.fromkeys(each.resolve() for each in objects))
+
+
+def _follow(shortcut: Path) -> Path | None:
+    """The object that it leads to, if that is whole."""
+    try:
+        found = shortcut.parent / shortcut.readlink()
+    except OSError:
+        return None
+    return found if cache.is_whole(found.parent) else None
 
 
 def _root() -> Path:

@@ -1,6 +1,7 @@
 """The cache of objects: it never hands back stale code, and it compiles no more than it must."""
 
 import platform
+import shutil
 import subprocess
 
 import pytest
@@ -114,3 +115,23 @@ def test_another_mbedtls_of_the_system_hides_no_option(build, tmp_path, monkeypa
     (system / "build_info.h").write_text("#include MBEDTLS_CONFIG_FILE\n#undef WINDOW\n")
     monkeypatch.setenv("C_INCLUDE_PATH", str(system.parent))
     assert [build(f"WINDOW {size}")[0] for size in (4, 5)] == [14, 15]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "damage", "is_compiled_again"),
+    [
+        ("*/code.o", lambda file: file.write_bytes(b""), True),
+        ("*/code.o", lambda file: shutil.rmtree(file.parent), True),
+        ("*.o", lambda link: link.unlink(), False),
+        ("*.o", lambda link: (link.unlink(), link.touch()), False),
+    ],
+)
+def test_a_damaged_object_or_link_is_made_again(
+    build, tmp_path, pattern, damage, is_compiled_again
+):
+    build("WINDOW 4")
+    for file in list((tmp_path / "cache/tlscost/objects").glob(pattern)):
+        damage(file)
+    answer, preprocessed, compiled = build("WINDOW 4")
+    assert (answer, "speed.c" in preprocessed, bool(compiled)) == (14, True, is_compiled_again)
+    assert build("WINDOW 4") == (14, set(), set())
