@@ -1,4 +1,5 @@
 import ctypes
+import os
 import subprocess
 from pathlib import Path
 
@@ -7,11 +8,15 @@ from hypothesis import settings
 
 from support import ONE_PER_KEY_EXCHANGE, ROOT, ids, rows, tlscost
 from tlscost.profiler import machine
+from tlscost.profiler.build import download
 from tlscost.profiler.build.programs import prepare_programs
 from tlscost.profiler.build.request import BuildRequest
 from tlscost.profiler.credentials import generated
 from tlscost.profiler.progress import Progress
 from tlscost.tls.levels import parse_levels
+
+# Where apt fails, a test must not go on to upstream's server.
+os.environ.setdefault(download.MIRROR_VARIABLE, "file:///no-downloads-in-tests")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -5,11 +5,13 @@ apt runs with a list and a state of its own, so it needs no root and changes not
 
 import os
 import platform
+import re
 import shutil
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from tlscost.errors import TlscostError
 from tlscost.profiler import processes
 
 MIRROR_VARIABLE = "TLSCOST_APT_MIRROR"
@@ -30,10 +32,23 @@ _DISTRIBUTIONS = {
 SERIES = ("2.28", "3.6")
 
 
+def has_package(name: str) -> bool:
+    """By the system's own lists."""
+    try:
+        policy = processes.run(["apt-cache", "policy", name], deadline_s=60)
+    except TlscostError:
+        return False
+    return re.search(r"Candidate: \d", policy) is not None
+
+
 def try_download(package: str, series: str, folder: Path) -> str | None:
     """Puts the package's tarball in `folder`, or else says why not."""
     cause = "this is no Debian or Ubuntu system, or apt names no mirror of its archive"
-    for source_line in _source_lines(series):
+    try:
+        source_lines = _source_lines(series)
+    except processes.ToolError as error:
+        return error.cause
+    for source_line in source_lines:
         try:
             with tempfile.TemporaryDirectory() as state:
                 tarball = _download(source_line, package, series, Path(state))

@@ -1,25 +1,43 @@
 """Finds mbedTLS's source, and keeps a copy of it under the hash of its content."""
 
 import lzma
+import os
 import re
+import shutil
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath
 
 from tlscost.errors import InputError
-from tlscost.profiler.build import apt, cache
+from tlscost.profiler.build import apt, cache, download
 from tlscost.profiler.progress import Progress
 
 LIMIT_BYTES = 512 * 2**20
 P256M = "3rdparty/p256-m"
 
+_RELEASES = "https://github.com/Mbed-TLS/mbedtls/releases"
+# Each hash is from Buildroot's package/mbedtls/mbedtls.hash, at the commit beside it.
+UPSTREAM = {
+    "2.28": download.Tarball(
+        f"{_RELEASES}/download/mbedtls-2.28.10/mbedtls-2.28.10.tar.bz2",
+        "19e5b81fdac0fe22009b9e2bdcd52d7dcafbf62bc67fc59cf0a76b5b5540d149",  # 91bfce113e89
+    ),
+    "3.6": download.Tarball(
+        f"{_RELEASES}/download/mbedtls-3.6.6/mbedtls-3.6.6.tar.bz2",
+        "8fb65fae8dcae5840f793c0a334860a411f884cc537ea290ce1c52bb64ca007a",  # e1c7f198dc53
+    ),
+}
+
 _KEPT_FOLDERS = ("library", "include", P256M)
 _VERSION_HEADERS = ("include/mbedtls/build_info.h", "include/mbedtls/version.h")
 _VERSION = re.compile(rb'#\s*define\s+MBEDTLS_VERSION_STRING\s+"(\d+\.\d+\.\d+)')
 _CHOICES = f"Pass --library {', '.join(apt.SERIES)}, or an mbedTLS source tree or tarball."
+_UNPACK_IT = "Unpack it, and pass the folder as --library."
+_ZIP_ENCRYPTED = 0x1
 NOT_COVERED = (
     "tlscost does not cover mbedTLS 4.x, whose cryptography is a library apart, TF-PSA-Crypto. "
     "Pass --library 3.6, the long-term series before it, or a tree or tarball of 2.7 to 3.6."
@@ -55,22 +73,11 @@ def _series(version: str) -> tuple[int, int]:
 
 
 def get_source(library: str, progress: Progress) -> Source:
-    """`library` is a series that apt can supply, or the path of a tree or an archive."""
+    """`library` is a series to download, or the path of a tree or an archive."""
     if library in apt.SERIES:
-
-        def download(folder: Path) -> None:
-            progress.note(f"Downloading the source of mbedTLS {library} with apt.")
-            if cause := apt.try_download("mbedtls", library, folder):
-                raise InputError(
-                    f"apt cannot supply the source of mbedTLS {library} ({cause}). Download a "
-                    f"{library}.x release from https://github.com/Mbed-TLS/mbedtls/releases and "
-                    "pass --library PATH (with make: LIBRARY=PATH), or name a mirror in "
-                    f"{apt.MIRROR_VARIABLE}."
-                )
-
-        path = next(cache.produce(cache.cache_root() / "downloads" / library, download).iterdir())
+        path = _downloaded(library, progress)
     else:
-        path = Path(library).expanduser()
+        path = Path(os.path.expanduser(library))  # noqa: PTH111, since Path's may raise
         if not path.exists() and re.fullmatch(r"(?i)(mbed ?tls[- ]?)?v?4(\.(\d+|x))*", library):
             raise InputError(NOT_COVERED)
     if path.is_dir():
@@ -79,15 +86,43 @@ def get_source(library: str, progress: Progress) -> Source:
         raise InputError(f"there is no library at {path}. {_CHOICES}")
     if path.stat().st_size > LIMIT_BYTES:
         raise InputError(f"{path} is larger than {LIMIT_BYTES // 2**20} MiB. {_CHOICES}")
+    return _unpacked(path)
 
-    def unpack(note: Path) -> None:
-        source = _keep(_library_files(_read_archive(path)), path)
+
+def _downloaded(series: str, progress: Progress) -> Path:
+    entry, tarballs = cache.cache_root() / "downloads" / series, "mbedtls*.tar.*"
+
+    def fetch(folder: Path) -> None:
+        # Earlier versions of tlscost kept no checksums, and today's mirror may have a later patch.
+        for earlier in entry.glob(tarballs):
+            with suppress(InputError):
+                _unpacked(earlier)
+                shutil.copy(earlier, folder)
+                return
+        upstream = UPSTREAM.get(series)
+        if cause := download.try_source("mbedTLS", series, upstream, folder, progress):
+            raise InputError(
+                f"apt cannot supply the source of mbedTLS {series} ({cause}). Download a "
+                f"{series}.x release from {_RELEASES} and pass --library PATH (with make: "
+                f"LIBRARY=PATH), or name a mirror in {apt.MIRROR_VARIABLE}."
+            )
+
+    return next(cache.produce(entry, fetch).glob(tarballs))
+
+
+def _unpacked(archive: Path) -> Source:
+    def unpack() -> Source:
+        return _keep(_library_files(_read_archive(archive)), archive)
+
+    def write(note: Path) -> None:
+        source = unpack()
         (note / "source").write_text(f"{source.version} {source.sha256} {source.p256m_sha256}")
 
     # Unpacking takes a second, so note what this archive held of the folders that are kept.
-    key = cache.digest(path.read_bytes(), *_KEPT_FOLDERS)
-    note = cache.cache_root() / "sources" / f"archive-{key[:16]}"
-    return _source(*(cache.produce(note, unpack) / "source").read_text().split())
+    key = cache.digest(archive.read_bytes(), *_KEPT_FOLDERS)
+    note = cache.produce(cache.cache_root() / "sources" / f"archive-{key[:16]}", write)
+    source = _source(*(note / "source").read_text().split())
+    return source if cache.is_whole(source.folder) else unpack()
 
 
 def _source(version: str, sha256: str, p256m_sha256: str = "") -> Source:
@@ -103,6 +138,11 @@ def _digest(files: Files, *folders: str) -> str:
 
 def _keep(files: Files, origin: Path) -> Source:
     version = _supported_version(files, origin)
+    if odd := next((name for name in files if not name.isprintable()), None):
+        raise InputError(
+            f"{origin} holds {repr(os.fsencode(odd))[1:200]}, whose name is not plain UTF-8. "
+            "Rename or remove that file."
+        )
     source = _source(version, _digest(files, "library", "include"), _digest(files, P256M))
 
     def write(folder: Path) -> None:
@@ -136,12 +176,17 @@ def _supported_version(files: Files, origin: Path) -> str:
 def _is_wanted(name: str) -> bool:
     path = PurePosixPath(name)
     in_library = not {"library", "include", "p256-m"}.isdisjoint(path.parts)
-    return path.suffix in (".c", ".h") and in_library and ".." not in path.parts
+    return _is_c_file(path) and in_library and ".." not in path.parts
+
+
+def _is_c_file(path: PurePath) -> bool:
+    """Hidden files are not: macOS packs a ._aes.c beside aes.c, and Emacs leaves a .#aes.c."""
+    return path.suffix in (".c", ".h") and not path.name.startswith(".")
 
 
 def _read_tree(root: Path) -> Iterator[tuple[str, bytes]]:
     for folder in _KEPT_FOLDERS:
-        for file in (root / folder).rglob("*.[ch]"):
+        for file in filter(_is_c_file, (root / folder).rglob("*")):
             yield file.relative_to(root).as_posix(), file.read_bytes()
 
 
@@ -161,6 +206,8 @@ def _read_archive(path: Path) -> Iterator[tuple[str, bytes]]:
             with zipfile.ZipFile(path) as bundle:
                 for entry in bundle.infolist():
                     if admit(entry.filename, entry.file_size):
+                        if entry.flag_bits & _ZIP_ENCRYPTED:
+                            raise InputError(f"{path} has a password. {_UNPACK_IT}")
                         yield entry.filename, bundle.read(entry)
             return
         with tarfile.open(path) as archive:
@@ -168,7 +215,10 @@ def _read_archive(path: Path) -> Iterator[tuple[str, bytes]]:
                 if admit(member.name, member.size) and member.isfile():
                     content = archive.extractfile(member)
                     yield member.name, content.read() if content else b""
+    except NotImplementedError as error:
+        raise InputError(f"{path} is packed in a way that Python lacks. {_UNPACK_IT}") from error
     except (
+        UnicodeDecodeError,
         tarfile.TarError,
         zipfile.BadZipFile,
         EOFError,
