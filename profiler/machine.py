@@ -3,7 +3,18 @@
 import os
 import platform
 import re
+import sys
 from pathlib import Path
+
+from tlscost.errors import InputError
+
+
+def require_linux() -> None:
+    if sys.platform != "linux":
+        raise InputError(
+            "measuring needs Linux. Use a Debian or Ubuntu machine or container. "
+            "The commands that read results, such as `recommend` and `table`, work here."
+        )
 
 
 def cpu_model() -> str:
@@ -17,6 +28,8 @@ def cpu_model() -> str:
 
 
 def core_count() -> int:
+    if sys.platform != "linux":
+        return os.cpu_count() or 1
     return len(os.sched_getaffinity(0))
 
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from tlscost.errors import InputError, MeasurementError
+from tlscost.profiler import machine
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -54,6 +55,7 @@ def spawn(command: Command, **options: Any) -> "subprocess.Popen[bytes]":
 
     The kernel kills the child when the thread that started it ends.
     """
+    machine.require_linux()
     guarded = [find_program("setpriv"), "--pdeathsig", "KILL", find_program(command[0])]
     with _lock:
         raise_if_stopping()

@@ -16,6 +16,7 @@ class Family:
     # Each instruction takes 2 to this power of virtual nanoseconds, which the port file relies on.
     icount_shift: int
     packages: tuple[str, str, str]  # Debian's, of the compiler, its C library and the emulator
+    later_emulator_package: str = ""  # where later releases have moved the emulator
 
 
 RISCV = Family(
@@ -24,6 +25,7 @@ RISCV = Family(
     emulator="qemu-system-riscv32",
     icount_shift=0,
     packages=("gcc-riscv64-unknown-elf", "picolibc-riscv64-unknown-elf", "qemu-system-misc"),
+    later_emulator_package="qemu-system-riscv",
 )
 CORTEX_M = Family(
     name="Arm",

@@ -3,17 +3,28 @@
 import os
 import re
 import shutil
-import sys
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache as remembered
 from pathlib import Path
 
 from tlscost.errors import InputError, TlscostError
 from tlscost.metrics import HOST_ENGINES, Engine
-from tlscost.profiler import processes
-from tlscost.profiler.build.toolchain import NATIVE, picolibc_version
+from tlscost.profiler import machine, processes
+from tlscost.profiler.build import apt
+from tlscost.profiler.build.toolchain import NATIVE, picolibc_version, toolchain_for
 from tlscost.targets import TARGETS, Family, Target
+
+
+class _Unusable(InputError):
+    """It is installed, so installing it is no fix. The message says what is."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    version: str | None = None  # None if it is missing or does not work
+    fault: str | None = None  # why one that is installed will not do, and the fix
 
 
 @dataclass(frozen=True)
@@ -22,14 +33,20 @@ class Prerequisite:
     package: str
     needed_for: str
     probe: Callable[[], str]
+    later_package: str = ""  # takes the other's place where apt has it
 
-    def version(self) -> str | None:
-        """None if it is missing or does not work."""
+    def examine(self) -> Finding:
         try:
             match = re.search(r"\d+(\.\d+)+", self.probe())
+        except _Unusable as error:
+            return Finding(fault=str(error))
         except TlscostError:
-            return None
-        return match[0] if match else "present"
+            return Finding()
+        return Finding(match[0] if match else "present")
+
+    def package_here(self) -> str:
+        has_moved = self.later_package and apt.has_package(self.later_package)
+        return self.later_package if has_moved else self.package
 
 
 def _asks(*command: str) -> Callable[[], str]:
@@ -82,23 +99,52 @@ REQUIREMENTS = (
 )
 
 
+@remembered
+def _linking_picolibc(family: Family) -> str:
+    """Its version, once it has linked a program as it will link the harness."""
+    toolchain = toolchain_for(_targets_of(family)[0])
+    version = picolibc_version(toolchain.compiler)
+    with tempfile.TemporaryDirectory() as name:
+        (Path(name) / "probe.c").write_text('#include <stdio.h>\nint main(void) { puts(""); }\n')
+        link = [toolchain.compiler, *toolchain.flags, "--oslib=semihost", "--crt0=semihost"]
+        try:
+            processes.run([*link, "probe.c"], deadline_s=60, cwd=Path(name))
+        except processes.ToolError as error:
+            # The compiler's own line says only that the linker failed.
+            cause = error.output.strip().partition("\n")[0].rpartition("/ld: ")[2]
+            raise _Unusable(
+                f"picolibc {version} for {family.name} cannot link a program ({cause}). It needs "
+                "its `release` libraries and semihosting, as picolibc 1.8 of Debian 12 has them. "
+                "Upgrade it, or use a container of Debian 12 or later."
+            ) from error
+    return version
+
+
 def _of_family(family: Family) -> tuple[Prerequisite, ...]:
     compiler, c_library, emulator = family.packages
     gcc, building, emulating = f"{family.prefix}gcc", *purposes_of(family)
     return (
         Prerequisite(gcc, compiler, building, _asks(gcc, "-dumpfullversion")),
         Prerequisite(
-            f"picolibc for {family.name}", c_library, building, lambda: picolibc_version(gcc)
+            f"picolibc for {family.name}", c_library, building, lambda: _linking_picolibc(family)
         ),
-        Prerequisite(family.emulator, emulator, emulating, _asks(family.emulator, "--version")),
+        Prerequisite(
+            family.emulator,
+            emulator,
+            emulating,
+            _asks(family.emulator, "--version"),
+            family.later_emulator_package,
+        ),
     )
+
+
+def _targets_of(family: Family) -> list[Target]:
+    return [each for each in TARGETS.values() if each.core and each.core.family == family]
 
 
 def purposes_of(family: Family) -> tuple[str, str]:
     """Building for its cores, and emulating them."""
-    targets = ", ".join(
-        n for n, each in TARGETS.items() if each.core and each.core.family == family
-    )
+    targets = ", ".join(each.name for each in _targets_of(family))
     return f"building for {targets}", f"emulating {targets}"
 
 
@@ -110,17 +156,19 @@ DEVICE_REQUIREMENTS = tuple(
 
 
 def install_command(missing: list[Prerequisite]) -> str:
-    packages = " ".join(requirement.package for requirement in missing)
+    packages = " ".join(requirement.package_here() for requirement in missing)
     if shutil.which("apt-get") is None:
         return f"install your system's equivalent of the Debian packages {packages}"
     return f"sudo apt-get install {packages}"
 
 
 def require(*purposes: str) -> None:
-    if sys.platform != "linux":
-        raise InputError("measuring needs Linux. Use a Debian or Ubuntu machine or container.")
+    machine.require_linux()
     needed = [r for r in (*REQUIREMENTS, *DEVICE_REQUIREMENTS) if r.needed_for in purposes]
-    missing = [requirement for requirement in needed if requirement.version() is None]
+    findings = {requirement: requirement.examine() for requirement in needed}
+    if fault := next((each.fault for each in findings.values() if each.fault), None):
+        raise InputError(fault)
+    missing = [requirement for requirement, found in findings.items() if found.version is None]
     if missing:
         names = ", ".join(requirement.name for requirement in missing)
         other_engines = [each for each in HOST_ENGINES if each != missing[0].needed_for]

@@ -14,21 +14,28 @@ from tlscost.profiler.platforms.board import serial_port
 
 def doctor(output_format: options.OutputFormat = Format.TABLE) -> None:
     """Say what is installed, what is missing, and the command that installs it."""
-    versions = {each: each.version() for each in requirements.REQUIREMENTS}
+    machine.require_linux()
+    versions = {each: each.examine().version for each in requirements.REQUIREMENTS}
     missing = [each for each, version in versions.items() if version is None]
     rows = [
         _row(each.name, each.needed_for, version, None if version else install_command([each]))
         for each, version in versions.items()
     ]
     if all(each.needed_for not in ("build", Engine.PAPI) for each in missing):
-        problem = None if HARDWARE_COUNTERS.version() else machine.why_no_hardware_counters()
+        can_count = HARDWARE_COUNTERS.examine().version
+        problem = None if can_count else machine.why_no_hardware_counters()
         rows.append(_optional(HARDWARE_COUNTERS.name, HARDWARE_COUNTERS.needed_for, problem))
     for tool in (GRAPHVIZ, *requirements.DEVICE_REQUIREMENTS):
-        version = tool.version()
-        row = _optional(tool.name, tool.needed_for, None if version else install_command([tool]))
-        rows.append(row if tool is GRAPHVIZ else {**row, "version": version})
+        found = tool.examine()
+        problem = None if found.version else found.fault or install_command([tool])
+        row = _optional(tool.name, tool.needed_for, problem)
+        rows.append(row if tool is GRAPHVIZ else {**row, "version": found.version})
     rows.append(_board_row())
-    caption = f"Sources, builds and keys are kept in {cache.cache_root()}."
+    try:
+        caption = f"Sources, builds and keys are kept in {cache.cache_root()}."
+    except InputError:
+        print_rows(rows, list(rows[0]), output_format)
+        raise
     print_rows(rows, list(rows[0]), output_format, caption)
     if missing:
         raise InputError(f"something is missing. To fix: {install_command(missing)}")
