@@ -2,6 +2,7 @@
 
 import json
 import os
+import platform
 import shutil
 from xml.etree import ElementTree
 
@@ -19,7 +20,10 @@ CHAPTERS = ["components", "suites", "growth", "operations", "records", "break-ev
 @pytest.fixture(scope="module")
 def browser():
     driver, binary = shutil.which("chromedriver"), shutil.which("chromium")
-    assert driver and binary, "run: sudo apt-get install chromium chromium-driver"
+    is_usable = driver and binary and not binary.startswith("/snap/")
+    if not is_usable and platform.freedesktop_os_release()["ID"] != "debian":
+        pytest.skip("no chromium and chromedriver here; Ubuntu has them only as a snap")
+    assert is_usable, "run: sudo apt-get install chromium chromium-driver"
     options = webdriver.ChromeOptions()
     options.binary_location = binary
     flags = [
