@@ -2,7 +2,7 @@
 
 import difflib
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from tlscost.analysis.data.dataset import Dataset
@@ -123,9 +123,9 @@ def _by_record(data: Dataset, metric: str) -> dict[tuple[str, int, str, str, boo
     }
 
 
-def read_timings(path: Path, clock_hz: int) -> TimedCases:
+def read_timings(path: Path, clock_hz: int, note: Callable[[str], None]) -> TimedCases:
     """From a user's CSV file. Work that is listed twice counts twice."""
-    lines = read_lines(path, ("operation", "time"), ("size_bytes",))
+    lines = read_lines(path, ("operation", "time"), ("size_bytes",), note)
     if not 0 < len(lines) <= MOST_TIMINGS:
         raise InputError(
             f"{path} has {len(lines):,} timings. Give it from 1 to {MOST_TIMINGS:,} rows like "

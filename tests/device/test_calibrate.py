@@ -214,6 +214,8 @@ def test_a_users_own_timings_calibrate_a_board_without_a_port(timed, tmp_path):
         ("sha256,,1 ms", "size_bytes is blank"),
         ("aes128_cbc_encrypt,100,1 ms", "a multiple of 16"),
         ("", "has 0 timings"),
+        ("ecdsa_p256_verify,,300 ms\nsha256;1024;700 µs", "line 3 is no row of the table"),
+        ("ecdsa_p256_verify\t\t0.3 s\nsha256,1024,700 us", "line 2 is no row of the table"),
     ],
 )
 def test_faulty_timings_are_refused(timed, row, message):

@@ -104,9 +104,9 @@ def test_a_file_reads_alike_however_it_was_saved(saved, text, encoding):
     ("old", "new", "message"),
     [
         ("mhz", "clock", "no column mhz"),
-        ("RISC,200", 'RISC,"1,200"', "line 2: time_us is '1,200'. That is ambiguous"),
+        ("RISC,200", 'RISC,"1,200"', "line 2: time_us '1,200' is ambiguous. Write 1200 or 1.2"),
         ("RISC,200", "RISC,1,5", "line 2 has more cells"),
-        ("RISC,200", "RISC,0", "line 2: time_us is '0'"),
+        ("RISC,200", "RISC,0", "line 2: time_us '0' is no number above zero"),
         ("RISC,120", "VLIW,120", "line 3: isa"),
         ("64,enc", "Jan-26,enc", "formatted as text"),
         ("IDEA,16,init,Small,8,4,no,RISC,200\n", "", "Add its init row"),
@@ -115,6 +115,49 @@ def test_a_file_reads_alike_however_it_was_saved(saved, text, encoding):
 def test_a_bad_file_is_refused_by_line(saved, old, new, message):
     with pytest.raises(InputError, match=message):
         read_times(saved(EXACT.replace(old, new)))
+
+
+@pytest.mark.parametrize("number", [2, 5, 8])
+@pytest.mark.parametrize("separator", [";", "\t", "|", " ", "quoted"])
+def test_a_row_with_another_separator_is_refused_by_its_line(saved, separator, number):
+    lines = EXACT.splitlines()
+    row = lines[number - 1]
+    lines[number - 1] = f'"{row}"' if separator == "quoted" else row.replace(",", separator)
+    with pytest.raises(InputError, match=f"line {number} is no row of the table"):
+        read_times(saved("\n".join(lines)))
+
+
+def test_a_row_that_sorting_put_above_the_header_is_refused(saved):
+    header, first, *others = EXACT.splitlines()
+    with pytest.raises(InputError, match="line 1 is no row of the table"):
+        read_times(saved("\n".join([first, header, *others])))
+
+
+def test_notes_and_unknown_columns_are_named(saved):
+    table = EXACT.replace("\n", ",lab 2,7\n").replace("time_us,lab 2,7", "time_us,Where,")
+    sample = read_times(saved(f"Runs of 3 May 2024, at 16 MHz\n{table}# 1,2,3\nPage 1 of 2\n"))
+    assert [remark.partition(": ")[2] for remark in sample.remarks] == [
+        "lines read as titles or notes, left out: 1, 10, 11.",
+        "unknown columns, left out: 'Where', 11.",
+    ]
+    assert sample.points == read_times(saved(EXACT)).points
+
+
+def test_an_unknown_column_that_tells_rows_apart_is_refused_but_repeats_are_not(saved):
+    said = tlscost("model", saved(EXACT.replace("action", "step")), status=2).stderr
+    assert "unknown column, 'step', and only that tells line 3 from line 2" in said
+    repeats = (
+        HEADER.replace("action", "run") + "\nX,1,run 1,A,8,1,no,RISC,1\nX,1,run 2,A,8,1,no,RISC,3"
+    )
+    assert [point.cost for point in read_times(saved(repeats)).points] == [1, 3]
+
+
+@pytest.mark.parametrize(
+    "spelling", ["1234,5", "1.234,5", "1,234.5", "1 234,5", "1'234.5", "+1234.50", "1,2345E3"]
+)
+def test_a_sheet_takes_a_number_in_any_local_spelling(saved, spelling):
+    text = f"{HEADER}\nX,1,,A,8,1,no,RISC,".replace(",", ";") + spelling
+    assert [point.cost for point in read_times(saved(text)).points] == [1234.5]
 
 
 @settings(max_examples=150)

@@ -14,10 +14,9 @@ from tlscost.errors import InputError
 MOST_CHARACTERS = 60
 _PLAIN = str.maketrans({"\u00b5": "u", "\u03bc": "u", "\u00b7": "", "\u2212": "-"})
 _TERM = re.compile(r"([0-9.](?:[0-9.,_ ]*[0-9])?(?:[eE][-+]?[0-9]{1,2})?) ?([A-Za-z][A-Za-z/ ]*)?")
-_DECIMAL = re.compile(r"([0-9]+(\.[0-9]+)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
-_GROUPED = re.compile(r"[1-9][0-9]{0,2}([, _])[0-9]{3}(\1[0-9]{3})*(\.[0-9]+)?")
+_DECIMAL = re.compile(r"([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]{1,2})?")
+_GROUPED = re.compile(r"[1-9][0-9]{0,2}([,. _'\u2019])[0-9]{3}(?:\1[0-9]{3})*(?:(?!\1)[.,][0-9]+)?")
 _EITHER_MARK = re.compile(r"([1-9][0-9]{0,2})([,.])([0-9]{3})")
-_DECIMAL_COMMA = re.compile(r"[0-9]+,[0-9]+")
 
 
 @dataclass(frozen=True)
@@ -43,10 +42,7 @@ class Dimension:
         if either := _EITHER_MARK.fullmatch(digits):
             size = self.units.get(unit, self.units.get(unit.lower()))
             if either[2] == "," or size in self.by_the_thousand:
-                # The fraction is spelled with other than three digits, so that it is accepted.
-                fraction = f"{either[1]}.{either[3]}".rstrip("0").rstrip(".")
-                fraction += "0" if len(fraction) == len(digits) else ""
-                raise _ambiguous(flag, text, [either[1] + either[3] + unit, fraction + unit])
+                raise _ambiguous(flag, text, [each + unit for each in _readings(either)])
         number = _number(digits)
         if number is None:
             raise self._unknown(flag, text)
@@ -82,13 +78,19 @@ def spelled(*units: tuple[str, str | int]) -> dict[str, Decimal]:
 
 
 def _number(digits: str) -> Decimal | None:
-    if _DECIMAL.fullmatch(digits):
-        return Decimal(digits)
-    if _GROUPED.fullmatch(digits):
-        return Decimal(re.sub("[, _]", "", digits))
-    if _DECIMAL_COMMA.fullmatch(digits):
-        return Decimal(digits.replace(",", "."))
-    return None
+    """With either decimal mark. The caller has dealt with `1,500` and `1.500`."""
+    if not _DECIMAL.fullmatch(digits):
+        grouped = _GROUPED.fullmatch(digits)
+        if grouped is None:
+            return None
+        digits = digits.replace(grouped[1], "")
+    return Decimal(digits.replace(",", "."))
+
+
+def _readings(either: re.Match[str]) -> list[str]:
+    """The fraction is spelled with other than three digits, so that it is accepted."""
+    fraction = f"{either[1]}.{either[3]}".rstrip("0").rstrip(".")
+    return [either[1] + either[3], fraction + ("0" if len(fraction) == len(either[0]) else "")]
 
 
 DAY_S = 86_400
@@ -210,6 +212,20 @@ def parse_size(flag: str, text: str, *, least: int = 0, most: int = 10**15) -> i
     if not least <= size <= most:
         raise InputError(f"{flag} takes from {least:,} to {most:,} bytes, not {int(size):,}.")
     return int(size)
+
+
+def parse_number(place: str, text: str, *, has_decimal_point: bool) -> float:
+    """Above zero, and with no unit. `has_decimal_point` tells that `1.500` is one and a half."""
+    digits = plain(text).removeprefix("+")
+    either = _EITHER_MARK.fullmatch(digits)
+    if either and not (has_decimal_point and either[2] == "."):
+        raise _ambiguous(place, text, _readings(either))
+    number = _number(digits) if len(digits) <= MOST_CHARACTERS else None
+    if not number:
+        raise InputError(
+            f"{place} '{text[:40]}' is no number above zero. Write one without a unit."
+        )
+    return _checked(place, text, number)
 
 
 def parse_percent(flag: str, text: str) -> float:

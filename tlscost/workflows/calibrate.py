@@ -139,7 +139,7 @@ class Calibration:
             names = ",".join(profile.units)
             raise InputError(f"say which accelerators were on: --accelerators on, off or {names}.")
         units = Device.of(profile, None, base.units).accelerators
-        timed = calibration.read_timings(path, clock_hz)
+        timed = calibration.read_timings(path, clock_hz, self.progress.note)
         if not is_real:
             raise InputError(
                 f"nothing in {path} tells where it was timed. If a real board made those times, "

@@ -44,7 +44,9 @@ class _TimedLine:
 
 def read_times(path: Path) -> Sample:
     """A key's set-up is a point of no blocks, and is added to the time of each message."""
-    lines = read_lines(path, COLUMNS, OPTIONAL_COLUMNS)
+    remarks: list[str] = []
+    lines = read_lines(path, COLUMNS, OPTIONAL_COLUMNS, remarks.append)
+    _require_actions(lines)
     spellings: dict[str, str] = {}
     timings = [_timing(line, spellings) for line in lines if line.text(TIME)]
     if len({timing.processor.name for timing in timings}) > MOST_PLATFORMS:
@@ -60,7 +62,25 @@ def read_times(path: Path) -> Sample:
     source = f"Fitted to the times in {path.name}."
     if set_ups:
         source += " A cipher's time includes its key's set-up, which alone is no blocks."
-    return Sample(_points(messages, set_ups), TIME, source, _remarks(path, lines, timings))
+    remarks += _remarks(path, lines, timings)
+    return Sample(_points(messages, set_ups), TIME, source, remarks)
+
+
+def _require_actions(lines: list[SheetLine]) -> None:
+    """Without its actions, a cipher's set-up and its messages would be fitted as repeats."""
+    first_alike: dict[tuple[str, ...], SheetLine] = {}
+    for line in (each for each in lines if "action" not in each.cells):
+        key = tuple(bare(line.text(column)) for column in COLUMNS if column != TIME)
+        first = first_alike.setdefault(key, line)
+        for column in (c for c in line.cells if c not in (*COLUMNS, *OPTIONAL_COLUMNS)):
+            # Numbered runs are repeats.
+            words = {re.sub(r"\d", "", bare(each.text(column))) for each in (first, line)}
+            if len(words - {""}) > 1:
+                raise InputError(
+                    f"{line.path} has an unknown column, {column}, and only that tells line "
+                    f"{line.number} from line {first.number}. Head it `action` if it says what was "
+                    "timed, or remove it if they are repeats."
+                )
 
 
 def _timing(line: SheetLine, spellings: dict[str, str]) -> _TimedLine:
