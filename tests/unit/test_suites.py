@@ -1,11 +1,12 @@
 import csv
+import json
 import subprocess
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support import rows, shared, tlscost
+from support import FIXTURE, rows, shared, tlscost
 from tlscost.errors import InputError
 from tlscost.profiler.sweep.result_lines import parse_lines
 from tlscost.text.suite_lists import LIMIT_BYTES, read_suite_list
@@ -19,10 +20,10 @@ def selected(selection):
     return [suite.id for suite in selection.among(catalogue())]
 
 
-def read(tmp_path, content):
+def read(tmp_path, content, note=print):
     path = tmp_path / "suites.txt"
     path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return selected(read_suite_list(path).selection)
+    return selected(read_suite_list(path, note))
 
 
 def test_the_default_is_the_classic_161():
@@ -113,8 +114,8 @@ def test_a_named_suite_outlives_a_library_that_lacks_it_but_a_family_does_not():
         ("ECDHE-ECSDA", "Did you mean ECDHE-ECDSA"),
         ("99999", "no mbedTLS suite has the id"),
         ("*SERPENT*", "no suite matches"),
-        ("PSK:!RC4-SHA", "openssl ciphers"),
-        ("HIGH", "openssl ciphers"),
+        ("!RC4", "finds no suite of mbedTLS"),
+        ("49195,HIGH", "does not know '49195'"),
         (" , ", "is empty"),
     ],
 )
@@ -171,6 +172,85 @@ def test_files_as_people_bring_them(tmp_path, content):
     assert read(tmp_path, content) == THREE
 
 
+A, B, OTHER = "PSK-AES128-GCM-SHA256", "ECDHE-ECDSA-AES128-CCM8", "AES256-SHA"
+TWO = [168, 49326]
+
+
+@pytest.mark.parametrize(
+    ("content", "remark"),
+    [
+        (f"suite;rank\n{A};2\n{B};1\n", "not as ids: 2, 1"),
+        (f"{A} 47\n{B} 53\n", "not as ids: 47, 53"),
+        (f"suite,bits\n{B},156\n{A},\n,4\n", "not as ids: 156"),
+        ("cipher,order\n168,1\n49326,2\n", "labels: 1"),
+        ("0xA8,1\n49326,2\n", "not as ids: 1, 2"),
+        (f"{A}\n{B}, 5\n", "not as ids: 5"),
+        (f"{B}, 168\n", "the ids of more suites: 168"),
+        (f"Accepted {A}\nFailed   TLSv1.2 {OTHER}\nPreferred {B}\n", "turned off, left out: 2"),
+        (f"Trying {A}...YES\nTrying {OTHER}...NO (alert)\n{B}\n", "turned off, left out: 2"),
+        (f"{A}\n{OTHER} - not offered\n{B}\n", "turned off, left out: 2"),
+        (f"name,enabled\n{A},yes\n{OTHER},no\n{B},\n", "turned off, left out: 3"),
+        (f"Disabled:\n- {OTHER}\n- 47\nEnabled:\n- {A}\n- {B}\n", "turned off, left out: 2, 3"),
+        (
+            f'{{\n "rejected_suites": [\n  {{\n   "error": "alert",\n   "name": "{OTHER}"\n  }}\n'
+            f' ],\n "accepted_suites": ["{A}", "{B}"]\n}}',
+            "turned off, left out: 5",
+        ),
+        (
+            f'{{"n": "{A}", "disabled": false}}\n{{"n": "{OTHER}", "enabled": false}}\n{B}',
+            "turned off, left out: 2",
+        ),
+        (f"[tls]\n;; {OTHER}\n{A}\n<!--\n47\n-->\n{B} ~~{OTHER}~~\n", "as comments: 2"),
+        (f"id;name\n168;{A}\n;{B}\n", "labels: 1"),
+        (f"Use\n+ {A}\n+ {B}\\.\n".replace("-", "\\-"), "labels: 1"),
+        (f"sigalgs: rsa_pss_rsae_sha256, ecdsa-with-SHA256\nsuites: {A}, {B}\n", "labels: 1"),
+        (f"SignatureAlgorithms = ECDSA+SHA384:RSA+SHA256\nCiphers = {A}:{B}\n", "labels: 1"),
+        (
+            f"Not ECDHE+RSA here\nHIGH\nif (!ready)\n{A} as others failed it\n{B}\n",
+            "labels: 1, 2, 3",
+        ),
+    ],
+    ids=lambda value: repr(value[:24]),
+)
+def test_only_what_a_file_chooses_is_taken_and_the_rest_is_named(tmp_path, content, remark):
+    notes = []
+    assert read(tmp_path, content, notes.append) == TWO
+    assert any(note.endswith(f"{remark}.") for note in notes), notes
+
+
+def by_openssl(string):
+    names = subprocess.check_output(["openssl", "ciphers", string], text=True).strip().split(":")
+    return [suite.id for suite in catalogue().values() if suite.openssl_name in names]
+
+
+@pytest.mark.parametrize(
+    ("line", "string"),
+    [
+        ("SSLCipherSuite {}", "kECDHE+aECDSA:!SHA1:!AESCCM"),
+        ("ssl_ciphers '{}';", "HIGH"),
+        ("ciphers {}", "ECDHE+AESGCM"),
+        ("CipherString = {}", "DEFAULT@SECLEVEL=2"),
+        ('"ciphers": "{}",', "AESGCM:RSA+SHA256:-AES128-GCM-SHA256"),
+        ('ssl.cipher-list = "{}"', "EECDH+CHACHA20 PSK !MD5 !kRSAPSK"),
+        ("{}", f"{A}:{OTHER}:!kRSA"),
+    ],
+)
+def test_a_cipher_string_in_a_file_is_what_openssl_makes_of_it(tmp_path, line, string):
+    notes = []
+    assert read(tmp_path, line.format(string), notes.append) == by_openssl(string)
+    assert "`openssl ciphers` makes" in notes[0]
+
+
+def test_a_cipher_string_on_the_command_line(tmp_path):
+    result = tlscost("suites", "--suites", "ECDHE:AESGMC:!SHA1", "--format", "json")
+    assert [row["suite_id"] for row in json.loads(result.stdout)] == by_openssl("ECDHE:!SHA1")
+    assert "`openssl ciphers` makes" in result.stderr and "no suite for AESGMC" in result.stderr
+    same = tlscost("compare", FIXTURE, FIXTURE, "--suites", "PSK:!SHA1")
+    assert "`openssl ciphers` makes" in same.stderr
+    without = tlscost("suites", "--suites", "HIGH", env={"PATH": str(tmp_path)}, status=2)
+    assert "needs the program `openssl`" in without.stderr
+
+
 @pytest.mark.parametrize("output_format", ["table", "csv", "json", "markdown"])
 def test_our_own_listing_reads_back(tmp_path, output_format):
     listing = tlscost("suites", "--suites", "44,168,49195,49326", "--format", output_format).stdout
@@ -184,10 +264,12 @@ def test_our_own_listing_reads_back(tmp_path, output_format):
         ("168\nECDHE-ECDSA-AES128-CCM9\n", "line 2: .*Did you mean ECDHE-ECDSA-AES128-CCM"),
         ("168\n49999\n", "line 2: no mbedTLS suite has the id"),
         ("4 suites for the meter\n168\n", "line 1: cannot tell whether '4'"),
-        ("PSK-AES128-GCM-SHA256:!RC4-SHA\n", "operator"),
-        ("ECDHE-RSA-AES128-GCM-SHA256:-AES128-SHA\n", "'-AES128-SHA' is a keyword or an operator"),
-        ("RSA+PSK\n", "operator"),
-        ("ssl_ciphers 'ECDHE-RSA-AES128-GCM-SHA256:HIGH';\n", "'HIGH' is a keyword"),
+        ("168\nRSA+PSK\n", "line 2: .*finds no suite"),
+        ("HIGH:\n!aNULL\n", "line 2: .*on one line"),
+        ("HIGH:ECDHE-RSA-AES128-GCM-SHA265:!aNULL\n", "line 1: no suite matches"),
+        ("".join(f"HIGH:!X{n}\n" for n in range(17)), "line 17: .*limit of 16"),
+        ("ok: AES128-SHA; rejected: AES256-SHA\n", "line 1: cannot tell which"),
+        ("Rejected AES128-SHA\n", "names no suite"),
         ("just a title\n", "names no suite"),
         (b"PK\x03\x04\0\0", "not a text file"),
         (b"1" * (LIMIT_BYTES + 1), "larger than the limit of 1 MiB"),
@@ -212,7 +294,7 @@ def test_any_spelling_and_layout(tmp_path_factory, suites, separator, encoding, 
     assert found == sorted({suite.id for suite in suites})
 
 
-@given(st.binary(max_size=60) | st.text("0x1689,;*[]!-_ \nPSKid#/", max_size=40))
+@given(st.binary(max_size=60) | st.text("0x1689,;*[]!-_ \nPSKid#/:+<", max_size=40))
 def test_noise_gives_known_suites_or_a_clear_error(tmp_path_factory, content):
     try:
         found = read(tmp_path_factory.getbasetemp(), content)

@@ -12,10 +12,6 @@ from tlscost.tls.suites import KEY_EXCHANGES, Suite, catalogue
 
 _BYTE_PAIR = re.compile(r"\b0x([0-9a-f]{2})\s*,\s*0x([0-9a-f]{2})\b", re.IGNORECASE)
 _ID = re.compile(r"0x[0-9a-f]{1,8}|[0-9]{1,9}", re.IGNORECASE)
-_OPENSSL_SYNTAX = re.compile(
-    r"[!+@-][A-Za-z0-9].*|\w+(\+\w+)+|HIGH|MEDIUM|LOW|DEFAULT|[ake](NULL|RSA|ECDHE|ECDSA|DHE|PSK)"
-    r"|E?ECDHE?|DHE|EDH|AES(128|256|GCM|CCM8?)?|CHACHA20"
-)
 _FOREIGN = frozenset(
     ("ADH", "AECDH", "ANON", "DH", "DSS", "EXP", "EXPORT", "IDEA", "KRB5", "SEED", "SM4", "SRP")
 )
@@ -87,11 +83,6 @@ def select(word: str) -> Selection:
     if selection is not None:
         return selection
     shown = word[:_LONGEST_SELECTOR]
-    if is_openssl_syntax(word):
-        raise InputError(
-            f"'{shown}' is a keyword or an operator of OpenSSL's cipher strings. Expand the "
-            "string with `openssl ciphers`, and pass its output to --suites-file."
-        )
     if is_foreign(word):
         raise InputError(f"no mbedTLS has {shown}. Leave it out; --suites-file would skip it.")
     if is_id(word):
@@ -126,10 +117,6 @@ def is_id(word: str) -> bool:
 
 def is_name(word: str) -> bool:
     return _normalise(word) in _spellings()
-
-
-def is_openssl_syntax(word: str) -> bool:
-    return _OPENSSL_SYNTAX.fullmatch(word) is not None
 
 
 def is_foreign(word: str) -> bool:

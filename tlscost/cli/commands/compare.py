@@ -16,6 +16,7 @@ from tlscost.cli.output import Format, print_rows, print_sections, print_text, s
 from tlscost.errors import LimitError
 from tlscost.text.formatting import printable
 from tlscost.text.quantities import parse_percent
+from tlscost.tls.cipher_strings import is_cipher_string
 from tlscost.tls.selection import selector_words
 from tlscost.workflows import results
 
@@ -67,7 +68,8 @@ def compare(
         narrowing = "--operations or --sizes"
     else:
         named = axis_options.chosen_axes(*map(_unless_all, lists))
-        side, typed = peer and peer.value, suites or ()
+        side = peer and peer.value
+        typed = [text for text in suites or () if not is_cipher_string(text)]
         result = compare_handshakes(
             (old, new), choice, side, asked, budget, say, suite_lists=typed, named_axes=named
         )

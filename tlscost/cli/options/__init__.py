@@ -11,9 +11,9 @@ from tlscost.cli.output import Format, say
 from tlscost.errors import InputError
 from tlscost.metrics import DEFAULT_PAYLOAD_BYTES, DEFAULT_TOLERANCE_PERCENT
 from tlscost.targets import BOARDS, EMULATED
-from tlscost.text.formatting import some
 from tlscost.text.quantities import parse_size
 from tlscost.text.suite_lists import read_suite_list
+from tlscost.tls.cipher_strings import expand, is_cipher_string
 from tlscost.tls.levels import LEVEL_NAMES, OWN, Level, parse_levels
 from tlscost.tls.selection import Selection, parse_selectors
 
@@ -64,7 +64,7 @@ Suites = Annotated[
         "--suites",
         metavar="S",
         help="Ids, names (IANA, mbedTLS or OpenSSL), key exchanges such as ECDHE-ECDSA, globs "
-        "such as '*CCM*', or all; comma-separated.",
+        "such as '*CCM*', or all; comma-separated. Or an OpenSSL cipher string: 'HIGH:!aNULL'.",
     ),
 ]
 SuitesFile = Annotated[
@@ -192,14 +192,9 @@ def chosen_suites(suites: Suites = None, suites_file: SuitesFile = None) -> Sele
         return None
     selection = Selection()
     for text in suites or []:
-        selection |= parse_selectors(text)
+        selection |= expand(text, say) if is_cipher_string(text) else parse_selectors(text)
     for file in suites_file or []:
-        listed = read_suite_list(file)
-        selection |= listed.selection
-        if listed.skipped_lines:
-            say(f"{file}: lines without a suite, read as labels: {some(listed.skipped_lines)}.")
-        if listed.foreign_suites:
-            say(f"{file}: skipped, since no mbedTLS has them: {some(listed.foreign_suites)}.")
+        selection |= read_suite_list(file, say)
     return selection
 
 
