@@ -9,6 +9,7 @@ from tlscost.analysis.data.sections import Row, Section, with_last_columns
 from tlscost.metrics import Engine
 from tlscost.store.manifest import Manifest
 from tlscost.store.measurements import Measurement
+from tlscost.store.remarks import long_records
 from tlscost.targets import Target
 from tlscost.tls.libraries import LIBRARY_TITLES
 
@@ -82,4 +83,6 @@ def conditions(manifest: Manifest, entries: Collection[Measurement] = ()) -> lis
         )
     if manifest.record_options:
         sentences.append(f"With {manifest.record_options.words}.")
+    if not manifest.server:
+        sentences += long_records(entries)
     return sentences + manifest.load.sentences

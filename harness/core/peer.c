@@ -5,6 +5,24 @@
 /* A server that streams without end is left after this much. */
 #define MOST_REPLY_BYTES ((size_t)1024 * 1024)
 
+enum { HANDSHAKE_RECORD = 22, CLIENT_HELLO = 1 };
+
+/* A library may agree to a fragment length, and yet not split its handshake's messages. */
+static void note_records(tlscost_peer *peer, const unsigned char *data, size_t size)
+{
+    const size_t header = peer->scenario->variant.protocol == TLSCOST_DTLS12 ? 13 : 5;
+    for (size_t at = 0; at + header < size && data[at] == HANDSHAKE_RECORD;) {
+        const unsigned char *body = data + at + header;
+        const size_t length = (size_t)body[-2] << 8U | body[-1];
+        at += header + length;
+        /* Nothing is agreed before a ClientHello. */
+        if (at <= size && length > peer->longest_record_bytes && *body != CLIENT_HELLO) {
+            peer->longest_record_bytes = (uint16_t)length;
+            peer->longest_message_type = *body;
+        }
+    }
+}
+
 /* The library reaches the port through these, which count the bytes and the round trips. */
 
 static int count_send(void *context, const unsigned char *data, size_t size)
@@ -21,6 +39,9 @@ static int count_send(void *context, const unsigned char *data, size_t size)
     if (peer->phase == TLSCOST_PHASE_HANDSHAKE) {
         traffic->handshake_bytes_sent += (size_t)count;
         traffic->awaits_answer = true;
+        if (peer->scenario->variant.max_fragment_bytes != 0) {
+            note_records(peer, data, size);
+        }
     } else if (peer->outgoing != NULL) {
         peer->outgoing->wire_bytes += (size_t)count;
     }

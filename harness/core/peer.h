@@ -57,7 +57,10 @@ typedef struct {
     unsigned char *chunk; /* the caller's buffer for the payload; its size bounds a record */
     size_t chunk_capacity;
     tlscost_phase phase;
-    bool is_first_of_two;   /* a full handshake, which is there to be resumed and is not reported */
+    bool is_first_of_two; /* a full handshake, which is there to be resumed and is not reported */
+    /* Under a fragment length: the longest handshake record of either connection. */
+    uint8_t longest_message_type;
+    uint16_t longest_record_bytes;
     tlscost_flow *outgoing; /* what is being sent, once the handshake is over */
     tlscost_negotiated negotiated;
     tlscost_traffic traffic;

@@ -104,6 +104,10 @@ void tlscost_report_peer(tlscost_output_fn output, const tlscost_peer *peer, int
 {
     const tlscost_negotiated *negotiated = &peer->negotiated;
     const tlscost_traffic *traffic = &peer->traffic;
+    if (peer->scenario->variant.max_fragment_bytes != 0) {
+        tlscost_report(output, "longest type=%u bytes=%u", (unsigned)peer->longest_message_type,
+                       (unsigned)peer->longest_record_bytes);
+    }
     if (result != 0) {
         report_failure(output, peer, result);
         return;

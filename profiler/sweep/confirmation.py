@@ -9,9 +9,21 @@ from tlscost.profiler.sweep.result_lines import Lines
 from tlscost.store.cell import Cell
 from tlscost.store.conditions import RecordOptions
 from tlscost.store.measurements import Measurement
+from tlscost.store.remarks import OVER_LENGTH
 from tlscost.text.formatting import yes_no
 from tlscost.tls.levels import OWN, Level
 from tlscost.tls.protocols import DTLS12, PROTOCOL_NAMES, TLS13
+
+JOINS_FROM = "mbedTLS joins such parts only from 3.6.3"
+# Those of TLS 1.2 that can be long, by their type.
+_MESSAGES = {
+    4: "NewSessionTicket",
+    11: "Certificate",
+    12: "ServerKeyExchange",
+    13: "CertificateRequest",
+    15: "CertificateVerify",
+    16: "ClientKeyExchange",
+}
 
 
 class UnsupportedError(MeasurementError):
@@ -87,3 +99,24 @@ def confirm(
                 raise MeasurementError(f"{peer}: {name} was {reported[name]}, and so over {most}")
         if [int(line["bytes"]) for line in lines.all("transfer")] != list(transfers):
             raise MeasurementError(f"{peer}: the transfers were not those asked for")
+    if record := long_record("client", output["client"], record_options):
+        raise UnsupportedError(f"{record}, so a conforming server aborts the handshake")
+
+
+def server_remark(output: Mapping[str, Lines], record_options: RecordOptions) -> str:
+    """For a row that keeps its numbers: the client, which is most often the device, did right."""
+    if record := long_record("server", output["server"], record_options):
+        return f"{record}; a conforming server splits it, and {JOINS_FROM}"
+    if record_options.max_fragment_bytes and not output["server"].all("longest"):
+        return f"this firmware does not tell whether a handshake record is {OVER_LENGTH}"
+    return ""
+
+
+def long_record(peer: str, lines: Lines, record_options: RecordOptions) -> str:
+    """Empty unless the peer sent a handshake record over the maximum fragment length."""
+    most = record_options.max_fragment_bytes
+    for line in lines.all("longest"):
+        if (size := int(line["bytes"])) > most:
+            name = _MESSAGES.get(int(line["type"]), "handshake")
+            return f"the {peer}'s {name} record of {size:,} bytes is {OVER_LENGTH} of {most:,}"
+    return ""

@@ -1,5 +1,6 @@
 """Sweeps over protocol, resumption, client authentication, group and the link's settings."""
 
+import re
 from collections import Counter
 
 import pytest
@@ -163,6 +164,23 @@ def test_small_fragments_make_more_records(programs_3_6, tmp_path):
         "run", "--library", "3.6", "--out", tmp_path, *flags, "--levels", "normal", status=2
     )
     assert "other settings" in refusal.stderr
+
+
+def test_a_handshake_record_over_the_agreed_length_is_named(programs_3_6, tmp_path):
+    flags = ["--suites", "0xC02F", "--client-auth", "both", "--protocol", "tls1.2,dtls1.2"]
+    flags += ["--engines", "papi", "--time-budget", 0, "--no-records"]
+    measured, said = run(tmp_path, *flags, "--max-fragment", 512)
+    found = {(m.cell.protocol, m.cell.client_auth): m for m in measured}
+    for client_auth, status, peer in [("yes", "unsupported", "client"), ("no", "ok", "server")]:
+        each = found.pop((TLS12, client_auth))
+        assert each.status == status and each.reason in said
+        record = (
+            rf"the {peer}'s Certificate record of [\d,]+ bytes is over the agreed length of 512"
+        )
+        assert re.match(record, each.reason)
+    # DTLS splits its messages.
+    assert [(m.status, m.reason) for m in found.values()] == [("ok", "")] * 2
+    assert "over the agreed length" in " ".join(tlscost("table", tmp_path).stdout.split())
 
 
 def test_2_28_says_that_it_has_no_tls13(programs, tmp_path):

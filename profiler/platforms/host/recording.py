@@ -9,6 +9,7 @@ from tlscost.profiler import processes
 from tlscost.profiler.build.programs import Programs
 from tlscost.profiler.platforms.host.context import RunContext
 from tlscost.profiler.platforms.host.workers import WorkerPool
+from tlscost.profiler.sweep.confirmation import server_remark
 from tlscost.profiler.sweep.result_lines import Lines, RecordTraffic, read_resources, read_traffic
 from tlscost.profiler.sweep.scenario import Connection
 from tlscost.store.cell import Cell
@@ -33,6 +34,7 @@ class Recording:
     calls: dict[str, list[MemoisedCall]]
     native_s: float  # both peers; a guide for deadlines and for the time left, never a result
     traffic: RecordTraffic
+    remark: str  # for the `reason` of its rows
 
 
 @contextmanager
@@ -48,7 +50,7 @@ def recording_pass(
             with pool.borrow() as pair:
                 expected_s = cell.payload_bytes / _PAYLOAD_BYTES_PER_S
                 output = context.connect(pair, cell, job, expected_s, transfers=case.transfers)
-            return _read(cell, output)
+            return _read(cell, output, server_remark(output, context.plan.record_options))
         except MeasurementError as error:
             return error
 
@@ -56,7 +58,7 @@ def recording_pass(
         yield results
 
 
-def _read(cell: Cell, output: dict[str, Lines]) -> Recording:
+def _read(cell: Cell, output: dict[str, Lines], remark: str) -> Recording:
     resources, calls = {}, {}
     for peer, lines in output.items():
         resources[peer] = read_resources(lines)
@@ -66,4 +68,4 @@ def _read(cell: Cell, output: dict[str, Lines]) -> Recording:
             for index, call in enumerate(lines.all("call"))
         ]
     native_s = sum(int(lines.one("effort")["cpu_ns"]) for lines in output.values()) / 1e9
-    return Recording(cell, resources, calls, native_s, read_traffic(output["client"]))
+    return Recording(cell, resources, calls, native_s, read_traffic(output["client"]), remark)

@@ -52,7 +52,10 @@ class HostRunner(HostPlatform[Connection, ConnectionResult]):
         recordings: dict[Cell, Recording] = {}
 
         def record(measurement: Measurement) -> None:
-            result = ConnectionResult(measurement, recordings[measurement.cell].traffic)
+            recording = recordings[measurement.cell]
+            if measurement.status == "ok":
+                measurement = measurement.replace(reason=recording.remark)
+            result = ConnectionResult(measurement, recording.traffic)
             keep(connections[measurement.cell], measurement.engine, result)
             progress.advance(1, 0)
 

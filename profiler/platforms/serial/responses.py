@@ -21,6 +21,7 @@ from tlscost.profiler.sweep.confirmation import (
     confirm,
     not_measured,
     raise_any_failure,
+    server_remark,
 )
 from tlscost.profiler.sweep.matrix import group_of
 from tlscost.profiler.sweep.result_lines import (
@@ -114,7 +115,8 @@ def read_response(bodies: list[str], chip_heap_bytes: int | None = None) -> RunR
             confirm(cell, level, record_options, peers, transfers)
             costs = {p: _costs(identity, cell, p, peers[p], head.one("overhead")) for p in PEERS}
             costs = {p: with_interrupts(costs[p], peers[p], each_interrupt) for p in PEERS}
-            remark = shortages and f"mbedTLS went on after {shortages}"
+            went_on = shortages and f"mbedTLS went on after {shortages}"
+            remark = "; ".join(filter(None, [went_on, server_remark(peers, record_options)]))
             measurement = Measurement(cell=cell, engine=identity.engine, reason=remark, peers=costs)
             traffic = read_traffic(peers["client"])
         except MeasurementError as error:

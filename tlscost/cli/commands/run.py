@@ -23,6 +23,7 @@ from tlscost.profiler.handshakes import HandshakeOutcome
 from tlscost.profiler.sweep.matrix import Axes
 from tlscost.profiler.sweep.plan import DEFAULT_SEED, HandshakePlan
 from tlscost.store.cell import Cell
+from tlscost.store.remarks import long_records
 from tlscost.targets import Target
 from tlscost.text.formatting import counted, some
 from tlscost.tls.protocols import Variant
@@ -133,6 +134,9 @@ def _summarise(
             f"Too large for the real chip's RAM, with both peers on it: "
             f"{counted(len(too_large), 'configuration')} ({some(list(kinds))})."
         )
+    # Of a user's server, the run has said that already.
+    for sentence in long_records([each for each in handshakes.entries if "server" in each.peers]):
+        say(sentence)
     unfound = outcome.without_smallest_heap
     for lost in unfound[:_MOST_FAILURES_SHOWN]:
         say(f"No smallest heap for {lost.cell.suite.name} {_how(lost.cell)}: {lost.reason}")
