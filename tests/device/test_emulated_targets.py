@@ -78,7 +78,8 @@ def test_the_same_operations_and_bytes_as_on_the_host(on_c3, sweep):
 
 def test_counts_repeat_in_any_company(on_c3, keys, tmp_path):
     again = ["--target", "esp32c3", "--suites", ids([RSA, ECDHE_ECDSA]), *QUICK]
-    tlscost("run", *again, "--jobs", "1", "--out", tmp_path / "again")
+    said = tlscost("run", *again, "--jobs", "1", "--exact", "--out", tmp_path / "again").stderr
+    assert "--exact has no effect" in said
     assert rows("table", tmp_path / "again") == rows("table", on_c3, "--suites", again[3])
     tlscost("run", *again, "--seed", "2", "--out", tmp_path / "other")
     assert rows("table", tmp_path / "other") != rows("table", tmp_path / "again")

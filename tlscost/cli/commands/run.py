@@ -73,6 +73,8 @@ def run(
     target, load = common.target, common.load
     if smallest_heap:
         require_device(target, "--smallest-heap")
+    if exact and not target.is_host:
+        say("--exact has no effect: a device runs every instruction in any case.")
     if records and load.interrupt_period:
         say("The record phase is left out, since a stray interrupt would bend its fit.")
     has_own = bool(certificates.server.chain) or connect is not None
