@@ -1,6 +1,6 @@
 /* All that the harness asks of a TLS library, in none of that library's types or error codes.
  *
- * A folder such as mbedtls/ defines the four tables at the end of their sections below. A program
+ * A folder such as mbedtls/ defines the five tables at the end of their sections below. A program
  * links only those that it needs. */
 #ifndef TLSCOST_TLS_H
 #define TLSCOST_TLS_H
@@ -130,6 +130,18 @@ typedef struct {
 /* A device may link a second build for one role, in an object whose only global symbol is this
  * table under another name. */
 extern const tlscost_tls tlscost_linked_tls;
+
+/* What a client of a user's server adds to that, for the host's programs. */
+
+typedef struct {
+    /* NULL, or the option of the build that stands in the way of this client's offers. */
+    const char *(*lacks)(const tlscost_remote_client *remote);
+    /* In place of the usual one. It also offers the protocols, and the key under its identity. */
+    int (*set_up)(tlscost_connection *connection, unsigned region);
+    const char *(*chosen_protocol)(const tlscost_connection *connection); /* by ALPN, or NULL */
+} tlscost_remote_tls;
+
+extern const tlscost_remote_tls tlscost_linked_remote_tls;
 
 /* Memoised calls, for the host's counted programs: the long computations that many test cases
  * repeat. The library catches them, and turns their arguments and results into bytes. */

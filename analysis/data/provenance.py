@@ -11,6 +11,7 @@ from tlscost.store.manifest import Manifest
 from tlscost.store.measurements import Measurement
 from tlscost.store.remarks import long_records
 from tlscost.targets import Target
+from tlscost.text.formatting import printable
 from tlscost.tls.libraries import LIBRARY_TITLES
 
 
@@ -73,7 +74,9 @@ class ResultsFolder(ABC):
 def conditions(manifest: Manifest, entries: Collection[Measurement] = ()) -> list[str]:
     sentences = []
     if manifest.server:
-        sentences.append(f"Against the server at {manifest.server}.")
+        offer = manifest.offer
+        alpn = f", offering ALPN {', '.join(offer.alpn)}" if offer and offer.alpn else ""
+        sentences.append(printable(f"Against the server at {manifest.server}{alpn}."))
         remarked = (each for each in entries if each.status == "ok" and each.reason)
         sentences += sorted({f"In {each.cell.variant.words}, {each.reason}." for each in remarked})
     whose = {"server": "The", "client": "The client's"}

@@ -61,6 +61,9 @@ typedef struct {
 typedef struct {
     const int *suites;            /* those on offer, and then 0 */
     const unsigned char *request; /* of `payload_bytes` */
+    const char **protocols;       /* those on offer by ALPN, and then NULL */
+    tlscost_bytes psk;            /* empty unless a suite on offer needs it */
+    tlscost_bytes psk_identity;
     unsigned char reply_start[64];
 } tlscost_remote_client;
 

@@ -12,8 +12,20 @@
 #define FILE_CAPACITY (2 * 1024 * 1024)
 #define PSK_BYTES 32U
 #define MOST_SUITES 255U
+#define MOST_PROTOCOLS 16U
 
-typedef enum { LEVEL, CA, CERTIFICATE, KEY, DH_GROUP, PSK, REQUEST, FILE_COUNT } file_slot;
+typedef enum {
+    LEVEL,
+    CA,
+    CERTIFICATE,
+    KEY,
+    DH_GROUP,
+    PSK,
+    REQUEST,
+    PSK_IDENTITY,
+    PROTOCOLS,
+    FILE_COUNT
+} file_slot;
 
 static char contents[FILE_COUNT][FILE_CAPACITY];
 
@@ -123,6 +135,44 @@ static bool load_dh_group(tlscost_scenario *scenario, const tlscost_options *opt
     return load(options, name, DH_GROUP, &scenario->dh_group);
 }
 
+/* Each name in the file ends in a NUL. */
+static bool load_protocols(tlscost_remote_client *remote, const tlscost_options *options)
+{
+    static const char *protocols[MOST_PROTOCOLS + 1];
+    size_t count = 0;
+    tlscost_bytes names;
+    if (!load(options, "alpn", PROTOCOLS, &names)) {
+        return false;
+    }
+    for (const char *name = contents[PROTOCOLS]; *name != '\0' && count < MOST_PROTOCOLS;
+         name += strlen(name) + 1) {
+        protocols[count++] = name;
+    }
+    protocols[count] = NULL;
+    remote->protocols = protocols;
+    return true;
+}
+
+/* The user's key comes as a file, so that no job or command line holds it. */
+static bool load_users_psk(tlscost_remote_client *remote, const tlscost_options *options)
+{
+    tlscost_needs needs = {0};
+    for (const int *id = remote->suites; *id != 0 && !needs.psk; id++) {
+        (void)tlscost_linked_tls.suite_needs(*id, &options->variant, &needs);
+    }
+    if (!needs.psk) {
+        return true;
+    }
+    if (!load(options, "psk", PSK, &remote->psk) ||
+        !load(options, "psk-identity", PSK_IDENTITY, &remote->psk_identity)) {
+        return false;
+    }
+    /* Neither is PEM, so the closing NUL is no part of it. */
+    remote->psk.size--;
+    remote->psk_identity.size--;
+    return true;
+}
+
 bool tlscost_load_remote_client(tlscost_remote_client *remote, const tlscost_options *options)
 {
     static int suites[MOST_SUITES + 1];
@@ -137,8 +187,10 @@ bool tlscost_load_remote_client(tlscost_remote_client *remote, const tlscost_opt
         return false;
     }
     *remote = (tlscost_remote_client){.suites = suites, .request = request.data};
-    return request.size == options->payload_bytes + 1 ||
-           tlscost_fail("the request has another size than BYTES");
+    if (request.size != options->payload_bytes + 1) {
+        return tlscost_fail("the request has another size than BYTES");
+    }
+    return load_protocols(remote, options) && load_users_psk(remote, options);
 }
 
 bool tlscost_load_scenario(tlscost_scenario *scenario, const tlscost_options *options)
@@ -153,7 +205,8 @@ bool tlscost_load_scenario(tlscost_scenario *scenario, const tlscost_options *op
                                    .transfers = options->transfers,
                                    .server_name = options->server_name};
     const bool needs_group = needs.dh && options->role == TLSCOST_SERVER;
-    return load_level(scenario, options) && (!needs.psk || load_psk(scenario, options)) &&
+    const bool needs_levels_psk = needs.psk && options->address == NULL;
+    return load_level(scenario, options) && (!needs_levels_psk || load_psk(scenario, options)) &&
            (needs.ca == TLSCOST_KEY_NONE || load_certificates(scenario, options, &needs)) &&
            (!needs_group || load_dh_group(scenario, options));
 }

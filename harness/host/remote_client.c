@@ -106,12 +106,16 @@ static void remote_close(remote_socket *remote)
 
 typedef struct {
     const tlscost_options *options;
+    tlscost_tls tls;
     tlscost_peer peer;
     tlscost_remote_client client;
     remote_socket remote;
     uint64_t waiting_ns;
     unsigned connections;
     bool is_open;
+    /* The start of the server's handshake, which shows whether it keeps to a fragment length. */
+    unsigned char heard[2 * TLSCOST_FULL_RECORD_BYTES];
+    size_t heard_size;
 } attempt;
 
 static bool is_shaking_hands(const attempt *self)
@@ -140,6 +144,12 @@ static int attempt_receive(void *context, unsigned char *data, size_t size)
         return count;
     }
     self->waiting_ns += tlscost_wall_ns() - started_ns;
+    if (count > 0 && self->options->variant.max_fragment_bytes != 0) {
+        const size_t room = sizeof self->heard - self->heard_size;
+        const size_t kept = (size_t)count < room ? (size_t)count : room;
+        memcpy(self->heard + self->heard_size, data, kept);
+        self->heard_size += kept;
+    }
     /* DTLS would take a timeout as its cue to send again. */
     return count == TLSCOST_TIMED_OUT ? TLSCOST_END_OF_STREAM : count;
 }
@@ -163,6 +173,10 @@ static void report_choices(const tlscost_peer *peer)
                    "chose suite_id=%d curve=%s dh_bits=%zu key_bits=%zu client_key_bits=%zu",
                    negotiated->suite_id, negotiated->curve, negotiated->dh_bits,
                    negotiated->key_bits[TLSCOST_SERVER], negotiated->key_bits[TLSCOST_CLIENT]);
+    const char *protocol = tlscost_linked_remote_tls.chosen_protocol(peer->connection);
+    if (protocol != NULL) {
+        tlscost_report(tlscost_print, "alpn message=%s", protocol);
+    }
     for (unsigned index = 0;; index++) {
         const tlscost_bytes der = peer->tls->peer_certificate(peer->connection, index);
         if (der.size == 0) {
@@ -231,14 +245,23 @@ bool tlscost_run_remote_client(const tlscost_options *options, const tlscost_met
         !tlscost_load_remote_client(&self.client, options)) {
         return false;
     }
+    const char *lacking = tlscost_linked_remote_tls.lacks(&self.client);
+    if (lacking != NULL) {
+        tlscost_report(tlscost_print, "lacks option=%s psk_bytes=%zu", lacking,
+                       self.client.psk.size);
+        return false;
+    }
     scenario.remote = &self.client;
     scenario.curve = *options->key_curve == '\0' ? scenario.curve : options->key_curve;
     self.options = options;
+    self.tls = tlscost_linked_tls;
+    self.tls.set_up = tlscost_linked_remote_tls.set_up;
     self.connections = 0;
+    self.heard_size = 0;
     const tlscost_port port = {&self, attempt_send, attempt_receive, tlscost_real_entropy,
                                NULL,  reconnect};
     tlscost_use_clock(false);
-    tlscost_peer_init(peer, &tlscost_linked_tls, &scenario, &port, meter, chunk, sizeof chunk);
+    tlscost_peer_init(peer, &self.tls, &scenario, &port, meter, chunk, sizeof chunk);
     int result = open_connection(&self) ? TLSCOST_WANT_READ : TLSCOST_END_OF_STREAM;
     while (result == TLSCOST_WANT_READ) {
         result = tlscost_peer_run(peer);
@@ -253,6 +276,7 @@ bool tlscost_run_remote_client(const tlscost_options *options, const tlscost_met
     const size_t reply_bytes = peer->traffic.payload_received.bytes;
     const size_t kept = sizeof self.client.reply_start;
     report_bytes("reply", 0, self.client.reply_start, reply_bytes < kept ? reply_bytes : kept);
+    report_bytes("heard", 0, self.heard, self.heard_size);
     tlscost_report(tlscost_print, "waited ns=%" PRIu64 " connections=%u", self.waiting_ns,
                    self.connections);
     tlscost_report_peer(tlscost_print, peer, result);

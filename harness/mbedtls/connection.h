@@ -67,6 +67,9 @@ struct __attribute__((aligned(16))) tlscost_connection {
     unsigned char step_states[TLSCOST_MAX_REGIONS];
 };
 
+/* tls.c. Gives the meter `work`, which calls tlscost_set_up. The result is one of tls.h. */
+int tlscost_measure_set_up(tlscost_connection *self, unsigned region, tlscost_work_fn work);
+
 /* Every `int` below is 0 or an error of mbedTLS. */
 
 /* setup.c. Neither of the first two touches `resumption`. */

@@ -109,13 +109,18 @@ static int measure(tlscost_connection *self, unsigned region, tlscost_work_fn wo
     return self->meter.measure(self->meter.context, region, work, self);
 }
 
-static int set_up(tlscost_connection *self, unsigned region)
+int tlscost_measure_set_up(tlscost_connection *self, unsigned region, tlscost_work_fn work)
 {
     const tlscost_scenario *scenario = self->scenario;
     (void)tlscost_suite_needs(scenario->suite_id, &scenario->variant, &self->needs);
     self->key_curve = tlscost_compat_find_curve(scenario->curve);
     self->curve = tlscost_compat_find_curve(tlscost_curve_of(scenario));
-    return result_of(self, measure(self, region, tlscost_set_up));
+    return result_of(self, measure(self, region, work));
+}
+
+static int set_up(tlscost_connection *self, unsigned region)
+{
+    return tlscost_measure_set_up(self, region, tlscost_set_up);
 }
 
 static int tlscost_glue_step(void *connection)

@@ -41,7 +41,7 @@ class HarnessFiles:
         jobs = (
             _files("host/timed/*") if timed else _files("host/counted/*") + self._own("memoised/*")
         )
-        return self.portable() + _files("host/*") + jobs
+        return self.portable() + _files("host/*") + self._own("remote/*") + jobs
 
     def device(self, *, bare: bool = True) -> list[Path]:
         """Without the board's port. An SDK brings its own heap, and so is not `bare`."""

@@ -20,3 +20,6 @@ class UserCredentials:
     server_name: str | None
     connect: str | None = None
     request: Path | None = None
+    alpn: tuple[str, ...] = ()
+    psk_file: Path | None = None
+    psk_identity: str = ""

@@ -53,6 +53,8 @@ def test_a_program_needs_only_the_tables_of_tls_h(program, tmp_path):
         ["nm", "-u", tmp_path / "program.o"], check=True, capture_output=True, text=True
     ).stdout
     tables = {"tlscost_linked_library", "tlscost_linked_tls"}
+    if platform == "host":
+        tables.add("tlscost_linked_remote_tls")
     if program == "host/counted":
         tables.add("tlscost_linked_memoiser")
     assert set(re.findall(r"\w*(?:tlscost|mbedtls|psa)_\w+", listing, re.IGNORECASE)) == tables

@@ -14,7 +14,8 @@ from tlscost.profiler.build.programs import Programs
 from tlscost.profiler.credentials import certificate, user
 from tlscost.profiler.credentials.chain import load_chain
 from tlscost.profiler.credentials.files import MOST_BYTES, parse_certificates, read_certificates
-from tlscost.profiler.credentials.generated import Credentials
+from tlscost.profiler.credentials.generated import Credentials, write_private
+from tlscost.profiler.credentials.psk import PreSharedKey
 from tlscost.profiler.credentials.request import UserCredentials
 from tlscost.profiler.platforms.host.call_graph import attribute
 from tlscost.profiler.platforms.host.context import START_S, RunContext
@@ -23,6 +24,7 @@ from tlscost.profiler.platforms.host.simulator import Simulator
 from tlscost.profiler.platforms.host.workers import WorkerPair
 from tlscost.profiler.platforms.remote.diagnosis import NoConnectionError, explain, joined_bytes
 from tlscost.profiler.platforms.remote.endpoint import Endpoint, host_name
+from tlscost.profiler.platforms.remote.fragments import by_fragments
 from tlscost.profiler.platforms.remote.offers import Offer
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.sweep.confirmation import UnsupportedError
@@ -36,7 +38,7 @@ from tlscost.text.files import read_bytes, write_atomically
 from tlscost.text.formatting import printable
 from tlscost.tls.groups import GROUPS
 from tlscost.tls.levels import OWN, Level
-from tlscost.tls.protocols import DTLS12, TLS13
+from tlscost.tls.protocols import DTLS12, TLS12, TLS13
 
 TIMED_SAMPLES = 3
 
@@ -155,9 +157,12 @@ class RemoteClient:
                 "answers once."
             ) from None
         self.connections += int(lines.one("waited")["connections"]) if lines.all("waited") else 0
-        error = explain(lines, self.server, self.context.credentials[OWN].server_name, patience_s)
+        name = self.context.credentials[OWN].server_name
+        error = explain(lines, self.server, name, patience_s, has_psk=offer.needs_psk)
         if isinstance(error, InputError):
             raise error
+        if error and offer.asked.protocol == TLS12:
+            error = by_fragments(lines, self.context.plan.record_options) or error
         cell = _chosen(offer.asked, lines) if lines.all("chose") else None
         if cell and not error:
             error = _disagreement(offer.asked, cell, lines, self.context)
@@ -173,7 +178,7 @@ def _chosen(asked: Cell, lines: Lines) -> Cell:
     key_exchange = "ECDHE-RSA" if int(chose["key_bits"]) >= 1024 else "ECDHE-ECDSA"
     return asked.replace(
         suite_id=int(chose["suite_id"]),
-        key_exchange=key_exchange if asked.protocol == TLS13 else None,
+        key_exchange=asked.key_exchange or key_exchange if asked.protocol == TLS13 else None,
         group=chose["curve"] if chose["curve"] != "none" else dh_group,
         reply_bytes=sum(int(each["payload_received"]) for each in lines.all("connected")),
     )
@@ -212,7 +217,12 @@ def _path_taken(lines: Lines) -> tuple[tuple[str, ...], ...]:
 
 @contextmanager
 def remote_credentials(
-    own: UserCredentials, endpoint: Endpoint, progress: Progress
+    own: UserCredentials,
+    psk: PreSharedKey | None,
+    endpoint: Endpoint,
+    progress: Progress,
+    *,
+    needs_roots: bool,
 ) -> Iterator[Credentials]:
     """All that the client takes to a user's server. None of it is generated or a surrogate."""
     name = host_name(own.server_name.strip()) if own.server_name is not None else endpoint.host
@@ -221,8 +231,10 @@ def remote_credentials(
             f"--server-name '{printable(own.server_name or '')[:80]}' is no host name. "
             "Pass one that the server's certificate holds, without a port."
         )
-    trusted = read_certificates(own.server.ca or _system_bundle(), progress, is_bundle=True)
-    if not own.server.ca:
+    trusted = []
+    if needs_roots:
+        trusted = read_certificates(own.server.ca or _system_bundle(), progress, is_bundle=True)
+    if trusted and not own.server.ca:
         progress.note(
             f"Trusting the system's {len(trusted)} roots. Parsing them is in setup and in the "
             "heap's peak; pass --ca with the few that your device holds."
@@ -235,6 +247,10 @@ def remote_credentials(
         user.write_trusted(folder, "server", trusted)
         request = read_bytes(own.request, MOST_BYTES) if own.request else b""
         (folder / REQUEST_FILE).write_bytes(request)
+        (folder / "alpn").write_text("".join(f"{protocol}\0" for protocol in own.alpn))
+        if psk:
+            write_private(folder / "psk", psk.secret)
+            (folder / "psk-identity").write_bytes(psk.identity.encode())
         if own.client.chain:
             chain = load_chain(own.client.chain, own.client.key, [], progress)
             certificate.require_purpose(chain.leaf, "client")

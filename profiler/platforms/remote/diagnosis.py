@@ -6,11 +6,14 @@ import os
 from tlscost.errors import InputError, MeasurementError
 from tlscost.profiler.platforms.remote.endpoint import Endpoint
 from tlscost.profiler.sweep.confirmation import UnsupportedError
-from tlscost.profiler.sweep.result_lines import Lines
+from tlscost.profiler.sweep.result_lines import Fields, Lines
 
 _HELLO_STEPS = ("client_hello", "server_hello", "hello_verify_request")
 _RECORD_TYPES = range(20, 24)
 _ALERTS = {
+    10: "unexpected_message",
+    20: "bad_record_mac",
+    22: "record_overflow",
     40: "handshake_failure",
     42: "bad_certificate",
     43: "unsupported_certificate",
@@ -24,12 +27,16 @@ _ALERTS = {
     70: "protocol_version",
     71: "insufficient_security",
     80: "internal_error",
+    109: "missing_extension",
     112: "unrecognized_name",
+    115: "unknown_psk_identity",
     116: "certificate_required",
     120: "no_application_protocol",
 }
-_REFUSALS = (40, 47, 70, 71)
+_REFUSALS = (40, 47, 70, 71, 109)
 _OF_CLIENTS = (40, *range(42, 47), 48, 49, 51, 116)
+_OF_KEYS = (20, 40, 47, 51)
+_CHECK_KEY = "Check the key in --psk-file, and --psk-identity"
 # mbedTLS's MBEDTLS_X509_BADCERT_ flags.
 _EXPIRED, _WRONG_NAME, _NOT_TRUSTED, _FUTURE = 0x01, 0x04, 0x08, 0x200
 _NOT_RESUMED = {
@@ -47,9 +54,11 @@ class NoConnectionError(UnreachableError):
 
 
 def explain(
-    lines: Lines, server: Endpoint, name: str, patience_s: float
+    lines: Lines, server: Endpoint, name: str, patience_s: float, *, has_psk: bool
 ) -> InputError | MeasurementError | None:
     """None if the connection went well."""
+    if lines.all("lacks"):
+        return _lacking(lines.one("lacks"))
     if lines.all("unsupported"):
         return UnsupportedError(lines.one("unsupported")["message"])
     if not lines.all("failed"):
@@ -74,18 +83,22 @@ def explain(
     if flags := int(facts["verify"]):
         return InputError(_distrust(flags, server, name, message))
     if alert:
-        return _alerted(alert, step)
+        return _alerted(alert, step, has_psk=has_psk)
+    doubts_key = has_psk and step not in _HELLO_STEPS
     if error == errno.ETIMEDOUT:
+        # DTLS drops a record that it cannot decrypt, without a word.
+        hint = _CHECK_KEY if doubts_key else "Check that this port speaks that protocol"
         return UnreachableError(
-            f"{server} was silent for {patience_s:g} s, in {step}. "
-            "Check that this port speaks that protocol; --timeout waits longer."
+            f"{server} was silent for {patience_s:g} s, in {step}. {hint}; --timeout waits longer."
         )
     if error or facts["closed"] == "1":
         hint = "Check that this port speaks TLS, and takes that protocol and suite"
         if step not in _HELLO_STEPS:
-            hint = "It may want a client's certificate (--client-chain)"
+            hint = "It may want a client's certificate (--client-chain), or an --alpn"
+        if doubts_key:
+            hint = _CHECK_KEY
         return MeasurementError(f"{server} closed the connection in {step}. {hint}.")
-    return MeasurementError(message)
+    return MeasurementError(f"{message}. {_CHECK_KEY}." if has_psk else message)
 
 
 def joined_bytes(lines: Lines, kind: str) -> dict[int, bytes]:
@@ -103,12 +116,33 @@ def glimpse(data: bytes) -> str:
     return repr(data.decode()) if is_text else data[:24].hex(" ")
 
 
-def _alerted(alert: int, step: str) -> MeasurementError:
+def _lacking(facts: Fields) -> InputError:
+    option = facts["option"]
+    if option.endswith("_LEN"):
+        size = facts["psk_bytes"]
+        return InputError(
+            f"the pre-shared key has {size} bytes, more than this build's {option}. "
+            f"Pass --define {option}={size}, and set that in your firmware too."
+        )
+    return InputError(
+        f"this build lacks {option}, which the offer needs. "
+        f"Pass --define {option}, and set that in your firmware too."
+    )
+
+
+def _alerted(alert: int, step: str, *, has_psk: bool) -> MeasurementError:
     name = _ALERTS.get(alert, f"number {alert}")
-    if step in _HELLO_STEPS and alert in _REFUSALS:
-        return UnsupportedError(f"the server refused the offer (alert {name})")
+    # In TLS 1.3 a wrong key shows in the hello already.
+    doubts_key = has_psk and alert in _OF_KEYS and (alert != 40 or step not in _HELLO_STEPS)
+    if step in _HELLO_STEPS and alert in _REFUSALS and not doubts_key:
+        identity = ", or does not know the --psk-identity" if has_psk and alert in (40, 109) else ""
+        return UnsupportedError(f"the server refused the offer (alert {name}){identity}")
     hint = ""
-    if alert in _OF_CLIENTS:
+    if doubts_key or name == "unknown_psk_identity":
+        hint = f" {_CHECK_KEY}."
+    elif name == "no_application_protocol":
+        hint = " Pass a protocol that it serves on this port as --alpn."
+    elif alert in _OF_CLIENTS:
         hint = " It seems to want a client's certificate that it trusts: see --client-chain."
     elif name == "unrecognized_name":
         hint = " Pass a name that it serves as --server-name."

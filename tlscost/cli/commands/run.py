@@ -11,7 +11,7 @@ import typer
 
 from tlscost.cli import options
 from tlscost.cli.options.axes import ChosenAxes
-from tlscost.cli.options.certificates import Certificates, Connect, Request, chosen_own, fitted
+from tlscost.cli.options.certificates import CertificatesOrServer, chosen_own, fitted
 from tlscost.cli.options.load import SmallestHeap
 from tlscost.cli.options.platform import ChosenPlan, check_plan, require_device
 from tlscost.cli.options.records import ChosenRecordOptions
@@ -41,9 +41,7 @@ def run(
     cells: ChosenAxes,
     record_options: ChosenRecordOptions,
     smallest_heap: SmallestHeap = False,
-    certificates: Certificates,
-    connect: Connect = None,
-    request_file: Request = None,
+    certificates: CertificatesOrServer,
     common: ChosenPlan,
     exact: Annotated[
         bool,
@@ -77,7 +75,7 @@ def run(
         say("--exact has no effect: a device runs every instruction in any case.")
     if records and load.interrupt_period:
         say("The record phase is left out, since a stray interrupt would bend its fit.")
-    has_own = bool(certificates.server.chain) or connect is not None
+    has_own = bool(certificates.server.chain) or certificates.connect is not None
     levels = options.levels_beside_own(levels, has_own=has_own)
     plan = HandshakePlan(
         **vars(replace(common, footprint=footprint)),
@@ -91,7 +89,7 @@ def run(
         shard=_parse_shard(shard),
         payload_bytes=payload_bytes,
     )
-    own = chosen_own(certificates, connect, request_file, on_board=bool(plan.board))
+    own = chosen_own(certificates, on_board=bool(plan.board))
     if own:
         given: dict[str, object] = {
             "--client-auth": cells.client_auths,

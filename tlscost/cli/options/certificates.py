@@ -1,5 +1,6 @@
 """The flags for the user's own certificates and server."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -11,6 +12,11 @@ from tlscost.cli.options.quantities import flag
 from tlscost.errors import InputError
 from tlscost.profiler.credentials.request import PeerFiles, UserCredentials
 from tlscost.profiler.sweep.plan import HandshakePlan
+from tlscost.text.formatting import printable
+
+_PROTOCOL = re.compile(r"[!-~]{1,255}")
+_MOST_PROTOCOLS = 16  # harness/host/credentials.c has the same limit
+_MOST_IDENTITY_BYTES = 1024
 
 Chain = Annotated[
     Path | None,
@@ -46,9 +52,18 @@ ServerName = Annotated[
 ]
 Connect = Annotated[
     str | None,
-    typer.Option(
-        "--connect", metavar="HOST:PORT", help="Measure the client alone, against your own server."
-    ),
+    flag("--connect", "HOST:PORT", "Measure the client alone, against your own server."),
+]
+Alpn = Annotated[
+    list[str] | None,
+    flag("--alpn", "NAME", "With --connect: a protocol to offer, as mqtt. May be repeated."),
+]
+PskFile = Annotated[
+    Path | None,
+    flag("--psk-file", "FILE", "With --connect: a pre-shared key, in hexadecimal or binary."),
+]
+PskIdentity = Annotated[
+    str | None, flag("--psk-identity", "NAME", "The name by which the server knows that key.")
 ]
 Request = Annotated[
     Path | None, flag("--request", "FILE", "With --connect: bytes to send on every connection.")
@@ -72,19 +87,52 @@ def _gather(
 Certificates = Annotated[UserCredentials, FlagGroup(_gather)]
 
 
-def chosen_own(
-    certificates: UserCredentials,
-    connect: str | None = None,
-    request: Path | None = None,
-    *,
-    on_board: bool = False,
-) -> UserCredentials | None:
+def _gather_with_server(
+    certificates: Certificates,
+    connect: Connect = None,
+    request_file: Request = None,
+    alpn: Alpn = None,
+    psk_file: PskFile = None,
+    psk_identity: PskIdentity = None,
+) -> UserCredentials:
+    if (psk_file is None) != (psk_identity is None):
+        raise InputError("--psk-file and --psk-identity go together. Pass both.")
+    if psk_identity is not None and not (
+        psk_identity.isprintable() and 0 < len(psk_identity.encode()) <= _MOST_IDENTITY_BYTES
+    ):
+        raise InputError(f"--psk-identity takes from 1 to {_MOST_IDENTITY_BYTES} bytes of text.")
+    return replace(
+        certificates,
+        connect=connect,
+        request=request_file,
+        alpn=_protocols(alpn or []),
+        psk_file=psk_file,
+        psk_identity=psk_identity or "",
+    )
+
+
+CertificatesOrServer = Annotated[UserCredentials, FlagGroup(_gather_with_server)]
+
+
+def _protocols(texts: list[str]) -> tuple[str, ...]:
+    names = tuple(dict.fromkeys(name.strip() for text in texts for name in text.split(",")))
+    for name in names:
+        if not _PROTOCOL.fullmatch(name):
+            raise InputError(
+                f"--alpn '{printable(name)[:40]}' is no protocol's name. Pass one such as mqtt or "
+                "http/1.1, of at most 255 characters of ASCII, without spaces."
+            )
+    if len(names) > _MOST_PROTOCOLS:
+        raise InputError(f"--alpn takes at most {_MOST_PROTOCOLS} names. Pass your device's.")
+    return names
+
+
+def chosen_own(own: UserCredentials, *, on_board: bool = False) -> UserCredentials | None:
     """None if none of these flags was given."""
-    own = replace(certificates, connect=connect, request=request)
     server, client = own.server, own.client
     if (client.key or client.ca) and not client.chain:
         raise InputError("--client-key and --client-ca belong to a --client-chain. Pass it too.")
-    if connect is not None:
+    if own.connect is not None:
         if server.chain or server.key or client.ca:
             raise InputError(
                 "with --connect, the server has its own chain, key and trust. "
@@ -93,7 +141,9 @@ def chosen_own(
         if client.chain and not client.key:
             raise InputError("no surrogate is ever shown to a real server. Pass --client-key too.")
         return own
-    if request:
+    if own.alpn or own.psk_file:
+        raise InputError("--alpn and --psk-file are for your own server. Pass --connect too.")
+    if own.request:
         raise InputError("--request is sent to a server. Pass --connect too, or use --bytes.")
     if not server.chain:
         if server.key or server.ca or client.chain or own.server_name is not None:
