@@ -10,17 +10,26 @@ from contextlib import contextmanager
 from random import Random
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from support import ECDHE_ECDSA, PSK, ids, read_until, started, tlscost
+from support import ECDHE_ECDSA, PSK, ids, read_until, started
+from support.idf_stubs import SANITIZE
 from support.in_process import ask, rows
 from support.made_chains import issue, p256, rsa_key, save
 from support.user_servers import free_port
 from tlscost.errors import InputError, MeasurementError
 from tlscost.profiler.build import cache
+from tlscost.profiler.build.programs import build_programs
+from tlscost.profiler.platforms.remote import platform
+from tlscost.profiler.platforms.remote.fragments import fragment_remarks
+from tlscost.profiler.sweep.result_lines import parse_lines
+from tlscost.store.conditions import RecordOptions
 
 KEY = Random(1).randbytes(32)
 IDENTITY = "sensor 7"
 KNOWS_KEY = ["-nocert", "-psk", KEY.hex(), "-psk_identity", IDENTITY]
+SMALL_FRAGMENTS = RecordOptions(max_fragment_bytes=512)
 
 
 @pytest.fixture(scope="module")
@@ -77,6 +86,7 @@ def assert_holds_no_key(data, key=KEY):
 
 
 @pytest.mark.parametrize("protocol", ["tls1.2", "tls1.3", "dtls1.2"])
+@pytest.mark.slow
 def test_alpn_is_offered_and_the_choice_is_told(certified, out, protocol):
     said = certified(["-alpn", "mqtt"], "--alpn", "h2", "--alpn", "mqtt", protocol=protocol)
     assert ", ALPN mqtt." in said and "Configurations: 1 ok" in said
@@ -134,6 +144,7 @@ def test_a_key_connects_and_is_left_nowhere(keyed, out, monkeypatch, protocol, e
 
 
 @pytest.mark.parametrize("protocol", ["tls1.2", "tls1.3", "dtls1.2"])
+@pytest.mark.slow
 def test_a_wrong_key_is_suspected_and_not_quoted(keyed, out, protocol):
     with pytest.raises(MeasurementError, match="Check the key in --psk-file") as caught:
         keyed("--timeout", 0.5, protocol=protocol, key=KEY[::-1])
@@ -141,6 +152,7 @@ def test_a_wrong_key_is_suspected_and_not_quoted(keyed, out, protocol):
     assert not out.exists()
 
 
+@pytest.mark.slow
 def test_the_identity_is_the_users_and_a_plain_key_agrees_on_nothing(keyed, out, tmp_path):
     flags = ["--suites", ids([PSK])]
     keyed(*flags)
@@ -154,6 +166,7 @@ def test_the_identity_is_the_users_and_a_plain_key_agrees_on_nothing(keyed, out,
     assert (short["key_exchange"], short["group"], short["pfs"]) == ("PSK", "", "0")
 
 
+@pytest.mark.slow
 def test_tls13_takes_each_mode_of_a_key_and_resumes(keyed, out):
     flags = ["--key-exchanges", "PSK,ECDHE-PSK", "--resume", "none,ticket"]
     keyed(*flags, protocol="tls1.3", server=["-allow_no_dhe_kex"])
@@ -167,6 +180,7 @@ def test_tls13_takes_each_mode_of_a_key_and_resumes(keyed, out):
     }
 
 
+@pytest.mark.slow
 def test_a_tls13_server_that_passes_over_the_key_gives_no_row(certified, out, tmp_path):
     (tmp_path / "key").write_bytes(KEY)
     flags = ["--psk-file", tmp_path / "key", "--psk-identity", IDENTITY]
@@ -175,11 +189,18 @@ def test_a_tls13_server_that_passes_over_the_key_gives_no_row(certified, out, tm
     assert not out.exists()
 
 
+@pytest.mark.slow
+def test_a_refused_hello_of_tls12_is_not_blamed_on_the_identity(keyed):
+    said = keyed("--suites", 170, server=["-cipher", "PSK-AES128-GCM-SHA256"])
+    assert "1 unsupported: the server refused the offer (alert handshake_failure)\n" in said
+
+
 def test_a_key_longer_than_the_build_takes_names_the_option(keyed):
     with pytest.raises(InputError, match="--define MBEDTLS_PSK_MAX_LEN=64"):
         keyed(key=KEY * 2)
 
 
+@pytest.mark.slow
 def test_a_key_that_no_suite_takes_is_named_and_not_stored(certified, out, tmp_path):
     (tmp_path / "key").write_bytes(KEY)
     flags = ["--psk-file", tmp_path / "key", "--psk-identity", IDENTITY]
@@ -205,13 +226,13 @@ def test_flags_that_cannot_work_are_refused(out, flags, cause):
 
 
 def test_a_key_typed_in_place_of_its_file_is_not_repeated(out):
-    with openssl(*KNOWS_KEY) as command:
-        flags = ["--out", out, "--psk-file", KEY.hex(), "--psk-identity", IDENTITY]
-        said = tlscost(*command, *flags, status=2).stderr
-    assert "cannot read the --psk-file" in said
-    assert_holds_no_key(said.encode())
+    flags = ["--out", out, "--psk-file", KEY.hex(), "--psk-identity", IDENTITY]
+    with openssl(*KNOWS_KEY) as command, pytest.raises(InputError, match="cannot read") as caught:
+        ask(*command, *flags)
+    assert_holds_no_key(str(caught.value).encode())
 
 
+@pytest.mark.slow
 def test_openssl_aborts_a_client_whose_certificate_is_over_the_length(
     certified, root, files, out, tmp_path
 ):
@@ -225,3 +246,52 @@ def test_openssl_aborts_a_client_whose_certificate_is_over_the_length(
     out.rename(tmp_path / "first")
     certified(server, *flags, "--max-fragment", 2048)
     assert [(row["status"], row["reason"]) for row in rows("table", out)] == [("ok", "")]
+
+
+@pytest.mark.slow
+def test_only_a_newer_client_joins_what_openssl_splits(certified, programs, root, out, tmp_path):
+    files = save(tmp_path, [issue("broker", rsa_key(), root, hosts=["localhost"]), root])
+    flags = ["--max-fragment", 512, "--suites", "0xC02F"]
+    said = certified([], *flags, "--library", "2.28", files=files)
+    assert "1 unsupported: the server split a message at the agreed length" in said
+    out.rename(tmp_path / "first")
+    certified([], *flags, files=files)
+    assert [(row["status"], row["reason"]) for row in rows("table", out)] == [("ok", "")]
+
+
+def heard(data):
+    return parse_lines([f"heard index=0 data={data.hex()}"] if data else [])
+
+
+def record(body):
+    return b"\x16\x03\x03" + len(body).to_bytes(2, "big") + body
+
+
+def server_hello(extensions):
+    body = bytes(2 + 32) + b"\x01s" + bytes(3) + len(extensions).to_bytes(2, "big") + extensions
+    return record(b"\x02" + len(body).to_bytes(3, "big") + body)
+
+
+def test_a_server_that_ignores_or_breaks_the_length_is_named():
+    def remarks(data):
+        return " ".join(fragment_remarks(heard(data), SMALL_FRAGMENTS, is_dtls=False))
+
+    other, agreed = bytes.fromhex("ff01000100"), bytes.fromhex("0001000101")
+    assert remarks(server_hello(other + agreed) + record(bytes(512))) == ""
+    assert "ignored --max-fragment" in remarks(server_hello(other))
+    assert "513 bytes is over" in remarks(server_hello(agreed) + record(bytes(513)))
+
+
+@given(st.binary(max_size=60), st.booleans())
+def test_any_answer_of_a_server_gives_at_most_a_remark(data, is_dtls):
+    for start in (b"", b"\x16", record(b"\x02" + data)):
+        assert len(fragment_remarks(heard(start + data), SMALL_FRAGMENTS, is_dtls=is_dtls)) <= 1
+
+
+@pytest.mark.slow
+def test_the_offers_under_sanitizers(keyed, programs_3_6, monkeypatch):
+    sanitized = build_programs(programs_3_6.library, timed=False, jobs=2, extra_flags=SANITIZE)
+    monkeypatch.setattr(platform, "prepare_programs", lambda *_, **__: sanitized)
+    names = [f"{'p' * 200}{n}" for n in range(15)]
+    flags = ["--alpn", ",".join([*names, "mqtt"]), "--max-fragment", 4096, "--resume", "ticket"]
+    assert "Configurations: 1 ok" in keyed(*flags, server=["-alpn", "mqtt"])

@@ -158,7 +158,7 @@ class RemoteClient:
             ) from None
         self.connections += int(lines.one("waited")["connections"]) if lines.all("waited") else 0
         name = self.context.credentials[OWN].server_name
-        error = explain(lines, self.server, name, patience_s, has_psk=offer.needs_psk)
+        error = explain(lines, self.server, name, patience_s, offer)
         if isinstance(error, InputError):
             raise error
         if error and offer.asked.protocol == TLS12:

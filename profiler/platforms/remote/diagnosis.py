@@ -5,8 +5,10 @@ import os
 
 from tlscost.errors import InputError, MeasurementError
 from tlscost.profiler.platforms.remote.endpoint import Endpoint
+from tlscost.profiler.platforms.remote.offers import Offer
 from tlscost.profiler.sweep.confirmation import UnsupportedError
 from tlscost.profiler.sweep.result_lines import Fields, Lines
+from tlscost.tls.protocols import TLS13
 
 _HELLO_STEPS = ("client_hello", "server_hello", "hello_verify_request")
 _RECORD_TYPES = range(20, 24)
@@ -54,7 +56,7 @@ class NoConnectionError(UnreachableError):
 
 
 def explain(
-    lines: Lines, server: Endpoint, name: str, patience_s: float, *, has_psk: bool
+    lines: Lines, server: Endpoint, name: str, patience_s: float, offer: Offer
 ) -> InputError | MeasurementError | None:
     """None if the connection went well."""
     if lines.all("lacks"):
@@ -82,9 +84,11 @@ def explain(
         )
     if flags := int(facts["verify"]):
         return InputError(_distrust(flags, server, name, message))
+    doubts_key = offer.needs_psk and step not in _HELLO_STEPS
+    # Only in TLS 1.3 do the key and its identity show in the hello already.
+    has_psk = doubts_key or (offer.needs_psk and offer.asked.protocol == TLS13)
     if alert:
         return _alerted(alert, step, has_psk=has_psk)
-    doubts_key = has_psk and step not in _HELLO_STEPS
     if error == errno.ETIMEDOUT:
         # DTLS drops a record that it cannot decrypt, without a word.
         hint = _CHECK_KEY if doubts_key else "Check that this port speaks that protocol"
@@ -132,7 +136,6 @@ def _lacking(facts: Fields) -> InputError:
 
 def _alerted(alert: int, step: str, *, has_psk: bool) -> MeasurementError:
     name = _ALERTS.get(alert, f"number {alert}")
-    # In TLS 1.3 a wrong key shows in the hello already.
     doubts_key = has_psk and alert in _OF_KEYS and (alert != 40 or step not in _HELLO_STEPS)
     if step in _HELLO_STEPS and alert in _REFUSALS and not doubts_key:
         identity = ", or does not know the --psk-identity" if has_psk and alert in (40, 109) else ""

@@ -178,9 +178,14 @@ def _make_offers(
         entries += outcome.entries
         already_done += outcome.already_done
     if not entries:
-        fix = "Check --psk-identity, or try" if has_psk else "Try"
+        flags = ["--protocol"]
+        if has_psk:
+            flags += ["--psk-identity", "--key-exchanges"]
+        if plan.record_options.max_fragment_bytes:
+            flags.append("--max-fragment")
         raise MeasurementError(
-            f"no handshake with {client.server} came about. {fix} another --protocol or --groups."
+            f"no handshake with {client.server} came about. "
+            f"Try another {', '.join(flags)} or --groups."
         )
     progress.note(f"Made {counted(client.connections, 'connection')}.")
     return Outcome(entries, already_done)
