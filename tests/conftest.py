@@ -16,7 +16,7 @@ from tlscost.profiler.progress import Progress
 from tlscost.tls.levels import parse_levels
 
 # Where apt fails, a test must not go on to upstream's server.
-os.environ.setdefault(download.MIRROR_VARIABLE, "file:///no-downloads-in-tests")
+os.environ[download.MIRROR_VARIABLE] = os.getenv(download.MIRROR_VARIABLE) or "file:///no-downloads"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
