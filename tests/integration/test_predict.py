@@ -171,7 +171,9 @@ def test_a_run_without_records_has_its_handshakes_figures(chip, tmp_path):
         assert ways[way]["left_out"] == "the records" and ways[way]["battery_days"]
         assert "LEAVE OUT the time and bytes that TLS adds to the data" in ways[way]["reason"]
     assert [ways["kept"]["status"], ways["kept"]["latency_ms"]] == ["unsupported", ""]
-    assert "full handshake (no records)" in tlscost("predict", *bare).stdout
+    for_people = tlscost("predict", *bare, "--keep-alive", "30s")
+    assert "full handshake (no records)" in for_people.stdout
+    assert "--keep-alive has no effect" in for_people.stderr
     alone = by_way(*bare, "--bytes", "0", "--reply-bytes", "0")["full"]
     assert [alone["cpu_ms"], alone["left_out"], alone["reason"]] == ["980.0", "", ""]
 

@@ -75,6 +75,9 @@ def predict(
     predictions = [connection_modes.predict(cpu, each, use, axes.resumptions) for each in chosen]
     connection_modes.require_room(predictions, use)
     _note_idle(typed, view, output_format, cpu.device, use)
+    modes = (mode for each in predictions for mode in each.modes)
+    if not any(mode.cycle and mode.cycle.is_kept for mode in modes):
+        typed.note_idle(["--keep-alive"], "without figures for a connection that is kept open")
     note_idle_traffic(typed, use.payload, [each.protocol for each in chosen])
     cautions = assumptions.cautions(predictions, cpu, use)
     assumed = assumptions.assumptions(predictions, cpu.device, use)
