@@ -112,8 +112,9 @@ def test_the_output_and_the_header_list_what_was_removed(searched):
     listed = set(re.findall(r"MBEDTLS_\w+", comment.split("Features of TLS")[1]))
     kept = set(re.findall(r"MBEDTLS_\w+", code))
     assert listed >= {"MBEDTLS_RSA_C", "MBEDTLS_VERSION_C"} and not listed & kept
-    for feature in ("MBEDTLS_SSL_ALPN", "MBEDTLS_SSL_RENEGOTIATION", "MBEDTLS_PEM_WRITE_C"):
-        assert feature in listed and feature in remarks
+    # The last two are in the library's defaults, though no emulated build of those has them.
+    for feature in ("SSL_ALPN", "SSL_RENEGOTIATION", "PEM_WRITE_C", "ERROR_C", "NET_C"):
+        assert f"MBEDTLS_{feature}" in listed and f"MBEDTLS_{feature}" in remarks
     start = load(out / "candidates/start/run").manifest["build"]["configuration"]
     assert {name for name in start if name.startswith("MBEDTLS_SSL_")} <= listed | kept
 
@@ -269,12 +270,15 @@ def test_it_names_the_missing_option_first(keys, tmp_path):
     default = '#include "mbedtls/config.h"\n#define MBEDTLS_SSL_OUT_CONTENT_LEN 4096\n'
     slow.write_text(f"{default}#undef MBEDTLS_ECP_NIST_OPTIM\n#define MBEDTLS_CHECK_PARAMS\n")
     subset = ["--options", "ECP_NIST_OPTIM,ECP_FIXED_POINT_OPTIM,SHA256_SMALLER"]
-    sections, remarks = tune(tmp_path / "out", "--config", slow, *subset)
+    alpn = ["--define", "MBEDTLS_SSL_ALPN"]
+    sections, remarks = tune(tmp_path / "out", "--config", slow, *subset, *alpn)
     first = sections["options"][0]
     assert (first["option"], first["to"]) == ("MBEDTLS_ECP_NIST_OPTIM", "on")
     assert float(first["saved_percent"]) > 50
     header = (tmp_path / "out/mbedtls_config.h").read_text()
     assert "#define MBEDTLS_CHECK_PARAMS" in header and "A bad parameter traps" in header
+    assert "#define MBEDTLS_SSL_ALPN" in header and "MBEDTLS_SSL_ALPN" not in remarks
+    assert re.search("were removed: .*MBEDTLS_SSL_RENEGOTIATION", remarks)
     assert reproduced(remarks) == figures(sections["winner"][1])
     shake_hands_with_openssl(
         tmp_path / "out/mbedtls_config.h", "2.28", ECDHE_ECDSA, keys / "normal"

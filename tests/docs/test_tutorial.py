@@ -38,4 +38,5 @@ def test_the_steps_that_read_the_reference_results(tmp_path):
 def test_the_steps_that_build(keys, tmp_path):
     # Other keys move a count by a percent or two, which can change the second of two digits.
     follow(STEPS[2:], tmp_path, tolerance=0.1)
-    assert "MBEDTLS_SSL_SESSION_TICKETS" in (tmp_path / "runs/sensor/mbedtls_config.h").read_text()
+    header = (tmp_path / "runs/sensor/mbedtls_config.h").read_text()
+    assert "#define MBEDTLS_SSL_SESSION_TICKETS" in header

@@ -64,14 +64,23 @@ def trim(start: MbedtlsLibrary, scenario: Scenario, peer: str) -> Macros:
     return macros
 
 
-def removed(start: MbedtlsLibrary, macros: Macros) -> tuple[list[str], list[str]]:
-    """The start's features and algorithms that `macros` lack. An unknown option is a feature."""
+def options_of(start: MbedtlsLibrary) -> set[str]:
+    """What the user's firmware would have without tuning."""
     settled = start.settled
+    options = set(settled.macros)
+    if start.toolchain.is_bare and not start.is_users:
+        # The defaults that an emulated core has no room or system for, such as error strings.
+        left_out = set(start.changed_for_target) - start.configuration.keys()
+        options |= left_out.intersection(documented_options(start.source))
     # Not what the harness set, nor the size that each buffer now has by its own name.
     moot = {name for names in settled.overridden.values() for name in names}
     moot |= {f"MBEDTLS_{name}" for name in (*_FOR_THE_HARNESS, "PLATFORM_MS_TIME_ALT")}
-    moot |= {"MBEDTLS_SSL_MAX_CONTENT_LEN", "MBEDTLS_PSA_CRYPTO_EXTERNAL_RNG"}
-    gone = sorted(name for name in settled.macros.keys() - macros.keys() - moot)
+    return options - moot - {"MBEDTLS_SSL_MAX_CONTENT_LEN", "MBEDTLS_PSA_CRYPTO_EXTERNAL_RNG"}
+
+
+def removed(options: set[str], macros: Macros) -> tuple[list[str], list[str]]:
+    """The features and the algorithms that `macros` lack. An unknown option is a feature."""
+    gone = sorted(options - macros.keys())
     algorithms = list(filter(_ALGORITHMS.fullmatch, gone))
     return [name for name in gone if name not in algorithms], algorithms
 

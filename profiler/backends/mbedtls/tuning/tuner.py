@@ -21,17 +21,14 @@ from tlscost.profiler.backends.mbedtls.tuning.options import (
     configured,
     options_for,
 )
-from tlscost.profiler.backends.mbedtls.tuning.trimming import curves_of, removed, trim
+from tlscost.profiler.backends.mbedtls.tuning.trimming import curves_of, options_of, removed, trim
 from tlscost.profiler.sweep.scenario import Scenario
 from tlscost.profiler.tuning.options import OPTIMISATION, TunedBuild, Tuner
 from tlscost.store.cell import Cell
 from tlscost.store.conditions import FRAGMENT_SIZES
 from tlscost.tls.protocols import DTLS12, PROTOCOL_NAMES, TLS13
 
-_TO_KEEP = (
-    "The header's comment also lists any algorithms that were removed. If the application or the "
-    "peer needs one of all these, tune into a new --out with --define and its name."
-)
+_TO_KEEP = "To keep a feature or an algorithm, tune into a new --out with --define and its name."
 
 
 class MbedtlsTuner(Tuner):
@@ -43,27 +40,30 @@ class MbedtlsTuner(Tuner):
                 "tune knows the options of mbedTLS 2.28 and 3.6. Pass such a --library."
             )
         self.start, self.cell, self.peer = start, scenario.cell, peer
-        self.trimmed = trim(start, scenario, peer)
+        self.untuned, self.trimmed = options_of(start), trim(start, scenario, peer)
         self.options = options_for(start, self.trimmed, self.cell, peer)
 
     def configure(self, settings: Mapping[str, str], changed: Collection[str]) -> TunedBuild:
         # A size that was not changed stays unnamed, as it is in the start.
         named = {n: v for n, v in settings.items() if n in changed or not v.isdecimal()}
         macros, level = configured(self.trimmed, named, self.cell), settings[OPTIMISATION]
-        features, algorithms = removed(self.start, macros)
+        features, algorithms = removed(self.untuned, macros)
         of_tls = [name for name in features if name.startswith("MBEDTLS_SSL_")]
         remarks = [
             *self._remarks(macros, level),
             *_listed("Features of TLS that were removed", of_tls),
             *_listed("Other features that were removed", [n for n in features if n not in of_tls]),
         ]
-        in_header = _listed("Algorithms that were removed, with their options", algorithms)
+        comment = [*remarks, *_listed("Algorithms that were removed", algorithms)]
+        if algorithms:
+            remarks.append("The header's comment lists the algorithms that were removed.")
         if features or algorithms:
             remarks.append(_TO_KEEP)
+            comment.append(_TO_KEEP)
         return TunedBuild(
             identity=repr(sorted(macros.items())),
             files={
-                HEADER: header_text(macros, self.start.source, level, [*remarks, *in_header]),
+                HEADER: header_text(macros, self.start.source, level, comment),
                 SDKCONFIG: sdkconfig_text(macros, level, self.peer, self._terms(macros)),
             },
             remarks=remarks,
