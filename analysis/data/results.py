@@ -1,5 +1,6 @@
 """What `tlscost.load` returns."""
 
+import warnings
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from tlscost.analysis.data.primitives import PrimitiveResults
 from tlscost.analysis.data.record_costs import record_fits
 from tlscost.analysis.data.sections import Section
 from tlscost.errors import InputError
+from tlscost.store.folder import unfinished_remarks
 from tlscost.store.manifest import read_manifest
 
 
@@ -25,6 +27,8 @@ class Results:
         self.manifest: dict[str, Any] = manifest.to_fields()
         read = PrimitiveResults.read if manifest.is_of_primitives else Dataset.read
         self._contents = read(folder)
+        for remark in unfinished_remarks(folder):
+            warnings.warn(remark, stacklevel=3)
 
     @property
     def _data(self) -> Dataset:

@@ -32,6 +32,7 @@ from tlscost.analysis.views.tree import SIDES, grow_forest
 from tlscost.errors import InputError, TlscostError
 from tlscost.metrics import COMPONENTS, FULL_RECORD_BYTES, METRICS
 from tlscost.store.cell import ANY_CELL
+from tlscost.store.folder import unfinished_remarks
 from tlscost.store.manifest import Manifest
 from tlscost.text.formatting import brief, number_text, printable
 from tlscost.text.ranges import time_text
@@ -144,7 +145,7 @@ def build_report(
         data=data,
         needs=needs,
         answer=answer,
-        gaps=[*data.unmeasured(metric), *data.failures(metric)],
+        gaps=[*_unfinished(data.folder), *data.unmeasured(metric), *data.failures(metric)],
         chapters=filled,
         forest=grow_forest(data, metric, query.tolerance_percent),
         first={
@@ -161,6 +162,11 @@ def build_report(
         levels=[LEVELS[level] for level in data.levels if level in LEVELS],
     )
     return replace(report, error=answer.error)
+
+
+def _unfinished(folder: Path) -> list[str]:
+    """Without its path, since a page gets passed around."""
+    return [each.replace(f" in {folder} ", " ", 1) for each in unfinished_remarks(folder)]
 
 
 def _render(
@@ -190,7 +196,7 @@ def _render(
 
 def _template(name: str) -> jinja2.Template:
     def finalize(value: object) -> object:
-        return printable(value) if type(value) is str and "\n" not in value else value
+        return "\n".join(map(printable, value.split("\n"))) if type(value) is str else value
 
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_FOLDER),
@@ -246,6 +252,7 @@ def build_primitive_report(
         chart_formats,
         title=printable(title),
         provenance=data.provenance(),
+        gaps=_unfinished(data.folder),
         unit=METRICS[metric].unit,
         by_size=by_size,
         fixed=fixed,

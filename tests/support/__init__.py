@@ -103,7 +103,7 @@ def made_up_results(folder, costs, library="0.0"):
             suite, zeros = typical_suite(key_exchange), [0] * len(counters[engine])
             made_up = Cell(
                 library=library, suite_id=suite.id, level=level, group="", payload_bytes=0
-            )
+            ).replace(target=manifest.target.name)
             spans = {
                 peer: [Span("wrapup", name, 0, [[cost, *zeros[1:]]]) for name, cost in each.items()]
                 for peer, each in peers.items()

@@ -87,6 +87,7 @@ def mixed_results(folder, cells=CELLS, scales=None, peers=("client", "server"), 
     manifest = read_manifest(
         reference_folder(TARGETS["esp32c3"], "2.28") if "qemu" in scales else FIXTURE
     )
+    target = manifest.target.name
     with open_journal(
         folder, changed(manifest, library={"version": "3.6.6"}, **sections)
     ) as journal:
@@ -96,11 +97,13 @@ def mixed_results(folder, cells=CELLS, scales=None, peers=("client", "server"), 
             if engine == "papi":
                 costs = {cell: each.replace(waiting_ns=waits) for cell, each in costs.items()}
             journal.cells.append(
-                Measurement(cell=cell, engine=engine, peers=dict.fromkeys(peers, c))
+                Measurement(
+                    cell=cell.replace(target=target), engine=engine, peers=dict.fromkeys(peers, c)
+                )
                 for cell, c in costs.items()
             )
             if "server" not in sections:
-                journal.records.append(_records(engine, protocol) for protocol in PROTOCOLS)
+                journal.records.append(_records(engine, protocol, target) for protocol in PROTOCOLS)
     return folder
 
 
@@ -121,7 +124,7 @@ def _costs(engine, cell, scale):
     return PeerCosts(resources, COUNTERS[engine], spans, [zeros], zeros)
 
 
-def _records(engine, protocol):
+def _records(engine, protocol, target):
     transfers = [
         Transfer(
             size, 1, wire_bytes(protocol, size), 0, [_counts(engine, PER_BYTE[protocol] * size)]
@@ -130,7 +133,7 @@ def _records(engine, protocol):
     ]
     costs = DirectionCosts(COUNTERS[engine], transfers, [_counts(engine, 0)])
     return RecordMeasurement(
-        cell=one(protocol, "PSK"),
+        cell=one(protocol, "PSK").replace(target=target),
         engine=engine,
         encrypt_then_mac=False,
         directions=dict.fromkeys(DIRECTIONS, costs),

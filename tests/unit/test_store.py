@@ -1,6 +1,7 @@
 """What a folder may hold: damage, a newer tlscost's work, and names that nobody knows."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -149,3 +150,60 @@ def test_a_changed_manifest_is_read_or_refused_in_words(tmp_path_factory, data, 
         assert manifest.library.version in manifest.build_text
         manifest.write(folder)
         assert read_manifest(folder) == manifest
+
+
+def appended(source, folder, text):
+    shutil.copytree(source, folder)
+    with (folder / "measurements.jsonl").open("a") as log:
+        log.write(text)
+    return folder
+
+
+LINES = (FIXTURE / "measurements.jsonl").read_text()
+
+
+@pytest.mark.parametrize(
+    ("source", "text", "cause"),
+    [
+        (FIXTURE, (EMULATED / "measurements.jsonl").read_text(), "is of the esp32c3"),
+        (EMULATED, LINES, "is of the host"),
+        (FIXTURE, LINES.replace('"library":"2.28', '"library":"3.6'), "is of version 3.6"),
+        (FIXTURE, re.sub(r",\[\[(\d)", r",[[1\1", LINES), "with other numbers"),
+    ],
+    ids=["target", "host", "library", "build"],
+)
+def test_lines_of_another_build_are_refused(tmp_path, source, text, cause):
+    folder = appended(source, tmp_path / "joined", text)
+    first = len((source / "measurements.jsonl").read_text().splitlines()) + 1
+    said = tlscost("table", folder, status=2).stderr
+    assert f"line {first} " in said and cause in said and "`tlscost merge`" in said
+
+
+def test_lines_that_are_only_repeated_are_not_refused(tmp_path):
+    twice = appended(FIXTURE, tmp_path / "twice", LINES)
+    assert read_measurements(twice) == read_measurements(FIXTURE)
+
+
+def test_a_line_cut_short_is_called_an_unfinished_run(tmp_path):
+    folder = appended(FIXTURE, tmp_path / "cut", LINES[:50])
+    for words in (["recommend"], ["compare", FIXTURE], ["merge", "--out", tmp_path / "merged"]):
+        assert tlscost(*words, folder).stderr.count(f"The run in {folder} is unfinished") == 1
+    with pytest.warns(UserWarning, match="unfinished"):
+        api.load(folder)
+
+
+@pytest.mark.slow
+def test_the_report_of_an_unfinished_run_says_so(tmp_path):
+    tlscost("report", appended(FIXTURE, tmp_path / "cut", LINES[:50]), "--out", tmp_path / "a.html")
+    assert "The run is unfinished" in (tmp_path / "a.html").read_text()
+
+
+def test_a_run_that_stopped_between_two_lines_is_unfinished_until_it_ends(tmp_path):
+    manifest, (first, *others) = read_manifest(FIXTURE), read_measurements(FIXTURE).values()
+    with pytest.raises(KeyboardInterrupt), open_journal(tmp_path, manifest) as journal:
+        journal.cells.append([first])
+        raise KeyboardInterrupt
+    assert "unfinished: it was stopped" in tlscost("table", tmp_path).stderr
+    with open_journal(tmp_path, manifest) as journal:
+        journal.cells.append(others)
+    assert "unfinished" not in tlscost("table", tmp_path).stderr

@@ -22,6 +22,7 @@ from tlscost.store.measurements import (
     RecordKey,
     RecordMeasurement,
 )
+from tlscost.store.membership import why_foreign
 from tlscost.text.files import read_bytes
 from tlscost.text.formatting import printable
 from tlscost.tls.groups import OF_THE_LEVEL
@@ -33,6 +34,7 @@ RECORDS = "records.jsonl"
 FOOTPRINTS = "footprints.jsonl"
 PRIMITIVES = "primitives.jsonl"
 RAW = "raw"
+_UNFINISHED = ".unfinished"  # exists from a run's first line until its end
 LIMIT_BYTES = 2**30
 
 Measurements = dict[tuple[Cell, Engine], Measurement]
@@ -93,28 +95,64 @@ def read_primitives(folder: Path) -> Primitives:
     return {key: each for key, each in latest.items() if each.code_sha256 == newest[key.operation]}
 
 
+def unfinished_remarks(folder: Path) -> list[str]:
+    """One, if the last run into the folder did not come to its end."""
+    logs = (folder / name for name in (MEASUREMENTS, RECORDS, FOOTPRINTS, PRIMITIVES))
+    if cut := [log.name for log in logs if log.is_file() and _is_cut_short(_open_end(log))]:
+        sign = f"the last line of {cut[0]} is cut short"
+    elif (folder / _UNFINISHED).exists():
+        sign = "it was stopped, or is still going"
+    else:
+        return []
+    return [
+        f"The run in {folder} is unfinished: {sign}. What it has yet to measure is left out, "
+        "which can change the answer. Repeat its command to resume it."
+    ]
+
+
+def _open_end(path: Path) -> bytes:
+    """What follows the last line break."""
+    with path.open("rb") as file:
+        file.seek(max(os.fstat(file.fileno()).st_size - 1, 0))
+        if file.read(1) in b"\r\n":
+            return b""
+    return read_bytes(path, LIMIT_BYTES).splitlines()[-1]
+
+
 def _read(path: Path, kind: type[Logged]) -> tuple[list[Logged], int]:
     """Also returns the size of the intact part: a crash can leave half a line at the end."""
+    if not path.exists():
+        return [], 0
     entries, intact_bytes = [], 0
-    lines = read_bytes(path, LIMIT_BYTES).splitlines(keepends=True) if path.exists() else []
-    for number, line in enumerate(lines, 1):
+    latest: dict[object, Logged] = {}
+    manifest = read_manifest(path.parent)
+    for number, line in enumerate(read_bytes(path, LIMIT_BYTES).splitlines(keepends=True), 1):
+        if not line.endswith((b"\n", b"\r")) and _is_cut_short(line):
+            break
         if text := line.removeprefix(codecs.BOM_UTF8).strip():
-            if not line.endswith((b"\n", b"\r")) and _is_cut_short(text):
-                break
+            place = f"{path}, line {number}"
             try:
-                entries.append(kind.from_line(text))
+                entry = kind.from_line(text)
             except ValueError as error:
                 command = "primitives" if path.name == PRIMITIVES else "run"
                 fix = f"Delete that line; `tlscost {command}` then measures it again."
-                writer = read_manifest(path.parent).tlscost_version
-                raise unreadable(f"{path}, line {number}", error, writer, fix) from error
+                raise unreadable(place, error, manifest.tlscost_version, fix) from error
+            key = entry.key
+            if cause := why_foreign(entry, latest.get(key), manifest):
+                raise InputError(
+                    f"{place} {cause}. A folder holds one build, so take out the lines that were "
+                    "added to it. `tlscost merge` joins folders of one build, and "
+                    "`tlscost compare` or `tlscost crosscheck` sets two builds side by side."
+                )
+            latest[key] = entry
+            entries.append(entry)
         intact_bytes += len(line)
     return entries, intact_bytes
 
 
 def _is_cut_short(line: bytes) -> bool:
     try:
-        json.loads(line)
+        json.loads(line.removeprefix(codecs.BOM_UTF8).strip() or b"{}")
     except (ValueError, RecursionError):
         return True
     return False
@@ -157,6 +195,7 @@ class Log(Generic[Logged]):
         try:
             with self._path.open("ab") as file:
                 for entry in entries:
+                    self._path.with_name(_UNFINISHED).touch()
                     file.write(entry.to_line().encode())
                     self.entries[entry.key] = entry
                 file.flush()
@@ -201,6 +240,7 @@ def open_journal(folder: Path, manifest: Manifest) -> Iterator[Journal]:
             for log in (journal.cells, journal.records, journal.footprints):
                 log.repair()
         yield journal
+        (folder / _UNFINISHED).unlink(missing_ok=True)
 
 
 def _continued(folder: Path, existing: Manifest, new: Manifest) -> Manifest:

@@ -1,6 +1,5 @@
 """Joins results folders that were made with the same settings and keys."""
 
-import shutil
 from pathlib import Path
 
 from tlscost.errors import InputError
@@ -16,6 +15,7 @@ from tlscost.store.folder import (
 )
 from tlscost.store.manifest import Manifest, read_manifest
 from tlscost.store.measurements import Measurement
+from tlscost.text.files import write_atomically
 
 
 def merge_folders(sources: list[Path], out: Path) -> tuple[int, list[Path]]:
@@ -93,6 +93,4 @@ def _copy_raw_profiles(measurement: Measurement, peers: set[str], source: Path, 
     for peer in peers:
         profile = raw_profile_path(source, measurement.cell, peer)
         if measurement.engine == Engine.CALLGRIND and profile.is_file():
-            copy = raw_profile_path(out, measurement.cell, peer)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(profile, copy)
+            write_atomically(raw_profile_path(out, measurement.cell, peer), profile.read_bytes())

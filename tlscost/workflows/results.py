@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from tlscost.errors import InputError
 from tlscost.store import reference
 from tlscost.store.cell import HandshakeChoice
+from tlscost.store.folder import unfinished_remarks
 from tlscost.store.manifest import FILE_NAME, read_manifest
 from tlscost.targets import DEFAULT_DEVICE, HOST, TARGETS, Target, parse_target
 from tlscost.text.formatting import some
@@ -122,6 +123,7 @@ def open_handshakes(
         raise InputError(
             f"{folder} holds no finished configuration. Repeat `tlscost run` to resume it."
         )
+    note_unfinished(folder, note)
     return data
 
 
@@ -176,6 +178,7 @@ def open_primitives(
     data = PrimitiveResults.read(folder)
     if not data.measurements:
         raise InputError(f"{folder} holds no finished operation. Repeat `tlscost primitives`.")
+    note_unfinished(folder, note)
     return data
 
 
@@ -228,6 +231,11 @@ def choose_metric(data: Dataset, asked: str | None, note: Note) -> str:
     for remark in data.unmeasured(metric):
         note(remark)
     return metric
+
+
+def note_unfinished(folder: Path, note: Note) -> None:
+    for remark in unfinished_remarks(folder):
+        note(remark)
 
 
 def note_absent(absent: Sequence[str], note: Note) -> None:
