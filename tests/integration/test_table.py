@@ -129,7 +129,7 @@ def test_a_reason_stays_text(copy):
     failed = {**json.loads(FIRST_LINE), "status": "failed", "peers": {}}
     failed["reason"] = '=cmd() | <b>"x",\x1b[2J'
     (copy / "measurements.jsonl").write_text(json.dumps(failed) + "\n")
-    assert rows("table", copy)[0]["reason"] == "'" + failed["reason"]
+    assert rows("table", copy)[0]["reason"] == "'" + failed["reason"].replace("\x1b", " ")
     assert r"\| \<b\>" in tlscost("table", copy, "--format", "markdown").stdout
     assert "\x1b" not in tlscost("table", copy).stdout
 

@@ -1,7 +1,6 @@
 """The command line: the one place that prints, and that turns errors into exit statuses."""
 
 import errno
-import io
 import os
 import signal
 import sys
@@ -12,6 +11,8 @@ from typing import Annotated
 import typer
 
 from tlscost import __version__
+from tlscost.cli import streams
+from tlscost.cli.options.checks import CheckedCommand
 from tlscost.cli.options.flag_groups import with_groups
 from tlscost.cli.output import say
 from tlscost.errors import TlscostError
@@ -60,7 +61,8 @@ def make_app(commands: Iterable[str] = MODULE_OF_COMMAND) -> typer.Typer:
     app.callback()(_options)
     for name in commands:
         module = MODULE_OF_COMMAND[name]
-        app.command(name)(with_groups(getattr(import_module(module), module.rpartition(".")[2])))
+        command = getattr(import_module(module), module.rpartition(".")[2])
+        app.command(name, cls=CheckedCommand)(with_groups(command))
     return app
 
 
@@ -72,10 +74,7 @@ def _stop(number: int, _frame: object) -> None:
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # A locale that lacks a character of a caption or a label must not cost the rows.
-        # With nothing left to write at exit, a pipe that `head` has closed ends us quietly.
-        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
+    streams.prepare()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         # Under nohup, or in a script's background, a signal is ignored on purpose.
         if signal.getsignal(number) != signal.SIG_IGN:
@@ -90,6 +89,9 @@ def main() -> None:
     except TlscostError as error:
         say(f"error: {error}")
         sys.exit(error.exit_status)
+    except MemoryError:
+        say("error: out of memory. Free some, or raise the limit that `ulimit -v` shows.")
+        sys.exit(1)
     except OSError as error:
         is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
         place = f"{os.fsdecode(error.filename)}: " if error.filename else ""

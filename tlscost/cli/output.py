@@ -6,8 +6,7 @@ import csv
 import json
 import re
 import sys
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum
 from typing import TYPE_CHECKING
 
@@ -33,9 +32,7 @@ class Format(str, Enum):
 
 
 def say(message: str) -> None:
-    # A closed terminal is no reason to lose a sweep.
-    with suppress(OSError):
-        print(printable(message), file=sys.stderr, flush=True)
+    print(printable(message), file=sys.stderr, flush=True)
 
 
 def print_rows(
@@ -82,7 +79,12 @@ def print_title(title: str, output_format: Format, *, is_first: bool = False) ->
 
 
 def print_text(text: str, output_format: Format) -> None:
-    print(*(_text(line, output_format is Format.MARKDOWN) for line in text.splitlines()), sep="\n")
+    print_lines(text.splitlines(), output_format)
+
+
+def print_lines(lines: Iterable[str], output_format: Format) -> None:
+    """Each stays one line, whatever a user's name in it holds."""
+    print(*(_text(line, output_format is Format.MARKDOWN) for line in lines), sep="\n")
 
 
 def print_code(code: str, language: str, output_format: Format) -> None:
@@ -90,8 +92,10 @@ def print_code(code: str, language: str, output_format: Format) -> None:
 
 
 def _spreadsheet_safe(value: object) -> object:
-    is_formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
-    return f"'{value}" if is_formula else value
+    if not isinstance(value, str):
+        return value
+    text = printable(value)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
 def _text(value: object, as_markdown: bool) -> str:

@@ -14,7 +14,7 @@ from tlscost.analysis.studies.cross_processor.model import (
     algorithm_named,
 )
 from tlscost.errors import InputError
-from tlscost.text.formatting import some
+from tlscost.text.formatting import printable, some
 from tlscost.text.sheet import SheetLine, bare, read_lines
 
 COLUMNS = ("algorithm", "size_bytes", "platform", "word_bits", "mhz", "multiply", "isa", TIME)
@@ -59,7 +59,7 @@ def read_times(path: Path) -> Sample:
     messages = [each for each in timings if not each.is_set_up]
     if not messages:
         raise InputError(f"{path} has no timing of a message. Add rows below its header.")
-    source = f"Fitted to the times in {path.name}."
+    source = f"Fitted to the times in {printable(path.name)}."
     if set_ups:
         source += " A cipher's time includes its key's set-up, which alone is no blocks."
     remarks += _remarks(path, lines, timings)

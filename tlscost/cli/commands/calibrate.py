@@ -11,12 +11,14 @@ from tlscost.cli import options
 from tlscost.cli.options import build as build_options
 from tlscost.cli.options import device as device_options
 from tlscost.cli.options import platform as platform_options
+from tlscost.cli.options.idle import TypedFlags
 from tlscost.cli.output import Format, print_rows, say
 from tlscost.cli.progress import TerminalProgress
 from tlscost.errors import InputError
 from tlscost.profiler import machine
 from tlscost.profiler.build.request import BuildRequest
 from tlscost.profiler.sweep.plan import Plan
+from tlscost.workflows.results import note_unfinished
 
 
 def calibrate(
@@ -56,6 +58,7 @@ def calibrate(
     credentials: options.Credentials = None,
     jobs: options.Jobs = None,
     output_format: options.OutputFormat = Format.TABLE,
+    typed: TypedFlags,
 ) -> None:
     """Fit a device profile to a real board, and write it to a file.
 
@@ -81,6 +84,12 @@ def calibrate(
             "the flags of a build are for --timings and --flash; a board and a folder state their "
             "own. Leave them out."
         )
+    if folder:
+        typed.note_idle(["--real-board"], "on a folder, which states what measured it")
+    if counts and not port:
+        typed.note_idle(["--credentials", "--jobs"], "with --counts, since nothing is run")
+    for each in filter(None, (folder, counts)):
+        note_unfinished(each, say)
     from tlscost.workflows.calibrate import Calibration
 
     jobs = jobs or machine.core_count()

@@ -12,7 +12,7 @@ import typer
 from tlscost.cli import options, reading
 from tlscost.cli.options import axes as axis_options
 from tlscost.cli.options import primitives as primitive_options
-from tlscost.cli.output import Format, print_rows, print_sections, print_text, say
+from tlscost.cli.output import Format, print_lines, print_rows, print_sections, say
 from tlscost.errors import LimitError
 from tlscost.text.formatting import printable
 from tlscost.text.quantities import parse_percent
@@ -94,13 +94,13 @@ def _print(result: Comparison[Any], top: int, output_format: Format) -> None:
         return
     lines, sections = [*result.findings(), *warnings, *result.sources()], result.tables(top)
     if output_format is Format.TABLE:
-        print_text("\n".join([result.verdict, "", *lines]), output_format)
+        print_lines([result.verdict, "", *lines], output_format)
         if sections:
             print()
             print_sections(sections, output_format)
     else:
         print(f"**{result.verdict}**\n")
-        print_text("\n".join(f"- {line}" for line in lines), output_format)
+        print_lines((f"- {line}" for line in lines), output_format)
         for section in sections:
             print(f"\n<details><summary>{html.escape(printable(section.title))}</summary>\n")
             print_rows(section.rows, section.shown, output_format, section.caption)

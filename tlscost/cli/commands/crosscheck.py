@@ -7,7 +7,8 @@ import typer
 
 from tlscost.cli import options, reading
 from tlscost.cli.options import axes as axis_options
-from tlscost.cli.output import Format, print_sections, print_text, say
+from tlscost.cli.options.idle import TypedFlags
+from tlscost.cli.output import Format, print_lines, print_sections, say
 from tlscost.text.quantities import parse_percent
 from tlscost.workflows import results
 
@@ -39,12 +40,15 @@ def crosscheck(
         ),
     ] = None,
     output_format: options.OutputFormat = Format.TABLE,
+    typed: TypedFlags,
 ) -> None:
     """Show how well the host's figures predict a device's, and which decisions change.
 
     For a folder that is left out, it takes the reference results.
     """
     tolerance_percent = parse_percent("--tolerance", tolerance)
+    if first and second:
+        typed.note_idle(["--library"], "with two folders: it chooses among reference results")
     reading.stop_collecting_garbage()
     host, device = results.open_host_and_device(first, second, target, library, say)
     host, device = results.narrow(host, choice, say), results.narrow(device, choice, say)
@@ -65,6 +69,6 @@ def crosscheck(
         return
     bullet = "- " if output_format is Format.MARKDOWN else ""
     lines = [*warnings, *result.sources, *(f"Note: {note}." for note in result.notes)]
-    print_text("\n".join([result.headline, "", *(bullet + line for line in lines)]), output_format)
+    print_lines([result.headline, "", *(bullet + line for line in lines)], output_format)
     print()
     print_sections(sections, output_format)

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from tlscost.cli import options
+from tlscost.cli.options.idle import TypedFlags
 from tlscost.cli.output import say
 from tlscost.cli.progress import TerminalProgress
 from tlscost.errors import InputError
@@ -47,6 +48,8 @@ def import_dumps(
     ] = None,
     is_real: options.RealBoard = False,
     jobs: options.Jobs = None,
+    *,
+    typed: TypedFlags,
 ) -> None:
     """Turn callgrind files that were made elsewhere, or a serial log, into a results folder.
 
@@ -61,8 +64,12 @@ def import_dumps(
     A log is what a serial monitor, or `run --log`, saved of a board that runs tlscost's firmware.
     """
     if dumps.exists() and not dumps.is_dir():
-        _import_log(dumps, out, is_real=is_real, has_labels=bool(level or library_version))
+        labels = ["--level", "--library-version"]
+        typed.note_idle(labels, "on a log, which states its own levels and library")
+        typed.note_idle(["--jobs"], "on a log, which is one file")
+        _import_log(dumps, out, is_real=is_real)
         return
+    typed.note_idle(["--real-board"], "on callgrind files: it is for a board's log")
     if level is None and dumps.exists():
         raise InputError("callgrind files do not say how large their keys were. Pass --level.")
     levels = parse_levels(level or "normal")
@@ -93,10 +100,8 @@ def import_dumps(
     say(f"Next: tlscost table {shlex.quote(str(out))} --by key-exchange")
 
 
-def _import_log(path: Path, out: Path, *, is_real: bool, has_labels: bool) -> None:
+def _import_log(path: Path, out: Path, *, is_real: bool) -> None:
     imported = import_log(path, out, is_real=is_real)
-    if has_labels:
-        say("A log states its own levels and library, so the flags for those were not used.")
     cells = Counter(
         each.result.measurement.status for each in imported.readings if not each.transfers
     )

@@ -9,6 +9,7 @@ from tlscost.cli import options, reading
 from tlscost.cli.options import axes as axis_options
 from tlscost.cli.options import device as device_options
 from tlscost.cli.options import primitives as primitive_options
+from tlscost.cli.options.idle import TypedFlags
 from tlscost.cli.output import Format, print_sections, say
 from tlscost.errors import InputError
 from tlscost.targets import DEFAULT_DEVICE, HOST
@@ -42,6 +43,7 @@ class Grouping(str, Enum):
 
 _OF_FIRMWARE = (TableView.FOOTPRINT, TableView.CIPHER_FOOTPRINT)
 _OF_CIPHERS = (TableView.RECORDS, TableView.RECORD_SIZES)
+_CHOOSE_CIPHERS = ("--suites", "--protocol")
 
 
 def table(
@@ -67,6 +69,7 @@ def table(
     clock: device_options.Clock = None,
     accelerators: device_options.Accelerators = None,
     output_format: options.OutputFormat = Format.TABLE,
+    typed: TypedFlags,
 ) -> None:
     """Show what the handshakes in a results folder cost, and where the cost goes.
 
@@ -100,6 +103,8 @@ def table(
     if device and any(handshake_flags.values()):
         raise InputError("here --device is for primitives. For handshakes, run `tlscost predict`.")
     asked = metric.value if metric else None
+    if view is not TableView.GROUPS:
+        typed.note_idle(["--tolerance"], "without --view groups")
     if view is TableView.PRIMITIVES or primitives or device or results.holds_primitives(folder):
         reading.refuse_handshake_flags({**handshake_flags, "--by": by})
         counts = device.profile.counts if device else HOST
@@ -122,7 +127,13 @@ def table(
     from tlscost.analysis.views.query import Query
     from tlscost.analysis.views.tables import left_out, tabulate
 
+    if view in _OF_FIRMWARE:
+        typed.note_idle(["--metric"], "on sizes, which are in bytes")
     if view in _OF_CIPHERS:
+        typed.note_idle(
+            [flag for flag in handshake_flags if flag not in _CHOOSE_CIPHERS],
+            f"on the costs of ciphers; {' and '.join(_CHOOSE_CIPHERS)} choose among those",
+        )
         data = data.with_ciphers_of(choice.suites, choice.axes)
         name = data.choose_metric(asked)
     else:
