@@ -14,7 +14,7 @@ from pathlib import Path, PurePosixPath
 from tlscost.errors import InputError
 from tlscost.profiler import processes
 from tlscost.profiler.backends.interface import Library
-from tlscost.profiler.build import apt, cache
+from tlscost.profiler.build import cache, download
 from tlscost.profiler.build.harness_files import HARNESS
 from tlscost.profiler.build.toolchain import SEPARABLE
 from tlscost.profiler.progress import Progress
@@ -30,6 +30,12 @@ TOMCRYPT_VARIABLE = "TLSCOST_LIBTOMCRYPT"
 LIMIT_BYTES = 16 * 2**20
 
 _TOMCRYPT_SERIES = "1.18"
+_TOMCRYPT_RELEASES = "https://github.com/libtom/libtomcrypt/releases"
+# The hash is from Buildroot's package/libtomcrypt/libtomcrypt.hash, at commit 8ae70adc52f1.
+_TOMCRYPT_UPSTREAM = download.Tarball(
+    f"{_TOMCRYPT_RELEASES}/download/v1.18.2/crypt-1.18.2.tar.xz",
+    "96ad4c3b8336050993c5bc2cf6c057484f2b0f9f763448151567fbab5e767b84",
+)
 _FROM_TOMCRYPT = ("rc5", "blake2s", "blake2b")
 _TOMCRYPT_FOLDERS = ("headers", "ciphers", "hashes", "misc")
 
@@ -137,7 +143,7 @@ def shipped_algorithms(patterns: Sequence[str], progress: Progress) -> list[Algo
 def _tomcrypt(progress: Progress) -> Path:
     """The `src` folder of LibTomCrypt."""
     if named := os.environ.get(TOMCRYPT_VARIABLE):
-        tree = Path(named).expanduser().absolute() / "src"
+        tree = Path(os.path.expanduser(named)).absolute() / "src"  # noqa: PTH111, Path's may raise
         if not (tree / "headers/tomcrypt.h").is_file():
             raise InputError(
                 f"{TOMCRYPT_VARIABLE} names {named}, which has no src/headers/tomcrypt.h. "
@@ -146,12 +152,13 @@ def _tomcrypt(progress: Progress) -> Path:
         return tree
 
     def fetch(folder: Path) -> None:
-        progress.note(f"Downloading the source of LibTomCrypt {_TOMCRYPT_SERIES} with apt.")
-        cause = apt.try_download("libtomcrypt", _TOMCRYPT_SERIES, folder)
+        cause = download.try_source(
+            "LibTomCrypt", _TOMCRYPT_SERIES, _TOMCRYPT_UPSTREAM, folder, progress
+        )
         if cause := cause or _unpack(next(folder.iterdir()), folder):
             raise InputError(
                 f"apt cannot supply LibTomCrypt {_TOMCRYPT_SERIES}, for RC5 and BLAKE2 ({cause}). "
-                "Unpack a release from https://github.com/libtom/libtomcrypt/releases and name its "
+                f"Unpack a release from {_TOMCRYPT_RELEASES} and name its "
                 f"folder in {TOMCRYPT_VARIABLE}, or leave those out of --operations."
             )
 

@@ -16,6 +16,7 @@ from tlscost.errors import InputError
 from tlscost.profiler.backends.mbedtls import source
 from tlscost.profiler.backends.mbedtls.source import get_source
 from tlscost.profiler.build import apt, cache, download
+from tlscost.profiler.primitives import algorithms
 from tlscost.profiler.progress import Progress
 
 TREE = {
@@ -211,6 +212,21 @@ def test_no_download_without_a_hash_or_past_a_named_mirror(server, monkeypatch):
     monkeypatch.setenv(download.MIRROR_VARIABLE, f"{server.url}/our/folder/")
     get_source("3.6", Progress())
     assert server.paths[0] == "/our/folder/mbedtls-3.6.1.tar.bz2"
+
+
+def test_libtomcrypt_comes_the_same_way(server, own_cache, monkeypatch):
+    server.release = tarball({"src/headers/tomcrypt.h": b"int tom;\n"})
+    monkeypatch.setenv(download.MIRROR_VARIABLE, server.url)
+    monkeypatch.setenv(algorithms.TOMCRYPT_VARIABLE, "~no-such-user")
+    with pytest.raises(InputError, match="names ~no-such-user, which has no"):
+        algorithms.shipped_algorithms(["rc5*"], Progress())
+    monkeypatch.delenv(algorithms.TOMCRYPT_VARIABLE)
+    with pytest.raises(InputError, match=r"crypt-1\.18\.2\.tar\.xz failed too: its SHA-256 is"):
+        algorithms.shipped_algorithms(["rc5*"], Progress())
+    pinned = download.Tarball("crypt.tar", hashlib.sha256(server.release).hexdigest())
+    monkeypatch.setattr(algorithms, "_TOMCRYPT_UPSTREAM", pinned)
+    algorithms.shipped_algorithms(["rc5*"], Progress())
+    assert [file.read_bytes() for file in own_cache.rglob("tomcrypt.h")] == [b"int tom;\n"]
 
 
 def test_the_pinned_hash_is_that_of_the_real_release(tmp_path, monkeypatch):
