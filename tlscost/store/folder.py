@@ -199,7 +199,7 @@ class Log(Generic[Logged]):
                     file.write(entry.to_line().encode())
                     self.entries[entry.key] = entry
                 file.flush()
-                os.fdatasync(file.fileno())
+                os.fsync(file.fileno())
         except OSError as error:
             raise OSError(error.errno, error.strerror, str(self._path)) from error
 
