@@ -169,6 +169,8 @@ def with_names(folder, name, words):
         ["recommend", "host", "--level", "low", "--format", "markdown"],
         ["recommend", "device", "--device", "profile", "--format", "markdown"],
         ["predict", "device", "--device", "profile", "--levels", "low", "--format", "csv"],
+        ["predict", "device", "--device", "profile", "--levels", "low", "--format", "markdown"],
+        ["table", "--operations", "sha256", "--device", "profile", "--format", "markdown"],
         ["model", "times", "--format", "markdown"],
     ],
     ids=lambda words: f"{words[0]} {words[-1]}",

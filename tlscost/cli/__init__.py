@@ -75,6 +75,8 @@ def _stop(number: int, _frame: object) -> None:
 
 def main() -> None:
     streams.prepare()
+    # NumPy would reserve memory for a thread on each core, and no fit here is large enough for two.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         # Under nohup, or in a script's background, a signal is ignored on purpose.
         if signal.getsignal(number) != signal.SIG_IGN:

@@ -50,7 +50,7 @@ def print_rows(
         print("\n".join(_aligned_lines(rows, columns, output_format is Format.MARKDOWN)))
         if caption:
             print()
-            print_text(caption, output_format)
+            print_lines(caption.splitlines(), output_format)
     sys.stdout.flush()
 
 
@@ -76,10 +76,6 @@ def print_title(title: str, output_format: Format, *, is_first: bool = False) ->
     if not is_first:
         print()
     print(f"### {_text(title, True)}" if as_markdown else _text(title, False), end="\n\n")
-
-
-def print_text(text: str, output_format: Format) -> None:
-    print_lines(text.splitlines(), output_format)
 
 
 def print_lines(lines: Iterable[str], output_format: Format) -> None:

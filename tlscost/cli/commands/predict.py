@@ -20,7 +20,7 @@ from tlscost.cli.options.deployment import (
 )
 from tlscost.cli.options.device import ChosenDevice, note_idle_accelerators
 from tlscost.cli.options.idle import Typed, TypedFlags
-from tlscost.cli.output import Format, print_sections, print_text, print_title, say
+from tlscost.cli.output import Format, print_lines, print_sections, print_title, say
 from tlscost.workflows import results
 from tlscost.workflows.recommend import open_for_device
 
@@ -88,12 +88,12 @@ def predict(
         print_sections(data.labelled([section]), output_format)
         return
     headline, *basis = cpu.notes
-    print_text(headline + "\n\n", output_format)
+    print_lines([headline, ""], output_format)
     print_sections(tables.for_people(view and view.value, predictions), output_format)
     for title, lines in (("Beware", cautions), ("The CPU's time", basis), ("Assumed", assumed)):
         if lines:
             print_title(title, output_format)
-            print_text("\n".join(f"- {line}" for line in lines), output_format)
+            print_lines((f"- {line}" for line in lines), output_format)
 
 
 def _note_idle(

@@ -11,7 +11,7 @@ from tlscost.cli.options.axes import chosen_handshakes
 from tlscost.cli.options.deployment import NETWORK_FLAGS, note_idle_traffic
 from tlscost.cli.options.device import ChosenDevice, note_idle_accelerators
 from tlscost.cli.options.idle import TypedFlags
-from tlscost.cli.output import Format, print_code, print_sections, print_text, print_title, say
+from tlscost.cli.output import Format, print_code, print_lines, print_sections, print_title, say
 from tlscost.workflows import recommend as workflow
 from tlscost.workflows import results
 
@@ -91,7 +91,7 @@ def _print_for_people(answer: "Recommendation", output_format: Format) -> None:
     lines += [f"Beware: {warning}" for warning in answer.warnings]
     lines += [f"Note:   {note}" for note in answer.notes]
     bullet = "- " if output_format is Format.MARKDOWN else ""
-    print_text("\n".join(bullet + line for line in lines), output_format)
+    print_lines((bullet + line for line in lines), output_format)
     print()
     print_sections([answer.ranking, *answer.comparisons], output_format)
     print_title("For mbedTLS", output_format)
@@ -100,4 +100,4 @@ def _print_for_people(answer: "Recommendation", output_format: Format) -> None:
     if answer.openssl_string:
         print_code(answer.openssl_string, "text", output_format)
         print()
-    print_text("\n".join(answer.openssl_notes), output_format)
+    print_lines(answer.openssl_notes, output_format)

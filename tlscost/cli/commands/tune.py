@@ -21,7 +21,7 @@ from tlscost.cli.options.flag_groups import FlagGroup
 from tlscost.cli.options.idle import Typed, TypedFlags
 from tlscost.cli.options.quantities import flag, size_of
 from tlscost.cli.options.records import ChosenRecordOptions
-from tlscost.cli.output import Format, print_sections, print_text, say
+from tlscost.cli.output import Format, print_lines, print_sections, say
 from tlscost.cli.progress import TerminalProgress
 from tlscost.errors import InputError, LimitError
 from tlscost.metrics import Engine
@@ -238,7 +238,7 @@ def _show(
 
     lines = [*(device.notes if device else ()), *tuned.remarks]
     for line in lines:
-        print_text(f"\n{line}", output_format) if output_format.is_for_people else say(line)
+        print_lines(["", line], output_format) if output_format.is_for_people else say(line)
     for each in findings.candidates:
         if not each.is_settled:
             say(f"Left out, and tried again on a rerun: {each.folder}: {each.reason}")
