@@ -3,6 +3,7 @@
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
+from tlscost.profiler import machine
 from tlscost.profiler.build import requirements
 from tlscost.profiler.platforms.board.platform import open_board
 from tlscost.profiler.platforms.program import Program
@@ -14,6 +15,7 @@ from tlscost.profiler.sweep.driver import Case, Platform, Result
 def open_platform(
     program: Program[Case, Result], out: Path, progress: Progress
 ) -> AbstractContextManager[Platform[Case, Result]]:
+    machine.require_linux()
     plan = program.plan
     if plan.board:
         return open_board(program, plan.board, out, progress)

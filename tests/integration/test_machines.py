@@ -129,6 +129,7 @@ def slow(*lines):
     [
         "doctor",
         "run --out new",
+        *slow("run --target esp32c3 --port no-such-port --out new"),
         *slow("build", "primitives --out new", "tune --suites PSK --target esp32c3 --out new"),
     ],
 )
@@ -141,8 +142,8 @@ def test_measuring_on_macos_is_refused(tmp_path, line):
 @pytest.mark.parametrize(
     "line",
     [
-        "table {results}",
-        *slow("recommend {results}", "predict --device esp32c3"),
+        "merge {results} --out merged",
+        *slow("table {results}", "recommend {results}", "predict --device esp32c3"),
     ],
 )
 def test_reading_on_macos_gives_the_same(tmp_path, line):
