@@ -61,9 +61,13 @@ def made_board(folder, cycles=CYCLES, otherwise=2, **build):
         counters = ["cycles", "cpu_ns"]
         return costs.replace(counters=counters, spans=spans, timer_overhead=[zeros], reused=zeros)
 
-    with open_journal(folder, board_manifest(**build)) as journal:
+    manifest = board_manifest(**build)
+    with open_journal(folder, manifest) as journal:
         journal.cells.append(
             each.replace(
+                cell=each.cell.replace(
+                    target=manifest.target.name, library=manifest.library.version
+                ),
                 engine=Engine.BOARD,
                 origin="measured",
                 peers={peer: scaled(costs) for peer, costs in each.peers.items()},

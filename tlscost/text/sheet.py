@@ -36,6 +36,8 @@ class SheetLine:
         return InputError(f"{self.path}, line {self.number}: {column} is {value}. {fix}.")
 
     def positive(self, column: str) -> float:
+        if not self.text(column):
+            raise self.error(column, "Write a number above zero")
         # Only a file with commas between its cells is sure to have a decimal point.
         place = f"{self.path}, line {self.number}: {column}"
         return parse_number(place, self.text(column), has_decimal_point=self.separator == ",")
