@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+from tlscost.profiler.backends.interface import Library
 from tlscost.profiler.backends.registry import backend_named
 from tlscost.profiler.build.firmware import Firmware, prepare_firmware
 from tlscost.profiler.build.footprint import link_footprints
@@ -26,13 +27,14 @@ from tlscost.profiler.progress import Progress
 from tlscost.profiler.sweep.driver import Outcome, Platform, measure
 from tlscost.profiler.sweep.plan import HandshakePlan
 from tlscost.profiler.sweep.scenario import Connection, ConnectionResult, Scenario
-from tlscost.profiler.sweep.workloads import Handshakes, RecordPhase, lay_out
+from tlscost.profiler.sweep.workloads import Handshakes, Matrix, RecordPhase, lay_out
 from tlscost.store.cell import Cell
 from tlscost.store.conditions import Certificates
 from tlscost.store.folder import open_journal
 from tlscost.store.footprints import Footprint
 from tlscost.store.manifest import HANDSHAKES, Manifest
 from tlscost.store.measurements import Measurement, RecordMeasurement
+from tlscost.text.formatting import some
 
 
 @dataclass(frozen=True)
@@ -115,41 +117,78 @@ def run_handshakes(plan: HandshakePlan, out: Path, progress: Progress) -> Handsh
     program = HandshakeProgram(plan, progress)
     with open_platform(program, out, progress) as platform:
         manifest = program.describe(platform)
-        matrix = lay_out(plan, manifest, platform.features.suite_ids, program.keys)
-        with open_journal(out, manifest) as journal:
-            workload = Handshakes(journal.cells, matrix.handshakes, matrix.unsupported)
-            handshakes = measure(workload, platform, progress)
-            phase = RecordPhase(journal.records, matrix.carriers, {})
-            records = _measure_records(phase, plan, platform, out, progress)
-            unfound, footprints = [], []
-            if plan.smallest_heap and isinstance(platform, DevicePlatform):
-                unfound = search_heaps(handshakes.entries, platform, journal.cells, progress)
-            if plan.footprint and isinstance(platform, QemuPlatform):
-                supported = (each for each in handshakes.entries if each.status != "unsupported")
-                footprints = link_footprints(
-                    platform.library,
-                    [program.scenario(each.cell) for each in supported],
-                    journal.footprints,
-                    plan.jobs,
-                    progress,
-                    whole=plan.links_whole,
-                )
+        library, backend = platform.library, backend_named(manifest.library_name)
+
+        def why_no_chain(cell: Cell) -> str:
+            return backend.why_no_chain(library, program.scenario(cell)) if library else ""
+
+        matrix = lay_out(plan, manifest, platform.features.suite_ids, program.keys, why_no_chain)
+        lacking = _stops_the_server(program, library, matrix) if library else []
+        if not (library and lacking):
+            return _measure(program, platform, manifest, matrix, out, progress)
+    progress.note(
+        f"The test's server needs more than this configuration has ({some(lacking, 3)}), so it is "
+        "built from the default one, and only the client's figures are this configuration's. "
+        f"If your device is the server, add --undefine {library.peer_option('client')}."
+    )
+    build = backend.with_default_server(plan.build, library)
+    return run_handshakes(replace(plan, build=build), out, progress)
+
+
+def _stops_the_server(program: HandshakeProgram, library: Library, matrix: Matrix) -> list[str]:
+    """The user's configuration describes the device, which is the client unless it has none."""
+    if library.default_peer or program.plan.board or program.plan.keeps_server:
+        return []
+    backend = backend_named(library.name)
+    needs = (backend.server_needs(library, program.scenario(cell)) for cell in matrix.runnable)
+    return sorted({name for each in needs for name in each})
+
+
+def _measure(
+    program: HandshakeProgram,
+    platform: Platform[Connection, ConnectionResult],
+    manifest: Manifest,
+    matrix: Matrix,
+    out: Path,
+    progress: Progress,
+) -> HandshakeOutcome:
+    plan = program.plan
+    with open_journal(out, manifest) as journal:
+        workload = Handshakes(journal.cells, matrix.handshakes, matrix.unsupported)
+        handshakes = measure(workload, platform, progress)
+        phase = RecordPhase(journal.records, matrix.carriers, {})
+        records = _measure_records(phase, program, platform, out, progress)
+        unfound, footprints = [], []
+        if plan.smallest_heap and isinstance(platform, DevicePlatform):
+            unfound = search_heaps(handshakes.entries, platform, journal.cells, progress)
+        if plan.footprint and isinstance(platform, QemuPlatform):
+            supported = (each for each in handshakes.entries if each.status != "unsupported")
+            footprints = link_footprints(
+                platform.library,
+                [program.scenario(each.cell) for each in supported],
+                journal.footprints,
+                plan.jobs,
+                progress,
+                suite_ids=platform.features.suite_ids,
+                whole=plan.links_whole,
+            )
     return HandshakeOutcome(handshakes, records, footprints, unfound)
 
 
 def _measure_records(
     phase: RecordPhase,
-    plan: HandshakePlan,
+    program: HandshakeProgram,
     platform: Platform[Connection, ConnectionResult],
     out: Path,
     progress: Progress,
 ) -> Outcome[RecordMeasurement]:
     """Sending is taken from one peer and receiving from the other, so neither may be a default."""
-    library = platform.library
+    plan, library = program.plan, platform.library
     if not (library and library.default_peer and phase.pending(platform.engines)):
         return measure(phase, platform, progress)
     progress.note("Both ways of a record need this configuration, so it is built with both peers.")
-    plan = replace(plan, build=backend_named(library.name).with_both_peers(plan.build, library))
+    carriers = (program.scenario(each.cell) for each in phase.cases)
+    build = backend_named(library.name).with_both_peers(plan.build, library, carriers)
     silent = Progress()
-    with open_platform(HandshakeProgram(plan, silent), out, silent) as with_both_peers:
-        return measure(phase, with_both_peers, progress)
+    with open_platform(HandshakeProgram(replace(plan, build=build), silent), out, silent) as both:
+        return measure(phase, both, progress)

@@ -29,8 +29,9 @@ _stopping = threading.Event()
 class ToolError(MeasurementError):
     """A tool ended with a failure."""
 
-    def __init__(self, tool: str, output: str) -> None:
-        self.output = output
+    def __init__(self, tool: str, output: str, result: str = "") -> None:
+        """`result` is what it wrote to standard output all the same."""
+        self.output, self.result = output, result
         lines = output.strip().splitlines() or ["no message"]
         errors = [line for line in lines if _NAMES_A_CAUSE.search(line)]
         self.cause = (errors[0] if errors else lines[-1]).strip()
@@ -91,9 +92,10 @@ def run(command: Command, *, deadline_s: float = 300, cwd: Path | None = None) -
             raise ToolError(tool, f"no result within {deadline_s:g} s") from error
         finally:
             stop(child)
+    result = output.decode(errors="replace")
     if child.returncode != 0:
-        raise ToolError(tool, (errors or output).decode(errors="replace"))
-    return output.decode(errors="replace")
+        raise ToolError(tool, errors.decode(errors="replace") or result, result)
+    return result
 
 
 @contextmanager

@@ -8,9 +8,10 @@ from tlscost.analysis.data.axes import SETTING
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.sections import Row, frame_of
 from tlscost.errors import InputError
+from tlscost.metrics import PEERS
 from tlscost.store.cell import Cell, group_choice
 from tlscost.store.folder import Footprints
-from tlscost.store.footprints import Footprint, FootprintKey
+from tlscost.store.footprints import WHOLE_SIZES, Footprint, FootprintKey
 from tlscost.store.manifest import DEFAULT_PEER
 from tlscost.targets import DEFAULT_DEVICE
 
@@ -54,15 +55,25 @@ def by_key_exchange(data: Dataset) -> pd.DataFrame:
     if data.manifest.default_peer not in {None, *(key.peer for key in data.footprints)}:
         programs = {key: cell for key, cell in keys.items() if key in data.footprints}
     else:
-        programs = {key.usual: cell for key, cell in keys.items()}
+        shown = _shown_ciphers(data.whole)
+        programs = {shown.get(key.usual, key.usual): cell for key, cell in keys.items()}
     rows = [
         _row(data, data.footprints.get(key) or Footprint(*key, "unsupported", _NOT_LINKED))
         | {"group": cell.group or None, "group_choice": group_choice(cell)}
         for key, cell in programs.items()
         if not data.footprints.keys().isdisjoint(programs)
     ]
-    columns = ["key_exchange", "level", "peer", "cipher", *_SIZES, *_LABELS, *SETTING]
+    columns = ["key_exchange", "level", "peer", "cipher", *_SIZES, *_LABELS, *SETTING, *WHOLE_SIZES]
     return frame_of(rows, columns)
+
+
+def _shown_ciphers(data: Dataset) -> dict[FootprintKey, FootprintKey]:
+    """A build may lack the usual cipher. A program with one that it has then takes that place."""
+    if not (data.manifest.build.config or data.manifest.build.undefines):
+        return {}
+    keys = dict.fromkeys(FootprintKey.of(cell, peer) for cell in _cells(data) for peer in PEERS)
+    linked = [key for key in keys if key in data.footprints and key.usual not in keys]
+    return {key.usual: key for key in reversed(linked)}
 
 
 def by_cipher(data: Dataset) -> pd.DataFrame:

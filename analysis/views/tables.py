@@ -18,6 +18,7 @@ from tlscost.analysis.views.variants import SHOWN, side_by_side
 from tlscost.errors import InputError
 from tlscost.metrics import COMPONENTS
 from tlscost.store.cell import CellFilter
+from tlscost.store.footprints import WHOLE_SIZES
 from tlscost.tls.levels import OWN
 from tlscost.tls.suites import typical_suite
 
@@ -205,7 +206,10 @@ def _footprint(query: Query) -> Section:
     ]
     if not of_ciphers:
         lines.insert(2, "--view cipher-footprint gives what another cipher adds.")
-    return Section(frame, [*without_labels(frame), *gaps(frame)], "\n".join(lines))
+    if whole := filled(frame, WHOLE_SIZES):
+        lines.insert(1, "whole_ is that peer with your whole configuration, and all of its suites.")
+    shown = [each for each in without_labels(frame) if each not in WHOLE_SIZES]
+    return Section(frame, [*shown, *whole, *gaps(frame)], "\n".join(lines))
 
 
 _VIEWS: dict[str, tuple[Callable[[Query], Section | list[Section]], tuple[str, ...]]] = {

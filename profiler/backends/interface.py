@@ -12,6 +12,7 @@ from tlscost.errors import InputError
 from tlscost.metrics import PEERS
 from tlscost.profiler.build.harness_files import HarnessFiles
 from tlscost.profiler.build.objects import Compiler, Unit
+from tlscost.profiler.build.project import Project
 from tlscost.profiler.build.request import BuildRequest
 from tlscost.profiler.build.toolchain import Toolchain
 from tlscost.profiler.progress import Progress
@@ -113,11 +114,20 @@ class LeastBuild(NamedTuple):
     files: list[Path]
 
 
+class Tree(NamedTuple):
+    """The library's source in a user's build."""
+
+    folder: Path
+    version: str
+    upstream: str  # the `--library` of its series
+
+
 class Backend(ABC, Generic[Built]):
     """One TLS library. Its methods take only the libraries that it has built itself."""
 
     name: ClassVar[str]
     harness: ClassVar[HarnessFiles]
+    main_file: ClassVar[str]  # the one whose flags are taken from a user's build
     # The operation that each probed function belongs to.
     operation_of: ClassVar[Mapping[str, str]]
     # The functions that the linker wraps on the host, so that their calls can be memoised.
@@ -128,8 +138,11 @@ class Backend(ABC, Generic[Built]):
     tunable_options: ClassVar[Mapping[str, str]]
 
     @abstractmethod
-    def version_for(self, config: Path) -> str | None:
-        """The `--library` that a configuration file was written for, where that shows."""
+    def library_for(self, request: BuildRequest) -> tuple[str, str]:
+        """The `--library` that its configuration is for, and a remark if that is a guess."""
+
+    @abstractmethod
+    def tree_of(self, project: Project) -> Tree: ...
 
     @abstractmethod
     def with_needed_options(
@@ -155,8 +168,22 @@ class Backend(ABC, Generic[Built]):
     ) -> Built: ...
 
     @abstractmethod
-    def with_both_peers(self, request: BuildRequest, library: Built) -> BuildRequest:
-        """The request that gave `library`, with the peer that it lacks."""
+    def server_needs(self, library: Built, scenario: Scenario) -> Mapping[str, str]:
+        """The options that the test's server lacks in this build, and a client does without."""
+
+    @abstractmethod
+    def with_default_server(self, request: BuildRequest, library: Built) -> BuildRequest:
+        """The request that gave `library`, for its client alone."""
+
+    @abstractmethod
+    def with_both_peers(
+        self, request: BuildRequest, library: Built, scenarios: Iterable[Scenario]
+    ) -> BuildRequest:
+        """The request that gave `library`, with all that it lacks for both ends of these."""
+
+    @abstractmethod
+    def why_no_chain(self, library: Built, scenario: Scenario) -> str:
+        """What this build lacks to check the user's certificates. Empty if nothing."""
 
     @abstractmethod
     def operation_objects(

@@ -4,23 +4,30 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
+from tlscost.errors import InputError
 from tlscost.profiler.processes import ToolError
 from tlscost.text.formatting import printable, some
 
 _MOST_CAUSES = 3
 _LONGEST = 240
 _COMPLAINT = re.compile(r"^(.+?):(\d+):\d+: error: #error (.*)$", re.MULTILINE)
-_MISSING_FILE = re.compile(r"([^/\n]+):(\d+):\d+: fatal error: (.+): No such file")
+MISSING_FILE = re.compile(r"([^/\n]+):(\d+):\d+: fatal error: (.+): No such file")
 _MISSING_SYMBOL = re.compile(r"undefined reference to `(?:__real_)?(\w+)'")
 _FOLDERS = re.compile(r"(?<![\w.])/(?:[^/:\n]+/)+")
 
 
+class BuildError(InputError):
+    """A tree does not build, as it is or as it was configured."""
+
+    def __init__(self, message: str, cause: str) -> None:
+        super().__init__(message)
+        self.cause = cause
+
+
 def cause_of(error: ToolError, defined: Collection[str] = ()) -> str:
     """`defined` is what the configuration has, so that a complaint can name what it lacks."""
-    if missing := _MISSING_FILE.search(error.output):
-        causes = [
-            f"{missing[1]} includes {missing[3]} in line {missing[2]}, which is not beside it"
-        ]
+    if missing := MISSING_FILE.search(error.output):
+        causes = [f"{missing[1]} includes {missing[3]} in line {missing[2]}, which is not found"]
     elif complaints := _COMPLAINT.findall(error.output):
         causes = [
             f"#error {text}{_lacking(Path(file), int(line), defined)}"

@@ -1,6 +1,6 @@
 """Links one peer for one kind of connection, and reads the size of the program."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from tlscost.profiler.progress import Progress
 from tlscost.profiler.sweep.scenario import Scenario
 from tlscost.store.folder import Log
 from tlscost.store.footprints import Footprint, FootprintKey
+from tlscost.tls.suites import catalogue
 
 
 def link_footprints(
@@ -25,24 +26,32 @@ def link_footprints(
     jobs: int,
     progress: Progress,
     *,
+    suite_ids: Collection[int] = (),
     whole: bool = False,
 ) -> list[Footprint]:
     """Links what the log lacks for these test cases, and returns all that they need.
 
     With `whole`, or if the build is for one suite anyway, it is linked as it was counted.
+    `suite_ids` are those of the build, if it may lack the usual cipher.
     """
     whole, backend = whole or library.is_dedicated, backend_named(library.name)
     programs: dict[FootprintKey, Scenario] = {}
+    ciphers, shown = {catalogue()[each].cipher for each in suite_ids}, set()
     for each in scenarios:
         as_counted = [FootprintKey.of(each.cell, peer) for peer in library.peers]
         programs |= dict.fromkeys(as_counted if whole else needed_by(each, backend), each)
+        for key in (FootprintKey.of(each.cell, peer) for peer in PEERS):
+            # The usual cipher's programs then only serve to predict, and a real one is shown.
+            if not whole and ciphers and key.usual.cipher not in ciphers and key.usual not in shown:
+                programs[key] = each
+                shown.add(key.usual)
     pending = [key for key in programs if key not in log.entries or log.entries[key].status != "ok"]
     linkers = {peer: FootprintLinker(library.of(peer)) for peer in PEERS}
     progress.begin("Linking footprints", len(pending), len(pending))
 
     def link(key: FootprintKey) -> Footprint:
         linker = linkers[key.peer]
-        return linker.whole(key) if whole else linker.footprint(key, programs[key])
+        return linker.whole(key) if whole else linker.beside_whole(key, programs[key])
 
     with processes.in_parallel(link, pending, jobs) as results:
         for _, footprint in results:
@@ -76,11 +85,24 @@ class FootprintLinker(Linker):
                 return Footprint(*key, "unsupported", reason)
             return Footprint(*key, "failed", f"it does not build: {error.cause}")
 
+    def beside_whole(self, key: FootprintKey, scenario: Scenario) -> Footprint:
+        """The least program, and for a user's configuration also the size of all that it has."""
+        least = self.footprint(key, scenario)
+        if not self.library.is_users or (whole := self.whole(key)).status != "ok":
+            return least
+        return least.replace(
+            whole_flash_bytes=whole.flash_bytes, whole_static_ram_bytes=whole.static_ram_bytes
+        )
+
     def whole(self, key: FootprintKey) -> Footprint:
         """From the very objects that were counted, but for their probes."""
+
+        def link() -> Sizes:
+            return self.added_by([*_objects(self.library, key), self.library.archive(probed=False)])
+
         try:
-            inputs = [*_objects(self.library, key), self.library.archive(probed=False)]
-            return Footprint(*key, "ok", "", *self.added_by(inputs))
+            name = cache.digest("whole", key.peer, *_unused_by_application(key))[:16]
+            return Footprint(*key, "ok", "", *self.cached(name, link))
         except processes.ToolError as error:
             return Footprint(*key, "failed", f"it does not link: {error.cause}")
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tlscost.errors import InputError
+from tlscost.profiler.build.project import Project
 from tlscost.text.formatting import printable
 from tlscost.tls.libraries import MBEDTLS
 
@@ -23,10 +24,12 @@ class BuildRequest:
     library: str = DEFAULT_LIBRARY  # a series, or the path of a tree or an archive
     preset: str = "default"
     optimisation: str | None = None
-    config: Path | None = None  # a whole configuration header, or an ESP-IDF sdkconfig
+    config: Path | Project | None = None  # a header or an ESP-IDF sdkconfig, or the user's build
     defines: Defines = ()
     undefines: tuple[str, ...] = ()
     library_name: str = MBEDTLS
+    include_dirs: tuple[Path, ...] = ()
+    server: "BuildRequest | None" = None  # another build, where this one would stop the server
 
 
 def parse_macro_flags(

@@ -64,6 +64,7 @@ class HandshakePlan(Plan):
     records: bool = True
     shard: tuple[int, int] = (1, 1)
     links_whole: bool = False  # footprints are of the build as it is, with all that it has
+    keeps_server: bool = False  # the server is what is asked about, so no default may replace it
     own: Credentials | None = None  # the user's, as a level beside `levels`
     smallest_heap: bool = False
 

@@ -1,6 +1,6 @@
 """The workloads of the handshakes' program: the handshakes themselves, and the record phase."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from tlscost.errors import InputError, MeasurementError
@@ -70,6 +70,7 @@ class Matrix:
     handshakes: list[Connection]
     unsupported: dict[Connection, str]  # those of `handshakes` that cannot run, with the reason
     carriers: list[Connection]
+    runnable: list[Cell]  # of every shard, so that all of them choose the same builds
 
 
 def lay_out(
@@ -77,6 +78,7 @@ def lay_out(
     manifest: Manifest,
     available: Collection[int],
     credentials: Mapping[str, Credentials],
+    why_no_chain: Callable[[Cell], str] = lambda _: "",
 ) -> Matrix:
     backend, version = backend_named(manifest.library_name), manifest.library.version
     selection = plan.suites
@@ -102,7 +104,8 @@ def lay_out(
         if not has_keys(cell):
             served = ", ".join(keys.key_exchanges)
             return f"these certificates serve {served}, and not {cell.suite.key_exchange}"
-        return why_impossible(cell, keys.level, plan.record_options, backend)
+        impossible = why_impossible(cell, keys.level, plan.record_options, backend)
+        return impossible or (why_no_chain(cell) if cell.suite_id in available else "")
 
     def shard(cells: list[Cell], transfers: tuple[int, ...] = ()) -> list[Connection]:
         index, count = plan.shard
@@ -124,7 +127,8 @@ def lay_out(
         elif case.cell.suite_id not in available:
             unsupported[case] = backend.why_no_suite(case.cell)
     chosen = carriers(possible, spare, available) if plan.records else []
-    return Matrix(handshakes, unsupported, shard(chosen, TRANSFER_SIZES))
+    runnable = [cell for cell in possible if cell.suite_id in available]
+    return Matrix(handshakes, unsupported, shard(chosen, TRANSFER_SIZES), runnable)
 
 
 def carriers(

@@ -24,7 +24,7 @@ from tlscost.profiler.build.request import BuildRequest, parse_macro_flags
 from tlscost.profiler.build.toolchain import NATIVE, toolchain_for
 from tlscost.profiler.progress import Progress
 from tlscost.store.conditions import RecordOptions
-from tlscost.targets import TARGETS
+from tlscost.targets import HOST, TARGETS
 
 CLIENT = "#define MBEDTLS_SSL_TLS_C\n#define MBEDTLS_SSL_CLI_C\n"
 OPTION_NAMES = [option.name for option in sdkconfig_options.OPTIONS]
@@ -45,8 +45,8 @@ def saved(tmp_path):
     return save
 
 
-def asked(config=None, defines=(), undefines=(), library=None, opt=None):
-    return chosen_build(library, PresetName.DEFAULT, opt, defines, undefines, config)
+def asked(config=None, defines=(), undefines=(), library=None, opt=None, folders=()):
+    return chosen_build(library, PresetName.DEFAULT, opt, defines, undefines, config, folders)
 
 
 def settled(trees, request, toolchain=NATIVE):
@@ -151,17 +151,25 @@ def test_a_file_as_windows_saves_it(trees, saved, text):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (f'{CLIENT}#include "FreeRTOS.h"\n', "my config.h includes FreeRTOS.h in line 3"),
+        (f'{CLIENT}#include "/no/rtos.h"\n', "my config.h includes /no/rtos.h in line 3"),
+        (f'{CLIENT}#include "os.h"\n#error no RTOS\n', "os.h, .* #error no RTOS.*--include-dir"),
         (f"{CLIENT}#if 1\n", r"build: my config.h:3: error: unterminated #if"),
         (f"{CLIENT}#error choose a board\n", "#error choose a board"),
         (
             '#include "mbedtls/config.h"\n#undef MBEDTLS_HMAC_DRBG_C\n',
             "MBEDTLS_ECDSA_DETERMINISTIC defined, .*looks for MBEDTLS_HMAC_DRBG_C",
         ),
-        ("#undef MBEDTLS_DES_C\n", 'begin it with #include "mbedtls/config.h"'),
+        ("#define MBEDTLS_AES_C\n", 'begin it with #include "mbedtls/config.h"'),
+        ('#include "mbedtls/config.h"\n#undef MBEDTLS_SSL_TLS_C\n', "neither a TLS client"),
+        (
+            '#include "mbedtls/config.h"\n#undef MBEDTLS_ECP_DP_SECP521R1_ENABLED\n'
+            "#undef MBEDTLS_ECP_DP_BP512R1_ENABLED\n#define MBEDTLS_ECP_MAX_BITS 400\n",
+            r"400 bits do not hold Curve448 \(MBEDTLS_ECP_DP_CURVE448_ENABLED\)\..*--library PATH",
+        ),
         ("CONFIG_MBEDTLS_TLS_DISABLED=y\n", "neither a TLS client nor a server"),
         ("CONFIG_MBEDTLS_SSL_IN_CONTENT_LEN=4k\n", "to '4k'. Give it a number"),
-        ("CONFIG_MBEDTLS=y\nCONFIG_MBEDTLS_BUILTIN=y\n", "Zephyr"),
+        ("CONFIG_MBEDTLS=y\nCONFIG_MBEDTLS_BUILTIN=y\n", "Zephyr.*pass the build folder"),
+        ("CONFIG_NET_SOCKETS_SOCKOPT_TLS=y\n", "Zephyr.*pass the build folder"),
         (f"{CLIENT}<<<<<<< HEAD\n", "a merge conflict or a control code in line 3"),
         ("", "sets no option of mbedTLS"),
         ("#" * 2**22 + "\n", "larger than the limit"),
@@ -172,8 +180,141 @@ def test_a_configuration_that_cannot_build_gives_its_cause(trees, saved, text, c
     with pytest.raises(InputError, match=cause) as caught:
         request = asked(saved(text))
         build_library(trees[request.library], choose_preset(request), 1, Progress())
-    assert len(str(caught.value)) < 500
+    assert len(str(caught.value)) < 600
     assert "\n" not in str(caught.value)
+
+
+def test_a_header_in_another_folder_needs_the_flag_that_its_error_names(trees, saved):
+    shared = saved(f"{CLIENT}#define MBEDTLS_SHA384_C\n", "common/radio.h")
+    file = saved('#include "radio.h"\n', "app/config.h")
+    with pytest.raises(InputError, match=r"radio\.h, which tlscost cannot find.*--include-dir"):
+        settled(trees, asked(file))
+    request = asked(file, folders=[shared.parent])
+    assert (request.library, settled(trees, request).peers) == ("3.6", ["client"])
+    with pytest.raises(InputError, match="is no folder"):
+        asked(file, folders=[shared])
+
+
+def test_the_platforms_headers_are_left_out_and_named(trees, saved):
+    saved('#include <soc/pins.h>\n#ifndef CHIP\n#error "which chip?"\n#endif\n', "board.h")
+    text = f"""{CLIENT}#include "board.h"
+        #include "../../rtos/heap.h"
+        #define MBEDTLS_SHA224_C
+        #ifdef RTOS_HAS_HEAP
+        #define MBEDTLS_PLATFORM_CALLOC_MACRO RTOS_CALLOC
+        #endif
+    """
+    request = asked(saved(text))
+    result = settled(trees, request)
+    assert (request.library, result.peers) == ("3.6", ["client"])
+    assert list(result.not_reproduced.values()) == [["soc/pins.h", "../../rtos/heap.h"]]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "#if BOARD_RAM\n#define MBEDTLS_GCM_C\n#endif",
+        "#ifndef BOARD_RAM\n#define MBEDTLS_AES_ROM_TABLES\n#endif",
+        "#if BOARD_RAM > 65536\n#define MBEDTLS_GCM_C\n#endif",
+        "#define SHARE (BOARD_RAM / 8)\n#define MBEDTLS_SSL_IN_CONTENT_LEN SHARE",
+    ],
+)
+def test_options_that_depend_on_a_missing_header_are_never_guessed(trees, saved, lines):
+    file = saved(f'{CLIENT}#include "board.h"\n{lines}\n')
+    with pytest.raises(InputError, match=r"board\.h.*depend on BOARD_RAM.*--include-dir"):
+        settled(trees, asked(file))
+    told = settled(trees, asked(file, ["BOARD_RAM=131072"]))
+    saved("#define BOARD_RAM 131072\n", "board.h")
+    assert told.macros == settled(trees, asked(file)).macros
+
+    saved("", "board.h")
+    assert "depend on BOARD_RAM" in settled(trees, asked(file)).remarks[0]
+    assert not settled(trees, asked(file, undefines=["BOARD_RAM"])).remarks
+    with pytest.raises(InputError, match="has no option BOARD_ROM"):
+        settled(trees, asked(file, ["BOARD_ROM"]))
+
+
+@pytest.mark.parametrize(
+    "line", ['#include "tls_options.h"', '#define MBEDTLS_USER_CONFIG_FILE "more.h"']
+)
+def test_a_missing_header_of_options_is_never_left_out(trees, saved, line):
+    with pytest.raises(InputError, match="seems to hold options"):
+        settled(trees, asked(saved(f"{CLIENT}{line}\n")))
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["#undef MBEDTLS_DES_C\n#define MBEDTLS_AES_C\n", "#define MBEDTLS_ECP_WINDOW_SIZE 2\n"],
+)
+@pytest.mark.parametrize("series", ["2.28", "3.6"])
+def test_a_header_that_only_amends_is_laid_over_the_default(trees, saved, series, text):
+    result = settled(trees, asked(saved(text), library=series))
+    assert "laid over the default" in result.remarks[0]
+    whole = saved(f'#include "mbedtls/{trees[series].config_header}"\n{text}', "whole.h")
+    assert result.macros == settled(trees, asked(whole, library=series)).macros
+
+
+@pytest.mark.parametrize(
+    ("text", "series", "is_guess"),
+    [
+        ('#include "../shared/tls.h"', "3.6", False),
+        ("#undef MBEDTLS_SSL_PROTO_TLS1_3", "3.6", False),
+        ("#if MBEDTLS_VERSION_MAJOR >= 3\n#define MBEDTLS_SHA224_C\n#endif", "3.6", False),
+        ('#include "mbedtls/config.h"', "2.28", False),
+        (f"{CLIENT}#if 0\n#define MBEDTLS_SHA384_C\n#endif", "2.28", True),
+        (CLIENT, "2.28", True),
+    ],
+)
+def test_the_version_is_judged_after_preprocessing(saved, capsys, text, series, is_guess):
+    saved("#define MBEDTLS_SHA384_C\n", "shared/tls.h")
+    file = saved(text, "app/config.h")
+    assert asked(file).library == series
+    said = capsys.readouterr().err
+    assert ("no sign of its version" in said and "--library" in said) == is_guess
+    assert (asked(file, library="3.6").library, capsys.readouterr().err) == ("3.6", "")
+
+
+def test_a_configuration_of_mbedtls_4_is_refused_by_name(saved):
+    second = saved("#define PSA_WANT_ALG_CCM 1\n", "algorithms.h")
+    cases = {
+        f"{CLIENT}#define MBEDTLS_KEY_EXCHANGE_PSK_ENABLED\n": "algorithms in algorithms.h",
+        "#define MBEDTLS_CONFIG_VERSION 0x04000000\n": "algorithms in algorithms.h",
+        "# Espressif IoT Development Framework (ESP-IDF) 6.0.0\nCONFIG_A=y\n": "ESP-IDF 6.0",
+        "CONFIG_MBEDTLS_VER_4_X_SUPPORT=y\n": "ESP-IDF 6",
+    }
+    for text, sign in cases.items():
+        with pytest.raises(InputError, match=rf"{sign}.*does not cover mbedTLS 4\.x"):
+            asked(saved(text))
+    with pytest.raises(InputError, match="second header of mbedTLS 4"):
+        asked(second)
+
+
+def test_an_sdkconfig_of_release_4_means_2_28(trees, saved):
+    for text in ("# (ESP-IDF) 4.4.8 Project\nCONFIG_A=y\n", "CONFIG_MBEDTLS_SSL_PROTO_TLS1=y\n"):
+        request = asked(saved(text))
+        result = settled(trees, request)
+        assert (request.library, result.macros["MBEDTLS_ECP_FIXED_POINT_OPTIM"]) == ("2.28", "1")
+        assert names(result.macros) & {"ARC4_C", "SSL_PROTO_TLS1"} == {"SSL_PROTO_TLS1"}
+        assert "ESP-IDF 4" in result.remarks[0]
+        assert "unknown options" not in result.not_reproduced
+    macros = settled(trees, asked(saved("CONFIG_MBEDTLS_RC4_ENABLED=y\n"))).macros
+    assert names(macros) & {"ARC4_C", "REMOVE_ARC4_CIPHERSUITES"} == {"ARC4_C"}
+
+
+def test_an_sdkconfig_for_another_chip_says_so(trees, saved):
+    for chip, notes in (("esp32s3", 1), ("esp32c3", 0)):
+        request = asked(saved(f'CONFIG_IDF_TARGET="{chip}"\n'))
+        remarks = settled(trees, request, toolchain_for(TARGETS["esp32c3"])).remarks
+        assert [f"is for the {chip}" in each for each in remarks] == [True] * notes
+
+
+def test_an_option_of_another_component_selects_key_exchanges(trees, saved):
+    text = "CONFIG_ESP_TLS_PSK_VERIFICATION=y\nCONFIG_MBEDTLS_KEY_EXCHANGE_PSK=n\n"
+    macros = settled(trees, asked(saved(text))).macros
+    with_psk = {
+        name for name in names(macros) if re.fullmatch(r"KEY_EXCHANGE_\w*PSK_ENABLED", name)
+    }
+    assert with_psk == {f"KEY_EXCHANGE_{each}_ENABLED" for each in ("PSK", "ECDHE_PSK", "RSA_PSK")}
 
 
 def test_an_sdkconfig_has_the_sdks_defaults_and_dependencies(trees, saved):
@@ -205,7 +346,7 @@ def test_an_sdkconfig_has_the_sdks_defaults_and_dependencies(trees, saved):
 
 def test_the_idf_applications_own_defaults_are_all_understood():
     file = read_config_file(ROOT / "esp32/idf/sdkconfig.defaults")
-    assert set(read_sdkconfig(file, (3, 6)).not_reproduced) == {
+    assert set(read_sdkconfig(file, (3, 6), HOST).not_reproduced) == {
         "hardware accelerators",
         "code in ROM",
     }
@@ -214,7 +355,9 @@ def test_the_idf_applications_own_defaults_are_all_understood():
 
 def test_every_macro_of_the_sdkconfig_table_exists(trees):
     """One that a tree lacks is dropped in silence, so a slip in the table would be too."""
-    macros = read_sdkconfig(ConfigFile(Path("sdkconfig"), "", True), (3, 6)).macros
+    macros = read_sdkconfig(
+        ConfigFile(Path("sdkconfig"), "(ESP-IDF) 4.4", True), (3, 6), HOST
+    ).macros
     assert [name for name in macros if not any(is_option(t, name) for t in trees.values())] == []
 
 
@@ -224,7 +367,9 @@ def test_an_sdkconfig_reads_the_same_in_any_order_or_is_refused(settings):
 
     def read(each):
         try:
-            return read_sdkconfig(ConfigFile(Path("sdkconfig"), "\n".join(each), True), (3, 6))
+            return read_sdkconfig(
+                ConfigFile(Path("sdkconfig"), "\n".join(each), True), (3, 6), HOST
+            )
         except InputError as error:
             return str(error)
 

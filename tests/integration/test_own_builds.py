@@ -2,19 +2,28 @@
 
 import json
 import tarfile
+from dataclasses import replace
 
 import pytest
 
 import tlscost as api
 from support import ECDHE_ECDSA, PSK, ids, rows, tlscost
+from support.made_chains import SHA384, issue, p256, p384, rsa_key, save
 from tlscost.errors import InputError
 from tlscost.profiler.backends.mbedtls.backend import Mbedtls
 from tlscost.profiler.backends.mbedtls.source import get_source
 from tlscost.profiler.build import cache
 from tlscost.profiler.build.request import BuildRequest
+from tlscost.profiler.credentials.request import PeerFiles, UserCredentials
+from tlscost.profiler.credentials.user import user_credentials
 from tlscost.profiler.progress import Progress
+from tlscost.profiler.sweep.plan import HandshakePlan
+from tlscost.profiler.sweep.scenario import Scenario
+from tlscost.store.cell import Cell
+from tlscost.store.conditions import RecordOptions
 from tlscost.store.manifest import DEFAULT_PEER
 from tlscost.targets import HOST
+from tlscost.tls.selection import default_suites
 
 ECDHE_RSA, PSK_CCM_8 = 49199, 0xC0A8
 QUICK = ("--no-records", "--no-footprint")
@@ -158,3 +167,94 @@ def test_an_sdkconfig_with_buffers_that_hold_no_rsa_certificate(keys, tmp_path):
     refused = by_peer(tmp_path / "out", ECDHE_RSA)["client"]
     assert refused["status"] == "unsupported"
     assert "MBEDTLS_SSL_IN_CONTENT_LEN) that holds server_certificate" in refused["reason"]
+
+
+def chain_flags(folder, chain):
+    sent, key, root = save(folder, chain)
+    return ["--chain", sent, "--key", key, "--ca", root]
+
+
+@pytest.mark.slow
+def test_limits_meant_for_the_client_do_not_stop_the_server(keys, tmp_path):
+    options = SLOW_CLIENT.replace("MAX_CONTENT_LEN=1024", "OUT_CONTENT_LEN=1024")
+    config = header(tmp_path, f"{options} SSL_SRV_C SSL_SESSION_TICKETS")
+    root = issue("Root", p256())
+    leaf = issue("Leaf", p256(), root, hosts=[f"device-{n}.example.com" for n in range(60)])
+    cells = ["--config", config, "--suites", ECDHE_ECDSA, "--engines", "callgrind"]
+
+    def run(name, *flags):
+        said = tlscost("run", "--out", tmp_path / name, *cells, *flags).stderr
+        return api.load(tmp_path / name), said
+
+    long_chain, said = run("chain", *chain_flags(tmp_path, [leaf, root]))
+    assert said.count("MBEDTLS_SSL_OUT_CONTENT_LEN") == said.count("MBEDTLS_AES_ALT") == 1
+    peers = by_peer(tmp_path / "chain", ECDHE_ECDSA)
+    assert [peers[each]["status"] for each in ("client", "server")] == ["ok", "ok"]
+    assert [peer for peer, row in peers.items() if DEFAULT_PEER in str(row["reason"])] == ["server"]
+    assert long_chain.manifest["build"]["limits"]["MBEDTLS_SSL_OUT_CONTENT_LEN"] == 1024
+    assert set(long_chain.records["status"]) == {"ok"}
+
+    tickets, said = run("tickets", "--levels", "low", "--resume", "ticket", "--no-records")
+    assert (set(tickets.handshakes["status"]), "MBEDTLS_SSL_TICKET_C" in said) == ({"ok"}, True)
+    # Where nothing stops it, the server stays the user's.
+    usual, _ = run("usual", "--levels", "low")
+    assert "stand_in" not in usual.manifest["build"]
+    assert set(usual.handshakes["status"]) == {"ok"}
+    for column in ("per_record", "per_byte"):
+        assert list(long_chain.records[column]) == pytest.approx(list(usual.records[column]), 0.02)
+
+
+@pytest.mark.slow
+def test_a_chain_that_the_build_cannot_check_is_unsupported(keys, tmp_path):
+    root = issue("Root", p256())
+    chain = [issue("Leaf", p256(), root, hosts=["a.example"], digest=SHA384), root]
+    flags = ["--config", header(tmp_path, SLOW_CLIENT), *chain_flags(tmp_path, chain)]
+    tlscost("run", "--out", tmp_path / "out", *flags, "--suites", ECDHE_ECDSA)
+    row = by_peer(tmp_path / "out", ECDHE_ECDSA)["client"]
+    assert row["status"] == "unsupported"
+    assert "lacks MBEDTLS_SHA512_C, for the signature on 'Leaf'" in row["reason"]
+
+
+@pytest.mark.parametrize(
+    ("without", "lacks"),
+    [
+        ("", ""),
+        ("SHA384_C MD_CAN_SHA384", "MBEDTLS_SHA384_C, for the signature on 'Leaf'"),
+        ("SHA384_C", ""),
+        ("ECP_DP_SECP384R1_ENABLED ECP_HAVE_SECP384R1", "SECP384R1_ENABLED, for the key of 'CA'"),
+        ("RSA_C", "MBEDTLS_RSA_C, for the signature on 'CA'"),
+        ("PKCS1_V15", "MBEDTLS_PKCS1_V15, for the signature on 'CA'"),
+    ],
+)
+def test_each_lack_for_a_chain_names_its_macro(programs_3_6, tmp_path, without, lacks):
+    root = issue("Root", rsa_key())
+    middle = issue("CA", p384(), root)
+    leaf = issue("Leaf", p256(), middle, hosts=["a.example"], digest=SHA384)
+    own = UserCredentials(
+        server=PeerFiles(*save(tmp_path, [leaf, middle, root])),
+        client=PeerFiles(None, None, None),
+        server_name=None,
+    )
+    library = replace(programs_3_6.library)
+    for name in without.split():
+        del library.configuration[f"MBEDTLS_{name}"]
+    cell = Cell(library="", suite_id=ECDHE_ECDSA, level="own", group="secp256r1", payload_bytes=0)
+    plan = HandshakePlan(suites=default_suites(), levels=[])
+    with user_credentials(own, plan, Progress()) as credentials:
+        reason = Mbedtls().why_no_chain(library, Scenario(cell, credentials, RecordOptions()))
+    assert (lacks in reason, bool(reason)) == (True, bool(lacks))
+
+
+@pytest.mark.slow
+def test_the_footprint_has_a_cipher_of_the_build_and_the_whole_of_it(keys, tmp_path):
+    config = header(tmp_path, f"{PSK_SERVER} SSL_CLI_C CIPHER_MODE_CBC CAMELLIA_C")
+    cells = ["--target", "cortex-m0", "--levels", "low", "--suites", PSK_CCM_8, "--no-records"]
+    tlscost("run", "--out", tmp_path / "out", "--config", config, *cells)
+    table = rows("table", tmp_path / "out", "--view", "footprint")
+    assert [(row["peer"], row["cipher"]) for row in table] == [
+        (peer, "AES-128-CCM-8") for peer in ("client", "server")
+    ]
+    for row in table:
+        # The other peer, CBC and Camellia come on top.
+        assert int(row["whole_flash_bytes"]) > int(row["flash_bytes"]) + 8000
+    assert "whole_flash_bytes" in tlscost("table", tmp_path / "out", "--view", "footprint").stdout

@@ -19,13 +19,17 @@ _SHARE_TO_TRUST = 0.02
 class TerminalProgress(Progress):
     def __init__(self) -> None:
         self._bar: Bar | None = None
+        self._noted: set[str] = set()
         self._stage = ""
         self._items = self._items_done = 0
         self._effort = self._effort_done = 0.0
         self._started = self._last_line = time.monotonic()
 
     def note(self, message: str) -> None:
-        say(message)
+        """Once, though a run may prepare its build again with another server."""
+        if message not in self._noted:
+            self._noted.add(message)
+            say(message)
 
     def begin(self, stage: str, items: int, effort: float) -> None:
         self.close()

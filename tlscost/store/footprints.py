@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from msgspec import UNSET, UnsetType
+
 from tlscost.metrics import PEERS
 from tlscost.store.cell import Cell, check_labels, group_choice
 from tlscost.store.measurements import STATUSES, Entry
@@ -11,6 +13,7 @@ from tlscost.tls.levels import OWN
 from tlscost.tls.protocols import TLS12, TLS13, Variant
 from tlscost.tls.suites import KEY_EXCHANGES
 
+WHOLE_SIZES = ("whole_flash_bytes", "whole_static_ram_bytes")
 _GCM, _CBC = "AES-128-GCM-SHA256", "AES-128-CBC-SHA256"
 
 
@@ -75,6 +78,9 @@ class Footprint(Entry, frozen=True, omit_defaults=False):
     reason: str = ""
     flash_bytes: Count | None = None
     static_ram_bytes: Count | None = None
+    # Of a user's configuration with all that it has, and otherwise not written.
+    whole_flash_bytes: Count | UnsetType = UNSET
+    whole_static_ram_bytes: Count | UnsetType = UNSET
 
     @property
     def key(self) -> FootprintKey:

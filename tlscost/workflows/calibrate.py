@@ -34,6 +34,7 @@ from tlscost.tls.groups import OF_THE_LEVEL
 from tlscost.tls.levels import LEVELS, Level
 from tlscost.tls.primitives import catalogue
 from tlscost.tls.selection import Selection
+from tlscost.workflows.project import take_project
 
 # ECDHE-ECDSA and ECDHE-RSA with AES-128-GCM: every SDK has them, and they hold each kind of code.
 _USUAL_SUITES = Selection(named=frozenset((49195, 49199)))
@@ -83,7 +84,7 @@ class Calibration:
         self, board: Board, chip: Target, suites: Selection | None, levels: list[Level]
     ) -> Calibrated:
         folder = self.out.with_name(f"{self.out.stem}-run")
-        on_board = replace(self.plan, target=chip, board=board)
+        on_board = replace(self._plan_for(chip), board=board)
         plan = HandshakePlan(**vars(on_board), suites=suites or _USUAL_SUITES, levels=levels)
         for failure in run_handshakes(plan, folder, self.progress).handshakes.having("failed"):
             self.progress.note(f"{failure.cell.suite.name} failed: {failure.reason}")
@@ -147,7 +148,7 @@ class Calibration:
             )
         if self.counts:
             _counts_manifest(self.counts, profile.counts)
-        counts = self._count_primitives(timed, replace(self.plan, target=profile.counts))
+        counts = self._count_primitives(timed, self._plan_for(profile.counts))
         seen = calibration.primitive_observations(timed, counts)
         if len(seen) < len(timed):
             lacking = sorted({case[0] for case, _ in timed} - {each.label for each in seen})
@@ -162,6 +163,10 @@ class Calibration:
         )
         core, borrows = profile.core, profile.borrows_counts
         return self._write(Evidence(base, clock_hz, units, seen, source, core, borrows))
+
+    def _plan_for(self, target: Target) -> Plan:
+        build = take_project(self.plan.build, target, self.plan.jobs, self.progress)
+        return replace(self.plan, target=target, build=build)
 
     def _base_for(self, chip: Target) -> DeviceRequest:
         if chip.chip is None:

@@ -12,6 +12,7 @@ from tlscost.profiler.progress import Progress
 from tlscost.profiler.sweep.driver import Outcome
 from tlscost.store.measurements import PrimitiveMeasurement
 from tlscost.tls.primitives import DEFAULT, OWN, P256M, catalogue, known_operations, select
+from tlscost.workflows.project import take_project
 
 _LIBRARY_WITH_P256M = "3.6"
 
@@ -27,6 +28,7 @@ def primitives(
     else:
         if not own:  # whose names only the compiler can tell
             select(patterns, known_operations().values())  # to refuse a wrong one before any build
+        plan = replace(plan, build=take_project(plan.build, plan.target, plan.jobs, progress))
         if not names_library:
             plan = replace(plan, build=_with_library_for(patterns, plan.build, progress))
         plan = replace(plan, algorithms=[*shipped_algorithms(patterns, progress), *own])

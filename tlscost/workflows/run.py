@@ -13,6 +13,7 @@ from tlscost.profiler.credentials.request import UserCredentials
 from tlscost.profiler.handshakes import HandshakeOutcome, run_handshakes
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.sweep.plan import HandshakePlan
+from tlscost.workflows.project import take_project
 
 
 def run(
@@ -24,23 +25,23 @@ def run(
     names_suites: bool = True,
 ) -> HandshakeOutcome:
     """Unless the user `names_suites`, a server is offered the library's whole list at once."""
-    plan = with_needed_options(plan)
+    plan.check_folders(out)
+    plan = with_final_build(plan, progress)
     if own and own.connect is not None:
         from tlscost.profiler.platforms.remote.platform import run_against_server
 
         outcome = run_against_server(plan, own, out, progress, names_suites=names_suites)
         return HandshakeOutcome(outcome)
-    plan.check_folders(out)
     with with_credentials(plan, own, progress) as ready:
         return run_handshakes(ready, out, progress)
 
 
-def with_needed_options(plan: HandshakePlan) -> HandshakePlan:
+def with_final_build(plan: HandshakePlan, progress: Progress) -> HandshakePlan:
     backend = backend_named(plan.build.library_name)
     build = backend.with_needed_options(
         plan.build, plan.target, plan.record_options, plan.axes.groups
     )
-    return replace(plan, build=build)
+    return replace(plan, build=take_project(build, plan.target, plan.jobs, progress))
 
 
 @contextmanager

@@ -8,6 +8,8 @@ from tlscost.analysis.predict.devices.work import require_shares
 from tlscost.analysis.report.charts.pareto import front_chart
 from tlscost.analysis.tuning import Answer, Reader
 from tlscost.errors import InputError
+from tlscost.profiler.build.project import Project
+from tlscost.profiler.build.request import BuildRequest
 from tlscost.profiler.credentials.request import UserCredentials
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.sweep.plan import HandshakePlan
@@ -19,7 +21,7 @@ from tlscost.store.tuning import Limits
 from tlscost.targets import DEFAULT_DEVICE, Target, parse_target
 from tlscost.text.formatting import counted
 from tlscost.tls.protocols import PROTOCOL_NAMES, TLS13
-from tlscost.workflows.run import with_credentials, with_needed_options
+from tlscost.workflows.run import with_credentials, with_final_build
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ def tune(
     """Unless the user `names_protocol`, a suite of TLS 1.3 chooses that protocol."""
     session.check(out, plan)
     reader = Reader(plan.target, goal.peer, full_every, device)
-    with with_credentials(with_needed_options(plan), own, progress) as ready:
+    with with_credentials(with_final_build(plan, progress), own, progress) as ready:
         task = Task(*one_connection(ready, names_protocol=names_protocol), goal, out)
         if device:
             require_shares(plan.target, task.cell.suite.cipher)
@@ -67,9 +69,12 @@ def tune(
     return Tuning(task, tuned, answer, basis, chart.name)
 
 
-def target_to_tune(text: str | None, device: Device | None, limits: Limits) -> Target:
+def target_to_tune(
+    text: str | None, device: Device | None, limits: Limits, request: BuildRequest
+) -> Target:
     counts = device.profile.counts if device else None
-    target = parse_target(text) if text is not None else counts or DEFAULT_DEVICE
+    usual = request.config.target if isinstance(request.config, Project) else DEFAULT_DEVICE
+    target = parse_target(text) if text is not None else counts or usual
     if not (target.is_host or target.core):
         raise InputError(
             f"every candidate is emulated, and no emulator here has the {target}'s core. "

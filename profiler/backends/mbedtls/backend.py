@@ -1,15 +1,14 @@
 """mbedTLS as a backend: how it is built for a run, and what it cannot do."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from tlscost.errors import InputError
-from tlscost.metrics import PEERS
 from tlscost.profiler.backends.interface import Backend
-from tlscost.profiler.backends.mbedtls import minimal_config, primitives, probes
-from tlscost.profiler.backends.mbedtls.configuration.config_file import read_config_file
-from tlscost.profiler.backends.mbedtls.configuration.presets import PRESETS, choose_preset
+from tlscost.profiler.backends.mbedtls import minimal_config, needs, primitives, probes
+from tlscost.profiler.backends.mbedtls.configuration import version
+from tlscost.profiler.backends.mbedtls.configuration.config_file import read_config
+from tlscost.profiler.backends.mbedtls.configuration.presets import choose_preset
 from tlscost.profiler.backends.mbedtls.configuration.settle import LEFT_OUT_FOR_ROOM, MACRO_OF_PEER
 from tlscost.profiler.backends.mbedtls.library import MbedtlsLibrary, build_library
 from tlscost.profiler.backends.mbedtls.same_build import board_differences, same_build
@@ -35,6 +34,7 @@ _OLDEST_ON_A_DEVICE = (2, 28)
 class Mbedtls(Backend[MbedtlsLibrary]):
     name = MBEDTLS
     harness = MbedtlsLibrary.harness
+    main_file = "ssl_tls.c"
     operation_of = probes.OPERATION_OF
     memoised_functions = (
         *("mbedtls_mpi_exp_mod", "mbedtls_mpi_inv_mod"),
@@ -44,6 +44,9 @@ class Mbedtls(Backend[MbedtlsLibrary]):
     static_functions = ("tls_prf_generic",)
     tunable_options = SPELLINGS
 
+    server_needs = staticmethod(needs.server_needs)
+    why_no_chain = staticmethod(needs.why_no_chain)
+    tree_of = staticmethod(version.tree_of)
     operation_objects = staticmethod(primitives.operation_objects)
     why_no_operation = staticmethod(primitives.why_no_operation)
     least_for_operation = staticmethod(primitives.least_for_operation)
@@ -52,8 +55,9 @@ class Mbedtls(Backend[MbedtlsLibrary]):
     same_build = staticmethod(same_build)
     board_differences = staticmethod(board_differences)
 
-    def version_for(self, config: Path) -> str | None:
-        return read_config_file(config).implied_library
+    def library_for(self, request: BuildRequest) -> tuple[str, str]:
+        file = read_config(request)
+        return version.library_for(file, request) if file else (request.library, "")
 
     def with_needed_options(
         self, request: BuildRequest, target: Target, options: RecordOptions, groups: Sequence[str]
@@ -86,16 +90,18 @@ class Mbedtls(Backend[MbedtlsLibrary]):
             )
         for note in (*library.departures(), *library.buffer_notes(has_own_peer=not client_only)):
             progress.note(note)
-        if missing is None or client_only:
+        if client_only or not (missing or request.server):
             return library
-        progress.note(
-            f"This configuration has no {missing}, so the {missing} is built from the default one. "
-            f"Only the {library.peers[0]}'s figures are this configuration's."
-        )
-        # Even the tree's own configuration may lack that peer.
-        default = replace(PRESETS[request.preset], defines=((MACRO_OF_PEER[missing], ""),))
+        if missing:
+            progress.note(
+                f"This configuration has no {missing}, so the {missing} is built from the default "
+                f"one. Only the {library.peers[0]}'s figures are this configuration's."
+            )
+        other = request.server or _default_peer(request, library, missing or "server")
         return replace(
-            library, default_peer=build_library(source, default, jobs, progress, toolchain)
+            library,
+            peers=library.peers if missing else ("client",),
+            default_peer=build_library(source, choose_preset(other), jobs, progress, toolchain),
         )
 
     def build_for_primitives(
@@ -112,11 +118,21 @@ class Mbedtls(Backend[MbedtlsLibrary]):
         # p256-m is among the primitives, whether or not the configuration uses it.
         return replace(library, release=library.release.replace(p256m_sha256=source.p256m_sha256))
 
-    def with_both_peers(self, request: BuildRequest, library: MbedtlsLibrary) -> BuildRequest:
-        added = [MACRO_OF_PEER[peer] for peer in PEERS if peer not in library.peers]
-        if library.missing_peer == "server" and "MBEDTLS_SSL_PROTO_DTLS" in library.configuration:
-            added.append("MBEDTLS_SSL_COOKIE_C")
-        return replace(request, defines=(*request.defines, *((macro, "") for macro in added)))
+    def with_default_server(self, request: BuildRequest, library: MbedtlsLibrary) -> BuildRequest:
+        return replace(request, server=_default_peer(request, library, "server"))
+
+    def with_both_peers(
+        self, request: BuildRequest, library: MbedtlsLibrary, scenarios: Iterable[Scenario]
+    ) -> BuildRequest:
+        added = dict.fromkeys(MACRO_OF_PEER.values(), "")
+        for scenario in scenarios:
+            added |= needs.server_needs(library, scenario)
+        # The client's own size decides how it cuts data into records.
+        out_bytes = added.pop(needs.OUT_BUFFER, None)
+        both = _changing(replace(request, server=None), added)
+        if out_bytes is None:
+            return both
+        return replace(both, server=_changing(both, {needs.OUT_BUFFER: out_bytes}))
 
     def why_unsupported(self, cell: Cell, options: RecordOptions) -> str:
         if cell.protocol != TLS13:
@@ -152,6 +168,24 @@ def _source_for(request: BuildRequest, target: Target, progress: Progress) -> So
             "pass --library 2.28 or 3.6."
         )
     return source
+
+
+def _default_peer(request: BuildRequest, library: MbedtlsLibrary, peer: str) -> BuildRequest:
+    """With what the default leaves off, and the user's peer may ask the other side for."""
+    asked = ["MBEDTLS_SSL_DTLS_CONNECTION_ID"] if not library.source.is_3 else []
+    if library.toolchain.is_bare:
+        asked += [macro for macro in LEFT_OUT_FOR_ROOM if "_ECP_DP_" in macro]
+    # Even the tree's own configuration may lack that peer.
+    macros = [MACRO_OF_PEER[peer], *(macro for macro in asked if macro in library.configuration)]
+    return _defining(BuildRequest(request.library, request.preset), macros)
+
+
+def _changing(request: BuildRequest, macros: Mapping[str, str]) -> BuildRequest:
+    return replace(
+        request,
+        defines=tuple({**dict(request.defines), **macros}.items()),
+        undefines=tuple(name for name in request.undefines if name not in macros),
+    )
 
 
 def _defining(request: BuildRequest, macros: Sequence[str]) -> BuildRequest:

@@ -16,11 +16,12 @@ from tlscost.profiler.backends.interface import Library
 from tlscost.profiler.backends.mbedtls import probes
 from tlscost.profiler.backends.mbedtls.configuration import p256m
 from tlscost.profiler.backends.mbedtls.configuration.header import Macros, write_header
+from tlscost.profiler.backends.mbedtls.configuration.macro_flags import is_option
 from tlscost.profiler.backends.mbedtls.configuration.presets import Preset
 from tlscost.profiler.backends.mbedtls.configuration.settle import MACRO_OF_PEER, Settled, settle
 from tlscost.profiler.backends.mbedtls.source import P256M, Source
 from tlscost.profiler.build import cache
-from tlscost.profiler.build.failure import cause_of
+from tlscost.profiler.build.failure import BuildError, cause_of
 from tlscost.profiler.build.harness_files import HarnessFiles
 from tlscost.profiler.build.objects import Unit
 from tlscost.profiler.build.toolchain import NATIVE, Toolchain
@@ -32,6 +33,8 @@ from tlscost.tls.libraries import MBEDTLS
 CONFIG_HEADER = "tlscost_config.h"
 
 _MOST_NAMES = 8
+_PRF = "tls_prf_generic"
+_CURVE = re.compile(r"MBEDTLS_ECP_DP_([A-Z]+(\d+)\w*)_ENABLED")
 # The sizes that a build ends up with, whether its configuration names them or not.
 _LIMITS = (
     *("MBEDTLS_SSL_IN_CONTENT_LEN", "MBEDTLS_SSL_OUT_CONTENT_LEN", "MBEDTLS_SSL_MAX_CONTENT_LEN"),
@@ -133,6 +136,7 @@ class MbedtlsLibrary(Library):
     def not_as_asked(self) -> dict[str, str | None]:
         """What became of each macro that the build has otherwise than the user's flags say."""
         asked = {**dict.fromkeys(self.preset.undefines), **dict(self.preset.defines)}
+        asked = {name: value for name, value in asked.items() if is_option(self.source, name)}
         found = self._macros("ssl.h") if asked else {}
         return {name: found.get(name) for name, value in asked.items() if found.get(name) != value}
 
@@ -215,6 +219,16 @@ class MbedtlsLibrary(Library):
             processes.run([archiver, "rcsD", archive, *members], cwd=self.folder)
             for name in members:
                 (self.folder / name).unlink()
+        self._name_inlined_prf()
+
+    def _name_inlined_prf(self) -> None:
+        """With one hash, gcc may fold TLS 1.2's PRF into its caller, which then takes its name."""
+        archive = self.archive(probed=False)
+        if not self.toolchain.is_bare and _PRF not in processes.run(["nm", archive]):
+            names = (
+                f"--redefine-sym=tls_prf_{each}={_PRF}.{each}" for each in ("sha256", "sha384")
+            )
+            processes.run(["objcopy", "-D", *names, archive])
 
 
 def build_library(
@@ -253,7 +267,8 @@ def build_library(
         try:
             replace(library, folder=folder).make_archives(jobs)
         except processes.ToolError as error:
-            raise _refusal(what, preset, cause_of(error, settled.macros)) from error
+            cause = cause_of(error, settled.macros)
+            raise _refusal(what, preset, cause + _larger_curves(cause, settled.macros)) from error
 
     cache.produce(library.folder, make)
     return library
@@ -262,12 +277,30 @@ def build_library(
 def _refusal(what: str, preset: Preset, cause: str) -> InputError:
     """`what` could not be built."""
     if preset.config:
-        advice = f"Correct that in {preset.config.path}, or with --define and --undefine."
+        where = "the project" if preset.config.project else preset.config.path
+        advice = (
+            f"Correct that in {where}, or with --define and --undefine. If it is meant for "
+            "another release, pass that one's tree as --library PATH."
+        )
     elif preset.is_customised:
         advice = "Correct that with --define and --undefine."
     else:
         advice = "`tlscost doctor` checks the tools; else check the tree passed to --library."
-    return InputError(f"{what} does not build: {cause}. {advice}")
+    return BuildError(f"{what} does not build: {cause}. {advice}", cause)
+
+
+def _larger_curves(cause: str, macros: Macros) -> str:
+    """Early releases did not check the limit, so their headers leave such curves on."""
+    limit = re.search(r"\d{1,4}", macros.get("MBEDTLS_ECP_MAX_BITS", ""))
+    if "MBEDTLS_ECP_MAX_BITS" not in cause or not limit:
+        return ""
+    curves = filter(None, map(_CURVE.fullmatch, macros))
+    larger = [
+        f"{each[1].capitalize()} ({each[0]})"
+        for each in curves
+        if int(each[2].replace("25519", "255")) > int(limit[0])
+    ]
+    return f": {limit[0]} bits do not hold {some(larger, 3)}" if larger else ""
 
 
 @remembered

@@ -61,7 +61,7 @@ _PSS = (*_RSA, "PKCS1_V21", "X509_RSASSA_PSS_SUPPORT")
 _ECDSA = ("ECDSA_C", "ECP_C", "ASN1_WRITE_C")
 _SCHEMES = {"RSA": _RSA, "RSA-PSS": _PSS, "ECDSA": _ECDSA}
 # TLS 1.3 ties a signature's hash to the key's curve.
-_TLS13_HASHES = {"secp384r1": "SHA384", "secp521r1": "SHA512"}
+TLS13_HASHES = {"secp384r1": "SHA384", "secp521r1": "SHA512"}
 
 
 def curve_module(name: str) -> str:
@@ -188,7 +188,7 @@ def key_modules(scenario: Scenario, program: FootprintKey) -> frozenset[str]:
 
 
 def _of_curve(name: str, *, signs_tls13: bool) -> set[str]:
-    digest = _TLS13_HASHES.get(name) if signs_tls13 else None
+    digest = TLS13_HASHES.get(name) if signs_tls13 else None
     return {"ECP_C", curve_module(name), *(hash_modules(digest) if digest else ())}
 
 

@@ -14,6 +14,7 @@ from pathlib import Path, PurePath, PurePosixPath
 
 from tlscost.errors import InputError
 from tlscost.profiler.build import apt, cache, download
+from tlscost.profiler.build.failure import BuildError
 from tlscost.profiler.progress import Progress
 
 LIMIT_BYTES = 512 * 2**20
@@ -87,6 +88,12 @@ def get_source(library: str, progress: Progress) -> Source:
     if path.stat().st_size > LIMIT_BYTES:
         raise InputError(f"{path} is larger than {LIMIT_BYTES // 2**20} MiB. {_CHOICES}")
     return _unpacked(path)
+
+
+def version_of_tree(root: Path) -> str | None:
+    headers = (root / name for name in _VERSION_HEADERS)
+    match = _VERSION.search(b"".join(each.read_bytes() for each in headers if each.is_file()))
+    return match[1].decode() if match else None
 
 
 def _downloaded(series: str, progress: Progress) -> Path:
@@ -166,10 +173,9 @@ def _supported_version(files: Files, origin: Path) -> str:
     if _series(version) < (2, 7):
         raise InputError(f"{origin} is mbedTLS {version}; the harness needs 2.7 to 3.6. {_CHOICES}")
     if "library/error.c" not in files:
-        raise InputError(
-            f"{origin} lacks its generated files. Run `make generated_files` there, "
-            "or use a release tarball."
-        )
+        cause = "lacks its generated files"
+        advice = "Run `make generated_files` there, or use a release tarball."
+        raise BuildError(f"{origin} {cause}. {advice}", f"it {cause}")
     return version
 
 

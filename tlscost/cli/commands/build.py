@@ -21,8 +21,9 @@ from tlscost.profiler.credentials.generated import default_root, ensure_credenti
 from tlscost.profiler.platforms.board import idf_project
 from tlscost.profiler.primitives import program
 from tlscost.profiler.primitives.run import PrimitivePlan, PrimitiveProgram
-from tlscost.targets import BOARDS, HOST, Target, parse_target
+from tlscost.targets import BOARDS, Target
 from tlscost.tls.selection import classic_suites
+from tlscost.workflows.project import take_project
 
 # The paths to print, and what to do with them.
 Built = tuple[dict[str, Path], list[str]]
@@ -30,7 +31,7 @@ Built = tuple[dict[str, Path], list[str]]
 
 def build(
     *,
-    target_name: options.Target = HOST.name,
+    target_name: build_options.TargetName,
     idf: Annotated[
         bool,
         typer.Option(
@@ -55,7 +56,7 @@ def build(
     Without --levels, it makes the keys of level normal. For the ESP-IDF application, --suites and
     --levels choose the configurations that it runs when you type `start` in a serial monitor.
     """
-    target = parse_target(target_name)
+    target = build_options.chosen_target(target_name, request)
     idf = idf or not (target.is_host or target.core)
     chosen_levels = options.chosen_levels(levels, default="normal")
     if idf and not target.chip:
@@ -73,6 +74,7 @@ def build(
     keys = (credentials or default_root()).absolute()
     progress = TerminalProgress()
     requirements.require("keys")
+    request = take_project(request, target, jobs, progress)
 
     if primitives and idf:
         paths, advice = _primitives_for_idf(target)

@@ -11,6 +11,7 @@ import typer
 
 from tlscost.cli import options
 from tlscost.cli.options.axes import ChosenAxes
+from tlscost.cli.options.build import TargetName
 from tlscost.cli.options.certificates import CertificatesOrServer, chosen_own, fitted
 from tlscost.cli.options.load import SmallestHeap
 from tlscost.cli.options.platform import ChosenPlan, check_plan, require_device
@@ -24,7 +25,7 @@ from tlscost.profiler.sweep.matrix import Axes
 from tlscost.profiler.sweep.plan import DEFAULT_SEED, HandshakePlan
 from tlscost.store.cell import Cell
 from tlscost.store.remarks import long_records
-from tlscost.targets import Target
+from tlscost.targets import HOST, Target
 from tlscost.text.formatting import counted, some
 from tlscost.tls.protocols import Variant
 from tlscost.tls.selection import default_suites
@@ -43,6 +44,7 @@ def run(
     smallest_heap: SmallestHeap = False,
     certificates: CertificatesOrServer,
     common: ChosenPlan,
+    target_name: TargetName,
     exact: Annotated[
         bool,
         typer.Option(
@@ -67,6 +69,8 @@ def run(
     in full handshakes of TLS 1.2. Lists of protocols, resumptions and so on are multiplied out.
     With --target, both peers run on an emulated core, or on the board at --port.
     """
+    if certificates.connect is not None and target_name is None:
+        common = replace(common, target=HOST)  # whichever core the user's build is for
     check_plan(common)
     target, load = common.target, common.load
     if smallest_heap:

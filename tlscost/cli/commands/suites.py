@@ -10,9 +10,11 @@ from tlscost.cli.output import Format, Row, print_rows, say
 from tlscost.cli.progress import TerminalProgress
 from tlscost.profiler import machine
 from tlscost.profiler.build.programs import prepare_programs
+from tlscost.targets import HOST
 from tlscost.text.formatting import yes_no
 from tlscost.tls.selection import default_suites
 from tlscost.tls.suites import Suite, catalogue
+from tlscost.workflows.project import take_project
 
 _SHOWN = (
     *("suite_id", "suite", "openssl_name", "forward_secrecy"),
@@ -32,6 +34,7 @@ def suites(
         ),
     ] = None,
     config: build_options.Config = None,
+    include_dirs: build_options.IncludeDirs = None,
     output_format: options.OutputFormat = Format.TABLE,
 ) -> None:
     """List ciphersuites with their other spellings, services and security status.
@@ -40,12 +43,13 @@ def suites(
     TLS 1.3. Those name no key exchange, so their services are blank.
     """
     selection = asked or default_suites()
+    request = build_options.chosen_build(library, config=config, include_dirs=include_dirs)
     if library is None and config is None:
         available = frozenset(s.id for s in catalogue().values() if s.in_default_library)
     else:
-        request = build_options.chosen_build(library, config=config)
-        programs = prepare_programs(request, machine.core_count(), TerminalProgress())
-        available = programs.suite_ids
+        jobs, progress = machine.core_count(), TerminalProgress()
+        request = take_project(request, HOST, jobs, progress)
+        available = prepare_programs(request, jobs, progress).suite_ids
     chosen = selection.among(available)
     if absent := [suite.name for suite in chosen if suite.id not in available]:
         say(f"This library has no suite {', '.join(absent)}.")

@@ -59,7 +59,7 @@ TargetName = Annotated[
         "--target",
         metavar="T",
         help=f"Emulated by QEMU: {', '.join(EMULATED)}; or host, which has no flash. "
-        f"Default: that of --device, or {DEFAULT_DEVICE}.",
+        f"Default: that of --device or of a build folder, or {DEFAULT_DEVICE}.",
     ),
 ]
 TunedPeer = Annotated[Peer, typer.Option(case_sensitive=False, help="The peer that is tuned.")]
@@ -158,7 +158,7 @@ def tune(
     from tlscost.workflows import tune as workflow
 
     device = device_options.chosen_device(device_name, clock, accelerators)
-    target = workflow.target_to_tune(target_name, device, limits)
+    target = workflow.target_to_tune(target_name, device, limits, request)
     if device:
         device_options.note_idle_accelerators(typed, device)
     axes = Axes.of(cells)
@@ -174,6 +174,7 @@ def tune(
         levels=options.chosen_levels(levels, "normal"),
         engines=[Engine.CALLGRIND],
         records=False,
+        keeps_server=peer is Peer.SERVER,
         jobs=jobs or machine.core_count(),
         seed=seed,
         payload_bytes=payload_bytes,

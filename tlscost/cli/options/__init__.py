@@ -89,7 +89,8 @@ Target = Annotated[
     typer.Option(
         "--target",
         metavar="T",
-        help=f"host; emulated by QEMU: {', '.join(EMULATED)}; on a board: {', '.join(BOARDS)}.",
+        help=f"host; emulated by QEMU: {', '.join(EMULATED)}; on a board: {', '.join(BOARDS)}. "
+        "A build folder in --config brings its own core as the default.",
     ),
 ]
 ReferenceTarget = Annotated[

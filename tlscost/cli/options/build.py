@@ -1,17 +1,24 @@
 """The flags that choose a build of mbedTLS."""
 
+import os
 import re
+from dataclasses import replace
 from enum import Enum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from tlscost.cli import options
 from tlscost.cli.options.flag_groups import FlagGroup
+from tlscost.cli.options.idle import TypedFlags
+from tlscost.cli.output import say
 from tlscost.errors import InputError
 from tlscost.profiler.backends.registry import backend_named
+from tlscost.profiler.build.project import DATABASE, Project, is_project, read_project
 from tlscost.profiler.build.request import DEFAULT_LIBRARY, BuildRequest, parse_macro_flags
-from tlscost.tls.libraries import MBEDTLS
+from tlscost.targets import HOST, Target, parse_target
+from tlscost.tls.libraries import LIBRARY_TITLES, MBEDTLS
 
 
 class PresetName(str, Enum):
@@ -45,7 +52,15 @@ Optimisation = Annotated[
 Config = Annotated[
     Path | None,
     typer.Option(
-        metavar="FILE", help="Your own mbedtls_config.h or config.h, or an ESP-IDF sdkconfig."
+        metavar="PATH",
+        help=f"Your build folder or its {DATABASE}, your mbedtls_config.h or config.h, "
+        "or an ESP-IDF sdkconfig.",
+    ),
+]
+IncludeDirs = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--include-dir", metavar="DIR", help="Where the includes of --config are. May be repeated."
     ),
 ]
 Defines = Annotated[
@@ -73,14 +88,42 @@ def chosen_build(
     defines: Defines = None,
     undefines: Undefines = None,
     config: Config = None,
+    include_dirs: IncludeDirs = None,
 ) -> BuildRequest:
+    backend, folders = backend_named(MBEDTLS), tuple(include_dirs or ())
     macros = parse_macro_flags(defines or (), undefines or ())
-    implied = backend_named(MBEDTLS).version_for(config) if config else None
-    library = (implied or DEFAULT_LIBRARY) if library is None else library
-    return BuildRequest(library, preset.value, _optimisation(opt), config, *macros)
+    request = BuildRequest(DEFAULT_LIBRARY, preset.value, _optimisation(opt), config, *macros)
+    if absent := [str(folder) for folder in folders if not os.path.isdir(folder)]:  # noqa: PTH112
+        raise InputError(f"--include-dir {absent[0]} is no folder. Check the path.")
+    if config is None:
+        if folders:
+            say("--include-dir has no effect without --config.")
+        return request if library is None else replace(request, library=library)
+    request = replace(request, include_dirs=folders)
+    if is_project(config):
+        project = read_project(config, backend.main_file, LIBRARY_TITLES[backend.name])
+        request = replace(request, config=project)
+    if library is None:
+        library, remark = backend.library_for(request)
+        if remark:
+            say(remark)
+    return replace(request, library=library)
 
 
 ChosenBuild = Annotated[BuildRequest, FlagGroup(chosen_build)]
+
+
+def _typed_target(typed: TypedFlags, target_name: options.Target = HOST.name) -> str | None:
+    return target_name if "--target" in typed.unnoted else None
+
+
+TargetName = Annotated[str | None, FlagGroup(_typed_target)]
+
+
+def chosen_target(name: str | None, request: BuildRequest) -> Target:
+    if name is not None:
+        return parse_target(name)
+    return request.config.target if isinstance(request.config, Project) else HOST
 
 
 def _optimisation(text: str | None) -> str | None:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from tlscost.cli import options
-from tlscost.cli.options.build import ChosenBuild
+from tlscost.cli.options.build import ChosenBuild, TargetName, chosen_target
 from tlscost.cli.options.flag_groups import FlagGroup
 from tlscost.cli.options.load import ChosenLoad
 from tlscost.errors import InputError
@@ -14,7 +14,7 @@ from tlscost.metrics import HOST_ENGINES, Engine
 from tlscost.profiler import machine
 from tlscost.profiler.build.request import BuildRequest
 from tlscost.profiler.sweep.plan import DEFAULT_SEED, Board, Plan
-from tlscost.targets import BOARDS, DEFAULT_DEVICE, EMULATED, HOST, Target, parse_target
+from tlscost.targets import BOARDS, DEFAULT_DEVICE, EMULATED, HOST, Target
 from tlscost.text.quantities import DAY_S, parse_duration
 
 Port = Annotated[
@@ -31,7 +31,7 @@ Flash = Annotated[
 
 def _gather(
     *,
-    target_name: options.Target = HOST.name,
+    target_name: TargetName,
     port: Port = None,
     flash: Flash = False,
     log: Annotated[
@@ -64,7 +64,10 @@ def _gather(
         ),
     ] = None,
 ) -> Plan:
-    target = parse_target(target_name)
+    # Engines are the host's, and a board's chip is never guessed.
+    target = (
+        HOST if target_name is None and (engines or port) else chosen_target(target_name, request)
+    )
     board = chosen_board(target, port, flash=flash, is_real=is_real, log=log)
     if not target.is_host and engines is not None:
         raise InputError(

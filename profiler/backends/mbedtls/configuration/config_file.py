@@ -1,11 +1,13 @@
 """The file of `--config`, and which kind it is."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from tlscost.errors import InputError
+from tlscost.profiler.build.project import DATABASE, Project
+from tlscost.profiler.build.request import BuildRequest
 from tlscost.text.files import decode, read_bytes
 from tlscost.text.formatting import printable
 
@@ -17,12 +19,8 @@ _DIRECTIVE = re.compile(
 _ASSIGNMENT = re.compile(r"^[ \t]*(CONFIG_\w+[ \t]*=|#[ \t]*CONFIG_\w+ is not set)", re.M | re.I)
 # The preprocessor would pass over these, and options would be lost or doubled.
 _DEBRIS = re.compile(r"^<{7} |[\x00\x1b]", re.M)
-_OF_ZEPHYR = re.compile(r"^[ \t]*CONFIG_MBEDTLS(_BUILTIN)?[ \t]*=", re.M)
-_SINCE_3 = re.compile(
-    r"^[ \t]*#[ \t]*(define[ \t]+MBEDTLS_(CONFIG_VERSION|SHA224_C|SHA384_C|SSL_PROTO_TLS1_3)\b"
-    r"|include[ \t]*[\"<]mbedtls/mbedtls_config\.h)",
-    re.M,
-)
+_OF_ZEPHYR = re.compile(r"^[ \t]*CONFIG_(MBEDTLS(_BUILTIN)?|NETWORKING|NET_\w+)[ \t]*=", re.M)
+_OF_PSA = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(PSA_WANT_|TF_PSA_CRYPTO_)", re.M)
 _STAMP = re.compile(
     r"^[ \t]*/\* tlscost: tuned for mbedTLS (\d+\.\d+\.\d+) at (-O[0-3sg]) \*/", re.M | re.ASCII
 )
@@ -44,6 +42,8 @@ class ConfigFile:
     path: Path
     text: str
     is_sdkconfig: bool
+    include_dirs: tuple[Path, ...] = ()
+    project: Project | None = None  # if so, its flags name the header, and `text` is empty
 
     @property
     def name(self) -> str:
@@ -55,9 +55,23 @@ class ConfigFile:
         return Stamp(*found.groups()) if found else None
 
     @property
-    def implied_library(self) -> str | None:
-        """The series that the file was written for, where it is not the default and shows."""
-        return "3.6" if self.is_sdkconfig or _SINCE_3.search(self.text) else None
+    def search_flags(self) -> list[str]:
+        given = [f"-I{folder.absolute()}" for folder in self.include_dirs]
+        if self.project:
+            return [*self.project.search_flags, *given]
+        beside = self.path.absolute().parent
+        return [
+            f"-I{beside}",
+            *([f"-I{beside.parent}"] if beside.name == "mbedtls" else []),
+            *given,
+        ]
+
+
+def read_config(request: BuildRequest) -> ConfigFile | None:
+    config, folders = request.config, request.include_dirs
+    if isinstance(config, Project):
+        return ConfigFile(config.database, "", False, folders, config)
+    return replace(read_config_file(config), include_dirs=folders) if config else None
 
 
 def read_config_file(path: Path) -> ConfigFile:
@@ -72,12 +86,17 @@ def read_config_file(path: Path) -> ConfigFile:
         return ConfigFile(path, text, is_sdkconfig=False)
     if _OF_ZEPHYR.search(text):
         raise InputError(
-            f"{path} is a Kconfig file of Zephyr's, and only ESP-IDF's are understood. "
-            "Pass a header with the MBEDTLS_ macros that your build ends up with."
+            f"{path} is a Kconfig file of Zephyr's, and only its build works out the options. Run "
+            f"`west build`, and pass the build folder, which holds {DATABASE}, as --config."
         )
     if _ASSIGNMENT.search(text):
         return ConfigFile(path, text, is_sdkconfig=True)
+    if _OF_PSA.search(text):
+        raise InputError(
+            f"{path} chooses PSA's algorithms alone, as the second header of mbedTLS 4 does, or "
+            "3.6's MBEDTLS_PSA_CRYPTO_CONFIG_FILE. Pass the main mbedtls_config.h as --config."
+        )
     raise InputError(
-        f"{path} sets no option of mbedTLS. Pass --config your mbedtls_config.h or config.h, "
-        "or an ESP-IDF project's sdkconfig."
+        f"{path} sets no option of mbedTLS. Pass --config your build folder, your "
+        "mbedtls_config.h or config.h, or an ESP-IDF project's sdkconfig."
     )

@@ -2,26 +2,26 @@
 
 import difflib
 import re
-from collections.abc import Iterable
+from collections.abc import Mapping
 from functools import cache as remembered
 
 from tlscost.errors import InputError
 from tlscost.profiler.backends.mbedtls.source import Source
-from tlscost.profiler.build.request import Defines
+from tlscost.profiler.build.preprocessor import tested_names
 
 _CONFIG_HEADERS = ("mbedtls/mbedtls_config.h", "mbedtls/config.h", "psa/crypto_config.h")
 _OPTION = re.compile(r"^(?://\s*)?#define +((?:MBEDTLS|PSA)_\w+)(.*?)(?:/[/*].*)?$", re.MULTILINE)
-_CONDITION = re.compile(r"^\s*#\s*(?:el)?if(?:.*\\\n)*.*", re.MULTILINE)
 
 
-def check_macro_flags(source: Source, defines: Defines, undefines: Iterable[str]) -> None:
-    """A slip must not measure the default under another name."""
-    for name in (*dict(defines), *undefines):
+def check_macro_flags(source: Source, flags: Mapping[str, str | None]) -> None:
+    """A slip must not measure the default under another name. None is --undefine."""
+    for name, value in flags.items():
         if not is_option(source, name):
             raise InputError(
                 f"mbedTLS {source.version} has no option {name}. {_hint(source, name)}"
             )
-    for name, value in defines:
+        if value is None:
+            continue
         example = documented_options(source).get(name)
         if example == "" and value not in ("", "1"):
             raise InputError(
@@ -33,7 +33,9 @@ def check_macro_flags(source: Source, defines: Defines, undefines: Iterable[str]
 
 
 def is_option(source: Source, name: str) -> bool:
-    return name in documented_options(source) or name in _tested_macros(source)
+    if name in documented_options(source):
+        return True
+    return bool(re.fullmatch(r"(MBEDTLS|PSA)_\w+(?<!_H)", name)) and name in tested_macros(source)
 
 
 def _hint(source: Source, name: str) -> str:
@@ -56,8 +58,7 @@ def documented_options(source: Source) -> dict[str, str]:
 
 
 @remembered
-def _tested_macros(source: Source) -> frozenset[str]:
+def tested_macros(source: Source) -> frozenset[str]:
     """All that the tree's code asks the preprocessor about, documented or not."""
     texts = (file.read_text("utf-8", "replace") for file in source.folder.rglob("*.[ch]"))
-    conditions = " ".join(line for text in texts for line in _CONDITION.findall(text))
-    return frozenset(re.findall(r"\b(?:MBEDTLS|PSA)_\w+(?<!_H)\b", conditions))
+    return frozenset().union(*map(tested_names, texts))

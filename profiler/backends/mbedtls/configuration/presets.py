@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from tlscost.profiler.backends.mbedtls.configuration.config_file import ConfigFile, read_config_file
+from tlscost.profiler.backends.mbedtls.configuration.config_file import ConfigFile, read_config
 from tlscost.profiler.backends.mbedtls.configuration.sdkconfig import read_optimisation
 from tlscost.profiler.build.request import BuildRequest, Defines
 
@@ -39,10 +39,12 @@ PRESETS = {
 
 def choose_preset(request: BuildRequest) -> Preset:
     preset = PRESETS[request.preset]
-    config = read_config_file(request.config) if request.config else None
+    config = read_config(request)
     usual = preset.optimisation
     if config and config.is_sdkconfig:
         usual = read_optimisation(config)
+    elif config and config.project:
+        usual = config.project.optimisation
     elif config and config.stamp:
         usual = config.stamp.optimisation
     return replace(

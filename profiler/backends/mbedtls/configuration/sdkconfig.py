@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from tlscost.errors import InputError
 from tlscost.profiler.backends.mbedtls.configuration import sdkconfig_options as table
 from tlscost.profiler.backends.mbedtls.configuration.config_file import ConfigFile
+from tlscost.targets import Target
 from tlscost.text.formatting import printable
 
 _PREFIX = "CONFIG_MBEDTLS_"
@@ -15,6 +16,7 @@ _RELEASE = re.compile(r"\(ESP-IDF\) +v?(\d+\.\d+)")
 _TABLES_RELEASE = "5.5"
 
 Settings = dict[str, str]
+Options = tuple[table.KconfigOption, ...]
 
 
 @dataclass(frozen=True)
@@ -24,13 +26,30 @@ class SdkConfig:
     remarks: list[str]
 
 
-def read_sdkconfig(file: ConfigFile, series: tuple[int, int]) -> SdkConfig:
-    everything = _settings(file.text)
+def read_release(file: ConfigFile) -> str:
+    """Of ESP-IDF: as its first lines say, or else 4 or 6 by an option that only that one has."""
+    if release := _RELEASE.search(file.text):
+        return release[1]
+    settings = _settings(file.text)
+    if f"{_PREFIX}VER_4_X_SUPPORT" in settings:
+        return "6"
+    is_4 = any(_PREFIX + option.name in settings for option in table.OF_RELEASE_4)
+    return "4" if is_4 else _TABLES_RELEASE
+
+
+def read_sdkconfig(file: ConfigFile, series: tuple[int, int], target: Target) -> SdkConfig:
+    everything, release = _settings(file.text), read_release(file)
     settings = {n.removeprefix(_PREFIX): v for n, v in everything.items() if n.startswith(_PREFIX)}
-    values = _values(settings, file)
+    options, selected = table.OPTIONS, _selected(everything)
+    if is_4 := release.partition(".")[0] == "4":
+        options += table.OF_RELEASE_4
+        selected |= dict.fromkeys(table.ON_IN_RELEASE_4, "y")
+        selected["RC4_DISABLED"] = "n" if settings.get("RC4_ENABLED") == "y" else "y"
+    values = _values(settings | selected, options, file)
     macros: dict[str, str | None] = dict.fromkeys(table.ALWAYS_OFF)
     macros |= dict.fromkeys(table.ALWAYS_ON, "")
-    for option in table.OPTIONS:
+    # Those that are on come last, since two options may set one macro.
+    for option in sorted(options, key=lambda option: values[option.name] is not False):
         value = values[option.name]
         text = None if value is False else "" if value is True else str(value)
         macros |= dict.fromkeys(option.macros, text)
@@ -44,15 +63,21 @@ def read_sdkconfig(file: ConfigFile, series: tuple[int, int]) -> SdkConfig:
                 f"{_PREFIX}SSL_MAX_CONTENT_LEN sets a macro that mbedTLS 3 does not read, so both "
                 f"buffers hold 16384 bytes. {_PREFIX}ASYMMETRIC_CONTENT_LEN can shrink them."
             )
-    release = _RELEASE.search(file.text)
-    if release and release[1] != _TABLES_RELEASE:
+    if release != _TABLES_RELEASE:
         remarks.append(
-            f"{file.name} is of ESP-IDF {release[1]}, and is read by the rules of "
-            f"{_TABLES_RELEASE}. Check that --library is the mbedTLS of your release."
+            f"{file.name} is of ESP-IDF {release}{', which has mbedTLS 2' if is_4 else ''}. What "
+            f"it leaves out has the default of {_TABLES_RELEASE}; your build folder as --config "
+            "would be exact."
+        )
+    chip = everything.get("CONFIG_IDF_TARGET", "n").strip('"')
+    if chip not in ("n", target.name):
+        remarks.append(
+            f"{file.name} is for the {printable(chip[:20])}, and the target is {target}: "
+            "the options are the file's, and the counts are not that chip's."
         )
     return SdkConfig(
         {f"MBEDTLS_{name}": value for name, value in macros.items()},
-        _not_reproduced(settings),
+        _not_reproduced(settings, options),
         remarks,
     )
 
@@ -77,18 +102,24 @@ def _choice(settings: Settings, names: list[str]) -> str:
     return chosen[-1] if chosen else names[0]
 
 
-def _values(settings: Settings, file: ConfigFile) -> dict[str, bool | int]:
+def _selected(everything: Settings) -> Settings:
+    """mbedTLS's options that others turn on. One may select another that selects more."""
+    selected: Settings = {}
+    for name, names in table.SELECTS.items():
+        if "y" in (everything.get(f"CONFIG_{name}"), selected.get(name.removeprefix("MBEDTLS_"))):
+            selected |= dict.fromkeys(names.split(), "y")
+    return selected
+
+
+def _values(settings: Settings, options: Options, file: ConfigFile) -> dict[str, bool | int]:
     """As Kconfig has them: what is set, else the default, and off if it needs what is off."""
     roles = table.ROLES[_choice(settings, list(table.ROLES))]
     settings = settings | {n: "yn"[n not in roles] for n in ("TLS_CLIENT", "TLS_SERVER")}
     settings.pop("TLS_ENABLED", None)
     if "y" in (settings.get("ATCA_HW_ECDSA_SIGN"), settings.get("ATCA_HW_ECDSA_VERIFY")):
         settings = dict.fromkeys(table.OTHER_CURVES, "n") | settings
-    for name, selected in table.SELECTS.items():
-        if settings.get(name) == "y":
-            settings |= dict.fromkeys(selected, "y")
     values: dict[str, bool | int] = {}
-    for option in table.OPTIONS:
+    for option in options:
         value = _value(option, settings.get(option.name), file)
         is_met = all(any(values[name] for name in need.split("|")) for need in option.needs)
         values[option.name] = is_met and value
@@ -109,8 +140,8 @@ def _value(option: table.KconfigOption, text: str | None, file: ConfigFile) -> b
     )
 
 
-def _not_reproduced(settings: Settings) -> dict[str, list[str]]:
-    mapped = {*(option.name for option in table.OPTIONS), *table.ROLES}
+def _not_reproduced(settings: Settings, options: Options) -> dict[str, list[str]]:
+    mapped = {*(option.name for option in options), *table.ROLES}
     # A whole sdkconfig names every option that its chip has.
     implied = () if "TLS_ENABLED" in settings else table.ON_UNLESS_SET
     found: dict[str, list[str]] = {}

@@ -130,11 +130,35 @@ OPTIONS = (
     *_options("SSL_MAX_CONTENT_LEN", 16384, sets=""),
 )
 
-# An option that is on turns these on too, whatever the file says of them.
+# Only ESP-IDF 4 has these, so any of them tells that a file is for mbedTLS 2.28.
+OF_RELEASE_4 = (
+    *_options("SSL_PROTO_SSL3", OFF, "TLS_ENABLED", "{} SSL_CBC_RECORD_SPLITTING"),
+    *_options("SSL_PROTO_TLS1", ON, "TLS_ENABLED", "{} SSL_CBC_RECORD_SPLITTING"),
+    *_options("SSL_PROTO_TLS1_1", ON, "TLS_ENABLED"),
+    *_options("X509_CHECK_KEY_USAGE X509_CHECK_EXTENDED_KEY_USAGE", ON, "TLS_ENABLED"),
+    *_options("RC4_DISABLED", ON, sets="REMOVE_ARC4_CIPHERSUITES"),
+    *_options("RC4_ENABLED_NO_DEFAULT", OFF, sets="ARC4_C REMOVE_ARC4_CIPHERSUITES"),
+    *_options("RC4_ENABLED", OFF, sets="ARC4_C"),
+)
+# It has no option for these, and leaves them on.
+ON_IN_RELEASE_4 = ("ECP_FIXED_POINT_OPTIM",)
+
+# An option that is on turns these on too, whatever the file says of them. Any component's may, so
+# each key lacks only its CONFIG_.
+_P256 = "ECP_C ECDH_C ECP_DP_SECP256R1_ENABLED"
+_SIGNED_APPS = ("SECURE_SIGNED_APPS", "SECURE_SIGNED_APPS_NO_SECURE_BOOT", "SECURE_BOOT")
 SELECTS = {
-    "SSL_PROTO_TLS1_3": ("HKDF_C",),
-    "ECP_RESTARTABLE": ("ECDH_LEGACY_CONTEXT",),
-    "DYNAMIC_BUFFER": ("ASYMMETRIC_CONTENT_LEN",),
+    "ESP_TLS_PSK_VERIFICATION": "PSK_MODES KEY_EXCHANGE_PSK KEY_EXCHANGE_DHE_PSK "
+    "KEY_EXCHANGE_ECDHE_PSK KEY_EXCHANGE_RSA_PSK",
+    "ESP_WIFI_MBEDTLS_CRYPTO": f"AES_C CMAC_C ECDSA_C {_P256}",
+    "ESP_WIFI_EAP_TLS1_3": _TLS13,
+    **dict.fromkeys(_SIGNED_APPS, f"ECDSA_C {_P256}"),
+    "BT_NIMBLE_CRYPTO_STACK_MBEDTLS": "CMAC_C",
+    "BT_SMP_CRYPTO_STACK_MBEDTLS": f"AES_C CMAC_C {_P256}",
+    "MBEDTLS_USE_CRYPTO_ROM_IMPL": "SHA512_C AES_C CCM_C CMAC_C ECP_RESTARTABLE THREADING_C",
+    "MBEDTLS_SSL_PROTO_TLS1_3": "HKDF_C",
+    "MBEDTLS_ECP_RESTARTABLE": "ECDH_LEGACY_CONTEXT",
+    "MBEDTLS_DYNAMIC_BUFFER": "ASYMMETRIC_CONTENT_LEN",
 }
 # One of these holds, and the first by default.
 ROLES = {

@@ -1,0 +1,244 @@
+"""Has the preprocessor read a configuration header, and all that it includes, into macros."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+
+from tlscost.errors import InputError
+from tlscost.profiler.backends.mbedtls.configuration.config_file import ConfigFile
+from tlscost.profiler.backends.mbedtls.configuration.header import Macros
+from tlscost.profiler.backends.mbedtls.configuration.macro_flags import (
+    check_macro_flags,
+    tested_macros,
+)
+from tlscost.profiler.backends.mbedtls.configuration.overrides import why_replaced
+from tlscost.profiler.backends.mbedtls.source import Source
+from tlscost.profiler.build import requirements
+from tlscost.profiler.build.failure import cause_of
+from tlscost.profiler.build.preprocessor import (
+    Preprocessor,
+    included_texts,
+    preprocessor,
+    tested_names,
+)
+from tlscost.profiler.build.project import Project
+from tlscost.profiler.build.toolchain import Toolchain, toolchain_for
+from tlscost.profiler.processes import ToolError
+from tlscost.text.formatting import printable, some
+
+Inputs = Mapping[str, str | None]  # macros that the header tests; None is undefined
+
+# With their guards set these headers do nothing. They come later, once the options are final.
+_POSTPONED = ("BUILD_INFO", "CHECK_CONFIG", "CONFIG_PSA")
+_PREFIXES = ("MBEDTLS_", "PSA_")
+_NO_OPTION = re.compile(r"\w+(_H_*|_CONFIG_FILE)|MBEDTLS_VERSION_(MAJOR|MINOR|NUMBER)")
+SETS_AN_OPTION = re.compile(r"^[ \t]*#[ \t]*(define|undef)[ \t]+(MBEDTLS|PSA)_", re.MULTILINE)
+_OF_TLS, _OF_OPTIONS = re.compile("tls|ssl|psa|crypto", re.I), re.compile("conf|cfg|opt", re.I)
+_MOST_PROBED = 200
+
+# What the library itself reads after the main file.
+_SEQUEL = """
+#if defined(MBEDTLS_USER_CONFIG_FILE)
+#include MBEDTLS_USER_CONFIG_FILE
+#endif
+#if defined(MBEDTLS_PSA_CRYPTO_CONFIG) || defined(TLSCOST_WITH_PSA)
+#if defined(MBEDTLS_PSA_CRYPTO_CONFIG_FILE)
+#include MBEDTLS_PSA_CRYPTO_CONFIG_FILE
+#else
+#include "psa/crypto_config.h"
+#endif
+#if defined(MBEDTLS_PSA_CRYPTO_USER_CONFIG_FILE)
+#include MBEDTLS_PSA_CRYPTO_USER_CONFIG_FILE
+#endif
+#endif
+"""
+
+
+@dataclass(frozen=True)
+class HeaderOptions:
+    macros: Macros  # no value depends on a macro from outside mbedTLS
+    remarks: list[str] = field(default_factory=list)
+    not_reproduced: dict[str, list[str]] = field(default_factory=dict)
+
+
+def read_default(source: Source, toolchain: Toolchain, *, with_psa: bool = False) -> Macros:
+    with preprocessor(
+        _command(source, toolchain, [], with_psa), "default.h", SETS_AN_OPTION
+    ) as cpp:
+        return _options(cpp.macros(_default(source) + _SEQUEL))
+
+
+def read_header(
+    file: ConfigFile, source: Source, toolchain: Toolchain, inputs: Inputs, *, with_psa: bool
+) -> HeaderOptions:
+    project = file.project
+    if project:
+        # An SDK's headers may be for its own core alone.
+        requirements.require_compiler(project.target)
+        toolchain = toolchain_for(project.target)
+    flags = [*file.search_flags, *(project.macro_flags if project else ())]
+    flags += [f"-U{n}" if v is None else f"-D{n}={v or 1}" for n, v in inputs.items()]
+    name = "project.h" if project else file.path.name
+    with preprocessor(_command(source, toolchain, flags, with_psa), name, SETS_AN_OPTION) as cpp:
+        try:
+            return _read(cpp, file, source, toolchain, inputs)
+        except ToolError as error:
+            if not cpp.missing:
+                raise
+            raise _incomplete(file, cpp.missing, f"it stops at {cause_of(error)}") from error
+
+
+def _read(
+    cpp: Preprocessor, file: ConfigFile, source: Source, toolchain: Toolchain, inputs: Inputs
+) -> HeaderOptions:
+    project = file.project
+    remarks: list[str] = []
+    text = f"{_of_project(project, source, remarks) if project else file.text}\n{_SEQUEL}"
+    defined, output = cpp.macros(text), cpp.run(text, "-dD")
+    missing, texts = [*cpp.missing], [text, *included_texts(output)]
+    _require_includes(file, missing, defined, output)
+    words = set(re.findall(r"\w+", " ".join(texts))) if inputs else set()
+    check_macro_flags(source, {name: v for name, v in inputs.items() if name not in words})
+
+    if not project and _only_amends(defined, output, source, toolchain):
+        remarks.append(f"{file.name} is no whole configuration, so it is laid over the default.")
+        text = f"{_default(source)}#line 1\n{text}"
+    macros = _expanded(cpp, text)
+    if missing or not project:
+        unset = _unset_names([text, *filter(SETS_AN_OPTION.search, texts)], macros, defined)
+        deciding = _deciding(cpp, text, macros, sorted(unset - inputs.keys()))
+        if deciding and missing:
+            raise _incomplete(
+                file,
+                missing,
+                f"its options depend on {some(deciding, 4)}, which nothing else defines",
+                f", or pass --define or --undefine {deciding[0]}",
+            )
+        if deciding:
+            remarks.append(
+                f"The options depend on {some(deciding, 4)}, taken as undefined. "
+                "If your build defines any, pass it as --define."
+            )
+    not_reproduced = {"included, not found, and left out": [*map(printable, missing)]}
+    if project:
+        not_reproduced |= project.not_reproduced
+        names = (re.split("[=(]", flag[2:])[0] for flag in project.macro_flags)
+        theirs = {*names, *(name for name in defined if name.startswith("CONFIG_"))}
+        theirs = {
+            name for name in theirs & defined.keys() if not name.startswith(("_", *_PREFIXES))
+        }
+        not_reproduced["macros that the tree's code tests"] = sorted(theirs & tested_macros(source))
+    return HeaderOptions(macros, remarks, not_reproduced)
+
+
+def preamble(version: str) -> list[str]:
+    """The flags under which a release reads its configuration."""
+    major, minor, patch = map(int, version.split("."))
+    numbers = {"MAJOR": major, "MINOR": minor, "NUMBER": major << 24 | minor << 16 | patch << 8}
+    return [
+        *(f"-DMBEDTLS_{name}_H" for name in _POSTPONED),
+        *(f"-DMBEDTLS_VERSION_{name}={value}" for name, value in numbers.items() if major >= 3),
+    ]
+
+
+def _command(source: Source, toolchain: Toolchain, flags: list[str], with_psa: bool) -> list[str]:
+    return [
+        *(toolchain.compiler, *toolchain.flags, *preamble(source.version), *flags),
+        *(f"-I{source.folder / folder}" for folder in ("include", "include/mbedtls")),
+        *(["-DTLSCOST_WITH_PSA"] if with_psa else []),
+    ]
+
+
+def _default(source: Source) -> str:
+    return f'#include "mbedtls/{source.config_header}"\n'
+
+
+def _of_project(project: Project, source: Source, remarks: list[str]) -> str:
+    """What the compiler reads there, up to the end of the main header."""
+    forced = "".join(f'#include "{name}"\n' for name in project.forced_includes)
+    # The library includes the header from its own folder, where a name in quotes is found first.
+    if source.is_3 and f'-DMBEDTLS_CONFIG_FILE="{source.config_header}"' in project.macro_flags:
+        remarks.append(
+            f'MBEDTLS_CONFIG_FILE is "{source.config_header}" in quotes, so your build reads '
+            "mbedTLS's own file of that name, as this one does. If you meant yours, rename it."
+        )
+        return f'{forced}#include "{project.file.parents[1]}/include/mbedtls/mbedtls_config.h"'
+    named = "#ifdef MBEDTLS_CONFIG_FILE\n#include MBEDTLS_CONFIG_FILE\n"
+    return f"{forced}{named}#else\n{_default(source)}#endif"
+
+
+def _options(defined: Macros) -> Macros:
+    ours = (name for name in defined if name.startswith(_PREFIXES))
+    return {name: defined[name] for name in ours if not _NO_OPTION.fullmatch(name)}
+
+
+def _expanded(cpp: Preprocessor, text: str, *flags: str) -> Macros:
+    defined = cpp.macros(text, *flags)
+    macros = _options(defined)
+    if not any(macros.values()):
+        return macros
+    lines = [f"#undef {name}" for name in defined if name.startswith(_PREFIXES)]
+    lines += [f"@{name} {value}" for name, value in macros.items() if value]
+    found = re.findall(r"^@(\w+)(.*)$", cpp.run(text + "\n".join(lines), "-P", *flags), re.M)
+    return macros | {name: value.strip() for name, value in found if name in macros}
+
+
+def _only_amends(defined: Macros, output: str, source: Source, toolchain: Toolchain) -> bool:
+    """As a MBEDTLS_USER_CONFIG_FILE does: it turns a default off, or none of its modules on."""
+    if "MBEDTLS_SSL_TLS_C" in defined:
+        return False
+    default = read_default(source, toolchain)
+    undefined = re.findall(r"^#undef (MBEDTLS_\w+)", output, re.MULTILINE)
+    modules = [name for name in default if name.endswith("_C") and name in defined]
+    has_default = all(name in defined or name in undefined for name in default)
+    return not has_default and (not modules or not default.keys().isdisjoint(undefined))
+
+
+def _require_includes(file: ConfigFile, missing: list[str], defined: Macros, output: str) -> None:
+    """Only a header of the platform may be left out, and never one that holds options."""
+    files = [value[1:-1] for name, value in defined.items() if name.endswith("_CONFIG_FILE")]
+    files += file.project.forced_includes if file.project else ()
+    has_tls = "MBEDTLS_SSL_TLS_C" in defined
+    sets_any = _options(defined) or re.search(r"^#undef MBEDTLS_", output, re.MULTILINE)
+    for path in missing:
+        signs = [each.search(path.rpartition("/")[2]) for each in (_OF_TLS, _OF_OPTIONS)]
+        if path in files or all(signs) or (not has_tls and (any(signs) or not sets_any)):
+            raise _incomplete(file, [path], "that seems to hold options")
+
+
+def _unset_names(texts: list[str], macros: Macros, defined: Macros) -> set[str]:
+    """The project's macros that the options could depend on, and that are not defined."""
+    in_values = re.findall(r"\b[A-Z]\w*", " ".join(macros.values()))
+    pending, seen = set(in_values).union(*map(tested_names, texts)), set()
+    while pending:
+        seen.add(name := pending.pop())
+        pending |= set(re.findall(r"\b[A-Z]\w*", defined.get(name, ""))) - seen
+    # Where Kconfig's header was read, an option that is not defined is one that is off.
+    has_kconfig = any(name.startswith("CONFIG_MBEDTLS") for name in defined)
+    known = ("_", "TLSCOST_", *_PREFIXES, *(["CONFIG_"] if has_kconfig else []))
+    return {name for name in seen - defined.keys() if not name.startswith(known)}
+
+
+def _deciding(cpp: Preprocessor, text: str, macros: Macros, names: Collection[str]) -> list[str]:
+    """Those that change the options when they are defined."""
+
+    def kept(options: Macros) -> Macros:
+        return {name: value for name, value in options.items() if not why_replaced(name)}
+
+    def decides(name: str) -> bool:
+        try:
+            # As a switch, and as larger than any size that a condition may compare it with.
+            tried = (_expanded(cpp, text, f"-D{name}={value}") for value in (1, 2**30))
+            return any(kept(each) != kept(macros) for each in tried)
+        except ToolError:
+            return False  # so the project's build does not define it
+
+    return [name for at, name in enumerate(names) if at >= _MOST_PROBED or decides(name)]
+
+
+def _incomplete(file: ConfigFile, missing: list[str], why: str, or_else: str = "") -> InputError:
+    first = "Build the project first, or pass" if file.project else "Pass"
+    return InputError(
+        f"{file.path} includes {printable(some(missing, 4))}, which tlscost cannot find, "
+        f"and {why}. {first} the folder as --include-dir{or_else}."
+    )
