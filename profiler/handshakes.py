@@ -32,7 +32,7 @@ from tlscost.store.cell import Cell
 from tlscost.store.conditions import Certificates
 from tlscost.store.folder import open_journal
 from tlscost.store.footprints import Footprint
-from tlscost.store.manifest import HANDSHAKES, Manifest
+from tlscost.store.manifest import FILE_NAME, HANDSHAKES, Manifest, read_manifest
 from tlscost.store.measurements import Measurement, RecordMeasurement
 from tlscost.text.formatting import some
 
@@ -123,25 +123,37 @@ def run_handshakes(plan: HandshakePlan, out: Path, progress: Progress) -> Handsh
             return backend.why_no_chain(library, program.scenario(cell)) if library else ""
 
         matrix = lay_out(plan, manifest, platform.features.suite_ids, program.keys, why_no_chain)
-        lacking = _stops_the_server(program, library, matrix) if library else []
-        if not (library and lacking):
+        if not (library and _takes_default_server(program, library, matrix, out, progress)):
             return _measure(program, platform, manifest, matrix, out, progress)
-    progress.note(
-        f"The test's server needs more than this configuration has ({some(lacking, 3)}), so it is "
-        "built from the default one, and only the client's figures are this configuration's. "
-        f"If your device is the server, add --undefine {library.peer_option('client')}."
-    )
     build = backend.with_default_server(plan.build, library)
     return run_handshakes(replace(plan, build=build), out, progress)
 
 
-def _stops_the_server(program: HandshakeProgram, library: Library, matrix: Matrix) -> list[str]:
+def _takes_default_server(
+    program: HandshakeProgram, library: Library, matrix: Matrix, out: Path, progress: Progress
+) -> bool:
     """The user's configuration describes the device, which is the client unless it has none."""
     if library.default_peer or program.plan.board or program.plan.keeps_server:
-        return []
+        return False
     backend = backend_named(library.name)
     needs = (backend.server_needs(library, program.scenario(cell)) for cell in matrix.runnable)
-    return sorted({name for each in needs for name in each})
+    lacking = some(sorted({name for each in needs for name in each}), 3)
+    problem = f"The test's server needs more than this configuration has ({lacking})"
+    if (out / FILE_NAME).exists():
+        # A folder holds one build, so the server that it began with stays.
+        has_default = read_manifest(out).default_peer == "server"
+        if has_default:
+            progress.note(f"The server is built from the default configuration, as {out} has it.")
+        elif lacking:
+            progress.note(f"{problem}, so some test cases are unsupported. A new --out has them.")
+        return has_default
+    if lacking:
+        progress.note(
+            f"{problem}, so it is built from the default one, and only the client's figures are "
+            "this configuration's. If your device is the server, add --undefine "
+            f"{library.peer_option('client')}."
+        )
+    return bool(lacking)
 
 
 def _measure(

@@ -7,6 +7,10 @@ class Progress:
     def note(self, message: str) -> None:
         """Something worth a line of its own."""
 
+    def building(self, message: str) -> None:
+        """A compilation starts, which takes a while."""
+        self.note(message)
+
     def begin(self, stage: str, items: int, effort: float) -> None:
         """A stage starts. `effort` is in any unit that is proportional to time."""
 

@@ -36,6 +36,7 @@ from tlscost.analysis.recommend.tables import (
 from tlscost.errors import LimitError
 from tlscost.metrics import METRICS, Engine, amount
 from tlscost.store.cell import Cell
+from tlscost.store.manifest import DEFAULT_PEER
 from tlscost.text.formatting import SIDE_NAMES, TIMINGS_DRIFT, counted, excess
 from tlscost.text.ranges import time_text
 from tlscost.tls.levels import LEVELS
@@ -80,6 +81,10 @@ def recommend(data: Dataset, metric: str, needs: Needs, top: int | None) -> Reco
         raise LimitError(" ".join([*sentences, *pool.remarks]))
     best = fitting[0]
     rows = [ranked_row(rank, each, fitting, needs, pool) for rank, each in enumerate(fitting, 1)]
+    foreign = []
+    if (peer := data.manifest.default_peer) in needs.sides:
+        foreign = [f"the {peer}'s figures are not your build's: it is {DEFAULT_PEER}"]
+        rows = [r | {"warning": "; ".join(filter(None, [r["warning"], *foreign]))} for r in rows]
     # Anything else needs other credentials or settings, so a list to paste keeps to these.
     shared = ("key_exchange", "level", *SCENARIO)
     alike = [c for c in fitting[:top] if all(c.labels[n] == best.labels[n] for n in shared)]
@@ -103,7 +108,7 @@ def recommend(data: Dataset, metric: str, needs: Needs, top: int | None) -> Reco
         f"{best.suite.name} at level {best.level} ({_keys(best.cell, server_key, pool)})",
         _cost_line(best, metric, needs, pool),
         rows[0]["reason"],
-        [*_warnings(fitting, needs), *conditions],
+        [*foreign, *_warnings(fitting, needs), *conditions],
         [
             *record_sizes,
             *resumption_notes,

@@ -11,7 +11,8 @@ from tlscost.text.formatting import printable, some
 _MOST_CAUSES = 3
 _LONGEST = 240
 _COMPLAINT = re.compile(r"^(.+?):(\d+):\d+: error: #error (.*)$", re.MULTILINE)
-MISSING_FILE = re.compile(r"([^/\n]+):(\d+):\d+: fatal error: (.+): No such file")
+# Where -D names the file, the place is <command-line>, with no line.
+MISSING_FILE = re.compile(r"([^/\n]+)(?::(\d+):\d+|(?<=>)): fatal error: (.+): No such file")
 _MISSING_SYMBOL = re.compile(r"undefined reference to `(?:__real_)?(\w+)'")
 _FOLDERS = re.compile(r"(?<![\w.])/(?:[^/:\n]+/)+")
 
@@ -27,7 +28,8 @@ class BuildError(InputError):
 def cause_of(error: ToolError, defined: Collection[str] = ()) -> str:
     """`defined` is what the configuration has, so that a complaint can name what it lacks."""
     if missing := MISSING_FILE.search(error.output):
-        causes = [f"{missing[1]} includes {missing[3]} in line {missing[2]}, which is not found"]
+        line = f" in line {missing[2]}" if missing[2] else ""
+        causes = [f"{missing[1]} includes {missing[3]}{line}, which is not found"]
     elif complaints := _COMPLAINT.findall(error.output):
         causes = [
             f"#error {text}{_lacking(Path(file), int(line), defined)}"

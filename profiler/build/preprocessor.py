@@ -16,6 +16,7 @@ _MOST_MISSING = 200
 _CLIMB = 12
 _LINE_MARK = re.compile(r'^# 1 "([^<].*)" 1', re.MULTILINE)
 _ERROR = re.compile(r"^(.+?):\d+(?::\d+)?: error: ", re.MULTILINE)
+_OF_THE_LANGUAGE = re.compile(r"defined|sizeof|(un)?signed|char|short|int|long|\w+_t")
 _DEFINITION = re.compile(r"^#define (\w+)(\([^)]*\))? (.*)$", re.MULTILINE)
 
 
@@ -86,18 +87,22 @@ def preprocessor(
         yield Preprocessor(command, Path(scratch), name, holds_options)
 
 
-def included_texts(output: str) -> list[str]:
-    """Those of the files that were included, by the marks in the preprocessor's output."""
+def included_files(output: str) -> dict[Path, str]:
+    """Each with its text, by the marks in the preprocessor's output."""
     files = (Path(re.sub(r"\\(.)", r"\1", name)) for name in set(_LINE_MARK.findall(output)))
-    return [_text(file) for file in sorted(files) if file.is_file()]
+    return {file: _text(file) for file in sorted(files) if file.is_file()}
 
 
 def _text(file: Path) -> str:
     return file.read_text("utf-8", "replace")
 
 
-def tested_names(text: str) -> set[str]:
-    """The macros that its conditions ask about."""
+def conditions(text: str) -> list[str]:
     code = re.sub(r"/\*.*?\*/|//[^\n]*|\\\n", " ", text, flags=re.S)
-    conditions = re.findall(r"^[ \t]*#[ \t]*(?:el)?if(?:n?def)?\b(.*)", code, re.MULTILINE)
-    return set(re.findall(r"\b[A-Za-z_]\w*", " ".join(conditions))) - {"defined"}
+    return re.findall(r"^[ \t]*#[ \t]*(?:el)?if(?:n?def)?\b(.*)", code, re.MULTILINE)
+
+
+def names_in(*expressions: str) -> set[str]:
+    """Those that may be macros."""
+    names = re.findall(r"\b[A-Za-z_]\w*", " ".join(expressions))
+    return {name for name in names if not _OF_THE_LANGUAGE.fullmatch(name)}

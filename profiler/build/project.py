@@ -33,7 +33,7 @@ _WITH_VALUE = re.compile(
     f"({'|'.join((*_SEARCH_FLAGS, *_FORCED_FLAGS, *_OF_NO_EFFECT, '-D', '-U'))})(.*)", re.S
 )
 _MACRO = re.compile(r"[A-Za-z_]\w*(\([\w ,.]*\))?(=.*)?", re.ASCII)
-_LEVEL = re.compile(r"(?<!\S)-O(\d*|[szg]|fast)(?!\S)")
+_LEVEL = re.compile(r"(?<!\S)-O(\w*)(?!\S)")
 _NEAREST_LEVEL = {"": "1", "z": "s", "fast": "3"}
 # These leave the code as it is, or tlscost compiles with them too.
 _HARMLESS = re.compile(
@@ -42,11 +42,12 @@ _HARMLESS = re.compile(
     r".*|f\w+-prefix-map=.*|fno-(common|pic|pie|PIC|PIE|asynchronous-unwind-tables))"
 )
 # What names a core, and the emulated one that has the nearest instructions. The first match counts.
+_NAMED, _ARCHITECTURE = r"(-m|--)cpu=cortex-m", r"(-march|--target)=(arm|thumb)v"
 _CORES = {
-    r"-mcpu=cortex-m(0|0plus|1|23)\b|-march=armv(6s?-m|8-m\.base)": "cortex-m0",
-    r"-mcpu=cortex-m(33|35p|52|55|85)\b|-march=armv8(\.1)?-m": "cortex-m33",
-    r"-mcpu=cortex-m[347]\b|-march=armv7e?-m": "cortex-m4",
-    r"-march=rv32|riscv32-|xtensa-": "esp32c3",
+    rf"{_NAMED}(0|0plus|1|23)\b|{_ARCHITECTURE}(6s?-?m|8-?m\.base)": "cortex-m0",
+    rf"{_NAMED}(33|35p|52|55|85)\b|{_ARCHITECTURE}8(\.1)?-?m": "cortex-m33",
+    rf"{_NAMED}[347]\b|{_ARCHITECTURE}7e?-?m": "cortex-m4",
+    r"-march=rv32|(--target=)?(riscv32|xtensa)-": "esp32c3",
 }
 
 
@@ -59,7 +60,7 @@ class Project:
     search_flags: tuple[str, ...]  # each flag with its folder attached
     macro_flags: tuple[str, ...]  # -D and -U, in their order
     forced_includes: tuple[str, ...]
-    optimisation: str
+    optimisation: str  # the nearest of gcc's; empty if it is of another compiler's
     core: str  # the flag or the compiler that names it; empty if none does
     target: Target  # the nearest to that
     not_reproduced: dict[str, list[str]] = field(hash=False)  # names, under their kind
@@ -225,13 +226,15 @@ def _flags(arguments: Sequence[str]) -> Iterator[tuple[str, str]]:
 
 def _level(text: str) -> str:
     nearest = _NEAREST_LEVEL.get(text, text)
-    return f"-O{nearest if nearest in tuple('012sg') else 3}"
+    if nearest in ("0", "1", "2", "s", "g"):
+        return f"-O{nearest}"
+    return "-O3" if nearest.isdecimal() else ""
 
 
 def _core(words: Sequence[str]) -> tuple[str, Target]:
     for word in reversed(words):
         for pattern, name in _CORES.items():
-            if re.match(pattern, word):
+            if re.match(pattern, word.lower()):
                 return word, TARGETS[name]
     return next((word for word in words if word.startswith(("-mcpu=", "-march="))), ""), HOST
 

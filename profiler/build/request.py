@@ -29,6 +29,7 @@ class BuildRequest:
     undefines: tuple[str, ...] = ()
     library_name: str = MBEDTLS
     include_dirs: tuple[Path, ...] = ()
+    remark: str = ""  # on how `library` was guessed
     server: "BuildRequest | None" = None  # another build, where this one would stop the server
 
 

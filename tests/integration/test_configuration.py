@@ -216,6 +216,7 @@ def test_the_platforms_headers_are_left_out_and_named(trees, saved):
         "#if BOARD_RAM\n#define MBEDTLS_GCM_C\n#endif",
         "#ifndef BOARD_RAM\n#define MBEDTLS_AES_ROM_TABLES\n#endif",
         "#if BOARD_RAM > 65536\n#define MBEDTLS_GCM_C\n#endif",
+        "#if BOARD_RAM == 131072\n#define MBEDTLS_GCM_C\n#endif",
         "#define SHARE (BOARD_RAM / 8)\n#define MBEDTLS_SSL_IN_CONTENT_LEN SHARE",
     ],
 )
@@ -232,6 +233,26 @@ def test_options_that_depend_on_a_missing_header_are_never_guessed(trees, saved,
     assert not settled(trees, asked(file, undefines=["BOARD_RAM"])).remarks
     with pytest.raises(InputError, match="has no option BOARD_ROM"):
         settled(trees, asked(file, ["BOARD_ROM"]))
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        ("#if defined(A) && defined(B)\n#define MBEDTLS_GCM_C\n#endif", "A, B"),
+        ("#ifdef MBEDTLS_OF_OUR_OWN\n#define MBEDTLS_GCM_C\n#endif", "MBEDTLS_OF_OUR_OWN"),
+        ("#define MBEDTLS_SSL_IN_CONTENT_LEN (size_t)configRECORD", "configRECORD,"),
+    ],
+)
+def test_any_name_that_decides_an_option_is_found(trees, saved, lines, cause):
+    with pytest.raises(InputError, match=f"depend on {cause}"):
+        settled(trees, asked(saved(f'{CLIENT}#include "board.h"\n{lines}\n')))
+
+
+def test_the_default_never_passes_for_a_file_of_the_users_in_silence(trees, saved):
+    theirs, file = saved(CLIENT, "common/config.h"), saved('#include "config.h"\n', "app/tls.h")
+    assert "taken as mbedTLS's default" in settled(trees, asked(file)).remarks[0]
+    found = settled(trees, asked(file, folders=[theirs.parent]))
+    assert (found.remarks, found.peers) == ([], ["client"])
 
 
 @pytest.mark.parametrize(
@@ -265,13 +286,13 @@ def test_a_header_that_only_amends_is_laid_over_the_default(trees, saved, series
         (CLIENT, "2.28", True),
     ],
 )
-def test_the_version_is_judged_after_preprocessing(saved, capsys, text, series, is_guess):
+def test_the_version_is_judged_after_preprocessing(saved, text, series, is_guess):
     saved("#define MBEDTLS_SHA384_C\n", "shared/tls.h")
     file = saved(text, "app/config.h")
     assert asked(file).library == series
-    said = capsys.readouterr().err
+    said = asked(file).remark
     assert ("no sign of its version" in said and "--library" in said) == is_guess
-    assert (asked(file, library="3.6").library, capsys.readouterr().err) == ("3.6", "")
+    assert not asked(file, library="2.28").remark
 
 
 def test_a_configuration_of_mbedtls_4_is_refused_by_name(saved):

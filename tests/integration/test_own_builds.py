@@ -56,7 +56,12 @@ def test_a_client_alone_meets_the_default_server(sweep, tmp_path):
     cells += ["--groups", "secp192k1,x25519"]
     config = ["--config", header(tmp_path, SLOW_CLIENT), "--bytes", "3000"]
     said = tlscost("run", "--out", out, *config, *cells, "--engines", "callgrind", *QUICK).stderr
-    for words in ("has no server", "maximum fragment length", "MBEDTLS_AES_ALT"):
+    for words in (
+        "no sign of its version",
+        "has no server",
+        "maximum fragment length",
+        "MBEDTLS_AES_ALT",
+    ):
         assert words in said
 
     own, usual = by_peer(out, ECDHE_ECDSA, group="secp192k1"), by_peer(sweep, ECDHE_ECDSA)
@@ -194,12 +199,22 @@ def test_limits_meant_for_the_client_do_not_stop_the_server(keys, tmp_path):
     assert long_chain.manifest["build"]["limits"]["MBEDTLS_SSL_OUT_CONTENT_LEN"] == 1024
     assert set(long_chain.records["status"]) == {"ok"}
 
-    tickets, said = run("tickets", "--levels", "low", "--resume", "ticket", "--no-records")
+    for peer, is_labelled in (("client", False), ("server", True)):
+        (best,) = rows("recommend", tmp_path / "chain", "--optimize-for", peer)
+        assert (DEFAULT_PEER in best["warning"]) == is_labelled
+
+    resuming = ["--levels", "low", "--resume", "ticket", "--no-records"]
+    tickets, said = run("tickets", *resuming)
     assert (set(tickets.handshakes["status"]), "MBEDTLS_SSL_TICKET_C" in said) == ({"ok"}, True)
     # Where nothing stops it, the server stays the user's.
     usual, _ = run("usual", "--levels", "low")
     assert "stand_in" not in usual.manifest["build"]
     assert set(usual.handshakes["status"]) == {"ok"}
+    # A folder that is added to keeps the server that it began with.
+    assert set(run("tickets", "--levels", "low", "--no-records")[0].handshakes["status"]) == {"ok"}
+    added, said = run("usual", *resuming)
+    assert set(added.handshakes["status"]) == {"ok", "unsupported"}
+    assert "A new --out has them" in said
     for column in ("per_record", "per_byte"):
         assert list(long_chain.records[column]) == pytest.approx(list(usual.records[column]), 0.02)
 
@@ -221,6 +236,7 @@ def test_a_chain_that_the_build_cannot_check_is_unsupported(keys, tmp_path):
         ("", ""),
         ("SHA384_C MD_CAN_SHA384", "MBEDTLS_SHA384_C, for the signature on 'Leaf'"),
         ("SHA384_C", ""),
+        ("SSL_IN_CONTENT_LEN", "MBEDTLS_SSL_IN_CONTENT_LEN of at least"),
         ("ECP_DP_SECP384R1_ENABLED ECP_HAVE_SECP384R1", "SECP384R1_ENABLED, for the key of 'CA'"),
         ("RSA_C", "MBEDTLS_RSA_C, for the signature on 'CA'"),
         ("PKCS1_V15", "MBEDTLS_PKCS1_V15, for the signature on 'CA'"),
@@ -237,7 +253,10 @@ def test_each_lack_for_a_chain_names_its_macro(programs_3_6, tmp_path, without, 
     )
     library = replace(programs_3_6.library)
     for name in without.split():
-        del library.configuration[f"MBEDTLS_{name}"]
+        if f"MBEDTLS_{name}" in library.limits:
+            library.limits[f"MBEDTLS_{name}"] = 512
+        else:
+            del library.configuration[f"MBEDTLS_{name}"]
     cell = Cell(library="", suite_id=ECDHE_ECDSA, level="own", group="secp256r1", payload_bytes=0)
     plan = HandshakePlan(suites=default_suites(), levels=[])
     with user_credentials(own, plan, Progress()) as credentials:

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tlscost as api
-from support import DEADLINE_S, PSK, rows, tlscost
+from support import DEADLINE_S, PSK, RSA, rows, tlscost
 from tlscost.cli.options.build import chosen_build, chosen_target
 from tlscost.errors import InputError
 from tlscost.profiler.backends.mbedtls.configuration.presets import choose_preset
@@ -110,6 +110,21 @@ def test_a_fork_that_needs_its_drivers_gives_way_to_upstream(keys, source, datab
     assert (results.footprints["whole_flash_bytes"] > results.footprints["flash_bytes"]).all()
 
 
+@pytest.mark.slow
+def test_a_default_that_was_edited_in_place_does_not_stop_the_server(
+    keys, source, database, tmp_path
+):
+    tree = shutil.copytree(source.folder, tmp_path / "tree")
+    limit = "#define MBEDTLS_SSL_OUT_CONTENT_LEN 512\n"
+    modules = """KEY_EXCHANGE_RSA_ENABLED RSA_C PKCS1_V15 BIGNUM_C OID_C ASN1_PARSE_C PK_C
+        PK_PARSE_C X509_USE_C X509_CRT_PARSE_C"""
+    text = HEADER + limit + "".join(f"#define MBEDTLS_{name}\n" for name in modules.split())
+    (tree / "include/mbedtls/mbedtls_config.h").write_text(text)
+    cells = ["--suites", RSA, "--levels", "normal", "--engines", "callgrind", "--no-records"]
+    tlscost("run", "--out", tmp_path / "out", "--config", database(tree=tree), *cells)
+    assert set(api.load(tmp_path / "out").handshakes["status"]) == {"ok"}
+
+
 def test_options_come_by_every_way_that_a_build_passes_them(source, database, tmp_path):
     (tmp_path / "flags.rsp").write_text('-O2 -Os\n-isystem "." @"more flags"')
     (tmp_path / "more flags").write_text("-Wp,-DWITH_CCM -DMBEDTLS_DES_C -U MBEDTLS_DES_C")
@@ -145,6 +160,29 @@ def test_the_headers_name_in_quotes_finds_the_librarys_own_as_the_compiler_does(
     assert b"MBEDTLS_RSA_C" in subprocess.check_output(real, cwd=path.parent)
 
 
+def test_the_librarys_default_never_stands_for_the_projects_header(source, database, tmp_path):
+    path = database("-isystem . '-DMBEDTLS_CONFIG_FILE=<mbedtls_config.h>'", mbedtls_config=HEADER)
+    assert "MBEDTLS_RSA_C" not in settled(source, path).macros
+    (tmp_path / "mbedtls_config.h").unlink()
+    with pytest.raises(InputError, match=r"mbedtls_config\.h, which tlscost cannot find"):
+        settled(source, path)
+
+
+def test_what_esp_idf_adds_outside_the_library_is_named(source, database):
+    text = "#define CONFIG_MBEDTLS_DYNAMIC_BUFFER 1\n#define CONFIG_MBEDTLS_GCM_C 1\n"
+    result = settled(source, database("-include sdkconfig.h", sdkconfig=text))
+    assert result.not_reproduced == {"dynamic buffers": ["CONFIG_MBEDTLS_DYNAMIC_BUFFER"]}
+
+
+def test_another_compilers_optimisation_is_asked_for(database):
+    path = database("--cpu=Cortex-M4 -Ohz", "iccarm")
+    with pytest.raises(InputError, match="--opt"):
+        choose_preset(chosen_build(config=path))
+    request = chosen_build(config=path, opt="Os")
+    assert choose_preset(request).optimisation == "-Os"
+    assert chosen_target(None, request).name == "cortex-m4"
+
+
 def test_nothing_in_the_file_is_run_and_what_is_not_passed_on_is_named(source, database, tmp_path):
     (tool := tmp_path / "tool").write_text(f"#!/bin/sh\ntouch {tmp_path}/ran\n")
     tool.chmod(0o755)
@@ -165,6 +203,7 @@ def test_nothing_in_the_file_is_run_and_what_is_not_passed_on_is_named(source, d
     [
         ("gcc -Wall", "host", "-O0"),
         ("arm-zephyr-eabi-gcc -mcpu=cortex-m33+nodsp -Oz", "cortex-m33", "-Os"),
+        ("clang --target=thumbv7em-none-eabi -O2", "cortex-m4", "-O2"),
         ("clang -march=armv6-m -O", "cortex-m0", "-O1"),
         ("arm-none-eabi-gcc -mcpu=cortex-m7 -Ofast", "cortex-m4", "-O3"),
         ("riscv32-esp-elf-gcc -march=rv32imac_zicsr -Og", "esp32c3", "-Og"),
@@ -245,4 +284,4 @@ def test_only_known_flags_ever_reach_the_compiler(source, tmp_path_factory, word
     assert all(flag[:2] == "-I" and Path(flag[2:]).is_absolute() for flag in found.search_flags)
     assert all(flag[:2] in ("-D", "-U") and flag[2].isalpha() for flag in found.macro_flags)
     assert not set("".join(found.forced_includes)) & set('"\n')
-    assert found.optimisation in ("-O0", "-O1")
+    assert found.optimisation in ("-O0", "-O1", "")

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from tlscost.profiler.backends.interface import Tree
 from tlscost.profiler.backends.registry import backend_named
-from tlscost.profiler.build import requirements
 from tlscost.profiler.build.failure import BuildError
 from tlscost.profiler.build.firmware import prepare_firmware
 from tlscost.profiler.build.programs import prepare_programs
@@ -27,25 +26,37 @@ def take_project(
     tree = backend.tree_of(project)
     has_its_tree = request.library == str(tree.folder)
     taken = [f"{title} {tree.version} in {tree.folder}"] if has_its_tree else []
-    taken += [] if request.optimisation else [project.optimisation]
+    taken += [] if request.optimisation or not project.optimisation else [project.optimisation]
     taken += [counted(len(project.search_flags), "include folder")]
     taken += [counted(len(project.macro_flags), "macro")]
     progress.note(f"From {project.database}: {', '.join(taken)}.{_of_core(project, target)}")
     if not has_its_tree:
         return _on_other_tree(request, project, tree, request.library)
-    requirements.require_compiler(target)
     try:
-        if target.is_host:
-            prepare_programs(request, jobs, Progress())
-        else:
-            prepare_firmware(target, request, jobs, Progress())
+        _build(request, target, jobs, progress)
     except BuildError as error:
+        upstream = _on_other_tree(request, project, tree, tree.upstream)
+        # If this fails too, the options are at fault and not the tree.
+        _build(upstream, target, jobs, progress)
         progress.note(
             f"That tree does not build alone ({error.cause}), so upstream's {tree.upstream} is "
             f"built with its options. What the tree changes in {title} is not measured."
         )
-        return _on_other_tree(request, project, tree, tree.upstream)
+        return upstream
     return request
+
+
+def _build(request: BuildRequest, target: Target, jobs: int, progress: Progress) -> None:
+    class Trial(Progress):
+        """What else there is to say, the command says of the build that it makes."""
+
+        def building(self, message: str) -> None:
+            progress.building(message)
+
+    if target.is_host:
+        prepare_programs(request, jobs, Trial())
+    else:
+        prepare_firmware(target, request, jobs, Trial())
 
 
 def _on_other_tree(

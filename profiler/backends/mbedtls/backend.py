@@ -4,11 +4,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from tlscost.errors import InputError
+from tlscost.metrics import FULL_RECORD_BYTES
 from tlscost.profiler.backends.interface import Backend
 from tlscost.profiler.backends.mbedtls import minimal_config, needs, primitives, probes
 from tlscost.profiler.backends.mbedtls.configuration import version
 from tlscost.profiler.backends.mbedtls.configuration.config_file import read_config
+from tlscost.profiler.backends.mbedtls.configuration.macro_flags import documented_options
 from tlscost.profiler.backends.mbedtls.configuration.presets import choose_preset
+from tlscost.profiler.backends.mbedtls.configuration.reading import read_default
 from tlscost.profiler.backends.mbedtls.configuration.settle import LEFT_OUT_FOR_ROOM, MACRO_OF_PEER
 from tlscost.profiler.backends.mbedtls.library import MbedtlsLibrary, build_library
 from tlscost.profiler.backends.mbedtls.same_build import board_differences, same_build
@@ -177,7 +180,12 @@ def _default_peer(request: BuildRequest, library: MbedtlsLibrary, peer: str) -> 
         asked += [macro for macro in LEFT_OUT_FOR_ROOM if "_ECP_DP_" in macro]
     # Even the tree's own configuration may lack that peer.
     macros = [MACRO_OF_PEER[peer], *(macro for macro in asked if macro in library.configuration)]
-    return _defining(BuildRequest(request.library, request.preset), macros)
+    default = _defining(BuildRequest(request.library, request.preset), macros)
+    # A project may have edited the tree's default in place, with the limits of its own device.
+    sizes = [name for name in documented_options(library.source) if name.endswith("_CONTENT_LEN")]
+    if read_default(library.source, library.toolchain).keys().isdisjoint(sizes):
+        return default
+    return _changing(default, dict.fromkeys(sizes, str(FULL_RECORD_BYTES)))
 
 
 def _changing(request: BuildRequest, macros: Mapping[str, str]) -> BuildRequest:

@@ -239,6 +239,8 @@ def build_library(
         settled = settle(source, preset, toolchain)
     except processes.ToolError as error:
         raise _refusal(what, preset, cause_of(error)) from error
+    if preset.remark:
+        progress.note(preset.remark)
     header = write_header(settled.macros, source)
     recipe = [source.sha256, *toolchain.identity, header, preset.optimisation, *toolchain.flags]
     recipe += [
@@ -262,7 +264,7 @@ def build_library(
     def make(folder: Path) -> None:
         where = f", for {toolchain.target}" if toolchain.is_bare else ""
         whose = f", from {preset.config.name}" if preset.config else ""
-        progress.note(f"Building {what} at {preset.optimisation}{where}{whose}.")
+        progress.building(f"Building {what} at {preset.optimisation}{where}{whose}.")
         (folder / CONFIG_HEADER).write_text(header)
         try:
             replace(library, folder=folder).make_archives(jobs)

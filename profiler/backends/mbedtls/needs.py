@@ -1,5 +1,6 @@
 """What a connection needs of a configuration, beside its suite: for a chain, and for the server."""
 
+import string
 from collections.abc import Iterator
 
 from tlscost.metrics import FULL_RECORD_BYTES
@@ -8,13 +9,13 @@ from tlscost.profiler.backends.mbedtls.library import MbedtlsLibrary
 from tlscost.profiler.backends.mbedtls.minimal_config import TLS13_HASHES, curve_module
 from tlscost.profiler.sweep.scenario import Scenario, credential_parts
 from tlscost.store.conditions import Certificate, Certificates
-from tlscost.tls.groups import GROUPS
 from tlscost.tls.protocols import DTLS12, TLS13
 
 OUT_BUFFER = "MBEDTLS_SSL_OUT_CONTENT_LEN"
 _IN_BUFFER = "MBEDTLS_SSL_IN_CONTENT_LEN"
 # The most that the protocols add to a handshake message, and to each certificate in one.
 _MESSAGE_BYTES, _ENTRY_BYTES = 16, 5
+_LEAST_MESSAGE_BYTES = 7
 _MOST_INTERMEDIATES = "MBEDTLS_X509_MAX_INTERMEDIATE_CA"
 _FOR_SCHEME = {"ECDSA": "ECDSA_C", "RSA": "PKCS1_V15", "RSA-PSS": "X509_RSASSA_PSS_SUPPORT"}
 _PAIR_USES = ("BASIC", "IMPORT")
@@ -33,6 +34,11 @@ def why_no_chain(library: MbedtlsLibrary, scenario: Scenario) -> str:
         if chain and chain.chain and cell.suite.has_certificate:
             for macro, use in _lacking_for_chain(built, chain, is_tls13=cell.protocol == TLS13):
                 return f"the {peer}'s build lacks {macro}, for {use}"
+    size = sum(3 + each.bytes for each in described.chain) + _LEAST_MESSAGE_BYTES
+    client = library.of("client")
+    assert isinstance(client, MbedtlsLibrary)
+    if described.chain and cell.suite.has_certificate and size > client.buffer_bytes("IN"):
+        return f"the client's build lacks {_IN_BUFFER} of at least {size}, for the server's chain"
     return ""
 
 
@@ -117,7 +123,8 @@ def server_needs(library: MbedtlsLibrary, scenario: Scenario) -> Macros:
     if suite.agreement == "DH":
         # The prime, the server's share and its signature.
         signature = keys.level.modulus_bits if suite.has_certificate else 0
-        sent = max(sent, (2 * GROUPS[cell.group].bits + signature) // 8 + 2 * _MESSAGE_BYTES)
+        prime = int(cell.group.lstrip(string.ascii_lowercase))
+        sent = max(sent, (2 * prime + signature) // 8 + 2 * _MESSAGE_BYTES)
     out_bytes, in_bytes = library.buffer_bytes("OUT"), library.buffer_bytes("IN")
     if out_bytes < sent <= in_bytes:
         needs[OUT_BUFFER] = str(FULL_RECORD_BYTES)

@@ -19,7 +19,7 @@ from tlscost.cli.options.records import ChosenRecordOptions
 from tlscost.cli.output import say
 from tlscost.cli.progress import TerminalProgress
 from tlscost.errors import InputError, MeasurementError
-from tlscost.metrics import DEFAULT_PAYLOAD_BYTES
+from tlscost.metrics import CHAIN, DEFAULT_PAYLOAD_BYTES
 from tlscost.profiler.handshakes import HandshakeOutcome
 from tlscost.profiler.sweep.matrix import Axes
 from tlscost.profiler.sweep.plan import DEFAULT_SEED, HandshakePlan
@@ -168,7 +168,10 @@ def _summarise(
     if any(lost.status == "failed" for lost in unfound):
         raise MeasurementError("a search for a smallest heap failed. The same command tries again.")
     if handshakes.statuses["ok"] and is_own:
-        say(f"Next: tlscost table {folder}, or tlscost table {folder} --view certificates")
+        spans = (s for m in handshakes.having("ok") for c in m.peers.values() for s in c.spans)
+        has_costs = any(span.step.startswith(CHAIN) for span in spans)
+        more = f", or tlscost table {folder} --view certificates" if has_costs else ""
+        say(f"Next: tlscost table {folder}{more}")
     elif handshakes.statuses["ok"]:
         crosscheck = f", tlscost crosscheck {folder}" if not target.is_host else ""
         say(f"Next: tlscost recommend {folder}{crosscheck}, or tlscost report {folder}")

@@ -103,11 +103,8 @@ def chosen_build(
     if is_project(config):
         project = read_project(config, backend.main_file, LIBRARY_TITLES[backend.name])
         request = replace(request, config=project)
-    if library is None:
-        library, remark = backend.library_for(request)
-        if remark:
-            say(remark)
-    return replace(request, library=library)
+    library, remark = backend.library_for(request) if library is None else (library, "")
+    return replace(request, library=library, remark=remark)
 
 
 ChosenBuild = Annotated[BuildRequest, FlagGroup(chosen_build)]

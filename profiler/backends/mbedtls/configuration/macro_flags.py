@@ -7,7 +7,7 @@ from functools import cache as remembered
 
 from tlscost.errors import InputError
 from tlscost.profiler.backends.mbedtls.source import Source
-from tlscost.profiler.build.preprocessor import tested_names
+from tlscost.profiler.build.preprocessor import conditions, names_in
 
 _CONFIG_HEADERS = ("mbedtls/mbedtls_config.h", "mbedtls/config.h", "psa/crypto_config.h")
 _OPTION = re.compile(r"^(?://\s*)?#define +((?:MBEDTLS|PSA)_\w+)(.*?)(?:/[/*].*)?$", re.MULTILINE)
@@ -61,4 +61,4 @@ def documented_options(source: Source) -> dict[str, str]:
 def tested_macros(source: Source) -> frozenset[str]:
     """All that the tree's code asks the preprocessor about, documented or not."""
     texts = (file.read_text("utf-8", "replace") for file in source.folder.rglob("*.[ch]"))
-    return frozenset().union(*map(tested_names, texts))
+    return frozenset(names_in(*(each for text in texts for each in conditions(text))))

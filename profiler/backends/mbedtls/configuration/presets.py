@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from tlscost.errors import InputError
 from tlscost.profiler.backends.mbedtls.configuration.config_file import ConfigFile, read_config
 from tlscost.profiler.backends.mbedtls.configuration.sdkconfig import read_optimisation
 from tlscost.profiler.build.request import BuildRequest, Defines
@@ -25,6 +26,7 @@ class Preset:
     config: ConfigFile | None = None
     defines: Defines = ()
     undefines: tuple[str, ...] = ()
+    remark: str = ""
 
     @property
     def is_customised(self) -> bool:
@@ -47,10 +49,15 @@ def choose_preset(request: BuildRequest) -> Preset:
         usual = config.project.optimisation
     elif config and config.stamp:
         usual = config.stamp.optimisation
+    if not (request.optimisation or usual):
+        raise InputError(
+            "the project's optimisation is none of gcc's. Pass the nearest as --opt, such as Os."
+        )
     return replace(
         preset,
         optimisation=request.optimisation or usual,
         config=config,
         defines=request.defines,
         undefines=request.undefines,
+        remark=request.remark,
     )

@@ -1,7 +1,7 @@
 """Has the preprocessor read a configuration header, and all that it includes, into macros."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from tlscost.errors import InputError
@@ -9,17 +9,20 @@ from tlscost.profiler.backends.mbedtls.configuration.config_file import ConfigFi
 from tlscost.profiler.backends.mbedtls.configuration.header import Macros
 from tlscost.profiler.backends.mbedtls.configuration.macro_flags import (
     check_macro_flags,
+    is_option,
     tested_macros,
 )
 from tlscost.profiler.backends.mbedtls.configuration.overrides import why_replaced
+from tlscost.profiler.backends.mbedtls.configuration.sdkconfig import beyond_the_library
 from tlscost.profiler.backends.mbedtls.source import Source
 from tlscost.profiler.build import requirements
 from tlscost.profiler.build.failure import cause_of
 from tlscost.profiler.build.preprocessor import (
     Preprocessor,
-    included_texts,
+    conditions,
+    included_files,
+    names_in,
     preprocessor,
-    tested_names,
 )
 from tlscost.profiler.build.project import Project
 from tlscost.profiler.build.toolchain import Toolchain, toolchain_for
@@ -34,7 +37,7 @@ _PREFIXES = ("MBEDTLS_", "PSA_")
 _NO_OPTION = re.compile(r"\w+(_H_*|_CONFIG_FILE)|MBEDTLS_VERSION_(MAJOR|MINOR|NUMBER)")
 SETS_AN_OPTION = re.compile(r"^[ \t]*#[ \t]*(define|undef)[ \t]+(MBEDTLS|PSA)_", re.MULTILINE)
 _OF_TLS, _OF_OPTIONS = re.compile("tls|ssl|psa|crypto", re.I), re.compile("conf|cfg|opt", re.I)
-_MOST_PROBED = 200
+_MOST_PROBED, _MOST_VALUES = 200, 8
 
 # What the library itself reads after the main file.
 _SEQUEL = """
@@ -62,9 +65,8 @@ class HeaderOptions:
 
 
 def read_default(source: Source, toolchain: Toolchain, *, with_psa: bool = False) -> Macros:
-    with preprocessor(
-        _command(source, toolchain, [], with_psa), "default.h", SETS_AN_OPTION
-    ) as cpp:
+    command = _command(source, toolchain, [f"-I{source.folder}/include"], with_psa)
+    with preprocessor(command, "default.h", SETS_AN_OPTION) as cpp:
         return _options(cpp.macros(_default(source) + _SEQUEL))
 
 
@@ -76,7 +78,10 @@ def read_header(
         # An SDK's headers may be for its own core alone.
         requirements.require_compiler(project.target)
         toolchain = toolchain_for(project.target)
-    flags = [*file.search_flags, *(project.macro_flags if project else ())]
+    tree = source.folder / "include"
+    # After the user's folders, or the tree's default would pass for their file of that name.
+    flags = [*file.search_flags, f"-isystem{tree}"]
+    flags += project.macro_flags if project else [f"-idirafter{tree}/mbedtls"]
     flags += [f"-U{n}" if v is None else f"-D{n}={v or 1}" for n, v in inputs.items()]
     name = "project.h" if project else file.path.name
     with preprocessor(_command(source, toolchain, flags, with_psa), name, SETS_AN_OPTION) as cpp:
@@ -95,18 +100,28 @@ def _read(
     remarks: list[str] = []
     text = f"{_of_project(project, source, remarks) if project else file.text}\n{_SEQUEL}"
     defined, output = cpp.macros(text), cpp.run(text, "-dD")
-    missing, texts = [*cpp.missing], [text, *included_texts(output)]
+    missing, included = [*cpp.missing], included_files(output)
+    texts = [text, *(each for path, each in included.items() if source.folder not in path.parents)]
     _require_includes(file, missing, defined, output)
     words = set(re.findall(r"\w+", " ".join(texts))) if inputs else set()
     check_macro_flags(source, {name: v for name, v in inputs.items() if name not in words})
+    by_bare_name = rf'(?m)^\s*#\s*include\s*["<]{re.escape(source.config_header)}'
+    is_default = source.folder / "include/mbedtls" / source.config_header in included
+    if not project and is_default and any(re.search(by_bare_name, each) for each in texts):
+        remarks.append(
+            f'The include of "{source.config_header}" is taken as mbedTLS\'s default. '
+            "If it means a file of yours, pass that one's folder as --include-dir."
+        )
 
     if not project and _only_amends(defined, output, source, toolchain):
         remarks.append(f"{file.name} is no whole configuration, so it is laid over the default.")
         text = f"{_default(source)}#line 1\n{text}"
     macros = _expanded(cpp, text)
     if missing or not project:
-        unset = _unset_names([text, *filter(SETS_AN_OPTION.search, texts)], macros, defined)
-        deciding = _deciding(cpp, text, macros, sorted(unset - inputs.keys()))
+        with_options = [text, *filter(SETS_AN_OPTION.search, texts)]
+        tests = [each for one in with_options for each in conditions(one)]
+        unset = _unset_names([*tests, *macros.values()], defined, source) - inputs.keys()
+        deciding = _deciding(cpp, text, macros, sorted(unset), tests, source)
         if deciding and missing:
             raise _incomplete(
                 file,
@@ -121,7 +136,7 @@ def _read(
             )
     not_reproduced = {"included, not found, and left out": [*map(printable, missing)]}
     if project:
-        not_reproduced |= project.not_reproduced
+        not_reproduced |= project.not_reproduced | beyond_the_library(defined)
         names = (re.split("[=(]", flag[2:])[0] for flag in project.macro_flags)
         theirs = {*names, *(name for name in defined if name.startswith("CONFIG_"))}
         theirs = {
@@ -144,7 +159,6 @@ def preamble(version: str) -> list[str]:
 def _command(source: Source, toolchain: Toolchain, flags: list[str], with_psa: bool) -> list[str]:
     return [
         *(toolchain.compiler, *toolchain.flags, *preamble(source.version), *flags),
-        *(f"-I{source.folder / folder}" for folder in ("include", "include/mbedtls")),
         *(["-DTLSCOST_WITH_PSA"] if with_psa else []),
     ]
 
@@ -206,34 +220,44 @@ def _require_includes(file: ConfigFile, missing: list[str], defined: Macros, out
             raise _incomplete(file, [path], "that seems to hold options")
 
 
-def _unset_names(texts: list[str], macros: Macros, defined: Macros) -> set[str]:
-    """The project's macros that the options could depend on, and that are not defined."""
-    in_values = re.findall(r"\b[A-Z]\w*", " ".join(macros.values()))
-    pending, seen = set(in_values).union(*map(tested_names, texts)), set()
+def _unset_names(expressions: list[str], defined: Macros, source: Source) -> set[str]:
+    """The project's macros that these rest on, and that are not defined."""
+    pending, seen = names_in(*expressions), set()
     while pending:
         seen.add(name := pending.pop())
-        pending |= set(re.findall(r"\b[A-Z]\w*", defined.get(name, ""))) - seen
+        pending |= names_in(defined.get(name, "")) - seen
     # Where Kconfig's header was read, an option that is not defined is one that is off.
     has_kconfig = any(name.startswith("CONFIG_MBEDTLS") for name in defined)
-    known = ("_", "TLSCOST_", *_PREFIXES, *(["CONFIG_"] if has_kconfig else []))
-    return {name for name in seen - defined.keys() if not name.startswith(known)}
+    known = ("_", "TLSCOST_", "MBEDTLS_VERSION_", *(["CONFIG_"] if has_kconfig else []))
+    return {
+        name
+        for name in seen - defined.keys()
+        if not (name.startswith(known) or _NO_OPTION.fullmatch(name) or is_option(source, name))
+    }
 
 
-def _deciding(cpp: Preprocessor, text: str, macros: Macros, names: Collection[str]) -> list[str]:
-    """Those that change the options when they are defined."""
+def _deciding(
+    cpp: Preprocessor, text: str, macros: Macros, names: list[str], tests: list[str], source: Source
+) -> list[str]:
+    """Those of the names that change the options when they are defined, alone or together."""
 
     def kept(options: Macros) -> Macros:
-        return {name: value for name, value in options.items() if not why_replaced(name)}
+        return {n: v for n, v in options.items() if is_option(source, n) and not why_replaced(n)}
+
+    def changes(*flags: str) -> bool:
+        try:
+            return kept(_expanded(cpp, text, *flags)) != kept(macros)
+        except ToolError:
+            return False  # so the project's build does not define that
 
     def decides(name: str) -> bool:
-        try:
-            # As a switch, and as larger than any size that a condition may compare it with.
-            tried = (_expanded(cpp, text, f"-D{name}={value}") for value in (1, 2**30))
-            return any(kept(each) != kept(macros) for each in tried)
-        except ToolError:
-            return False  # so the project's build does not define it
+        compared = " ".join(each for each in tests if name in names_in(each))
+        # As a switch, as larger than any size, and as all that it is compared with.
+        values = dict.fromkeys(["1", str(2**30), *re.findall(r"\b\d\w*", compared)[:_MOST_VALUES]])
+        return any(changes(f"-D{name}={value}") for value in values)
 
-    return [name for at, name in enumerate(names) if at >= _MOST_PROBED or decides(name)]
+    alone = [name for at, name in enumerate(names) if at >= _MOST_PROBED or decides(name)]
+    return alone or (names if names[1:] and changes(*(f"-D{name}" for name in names)) else [])
 
 
 def _incomplete(file: ConfigFile, missing: list[str], why: str, or_else: str = "") -> InputError:

@@ -1,6 +1,7 @@
 """Reads an ESP-IDF `sdkconfig`, or a file of defaults for one, into mbedTLS's macros."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from tlscost.errors import InputError
@@ -144,9 +145,19 @@ def _not_reproduced(settings: Settings, options: Options) -> dict[str, list[str]
     mapped = {*(option.name for option in options), *table.ROLES}
     # A whole sdkconfig names every option that its chip has.
     implied = () if "TLS_ENABLED" in settings else table.ON_UNLESS_SET
-    found: dict[str, list[str]] = {}
-    for name, value in sorted((dict.fromkeys(implied, "y") | settings).items()):
-        if value != "n" and name not in mapped and not re.fullmatch(table.DETAILS, name):
-            kinds = (k for k, names in table.NOT_REPRODUCIBLE.items() if re.fullmatch(names, name))
-            found.setdefault(next(kinds, "unknown options"), []).append(_PREFIX + name)
-    return found
+    on = (name for name, value in (dict.fromkeys(implied, "y") | settings).items() if value != "n")
+    left = [
+        _PREFIX + n for n in sorted(on) if n not in mapped and not re.fullmatch(table.DETAILS, n)
+    ]
+    found = beyond_the_library(left)
+    unknown = [name for name in left if not any(name in each for each in found.values())]
+    return found | ({"unknown options": unknown} if unknown else {})
+
+
+def beyond_the_library(options: Collection[str]) -> dict[str, list[str]]:
+    """Those of these options that turn on Espressif's own code, under their kind."""
+    found = {
+        kind: sorted(name for name in options if re.fullmatch(f"{_PREFIX}(?:{names})", name))
+        for kind, names in table.NOT_REPRODUCIBLE.items()
+    }
+    return {kind: names for kind, names in found.items() if names}

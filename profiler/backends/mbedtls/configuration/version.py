@@ -18,6 +18,7 @@ from tlscost.profiler.processes import ToolError
 from tlscost.text.formatting import printable
 
 _SERIES = {"2": "2.28", "3": "3.6"}
+_NOT_4 = f"{NOT_COVERED} Leave out --config then, since the options differ too."
 _DIRECTIVE = r"^[ \t]*#[ \t]*"
 _SINCE_3 = re.compile(
     rf"{_DIRECTIVE}((define|undef)[ \t]+MBEDTLS_(CONFIG_VERSION|SHA224_C|SHA384_C|SSL_PROTO_TLS1_3)"
@@ -49,7 +50,7 @@ def library_for(file: ConfigFile, request: BuildRequest) -> tuple[str, str]:
     text, is_whole = _directives(file, request)
     has_tls_alone = is_whole and _KEY_EXCHANGE.search(text) and not _CRYPTOGRAPHY.search(text)
     if _SINCE_4.search(text) or (has_tls_alone and "#define MBEDTLS_SSL_TLS_C" in text):
-        raise InputError(f"{file.path} is for mbedTLS 4{_second_header(file.path)}. {NOT_COVERED}")
+        raise InputError(f"{file.path} is for mbedTLS 4{_second_header(file.path)}. {_NOT_4}")
     if _SINCE_3.search(text):
         return _SERIES["3"], ""
     if _BEFORE_3.search(text):
@@ -69,7 +70,7 @@ def tree_of(project: Project) -> Tree:
             "Pass your configuration header as --config, and a tree as --library."
         )
     if version[0] not in _SERIES:
-        raise InputError(f"{project.database} builds mbedTLS {version}. {NOT_COVERED}")
+        raise InputError(f"{project.database} builds mbedTLS {version}. {_NOT_4}")
     return Tree(folder, version, _SERIES[version[0]])
 
 
