@@ -31,8 +31,9 @@ void tlscost_memory_release(void *memory)
 
 size_t tlscost_memory_begin(void)
 {
-    /* On RISC-V, memset is quicker at a multiple of 16, so no new variable may shift the heap. */
-    tlscost_grain *start = heap_start + (uintptr_t)heap_start % 16 / sizeof *heap_start;
+    /* On RISC-V, memset is quicker at a multiple of 16, so no new variable may shift the heap.
+     * The first block lies at one, after its header. */
+    tlscost_grain *start = heap_start + (uintptr_t)(heap_start + 1) % 16 / sizeof *heap_start;
     const size_t capacity = ((uintptr_t)heap_end - (uintptr_t)start) / sizeof *start;
     tlscost_pool_reset(&pool, start, capacity);
     tlscost_program_use_allocator(tlscost_memory_allocate, tlscost_memory_release);
