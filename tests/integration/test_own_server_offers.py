@@ -214,7 +214,7 @@ def test_a_key_that_no_suite_takes_is_named_and_not_stored(certified, out, tmp_p
         (["--alpn", "mqtt"], "Pass --connect too"),
         (["--psk-file", "key"], "go together"),
         (["--psk-identity", "a"], "go together"),
-        (["--psk-file", "key", "--psk-identity", ""], "from 1 to 1024 bytes"),
+        (["--psk-file", "key", "--psk-identity", "x" * 1025], "from 1 to 1024 bytes"),
         (["--alpn", "a b"], "no protocol's name"),
         (["--alpn", ""], "no protocol's name"),
         (["--alpn", ",".join(f"p{n}" for n in range(17))], "at most 16"),

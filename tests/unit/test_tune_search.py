@@ -29,6 +29,7 @@ from tlscost.profiler.tuning.search import Search, Space
 from tlscost.store.cell import Cell
 from tlscost.store.conditions import RecordOptions
 from tlscost.store.tuning import Figures, Limits, pareto_front
+from tlscost.targets import HOST
 from tlscost.tls.levels import LEVELS
 
 ECDHE_RSA, ECDSA_CBC = 49199, 49187
@@ -100,7 +101,7 @@ def test_a_small_input_buffer_says_what_the_peer_must_do(keys):
 def test_the_sdk_reads_its_lines_as_the_header_says(keys, tmp_path, suite_id, axes):
     macros = candidates("3.6", suite_id, "client", **axes)[2][-1]
     file = ConfigFile(tmp_path, sdkconfig_text(macros, "Os", "client", []), is_sdkconfig=True)
-    read = read_sdkconfig(file, (3, 6))
+    read = read_sdkconfig(file, (3, 6), HOST)
     assert read_optimisation(file) == "-Os" and "unknown options" not in read.not_reproduced
     assert [name for name in macros if read.macros.get(name, "") is None] == []
     chosen = re.compile("KEY_EXCHANGE|SSL_PROTO|_CONTENT_LEN|KEEP_PEER|SSL_(SRV|CLI)_C")

@@ -225,7 +225,8 @@ def _unset_names(expressions: list[str], defined: Macros, source: Source) -> set
     pending, seen = names_in(*expressions), set()
     while pending:
         seen.add(name := pending.pop())
-        pending |= names_in(defined.get(name, "")) - seen
+        if not name.endswith("_FILE"):  # whose value is a path
+            pending |= names_in(defined.get(name, "")) - seen
     # Where Kconfig's header was read, an option that is not defined is one that is off.
     has_kconfig = any(name.startswith("CONFIG_MBEDTLS") for name in defined)
     known = ("_", "TLSCOST_", "MBEDTLS_VERSION_", *(["CONFIG_"] if has_kconfig else []))
