@@ -100,7 +100,8 @@ def build_for_core(parts: Parts, jobs: int) -> Firmware:
     target = library.toolchain.target
 
     def make(folder: Path) -> None:
-        defined = ["-DTLSCOST_MAX_COUNTERS=1", *firmware.label_flags(library, parts.key)]
+        defined = ["-DTLSCOST_MAX_COUNTERS=1", "-DTLSCOST_HEAP_OFFSET=0U"]
+        defined += firmware.label_flags(library, parts.key)
         command = _link_command(
             parts, parts.library.harness.primitives_on_device(), defined, folder, jobs
         )

@@ -8,6 +8,13 @@
 extern tlscost_grain heap_start[] __asm__("__heap_start");
 extern tlscost_grain heap_end[] __asm__("__heap_end");
 
+/* On RISC-V, memset is quicker at a multiple of 16, so no new variable may shift the heap. It
+ * starts this far past one. Either 0 or 8 is as true, and each program keeps that of its reference
+ * results: for handshakes, those of 2.28. */
+#if !defined(TLSCOST_HEAP_OFFSET)
+#define TLSCOST_HEAP_OFFSET 8U
+#endif
+
 static tlscost_pool pool;
 
 void *tlscost_memory_allocate(size_t count, size_t size)
@@ -31,9 +38,8 @@ void tlscost_memory_release(void *memory)
 
 size_t tlscost_memory_begin(void)
 {
-    /* On RISC-V, memset is quicker at a multiple of 16, so no new variable may shift the heap.
-     * The first block lies at one, after its header. */
-    tlscost_grain *start = heap_start + (uintptr_t)(heap_start + 1) % 16 / sizeof *heap_start;
+    const uintptr_t gap = ((uintptr_t)heap_start + TLSCOST_HEAP_OFFSET) % 16;
+    tlscost_grain *start = heap_start + gap / sizeof *heap_start;
     const size_t capacity = ((uintptr_t)heap_end - (uintptr_t)start) / sizeof *start;
     tlscost_pool_reset(&pool, start, capacity);
     tlscost_program_use_allocator(tlscost_memory_allocate, tlscost_memory_release);
