@@ -1,0 +1,109 @@
+"""What keeps a configuration from being sound, which is to say fit to ship without a second look."""
+
+import re
+from enum import Enum
+from functools import cache
+
+from tlscost.analysis.data.axes import is_weaker
+from tlscost.store.cell import Cell
+from tlscost.store.manifest import Manifest
+from tlscost.tls.levels import LEVELS, OWN
+from tlscost.tls.suites import Suite
+
+SOUND = (
+    "forward secrecy, AES or ChaCha20 with a 128-bit tag, keys of at least RSA-2048 or P-256, "
+    "and nothing deprecated"
+)
+
+_NORMAL = LEVELS["normal"]
+_LEAST_PSK_BYTES = 16
+
+
+class Risk(Enum):
+    """Its name in a list, and what it means for a product. The gravest come first."""
+
+    NO_ENCRYPTION = "no encryption", "anyone can read the traffic"
+    BROKEN_CIPHER = "a broken cipher or hash", "RC4, DES and MD5 are not safe"
+    SMALL_BLOCKS = "3DES", "its 64-bit blocks leak data, and mbedTLS 3.6 no longer has it"
+    SMALL_KEYS = "keys too small to ship", "they are weaker than RSA-2048 or P-256"
+    SMALL_GROUP = "a group too small to ship", "it is weaker than P-256 or ffdhe2048"
+    SMALL_PSK = "a pre-shared key too small to ship", f"it has under {_LEAST_PSK_BYTES} bytes"
+    NO_FORWARD_SECRECY = "no forward secrecy", "one leaked key opens all recorded traffic"
+    KEY_TRANSPORT = "RSA key transport", "the IETF forbids it, and mbedTLS 4 no longer has it"
+    FINITE_FIELD_DH = "finite-field DH", "the IETF forbids it, and mbedTLS 4 no longer has it"
+    STATIC_ECDH = "static ECDH", "the IETF discourages it, and mbedTLS 4 no longer has it"
+    DEPRECATED_CURVE = "secp256k1", "the IETF has deprecated that curve for TLS"
+    CBC = "CBC", "it needs encrypt-then-MAC, which the other side may decline"
+    SHORT_TAG = "a short tag", "with 64 bits in place of 128, a record is easier to forge"
+    RARE_CIPHER = "Camellia or ARIA", "few servers accept it"
+    UNKNOWN_KEYS = "keys of unknown size", "these results do not describe the certificates"
+
+    @property
+    def label(self) -> str:
+        return self.value[0]
+
+    @property
+    def meaning(self) -> str:
+        return self.value[1]
+
+
+Risks = tuple[Risk, ...]
+
+
+def risks_of(cell: Cell, manifest: Manifest) -> Risks:
+    """None, if it is sound. A resumed connection has the labels of its full handshake."""
+    found = set(suite_risks(cell.suite))
+    keys = [*keys_of(cell, manifest, "server"), *keys_of(cell, manifest, "client")]
+    offer = manifest.offer
+    rules = {
+        # A pre-shared key is the same at every level, so plain PSK has no other key to be small.
+        Risk.SMALL_KEYS: any(map(_is_small, keys)) or (cell.level == "low" and bool(cell.group)),
+        Risk.SMALL_GROUP: cell.level != "low" and _is_small(cell.group),
+        Risk.SMALL_PSK: cell.suite.has_psk and offer and 0 < offer.psk_bytes < _LEAST_PSK_BYTES,
+        Risk.DEPRECATED_CURVE: "secp256k1" in (cell.group, *keys),
+        Risk.UNKNOWN_KEYS: cell.suite.has_certificate and not keys_of(cell, manifest, "server"),
+    }
+    found.update(risk for risk, holds in rules.items() if holds)
+    return tuple(risk for risk in Risk if risk in found)
+
+
+@cache
+def suite_risks(suite: Suite) -> Risks:
+    words = set(suite.cipher.split("-"))
+    rules = {
+        Risk.NO_ENCRYPTION: "NULL" in words,
+        Risk.BROKEN_CIPHER: words & {"RC4", "DES", "MD5"},
+        Risk.SMALL_BLOCKS: "3DES" in words,
+        Risk.NO_FORWARD_SECRECY: not suite.forward_secrecy,
+        Risk.KEY_TRANSPORT: suite.has_key_transport,
+        Risk.FINITE_FIELD_DH: suite.agreement == "DH",
+        Risk.STATIC_ECDH: suite.has_static_ecdh,
+        Risk.CBC: suite.is_cbc,
+        Risk.SHORT_TAG: "CCM-8" in suite.cipher,
+        Risk.RARE_CIPHER: words & {"CAMELLIA", "ARIA"},
+    }
+    return tuple(risk for risk, holds in rules.items() if holds)
+
+
+def keys_of(cell: Cell, manifest: Manifest, peer: str) -> list[str]:
+    """That peer's key, as `RSA-2048` or `secp256r1`, and then those of a user's chain.
+
+    Empty if the peer shows no certificate, or the folder does not describe it.
+    """
+    suite, is_server = cell.suite, peer == "server"
+    if not (suite.has_certificate if is_server else cell.client_auth == "yes"):
+        return []
+    if cell.level == OWN:
+        described = manifest.certificates.keys_of(cell, peer)
+        # Beside the user's server, a client without a chain of its own has that of level normal.
+        if described or is_server:
+            return described
+    level = LEVELS.get(cell.level, _NORMAL)
+    is_curve = suite.has_ec_key if is_server else suite.is_ecdsa
+    return [level.curve if is_curve else f"RSA-{level.modulus_bits}"]
+
+
+def _is_small(key_or_group: str) -> bool:
+    if modulus := re.match(r"(?:RSA-|dh)([0-9]{1,5})", key_or_group):
+        return int(modulus[1]) < _NORMAL.modulus_bits
+    return is_weaker(key_or_group, _NORMAL.name)
