@@ -6,17 +6,11 @@ import pandas as pd
 
 from tlscost.analysis.compare.settings import differing_macros
 from tlscost.analysis.data import scale_fit
-from tlscost.analysis.data.axes import (
-    SCENARIO,
-    VARIANT,
-    scenarios,
-    variant_of,
-    with_axes,
-    with_details,
-)
+from tlscost.analysis.data.axes import SCENARIO, VARIANT, variant_of, with_axes, with_details
+from tlscost.analysis.data.dataframes import scenarios, to_frame, to_table
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.record_costs import record_fits
-from tlscost.analysis.data.sections import Row, Section, frame_of, percent, rows_of
+from tlscost.analysis.data.sections import Row, Section, Table, percent
 from tlscost.analysis.views.tree import PATH, Forest, grow_forest
 from tlscost.errors import InputError
 from tlscost.metrics import METRICS, PEERS, SEND
@@ -118,7 +112,7 @@ def crosscheck(
         _headline(leaves, choices, device),
         _build_warnings(*manifests),
         notes,
-        {each.name: replace(each, frame=each.frame.assign(**labels)) for each in sections},
+        {each.name: replace(each, table=each.table.assign(**labels)) for each in sections},
     )
 
 
@@ -163,7 +157,7 @@ def _means(
 def _per_byte(host: CrosscheckSide, device: CrosscheckSide) -> pd.DataFrame:
     keys = ["cipher", "direction", "protocol"]
     left, right = (
-        record_fits(side.data.records, side.metric)[[*keys, "per_byte"]]
+        to_frame(record_fits(side.data.records, side.metric))[[*keys, "per_byte"]]
         .dropna()
         .astype(dict.fromkeys(keys, "string"))
         .rename(columns={"per_byte": name})
@@ -172,11 +166,11 @@ def _per_byte(host: CrosscheckSide, device: CrosscheckSide) -> pd.DataFrame:
     return left.merge(right, on=keys)
 
 
-def _headline(leaves: pd.DataFrame, choices: int, device: CrosscheckSide) -> str:
+def _headline(leaves: Table, choices: int, device: CrosscheckSide) -> str:
     if not choices:
         return "No decision has two key exchanges that both folders hold."
     chip = device.data.target if device.data.is_from_board else f"emulated {device.data.target}"
-    firsts = [_place(row) for row in rows_of(leaves) if row["change"] == "choice"]
+    firsts = [_place(row) for row in leaves if row["change"] == "choice"]
     changes = with_details(f"{len(firsts)} of {choices} decisions", [some(firsts, 3, "; ")])
     return (
         f"On the {chip}, the cheapest key exchange changes in {changes}. "
@@ -190,7 +184,7 @@ def _place(leaf: Row) -> str:
     return f"at {leaf['level']}{how}, for {SIDE_NAMES[leaf['optimize_for']]}"
 
 
-def _leaf_section(leaves: pd.DataFrame, tolerance_percent: float) -> Section:
+def _leaf_section(leaves: Table, tolerance_percent: float) -> Section:
     return Section(
         leaves,
         with_axes(leaves, [*PATH, "change", "extra_percent", "host_order", "device_order"]),
@@ -218,10 +212,10 @@ def _fit_section(
         for name, level, whole in parts
         for labels, part in scenarios(whole)
     ]
-    frame = frame_of(rows, [*_FIT, *SCENARIO])
+    table = Table.of(rows, [*_FIT, *SCENARIO])
     return Section(
-        frame,
-        with_axes(frame, _FIT),
+        table,
+        with_axes(table, _FIT),
         f"device = scale x host, with the device in {device.unit} and the host in {host.unit}.\n"
         "The errors are of that one factor. Key exchanges and operations are means at each level; "
         "ciphers are costs per byte.",
@@ -231,7 +225,8 @@ def _fit_section(
 
 
 def _deviations(name: str, frame: pd.DataFrame, top: int | None) -> Section:
-    rows = scale_fit.worst_first(frame, "device").iloc[:top].rename(columns={"fitted": "predicted"})
+    worst = scale_fit.worst_first(frame, "device").iloc[:top]
+    rows = to_table(worst.rename(columns={"fitted": "predicted"}))
     keys = [column for column in rows.columns if column not in _FIGURES]
     part = f"{len(rows)} of {len(frame)}" if len(rows) < len(frame) else "all"
     caption = "predicted is scale x host; a negative error means that the device pays more."
@@ -253,7 +248,7 @@ def _cheapest_cipher(frame: pd.DataFrame, protocol: str) -> list[str]:
     return [f"the cheapest sound cipher for each byte sent{how} is {where}"]
 
 
-def _changed_leaves(host: Forest, device: Forest) -> tuple[pd.DataFrame, int]:
+def _changed_leaves(host: Forest, device: Forest) -> tuple[Table, int]:
     """Those that the device ranks otherwise, and how many leaves hold a choice at all."""
     choices = [path for path, groups in host.leaves.items() if sum(map(len, groups)) > 1]
     rows: list[Row] = []
@@ -277,7 +272,7 @@ def _changed_leaves(host: Forest, device: Forest) -> tuple[pd.DataFrame, int]:
                 "device_order": " < ".join(map(" = ".join, after)),
             }
         )
-    return frame_of(sorted(rows, key=lambda row: row["change"]), _OF_A_LEAF), len(choices)
+    return Table.of(sorted(rows, key=lambda row: row["change"]), _OF_A_LEAF), len(choices)
 
 
 def _build_warnings(host: Manifest, device: Manifest) -> list[str]:

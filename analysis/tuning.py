@@ -7,7 +7,7 @@ from pathlib import Path
 from tlscost.analysis.data.costs import DerivedCosts
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.frames import PeerMetric
-from tlscost.analysis.data.sections import Row, Section, filled, frame_of, percent
+from tlscost.analysis.data.sections import Row, Section, Table, filled, percent
 from tlscost.analysis.predict.devices.profile import Device
 from tlscost.analysis.predict.time_source import ScaledInstructions
 from tlscost.errors import InputError
@@ -139,9 +139,9 @@ class Answer:
             f"to {WORTH_ASKING:.0%} of a difference can come from where blocks fall on the heap."
         )
         rest = ["cost", *_SIZES, *self._details, *_LABELS]
-        frame = frame_of(rows, ["option", "from", "to", *saved, *_ADDED, *rest])
-        shown += filled(frame, ["reason"])
-        return Section(frame, shown, caption, "Each option alone, by time saved", "options")
+        table = Table.of(rows, ["option", "from", "to", *saved, *_ADDED, *rest])
+        shown += filled(table, ["reason"])
+        return Section(table, shown, caption, "Each option alone, by time saved", "options")
 
     def trade_offs(self) -> Section:
         built = counted(len(self._findings.candidates), "candidate")
@@ -162,11 +162,11 @@ class Answer:
 
     def _builds(self, builds: list[Candidate], title: str, name: str, caption: str) -> Section:
         columns = ["build", "changes", "cost", *_SIZES, *self._details, *_LABELS]
-        frame = frame_of([self._row(each) for each in builds], columns)
-        parts = ["full", "resumed"] if name == "winner" and filled(frame, ["resumed"]) else []
-        shown = ["build", "cost", *parts, *filled(frame, [_TIME]), *self._sizes]
+        table = Table.of([self._row(each) for each in builds], columns)
+        parts = ["full", "resumed"] if name == "winner" and filled(table, ["resumed"]) else []
+        shown = ["build", "cost", *parts, *filled(table, [_TIME]), *self._sizes]
         shown += ["fits", "needs_peer", "changes"]
-        return Section(frame, shown, f"{self._origin}. {caption}".strip(), title, name)
+        return Section(table, shown, f"{self._origin}. {caption}".strip(), title, name)
 
     def _row(self, candidate: Candidate) -> Row:
         findings, figures = self._findings, candidate.figures

@@ -16,7 +16,7 @@ from tlscost.analysis.compare.settings import (
 )
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.primitives import PrimitiveResults
-from tlscost.analysis.data.sections import Row, Section, frame_of, percent, with_last_columns
+from tlscost.analysis.data.sections import Row, Section, Table, percent, with_last_columns
 from tlscost.errors import InputError
 from tlscost.metrics import METRICS, Engine
 from tlscost.text.formatting import counted
@@ -206,7 +206,7 @@ class Comparison(ABC, Generic[AnyChange]):
     def tables(self, top: int) -> list[Section]:
         """The telling rows, for a reader."""
         sections = [_settings_table(self.settings, top), *self._tables(top)]
-        return [section for section in sections if len(section.frame)]
+        return [section for section in sections if len(section.table)]
 
     def all_rows(self, top: int) -> list[Section]:
         """For a script. The labels are NEW's, unless their names say otherwise."""
@@ -221,7 +221,7 @@ class Comparison(ABC, Generic[AnyChange]):
             "new_library": new.library.version,
         }
         sections = [
-            Section(frame_of([labels | row for row in rows], [*labels, *columns]), [], name=name)
+            Section(Table.of([labels | row for row in rows], [*labels, *columns]), [], name=name)
             for name, (rows, columns) in found.items()
         ]
         return with_last_columns(
@@ -243,7 +243,7 @@ def top_rows(
     shown = [c for c in shown if any(row.get(c) is not None for row in rows[:top])]
     if len(rows) > top:
         caption += f"\n{counted(len(rows) - top, 'more row')}: see --top, or --format csv."
-    return Section(frame_of(rows[:top], shown), shown, caption.lstrip(), title, name)
+    return Section(Table.of(rows[:top], shown), shown, caption.lstrip(), title, name)
 
 
 def _settings_table(settings: list[Setting], top: int) -> Section:

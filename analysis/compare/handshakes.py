@@ -26,7 +26,7 @@ from tlscost.analysis.compare.settings import differing_settings
 from tlscost.analysis.data.axes import VARIANT, with_details
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.record_costs import record_fits
-from tlscost.analysis.data.sections import Row, Section, rows_of
+from tlscost.analysis.data.sections import Row, Section
 from tlscost.errors import InputError
 from tlscost.metrics import COMPONENT_OF, METRICS, OTHER, Engine
 from tlscost.store.cell import Cell, group_choice
@@ -158,7 +158,7 @@ class HandshakeComparison(Comparison[HandshakeChange]):
         fits = []
         for data, engine in zip((self.old, self.new), self.engines, strict=True):
             records = {key: each for key, each in data.records.items() if each.engine == engine}
-            rows = rows_of(record_fits(records, self.metric))
+            rows = record_fits(records, self.metric)
             fits.append({(row["protocol"], row["cipher"], row["direction"]): row for row in rows})
         kinds = {(a.protocol, b.protocol, b.suite.cipher) for a, b in self.pairing.matched}
         return [

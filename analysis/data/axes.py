@@ -1,10 +1,8 @@
 """The columns that tell unlike configurations apart, so that no mean or fit mixes them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
-import pandas as pd
-
-from tlscost.analysis.data.sections import Row
+from tlscost.analysis.data.sections import Row, Table
 from tlscost.store.cell import Cell, group_choice
 from tlscost.tls.groups import GROUPS, OF_THE_LEVEL
 from tlscost.tls.levels import LEVELS, OWN
@@ -26,24 +24,14 @@ def variant_of(row: Row) -> Variant:
     return Variant(*(row[name] for name in VARIANT))
 
 
-def scenarios(frame: pd.DataFrame) -> Iterator[tuple[Row, pd.DataFrame]]:
-    """The parts of a frame that one fit may span, each with its labels."""
-    names = [name for name in SCENARIO if name in frame]
-    for values, part in frame.groupby(names, sort=False):
-        yield dict(zip(names, values, strict=True)), part
-
-
-def with_axes(frame: pd.DataFrame, shown: Sequence[str]) -> list[str]:
+def with_axes(table: Table, shown: Sequence[str]) -> list[str]:
     """Adds each axis that varies or is not the default, and drops the others."""
-
-    def values(name: str) -> set[str]:
-        return set(frame[name].dropna().unique()) if name in frame else set()
-
+    values = table.distinct
     axes = [name for name, usual in _USUAL.items() if values(name) - {usual}]
     if values("group") and (OWN in values("level") or "group_choice" in axes):
         axes = [*(name for name in axes if name in VARIANT), "group"]
     columns = [name for name in shown if name not in SETTING]
-    is_unnamed = "suite" in columns and "key_exchange" not in columns and "key_exchange" in frame
+    is_unnamed = "suite" in columns and "key_exchange" not in columns and "key_exchange" in table
     if is_unnamed and TLS13 in values("protocol"):
         columns.insert(columns.index("suite") + 1, "key_exchange")
     after = next((name for name in ("level", "key_exchange", "suite") if name in columns), "")

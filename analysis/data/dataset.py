@@ -8,9 +8,10 @@ from pathlib import Path
 import pandas as pd
 
 from tlscost.analysis.data.axes import HANDSHAKE
+from tlscost.analysis.data.dataframes import rows_of
 from tlscost.analysis.data.frames import PeerMetric, build_view, derive_peers
 from tlscost.analysis.data.provenance import ResultsFolder, conditions
-from tlscost.analysis.data.sections import Row, rows_of
+from tlscost.analysis.data.sections import Row
 from tlscost.errors import InputError
 from tlscost.metrics import METRICS, PEERS, Engine
 from tlscost.store.cell import ANY_CELL, Cell, CellFilter

@@ -2,11 +2,9 @@
 
 from typing import NamedTuple
 
-import pandas as pd
-
 from tlscost.analysis.data.axes import SETTING
 from tlscost.analysis.data.dataset import Dataset
-from tlscost.analysis.data.sections import Row, frame_of
+from tlscost.analysis.data.sections import Row, Table
 from tlscost.errors import InputError
 from tlscost.metrics import PEERS
 from tlscost.store.cell import Cell, group_choice
@@ -48,7 +46,7 @@ def flash_of(footprints: Footprints, cell: Cell, peer: str) -> Flash | None:
     return Flash(sizes[0] + sizes[1] - sizes[2], "predicted")
 
 
-def by_key_exchange(data: Dataset) -> pd.DataFrame:
+def by_key_exchange(data: Dataset) -> Table:
     """Empty if nothing was linked. Otherwise a program that was not linked has a blank row."""
     keys = {FootprintKey.of(cell, peer): cell for cell in _cells(data) for peer in data.peers}
     # A build for one suite is linked as it is: with its cipher, and without its default peer.
@@ -63,8 +61,8 @@ def by_key_exchange(data: Dataset) -> pd.DataFrame:
         for key, cell in programs.items()
         if not data.footprints.keys().isdisjoint(programs)
     ]
-    columns = ["key_exchange", "level", "peer", "cipher", *_SIZES, *_LABELS, *SETTING, *WHOLE_SIZES]
-    return frame_of(rows, columns)
+    columns = ["key_exchange", "level", "peer", "cipher", *_SIZES, *_LABELS, *SETTING]
+    return Table.of(rows, [*columns, *data.board_labels, *WHOLE_SIZES])
 
 
 def _shown_ciphers(data: Dataset) -> dict[FootprintKey, FootprintKey]:
@@ -76,7 +74,7 @@ def _shown_ciphers(data: Dataset) -> dict[FootprintKey, FootprintKey]:
     return {key.usual: key for key in reversed(linked)}
 
 
-def by_cipher(data: Dataset) -> pd.DataFrame:
+def by_cipher(data: Dataset) -> Table:
     """A carrier's code is the same at every level, so any level's program will do."""
     linked = {
         key._replace(level=""): each
@@ -89,7 +87,7 @@ def by_cipher(data: Dataset) -> pd.DataFrame:
         if base and base.flash_bytes and row["flash_bytes"]:
             row["flash_added_bytes"] = row["flash_bytes"] - base.flash_bytes
         rows.append(row)
-    return frame_of(rows, ["cipher", *_SIZES, "flash_added_bytes", *_LABELS, "protocol"])
+    return Table.of(rows, ["cipher", *_SIZES, "flash_added_bytes", *_LABELS, "protocol"])
 
 
 def _cells(data: Dataset) -> list[Cell]:

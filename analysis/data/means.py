@@ -2,9 +2,10 @@
 
 import pandas as pd
 
-from tlscost.analysis.data.axes import SCENARIO, SETTING, scenarios
+from tlscost.analysis.data.axes import SCENARIO, SETTING
+from tlscost.analysis.data.dataframes import frame_of, rows_of, scenarios
 from tlscost.analysis.data.frames import AXES, LOAD_FIGURES
-from tlscost.analysis.data.sections import Row, frame_of, rows_of
+from tlscost.analysis.data.sections import Row
 from tlscost.metrics import BOTH, COMPONENT_OF, COMPONENTS
 from tlscost.tls.levels import LEVEL_NAMES
 

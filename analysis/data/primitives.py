@@ -8,7 +8,7 @@ from statistics import median_low
 
 from tlscost.analysis.data.costs import Weigher
 from tlscost.analysis.data.provenance import ResultsFolder
-from tlscost.analysis.data.sections import Row, Section, filled, frame_of
+from tlscost.analysis.data.sections import Row, Section, Table, filled
 from tlscost.errors import InputError
 from tlscost.metrics import METRICS, Engine
 from tlscost.store.folder import Primitives, read_primitives
@@ -119,9 +119,9 @@ class PrimitiveResults(ResultsFolder):
             lines.append(f"Too brief for this machine's clock, and so without a time: {names}.")
         if any(row["status"] != "ok" for row in rows):
             shown = [*shown, "status", "reason"]
-        frame = frame_of(rows, [*columns, *added])
+        table = Table.of(rows, [*columns, *added])
         caption = "\n".join([*lines, note]).rstrip()
-        return self.labelled([Section(frame, filled(frame, shown), caption)])[0]
+        return self.labelled([Section(table, filled(table, shown), caption)])[0]
 
     def _too_brief_to_time(self) -> Collection[str]:
         weights = Engine.PAPI.weights["cpu_ns"]

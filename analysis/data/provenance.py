@@ -7,7 +7,6 @@ from pathlib import Path
 
 from tlscost.analysis.data.sections import Row, Section, with_last_columns
 from tlscost.metrics import Engine
-from tlscost.store.footprints import WHOLE_SIZES
 from tlscost.store.manifest import Manifest
 from tlscost.store.measurements import Measurement
 from tlscost.store.remarks import long_records
@@ -48,16 +47,14 @@ class ResultsFolder(ABC):
         units = " ".join(manifest.accelerators) or "none"
         return {"clock_hz": manifest.clock_hz, "accelerators": units, **manifest.load.labels}
 
+    @property
+    def labels(self) -> Row:
+        """The columns that hold for the whole folder."""
+        return {**self.board_labels, "library_name": self.manifest.library_name}
+
     def labelled(self, sections: Iterable[Section]) -> list[Section]:
-        """With the columns that hold for the whole folder."""
-
-        def with_labels(section: Section) -> Section:
-            frame = section.frame.assign(**self.board_labels)
-            # These came after the labels, which must keep their place.
-            order = sorted(frame, key=lambda column: column in WHOLE_SIZES)
-            return replace(section, frame=frame[order])
-
-        sections = list(map(with_labels, sections))
+        """With `labels`. A table that has such a column already keeps it in its place."""
+        sections = [replace(s, table=s.table.assign(**self.board_labels)) for s in sections]
         return with_last_columns(sections, library_name=self.manifest.library_name)
 
     @abstractmethod

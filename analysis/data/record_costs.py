@@ -5,10 +5,9 @@ from functools import cached_property
 from statistics import median_low
 
 import numpy as np
-import pandas as pd
 
 from tlscost.analysis.data.costs import Weigher
-from tlscost.analysis.data.sections import Row, frame_of, percent
+from tlscost.analysis.data.sections import Row, Table, percent
 from tlscost.metrics import DIRECTIONS, FULL_RECORD_BYTES, METRICS
 from tlscost.store.folder import Records
 from tlscost.store.measurements import RecordMeasurement, Transfer
@@ -165,7 +164,7 @@ def curves_by_protocol(records: Records, metric: str) -> dict[str, Curves]:
     return {protocol: record_curves(records, metric, protocol) for protocol in PROTOCOLS}
 
 
-def record_fits(records: Records, *metrics: str) -> pd.DataFrame:
+def record_fits(records: Records, *metrics: str) -> Table:
     rows = []
     for labels, curve in (each for m in metrics for each in _labelled_curves(records, m)):
         if curve is None:
@@ -181,17 +180,17 @@ def record_fits(records: Records, *metrics: str) -> pd.DataFrame:
             "wire_overhead_bytes": curve.wire_overhead_bytes,
         }
         rows.append({**labels, **figures})
-    return frame_of(rows, [*_LABELS, *_FIT, *_DETAILS])
+    return Table.of(rows, [*_LABELS, *_FIT, *_DETAILS])
 
 
-def record_sizes(records: Records, metric: str) -> pd.DataFrame:
+def record_sizes(records: Records, metric: str) -> Table:
     rows = [
         {**labels, **point}
         for labels, curve in _labelled_curves(records, metric)
         for point in (_points(curve) if curve else [{}])
     ]
     figures = ["size_bytes", "records", "wire_bytes", "cost", "fitted", "error_percent"]
-    return frame_of(rows, [*_LABELS, *figures, *_DETAILS])
+    return Table.of(rows, [*_LABELS, *figures, *_DETAILS])
 
 
 def _points(curve: RecordCurve) -> list[Row]:

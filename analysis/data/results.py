@@ -8,11 +8,11 @@ from typing import Any
 import pandas as pd
 
 from tlscost.analysis.data import footprint
+from tlscost.analysis.data.dataframes import to_frame
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.frames import build_view
 from tlscost.analysis.data.primitives import PrimitiveResults
 from tlscost.analysis.data.record_costs import record_fits
-from tlscost.analysis.data.sections import Section
 from tlscost.errors import InputError
 from tlscost.store.folder import unfinished_remarks
 from tlscost.store.manifest import read_manifest
@@ -37,7 +37,7 @@ class Results:
         return self._contents
 
     def _labelled(self, frame: pd.DataFrame) -> pd.DataFrame:
-        return self._data.labelled([Section(frame, [])])[0].frame
+        return frame.assign(**self._contents.labels)
 
     def _view(self, name: str) -> pd.DataFrame:
         peers = [peer for metric in self._data.metrics for peer in self._data.derived(metric)]
@@ -66,16 +66,16 @@ class Results:
     @cached_property
     def records(self) -> pd.DataFrame:
         """The cost per record and per byte, for each cipher, direction and metric."""
-        return self._labelled(record_fits(self._data.records, *self._data.metrics))
+        return self._labelled(to_frame(record_fits(self._data.records, *self._data.metrics)))
 
     @cached_property
     def footprints(self) -> pd.DataFrame:
         """Flash and static RAM, for each key exchange, level and peer of an emulated target."""
-        return self._labelled(footprint.by_key_exchange(self._data))
+        return self._labelled(to_frame(footprint.by_key_exchange(self._data)))
 
     @cached_property
     def primitives(self) -> pd.DataFrame:
         """Of a folder of primitives: a row for each operation and size, with every metric."""
         if not isinstance(self._contents, PrimitiveResults):
             raise InputError(f"{self._folder} holds handshakes. `tlscost primitives` makes these.")
-        return self._contents.section().frame
+        return self._labelled(to_frame(self._contents.section().table))

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from tlscost.analysis.data.axes import scenarios
+from tlscost.analysis.data.dataframes import scenarios
 from tlscost.analysis.data.sections import Row
 
 STATISTICS = [

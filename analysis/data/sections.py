@@ -1,17 +1,69 @@
 """A titled table with its caption: what an analysis hands to the terminal or to the report."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
-
-import pandas as pd
 
 Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
+class Table:
+    """Named columns of plain values, with None for a missing one.
+
+    Most answers need no more than this, and importing pandas would take longer than they do.
+    Tables share their lists, so none may be changed.
+    """
+
+    columns: dict[str, list[Any]]
+
+    @staticmethod
+    def of(rows: Sequence[Row], columns: Iterable[str]) -> "Table":
+        """A column's whole numbers stay whole, unless it holds a fraction too."""
+        return Table({name: _of_one_type([row.get(name) for row in rows]) for name in columns})
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values()), ()))
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.columns
+
+    def __getitem__(self, name: str) -> list[Any]:
+        return self.columns[name]
+
+    def __iter__(self) -> Iterator[Row]:
+        """The rows, made one at a time, since a dictionary for each takes much memory."""
+        names = list(self.columns)
+        rows = zip(*self.columns.values(), strict=True)
+        return (dict(zip(names, row, strict=True)) for row in rows)
+
+    def distinct(self, name: str) -> set[Any]:
+        """The values that a column has, if the table has that column."""
+        return set(self.columns.get(name, ())) - {None}
+
+    def select(self, names: Iterable[str]) -> "Table":
+        """Those columns in that order. One that the table lacks is blank."""
+        blank = [None] * len(self)
+        return Table({name: self.columns.get(name, blank) for name in names})
+
+    def take(self, indices: Sequence[int]) -> "Table":
+        return Table({name: [each[i] for i in indices] for name, each in self.columns.items()})
+
+    def assign(self, **values: object) -> "Table":
+        """With one value in every row of each of these columns. New ones go last."""
+        return Table(self.columns | {name: [value] * len(self) for name, value in values.items()})
+
+
+def _of_one_type(values: list[Any]) -> list[Any]:
+    if not any(issubclass(kind, float) for kind in set(map(type, values))):
+        return values
+    return [None if value is None or math.isnan(value) else float(value) for value in values]
+
+
+@dataclass(frozen=True)
 class Section:
-    frame: pd.DataFrame
+    table: Table
     shown: Sequence[str]  # the columns that matter to a reader
     caption: str = ""
     title: str = ""
@@ -19,41 +71,18 @@ class Section:
 
     @property
     def rows(self) -> list[Row]:
-        return rows_of(self.frame)
+        return list(self.table)
 
 
 def with_last_columns(sections: Sequence[Section], **values: str) -> list[Section]:
     """All get the same columns, so that these are the last also when one CSV holds them all."""
-    columns = list(dict.fromkeys(column for each in sections for column in each.frame))
-    return [
-        replace(each, frame=each.frame.reindex(columns=columns).assign(**values))
-        for each in sections
-    ]
+    columns = list(dict.fromkeys(column for each in sections for column in each.table.columns))
+    return [replace(each, table=each.table.select(columns).assign(**values)) for each in sections]
 
 
-def filled(frame: pd.DataFrame, columns: Iterable[str]) -> list[str]:
-    """Those of the columns that the frame has some value in."""
-    return [name for name in dict.fromkeys(columns) if name in frame and frame[name].notna().any()]
-
-
-def rows_of(frame: pd.DataFrame) -> list[Row]:
-    """Plain Python values, and None for a missing one."""
-    names = list(frame.columns)
-    missing: Any = None
-    columns = [frame[name].to_numpy(object, na_value=missing).tolist() for name in names]
-    return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
-
-
-def frame_of(rows: Sequence[Row], columns: Sequence[str]) -> pd.DataFrame:
-    """Whole numbers stay whole, even beside missing ones."""
-    data = {column: [row.get(column) for row in rows] for column in columns}
-    return pd.DataFrame({column: _series(values) for column, values in data.items()})
-
-
-def _series(values: list[Any]) -> "pd.Series[Any]":
-    kinds = set(map(type, values)) - {type(None)}
-    dtype = "string" if kinds == {str} else "Int64" if kinds <= {int} else "Float64"
-    return pd.Series(values, dtype=dtype)
+def filled(table: Table, columns: Iterable[str]) -> list[str]:
+    """Those of the columns that the table has some value in."""
+    return [name for name in dict.fromkeys(columns) if table.distinct(name)]
 
 
 def percent(part: float, whole: float) -> float | None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from tlscost.analysis.data.sections import Row, Section, frame_of
+from tlscost.analysis.data.sections import Row, Section, Table
 from tlscost.analysis.predict.connection_modes import (
     FULL,
     PLAIN,
@@ -298,4 +298,4 @@ def marks(name: str, modes: list[ConnectionMode]) -> str:
 
 def _section(rows: list[Row], title: str = "", caption: str = "") -> Section:
     columns = list(rows[0])
-    return Section(frame_of(rows, columns), columns, caption, title)
+    return Section(Table.of(rows, columns), columns, caption, title)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from tlscost.analysis.data.axes import skips_key_agreement
 from tlscost.analysis.data.dataset import Dataset
-from tlscost.analysis.data.sections import Section, frame_of, percent
+from tlscost.analysis.data.sections import Section, Table, percent
 from tlscost.analysis.predict.deployment import Payload
 from tlscost.analysis.predict.sessions import Session, cell_sessions
 from tlscost.analysis.recommend.connections import wire_bytes_of
@@ -93,7 +93,7 @@ def _cost_table(modes: list[OtherMode]) -> Section:
         "Handshakes alone. change_percent is against that suite and group, connected as the "
         "choice is."
     )
-    return Section(frame_of(rows, _COLUMNS), shown, caption, _TITLE)
+    return Section(Table.of(rows, _COLUMNS), shown, caption, _TITLE)
 
 
 def _cost_notes(modes: list[OtherMode], chosen: Cell, metric: str, needs: Needs) -> list[str]:
@@ -129,7 +129,7 @@ def _time_table(sessions: dict[Cell, Session]) -> Section:
     ]
     shown = ["mode", "suite", *TIMES]
     caption = "Predicted. `tlscost predict` adds energy, traffic and battery life."
-    return Section(frame_of(rows, shown), shown, caption, _TITLE)
+    return Section(Table.of(rows, shown), shown, caption, _TITLE)
 
 
 def _time_notes(sessions: dict[Cell, Session], chosen: Cell, needs: Needs) -> list[str]:

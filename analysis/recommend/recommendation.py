@@ -116,7 +116,7 @@ def recommend(data: Dataset, metric: str, needs: Needs, top: int | None) -> Reco
             *_notes(fitting, pool, needs),
         ],
         ranking_table(rows[:top], len(rows), needs, caption),
-        [section for section in comparisons if len(section.frame)],
+        [section for section in comparisons if len(section.table)],
         snippets.c_settings(pasted, best.cell, server_key),
         snippets.openssl_string(list(pasted)),
         snippets.openssl_notes(list(pasted), best.cell, server_key),

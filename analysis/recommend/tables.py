@@ -2,7 +2,7 @@
 
 from tlscost.analysis.data.axes import SETTING, with_axes
 from tlscost.analysis.data.dataset import Dataset
-from tlscost.analysis.data.sections import Row, Section, frame_of, percent
+from tlscost.analysis.data.sections import Row, Section, Table, percent
 from tlscost.analysis.predict.assumptions import network_text, payload_text
 from tlscost.analysis.predict.sessions import Session
 from tlscost.analysis.recommend.connections import DATA, NETWORK, CostedConnection, Pool
@@ -131,8 +131,8 @@ def ranking_table(rows: list[Row], count: int, needs: Needs, caption: str) -> Se
     if len(_flash_origins(rows)) > 1:
         figures.insert(figures.index("flash_bytes") + 1, "flash_origin")
     title = f"The cheapest {len(rows)} of {count}" if len(rows) < count else "All that fit"
-    frame = frame_of(rows, _TIMED_COLUMNS if needs.cpu else _COLUMNS)
-    return Section(frame, with_axes(frame, ["rank", "suite", *levels, *figures]), caption, title)
+    table = Table.of(rows, _TIMED_COLUMNS if needs.cpu else _COLUMNS)
+    return Section(table, with_axes(table, ["rank", "suite", *levels, *figures]), caption, title)
 
 
 def runners_up(rows: list[Row], axes: list[str], needs: Needs, title: str) -> Section:
@@ -143,8 +143,8 @@ def runners_up(rows: list[Row], axes: list[str], needs: Needs, title: str) -> Se
     cost = _LATENCY if needs.cpu else ["cost"]
     shown = ["rank", "suite", *cost, "against_first", *_present(listed[1:], "warning")]
     # The first row is not shown, but helps to decide which axes are.
-    frame = frame_of(listed, [*shown, "key_exchange", *SETTING])
-    return Section(frame.iloc[1:], with_axes(frame, shown), title=title)
+    table = Table.of(listed, [*shown, "key_exchange", *SETTING])
+    return Section(table.take(range(1, len(table))), with_axes(table, shown), title=title)
 
 
 def prices(
@@ -169,7 +169,7 @@ def prices(
         columns.remove("adds_percent")
     title = "What each requirement costs, with the others kept"
     unit = "predicted milliseconds" if needs.cpu else "the unit of cost"
-    return Section(frame_of(rows, columns), columns, f"adds is in {unit}.", title)
+    return Section(Table.of(rows, columns), columns, f"adds is in {unit}.", title)
 
 
 def ranking_caption(data: Dataset, metric: str, needs: Needs, pool: Pool, rows: list[Row]) -> str:

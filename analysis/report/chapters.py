@@ -7,6 +7,7 @@ from itertools import groupby
 
 from tlscost.analysis.crosscheck import CrosscheckSide, crosscheck
 from tlscost.analysis.data.axes import SCENARIO, with_axes
+from tlscost.analysis.data.dataframes import to_frame, to_table
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.sections import Section
 from tlscost.analysis.report.charts import handshakes, operations, records
@@ -176,7 +177,7 @@ def _source(query: Query) -> str:
 
 def of_variants(query: Query) -> Iterator[Item]:
     table = _table(query, "Every variant and group", "variants")
-    yield from handshakes.variant_charts(table.frame, query.metric, _source(query))
+    yield from handshakes.variant_charts(to_frame(table.table), query.metric, _source(query))
     yield table
 
 
@@ -213,28 +214,30 @@ def of_operations(query: Query) -> Iterator[Item]:
     yield _table(query, "Mean cost of each operation", "operations", OPERATION)
     if query.data.levels != [OWN]:
         growth = _table(query, "Increase from level to level", "growth", OPERATION)
-        yield from operations.operation_charts(growth.frame, query.metric, _source(query))
+        yield from operations.operation_charts(to_frame(growth.table), query.metric, _source(query))
         yield growth
     pairs = _table(query, "Operations in pairs", "pairs")
-    yield from operations.ratio_chart(pairs.frame, {"ratio": ""}, _source(query))
+    yield from operations.ratio_chart(to_frame(pairs.table), {"ratio": ""}, _source(query))
     yield pairs
 
 
 def of_records(query: Query) -> Iterator[Item]:
     fits = _table(query, "Cost per record and per byte", "records")
     sizes = _table(query, "", "record-sizes")
-    yield from records.record_charts(fits.frame, sizes.frame, query.metric, _source(query))
+    yield from records.record_charts(
+        to_frame(fits.table), to_frame(sizes.table), query.metric, _source(query)
+    )
     yield fits
 
 
 def of_break_even(query: Query) -> Iterator[Item]:
     table = _table(query, "Break-even by key exchange", "break-even", KEY_EXCHANGE)
-    ciphers = " or ".join(table.frame["cipher"].unique())
+    ciphers = " or ".join(dict.fromkeys(table.table["cipher"]))
     yield from handshakes.level_chart(
         "break-even",
         "Bytes that cost as much to send as the handshake",
         f"Predicted for {ciphers}, from handshakes and records. {_source(query)}",
-        table.frame,
+        to_frame(table.table),
         "break_even_bytes",
         "bytes",
     )
@@ -247,8 +250,9 @@ def of_memory(query: Query) -> Iterator[Item]:
         raise InputError("imported files hold no figures for memory or traffic.")
     source = query.data.provenance()
     yield from handshakes.memory_charts(frame, source)
+    table = to_table(frame)
     yield Section(
-        frame, with_axes(frame, _MEMORY), f"Means over the suites.\n{source}", "Memory and traffic"
+        table, with_axes(table, _MEMORY), f"Means over the suites.\n{source}", "Memory and traffic"
     )
 
 
@@ -262,17 +266,17 @@ def of_engines(query: Query) -> Iterator[Item]:
     axes = FitAxis("counted", counted, "callgrind"), FitAxis("timed", timed, "PAPI")
     yield fit_chart("engines", title, source, cells, *axes)
     lines = {"counted_ratio": ", callgrind", "timed_ratio": ", PAPI"}
-    yield from operations.ratio_chart(sections["ratios"].frame, lines, source)
+    yield from operations.ratio_chart(to_frame(sections["ratios"].table), lines, source)
     if query.metric != timed and len(set(cells["level"]) - {OWN}) > 1:
         by_time = replace(query, metric=timed)
         yield from handshakes.growth_charts(by_time.means(), timed, _source(by_time))
         growth = growth_by_operation(by_time.measured("operations"))
-        yield from operations.cost_by_level_chart(growth, timed, _source(by_time))
+        yield from operations.cost_by_level_chart(to_frame(growth), timed, _source(by_time))
 
 
 def of_footprint(query: Query) -> Iterator[Item]:
     table = _table(query, "By key exchange", "footprint")
-    yield from handshakes.footprint_charts(table.frame, table.caption.splitlines()[-1])
+    yield from handshakes.footprint_charts(to_frame(table.table), table.caption.splitlines()[-1])
     yield table
     yield _table(query, "By cipher", "cipher-footprint")
 
@@ -293,7 +297,7 @@ def of_crosscheck(counterpart: Dataset | None, query: Query) -> Iterator[Item]:
         "crosscheck",
         "The host against the device, for each key exchange, level and peer",
         " ".join(result.sources),
-        result.sections["key_exchange"].frame.rename(columns={"predicted": "fitted"}),
+        to_frame(result.sections["key_exchange"].table).rename(columns={"predicted": "fitted"}),
         FitAxis("host", host.metric, f"{host.data.target}, {host.origin}"),
         FitAxis("device", device.metric, f"{device.data.target}, {device.origin}"),
     )
@@ -341,7 +345,7 @@ def _part(fill: Filler, query: Query, subject: Subject, counterpart: Dataset | N
                 part.charts.append(subject.labelled(item))
             elif isinstance(item, Statement):
                 part.statements.append(item)
-            elif len(item.frame):
+            elif item.table:
                 part.tables.append(item)
     except InputError as error:
         gap = query.data.without_path(error)

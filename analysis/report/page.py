@@ -14,9 +14,10 @@ from markupsafe import Markup
 
 from tlscost import __version__
 from tlscost.analysis.data.axes import HANDSHAKE, with_axes
+from tlscost.analysis.data.dataframes import to_table
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.primitives import PrimitiveResults
-from tlscost.analysis.data.sections import Row, Section, frame_of
+from tlscost.analysis.data.sections import Row, Section, Table
 from tlscost.analysis.predict.deployment import Deployment
 from tlscost.analysis.predict.time_source import time_source_for
 from tlscost.analysis.recommend.connections import CostedConnection, competing, cost_connections
@@ -218,7 +219,8 @@ def _cell_table(query: Query) -> Section:
     shown = [column for column in _CELL_COLUMNS if frame[column].notna().any()]
     if frame["payload_bytes"].nunique() == 1:
         shown.remove("payload_bytes")
-    return Section(frame, with_axes(frame, shown))
+    table = to_table(frame)
+    return Section(table, with_axes(table, shown))
 
 
 def _settings(manifest: Manifest) -> dict[str, str]:
@@ -271,4 +273,4 @@ def _ranking(rows: Sequence[Row], metric: str) -> Section:
     columns += ["context_bytes", "heap_peak_bytes", "code_bytes"]
     filled = [name for name in columns if any(row[name] is not None for row in ranked)]
     caption = f"In {METRICS[metric].short_unit} per byte, at each operation's largest size."
-    return Section(frame_of(ranked, filled), filled, caption, "Cheapest first")
+    return Section(Table.of(ranked, filled), filled, caption, "Cheapest first")

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import pandas as pd
 
 from tlscost.analysis.data import scale_fit
-from tlscost.analysis.data.axes import SCENARIO, SETTING, scenarios
+from tlscost.analysis.data.axes import SCENARIO, SETTING
+from tlscost.analysis.data.dataframes import frame_of, scenarios, to_table
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.means import operation_pairs
-from tlscost.analysis.data.sections import Row, Section, frame_of
+from tlscost.analysis.data.sections import Row, Section
 from tlscost.analysis.views.query import Query, without_labels
 from tlscost.errors import InputError
 from tlscost.metrics import METRICS
@@ -98,6 +99,7 @@ def agreement_tables(query: Query) -> list[Section]:
     }
     labels = {"counted_metric": counted, "timed_metric": timed}
     return [
-        Section(frame.assign(**labels), without_labels(frame), caption, title, name)
+        Section(table.assign(**labels), without_labels(table), caption, title, name)
         for name, (title, frame, caption) in parts.items()
+        for table in [to_table(frame)]
     ]

@@ -4,11 +4,9 @@ from collections import defaultdict
 from collections.abc import Mapping
 from statistics import median_low
 
-import pandas as pd
-
 from tlscost.analysis.data.costs import Weigher
 from tlscost.analysis.data.dataset import Dataset
-from tlscost.analysis.data.sections import Row, frame_of
+from tlscost.analysis.data.sections import Row, Table
 from tlscost.errors import InputError
 from tlscost.metrics import CHAIN, COMPONENT_OF, Engine
 from tlscost.store.measurements import PeerCosts
@@ -18,7 +16,7 @@ SHOWN = ["position", "subject", "key", "signature", "bytes", *_COSTS, "total"]
 _COLUMNS = ("target", "library", "chain", *SHOWN, "issuer", "cells", "origin", "metric")
 
 
-def certificate_costs(data: Dataset, metric: str) -> pd.DataFrame:
+def certificate_costs(data: Dataset, metric: str) -> Table:
     """One row for each certificate of each distinct chain: the median of what was chosen."""
     by_chain: dict[str, list[list[Row]]] = defaultdict(list)
     for peer in data.derived(metric):
@@ -37,7 +35,7 @@ def certificate_costs(data: Dataset, metric: str) -> pd.DataFrame:
             "That takes the client of a full handshake from `tlscost run --chain` or `--connect`, "
             "in a build that keeps MBEDTLS_SSL_KEEP_PEER_CERTIFICATE."
         )
-    return frame_of(
+    return Table.of(
         [
             {**_median(rows), "chain": number, "position": position}
             for number, cells in enumerate(by_chain.values(), start=1)

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 import pandas as pd
 
 from tlscost.analysis.data.axes import SETTING, is_weaker, variant_of
+from tlscost.analysis.data.dataframes import rows_of
 from tlscost.analysis.data.means import SOURCE
-from tlscost.analysis.data.sections import Row, frame_of, percent, rows_of
+from tlscost.analysis.data.sections import Row, Table, percent
 from tlscost.metrics import BOTH, PEERS
 from tlscost.tls.levels import LEVEL_NAMES
 
@@ -58,10 +59,10 @@ def ranked(rows: Iterable[Row], tolerance_percent: float) -> list[Row]:
     return result
 
 
-def cost_groups(handshakes: pd.DataFrame, tolerance_percent: float) -> pd.DataFrame:
+def cost_groups(handshakes: pd.DataFrame, tolerance_percent: float) -> Table:
     sides: dict[tuple[str, ...], list[Row]] = {}
     for row in side_costs(handshakes):
         sides.setdefault((*variant_of(row), row["level"], row["peer"]), []).append(row)
     rows = [row for side in sides.values() for row in ranked(side, tolerance_percent)]
     figures = ["suites", "cost", "above_percent", "tolerance_percent"]
-    return frame_of(rows, ["level", "peer", "rank", "key_exchange", *figures, *SOURCE, *SETTING])
+    return Table.of(rows, ["level", "peer", "rank", "key_exchange", *figures, *SOURCE, *SETTING])

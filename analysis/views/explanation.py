@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from tlscost.analysis.data.axes import VARIANT
 from tlscost.analysis.data.costs import event_weigher, handshake_shares
+from tlscost.analysis.data.dataframes import rows_of
 from tlscost.analysis.data.dataset import Dataset
-from tlscost.analysis.data.sections import Row, Section, frame_of, percent, rows_of
+from tlscost.analysis.data.sections import Row, Section, Table, percent
 from tlscost.errors import InputError
 from tlscost.metrics import COMPONENTS, METRICS, Engine, amount
 from tlscost.store.callgrind import Profile, read_profile
@@ -80,7 +81,7 @@ def _section(handshake: Row, name: str, rows: list[Row], title: str, *details: s
     rows = [{"share_percent": percent(r["cost"], handshake["total"]), **r, **labels} for r in rows]
     shown = [name, *details, "cost", "share_percent"]
     title = f"{handshake['peer'].capitalize()}: {title}"
-    return Section(frame_of(rows, [*_LABELS, *shown, *_AXES]), shown, title=title, name=name)
+    return Section(Table.of(rows, [*_LABELS, *shown, *_AXES]), shown, title=title, name=name)
 
 
 def _functions(data: Dataset, handshake: Row, profile: Profile, top: int) -> Section:

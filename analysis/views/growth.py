@@ -8,8 +8,9 @@ from statistics import fmean
 import pandas as pd
 
 from tlscost.analysis.data.axes import SCENARIO
+from tlscost.analysis.data.dataframes import rows_of
 from tlscost.analysis.data.means import PAIRS, SOURCE, by_operation, operation_pairs
-from tlscost.analysis.data.sections import Row, frame_of, percent, rows_of
+from tlscost.analysis.data.sections import Row, Table, percent
 from tlscost.tls.groups import GROUPS
 from tlscost.tls.levels import LEVELS, OWN
 
@@ -17,7 +18,7 @@ _FIGURES = ["previous_level", "previous_cost", "cost", "increase", "increase_per
 _KEYED_OPERATIONS = {operation for pair in PAIRS for operation in pair}
 
 
-def growth_by_key_exchange(handshakes: pd.DataFrame) -> pd.DataFrame:
+def growth_by_key_exchange(handshakes: pd.DataFrame) -> Table:
     """Each step compares the suites that both of its levels have."""
     totals: dict[tuple[str, ...], dict[str, dict[int, int]]] = defaultdict(dict)
     first_rows: dict[tuple[str, ...], Row] = {}
@@ -37,10 +38,10 @@ def growth_by_key_exchange(handshakes: pd.DataFrame) -> pd.DataFrame:
                 step |= _increase(previous, fmean(at[previous][suite] for suite in shared), cost)
             rows.append({**first_rows[key], **step, "cost": cost})
     columns = ["key_exchange", "peer", "level", "suites", *_FIGURES, *SOURCE, *SCENARIO]
-    return frame_of(rows, columns)
+    return Table.of(rows, columns)
 
 
-def growth_by_operation(operations: pd.DataFrame) -> pd.DataFrame:
+def growth_by_operation(operations: pd.DataFrame) -> Table:
     """The operations whose keys grow with the level, and the sum of each pair of them."""
     operations = operations[operations["level"] != OWN]
     singles = [r for r in rows_of(by_operation(operations)) if r["operation"] in _KEYED_OPERATIONS]
@@ -49,7 +50,7 @@ def growth_by_operation(operations: pd.DataFrame) -> pd.DataFrame:
         for row in rows_of(operation_pairs(operations))
     ]
     columns = ["operation", "level", "key_bits", *_FIGURES, "exponent", *SOURCE, *SCENARIO]
-    return frame_of(list(_steps([*singles, *sums])), columns)
+    return Table.of(list(_steps([*singles, *sums])), columns)
 
 
 def _steps(means: list[Row]) -> Iterable[Row]:

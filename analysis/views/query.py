@@ -7,7 +7,7 @@ import pandas as pd
 from tlscost.analysis.data import means
 from tlscost.analysis.data.axes import with_axes
 from tlscost.analysis.data.dataset import Dataset
-from tlscost.analysis.data.sections import Section
+from tlscost.analysis.data.sections import Section, Table
 from tlscost.metrics import DEFAULT_TOLERANCE_PERCENT, METRICS
 
 KEY_EXCHANGE, OPERATION = "key-exchange", "operation"
@@ -34,20 +34,20 @@ class Query:
         """One row for each key exchange, level and peer, whatever payloads its suites had."""
         return means.by_key_exchange(self.measured().assign(payload_bytes=0, reply_bytes=0))
 
-    def section(self, frame: pd.DataFrame, *lines: str, shown: list[str] | None = None) -> Section:
+    def section(self, table: Table, *lines: str, shown: list[str] | None = None) -> Section:
         """The first line says what the numbers are, and gets their unit."""
         first = lines[0].replace("{unit}", METRICS[self.metric].unit)
         caption = "\n".join([first, *lines[1:], self.data.provenance(self.metric)])
-        columns = with_axes(frame, shown) if shown else without_labels(frame)
-        return Section(frame, [*columns, *gaps(frame)], caption)
+        columns = with_axes(table, shown) if shown else without_labels(table)
+        return Section(table, [*columns, *gaps(table)], caption)
 
 
-def without_labels(frame: pd.DataFrame) -> list[str]:
+def without_labels(table: Table) -> list[str]:
     hidden = {*_HIDDEN, "status", "reason"}
-    if "suite" in frame:
-        hidden.add("suite" if "direction" in frame else "key_exchange")
-    return with_axes(frame, [column for column in frame.columns if column not in hidden])
+    if "suite" in table:
+        hidden.add("suite" if "direction" in table else "key_exchange")
+    return with_axes(table, [column for column in table.columns if column not in hidden])
 
 
-def gaps(frame: pd.DataFrame) -> list[str]:
-    return ["status", "reason"] if "status" in frame and (frame["status"] != "ok").any() else []
+def gaps(table: Table) -> list[str]:
+    return ["status", "reason"] if table.distinct("status") - {"ok"} else []

@@ -1,8 +1,9 @@
 """The views of the record phase: its costs, and the bytes that cost as much as a handshake."""
 
 from tlscost.analysis.data.axes import SETTING
+from tlscost.analysis.data.dataframes import rows_of
 from tlscost.analysis.data.record_costs import Curves, curves_by_protocol, record_fits, record_sizes
-from tlscost.analysis.data.sections import Row, Section, frame_of, rows_of
+from tlscost.analysis.data.sections import Row, Section, Table
 from tlscost.analysis.views.query import Query
 from tlscost.errors import InputError
 from tlscost.metrics import METRICS, RECEIVE, SEND, Engine
@@ -37,8 +38,8 @@ def _no_records(query: Query) -> InputError:
 
 def records_table(query: Query) -> Section:
     is_fit = query.view == "records"
-    frame = (record_fits if is_fit else record_sizes)(query.data.records, query.metric)
-    if frame.empty:
+    table = (record_fits if is_fit else record_sizes)(query.data.records, query.metric)
+    if not table:
         raise _no_records(query)
     if not is_fit:
         lines = ["Cost of each size, and of the line fitted to them, in {unit}."]
@@ -48,14 +49,14 @@ def records_table(query: Query) -> Section:
             "The line is fitted to the sizes that were run, which --view record-sizes lists.",
             "Padding moves short records off it.",
         ]
-        if (frame["worst_error_percent"] > 100).any():
+        if max(table.distinct("worst_error_percent"), default=0) > 100:
             lines.append(
                 "An error over 100% marks a constant-time MAC check. per_record then holds from "
                 "256 bytes up, and a shorter record costs far less."
             )
-    if (frame["engine"] == Engine.PAPI).any():
+    if Engine.PAPI.value in table["engine"]:
         lines.append(f"The errors leave out that {TIMINGS_DRIFT}.")
-    return query.section(frame, *lines)
+    return query.section(table, *lines)
 
 
 def break_even_table(query: Query) -> Section:
@@ -70,14 +71,14 @@ def break_even_table(query: Query) -> Section:
         rows = rows_of(query.measured())
         ciphers = [catalogue()[row["suite_id"]].cipher for row in rows]
     rows = [_row(r, cipher, curves[r["protocol"]]) for r, cipher in zip(rows, ciphers, strict=True)]
-    frame = frame_of(rows, [*labels, *_FIGURES, *_SOURCE, *SETTING])
+    table = Table.of(rows, [*labels, *_FIGURES, *_SOURCE, *SETTING])
     lines = [
         "Bytes that cost as much to send, or to receive, as the handshake's total in {unit}.",
         "The bytes are predicted from the cipher's record sizes, in full records.",
     ]
-    if frame["break_even_bytes"].isna().any():
+    if None in table["break_even_bytes"]:
         lines.append("A blank means that its records were not run.")
-    return query.section(frame, *lines)
+    return query.section(table, *lines)
 
 
 def _cipher_at(level: str, curves: Curves) -> str:

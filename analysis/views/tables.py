@@ -6,8 +6,9 @@ import pandas as pd
 
 from tlscost.analysis.data import footprint, means
 from tlscost.analysis.data.axes import SETTING
+from tlscost.analysis.data.dataframes import to_table
 from tlscost.analysis.data.means import SOURCE
-from tlscost.analysis.data.sections import Section, filled
+from tlscost.analysis.data.sections import Section, Table, filled
 from tlscost.analysis.views import certificates
 from tlscost.analysis.views.agreement import agreement_tables
 from tlscost.analysis.views.cost_groups import cost_groups, weaker_groups
@@ -61,7 +62,7 @@ def left_out(query: Query) -> list[str]:
 def _cells(query: Query) -> Section:
     if query.by == OPERATION:
         frame = means.by_operation(query.measured("operations"))
-        return query.section(frame, "Mean cost in a handshake that runs it, in {unit}.")
+        return query.section(to_table(frame), "Mean cost in a handshake that runs it, in {unit}.")
     frame = query.data.frame(query.view, query.metric)
     if query.by:
         frame = means.by_key_exchange(frame)
@@ -73,9 +74,10 @@ def _cells(query: Query) -> Section:
     shown = [column for column in _SHOWN_OF_CELLS if column in frame and column not in hidden]
     extras = ["waiting_ns"] if query.by else ["longest_step", "waiting_ns", "heap_peak_bytes"]
     extras += ["smallest_heap_bytes", "interrupts"]
-    shown += filled(frame, extras)
+    table = to_table(frame)
+    shown += filled(table, extras)
     lines = [f"{'Mean cost' if query.by else 'Cost'} per handshake, in {{unit}}."]
-    lines += _glossary(frame, shown)
+    lines += _glossary(table, shown)
     if not query.by and (frame["fits_ram"] == "no").any():
         shown.append("fits_ram")
         lines.append(
@@ -86,33 +88,35 @@ def _cells(query: Query) -> Section:
         lines.append(
             "Static ECDH (ECDH-RSA, ECDH-ECDSA) counts as pfs, but gives no forward secrecy."
         )
-    return query.section(frame, *lines, shown=shown)
+    return query.section(table, *lines, shown=shown)
 
 
-def _glossary(frame: pd.DataFrame, shown: list[str]) -> list[str]:
+def _glossary(table: Table, shown: list[str]) -> list[str]:
     lines = [line for column, line in _MEANINGS.items() if column in shown]
-    return [*lines, _RESUMED] if (frame["resume"] != "none").any() else lines
+    return [*lines, _RESUMED] if table.distinct("resume") - {"none"} else lines
 
 
 def _variants(query: Query) -> Section:
-    frame = side_by_side(query.measured())
-    shown = filled(frame, SHOWN)
+    table = side_by_side(query.measured())
+    shown = filled(table, SHOWN)
     lines = [
         "Cost per handshake, in {unit}; each row is one suite.",
         "change_percent is against the first row of that key exchange, level and peer.",
     ]
-    return query.section(frame, *lines, *_glossary(frame, shown), shown=shown)
+    return query.section(table, *lines, *_glossary(table, shown), shown=shown)
 
 
 def _certificates(query: Query) -> Section:
-    frame = certificates.certificate_costs(query.data, query.metric)
+    table = certificates.certificate_costs(query.data, query.metric)
     lines = [
         "What each certificate that the server sent costs the client, in {unit}.",
         "verify is its issuer's signature, so the issuer's key decides that; check is dates, "
         "names and hashing. Each is the median over the chosen configurations.",
     ]
-    shown = ["chain", *certificates.SHOWN] if frame["chain"].nunique() > 1 else certificates.SHOWN
-    return query.section(frame, *lines, shown=shown)
+    shown = (
+        ["chain", *certificates.SHOWN] if len(table.distinct("chain")) > 1 else certificates.SHOWN
+    )
+    return query.section(table, *lines, shown=shown)
 
 
 def _pairs(query: Query) -> Section:
@@ -122,7 +126,7 @@ def _pairs(query: Query) -> Section:
             "these configurations hold no whole pair of public-key operations. "
             "Choose both peers, and suites other than PSK."
         )
-    return query.section(frame, "Mean cost of each operation of a pair, in {unit}.")
+    return query.section(to_table(frame), "Mean cost of each operation of a pair, in {unit}.")
 
 
 def _formula_frame(handshakes: pd.DataFrame, psk: pd.DataFrame) -> pd.DataFrame:
@@ -153,7 +157,7 @@ def _formula(query: Query) -> Section:
             "levels. Add them with `tlscost run --suites PSK` and the same flags and --out."
         )
     return query.section(
-        frame,
+        to_table(frame),
         "Mean cost per handshake, in {unit}.",
         "formula = baseline (the mean PSK handshake) + auth + pfs + certificate; "
         "residual = total - formula.",
@@ -164,24 +168,24 @@ def _growth(query: Query) -> Section:
     if query.data.levels == [OWN]:
         raise InputError("growth goes from level to level, and these results have your own keys.")
     if query.by != OPERATION:
-        frame = growth_by_key_exchange(query.measured())
-        return query.section(frame, "Mean cost per handshake, and its increase, in {unit}.")
-    frame = growth_by_operation(query.measured("operations"))
-    if frame.empty:
+        table = growth_by_key_exchange(query.measured())
+        return query.section(table, "Mean cost per handshake, and its increase, in {unit}.")
+    table = growth_by_operation(query.measured("operations"))
+    if not table:
         raise InputError(
             "none of these runs a public-key operation. Choose full handshakes, and not PSK."
         )
     return query.section(
-        frame,
+        table,
         "Mean cost of each operation, and its increase, in {unit}.",
         "Between the two levels, the cost grows as key_bits to the power of exponent.",
     )
 
 
 def _groups(query: Query) -> Section:
-    frame = cost_groups(query.measured(), query.tolerance_percent)
+    table = cost_groups(query.measured(), query.tolerance_percent)
     return query.section(
-        frame,
+        table,
         "Mean cost per handshake, in {unit}; both is client plus server.",
         f"Key exchanges within {query.tolerance_percent:g}% of a cost group's cheapest share "
         "its rank; --tolerance changes that.",
@@ -191,8 +195,8 @@ def _groups(query: Query) -> Section:
 
 def _footprint(query: Query) -> Section:
     data, of_ciphers = query.data, query.view == "cipher-footprint"
-    frame = (footprint.by_cipher if of_ciphers else footprint.by_key_exchange)(data)
-    if frame.empty:
+    table = (footprint.by_cipher if of_ciphers else footprint.by_key_exchange)(data)
+    if not table:
         raise footprint.no_footprints(data)
     if of_ciphers:
         subject = "a PSK client with each cipher; flash_added_bytes is against AES-128-GCM"
@@ -206,10 +210,10 @@ def _footprint(query: Query) -> Section:
     ]
     if not of_ciphers:
         lines.insert(2, "--view cipher-footprint gives what another cipher adds.")
-    if whole := filled(frame, WHOLE_SIZES):
+    if whole := filled(table, WHOLE_SIZES):
         lines.insert(1, "whole_ is that peer with your whole configuration, and all of its suites.")
-    shown = [each for each in without_labels(frame) if each not in WHOLE_SIZES]
-    return Section(frame, [*shown, *whole, *gaps(frame)], "\n".join(lines))
+    shown = [each for each in without_labels(table) if each not in WHOLE_SIZES]
+    return Section(table, [*shown, *whole, *gaps(table)], "\n".join(lines))
 
 
 _VIEWS: dict[str, tuple[Callable[[Query], Section | list[Section]], tuple[str, ...]]] = {

@@ -9,7 +9,7 @@ from itertools import groupby
 from tlscost.analysis.data.axes import SETTING, skips_key_agreement, variant_of, with_axes
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.means import SOURCE
-from tlscost.analysis.data.sections import Row, Section, frame_of
+from tlscost.analysis.data.sections import Row, Section, Table
 from tlscost.analysis.views.cost_groups import ranked, side_costs, weaker_groups
 from tlscost.errors import InputError
 from tlscost.metrics import BOTH, METRICS, PEERS
@@ -98,10 +98,10 @@ def grow_forest(
     }
     rows = [row for each in groups.values() for group in each for row in group]
     details = ["suites", "security", "removed_in", "tolerance_percent", *SOURCE, *SETTING, "entry"]
-    frame = frame_of(rows, [*_COLUMNS, *details])
+    table = Table.of(rows, [*_COLUMNS, *details])
     lines = [*_caption(metric, tolerance_percent, rows), *weaker_groups(handshakes)]
     caption = "\n".join([*lines, data.provenance(metric)])
-    return Forest(Section(frame, with_axes(frame, _COLUMNS), caption), trees, groups)
+    return Forest(Section(table, with_axes(table, _COLUMNS), caption), trees, groups)
 
 
 def _leaf_line(group: list[Row], metric: str) -> str:

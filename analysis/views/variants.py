@@ -5,8 +5,9 @@ from collections import Counter
 import pandas as pd
 
 from tlscost.analysis.data.axes import SETTING, variant_of
+from tlscost.analysis.data.dataframes import rows_of
 from tlscost.analysis.data.means import SOURCE
-from tlscost.analysis.data.sections import Row, frame_of, percent, rows_of
+from tlscost.analysis.data.sections import Row, Table, percent
 from tlscost.metrics import COMPONENTS, PEERS
 from tlscost.tls.groups import OF_THE_LEVEL
 from tlscost.tls.levels import LEVEL_NAMES
@@ -19,7 +20,7 @@ SHOWN = [
 _USUAL_CIPHER = "AES-128-GCM-SHA256"
 
 
-def side_by_side(handshakes: pd.DataFrame) -> pd.DataFrame:
+def side_by_side(handshakes: pd.DataFrame) -> Table:
     """One suite for each kind of connection, since means over unlike sets of suites would differ.
 
     A key exchange's rows use the cipher that most of them have.
@@ -40,7 +41,7 @@ def side_by_side(handshakes: pd.DataFrame) -> pd.DataFrame:
             {**row, "change_percent": percent(row["total"] - first["total"], first["total"])}
             for row in others
         ]
-    return frame_of(rows, [*SHOWN, "suite_id", "suite", *SOURCE, *SETTING])
+    return Table.of(rows, [*SHOWN, "suite_id", "suite", *SOURCE, *SETTING])
 
 
 def _one_for_each_setting(block: list[Row]) -> list[Row]:

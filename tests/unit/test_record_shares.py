@@ -8,7 +8,6 @@ from support import ECDHE_ECDSA, changed, rows
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.primitives import PrimitiveResults
 from tlscost.analysis.data.record_costs import record_fits
-from tlscost.analysis.data.sections import rows_of
 from tlscost.analysis.predict.devices.profile import Device
 from tlscost.analysis.predict.devices.profile_file import load_profile
 from tlscost.analysis.predict.devices.work import CountedCode, record_work
@@ -25,7 +24,7 @@ def test_the_shares_are_those_of_the_reference_results(target, library):
     data = Dataset.read(reference_folder(TARGETS[target], library))
     per_byte = {
         row["cipher"]: row["per_byte"]
-        for row in rows_of(record_fits(data.records, "instructions"))
+        for row in record_fits(data.records, "instructions")
         if (row["protocol"], row["direction"]) == ("tls1.2", "send")
     }
     ghash = per_byte["AES-128-GCM-SHA256"] - (per_byte["AES-128-CBC-SHA"] - per_byte["NULL-SHA"])

@@ -88,7 +88,7 @@ def print_sections(
                 print_title(section.title, output_format, is_first=index == 0)
             print_rows(section.rows, section.shown, output_format, section.caption, wrap=wrap)
         return
-    columns = list(dict.fromkeys(column for s in sections for column in s.frame.columns))
+    columns = list(dict.fromkeys(column for s in sections for column in s.table.columns))
     if not sections[0].name:
         print_rows(sections[0].rows, columns, output_format)
         return

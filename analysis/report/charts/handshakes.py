@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import SubFigure
 
-from tlscost.analysis.data.axes import SETTING, scenarios, variant_of
-from tlscost.analysis.data.sections import Row, rows_of
+from tlscost.analysis.data.axes import SETTING, variant_of
+from tlscost.analysis.data.dataframes import rows_of, scenarios
+from tlscost.analysis.data.sections import Row
 from tlscost.analysis.report.charts import base
 from tlscost.analysis.report.charts.base import Chart, add_legend, label_axis, label_cost, panels
 from tlscost.metrics import METRICS, PEERS

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from tlscost.analysis.data.sections import Row, Section, filled, frame_of
+from tlscost.analysis.data.sections import Row, Section, Table, filled
 from tlscost.analysis.studies.cross_processor.model import (
     INSTRUCTIONS,
     ISA,
@@ -42,9 +42,9 @@ def parameters(sample: Sample, terms: tuple[str, ...]) -> list[Section]:
         )
 
     def section(rows: list[Row], *words: str) -> Section:
-        frame = frame_of(rows, columns)
+        table = Table.of(rows, columns)
         shown = ["algorithm", "block_bytes", *PARAMETERS, "paper_a", "paper_b", *_ERRORS]
-        return Section(frame, filled(frame, shown), *words)
+        return Section(table, filled(table, shown), *words)
 
     sections = [section(plain, caption, "Clock and word width alone", "plain")]
     refined = [{**row, "paper_a": None, "paper_b": None} for row in _parameter_rows(sample, terms)]
@@ -101,9 +101,9 @@ def _caption(sample: Sample, terms: tuple[str, ...]) -> str:
 
 
 def _section(rows: list[Row], hidden: Sequence[str], caption: str) -> list[Section]:
-    frame = frame_of(rows, list(rows[0]))
+    table = Table.of(rows, list(rows[0]))
     return [
-        Section(frame, filled(frame, (name for name in rows[0] if name not in hidden)), caption)
+        Section(table, filled(table, (name for name in rows[0] if name not in hidden)), caption)
     ]
 
 

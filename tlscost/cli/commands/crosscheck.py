@@ -61,7 +61,7 @@ def crosscheck(
     for side in (host_side, device_side):
         reading.remark_on_failures(side.data, side.metric)
     warnings = [f"Beware: {warning}." for warning in result.warnings]
-    sections = [section for section in result.sections.values() if len(section.frame)]
+    sections = [section for section in result.sections.values() if len(section.table)]
     if not output_format.is_for_people:
         print_sections(device.labelled(result.sections.values()), output_format)
         for warning in warnings:

@@ -63,7 +63,7 @@ def tree(
         raise InputError(
             "these groups are all weaker than their level's. Widen --groups or --levels."
         )
-    if forest.section.frame.empty:
+    if not forest.section.table:
         raise InputError(
             f"{data.folder} holds no configuration for that side. Change --optimize-for."
         )
