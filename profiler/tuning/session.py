@@ -134,7 +134,7 @@ def _space(goal: Goal, options: list[Option], progress: Progress) -> Space:
     return space
 
 
-class _Settings(Stored, frozen=True):
+class _Basis(Stored, frozen=True):
     """All that a candidate's figures depend on, beside its own options."""
 
     connection: dict[str, str | int]
@@ -149,7 +149,7 @@ class _Settings(Stored, frozen=True):
 def _folder(task: Task, start: Library, keys: dict[str, str], header: str) -> Iterator[None]:
     """Other limits or options may go on in it, since no candidate's figures depend on them."""
     plan, file = task.plan, task.out / SETTINGS
-    settings = _Settings(
+    settings = _Basis(
         connection=task.cell.to_fields() | plan.record_options.as_dict(),
         peer=task.goal.peer,
         start=cache.digest(start.key),
@@ -181,7 +181,7 @@ def _read_settings(file: Path) -> dict[str, object]:
         return {}
     try:
         with decoding():
-            return msgspec.json.decode(decode(read_bytes(file, 2**20)), type=_Settings).as_dict()
+            return msgspec.json.decode(decode(read_bytes(file, 2**20)), type=_Basis).as_dict()
     except ValueError as error:
         fix = "It tells what the candidates were measured with. Restore it, or pass a new --out."
         raise unreadable(str(file), error, __version__, fix) from error

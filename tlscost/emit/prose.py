@@ -1,0 +1,83 @@
+"""What every form says of a choice in words, and the comments that carry them."""
+
+import re
+from collections.abc import Iterable, Iterator
+from textwrap import wrap
+from typing import NamedTuple
+
+from tlscost.emit.settings import Settings
+from tlscost.text.formatting import printable
+from tlscost.tls.protocols import PROTOCOL_NAMES, TLS13
+
+_WIDTH = 92
+_HARMFUL_IN_COMMENTS = re.compile(
+    r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=\?)(?=\?)"  # a comment's ends, and a trigraph
+)
+
+
+class Emitted(NamedTuple):
+    text: str  # fit for a file as it stands
+    warnings: list[str]  # for the terminal; a text that can hold comments has them too
+
+
+def comment(margin: str, paragraphs: Iterable[str]) -> str:
+    """A paragraph that starts with a dash is an item of a list."""
+    lines: list[str] = []
+    for paragraph in paragraphs:
+        is_item = paragraph.startswith("- ")
+        if lines and not is_item:
+            lines.append("")
+        lines += wrap(
+            _HARMFUL_IN_COMMENTS.sub(" ", printable(paragraph)),
+            _WIDTH,
+            subsequent_indent="  " if is_item else "",
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
+    return "\n".join(f"{margin} {line}".rstrip() for line in lines)
+
+
+def listed(title: str, items: Iterable[str]) -> list[str]:
+    """The paragraphs of a list, or none if it is empty."""
+    found = [f"- {item}" for item in items]
+    return [title, *found] if found else []
+
+
+def subject(settings: Settings) -> str:
+    """As `a client of TLS 1.3 with ECDHE-ECDSA, resumed by ticket`."""
+    cell = settings.cell
+    text = " and ".join(f"a {side}" for side in settings.sides)
+    text += f" of {PROTOCOL_NAMES[cell.protocol]} with {cell.suite.key_exchange}"
+    return text if cell.resume == "none" else f"{text}, resumed by {cell.resume}"
+
+
+def key_of(settings: Settings, peer: str) -> str:
+    """As `a secp256r1 key`."""
+    key = next(iter(settings.keys_of(peer)), "")
+    if key:
+        return f"an {key} key" if key.startswith("RSA") else f"a {key} key"
+    if peer == "client":
+        return "its key"
+    return "an elliptic-curve key" if settings.cell.suite.has_ec_key else "an RSA key"
+
+
+def cautions(settings: Settings) -> Iterator[str]:
+    """What speaks against the choice, or may keep it from working, with any library."""
+    for objection in dict.fromkeys(filter(None, settings.suites.values())):
+        names = [suite.name for suite, each in settings.suites.items() if each == objection]
+        whose = "every suite here" if len(names) == len(settings.suites) > 1 else ", ".join(names)
+        yield f"Mind {whose}: {objection}."
+    if settings.cell.level == "low" and settings.cell.suite.has_certificate:
+        yield "The keys of level low are too small to ship, and mbedTLS refuses them by default."
+    if settings.connection_id_bytes and settings.series == 2:
+        yield (
+            "mbedTLS 2.28 has a draft of the connection id, which a peer that follows RFC 9146 "
+            "ignores. mbedTLS 3.6 follows the RFC."
+        )
+    if size := settings.max_fragment_bytes:
+        yield (
+            f"The figures rest on records of at most {size} bytes, and a server may ignore the "
+            "client's request for them."
+        )
+    if settings.cell.protocol == TLS13 and settings.tls13_modes == ["PSK"]:
+        yield "Many servers refuse a pre-shared key without ECDHE (psk_ke) unless told otherwise."
