@@ -16,7 +16,7 @@ from tlscost.profiler.primitives.algorithms import shipped_algorithms
 from tlscost.profiler.progress import Progress
 from tlscost.tls.primitives import SHIPPED
 
-PAGE = (ROOT / "docs/algorithms.md").read_text("utf-8")
+PAGE = (ROOT / "docs/primitives.md").read_text("utf-8")
 EXAMPLE = re.search(r"```c\n(.*?)```", PAGE, re.DOTALL)[1]
 PLACES = [
     ON_C3,
