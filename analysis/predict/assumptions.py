@@ -39,6 +39,19 @@ def network_text(network: Network) -> str:
     return text
 
 
+def basis_lines(cpu: TimeSource, network: Network) -> list[str]:
+    """For a short answer: the device, the network, and how far to trust a time."""
+    return [
+        f"Predicted, not measured: {cpu.device.short_text}, {short_network_text(network)}.",
+        cpu.trust[0],
+    ]
+
+
+def short_network_text(network: Network) -> str:
+    rtt, rate = stated(network.round_trip_s, SECONDS), stated(network.bits_per_s, RATES)
+    return f"{rtt} round trip (--rtt), {rate} (--rate)"
+
+
 def assumptions(predictions: list[Prediction], device: Device, use: Deployment) -> list[str]:
     lines = []
     if any(each.cell.suite.has_certificate and each.cell.level != OWN for each in predictions):

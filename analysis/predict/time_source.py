@@ -49,7 +49,12 @@ class TimeSource(ABC):
     @property
     @abstractmethod
     def notes(self) -> list[str]:
-        """What to say with every prediction. The first can stand alone."""
+        """All that there is to say with a prediction. The first can stand alone."""
+
+    @property
+    @abstractmethod
+    def trust(self) -> list[str]:
+        """The part of `notes` that no answer may leave out. The first says how far times hold."""
 
     @property
     def labels(self) -> Row:
@@ -110,6 +115,10 @@ class ScaledInstructions(TimeSource):
         source = f"From instructions emulated for the {manifest.target}: {manifest.build_text}."
         return [first, source, *conditions(manifest), *rest]
 
+    @property
+    def trust(self) -> list[str]:
+        return [self.device.trust, *conditions(self.data.manifest), *self.device.profile.notes[1:]]
+
 
 class BoardClock(TimeSource):
     """What a board timed. The profile adds only its currents."""
@@ -147,6 +156,10 @@ class BoardClock(TimeSource):
             f"Predicted for the {self.device.text}, not measured.",
             f"Only the CPU times are the board's own. {self.data.provenance()}",
         ]
+
+    @property
+    def trust(self) -> list[str]:
+        return self.notes[1:]
 
     @property
     def labels(self) -> Row:

@@ -122,7 +122,7 @@ def calibrated(evidence: Evidence, name: str) -> tuple[str, ProfileFit]:
         borrows_counts=evidence.borrows_counts,
         clocks_hz=tuple(sorted({*base.clocks_hz, evidence.clock_hz})),
         default_clock_hz=evidence.clock_hz,
-        notes=tuple(dict.fromkeys((*base.notes, evidence.source))),
+        notes=tuple(dict.fromkeys((evidence.source, *base.notes))),
     )
     fitted = replace(fitted, profile=profile)
     text = _rewritten(profile_text(evidence.base.name or ""), base, fitted)

@@ -158,13 +158,41 @@ class Device:
         }
 
     @property
-    def notes(self) -> list[str]:
-        """What to say with every predicted time. The first can stand alone."""
-        profile, guesses = self.profile, []
-        if profile.assumed_kinds:
-            guesses.append(f"the cycles per instruction of {', '.join(profile.assumed_kinds)}")
+    def short_text(self) -> str:
+        """As `esp32 at 240 MHz`. It names the accelerators only if some are off."""
+        profile = self.profile
+        text = f"{profile.name} at {clock_text(self.clock_hz)}"
+        if self.accelerators != profile.units:
+            text += f" (accelerators: {', '.join(self.accelerators) or 'off'})"
+        return f"{text} by {profile.file_name}" if profile.file_name else text
+
+    @property
+    def trust(self) -> str:
+        """How far its times hold. A profile's first note says what it was checked on."""
+        sentences = [self._assumed_speed] if self._guesses else []
+        if self.has_unlisted_clock:
+            sentences.append("Check that it runs at that clock, which its profile does not list.")
+        sentences += self.profile.notes[:1]
+        return " ".join(sentences) or "Its speed is as its profile states it."
+
+    @property
+    def _guesses(self) -> list[str]:
+        guesses = []
+        if kinds := self.profile.assumed_kinds:
+            guesses.append(f"the cycles per instruction of {', '.join(kinds)}")
         if tasks := [each.work_text for each in self._switched_on if each.speedup.is_assumed]:
             guesses.append(f"the speed-up of {', '.join(tasks)}")
+        return guesses
+
+    @property
+    def _assumed_speed(self) -> str:
+        share = "wholly" if self.profile.assumed_kinds == KINDS else "partly"
+        return f"Its speed is {share} assumed."
+
+    @property
+    def notes(self) -> list[str]:
+        """All that there is to say with a predicted time. The first can stand alone."""
+        profile, guesses = self.profile, self._guesses
         file = f" by {profile.file_name}" if profile.file_name else ""
         notes = [f"Predicted for the {self.text}{file}, not measured."]
         if profile.borrows_counts:
@@ -173,8 +201,7 @@ class Device:
                 f"so those of the {profile.counts} stand in."
             )
         if guesses:
-            share = "wholly" if profile.assumed_kinds == KINDS else "partly"
-            notes[0] += f" Its speed is {share} assumed."
+            notes[0] += f" {self._assumed_speed}"
             notes.append(f"Assumed, and perhaps off by more than the range: {'; '.join(guesses)}.")
         if self.has_unlisted_clock:
             notes[0] += " That clock is not one of the profile's."
