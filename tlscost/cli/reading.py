@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import atexit
 import gc
-from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from tlscost.cli import options
 from tlscost.cli.output import say
-from tlscost.errors import InputError
 from tlscost.workflows import results
+from tlscost.workflows.inputs import refuse_handshake_flags as refuse_handshake_flags
 
 if TYPE_CHECKING:
     from tlscost.analysis.data.dataset import Dataset
@@ -30,11 +29,3 @@ def remark_on_failures(data: Dataset, metric: str) -> None:
     """For output that has no row for a configuration without numbers."""
     for remark in data.failures(metric):
         say(remark)
-
-
-def refuse_handshake_flags(given: Mapping[str, object]) -> None:
-    if flags := [flag for flag, value in given.items() if value]:
-        raise InputError(
-            f"{flags[0]} is for handshakes, and this shows primitives. "
-            "Leave it out; --operations and --sizes choose among primitives."
-        )

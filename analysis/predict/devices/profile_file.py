@@ -10,6 +10,8 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from tlscost.analysis.predict.devices.profile import (
     FORMAT_VERSION,
     LEAST_CLOCK_HZ,
@@ -28,7 +30,7 @@ from tlscost.text.formatting import printable
 from tlscost.text.quantities import parse_current, parse_duration, parse_frequency, parse_voltage
 from tlscost.text.ranges import Range
 
-# The parser is slow, and a profile has a few thousand characters.
+# A profile has a few thousand characters.
 _MOST_CHARACTERS = 100_000
 _FOLDER = Path(__file__).parent
 _LIMIT_BYTES = 2**20
@@ -47,17 +49,14 @@ class Table:
 
     @staticmethod
     def parse(text: str, file: str) -> "Table":
-        # Every command that takes --device imports this module, and few read a profile.
-        import tomlkit.exceptions
-
         if len(text) > _MOST_CHARACTERS:
             raise InputError(
                 f"{file} has more than {_MOST_CHARACTERS:,} characters. "
                 "Check that it is the right file."
             )
         try:
-            return Table(tomlkit.parse("\n".join(text.splitlines())).unwrap(), file)
-        except (tomlkit.exceptions.TOMLKitError, ValueError, RecursionError) as error:
+            return Table(msgspec.toml.decode("\n".join(text.splitlines())), file)
+        except (msgspec.DecodeError, ValueError, RecursionError) as error:
             raise InputError(
                 f"{file} is no valid TOML: {str(error)[:200]}. Text and quantities take "
                 'straight quotes, as in "160 MHz".'
@@ -317,6 +316,13 @@ class DeviceRequest:
     name: str | None = None
     clock: str | None = None
     accelerators: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.name is None and (self.clock is not None or self.accelerators is not None):
+            flag = "--clock" if self.clock is not None else "--accelerators"
+            raise InputError(
+                f"{flag} describes a device. Pass --device too, such as --device esp32."
+            )
 
     @cached_property
     def profile(self) -> DeviceProfile:

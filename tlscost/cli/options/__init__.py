@@ -7,15 +7,16 @@ from typing import Annotated
 import typer
 
 from tlscost.cli.options.flag_groups import FlagGroup
+from tlscost.cli.options.idle import TypedFlags
 from tlscost.cli.output import Format, say
-from tlscost.errors import InputError
 from tlscost.metrics import DEFAULT_PAYLOAD_BYTES, DEFAULT_TOLERANCE_PERCENT
 from tlscost.targets import BOARDS, EMULATED
 from tlscost.text.quantities import parse_size
-from tlscost.text.suite_lists import read_suite_list
-from tlscost.tls.cipher_strings import expand, is_cipher_string
-from tlscost.tls.levels import LEVEL_NAMES, OWN, Level, parse_levels
-from tlscost.tls.selection import Selection, parse_selectors
+from tlscost.tls.selection import Selection
+from tlscost.workflows.flags import Flags
+from tlscost.workflows.inputs import chosen_levels as chosen_levels
+from tlscost.workflows.inputs import levels_beside_own as levels_beside_own
+from tlscost.workflows.inputs import suite_selection
 
 
 class MetricName(str, Enum):
@@ -154,49 +155,15 @@ def _payload_bytes(
 PayloadBytes = Annotated[int, FlagGroup(_payload_bytes)]
 
 
-def chosen_levels(levels: list[str] | None, default: str = "all") -> list[Level]:
-    return parse_levels(",".join(levels or [default]))
+def _suites(
+    flags: TypedFlags, suites: Suites = None, suites_file: SuitesFile = None
+) -> Selection | None:
+    return suite_selection(flags)
 
 
-def named_levels(levels: list[str] | None) -> list[str]:
-    """Those of results that were asked for by name, which `all` is not. One may be `own`."""
-    words = _level_words(levels)
-    if levels and not words:
-        chosen_levels(levels)  # which refuses an empty list
-    usual = [word for word in words if word not in ("all", OWN)]
-    named = [level.name for level in chosen_levels(usual)] if usual else []
-    return [*named, OWN] if OWN in words else named
+def chosen_suites(suites: Suites, suites_file: SuitesFile) -> Selection | None:
+    values = {"--suites": suites or None, "--suites-file": suites_file or None}
+    return suite_selection(Flags(values, set(), say))
 
 
-def levels_to_read(levels: list[str] | None) -> list[str]:
-    named = named_levels(levels)
-    return named if named and "all" not in _level_words(levels) else list(LEVEL_NAMES)
-
-
-def levels_beside_own(levels: list[str] | None, *, has_own: bool) -> list[str] | None:
-    """For `run`, which measures `own` whenever it has certificates. None if no other is named."""
-    words = _level_words(levels)
-    if OWN not in words:
-        return levels
-    if not has_own:
-        raise InputError(f"the level {OWN} is that of your certificates. Pass --chain too.")
-    return [word for word in words if word != OWN] or None
-
-
-def _level_words(levels: list[str] | None) -> list[str]:
-    return [word.strip().lower() for word in ",".join(levels or []).split(",") if word.strip()]
-
-
-def chosen_suites(suites: Suites = None, suites_file: SuitesFile = None) -> Selection | None:
-    """None if neither flag was given."""
-    if not suites and not suites_file:
-        return None
-    selection = Selection()
-    for text in suites or []:
-        selection |= expand(text, say) if is_cipher_string(text) else parse_selectors(text)
-    for file in suites_file or []:
-        selection |= read_suite_list(file, say)
-    return selection
-
-
-ChosenSuites = Annotated[Selection | None, FlagGroup(chosen_suites)]
+ChosenSuites = Annotated[Selection | None, FlagGroup(_suites)]

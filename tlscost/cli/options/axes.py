@@ -1,16 +1,16 @@
 """The flags that choose configurations by protocol, resumption, client authentication and group."""
 
-from collections.abc import Sequence
 from typing import Annotated
 
 import typer
 
 from tlscost.cli import options
 from tlscost.cli.options.flag_groups import FlagGroup
+from tlscost.cli.options.idle import TypedFlags
 from tlscost.store.cell import CellFilter, HandshakeChoice
-from tlscost.tls.groups import parse_groups
-from tlscost.tls.protocols import CLIENT_AUTHS, PROTOCOLS, RESUMPTIONS, parse_choices
-from tlscost.tls.suites import KEY_EXCHANGES
+from tlscost.workflows import inputs
+from tlscost.workflows.flags import Flags
+from tlscost.workflows.inputs import flags_of as flags_of
 
 Protocols = Annotated[
     list[str] | None,
@@ -18,7 +18,7 @@ Protocols = Annotated[
         "--protocol",
         "--protocols",
         metavar="P",
-        help="Any of tls1.2, tls1.3 and dtls1.2, or all; comma-separated.",
+        help="The protocol version: tls1.2, tls1.3, dtls1.2 (over UDP), or all; comma-separated.",
     ),
 ]
 Resumptions = Annotated[
@@ -26,7 +26,8 @@ Resumptions = Annotated[
     typer.Option(
         "--resume",
         metavar="R",
-        help="none for a full handshake; id or ticket for a resumed one; comma-separated.",
+        help="How the session starts: none for a full handshake, or resumed by session id or by "
+        "ticket. Any of none, id and ticket; comma-separated.",
     ),
 ]
 ClientAuths = Annotated[
@@ -34,7 +35,7 @@ ClientAuths = Annotated[
     typer.Option(
         "--client-auth",
         metavar="A",
-        help="Whether the client shows a certificate: no, yes or both.",
+        help="Whether the client has a certificate too (mutual TLS): no, yes or both.",
     ),
 ]
 Groups = Annotated[
@@ -43,8 +44,8 @@ Groups = Annotated[
         "--groups",
         "--group",
         metavar="G",
-        help="Groups for the key agreement, as x25519, P-384 or ffdhe3072; "
-        "'level' is each level's usual one. Comma-separated.",
+        help="The curve or Diffie-Hellman group of the key agreement, as x25519, P-384 or "
+        "ffdhe3072; comma-separated. 'level' is the usual one for each --level.",
     ),
 ]
 KeyExchanges = Annotated[
@@ -58,41 +59,29 @@ KeyExchanges = Annotated[
 ]
 
 
-def chosen_axes(
+def _axes(
+    flags: TypedFlags,
     protocols: Protocols = None,
     resumptions: Resumptions = None,
     client_auths: ClientAuths = None,
     groups: Groups = None,
     key_exchanges: KeyExchanges = None,
 ) -> CellFilter:
-    """An axis is empty where its flag was not given."""
-    auths = ["all" if text.strip().lower() == "both" else text for text in client_auths or []]
-    return CellFilter(
-        _chosen("--protocol", protocols, PROTOCOLS),
-        _chosen("--resume", resumptions, RESUMPTIONS),
-        _chosen("--client-auth", auths, CLIENT_AUTHS),
-        tuple(parse_groups(",".join(groups))) if groups else (),
-        _chosen("--key-exchanges", key_exchanges, KEY_EXCHANGES),
-    )
+    return inputs.axes(flags)
 
 
-ChosenAxes = Annotated[CellFilter, FlagGroup(chosen_axes)]
+def chosen_axes(*lists: list[str] | None) -> CellFilter:
+    values = {flag: each or None for flag, each in zip(inputs.AXIS_FLAGS, lists, strict=True)}
+    return inputs.axes(Flags(values, set(), print))
+
+
+ChosenAxes = Annotated[CellFilter, FlagGroup(_axes)]
 
 
 def chosen_handshakes(
     selection: options.ChosenSuites, axes: ChosenAxes, levels: options.Levels = None
 ) -> HandshakeChoice:
-    to_read = options.levels_to_read(levels) if levels else ()
-    return HandshakeChoice(selection, axes, to_read, options.named_levels(levels))
+    return inputs.handshake_choice(selection, axes, levels)
 
 
 ChosenHandshakes = Annotated[HandshakeChoice, FlagGroup(chosen_handshakes)]
-
-
-def flags_of(choice: HandshakeChoice) -> dict[str, object]:
-    """Each with a value that is true if it was given."""
-    return {"--suites": choice.suites, "--levels": choice.levels, **choice.axes.by_flag}
-
-
-def _chosen(flag: str, texts: list[str] | None, choices: Sequence[str]) -> tuple[str, ...]:
-    return tuple(parse_choices(flag, ",".join(texts), choices)) if texts else ()

@@ -7,8 +7,7 @@ import typer
 from tlscost.analysis.predict.devices.profile import Device
 from tlscost.analysis.predict.devices.profile_file import DeviceRequest
 from tlscost.cli.options.flag_groups import FlagGroup
-from tlscost.cli.options.idle import Typed
-from tlscost.errors import InputError
+from tlscost.workflows.needs import note_idle_accelerators as note_idle_accelerators
 
 DeviceName = Annotated[
     str | None,
@@ -39,9 +38,6 @@ Accelerators = Annotated[
 def requested_device(
     device_name: DeviceName = None, clock: Clock = None, accelerators: Accelerators = None
 ) -> DeviceRequest:
-    if device_name is None and (clock is not None or accelerators is not None):
-        flag = "--clock" if clock is not None else "--accelerators"
-        raise InputError(f"{flag} describes a device. Pass --device too, such as --device esp32.")
     return DeviceRequest(device_name, clock, accelerators)
 
 
@@ -49,11 +45,6 @@ def chosen_device(name: str | None, clock: str | None, accelerators: str | None)
     """None if no device was named."""
     request = requested_device(name, clock, accelerators)
     return None if name is None else request.device()
-
-
-def note_idle_accelerators(typed: Typed, device: Device) -> None:
-    if not device.profile.units:
-        typed.note_idle(["--accelerators"], "with a profile that has no accelerator")
 
 
 ChosenDevice = Annotated[DeviceRequest, FlagGroup(requested_device)]

@@ -1,34 +1,26 @@
-"""Notes flags that were typed, and that change nothing in the mode that was chosen."""
+"""Hands a command all its flags, for a workflow to read, and to note those without effect."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Annotated
 
 import typer
 
 from tlscost.cli.options.flag_groups import FlagGroup
 from tlscost.cli.output import say
+from tlscost.workflows.flags import Flags
+
+Typed = Flags
 
 
-@dataclass
-class Typed:
-    """The flags on the command line, even those at their default value."""
-
-    unnoted: set[str]
-
-    def note_idle(self, flags: Iterable[str], when: str) -> None:
-        """Each flag gets the first reason alone. `when` is as `without --device`."""
-        if idle := [each for each in flags if each in self.unnoted]:
-            self.unnoted -= set(idle)
-            say(f"{', '.join(idle)} {'have' if idle[1:] else 'has'} no effect {when}.")
-
-
-def _typed(context: typer.Context) -> Typed:
-    sources = (
-        (each, context.get_parameter_source(each.name or "")) for each in context.command.params
-    )
-    given = (each for each, source in sources if source and source.name == "COMMANDLINE")
-    return Typed({name for each in given for name in each.opts})
+def _typed(context: typer.Context) -> Flags:
+    values: dict[str, object] = {}
+    given: set[str] = set()
+    for parameter in context.command.params:
+        name = parameter.name or ""
+        value, source = context.params.get(name), context.get_parameter_source(name)
+        values |= dict.fromkeys(parameter.opts, None if value in ((), []) else value)
+        if source and source.name == "COMMANDLINE":
+            given.update(parameter.opts)
+    return Flags(values, given, say)
 
 
-TypedFlags = Annotated[Typed, FlagGroup(_typed)]
+TypedFlags = Annotated[Flags, FlagGroup(_typed)]

@@ -1,15 +1,15 @@
 """The flags that choose among primitives."""
 
-import re
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from tlscost.cli.options.flag_groups import FlagGroup
-from tlscost.errors import InputError
-from tlscost.text.quantities import parse_size
-from tlscost.tls.primitives import MOST_BYTES, patterns_of
+from tlscost.cli.options.idle import TypedFlags
+from tlscost.workflows.inputs import chosen_patterns as chosen_patterns
+from tlscost.workflows.inputs import chosen_sizes as chosen_sizes
+from tlscost.workflows.inputs import primitive_choice
 from tlscost.workflows.results import PrimitiveChoice
 
 Operations = Annotated[
@@ -41,31 +41,10 @@ AlgorithmIncludes = Annotated[
 ]
 
 
-def chosen_patterns(operations: list[str] | None) -> list[str]:
-    """Empty if the flag was not given."""
-    patterns = patterns_of(operations or [])
-    if operations and not patterns:
-        raise InputError("--operations names nothing. Pass a name such as sha256, or all.")
-    return patterns
-
-
-def chosen_sizes(sizes: list[str] | None, most: int = MOST_BYTES) -> list[int]:
-    """Ascending. Empty if the flag was not given."""
-    text = ",".join(sizes or [])
-    # 1,600 would be read as two sizes.
-    if grouped := re.search(r"(?<!\d)\d,\d{3}(?!\d)|\d+,0\d+", text):
-        raise InputError(
-            f"--sizes '{grouped[0][:40]}' may be one size or two. Write sizes without a "
-            "thousands separator, or put a space after the comma between two."
-        )
-    words = [word for word in re.split(r"[,;]|\s+(?=\d)", text) if word.strip()]
-    if sizes and not words:
-        raise InputError("--sizes names nothing. Pass bytes such as 16,256,4096.")
-    return sorted({parse_size("--sizes", word, least=1, most=most) for word in words})
-
-
-def _gather(*, operations: Operations = None, sizes: Sizes = None) -> PrimitiveChoice:
-    return PrimitiveChoice(chosen_patterns(operations), chosen_sizes(sizes))
+def _gather(
+    *, flags: TypedFlags, operations: Operations = None, sizes: Sizes = None
+) -> PrimitiveChoice:
+    return primitive_choice(flags)
 
 
 ChosenPrimitives = Annotated[PrimitiveChoice, FlagGroup(_gather)]
