@@ -32,15 +32,15 @@ def test_a_column_is_headed_by_words_and_its_unit(column, expected):
 
 @pytest.mark.parametrize("metric", METRICS)
 def test_every_metric_gives_a_cost_its_unit(metric):
-    assert headings(["cost"], [{"cost": 1, "metric": metric}])[0].unit
+    assert headings(["cost"], {"cost": [1], "metric": [metric]})[0].unit
 
 
 def test_a_unit_is_never_guessed():
-    mixed = [{"cost": 1, "metric": "cest"}, {"cost": 2, "metric": "cpu_ns"}]
+    mixed = {"cost": [1, 2], "metric": ["cest", "cpu_ns"]}
     assert str(*headings(["cost"], mixed)) == "Cost"
-    assert str(*headings(["cost"], [{"cost": 1}])) == "Cost"
-    assert str(*headings(["record"], [{"record": "alert", "metric": "cest"}])) == "Record"
-    two = [{"host": 1, "host_metric": "cest", "device": 2, "device_metric": "cpu_ns"}]
+    assert str(*headings(["cost"], {"cost": [1]})) == "Cost"
+    assert str(*headings(["record"], {"record": ["alert"], "metric": ["cest"]})) == "Record"
+    two = {"host": [1], "host_metric": ["cest"], "device": [2], "device_metric": ["cpu_ns"]}
     assert [each.unit for each in headings(["host", "device"], two)] == ["est. cycles", "ns"]
 
 

@@ -4,66 +4,17 @@ import errno
 import os
 import signal
 import sys
-from collections.abc import Iterable
-from importlib import import_module
-from typing import Annotated
 
-import typer
-
-from tlscost import __version__
 from tlscost.cli import streams
-from tlscost.cli.options.checks import CheckedCommand
-from tlscost.cli.options.flag_groups import with_groups
+from tlscost.cli.app import MODULE_OF_COMMAND, make_app
 from tlscost.cli.output import say
 from tlscost.errors import TlscostError
 
-# Each is the function of its module's own name.
-MODULE_OF_COMMAND = {
-    name: f"{__name__}.commands.{'import_dumps' if name == 'import' else name}"
-    for name in (
-        *("recommend", "predict", "run", "primitives", "tune", "table", "explain", "tree"),
-        *("report", "compare", "crosscheck", "model", "devices", "calibrate", "import", "merge"),
-        *("suites", "build", "doctor"),
-    )
-}
+__all__ = ["MODULE_OF_COMMAND", "main", "make_app"]
 
 
 class _Stopped(BaseException):
     """A signal asked the program to end. Like Ctrl-C, this passes every `except Exception`."""
-
-
-def _print_version(asked: bool) -> None:
-    if asked:
-        print(f"tlscost {__version__}")
-        raise typer.Exit
-
-
-def _options(
-    _version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
-    ] = False,
-) -> None:
-    pass
-
-
-def make_app(commands: Iterable[str] = MODULE_OF_COMMAND) -> typer.Typer:
-    app = typer.Typer(
-        help="What each TLS configuration costs with mbedTLS, and where the cost goes.\n\n"
-        "For an answer at once: tlscost recommend --pfs\n\n"
-        "To measure for yourself: tlscost run --levels normal --out runs/first\n\n"
-        "Exit status: 0 done, 1 a measurement failed, 2 bad input, 3 nothing meets a limit.",
-        no_args_is_help=True,
-        add_completion=False,
-        pretty_exceptions_enable=False,
-        rich_markup_mode=None,
-        context_settings={"help_option_names": ["-h", "--help"]},
-    )
-    app.callback()(_options)
-    for name in commands:
-        module = MODULE_OF_COMMAND[name]
-        command = getattr(import_module(module), module.rpartition(".")[2])
-        app.command(name, cls=CheckedCommand)(with_groups(command))
-    return app
 
 
 def _stop(number: int, _frame: object) -> None:
@@ -82,9 +33,7 @@ def main() -> None:
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _stop)
     try:
-        # Loading the other commands would take a quarter of a quick one's time.
-        named = [word for word in sys.argv[1:2] if word in MODULE_OF_COMMAND]
-        make_app(named or MODULE_OF_COMMAND)(prog_name="tlscost")
+        make_app(loaded=())(prog_name="tlscost")
     except _Stopped as stopped:
         say("Stopped. Finished work is kept; the same command resumes.")
         sys.exit(128 + stopped.args[0])

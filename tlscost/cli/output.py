@@ -7,18 +7,22 @@ import json
 import re
 import shutil
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import Enum
-from typing import TYPE_CHECKING, NamedTuple
+from functools import cache
+from itertools import chain, islice, repeat
+from types import SimpleNamespace
+from typing import TYPE_CHECKING
 
 from tlscost.text.formatting import number_text, printable
-from tlscost.text.headings import Heading, headings
+from tlscost.text.headings import Heading, has_numbers, headings
 from tlscost.text.prose import WIDTH, wrapped
 
 if TYPE_CHECKING:
     from tlscost.analysis.data.sections import Section
 
 Row = Mapping[str, object]
+Columns = Mapping[str, Sequence[object]]
 
 _MARKDOWN_SYNTAX = re.compile(r"[\\|<>`*\[\]&]")
 
@@ -62,20 +66,9 @@ def print_rows(
 
     The caption is wrapped on a terminal, and with `wrap` also in a pipe.
     """
-    if output_format is Format.JSON:
-        lines = (json.dumps({column: row[column] for column in columns}) for row in rows)
-        print("[" + ",\n ".join(lines) + "]")
-    elif output_format is Format.CSV:
-        writer = csv.writer(sys.stdout, lineterminator="\n")
-        writer.writerow(columns)
-        writer.writerows([_spreadsheet_safe(row[column]) for column in columns] for row in rows)
-    else:
-        print("\n".join(_aligned_lines(rows, columns, output_format is Format.MARKDOWN)))
-        if caption:
-            print()
-            printer = print_prose if wrap or sys.stdout.isatty() else print_lines
-            printer(caption.splitlines(), output_format)
-    sys.stdout.flush()
+    values = {name: [row[name] for row in rows] for name in columns}
+    values.setdefault("metric", [row.get("metric") for row in rows])
+    _print_table(values, columns, output_format, caption, wrap)
 
 
 def print_sections(
@@ -83,18 +76,43 @@ def print_sections(
 ) -> None:
     """For people, one table after another. CSV and JSON get one, with a `section` column."""
     if output_format.is_for_people:
-        for index, section in enumerate(sections):
-            if section.title:
-                print_title(section.title, output_format, is_first=index == 0)
-            print_rows(section.rows, section.shown, output_format, section.caption, wrap=wrap)
+        for index, each in enumerate(sections):
+            if each.title:
+                print_title(each.title, output_format, is_first=index == 0)
+            _print_table(each.table.columns, each.shown, output_format, each.caption, wrap)
         return
-    columns = list(dict.fromkeys(column for s in sections for column in s.table.columns))
+    names = list(dict.fromkeys(name for each in sections for name in each.table.columns))
     if not sections[0].name:
-        print_rows(sections[0].rows, columns, output_format)
+        _print_table(sections[0].table.select(names).columns, names, output_format)
         return
-    blank = dict.fromkeys(columns)
-    rows = [{**blank, **row, "section": s.name} for s in sections for row in s.rows]
-    print_rows(rows, ["section", *columns], output_format)
+    tables = [each.table.select(names).assign(section=each.name) for each in sections]
+    names = ["section", *names]
+    joined = {name: [value for table in tables for value in table[name]] for name in names}
+    _print_table(joined, names, output_format)
+
+
+def _print_table(
+    columns: Columns,
+    shown: Sequence[str],
+    output_format: Format,
+    caption: str = "",
+    wrap: bool = False,
+) -> None:
+    if output_format is Format.JSON:
+        pieces = _json_pieces(columns, shown)
+    elif output_format is Format.CSV:
+        pieces = _csv_lines(columns, shown)
+    else:
+        lines = _aligned_lines(columns, shown, output_format is Format.MARKDOWN)
+        pieces = (f"{line}\n" for line in lines)
+    # A large table's whole text would take much memory, and a write for each line much time.
+    while text := "".join(islice(pieces, 1000)):
+        sys.stdout.write(text)
+    if caption and output_format.is_for_people:
+        print()
+        printer = print_prose if wrap or sys.stdout.isatty() else print_lines
+        printer(caption.splitlines(), output_format)
+    sys.stdout.flush()
 
 
 def print_title(title: str, output_format: Format, *, is_first: bool = False) -> None:
@@ -121,9 +139,26 @@ def print_code(code: str, language: str, output_format: Format) -> None:
     print(f"```{language}\n{code}\n```" if output_format is Format.MARKDOWN else code)
 
 
+def _json_pieces(columns: Columns, names: Sequence[str]) -> Iterator[str]:
+    yield "["
+    for index, row in enumerate(zip(*(columns[name] for name in names), strict=True)):
+        yield (",\n " if index else "") + json.dumps(dict(zip(names, row, strict=True)))
+    yield "]\n"
+
+
+def _csv_lines(columns: Columns, names: Sequence[str]) -> Iterator[str]:
+    # `writerow` returns what `write` does, which here is the line.
+    writer = csv.writer(SimpleNamespace(write=str), lineterminator="\n")
+    rows = zip(*(map(_spreadsheet_safe, columns[name]) for name in names), strict=True)
+    return map(writer.writerow, chain([names], rows))
+
+
 def _spreadsheet_safe(value: object) -> object:
-    if not isinstance(value, str):
-        return value
+    return _not_a_formula(value) if isinstance(value, str) else value
+
+
+@cache
+def _not_a_formula(value: str) -> str:
     text = printable(value)
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
@@ -133,39 +168,39 @@ def _text(value: object, as_markdown: bool) -> str:
     return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", text) if as_markdown else text
 
 
-class _Column(NamedTuple):
-    heading: Heading
-    texts: list[str]
-    is_number: bool
+class _Column:
+    """One of a table for people."""
 
-    @property
-    def width(self) -> int:
-        return max(map(len, self.texts), default=0)
+    def __init__(
+        self, name: str, heading: Heading, values: Sequence[object], as_markdown: bool
+    ) -> None:
+        self.heading = Heading(*(_text(part, as_markdown) for part in heading))
+        self._values, self._as_markdown = values, as_markdown
+        self._text_of = {
+            value: number_text(name, value)
+            if isinstance(value, int | float)
+            else _text(value, as_markdown)
+            for value in set(values)
+        }
+        self.width = max(map(len, self._text_of.values()), default=0)
 
-    def padded(self, head: Sequence[str], as_markdown: bool) -> list[str]:
-        width = max(self.width, *map(len, head))
-        rule = "-" * (width - 1) + (":" if self.is_number and as_markdown else "-")
-        align = str.rjust if self.is_number else str.ljust
-        return [align(text, width) for text in (*head, rule, *self.texts)]
+    def cells(self, head: Sequence[str]) -> Iterator[str]:
+        width, is_number = max(self.width, *map(len, head)), has_numbers(self._values)
+        rule = "-" * (width - 1) + (":" if is_number and self._as_markdown else "-")
+        texts = chain(head, [rule], map(self._text_of.__getitem__, self._values))
+        return map(str.rjust if is_number else str.ljust, texts, repeat(width))
 
 
-def _aligned_lines(rows: Sequence[Row], names: Sequence[str], as_markdown: bool) -> list[str]:
-    columns = []
-    for name, heading in zip(names, headings(names, rows), strict=True):
-        values = [row[name] for row in rows]
-        texts = [
-            number_text(name, v) if isinstance(v, int | float) else _text(v, as_markdown)
-            for v in values
-        ]
-        heading = Heading(*(_text(part, as_markdown) for part in heading))
-        columns.append(_Column(heading, texts, any(isinstance(v, int | float) for v in values)))
-    heads: list[Sequence[str]] = [[str(column.heading)] for column in columns]
+def _aligned_lines(values: Columns, shown: Sequence[str], as_markdown: bool) -> Iterator[str]:
+    columns = [
+        _Column(name, heading, values[name], as_markdown)
+        for name, heading in zip(shown, headings(shown, values), strict=True)
+    ]
+    heads: Sequence[Sequence[str]] = [[str(column.heading)] for column in columns]
     width = sum(max(column.width, len(str(column.heading))) + 2 for column in columns) - 2
     if not as_markdown and width > page_width():
         narrow = [column.heading.in_two_lines(column.width) for column in columns]
         if any(first for first, _ in narrow):
-            heads = list(narrow)
-    padded = [each.padded(head, as_markdown) for each, head in zip(columns, heads, strict=True)]
-    if as_markdown:
-        return [f"| {' | '.join(cells)} |" for cells in zip(*padded, strict=True)]
-    return ["  ".join(cells).rstrip() for cells in zip(*padded, strict=True)]
+            heads = narrow
+    for cells in zip(*map(_Column.cells, columns, heads), strict=True):
+        yield f"| {' | '.join(cells)} |" if as_markdown else "  ".join(cells).rstrip()

@@ -130,22 +130,26 @@ def heading(column: str, metric: str = "") -> Heading:
     return Heading(words, _UNIT_OF_METRIC.get(metric, "") if column in _COSTS else "")
 
 
-def headings(columns: Sequence[str], rows: Sequence[Mapping[str, object]]) -> list[Heading]:
-    """A cost gets its unit if all rows name the same metric, in `COLUMN_metric` or in `metric`."""
+def headings(names: Sequence[str], columns: Mapping[str, Sequence[object]]) -> list[Heading]:
+    """A cost gets its unit if all rows name the same metric, in `NAME_metric` or in `metric`."""
 
-    def shared(column: str) -> str:
-        values = {row.get(column) for row in rows} if rows and column in rows[0] else set()
+    def shared(name: str) -> str:
+        values = set(columns.get(name, ()))
         return str(values.pop() or "") if len(values) == 1 else ""
 
-    def of(column: str) -> Heading:
-        if not any(isinstance(row[column], int | float) for row in rows):
-            return heading(column)
-        if unit := _UNIT_OF_METRIC.get(shared(f"{column}_metric")):
-            return Heading(heading(column).words, unit)
-        return heading(column, metric)
+    def of(name: str) -> Heading:
+        if not has_numbers(columns[name]):
+            return heading(name)
+        if unit := _UNIT_OF_METRIC.get(shared(f"{name}_metric")):
+            return Heading(heading(name).words, unit)
+        return heading(name, metric)
 
     metric = shared("metric")
-    return list(map(of, columns))
+    return list(map(of, names))
+
+
+def has_numbers(values: Sequence[object]) -> bool:
+    return any(issubclass(kind, int | float) for kind in set(map(type, values)))
 
 
 def _words(name: str) -> str:

@@ -10,11 +10,11 @@ _LONGEST_LABEL = 16
 _PIECE = re.compile(r"( *)((?:`[^`]*`|(?<=\d) (?=(?:[kMG]|[kMmµn]?(?:B|s|Hz|J|A))\b)|[^ ])+)")
 
 
-def wrapped(text: str, width: int = WIDTH) -> list[str]:
+def wrapped(text: str, width: int = WIDTH, *, hanging: bool = True) -> list[str]:
     """Later lines hang under the text of `Label: text` and `- text`. No word or path is split."""
     if len(text) <= width:
         return [text]
-    lead = _LEAD.match(text)
+    lead = _LEAD.match(text if hanging else "")
     assert lead
     hang = lead.end() if lead.end() <= _LONGEST_LABEL else len(text) - len(text.lstrip()) + 2
     lines = [""]
