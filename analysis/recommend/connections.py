@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from tlscost.analysis.data.axes import is_weaker, name_of, skips_key_agreement
 from tlscost.analysis.data.dataset import Dataset
@@ -13,13 +14,14 @@ from tlscost.analysis.predict.record_limits import RecordLimits
 from tlscost.analysis.predict.sessions import Session, cell_sessions
 from tlscost.analysis.predict.time_source import TimeSource
 from tlscost.analysis.recommend.needs import Needs
+from tlscost.analysis.recommend.soundness import Risks, risks_of
 from tlscost.errors import InputError
 from tlscost.metrics import COMPONENTS, DEFAULT_PAYLOAD_BYTES, PEERS, RECEIVE, SEND, SETUP
 from tlscost.store.cell import Cell
 from tlscost.text.formatting import counted
 from tlscost.tls.levels import OWN
 from tlscost.tls.protocols import DTLS12, PROTOCOL_NAMES, TLS12, Variant
-from tlscost.tls.suites import Suite, catalogue
+from tlscost.tls.suites import Suite
 
 DATA, NETWORK = "data", "network"
 
@@ -47,6 +49,7 @@ class CostedConnection:
     wire_bytes: int | None  # both directions
     flash: Flash | None
     encrypt_then_mac: bool | None  # as the data's cost assumes it
+    risks: Risks
     session: Session | None = None  # on a device, whose typical milliseconds are then the parts
 
     @property
@@ -58,17 +61,26 @@ class CostedConnection:
         return name_of(self.cell)
 
     @property
+    def is_sound(self) -> bool:
+        return not self.risks
+
+    @property
     def warning(self) -> str:
+        """The released column of that name. `risks` is the whole list."""
         cell = self.cell
         marks = {
             self.suite.warning: True,
             "keys too small to ship": cell.level == "low" and self.suite.key_exchange != "PSK",
             "group too small to ship": cell.level == OWN and is_weaker(cell.group, "normal"),
-            f"resumed {PROTOCOL_NAMES[cell.protocol]} gives no fresh forward secrecy": (
-                self.suite.forward_secrecy and skips_key_agreement(cell.variant)
-            ),
+            self.resumption_warning: True,
         }
         return "; ".join(text for text, holds in marks.items() if text and holds)
+
+    @property
+    def resumption_warning(self) -> str:
+        if not (self.suite.forward_secrecy and skips_key_agreement(self.cell.variant)):
+            return ""
+        return f"resumed {PROTOCOL_NAMES[self.cell.protocol]} gives no fresh forward secrecy"
 
     @property
     def flash_bytes(self) -> int | None:
@@ -78,7 +90,7 @@ class CostedConnection:
     def level(self) -> str:
         return self.cell.level
 
-    @property
+    @cached_property
     def cost(self) -> float:
         return sum(self.parts.values())
 
@@ -87,7 +99,7 @@ class CostedConnection:
 class Pool:
     connections: list[CostedConnection]  # cheapest first
     payload: Payload
-    unranked_ciphers: dict[CipherKey, int]  # the data's cost with sound ciphers that no suite has
+    unranked_ciphers: dict[CipherKey, int]  # the data's cost with ciphers that no suite here has
     remarks: list[str]
 
     @property
@@ -168,18 +180,17 @@ def cost_connections(data: Dataset, metric: str, needs: Needs) -> Pool:
         if untimed := len(connections) - len(timed):
             remarks.append(_left_out(untimed, "a peer or records"))
         return Pool(sorted(timed, key=lambda each: each.cost), payload, {}, remarks)
-    sound = {suite.cipher for suite in catalogue().values() if not suite.is_weak}
     used = _cipher_keys(data.whole.cells)
     unranked = {
         (protocol, cipher): exchange.cost
         for (protocol, cipher), exchange in exchanges.items()
-        if cipher in sound and (protocol, cipher) not in used
+        if (protocol, cipher) not in used
     }
     return Pool(sorted(connections, key=lambda each: each.cost), payload, unranked, remarks)
 
 
 def _left_out(count: int, lacking: str) -> str:
-    return f"Left out, for want of {lacking}: {counted(count, 'configuration')}."
+    return f"{counted(count, 'configuration')} could not be ranked without {lacking}."
 
 
 def _timed(
@@ -276,4 +287,5 @@ def _connection(
         None if sent is None else sent + exchange.wire_bytes,
         None if None in flashes else max(filter(None, flashes)),
         exchange.encrypt_then_mac,
+        risks_of(cell, data.manifest),
     )

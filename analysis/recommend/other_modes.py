@@ -9,15 +9,15 @@ from tlscost.analysis.predict.deployment import Payload
 from tlscost.analysis.predict.sessions import Session, cell_sessions
 from tlscost.analysis.recommend.connections import wire_bytes_of
 from tlscost.analysis.recommend.needs import Needs
-from tlscost.analysis.recommend.tables import TIMES, time_columns
+from tlscost.analysis.recommend.tables import TIMES, against, time_columns
 from tlscost.metrics import amount
 from tlscost.store.cell import Cell, group_choice
-from tlscost.text.formatting import brief
 from tlscost.text.ranges import time_text
 from tlscost.tls.groups import OF_THE_LEVEL
-from tlscost.tls.protocols import PROTOCOL_NAMES, Variant
+from tlscost.tls.protocols import Variant
 
 _FULL_FIRST = "a full handshake must come first"
+_NO_NEW_KEY = ", but has no fresh forward secrecy"
 _TITLE = "Other connection modes"
 _COLUMNS = ["mode", "suite", "group", "handshake", "change_percent", "wire_bytes", "round_trips"]
 
@@ -37,12 +37,12 @@ def other_modes(
     """A table, and a note on resumption."""
     modes = _other_modes(data, metric, chosen, needs)
     if needs.cpu is None:
-        return _cost_table(modes), _cost_notes(modes, chosen, metric, needs)
+        return _cost_table(modes, metric), _cost_notes(modes, chosen, metric)
     cells = [mode.cell for mode in modes]
     cpu = replace(needs.cpu, data=data.where(set(cells).__contains__))
     found = cell_sessions(cpu, needs.network, payload, needs.sides)
     sessions = {cell: found[cell] for cell in cells if cell in found}
-    return _time_table(sessions), _time_notes(sessions, chosen, needs)
+    return _time_table(sessions), _time_notes(sessions, chosen)
 
 
 def _other_modes(data: Dataset, metric: str, chosen: Cell, needs: Needs) -> list[OtherMode]:
@@ -76,13 +76,14 @@ def _other_modes(data: Dataset, metric: str, chosen: Cell, needs: Needs) -> list
     return [modes[variant] for variant in sorted(modes, key=lambda each: each.rank)]
 
 
-def _cost_table(modes: list[OtherMode]) -> Section:
+def _cost_table(modes: list[OtherMode], metric: str) -> Section:
     rows = [
         {
             **vars(mode),
             "mode": mode.cell.variant.words,
             "suite": mode.cell.suite.name,
             "group": mode.cell.group or None,
+            "metric": metric,
             "handshake": mode.cost,
             "change_percent": percent(mode.cost - mode.base_cost, mode.base_cost),
         }
@@ -90,13 +91,12 @@ def _cost_table(modes: list[OtherMode]) -> Section:
     ]
     shown = [column for column in _COLUMNS if any(row[column] is not None for row in rows)]
     caption = (
-        "Handshakes alone. change_percent is against that suite and group, connected as the "
-        "choice is."
+        "Handshakes alone. The change is against that suite and group, connected as the choice is."
     )
-    return Section(Table.of(rows, _COLUMNS), shown, caption, _TITLE)
+    return Section(Table.of(rows, [*_COLUMNS, "metric"]), shown, caption, _TITLE)
 
 
-def _cost_notes(modes: list[OtherMode], chosen: Cell, metric: str, needs: Needs) -> list[str]:
+def _cost_notes(modes: list[OtherMode], chosen: Cell, metric: str) -> list[str]:
     alike = [mode for mode in modes if mode.cell.client_auth == chosen.client_auth]
     if chosen.resume != "none":
         full = next((mode for mode in alike if mode.cell.resume == "none"), None)
@@ -106,12 +106,11 @@ def _cost_notes(modes: list[OtherMode], chosen: Cell, metric: str, needs: Needs)
         return []
     mode = min(alike, key=lambda each: each.cost / (each.base_cost or 1))
     note = (
-        f"resumed by {mode.cell.resume}, the handshake costs {amount(mode.cost, metric)} "
-        f"instead of {brief(mode.base_cost, metric)}{_source(mode, chosen)}"
+        f"resumed (--resume {mode.cell.resume}), the handshake costs "
+        f"{against(mode.cost, mode.base_cost)}{_source(mode, chosen)}"
     )
-    if needs.pfs and skips_key_agreement(mode.cell.variant):
-        protocol = PROTOCOL_NAMES[chosen.protocol]
-        note += f"; a resumed {protocol} connection gives no fresh forward secrecy"
+    if chosen.suite.forward_secrecy and skips_key_agreement(mode.cell.variant):
+        note += _NO_NEW_KEY
     return [note]
 
 
@@ -132,7 +131,7 @@ def _time_table(sessions: dict[Cell, Session]) -> Section:
     return Section(Table.of(rows, shown), shown, caption, _TITLE)
 
 
-def _time_notes(sessions: dict[Cell, Session], chosen: Cell, needs: Needs) -> list[str]:
+def _time_notes(sessions: dict[Cell, Session], chosen: Cell) -> list[str]:
     is_resumed = chosen.resume != "none"
     opposite = [
         cell
@@ -142,10 +141,10 @@ def _time_notes(sessions: dict[Cell, Session], chosen: Cell, needs: Needs) -> li
     if not opposite:
         return [_FULL_FIRST] if is_resumed else []
     cell = min(opposite, key=lambda each: sessions[each].latency_s.typical)
-    note = f"{_FULL_FIRST}, and" if is_resumed else f"resumed by {cell.resume}, it"
+    note = f"{_FULL_FIRST}, and" if is_resumed else f"resumed (--resume {cell.resume}), it"
     note += f" takes {time_text(sessions[cell].latency_s)}"
     if cell.suite_id != chosen.suite_id:
         note += f", as run with {cell.suite.name}"
-    if needs.pfs and skips_key_agreement(cell.variant):
-        note += "; that gives no fresh forward secrecy"
+    if chosen.suite.forward_secrecy and skips_key_agreement(cell.variant):
+        note += _NO_NEW_KEY
     return [note]

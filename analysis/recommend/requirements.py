@@ -7,6 +7,7 @@ from functools import partial
 from itertools import combinations
 
 from tlscost.analysis.data.axes import is_weaker
+from tlscost.analysis.recommend.choice import choose, is_as_safe
 from tlscost.analysis.recommend.connections import CostedConnection
 from tlscost.analysis.recommend.needs import Needs
 from tlscost.errors import InputError
@@ -83,13 +84,18 @@ def requirements_of(needs: Needs, pool: list[CostedConnection]) -> list[Constrai
     return found
 
 
-def cheapest_without(
-    requirement: Constraint, requirements: list[Constraint], pool: list[CostedConnection]
+def best_without(
+    requirement: Constraint,
+    requirements: list[Constraint],
+    pool: list[CostedConnection],
+    best: CostedConnection,
 ) -> CostedConnection:
-    """Something must pass them all. Dropping the level does not make `low` fit to ship."""
+    """`best` itself, unless dropping that one lets through a cheaper one that is as safe."""
     rest = passing(pool, (each for each in requirements if each is not requirement))
-    drops_level = requirement is requirements[0]
-    return next(each for each in rest if not drops_level or each.level in SHIPPABLE_LEVELS)
+    if requirement is requirements[0]:  # dropping the level does not make `low` fit to ship
+        rest = [each for each in rest if each.level in SHIPPABLE_LEVELS]
+    freer = choose([each for each in rest if each is best or is_as_safe(each, best)])
+    return freer if freer.cost < best.cost else best
 
 
 def obstacles(pool: list[CostedConnection], requirements: list[Constraint]) -> str:
@@ -104,7 +110,7 @@ def obstacles(pool: list[CostedConnection], requirements: list[Constraint]) -> s
                 found.append(" together with ".join(remedies))
         if found:
             break
-    return f"In the way: {'; or else '.join(found)}."
+    return "; or else ".join(found)
 
 
 def _is_among(axis: CellFilter, connection: CostedConnection) -> bool:
@@ -116,7 +122,11 @@ def _is_strong_enough(connection: CostedConnection) -> bool:
 
 
 def _would_fit(fitting: list[CostedConnection]) -> str:
-    return f"without it, {fitting[0].name} fits"
+    return f"without it, {choose(_at_first_level(fitting)).name} fits"
+
+
+def _at_first_level(fitting: list[CostedConnection]) -> list[CostedConnection]:
+    return [each for each in fitting if each.level == fitting[0].level]
 
 
 def _level(needs: Needs, pool: list[CostedConnection]) -> Constraint:
@@ -174,7 +184,12 @@ def _at_most(
     demand_of: Callable[[CostedConnection], str],
 ) -> Constraint:
     def remedy(fitting: list[CostedConnection]) -> str:
-        nearest = min((each for each in fitting if each.level == fitting[0].level), key=size_of)
-        return f"the least is {demand_of(nearest)}, with {nearest.name}"
+        by_size = sorted(_at_first_level(fitting), key=lambda c: (size_of(c), len(c.risks)))
+        nearest = by_size[0]
+        sound = next((each for each in by_size if each.is_sound), nearest)
+        text = f"the least is {demand_of(nearest)}, with {nearest.name}"
+        if sound is not nearest:
+            text += f"; the least that is sound is {demand_of(sound)}, with {sound.name}"
+        return text
 
     return Constraint(name, lambda c: size_of(c) <= most, remedy, demand_of=demand_of)

@@ -1,4 +1,4 @@
-"""What keeps a configuration from being sound, which is to say fit to ship without a second look."""
+"""What keeps a configuration from being sound, and so from being recommended unasked."""
 
 import re
 from enum import Enum
@@ -34,8 +34,8 @@ class Risk(Enum):
     STATIC_ECDH = "static ECDH", "the IETF discourages it, and mbedTLS 4 no longer has it"
     DEPRECATED_CURVE = "secp256k1", "the IETF has deprecated that curve for TLS"
     CBC = "CBC", "it needs encrypt-then-MAC, which the other side may decline"
-    SHORT_TAG = "a short tag", "with 64 bits in place of 128, a record is easier to forge"
-    RARE_CIPHER = "Camellia or ARIA", "few servers accept it"
+    SHORT_TAG = "a short tag", "64 bits, so records are easier to forge"
+    RARE_CIPHER = "a rare cipher", "few servers accept Camellia or ARIA"
     UNKNOWN_KEYS = "keys of unknown size", "these results do not describe the certificates"
 
     @property
@@ -65,6 +65,10 @@ def risks_of(cell: Cell, manifest: Manifest) -> Risks:
     }
     found.update(risk for risk, holds in rules.items() if holds)
     return tuple(risk for risk in Risk if risk in found)
+
+
+def labels(risks: Risks) -> str:
+    return "; ".join(risk.label for risk in risks)
 
 
 @cache

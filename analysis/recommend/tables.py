@@ -1,16 +1,20 @@
 """The rows and tables of a recommendation, with the reason for each place."""
 
+import re
+
 from tlscost.analysis.data.axes import SETTING, with_axes
 from tlscost.analysis.data.dataset import Dataset
-from tlscost.analysis.data.sections import Row, Section, Table, percent
+from tlscost.analysis.data.sections import Row, Section, Table, filled, percent
 from tlscost.analysis.predict.assumptions import network_text, payload_text
 from tlscost.analysis.predict.sessions import Session
 from tlscost.analysis.recommend.connections import DATA, NETWORK, CostedConnection, Pool
 from tlscost.analysis.recommend.needs import Needs
-from tlscost.analysis.recommend.requirements import Constraint, cheapest_without
+from tlscost.analysis.recommend.requirements import Constraint, best_without
+from tlscost.analysis.recommend.soundness import labels
 from tlscost.metrics import FULL_RECORD_BYTES, METRICS, SETUP
-from tlscost.text.formatting import SIDE_NAMES, counted, excess, yes_no
-from tlscost.text.ranges import range_columns, rounded_figure
+from tlscost.text.formatting import SIDE_NAMES, brief, counted, excess, yes_no
+from tlscost.text.ranges import range_columns, rounded_figure, time_text
+from tlscost.tls.protocols import PROTOCOL_NAMES
 
 _TOO_CLOSE_TO_PREDICT = 1.01
 _COLUMNS = [
@@ -66,7 +70,8 @@ def ranked_row(
         "security": suite.security[0],
         "security_note": suite.security[1] or None,
         "removed_in": suite.removed_in or None,
-        "warning": each.warning or None,
+        "risks": labels(each.risks) or None,
+        "sound": yes_no(each.is_sound),
         "encrypt_then_mac": yes_no(each.encrypt_then_mac),
         "macro": suite.macro,
         "openssl_name": suite.openssl_name if suite.in_openssl_3 else None,
@@ -97,14 +102,28 @@ def time_columns(session: Session) -> Row:
 
 def _why_first(fitting: list[CostedConnection]) -> str:
     best = fitting[0]
-    largest = max(best.parts, key=best.parts.__getitem__)
     standing = (
         f"the cheapest of {len(fitting)} that fit" if fitting[1:] else "the only one that fits"
     )
-    reason = f"{standing}; {percent(best.parts[largest], best.cost) or 0:.0f}% is {_PARTS[largest]}"
+    reason = f"{standing}; {' is '.join(largest_part(best))}"
     if rival := next((c for c in fitting if c.suite.key_exchange != best.suite.key_exchange), None):
         reason += f"; {rival.suite.key_exchange} costs {_why_slower(rival, best)}"
     return reason
+
+
+def against(cost: float, base: float) -> str:
+    """`2.4% more`, `12 times as much` or `17% less`."""
+    if cost >= base:
+        return excess(cost, base) if cost > base else "the same"
+    saving = 100 * (1 - cost / base)
+    decimals = 2 if saving < 1 else 0 if 10 <= saving <= 99 else 1
+    return f"{min(saving, 99.9):.{decimals}f}% less"
+
+
+def largest_part(each: CostedConnection) -> tuple[str, str]:
+    """Its share of the cost, and what it is."""
+    largest = max(each.parts, key=each.parts.__getitem__)
+    return f"{percent(each.parts[largest], each.cost) or 0:.0f}%", _PARTS[largest]
 
 
 def _why_slower(each: CostedConnection, best: CostedConnection) -> str:
@@ -124,26 +143,56 @@ def _flash_origins(rows: list[Row]) -> list[str]:
     return [name for name in _FLASH_ORIGINS if any(row["flash_origin"] == name for row in rows)]
 
 
+def released_columns(needs: Needs) -> list[str]:
+    return _TIMED_COLUMNS if needs.cpu else _COLUMNS
+
+
+def alternatives_table(connections: list[CostedConnection], metric: str) -> Section:
+    """Narrow enough to stand below the answer."""
+    cost = "Predicted time" if connections[0].session else METRICS[metric].short_unit
+    cost = cost[0].upper() + cost[1:]
+    rows = [
+        {
+            "key_exchange": each.suite.key_exchange,
+            "protocol": PROTOCOL_NAMES[each.cell.protocol],
+            "group": each.cell.group,
+            "cipher": re.sub(r"(-POLY1305)?-SHA\d+$", "", each.suite.cipher),
+            cost: time_text(each.session.latency_s) if each.session else brief(each.cost, metric),
+            "heap_peak_bytes": each.heap_peak_bytes,
+            "wire_bytes": each.wire_bytes,
+        }
+        for each in connections
+    ]
+    table = Table.of(rows, rows[0])
+    shown = [
+        name for name in filled(table, rows[0]) if name != "group" or len(table.distinct(name)) > 1
+    ]
+    title = "If your server needs another kind of key (--key-exchanges) or protocol (--protocol)"
+    return Section(table, shown, title=title)
+
+
 def ranking_table(rows: list[Row], count: int, needs: Needs, caption: str) -> Section:
+    """`rows` are the first of `count` that compete to be the choice."""
     levels = ["level"] if len({row["level"] for row in rows}) > 1 else []
     costs = TIMES if needs.cpu else ["cost", "handshake", "data"]
-    figures = _present(rows, *costs, "heap_peak_bytes", "flash_bytes", "wire_bytes", "warning")
+    figures = _present(rows, *costs, "heap_peak_bytes", "flash_bytes", "wire_bytes", "risks")
     if len(_flash_origins(rows)) > 1:
         figures.insert(figures.index("flash_bytes") + 1, "flash_origin")
-    title = f"The cheapest {len(rows)} of {count}" if len(rows) < count else "All that fit"
-    table = Table.of(rows, _TIMED_COLUMNS if needs.cpu else _COLUMNS)
-    return Section(table, with_axes(table, ["rank", "suite", *levels, *figures]), caption, title)
+    which = "sound ones like the choice" if rows[0]["sound"] == "yes" else "that fit"
+    title = f"The cheapest {len(rows)} of {count} {which}" if len(rows) < count else f"All {which}"
+    table = Table.of(rows, [*released_columns(needs), "risks", "chosen"])
+    return Section(table, with_axes(table, ["suite", *levels, *figures, "chosen"]), caption, title)
 
 
-def runners_up(rows: list[Row], axes: list[str], needs: Needs, title: str) -> Section:
-    cheapest: dict[tuple[str, ...], Row] = {}
-    for row in rows:
-        cheapest.setdefault(tuple(row[name] for name in axes), row)
-    listed = [{**row, "against_first": row["reason"]} for row in cheapest.values()]
+def runners_up(rows: list[Row], needs: Needs, title: str) -> Section:
+    """The first row is the choice. It is not shown, but helps to decide which axes are."""
+    first = rows[0]["cost"]
+    listed = [
+        row | {"against_the_choice_percent": percent(row["cost"] - first, first)} for row in rows
+    ]
     cost = _LATENCY if needs.cpu else ["cost"]
-    shown = ["rank", "suite", *cost, "against_first", *_present(listed[1:], "warning")]
-    # The first row is not shown, but helps to decide which axes are.
-    table = Table.of(listed, [*shown, "key_exchange", *SETTING])
+    shown = ["suite", *cost, "against_the_choice_percent", *_present(listed[1:], "risks")]
+    table = Table.of(listed, [*shown, "metric", "key_exchange", *SETTING])
     return Section(table.take(range(1, len(table))), with_axes(table, shown), title=title)
 
 
@@ -152,24 +201,25 @@ def prices(
 ) -> Section:
     rows = []
     for requirement in (each for each in requirements if each.is_priced):
-        freer = cheapest_without(requirement, requirements, pool.connections)
-        # Among equals the cheapest is chance: PSK costs the same at every level.
-        extra = max(best.cost - freer.cost, 0)
+        freer = best_without(requirement, requirements, pool.connections, best)
+        extra = best.cost - freer.cost
         at_level = f" at {freer.level}" if freer.level != best.level else ""
         rows.append(
             {
                 "requirement": requirement.name,
-                "adds": rounded_figure(extra) if needs.cpu else extra,
+                "adds": extra,
+                "adds_ms": rounded_figure(extra),
+                "metric": best.labels["metric"],
                 "adds_percent": percent(extra, freer.cost),
-                "cheapest_without_it": freer.name + at_level if extra else "the same",
+                "choice_without_it": freer.name + at_level if extra else "the same",
             }
         )
-    columns = ["requirement", "adds", "adds_percent", "cheapest_without_it"]
-    if needs.cpu:
-        columns.remove("adds_percent")
+    figures = ["adds_ms"] if needs.cpu else ["adds", "adds_percent"]
+    shown = ["requirement", *figures, "choice_without_it"]
     title = "What each requirement costs, with the others kept"
-    unit = "predicted milliseconds" if needs.cpu else "the unit of cost"
-    return Section(Table.of(rows, columns), columns, f"adds is in {unit}.", title)
+    return Section(
+        Table.of(rows, [*shown, "metric"]), shown, "Predicted." if needs.cpu else "", title
+    )
 
 
 def ranking_caption(data: Dataset, metric: str, needs: Needs, pool: Pool, rows: list[Row]) -> str:
@@ -189,12 +239,12 @@ def ranking_caption(data: Dataset, metric: str, needs: Needs, pool: Pool, rows: 
         is_split = needs.record_bytes < min(pool.payload_bytes, FULL_RECORD_BYTES)
         records = f", in records of {needs.record_bytes:,}" if is_split else ""
         lines.append(
-            f"data is predicted from {origin} records, for {counted(pool.payload_bytes, 'byte')} "
-            f"each way{records}; cost = handshake + data."
+            f"The data's cost is predicted from {origin} records, "
+            f"for {counted(pool.payload_bytes, 'byte')} each way{records}."
         )
     if how := " or ".join(_FLASH_ORIGINS[origin] for origin in _flash_origins(rows)):
         lines.append(
-            f"flash_bytes is for that suite alone, {how}; each further cipher adds to it, and an "
+            f"Flash is for that suite alone, {how}; each further cipher adds to it, and an "
             "SDK's build differs."
         )
     return "\n".join([*lines, *source])

@@ -20,6 +20,7 @@ from tlscost.analysis.data.primitives import PrimitiveResults
 from tlscost.analysis.data.sections import Row, Section, Table
 from tlscost.analysis.predict.deployment import Deployment
 from tlscost.analysis.predict.time_source import time_source_for
+from tlscost.analysis.recommend.choice import choose
 from tlscost.analysis.recommend.connections import CostedConnection, competing, cost_connections
 from tlscost.analysis.recommend.needs import DEFAULT_TOP, Needs
 from tlscost.analysis.recommend.recommendation import Recommendation, recommend
@@ -30,6 +31,8 @@ from tlscost.analysis.report.charts.primitives import fixed_charts, size_charts
 from tlscost.analysis.report.device_chapter import device_chapter
 from tlscost.analysis.views.query import Query
 from tlscost.analysis.views.tree import SIDES, grow_forest
+from tlscost.emit import Form
+from tlscost.emit.writers import emit
 from tlscost.errors import InputError, TlscostError
 from tlscost.metrics import COMPONENTS, FULL_RECORD_BYTES, METRICS
 from tlscost.store.cell import ANY_CELL
@@ -88,7 +91,7 @@ def _choices(data: Dataset, metric: str, needs: Needs) -> dict[str, CostedConnec
         for name, (pfs, certificate) in _COMMON_NEEDS.items():
             variant = replace(needs, pfs=pfs, asymmetric_auth=certificate)
             if fitting := passing(pool, requirements_of(variant, pool)):
-                choices[name] = fitting[0]
+                choices[name] = choose(fitting)
     return choices
 
 
@@ -146,6 +149,9 @@ def build_report(
         data=data,
         needs=needs,
         answer=answer,
+        pastes=[emit(answer.recommendation.settings, form) for form in (Form.C, Form.OPENSSL)]
+        if answer.recommendation
+        else [],
         gaps=[*_unfinished(data.folder), *data.unmeasured(metric), *data.failures(metric)],
         chapters=filled,
         forest=grow_forest(data, metric, query.tolerance_percent),

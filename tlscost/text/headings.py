@@ -49,7 +49,7 @@ _COSTS = {
     *("cost", "total", "overhead", "auth", "pfs", "certificate", "record", "setup", "stdev"),
     *("handshake", "data", "payload_send", "payload_receive", "longest_step", "interrupt_cost"),
     *("per_record", "per_byte", "first_cost", "second_cost", "sum", "increase", "previous_cost"),
-    *("baseline", "formula", "residual", "full", "resumed", "saved", "reused"),
+    *("baseline", "formula", "residual", "full", "resumed", "saved", "reused", "adds"),
 }
 # Only where the name, with blanks for its underscores, would not do. The unit's suffix is left off.
 _WORDS = {
@@ -58,7 +58,6 @@ _WORDS = {
     "a_no_multiply": "a without multiplier",
     "above": "Above cheapest",
     "aead": "AEAD",
-    "against_first": "Against the first",
     "asymmetric_auth": "Certificates",
     "auth": "Authentication",
     "b": "b",
