@@ -87,7 +87,8 @@ def reason(best: CostedConnection, fitting: Connections) -> str:
     standing = f"{_cheapest_of(rivals, 'sound configuration')} with {kind}"
     text = f"it is {standing}"
     if best.cost > rivals[0].cost:
-        text = f"it is within {choice.NEAR_TIE_PERCENT}% of {standing}, and more servers support its cipher"
+        text = f"it is within {choice.NEAR_TIE_PERCENT}% of {standing}"
+        text += ", and has a more common cipher"
     share, part = largest_part(best)
     return f"{text}. Sound means {SOUND}. {share} of the cost is {part}."
 
