@@ -1,4 +1,4 @@
-"""What the thesis's data logger is taken to have been. docs/data-logger.md gives the sources.
+"""What the thesis's data logger is taken to have been. docs/studies/data-logger.md says why.
 
 These were fixed before any HTTPS time of its Table 6-1 was read, and are not to be tuned to one.
 """

@@ -1,6 +1,7 @@
 """Posts one point to InfluxDB, in the clear and over TLS, and predicts both for an ESP32.
 
-The database is the example's own, on loopback, in a temporary folder. See docs/data-logger.md.
+The database is the example's own, on loopback, in a temporary folder.
+See docs/studies/data-logger.md.
 """
 
 import csv

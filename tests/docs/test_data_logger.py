@@ -98,7 +98,7 @@ def test_without_influxd_debians_is_unpacked(example, tmp_path, monkeypatch):
 
 @pytest.mark.slow
 def test_the_documented_comparison():
-    page = (ROOT / "docs/data-logger.md").read_text()
+    page = (ROOT / "docs/studies/data-logger.md").read_text()
     lines = [
         line.strip("| ").split(" | ") for line in page.splitlines() if line.startswith("| HTTP")
     ]

@@ -201,7 +201,7 @@ def test_counted_instructions_never_become_a_time(tmp_path):
 def test_the_papers_tables_are_retraced():
     points = read_times(shared("reference/architecture_times.csv")).points
     steps = runpy.run_path(str(ROOT / "benchmarks/paper_model.py"))["steps"]
-    page = (ROOT / "docs/cross-processor.md").read_text("utf-8")
+    page = (ROOT / "docs/studies/cross-processor.md").read_text("utf-8")
     misses = {}
     for name in dict.fromkeys(point.algorithm.name for point in points):
         own = [point for point in points if point.algorithm.name == name]

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import defaultdict
 from statistics import geometric_mean
 
 import pytest
@@ -22,7 +23,7 @@ from tlscost.analysis.predict.devices.published import (
 )
 
 TIMINGS = {each.id: each for each in published_timings()}
-PAGE = (ROOT / "docs/device-profiles.md").read_text()
+STUDY = (ROOT / "docs/studies/published-timings.md").read_text()
 
 
 def figures_of(profile):
@@ -46,16 +47,30 @@ def test_the_range_holds_nine_held_out_timings_of_ten():
     assert held >= 0.9 * len(checked)
 
 
-def test_the_page_shows_what_the_command_prints():
-    printed = tlscost("devices", "--check", "--format", "markdown").stdout
-    assert "Without a check: esp32c3." in printed
-    assert printed.strip() in PAGE
+def test_the_study_gives_the_errors_of_the_check():
+    by_source, by_independence = defaultdict(list), defaultdict(list)
+    for row in rows("devices", "--check"):
+        error = float(row["error_percent"])
+        by_source[f"`{row['device']}` | `{row['source']}` | {row['independence']}"].append(error)
+        by_independence[row["independence"]].append(error)
+        assert row["in_range"] == "yes"
+    for label, errors in by_source.items():
+        assert f"| {label} | {len(errors)} | {min(errors):+.1f}% to {max(errors):+.1f}% |" in STUDY
+    for label, errors in by_independence.items():
+        assert f"\n| {label} | {len(errors)} | {sum(abs(e) <= 15 for e in errors)} |" in STUDY
+    assert "Without a check: esp32c3." in tlscost("devices", "--check").stdout
+    assert "no published timing checks" in tlscost("devices", "esp32c3", "--check", status=2).stderr
+
+
+def test_the_reference_pages_show_real_profiles():
+    model, formats = (
+        (ROOT / "docs/reference" / name).read_text() for name in ("prediction.md", "formats.md")
+    )
     for name in shipped_names():
         kinds = load_profile(name).cycles_per_instruction.values()
         cells = [("({:.2f})" if f.is_assumed else "{:.2f}").format(f.value.typical) for f in kinds]
-        assert re.search(rf"`{name}` .* {re.escape(' | '.join(cells))} ", PAGE)
-    assert parse_profile(re.search("```toml(.*?)```", PAGE, re.DOTALL)[1], "").units == ("aes",)
-    assert "no published timing checks" in tlscost("devices", "esp32c3", "--check", status=2).stderr
+        assert re.search(rf"`{name}` .* {re.escape(' | '.join(cells))} ", model)
+    assert parse_profile(re.search("```toml(.*?)```", formats, re.DOTALL)[1], "").units == ("aes",)
 
 
 @pytest.mark.parametrize("name", shipped_names())
@@ -111,7 +126,7 @@ def test_no_primitive_of_the_two_theses_is_left_out():
 @pytest.mark.slow
 @pytest.mark.parametrize("build", ["m4-3.6-Os", "rv32-3.6-Os"])
 def test_the_stored_counts_are_those_of_the_documented_command(build, tmp_path):
-    flags = re.search(rf"\| `{build}` \|[^`\n]*`(--target [^`]*)`", PAGE)[1].split()
+    flags = re.search(rf"\| `{build}` \|[^`\n]*`(--target [^`]*)`", STUDY)[1].split()
     stored = {r["operation"]: r for r in read_table("counts.csv") if r["build"] == build}
     counted = rows("primitives", *flags, "--operations", ",".join(stored), "--out", tmp_path / "a")
     assert len(counted) == len(stored)
