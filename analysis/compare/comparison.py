@@ -1,12 +1,14 @@
-"""What every comparison has: a common metric, how each cost moved, and the verdict on a budget."""
+"""What every comparison has: a common metric, how each cost moved, and the budgets."""
 
 from abc import ABC, abstractmethod
-from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, Generic, TypeVar
 
+from tlscost.analysis.compare.budgets import COST, NAMES, Budget, Kind
+from tlscost.analysis.compare.changes import FIGURES, LOST, UNMEASURED, CostChange
+from tlscost.analysis.compare.checks import LARGE_RISE_PERCENT, Check
 from tlscost.analysis.compare.settings import (
     LIBRARY,
     MACRO,
@@ -16,114 +18,48 @@ from tlscost.analysis.compare.settings import (
 )
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.primitives import PrimitiveResults
-from tlscost.analysis.data.sections import Row, Section, Table, percent, with_last_columns
-from tlscost.errors import InputError
+from tlscost.analysis.data.sections import Row, Section, Table, with_last_columns
+from tlscost.errors import InputError, LimitError
 from tlscost.metrics import METRICS, Engine
 from tlscost.text.formatting import counted
-
-# The values of the column `outcome`.
-SLOWER, FASTER, SAME = "dearer", "cheaper", "same"
-BROKEN, MISSING = LOST = ("broken", "missing")
-FIXED, ADDED, UNMEASURED = "fixed", "added", "unmeasured"
-
-FIGURES = ["old", "new", "change", "change_percent"]
-STATES = ["old_status", "new_status", "reason"]
 
 # Code that merely lies elsewhere in memory moves a small cost by about this much.
 _NOTABLE_PERCENT = 0.5
 
 AnyResults = Dataset | PrimitiveResults
-AnyChange = TypeVar("AnyChange", bound="CostChange")
-# The old and the new figure of each part, by its name.
-Parts = Mapping[str, tuple[int, int]]
-
-
-@dataclass(frozen=True)
-class Reading:
-    """One peer of one configuration, or one primitive at one size, in one folder."""
-
-    status: str
-    reason: str = ""
-    operations: Mapping[str, int] | None = None
-    resources: Mapping[str, int] | None = None
-    remark: str = ""  # on its numbers, whereas `reason` says why it has none
-
-    @property
-    def total(self) -> int | None:
-        return None if self.operations is None else sum(self.operations.values())
-
-
-@dataclass(frozen=True, eq=False)
-class CostChange:
-    old: Reading
-    new: Reading
-    labels: Row
-
-    @cached_property
-    def figures(self) -> Row:
-        return figures(self.old.total, self.new.total)
-
-    @property
-    def is_compared(self) -> bool:
-        return self.figures["change"] is not None
-
-    @property
-    def percent(self) -> float:
-        return float(self.figures["change_percent"] or 0)
-
-    def exceeds(self, budget_percent: float) -> bool:
-        return self.is_compared and 100 * self.figures["change"] > (
-            budget_percent * self.figures["old"]
-        )
-
-    @property
-    def outcome(self) -> str:
-        if self.is_compared:
-            change = self.figures["change"]
-            return SLOWER if change > 0 else FASTER if change else SAME
-        if self.old.status == "ok":
-            return MISSING if self.new.status == MISSING else BROKEN
-        if self.new.status == "ok":
-            return ADDED if self.old.status == MISSING else FIXED
-        return UNMEASURED
-
-    @property
-    def resources(self) -> Parts:
-        old, new = self.old.resources or {}, self.new.resources or {}
-        return {name: (old[name], new[name]) for name in old if name in new}
-
-    @property
-    def reason(self) -> str | None:
-        earlier = f"in OLD, {self.old.remark}" if self.old.remark and self.is_compared else None
-        return self.new.reason or self.old.reason or self.new.remark or earlier
-
-    @property
-    def row(self) -> Row:
-        states = zip(STATES, (self.old.status, self.new.status, self.reason), strict=True)
-        return {**self.labels, **self.figures, "outcome": self.outcome, **dict(states)}
-
-    def part_rows(self, column: str, parts: Parts) -> list[Row]:
-        labels = {**self.labels, "reason": self.reason}
-        return [{**labels, column: name, **figures(*sides)} for name, sides in parts.items()]
-
-
-def figures(old: float | None, new: float | None) -> Row:
-    if old is None or new is None:
-        return {"old": old, "new": new, "change": None, "change_percent": None}
-    return {"old": old, "new": new, "change": new - old, "change_percent": percent(new - old, old)}
+AnyChange = TypeVar("AnyChange", bound=CostChange)
 
 
 @dataclass(frozen=True)
 class Comparison(ABC, Generic[AnyChange]):
     SUBJECT: ClassVar[str]  # what the verdict counts
     SCOPE: ClassVar[str]  # what one cost is of
+    CASE: ClassVar[str]  # what one change, or the two of a pair of peers, are of
+    NARROWING: ClassVar[str]  # the flags that leave some out
     old: AnyResults
     new: AnyResults
     metric: str
     engines: tuple[Engine, Engine]
     changes: list[AnyChange]
     settings: list[Setting]  # those that differ
-    budget_percent: float | None
+    budgets: Sequence[Budget]
+    has_baseline: bool  # without one, `old` is `new`, and no change has an old figure
+
+    def __post_init__(self) -> None:
+        for check in self.checks:
+            check.budget.require_metric(self.metric)
+            if check.checked or (self.lost and not self.compared):
+                continue
+            if check.held:
+                lacking = self.old if any(each.new for each in check.held) else self.new
+                cause = self._why_without(check.budget.name, lacking)
+                raise InputError(f"{check.budget.flag} cannot be checked: {cause}")
+            if not (check.unchecked or self.lost):
+                reasons = (f" ({each.reason})" for each in self.changes if each.reason)
+                raise InputError(
+                    f"{check.budget.flag} cannot be checked: {self.new.folder} has no number of "
+                    f"yours for what was chosen{next(reasons, '')}. Widen {self.NARROWING}."
+                )
 
     @cached_property
     def compared(self) -> list[AnyChange]:
@@ -142,14 +78,13 @@ class Comparison(ABC, Generic[AnyChange]):
     @property
     def answered(self) -> list[AnyChange]:
         """What this tells of. A budget must not seem to guard what neither run has a number for."""
-        has_budget = self.budget_percent is not None
-        return [each for each in self.changes if not has_budget or each.outcome != UNMEASURED]
+        return [each for each in self.changes if not self.budgets or each.outcome != UNMEASURED]
 
     @property
     def notable_percent(self) -> float:
         """A reader is spared smaller changes."""
-        budget = _NOTABLE_PERCENT if self.budget_percent is None else self.budget_percent
-        return min(budget, _NOTABLE_PERCENT)
+        limits = [b.limit for b in self.budgets if (b.name, b.kind) == (COST, Kind.PERCENT)]
+        return min([_NOTABLE_PERCENT, *limits])
 
     def is_notable(self, row: Row) -> bool:
         percent = row["change_percent"]
@@ -161,36 +96,32 @@ class Comparison(ABC, Generic[AnyChange]):
         moved = [change for change in self.compared if self.is_notable(change.figures)]
         return sorted(moved, key=lambda each: (each.figures["change"] < 0, -abs(each.percent)))
 
+    @cached_property
+    def checks(self) -> list[Check]:
+        return [Check(budget, self.changes, self.engines) for budget in self.budgets]
+
+    @cached_property
+    def large_rises(self) -> list[Check]:
+        """In that whose rise no budget limits. They fail nothing."""
+        limited = {budget.name for budget in self.budgets if not budget.is_ceiling}
+        budgets = (Budget(n, Kind.PERCENT, LARGE_RISE_PERCENT) for n in NAMES if n not in limited)
+        checks = (Check(budget, self.changes, self.engines) for budget in budgets)
+        return [check for check in checks if check.over]
+
     @property
-    def over_budget(self) -> list[AnyChange]:
-        budget = self.budget_percent
-        return [] if budget is None else [each for each in self.compared if each.exceeds(budget)]
+    def failure(self) -> LimitError | None:
+        """No budget is met while something has lost its number."""
+        flags = [check.budget.flag for check in self.checks if self.lost or check.fails]
+        if not flags:
+            return None
+        message = f"{' and '.join(flags)} {'is' if len(flags) == 1 else 'are'} not met."
+        if self.lost:
+            message += f" If some were dropped on purpose, narrow with {self.NARROWING}."
+        return LimitError(message)
 
     @property
     def fails(self) -> bool:
-        return self.budget_percent is not None and bool(self.lost or self.over_budget)
-
-    @property
-    def verdict(self) -> str:
-        budget_percent = self.budget_percent
-        outcomes = Counter(change.outcome for change in self.changes)
-        compared = counted(len(self.compared), self.SUBJECT)
-        fates = {BROKEN: "now failed or unsupported", MISSING: "missing from NEW"}
-        losses = [f"{outcomes[each]:,} {words}" for each, words in fates.items() if outcomes[each]]
-        lost = f" Measured in OLD, but {' and '.join(losses)}." if losses else ""
-        if not self.compared:
-            failed = "Failed: nothing" if budget_percent is not None else "Nothing"
-            return f"{failed} is left to compare.{lost}"
-        if budget_percent is None:
-            moved = Counter("slower" if c.outcome == SLOWER else "faster" for c in self.moved)
-            slight = f"within {self.notable_percent:g}%"
-            moved[slight] = outcomes[SLOWER] + outcomes[FASTER] - moved.total()
-            moved["unchanged"] = outcomes[SAME]
-            counts = [f"{count:,} {words}" for words, count in moved.items() if count]
-            return f"Of {compared}: {', '.join(counts)}.{lost}"
-        over = len(self.over_budget)
-        rose = f"{over or 'none'} of {compared} rose by more than {budget_percent:g}%"
-        return f"{'Failed' if self.fails else 'Passed'}: {rose}.{lost}"
+        return self.failure is not None
 
     def findings(self) -> list[str]:
         return setting_sentences(self.settings)
@@ -201,32 +132,59 @@ class Comparison(ABC, Generic[AnyChange]):
     def sources(self) -> list[str]:
         old, new = (data.provenance(self.metric) for data in (self.old, self.new))
         unit = f"Costs are in {METRICS[self.metric].short_unit}, for {self.SCOPE}."
+        if not self.has_baseline:
+            return [new]
         return [unit, f"Both: {old}"] if old == new else [unit, f"OLD: {old}", f"NEW: {new}"]
 
-    def tables(self, top: int) -> list[Section]:
-        """The telling rows, for a reader."""
-        sections = [_settings_table(self.settings, top), *self._tables(top)]
+    def tables(self, top: int, *, verbose: bool = True) -> list[Section]:
+        """The telling rows, for a reader. Unless `verbose`, only the costs that moved."""
+        if not self.has_baseline:
+            return []
+        if verbose:
+            sections = [_settings_table(self.settings, top), *self._tables(top)]
+        else:
+            sections = [self._moved_table(top)]
         return [section for section in sections if len(section.table)]
 
     def all_rows(self, top: int) -> list[Section]:
         """For a script. The labels are NEW's, unless their names say otherwise."""
         settings = [each._asdict() for each in self.settings]
         found = {**self._rows(top), "setting": (settings, list(Setting._fields))}
+        # Only for --budget, so that a script written for --fail-above meets nothing new.
+        asked = (check for check in self.checks if not check.budget.holds_default_peer)
+        if held := [row for check in asked for row in check.rows]:
+            found["budget"] = held, [*self.changes[0].labels, *FIGURES, "quantity", "reason"]
         old, new = self.old.manifest, self.new.manifest
         labels = {
             "target": new.target.name,
             "metric": self.metric,
             "origin": self.engines[1].origin,
-            "old_library": old.library.version,
+            "old_library": old.library.version if self.has_baseline else None,
             "new_library": new.library.version,
         }
         sections = [
             Section(Table.of([labels | row for row in rows], [*labels, *columns]), [], name=name)
             for name, (rows, columns) in found.items()
         ]
-        return with_last_columns(
+        sections = with_last_columns(
             sections, old_library_name=old.library_name, library_name=new.library_name
         )
+        if held:
+            last = sections.pop()
+            table = Table(last.table.columns | Table.of(held, ["budget", "met"]).columns)
+            sections = with_last_columns([*sections, replace(last, table=table)])
+        return sections
+
+    @abstractmethod
+    def words(self, change: AnyChange) -> str:
+        """Names it in a sentence."""
+
+    @abstractmethod
+    def _why_without(self, name: str, data: AnyResults) -> str:
+        """Why the folder has no figure for a budget of this name, and the fix."""
+
+    @abstractmethod
+    def _moved_table(self, top: int) -> Section: ...
 
     @abstractmethod
     def _tables(self, top: int) -> list[Section]: ...

@@ -1,22 +1,17 @@
 """Compares the handshakes of two results folders: as rows, as tables and in sentences."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from statistics import mean
 
-from tlscost.analysis.compare.comparison import (
-    FASTER,
-    FIGURES,
-    SLOWER,
-    STATES,
-    Comparison,
-    common_metric,
-    figures,
-    top_rows,
-)
+from tlscost.analysis.compare.budgets import COST, FLASH, Budget
+from tlscost.analysis.compare.changes import FASTER, FIGURES, SLOWER, STATES, figures
+from tlscost.analysis.compare.comparison import AnyResults, Comparison, common_metric, top_rows
 from tlscost.analysis.compare.functions import MOST_OF_A_CHANGE, Functions, compare_functions
 from tlscost.analysis.compare.pairing import (
     CELL_LABELS,
+    CellPair,
     HandshakeChange,
     Pairing,
     find_changes,
@@ -25,6 +20,7 @@ from tlscost.analysis.compare.pairing import (
 from tlscost.analysis.compare.settings import differing_settings
 from tlscost.analysis.data.axes import VARIANT, with_details
 from tlscost.analysis.data.dataset import Dataset
+from tlscost.analysis.data.footprint import no_footprints
 from tlscost.analysis.data.record_costs import record_fits
 from tlscost.analysis.data.sections import Row, Section
 from tlscost.errors import InputError
@@ -32,7 +28,8 @@ from tlscost.metrics import COMPONENT_OF, METRICS, OTHER, Engine
 from tlscost.store.cell import Cell, group_choice
 from tlscost.store.folder import raw_profile_path
 from tlscost.store.manifest import DEFAULT_PEER
-from tlscost.text.formatting import brief, counted
+from tlscost.text.formatting import brief, counted, some
+from tlscost.text.headings import heading
 
 _OF_A_FUNCTION = ["old_calls", "new_calls", "fate"]
 _OF_A_RECORD = ["protocol", "cipher", "direction", "quantity", *FIGURES]
@@ -55,6 +52,7 @@ Probes = Callable[[str], Mapping[str, str]]
 @dataclass(frozen=True)
 class HandshakeComparison(Comparison[HandshakeChange]):
     SUBJECT, SCOPE = "handshake cost", "each peer of each configuration"
+    CASE, NARROWING = "configuration", "--suites, --levels or --peer"
     old: Dataset
     new: Dataset
     pairing: Pairing
@@ -69,7 +67,7 @@ class HandshakeComparison(Comparison[HandshakeChange]):
 
     def warnings(self) -> list[str]:
         found = super().warnings()
-        if self.old.manifest.build.imported or self.new.manifest.build.imported:
+        if self.has_baseline and any(d.manifest.build.imported for d in (self.old, self.new)):
             found.append(
                 "imported results do not tell their build, so its settings are not compared"
             )
@@ -77,9 +75,9 @@ class HandshakeComparison(Comparison[HandshakeChange]):
             found.append(
                 "a connection to a real server has real randomness, so no two cost the same"
             )
-        if failing := {
-            c.pair for c in self.changes if c.new.status == "failed" and not c.old.total
-        }:
+        failing = {c.pair for c in self.changes if c.new.status == "failed" and not c.old.total}
+        # Under a ceiling, the verdict tells of these.
+        if failing and not any(budget.is_ceiling for budget in self.budgets):
             cells = counted(len(failing), "configuration")
             found.append(f"NEW failed in {cells} for which OLD has no number either")
         return found
@@ -89,6 +87,14 @@ class HandshakeComparison(Comparison[HandshakeChange]):
         if change not in self._functions:
             self._functions[change] = self._read_functions(change)
         return self._functions[change]
+
+    def _why_without(self, name: str, data: AnyResults) -> str:
+        assert isinstance(data, Dataset)
+        if data.manifest.build.imported:
+            return f"{data.folder} was imported, and holds only costs. Measure with `tlscost run`."
+        if name == FLASH:
+            return str(no_footprints(data))
+        return f"{data.folder} has no {name} figure for your peer. Repeat `tlscost run`."
 
     def _probed(self, operation: str) -> list[str]:
         """The functions whose whole cost it is, less those of a protocol that is not compared."""
@@ -187,9 +193,25 @@ class HandshakeComparison(Comparison[HandshakeChange]):
         shown = [*self._shown_labels, "peer", "old", "new", "change_percent", "alike"]
         caption = ""
         if any(row["alike"] for row in rows[:top]):
-            caption = "alike counts the other ciphers that moved the same way, by no more."
+            caption = "Alike counts the other ciphers that moved the same way, by no more."
         title = "Handshakes, with what moved most in each"
         return top_rows("cell", title, rows, [*shown, "operation", "function"], top, caption)
+
+    def _moved_table(self, top: int) -> Section:
+        rows = [
+            self._cell_row(change, is_leader=False) for change, _ in _family_leaders(self.moved)
+        ]
+        labels = [name for name in self._shown_labels if name in _AXES]
+        varying = [name for name in labels if len({row[name] for row in rows[:top]}) > 1]
+        same = [
+            f"{heading(n).words.lower()} {rows[0][n] or 'none'}"
+            for n in labels
+            if rows and n not in varying
+        ]
+        caption = f"All with {', '.join(same)}." if same else ""
+        shown = ["key_exchange", *varying, "peer", "old", "new", "change_percent", "operation"]
+        title = "Costs that moved, with the cipher that moved most in each key exchange"
+        return top_rows("cell", title, rows, shown, top, caption)
 
     def _unmatched(self, top: int) -> Section:
         rows: dict[object, Row] = {}
@@ -221,14 +243,14 @@ class HandshakeComparison(Comparison[HandshakeChange]):
         rows = sorted(filter(self.is_notable, rows), key=lambda row: -abs(row["change"]))
         if name == "operation" and isinstance(self.functions(self.moved[0]), str):
             for row in rows[:top]:
-                row["probed_function"] = ", ".join(self._probed(row[name])) or None
+                row["probed_function"] = some(self._probed(row[name]), 1) or None
         shown = [name, *varying, "peer", "handshakes", *FIGURES, "probed_function"]
         title = f"By {name}: the mean of the handshakes that have it"
         return top_rows(name, title, rows, shown, top)
 
     def _function_table(self, change: HandshakeChange, top: int) -> Section:
         rows, shown = self._function_rows(change, top), ["function", *FIGURES, *_OF_A_FUNCTION]
-        title = f"By function, in {self._words(change)}"
+        title = f"By function, in {self.words(change)}"
         caption = "Self costs in the handshake. A function also vanishes if renamed or inlined."
         return top_rows("function", title, rows, shown, len(rows), caption)
 
@@ -240,22 +262,23 @@ class HandshakeComparison(Comparison[HandshakeChange]):
                     found.setdefault((row["quantity"], change.peer), []).append(row)
         rows = [
             max(each, key=lambda row: (row["change"] > 0, abs(row["change"])))
-            | {"handshakes": len(each)}
-            for _, each in sorted(found.items())
+            | {"handshakes": len(each), "quantity": str(heading(quantity))}
+            for (quantity, _), each in sorted(found.items())
         ]
         shown = ["quantity", "peer", "handshakes", *FIGURES, *self._shown_labels]
         title = "Memory, bytes and steps: the largest rise, or else the largest fall"
         unit = METRICS[self.metric].short_unit
-        caption = f"handshakes counts those that changed. {' and '.join(_COSTS)} are in {unit}."
+        caption = f"Handshakes counts those that changed. Steps and set-up are in {unit}."
         return top_rows("resource", title, rows, shown, len(rows), caption)
 
     def _records(self, top: int) -> Section:
         rows = list(filter(self.is_notable, self._record_rows()))
         rows.sort(key=lambda row: -abs(row["change_percent"] or 0))
+        rows = [row | {"quantity": str(heading(row["quantity"]))} for row in rows]
         shown = _OF_A_RECORD if len({row["protocol"] for row in rows}) > 1 else _OF_A_RECORD[1:]
         return top_rows("record", "Records of application data, as fitted", rows, shown, top)
 
-    @property
+    @cached_property
     def _shown_labels(self) -> list[str]:
         """The suite, and the axes that tell the configurations apart."""
         cells = [pair.cell for pair in self.pairing.pairs]
@@ -267,7 +290,7 @@ class HandshakeComparison(Comparison[HandshakeChange]):
         has_tls13 = any(cell.suite.is_tls13 for cell in cells)
         return ["suite", "key_exchange", *varying] if has_tls13 else ["suite", *varying]
 
-    def _words(self, change: HandshakeChange) -> str:
+    def words(self, change: HandshakeChange) -> str:
         cell, varying = change.pair.cell, set(self._shown_labels)
         details = [
             cell.variant.words if varying.intersection(VARIANT) else "",
@@ -285,11 +308,15 @@ class HandshakeComparison(Comparison[HandshakeChange]):
             if explained < MOST_OF_A_CHANGE:
                 blamed.append(operation)
             explained += (after - before) / change.figures["change"]
-        text = (
-            f"Largest {'rise' if change.outcome == SLOWER else 'fall'}: {change.percent:+,.2f}%, "
-            f"from {old} to {new}, in {self._words(change)}. Mostly in "
-            + ", ".join("other code" if each == OTHER else each for each in blamed)
-        )
+        missed = (check for check in (*self.checks, *self.large_rises) if check.over)
+        if any(check.budget.name == COST and check.worst.change is change for check in missed):
+            text = "That rise in cost is mostly in "
+        else:
+            text = (
+                f"Largest {'rise' if change.outcome == SLOWER else 'fall'} in cost: "
+                f"{change.percent:+,.2f}%, from {old} to {new}, in {self.words(change)}. Mostly in "
+            )
+        text += ", ".join("other code" if each == OTHER else each for each in blamed)
         functions = self.functions(change)
         if not isinstance(functions, str):
             return " ".join([f"{text}.", *_function_sentences(change, functions)])
@@ -323,15 +350,22 @@ def _family_leaders(changes: list[HandshakeChange]) -> list[tuple[HandshakeChang
 
 
 def compare(
-    old: Dataset,
+    old: Dataset | None,
     new: Dataset,
     asked_metric: str | None,
     is_chosen: Callable[[Cell], bool],
     peers: Collection[str],
-    budget_percent: float | None,
+    budgets: Sequence[Budget],
     probes: Probes,
 ) -> HandshakeComparison:
-    metric, engines = common_metric(old, new, asked_metric)
+    metric, engines = common_metric(old or new, new, asked_metric)
+    if old is None:
+        cells = sorted(_chosen(new, engines[1], is_chosen), key=lambda cell: cell.rank)
+        alone = Pairing([CellPair(None, cell) for cell in cells], {})
+        found = find_changes(alone, (new, new), engines, metric, peers)
+        return HandshakeComparison(
+            new, new, metric, engines, found, [], budgets, False, alone, probes
+        )
     before, after = _chosen(old, engines[0], is_chosen), _chosen(new, engines[1], is_chosen)
     pairing = pair_cells(before, after, has_server=bool(old.server or new.server))
     if not pairing.matched:
@@ -348,7 +382,7 @@ def compare(
             "Choose another --peer or --metric, or repeat `tlscost run`."
         )
     guarded = {change.peer for change in changes if change.old.status == "ok"}
-    if budget_percent is not None and guarded == {peer := old.manifest.default_peer}:
+    if budgets and guarded == {peer := old.manifest.default_peer}:
         raise InputError(
             f"in both folders the {peer} is {DEFAULT_PEER}, so a budget for it would guard nothing "
             "of yours. Choose the other --peer."
@@ -356,7 +390,7 @@ def compare(
     levels = [(first.level, second.level) for first, second in pairing.matched]
     settings = differing_settings(old.manifest, new.manifest, pairing.across, engines, levels)
     return HandshakeComparison(
-        old, new, metric, engines, changes, settings, budget_percent, pairing, probes
+        old, new, metric, engines, changes, settings, budgets, True, pairing, probes
     )
 
 

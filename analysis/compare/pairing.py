@@ -6,9 +6,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from tlscost.analysis.compare.comparison import MISSING, CostChange, Parts, Reading
+from tlscost.analysis.compare.changes import (
+    LEAST_FLASH,
+    MISSING,
+    WHOLE_FLASH,
+    CostChange,
+    Figure,
+    Parts,
+    Reading,
+)
 from tlscost.analysis.data.costs import derive
 from tlscost.analysis.data.dataset import Dataset
+from tlscost.analysis.data.footprint import flash_of
 from tlscost.analysis.data.sections import Row
 from tlscost.metrics import COMPONENT_OF, SETUP, Engine
 from tlscost.store.cell import Cell
@@ -174,4 +183,23 @@ def _read(
     if linked and linked.flash_bytes:
         resources["flash_bytes"] = linked.flash_bytes
     remark = data.remark(measurement.cell, peer, measurement.reason)
-    return Reading("ok", "", costs.by_operation, resources, remark)
+    flash = _flash(data, measurement.cell, peer)
+    is_default = peer == data.manifest.default_peer
+    return Reading("ok", "", costs.by_operation, resources, remark, flash, is_default)
+
+
+def _flash(data: Dataset, cell: Cell, peer: str) -> list[Figure]:
+    """Of the user's whole configuration, which is what ships; and the least for this suite."""
+    key = FootprintKey.of(cell, peer)
+    # The whole is the same beside any cipher.
+    wholes = (
+        data.footprints[k].whole_flash_bytes for k in (key, key.usual) if k in data.footprints
+    )
+    found = [Figure(WHOLE_FLASH, size, "measured") for size in wholes if size][:1]
+    if least := flash_of(data.footprints, cell, peer):
+        default = data.manifest.default_peer
+        # A build for one suite is linked only as it is, and without its default peer.
+        if default and all(each.peer != default for each in data.footprints):
+            found.append(Figure(WHOLE_FLASH, *least))
+        found.append(Figure(LEAST_FLASH, *least))
+    return found

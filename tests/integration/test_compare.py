@@ -8,9 +8,11 @@ import pytest
 
 from support import ECDHE_ECDSA, FIXTURE, HOSTILE, PSK, changed, ids, made_up_results, rows, tlscost
 from support.in_process import ask
+from tlscost.analysis.compare.budgets import parse_budgets
 from tlscost.analysis.compare.functions import compare_functions
 from tlscost.analysis.compare.handshakes import compare
 from tlscost.analysis.compare.pairing import pair_cells
+from tlscost.analysis.compare.verdict import verdict
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.errors import InputError
 from tlscost.metrics import PEERS
@@ -28,7 +30,8 @@ TLS13_AES_128 = 0x1301
 
 def compared(old, new, budget=None, metric=None, probed=None):
     data = (each if isinstance(each, Dataset) else Dataset.read(each) for each in (old, new))
-    return compare(*data, metric, lambda _cell: True, PEERS, budget, lambda _library: probed or {})
+    budgets = parse_budgets([], None if budget is None else str(budget))
+    return compare(*data, metric, lambda _cell: True, PEERS, budgets, lambda _library: probed or {})
 
 
 def costing(folder, engine="callgrind", **costs):
@@ -48,9 +51,10 @@ def runs(programs, tmp_path_factory):
 def test_a_slower_build_is_traced_to_its_operations_function_and_macro(runs):
     lines = tlscost("compare", *runs, "--fail-above", "2%", status=3).stdout.splitlines()
     assert lines[0] == "Failed: 2 of 4 handshake costs rose by more than 2%."
-    assert "Mostly in ecd" in lines[2]
-    assert "under mbedtls_mpi_" in lines[2]
-    assert "ecp_mod_p256 vanished" in lines[2]
+    text = " ".join(" ".join(lines).split())
+    assert "That rise in cost is mostly in ecd" in text
+    assert "under mbedtls_mpi_" in text
+    assert "ecp_mod_p256 vanished" in text
     assert f"Set by a flag: {MACRO} (set to unset)." in lines
     assert not any("Beware" in line for line in lines)
 
@@ -118,7 +122,7 @@ def test_the_budget_is_a_strict_bound(tmp_path):
     assert compared(old, costing(tmp_path / "over", PSK=1021), 2).fails
     slight = compared(old, costing(tmp_path / "slight", PSK=1001), 0)
     assert slight.fails
-    assert "+0.10%" in slight.findings()[0]
+    assert "+0.10%" in verdict(slight)[0].detail
 
 
 @pytest.mark.parametrize("status", ["failed", "unsupported", "missing"])
@@ -129,8 +133,10 @@ def test_a_cell_that_lost_its_number_fails_a_budget(tmp_path, status):
     new = replace(old, measurements=dict(entries))
     result = compared(old, new, 2)
     assert result.fails
-    assert result.verdict.startswith("Failed: none of 1 handshake cost rose")
-    assert ("1 missing" if status == "missing" else "1 now failed") in result.verdict
+    told = str(verdict(result)[0])
+    assert told.startswith("Failed: measured in OLD, but 1 ")
+    assert ("1 missing" if status == "missing" else "1 now failed") in told
+    assert "One is the client of TLS_PSK_" in told
     assert not compared(old, new).fails
     assert not compared(new, old, 2).fails
 
@@ -148,7 +154,9 @@ def test_a_default_peer_never_meets_a_budget_for_a_real_peer(tmp_path):
     for section in compared(alone, alone, 2).all_rows(1)[:3]:
         assert [row["reason"] for row in section.rows] == [None, DEFAULT_PEER]
     with pytest.raises(InputError, match="would guard nothing"):
-        compare(alone, alone, None, lambda _cell: True, ["server"], 2, lambda _library: {})
+        compare(
+            alone, alone, None, lambda _cell: True, ["server"], result.budgets, lambda _library: {}
+        )
 
 
 @pytest.mark.parametrize(
@@ -233,7 +241,7 @@ def test_markdown_starts_with_the_verdict_and_keeps_text_as_text(tmp_path):
     ).stdout
     assert output.startswith("**Failed: nothing is left to compare.")
     assert output.count("<details>") == output.count("</details>") == 2
-    assert output.count(r"\<script\>") == 3
+    assert output.count(r"\<script\>") == 4
     assert "<script>" not in output
 
 

@@ -12,13 +12,9 @@ import typer
 from tlscost.cli import options, reading
 from tlscost.cli.options import axes as axis_options
 from tlscost.cli.options import primitives as primitive_options
-from tlscost.cli.output import Format, print_lines, print_rows, print_sections, say
-from tlscost.errors import LimitError
+from tlscost.cli.options.idle import TypedFlags
+from tlscost.cli.output import Format, print_lines, print_prose, print_rows, print_sections, say
 from tlscost.text.formatting import printable
-from tlscost.text.quantities import parse_percent
-from tlscost.tls.cipher_strings import is_cipher_string
-from tlscost.tls.selection import selector_words
-from tlscost.workflows import results
 
 if TYPE_CHECKING:
     from tlscost.analysis.compare.comparison import Comparison
@@ -27,13 +23,28 @@ if TYPE_CHECKING:
 def compare(
     *,
     old: Annotated[Path, typer.Argument(metavar="OLD", help="The results to measure against.")],
-    new: Annotated[Path, typer.Argument(metavar="NEW", help="The results after a change.")],
+    new: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="NEW",
+            help="The results after a change. Without it, the one folder is held against the "
+            "ceilings of --budget.",
+        ),
+    ] = None,
+    budget: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=LIMIT",
+            help="Exit with 3 if cost, heap, stack, flash or bytes passes a limit, or if a "
+            "configuration no longer runs. heap=2% and flash=+1kB limit a rise. heap=40kB and "
+            "cost=12M are ceilings on NEW. May be repeated.",
+        ),
+    ] = None,
     fail_above: Annotated[
         str | None,
         typer.Option(
             metavar="PERCENT",
-            help="Exit with 3 if a peer's handshake, or a primitive, got slower by more than "
-            "this, as 2%, or if it has lost its number.",
+            help="As --budget cost=PERCENT, but it also holds a default peer, which is not yours.",
         ),
     ] = None,
     metric: options.ChosenMetric = None,
@@ -46,62 +57,57 @@ def compare(
     client_auths: axis_options.ClientAuths = None,
     groups: axis_options.Groups = None,
     key_exchanges: axis_options.KeyExchanges = None,
-    primitives: primitive_options.ChosenPrimitives,
+    operations: primitive_options.Operations = None,
+    sizes: primitive_options.Sizes = None,
     top: Annotated[
         int, typer.Option(min=1, max=10_000, metavar="N", help="How many rows a table shows.")
     ] = 10,
+    verbose: Annotated[
+        bool,
+        typer.Option(
+            "--verbose", help="Also show settings, operations, functions, memory and records."
+        ),
+    ] = False,
     output_format: options.OutputFormat = Format.TABLE,
+    typed: TypedFlags,
 ) -> None:
-    """Show what changed between two runs: which suites, operations, functions and settings."""
-    budget = None if fail_above is None else parse_percent("--fail-above", fail_above)
-    lists = protocols, resumptions, client_auths, groups, key_exchanges
-    selection = options.chosen_suites(suites, suites_file)
-    choice = axis_options.chosen_handshakes(selection, axis_options.chosen_axes(*lists), levels)
-    asked = metric.value if metric else None
+    """Show what changed between two runs, and whether that is within a budget."""
     reading.stop_collecting_garbage()
-    from tlscost.workflows.compare import compare_handshakes, compare_primitives
+    from tlscost.workflows import compare as workflow
 
-    result: Comparison[Any]
-    if primitives or any(map(results.holds_primitives, (old, new))):
-        reading.refuse_handshake_flags({**axis_options.flags_of(choice), "--peer": peer})
-        result = compare_primitives((old, new), primitives, asked, budget, say)
-        narrowing = "--operations or --sizes"
-    else:
-        named = axis_options.chosen_axes(*map(_unless_all, lists))
-        side = peer and peer.value
-        typed = [text for text in suites or () if not is_cipher_string(text)]
-        result = compare_handshakes(
-            (old, new), choice, side, asked, budget, say, suite_lists=typed, named_axes=named
-        )
-        narrowing = "--suites, --levels or --peer"
-    _print(result, top, output_format)
-    if result.fails:
-        hint = f" If some were dropped on purpose, narrow with {narrowing}." if result.lost else ""
-        raise LimitError(f"--fail-above {budget:g}% is not met.{hint}")
+    result = workflow.compare(old, new, typed)
+    _print(result, top, output_format, verbose=verbose)
+    if result.failure:
+        raise result.failure
 
 
-def _unless_all(texts: list[str] | None) -> list[str] | None:
-    """`all` stands for what the folders hold, and names nothing."""
-    return None if "all" in selector_words(",".join(texts or []).lower()) else texts
+def _print(result: Comparison[Any], top: int, output_format: Format, *, verbose: bool) -> None:
+    from tlscost.analysis.compare.verdict import verdict
 
-
-def _print(result: Comparison[Any], top: int, output_format: Format) -> None:
+    statements = verdict(result)
     warnings = [f"Beware: {warning}." for warning in result.warnings()]
     if not output_format.is_for_people:
         print_sections(result.all_rows(top), output_format)
-        for line in (result.verdict, *warnings):
+        for line in (*map(str, statements), *warnings):
             say(line)
         return
-    lines, sections = [*result.findings(), *warnings, *result.sources()], result.tables(top)
+    lines = [*result.findings(), *warnings, *result.sources()]
     if output_format is Format.TABLE:
-        print_lines([result.verdict, "", *lines], output_format)
-        if sections:
+        for summary, detail in statements:
+            print_prose([summary, f"  {detail}"] if detail else [summary], output_format)
+        print()
+        print_prose(lines, output_format)
+        if sections := result.tables(top, verbose=verbose):
             print()
-            print_sections(sections, output_format)
+            print_sections(sections, output_format, wrap=True)
+        if not verbose and result.tables(top):
+            print("\nMore tables: --verbose.")
     else:
-        print(f"**{result.verdict}**\n")
+        for summary, detail in statements:
+            print(f"**{summary}**")
+            print_lines([detail, ""] if detail else [""], output_format)
         print_lines((f"- {line}" for line in lines), output_format)
-        for section in sections:
+        for section in result.tables(top):
             print(f"\n<details><summary>{html.escape(printable(section.title))}</summary>\n")
             print_rows(section.rows, section.shown, output_format, section.caption)
             print("\n</details>")
