@@ -1,9 +1,9 @@
 """What a prediction takes for granted, in words, each with the flag that changes it."""
 
-from tlscost.analysis.predict.connection_modes import Prediction, modes_of
+from tlscost.analysis.predict.connection_modes import FULL, KEPT, Prediction, modes_of
 from tlscost.analysis.predict.deployment import Battery, Deployment, Network, Payload, Schedule
 from tlscost.analysis.predict.devices.profile import Device, Figure
-from tlscost.analysis.predict.energy import JOINING, WAKING, Draw, draw_of
+from tlscost.analysis.predict.energy import JOINING, WAKING, Cycle, Draw, draw_of
 from tlscost.analysis.predict.record_limits import RecordLimits
 from tlscost.analysis.predict.time_source import TimeSource
 from tlscost.metrics import FULL_RECORD_BYTES
@@ -13,10 +13,12 @@ from tlscost.text.ranges import AMPERES, RATES, SECONDS, plain_number, stated
 from tlscost.tls.levels import OWN
 
 _SHELF_LIFE_S = 3 * YEAR_S
+# A state that takes less of a battery's charge is not worth a line of a short answer.
+_LARGE_SHARE = 0.2
 _SHORT_CHAIN = (
-    "Certificates: the server sends one. A public server's chain costs more; "
-    "`tlscost run --chain` measures yours."
+    "One server certificate. Public chains cost more; `tlscost run --chain` measures yours."
 )
+_KEEP_ALIVES, _IDLE = "keep-alives", "staying on the network"
 _WHILE_COMPUTING = {
     None: "its radio dozing or listening",
     True: "its radio listening",
@@ -53,10 +55,8 @@ def short_network_text(network: Network) -> str:
 
 
 def assumptions(predictions: list[Prediction], device: Device, use: Deployment) -> list[str]:
-    lines = []
-    if any(each.cell.suite.has_certificate and each.cell.level != OWN for each in predictions):
-        lines.append(_SHORT_CHAIN)
-    lines += [
+    lines = [
+        *chain_lines(predictions),
         f"Network: {network_text(use.network)}.",
         f"Reports: {payload_text(use.payload)}, every "
         f"{stated(use.schedule.interval_s, SECONDS)} (--interval). A month has 30 days.",
@@ -69,10 +69,76 @@ def assumptions(predictions: list[Prediction], device: Device, use: Deployment) 
     return lines
 
 
-def cautions(predictions: list[Prediction], cpu: TimeSource, use: Deployment) -> list[str]:
+def chain_lines(predictions: list[Prediction]) -> list[str]:
+    cells = (each.cell for each in predictions)
+    return [_SHORT_CHAIN] if any(c.suite.has_certificate and c.level != OWN for c in cells) else []
+
+
+def use_lines(use: Deployment) -> list[str]:
+    """Every figure follows these."""
+    every = stated(use.schedule.interval_s, SECONDS)
+    return [
+        f"A report every {every} (--interval) sends {payload_text(use.payload)}.",
+        f"A network with a {short_network_text(use.network)} and no loss.",
+    ]
+
+
+def moving(predictions: list[Prediction], use: Deployment) -> list[str]:
+    """The assumptions that move the answer: its inputs, then the states that take much charge."""
+    lines = [*use_lines(use), *chain_lines(predictions)]
+    cycles: dict[str, Cycle] = {}
+    for mode in modes_of(predictions):
+        if mode.cycle and mode.cycle.life_s:
+            cycles.setdefault(mode.name, mode.cycle)
+    if not cycles:
+        return lines
+    usual = cycles.get(FULL) or next(iter(cycles.values()))
+    battery = _capacity_text(use.battery)
+    # However small its share is, a board's own parts can make it the largest.
+    if asleep := usual.phases.get("asleep"):
+        whose = "the board" if use.power.sleep_a else "the bare chip"
+        battery += f"; {whose} sleeps at {stated(asleep.amperes, AMPERES)} (--sleep-current)"
+    lines.append(f"Battery of {battery}.")
+    lines += _large_states(usual, "")
+    if KEPT in cycles:
+        lines += _large_states(cycles[KEPT], "kept open, ")
+    return lines
+
+
+def charge_shares(cycle: Cycle) -> dict[str, float]:
+    """Of one interval's typical charge, by state."""
+    charges: dict[str, float] = {}
+    for state, phase in cycle.phases.items():
+        name = _IDLE if state == "associated" else state.partition(",")[0]
+        charges[name] = charges.get(name, 0) + phase.coulombs.typical
+    whole = sum(charges.values())
+    return {name: charge / whole for name, charge in charges.items()} if whole else {}
+
+
+def _large_states(cycle: Cycle, when: str) -> list[str]:
+    """Those whose time or current is an assumption, and no result of TLS."""
+    phases, shares, bases = cycle.phases, charge_shares(cycle), {}
+    for state, flag in ((WAKING, "--wake-time"), (JOINING, "--join-time")):
+        if phase := phases.get(state):
+            seconds, amperes = stated(phase.seconds, SECONDS), stated(phase.amperes, AMPERES)
+            bases[state] = f"{seconds} ({flag}) at {amperes}"
+    if (idle := phases.get("associated")) and cycle.draw and cycle.draw.has_radio:
+        bases[_IDLE] = stated(idle.amperes, AMPERES)
+    if period_s := cycle.use.schedule.keep_alive_s:
+        bases[_KEEP_ALIVES] = f"one every {stated(period_s, SECONDS)} (--keep-alive)"
+    return [
+        f"{when}{shares[state]:.0%} of the charge goes to {state}: {basis}."
+        for state, basis in bases.items()
+        if shares.get(state, 0) >= _LARGE_SHARE
+    ]
+
+
+def cautions(
+    predictions: list[Prediction], cpu: TimeSource, use: Deployment, *, of_energy: bool = True
+) -> list[str]:
     """What the figures leave out, and why some are blank."""
     modes = modes_of(predictions)
-    cycles = [mode.cycle for mode in modes if mode.cycle]
+    cycles = [mode.cycle for mode in modes if mode.cycle and of_energy]
     suites = dict.fromkeys(each.cell.suite for each in predictions)
     lines = [f"{suite.name}: {suite.warning}." for suite in suites if suite.warning]
     if cpu.data.manifest.default_peer == "client":
@@ -86,9 +152,8 @@ def cautions(predictions: list[Prediction], cpu: TimeSource, use: Deployment) ->
         lines += [line for line in said if line not in lines]
     if any(cycle.draw and not cycle.draw.has_radio for cycle in cycles):
         lines.append(
-            f"The profile {cpu.device.profile.name} has no radio, so energy and battery life "
-            "LEAVE THE RADIO OUT, and it often takes the most. --radio-send, "
-            "--radio-receive and --radio-idle give a radio's currents."
+            "Energy and battery life LEAVE THE RADIO OUT, and it often takes the most. The chip's "
+            "profile has none; --radio-send, --radio-receive and --radio-idle give its currents."
         )
     unknown = [
         f"{phase} ({flag})"
@@ -96,7 +161,7 @@ def cautions(predictions: list[Prediction], cpu: TimeSource, use: Deployment) ->
         if any(phase in cycle.left_out for cycle in cycles)
     ]
     if unknown:
-        lines.append(f"Left out of the energy, for want of a time: {' and '.join(unknown)}.")
+        lines.append(f"Energy leaves out {' and '.join(unknown)}.")
     lives = filter(None, (cycle.life_s for cycle in cycles))
     if not use.battery.yearly_loss_share and any(life.high > _SHELF_LIFE_S for life in lives):
         lines.append("Over years a battery also drains by itself; --self-discharge allows for it.")
@@ -132,13 +197,16 @@ def _rest_text(schedule: Schedule) -> str:
 
 
 def battery_text(battery: Battery) -> str:
-    size, unit = (3600, "Wh") if battery.capacity.is_energy else (3.6, "mAh")
     share = battery.yearly_loss_share
     loss = f", losing {100 * share:g}% a year" if share else ""
     return (
-        f"{plain_number(round(battery.capacity.amount / size, 6))} {unit} (--battery), "
-        f"{100 * battery.usable_share:g}% of it usable (--usable){loss}"
+        f"{_capacity_text(battery)}, {100 * battery.usable_share:g}% of it usable (--usable){loss}"
     )
+
+
+def _capacity_text(battery: Battery) -> str:
+    size, unit = (3600, "Wh") if battery.capacity.is_energy else (3.6, "mAh")
+    return f"{plain_number(round(battery.capacity.amount / size, 6))} {unit} (--battery)"
 
 
 def _power_lines(draw: Draw, device: Device, use: Deployment) -> list[str]:

@@ -35,6 +35,7 @@ class ConnectionMode:
     status: str = "ok"
     reason: str = ""  # why it has no cycle, or a remark on the results behind it
     steps: dict[str, Range] = field(default_factory=dict)  # the client's, in order
+    remedy: str = ""  # the end of `reason` that says how to measure what is missing
 
     @property
     def title(self) -> str:
@@ -83,10 +84,9 @@ def predict(
     payload = use.payload
 
     def unmeasured(name: str, resume: str, what: str) -> ConnectionMode:
-        reason = f"{what}; {how_to_measure(cpu.data, cell, resume)}"
-        return ConnectionMode(
-            name, cell.replace(resume=resume), transport.name, None, "unsupported", reason
-        )
+        remedy = how_to_measure(cpu.data, cell, resume)
+        mode = ConnectionMode(name, cell.replace(resume=resume), transport.name)
+        return replace(mode, status="unsupported", reason=f"{what}; {remedy}", remedy=remedy)
 
     def connecting(name: str, resume: str) -> ConnectionMode:
         measurement = results.get(resume)
@@ -105,9 +105,10 @@ def predict(
         session = new_session(cpu, transport, peers, payload)
         remarks = [cpu.data.remark(measurement.cell, "client", measurement.reason)]
         if session.lacks_records:
+            mode = replace(mode, remedy=how_to_measure(cpu.data, cell, "none"))
             remarks.append(
                 f"{_NO_RECORDS}, so the figures LEAVE OUT the time and bytes that TLS adds to the "
-                f"data; {how_to_measure(cpu.data, cell, 'none')}"
+                f"data; {mode.remedy}"
             )
         reason = "; ".join(filter(None, remarks))
         return replace(mode, cycle=Cycle(session, use, draw), reason=reason, steps=steps)

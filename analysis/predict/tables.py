@@ -1,6 +1,6 @@
 """Predictions as tables: for programs with every column, and for people with ranges as text."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from tlscost.analysis.data.sections import Row, Section, Table
@@ -235,14 +235,13 @@ def listed(predictions: list[Prediction]) -> Section:
 
 def messages(prediction: Prediction) -> list[Section]:
     """Nothing, if no handshake has numbers."""
-    columns = {mode.title: _cpu_by_message(mode) for mode in prediction.modes if mode.steps}
-    names = dict.fromkeys(name for column in columns.values() for name in column)
+    columns = {mode.title: cpu_by_message(mode) for mode in prediction.modes if mode.steps}
     rows = [
         {
             "message": name,
             **{title: _milliseconds(column.get(name)) for title, column in columns.items()},
         }
-        for name in sorted(names, key=lambda name: name == "(the data)")
+        for name in message_names(columns.values())
     ]
     longest = [
         f"{mode.title}, {mode.longest_step[0]}" for mode in prediction.modes if mode.longest_step
@@ -267,13 +266,19 @@ def _states(prediction: Prediction) -> list[Section]:
     return [_section(rows, title, RANGES)] if rows else []
 
 
-def _cpu_by_message(mode: ConnectionMode) -> dict[str, Range | None]:
+def cpu_by_message(mode: ConnectionMode) -> dict[str, Range | None]:
     session = mode.cycle.session if mode.cycle else None
     return {
         "(set-up)": session.setup_s if session else ZERO,
         **{message: sum(steps, ZERO) for message, steps in mode.messages.items()},
         "(the data)": session.records_s if session and not session.lacks_records else None,
     }
+
+
+def message_names(columns: Iterable[Iterable[str]]) -> list[str]:
+    """Those of several handshakes, in order."""
+    names = dict.fromkeys(name for column in columns for name in column)
+    return sorted(names, key=lambda name: name == "(the data)")
 
 
 def _texts(mode: ConnectionMode) -> dict[str, str | None]:

@@ -8,7 +8,7 @@ from math import ceil
 
 import pytest
 
-from support import ECDHE_ECDSA, FIXTURE, rows, tlscost
+from support import ECDHE_ECDSA, FIXTURE, in_process, rows, tlscost
 from support.made_device import (
     CHIP,
     CURVE_UNIT,
@@ -43,17 +43,84 @@ def numbers(row, *columns):
     return [float(row[column]) if row[column] else None for column in columns]
 
 
-def test_a_device_alone_gives_every_way_and_says_what_it_assumes():
-    text = tlscost("predict", "--device", "esp32c3").stdout
+def test_the_answer_comes_first_and_is_that_of_the_rows():
+    lines = tlscost("predict", "--device", "esp32c3").stdout.splitlines()
+    full = by_way("--device", "esp32c3")["full"]
+    assert re.match(r"Predicted for the esp32c3 .* not measured\.", lines[0])
+    seconds, days = (float(line.split("(")[0].split()[-2]) for line in lines[1:3])
+    assert [1000 * seconds, days] == pytest.approx(
+        numbers(full, "latency_ms", "battery_days"), 0.03
+    )
+    assert any("wholly assumed" in line and "is unchecked" in line for line in lines)
+
+
+SCREEN_FLAGS = [
+    "",
+    "--battery 225mAh --interval 1h --rtt 20ms..2s --rate 20kbit/s --bytes 1.5kB",
+    "--protocol dtls1.2 --client-auth yes",
+    "--protocol tls1.3 --client-auth yes --stay-associated",
+    "--suites PSK",
+    "--suites TLS_PSK_WITH_AES_128_CCM_8 --protocol dtls1.2",
+    "--key-exchange ECDHE-PSK --protocol tls1.3",
+    "--protocol all --client-auth both",
+    "--suites 156 --level high",
+    "--view messages --protocol dtls1.2 --client-auth yes",
+    "--view energy",
+]
+
+
+@pytest.mark.parametrize("device", shipped_names())
+def test_the_answer_fits_one_screen_and_says_how_far_it_is_checked(device):
+    for flags in SCREEN_FLAGS:
+        result = in_process.ask("predict", "--device", device, *flags.split())
+        lines = (result.stderr + result.stdout).splitlines()
+        assert len(lines) <= 30 and max(map(len, lines)) <= 100, "\n".join([flags, *lines])
+        assert "not measured" in result.stdout
+        assert re.search("profile is (unchecked|checked on)", result.stdout)
+
+
+def test_only_the_states_that_take_much_charge_are_named(chip):
+    def assumed(*flags):
+        lines = tlscost("predict", *chip, *LINK, *flags).stdout.splitlines()
+        return " ".join(line for line in lines if line.startswith("Assumed"))
+
+    states = rows("predict", *chip, *LINK, "--view", "energy")
+    charges = {row["state"]: float(row["charge_uah"]) for row in states if row["way"] == "full"}
+    share = charges["joining the network"] / sum(charges.values())
+    assert f"{share:.0%} of the charge goes to joining the network" in assumed()
+    assert "waking" not in assumed() and "goes to waking" in assumed("--wake-time", "20s")
+    assert "joining" not in assumed("--join-time", "1ms")
+
+
+def test_the_short_answer_keeps_every_caution(made, tmp_path):
+    flags = ("predict", made, "--device", made_profile(tmp_path, CHIP), "--suites", "156")
+    short, whole = (" ".join(tlscost(*flags, *more).stdout.split()) for more in ([], ["--verbose"]))
+    cautions = whole.split("Beware - ")[1].split(" The CPU's time")[0].split(" - ")
+    assert len(cautions) >= 4 and all(f"Beware: {each}" in short for each in cautions)
+
+
+def test_a_long_list_shows_each_key_exchange_and_counts_the_rest():
+    flags = ("predict", "--device", "esp32c3", "--suites", "PSK,ECDHE-ECDSA,ECDHE-RSA")
+    text = in_process.ask(*flags).stdout
+    shown = text.split("\n\n")[1].splitlines()[2:]
+    total = sum(row["way"] == "full" for row in in_process.rows(*flags))
+    assert f"{total - len(shown)} are not shown" in text
+    assert all(any(name in line for line in shown) for name in ("PSK", "ECDHE-ECDSA", "ECDHE-RSA"))
+
+
+def test_verbose_gives_every_way_and_says_what_it_assumes():
+    text = tlscost("predict", "--device", "esp32c3", "--verbose").stdout
     assert re.match(r"Predicted for the esp32c3 .* not measured\.", text)
-    assert re.search(r"predicted +plain TCP +full handshake +resumed by ticket +kept open", text)
+    assert re.search(
+        r"(?i)predicted +plain TCP +full handshake +resumed by ticket +kept open", text
+    )
     for line in ("latency, ms", "energy per report, mJ", "MB per month", "battery life, days"):
         assert re.search(rf"^{line}( +[\d.,]+ \([\d.,]+-[\d.,]+\)){{4}}$", text, re.MULTILINE), line
     for assumed in ("ECDHE_ECDSA_WITH_AES_128_GCM", "50 ms (--rtt)", "10 min (--interval)"):
         assert assumed in text
     assert "server_key_exchange" in text
-    assert "wholly assumed" in text.splitlines()[0] and "is unchecked" in text
-    assert "Modem-sleep alone" in text
+    assert "wholly assumed" in " ".join(text.split()) and "is unchecked" in text
+    assert "Modem-sleep alone" in " ".join(text.split())
 
 
 def test_an_edited_copy_is_told_from_the_profile_whose_name_it_keeps(made, tmp_path):
@@ -108,7 +175,9 @@ def test_messages_and_states_add_up(chip):
     assert {row["origin"] for row in states} == {"predicted"}
     charges = [float(row["charge_uah"]) for row in states if row["way"] == "full"]
     assert sum(charges) == pytest.approx(240.53 / 3.6, rel=0.005)
-    text = tlscost("predict", *chip, *USE, "--view", "energy", "--format", "markdown").stdout
+    text = tlscost(
+        "predict", *chip, *USE, "--view", "energy", "--verbose", "--format", "markdown"
+    ).stdout
     assert "### Predicted charge of one interval" in text
 
 
@@ -120,14 +189,15 @@ def test_flags_choose_configurations_and_the_rest_is_usual(chip):
     assert chosen() == [("49195", "tls1.2", "TCP")]
     assert chosen("--suites", "all") == [("156", "tls1.2", "TCP"), ("49195", "tls1.2", "TCP")]
     assert chosen("--protocol", "dtls1.2") == [("49195", "dtls1.2", "UDP")]
-    listed = tlscost("predict", *chip, "--suites", "all").stdout
+    listed = tlscost("predict", *chip, "--suites", "all", "--verbose").stdout
     assert "Predicted for 2 configurations" in listed and "deprecated" in listed
 
 
 def test_a_chip_without_a_radio_says_so(made, tmp_path):
     flags = [made, "--device", made_profile(tmp_path, CHIP)]
     assert by_way(*flags)["full"]["left_out"] == "the radio, joining the network"
-    text = tlscost("predict", *flags).stdout
+    assert "Battery (no radio)" in tlscost("predict", *flags).stdout
+    text = tlscost("predict", *flags, "--verbose").stdout
     assert "battery life, days (no radio)" in text and "--radio-send" in text
     assert "The current while asleep: " in text
     radio = ["--radio-send", "280mA", "--radio-receive", "20..40mA", "--join-time", "2s"]

@@ -5,9 +5,13 @@ from typing import Annotated
 import typer
 
 from tlscost.cli import options
+from tlscost.cli.completion import one_of, several_of
 from tlscost.cli.options.flag_groups import FlagGroup
 from tlscost.cli.options.idle import TypedFlags
 from tlscost.store.cell import CellFilter, HandshakeChoice
+from tlscost.tls.groups import GROUPS
+from tlscost.tls.protocols import CLIENT_AUTHS, PROTOCOLS, RESUMPTIONS
+from tlscost.tls.suites import KEY_EXCHANGES
 from tlscost.workflows import inputs
 from tlscost.workflows.flags import Flags
 from tlscost.workflows.inputs import flags_of as flags_of
@@ -17,7 +21,8 @@ Protocols = Annotated[
     typer.Option(
         "--protocol",
         "--protocols",
-        metavar="P",
+        metavar="PROTOCOLS",
+        autocompletion=several_of(PROTOCOLS),
         help="The protocol version: tls1.2, tls1.3, dtls1.2 (over UDP), or all; comma-separated.",
     ),
 ]
@@ -25,7 +30,8 @@ Resumptions = Annotated[
     list[str] | None,
     typer.Option(
         "--resume",
-        metavar="R",
+        metavar="WAYS",
+        autocompletion=several_of(RESUMPTIONS),
         help="How the session starts: none for a full handshake, or resumed by session id or by "
         "ticket. Any of none, id and ticket; comma-separated.",
     ),
@@ -34,7 +40,8 @@ ClientAuths = Annotated[
     list[str] | None,
     typer.Option(
         "--client-auth",
-        metavar="A",
+        metavar="no|yes|both",
+        autocompletion=one_of((*CLIENT_AUTHS, "both")),
         help="Whether the client has a certificate too (mutual TLS): no, yes or both.",
     ),
 ]
@@ -43,7 +50,8 @@ Groups = Annotated[
     typer.Option(
         "--groups",
         "--group",
-        metavar="G",
+        metavar="GROUPS",
+        autocompletion=several_of(list(GROUPS)),
         help="The curve or Diffie-Hellman group of the key agreement, as x25519, P-384 or "
         "ffdhe3072; comma-separated. 'level' is the usual one for each --level.",
     ),
@@ -53,7 +61,8 @@ KeyExchanges = Annotated[
     typer.Option(
         "--key-exchanges",
         "--key-exchange",
-        metavar="K",
+        metavar="EXCHANGES",
+        autocompletion=several_of(KEY_EXCHANGES),
         help="Keep only these, as ECDHE-ECDSA,PSK. A suite of TLS 1.3 names none itself.",
     ),
 ]

@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from tlscost.analysis.predict.devices.profile import Device
-from tlscost.analysis.predict.devices.profile_file import DeviceRequest
+from tlscost.analysis.predict.devices.profile_file import DeviceRequest, shipped_names
+from tlscost.cli.completion import one_of
 from tlscost.cli.options.flag_groups import FlagGroup
 from tlscost.workflows.needs import note_idle_accelerators as note_idle_accelerators
 
@@ -14,6 +15,7 @@ DeviceName = Annotated[
     typer.Option(
         "--device",
         metavar="NAME|FILE",
+        autocompletion=one_of(shipped_names),
         help="A device profile: a name from `tlscost devices`, or your own TOML file.",
     ),
 ]
@@ -30,6 +32,7 @@ Accelerators = Annotated[
     typer.Option(
         "--accelerators",
         metavar="on|off|UNITS",
+        autocompletion=one_of(("on", "off")),
         help="The device's accelerators: on, off, or those that are on, as aes,sha. Default: on.",
     ),
 ]

@@ -1,0 +1,31 @@
+"""The whole answer of `predict`."""
+
+from dataclasses import dataclass
+
+from tlscost.analysis.data.sections import Section
+from tlscost.analysis.predict import assumptions, tables
+from tlscost.analysis.predict.connection_modes import Prediction
+from tlscost.analysis.predict.deployment import Deployment
+from tlscost.analysis.predict.time_source import TimeSource
+
+
+@dataclass(frozen=True)
+class Forecast:
+    cpu: TimeSource
+    use: Deployment
+    predictions: list[Prediction]
+    view: str | None = None
+    resumptions: tuple[str, ...] = ()  # those that were asked for
+
+    @property
+    def cautions(self) -> list[str]:
+        return assumptions.cautions(self.predictions, self.cpu, self.use)
+
+    @property
+    def assumed(self) -> list[str]:
+        return assumptions.assumptions(self.predictions, self.cpu.device, self.use)
+
+    @property
+    def rows_for_programs(self) -> Section:
+        rows = tables.for_programs(self.view or tables.MODES, self.predictions, self.cpu, self.use)
+        return self.cpu.data.labelled([rows])[0]
