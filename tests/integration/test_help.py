@@ -2,13 +2,14 @@
 
 import os
 import re
+import runpy
 import shlex
 import subprocess
 
 import pytest
 import typer
 
-from support import DEADLINE_S, TLSCOST, tlscost
+from support import DEADLINE_S, ROOT, TLSCOST, tlscost
 from tlscost.cli import contents, help, make_app
 
 PROGRAM = typer.main.get_command(make_app())
@@ -84,3 +85,13 @@ def test_the_examples_parse_as_they_are_printed(name):
         assert first == name or name is None
         if words != ["--help"]:
             PROGRAM.commands[first].make_context(first, words)
+
+
+def test_the_page_of_commands_is_up_to_date():
+    script = runpy.run_path(str(ROOT / "scripts/commands_page.py"))
+    text = script["PAGE"].read_text(encoding="utf-8")
+    assert text == script["page"](), "run: python scripts/commands_page.py"
+    for name, command in PROGRAM.commands.items():
+        section = text.split(f"\n## {name}\n")[1].split("\n## ")[0]
+        flags = {each.opts[0] for each in command.params if each.param_type_name == "option"}
+        assert flags <= set(re.findall(r"--[\w-]+", section))

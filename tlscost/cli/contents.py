@@ -71,11 +71,12 @@ EXIT_STATUS = "Exit status: 0 done, 1 a measurement failed, 2 bad input, 3 a lim
 TASKS = {
     "Choose what to ship": {
         "recommend": Entry(
-            "Name the cheapest safe configuration, with settings to paste.",
+            "Name the cheapest sound configuration, with settings to paste.",
             (NEEDS, LIMITS, CONFIGURATIONS, DATA, DEVICE, NETWORK, REFERENCE, OUTPUT),
             {
                 "For an ESP32-C3 with 60 kB of heap": "recommend --device esp32c3 --max-heap 60kB",
                 "Among what your server accepts": "recommend --suites-file server-suites.txt",
+                "Only the C to paste": "recommend --emit c",
             },
         ),
         "predict": Entry(

@@ -8,6 +8,7 @@ import typer
 
 from tlscost.analysis.predict.devices.profile_file import DeviceRequest
 from tlscost.cli import options
+from tlscost.cli.completion import one_of
 from tlscost.cli.options import build as build_options
 from tlscost.cli.options import device as device_options
 from tlscost.cli.options import platform as platform_options
@@ -18,13 +19,16 @@ from tlscost.errors import InputError
 from tlscost.profiler import machine
 from tlscost.profiler.build.request import BuildRequest
 from tlscost.profiler.sweep.plan import Plan
+from tlscost.targets import BOARDS
 from tlscost.workflows.results import note_unfinished
 
 
 def calibrate(
     folder: Annotated[
         Path | None,
-        typer.Argument(metavar="[BOARD_DIR]", help="A board's handshakes or primitives."),
+        typer.Argument(
+            metavar="[BOARD_DIR]", help="A results folder of handshakes or primitives from a board."
+        ),
     ] = None,
     *,
     out: Annotated[
@@ -34,7 +38,12 @@ def calibrate(
     port: platform_options.Port = None,
     target: Annotated[
         str | None,
-        typer.Option("--target", metavar="T", help="The chip at --port. Default: the device's."),
+        typer.Option(
+            "--target",
+            metavar="TARGET",
+            help="The chip at --port. Default: that of --device.",
+            autocompletion=one_of(BOARDS),
+        ),
     ] = None,
     flash: platform_options.Flash = False,
     selection: options.ChosenSuites,
@@ -51,7 +60,8 @@ def calibrate(
     counts: Annotated[
         Path | None,
         typer.Option(
-            metavar="DIR", help="Emulated results of the same work and build. Default: made anew."
+            metavar="DIR",
+            help="Emulated results of the same work and build. Default: count them now.",
         ),
     ] = None,
     request: build_options.ChosenBuild,
@@ -68,9 +78,6 @@ def calibrate(
 
     --flash, --suites and --levels go with --port. --clock and --accelerators go with --timings, and
     say how the board ran. The flags of a build go with --timings or --flash.
-
-    \b
-    tlscost calibrate --device esp32 --port /dev/ttyUSB0 --out my-esp32.toml
     """
     if sum(each is not None for each in (folder, port, timings)) != 1:
         raise InputError("pass one of a board's folder, --port and --timings.")

@@ -19,17 +19,24 @@ def crosscheck(
         Path | None, typer.Argument(metavar="HOST_DIR", help="The host's results.")
     ] = None,
     second: Annotated[
-        Path | None, typer.Argument(metavar="DEVICE_DIR", help="An emulated or a real device's.")
+        Path | None,
+        typer.Argument(metavar="DEVICE_DIR", help="The results of an emulated core or a board."),
     ] = None,
     target: options.ReferenceTarget = None,
     library: options.ReferenceLibrary = None,
     metric: Annotated[
         options.MetricName | None,
-        typer.Option(case_sensitive=False, help="The host's. Default: cest."),
+        typer.Option(
+            case_sensitive=False,
+            help="The unit of the host's costs. Default: cest, which is estimated cycles.",
+        ),
     ] = None,
     device_metric: Annotated[
         options.MetricName | None,
-        typer.Option(case_sensitive=False, help="Default: instructions, or a board's cpu_ns."),
+        typer.Option(
+            case_sensitive=False,
+            help="The unit of the device's costs. Default: instructions, or cpu_ns for a board.",
+        ),
     ] = None,
     choice: axis_options.ChosenHandshakes,
     tolerance: options.Tolerance = options.DEFAULT_TOLERANCE,

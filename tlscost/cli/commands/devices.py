@@ -15,6 +15,7 @@ from tlscost.analysis.predict.devices.published import (
     published_timings,
 )
 from tlscost.cli import options
+from tlscost.cli.completion import one_of
 from tlscost.cli.output import Format, Row, print_rows, print_title
 from tlscost.errors import InputError
 from tlscost.text.formatting import yes_no
@@ -35,21 +36,21 @@ def devices(
     name: Annotated[
         str | None,
         typer.Argument(
-            metavar="[NAME|FILE]", help="Print this profile to copy; a file is checked first."
+            metavar="[NAME|FILE]",
+            help="Print this profile to copy; a file is checked first.",
+            autocompletion=one_of(shipped_names),
         ),
     ] = None,
     check: Annotated[
         bool,
         typer.Option(
-            "--check", help="Set predictions against published timings that no profile was made of."
+            "--check",
+            help="Compare predictions with published timings that the profiles were not fitted to.",
         ),
     ] = False,
     output_format: options.OutputFormat = Format.TABLE,
 ) -> None:
-    """List the device profiles, print one to copy, or check them against published timings.
-
-    To make your own: tlscost devices stm32f411 > my-board.toml
-    """
+    """List the device profiles, print one to copy, or check them against published timings."""
     profiles = [load_profile(each) for each in (shipped_names() if name is None else [name])]
     if check:
         _check(profiles, output_format)
@@ -58,8 +59,8 @@ def devices(
     else:
         rows = list(map(_profile_row, profiles))
         caption = (
-            "A profile prices the instructions of the emulated target in `counts`. `assumed` names "
-            "the kinds of code whose cycles per instruction no timing stands behind."
+            "A profile gives times to the instructions of the emulated core under Counts from. "
+            "Assumed names the kinds of code whose cycles per instruction no timing stands behind."
         )
         shown = _LISTED if output_format.is_for_people else list(rows[0])
         print_rows(rows, shown, output_format, caption)

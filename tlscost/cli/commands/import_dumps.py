@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from tlscost.cli import options
+from tlscost.cli.completion import one_of
 from tlscost.cli.options.idle import TypedFlags
 from tlscost.cli.output import say
 from tlscost.cli.progress import TerminalProgress
@@ -17,7 +18,7 @@ from tlscost.profiler import machine
 from tlscost.profiler.importers import callgrind
 from tlscost.profiler.importers.serial_log import import_log
 from tlscost.text.formatting import counted
-from tlscost.tls.levels import parse_levels
+from tlscost.tls.levels import LEVELS, parse_levels
 
 _LONGEST_LABEL = 100
 
@@ -34,8 +35,9 @@ def import_dumps(
         str | None,
         typer.Option(
             "--level",
-            metavar="L",
-            help="The level of the callgrind files' keys: low, normal, high or very-high.",
+            metavar="LEVEL",
+            autocompletion=one_of(LEVELS),
+            help="The key sizes in the callgrind files: low, normal, high or very-high.",
         ),
     ] = None,
     library_version: Annotated[

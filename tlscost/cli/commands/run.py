@@ -65,9 +65,9 @@ def run(
 ) -> None:
     """Measure handshakes into a results folder. Running it again resumes.
 
-    By default it measures those of the classic 161 suites that the library has, at all levels,
-    in full handshakes of TLS 1.2. Lists of protocols, resumptions and so on are multiplied out.
-    With --target, both peers run on an emulated core, or on the board at --port.
+    By default it measures full handshakes of TLS 1.2 at all key sizes, for those of the 161 classic
+    suites that the library has. Where flags have several values, it measures every combination.
+    With --target, the client and the server both run on an emulated core, or on a board at --port.
     """
     if certificates.connect is not None and target_name is None:
         common = replace(common, target=HOST)  # whichever core the user's build is for

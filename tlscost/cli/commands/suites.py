@@ -37,10 +37,10 @@ def suites(
     include_dirs: build_options.IncludeDirs = None,
     output_format: options.OutputFormat = Format.TABLE,
 ) -> None:
-    """List ciphersuites with their other spellings, services and security status.
+    """List cipher suites, with their other names and their security.
 
-    Without --suites, it lists those of the classic 161 that the library has, and its suites of
-    TLS 1.3. Those name no key exchange, so their services are blank.
+    Without --suites, it lists those of the 161 classic suites of TLS 1.2 that the library has, and
+    its suites of TLS 1.3. Those name no key exchange, so their forward secrecy is blank.
     """
     selection = asked or default_suites()
     request = build_options.chosen_build(library, config=config, include_dirs=include_dirs)

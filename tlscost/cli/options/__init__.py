@@ -6,13 +6,17 @@ from typing import Annotated
 
 import typer
 
+from tlscost.cli.completion import one_of, several_of
 from tlscost.cli.options.flag_groups import FlagGroup
 from tlscost.cli.options.idle import TypedFlags
 from tlscost.cli.output import Format, say
 from tlscost.metrics import DEFAULT_PAYLOAD_BYTES, DEFAULT_TOLERANCE_PERCENT
-from tlscost.targets import BOARDS, EMULATED
+from tlscost.store.reference import LIBRARIES, reference_targets
+from tlscost.targets import BOARDS, EMULATED, TARGETS
 from tlscost.text.quantities import parse_size
+from tlscost.tls.levels import LEVEL_NAMES
 from tlscost.tls.selection import Selection
+from tlscost.tls.suites import KEY_EXCHANGES, catalogue
 from tlscost.workflows.flags import Flags
 from tlscost.workflows.inputs import chosen_levels as chosen_levels
 from tlscost.workflows.inputs import levels_beside_own as levels_beside_own
@@ -37,20 +41,30 @@ class Side(str, Enum):
     BOTH = "both"
 
 
+def _suite_words() -> list[str]:
+    names = (name for each in catalogue().values() for name in (each.name, each.openssl_name))
+    return ["all", *KEY_EXCHANGES, *filter(None, names)]
+
+
 Folder = Annotated[
     Path | None,
-    typer.Argument(metavar="DIR", help="A results folder. Default: the reference results."),
+    typer.Argument(
+        metavar="DIR",
+        help="A results folder, as `tlscost run` writes. "
+        "Default: the reference results that come with tlscost.",
+    ),
 ]
 ChosenMetric = Annotated[
     MetricName | None,
     typer.Option(
         case_sensitive=False,
-        help="The unit of cost; cest is estimated cycles. "
-        "Default: cest; instructions if emulated; cpu_ns if only timed.",
+        help="The unit of cost: estimated cycles (cest), instructions, CPU time, or cycles that "
+        "hardware counted. Default: cest; instructions if emulated; cpu_ns if only timed.",
     ),
 ]
 ChosenPeer = Annotated[
-    Peer | None, typer.Option(case_sensitive=False, help="Show only this peer. Default: both.")
+    Peer | None,
+    typer.Option(case_sensitive=False, help="Show only this end of the connection. Default: both."),
 ]
 DEFAULT_TOLERANCE = f"{DEFAULT_TOLERANCE_PERCENT:g}%"
 Tolerance = Annotated[
@@ -63,9 +77,11 @@ Suites = Annotated[
     list[str] | None,
     typer.Option(
         "--suites",
-        metavar="S",
-        help="Ids, names (IANA, mbedTLS or OpenSSL), key exchanges such as ECDHE-ECDSA, globs "
-        "such as '*CCM*', or all; comma-separated. Or an OpenSSL cipher string: 'HIGH:!aNULL'.",
+        metavar="SUITES",
+        help="Cipher suites, comma-separated: names (IANA, mbedTLS or OpenSSL), ids, key exchanges "
+        "such as ECDHE-ECDSA, patterns such as '*CCM*', or all. An OpenSSL cipher string such as "
+        "'HIGH:!aNULL' works too.",
+        autocompletion=several_of(_suite_words),
     ),
 ]
 SuitesFile = Annotated[
@@ -81,25 +97,32 @@ Levels = Annotated[
     typer.Option(
         "--levels",
         "--level",
-        metavar="L",
-        help="Any of low, normal, high, very-high, or all; comma-separated. In results, also own.",
+        metavar="LEVELS",
+        help="Key sizes, comma-separated: low (RSA-1024, a 192-bit curve), normal (RSA-2048, "
+        "P-256), high (RSA-4096, P-384), very-high (RSA-8192, P-521), all, or own for your "
+        "certificates.",
+        autocompletion=several_of([*LEVEL_NAMES, "all"]),
     ),
 ]
 Target = Annotated[
     str,
     typer.Option(
         "--target",
-        metavar="T",
-        help=f"host; emulated by QEMU: {', '.join(EMULATED)}; on a board: {', '.join(BOARDS)}. "
-        "A build folder in --config brings its own core as the default.",
+        metavar="TARGET",
+        help=f"This machine (host), a core that QEMU emulates ({', '.join(EMULATED)}), or the chip "
+        f"of a board ({', '.join(BOARDS)}). Default: the core of a build folder in --config, "
+        "or host.",
+        autocompletion=one_of(TARGETS),
     ),
 ]
 ReferenceTarget = Annotated[
     str | None,
     typer.Option(
         "--target",
-        metavar="T",
-        help="Without a folder, whose reference results: host, esp32c3, cortex-m0 or cortex-m4.",
+        metavar="TARGET",
+        help="Without a folder, read the results for this processor: host (a PC), esp32c3, "
+        "cortex-m0 or cortex-m4.",
+        autocompletion=one_of(lambda: [target.name for target in reference_targets()]),
     ),
 ]
 ReferenceLibrary = Annotated[
@@ -107,18 +130,24 @@ ReferenceLibrary = Annotated[
     typer.Option(
         "--library",
         metavar="2.28|3.6",
-        help="Without a folder, whose reference results. Default: the newest that has them.",
+        help="Without a folder, read the results for this version of mbedTLS. "
+        "Default: the newest that has them.",
+        autocompletion=one_of(LIBRARIES),
     ),
 ]
 RealBoard = Annotated[
     bool,
     typer.Option(
         "--real-board",
-        help="Your word that a real board, and no emulator, is behind a file or pseudo-terminal.",
+        help="Confirm that a log or a pseudo-terminal comes from a real board and not from an "
+        "emulator, so that its numbers are labelled as measured.",
     ),
 ]
 Seed = Annotated[
-    int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="Seeds the peers' generators.")
+    int,
+    typer.Option(
+        min=0, max=2**32 - 1, metavar="N", help="Seeds the random numbers of the test handshakes."
+    ),
 ]
 Credentials = Annotated[
     Path | None,
@@ -131,13 +160,21 @@ Credentials = Annotated[
 Jobs = Annotated[
     int | None,
     typer.Option(
-        min=1, max=256, metavar="N", help="Compilers or simulations at once. Default: one per core."
+        min=1,
+        max=256,
+        metavar="N",
+        help="How many compilers or simulations run at once. Default: one per core.",
     ),
 ]
 OutputFormat = Annotated[
-    Format, typer.Option("--format", case_sensitive=False, help="CSV and JSON hold every column.")
+    Format,
+    typer.Option(
+        "--format",
+        case_sensitive=False,
+        help="CSV and JSON are for programs, and hold every column.",
+    ),
 ]
-OUT = typer.Option(metavar="DIR", help="The results folder to make or continue.")
+OUT = typer.Option(metavar="DIR", help="The results folder to write, or to continue.")
 Out = Annotated[Path, OUT]
 BYTES_HELP = "Data per connection, in each direction, as 200 or 4kB."
 _MOST_MEASURED_BYTES = 2**24

@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from tlscost.cli import options
+from tlscost.cli.completion import one_of
 from tlscost.cli.options.flag_groups import FlagGroup
 from tlscost.cli.options.idle import TypedFlags
 from tlscost.cli.output import say
@@ -17,6 +18,7 @@ from tlscost.errors import InputError
 from tlscost.profiler.backends.registry import backend_named
 from tlscost.profiler.build.project import DATABASE, Project, is_project, read_project
 from tlscost.profiler.build.request import DEFAULT_LIBRARY, BuildRequest, parse_macro_flags
+from tlscost.store.reference import LIBRARIES
 from tlscost.targets import HOST, Target, parse_target
 from tlscost.tls.libraries import LIBRARY_TITLES, MBEDTLS
 
@@ -26,19 +28,21 @@ class PresetName(str, Enum):
     THESIS = "thesis"
 
 
-LIBRARY_HELP = "2.28 or 3.6, which apt supplies, or the path of an mbedTLS source tree or tarball."
+LIBRARY_HELP = "The mbedTLS: 2.28 or 3.6, which apt downloads, or your source tree or tarball."
 Library = Annotated[
     str | None,
     typer.Option(
         metavar="2.28|3.6|PATH",
         help=f"{LIBRARY_HELP} Default: {DEFAULT_LIBRARY}, or what --config was written for.",
+        autocompletion=one_of(LIBRARIES),
     ),
 ]
 Preset = Annotated[
     PresetName,
     typer.Option(
         case_sensitive=False,
-        help="default: -O2, no AES-NI. thesis: -O0, with upstream's defaults.",
+        help="Base settings: default is -O2 without AES-NI; thesis is -O0 with mbedTLS's own "
+        "defaults.",
     ),
 ]
 Optimisation = Annotated[
@@ -46,7 +50,9 @@ Optimisation = Annotated[
     typer.Option(
         "--opt",
         metavar="LEVEL",
-        help="gcc's for mbedTLS, as Os for least flash. Default: that of --config or the preset.",
+        help="gcc's optimisation level for mbedTLS, as Os for the least flash. "
+        "Default: that of --config or of the preset.",
+        autocompletion=one_of(["Os", "O0", "O1", "O2", "O3", "Og"]),
     ),
 ]
 Config = Annotated[
@@ -60,7 +66,9 @@ Config = Annotated[
 IncludeDirs = Annotated[
     list[Path] | None,
     typer.Option(
-        "--include-dir", metavar="DIR", help="Where the includes of --config are. May be repeated."
+        "--include-dir",
+        metavar="DIR",
+        help="A folder of headers that --config includes. May be repeated.",
     ),
 ]
 Defines = Annotated[

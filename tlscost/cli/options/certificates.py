@@ -23,12 +23,14 @@ Chain = Annotated[
     flag(
         "--chain",
         "FILE",
-        "The certificates that your server sends, in PEM or DER: the level `own`.",
+        "The certificates that your server sends, in PEM or DER. Their level is `own`.",
     ),
 ]
 Key = Annotated[
     Path | None,
-    flag("--key", "FILE", "The key of that chain. Without it, a surrogate is measured."),
+    flag(
+        "--key", "FILE", "That chain's private key. Without it, a copy with new keys is measured."
+    ),
 ]
 Ca = Annotated[
     Path | None,

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from tlscost.cli import options
+from tlscost.cli.completion import several_of
 from tlscost.cli.options.build import ChosenBuild, TargetName, chosen_target
 from tlscost.cli.options.flag_groups import FlagGroup
 from tlscost.cli.options.load import ChosenLoad
@@ -24,7 +25,8 @@ Port = Annotated[
 Flash = Annotated[
     bool,
     typer.Option(
-        "--flash", help="First write tlscost's image to the ESP32-C3, over what is on it."
+        "--flash",
+        help="First flash tlscost's firmware to the ESP32-C3. This replaces what is on it.",
     ),
 ]
 
@@ -37,15 +39,19 @@ def _gather(
     log: Annotated[
         Path | None,
         typer.Option(
-            metavar="FILE", help="Append all that the board sends; `import` reads `run`'s."
+            metavar="FILE",
+            help="Append all that the board sends to this file. `tlscost import` can read the log "
+            "of a run.",
         ),
     ] = None,
     is_real: options.RealBoard = False,
     engines: Annotated[
         str | None,
         typer.Option(
-            metavar="E",
-            help="On the host: callgrind counts events, and papi takes CPU time. Default: both.",
+            metavar="ENGINES",
+            help="What measures on the host: callgrind simulates instructions and caches, and papi "
+            "takes CPU time. Default: both.",
+            autocompletion=several_of([engine.value for engine in HOST_ENGINES]),
         ),
     ] = None,
     load: ChosenLoad,
@@ -54,7 +60,10 @@ def _gather(
     seed: options.Seed = DEFAULT_SEED,
     credentials: options.Credentials = None,
     time_budget: Annotated[
-        str, typer.Option(metavar="TIME", help="How long PAPI may go on repeating a configuration.")
+        str,
+        typer.Option(
+            metavar="TIME", help="How long the papi engine may go on repeating one test case."
+        ),
     ] = "0.1s",
     timeout: Annotated[
         str | None,

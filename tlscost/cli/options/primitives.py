@@ -5,8 +5,10 @@ from typing import Annotated
 
 import typer
 
+from tlscost.cli.completion import several_of
 from tlscost.cli.options.flag_groups import FlagGroup
 from tlscost.cli.options.idle import TypedFlags
+from tlscost.tls.primitives import known_operations
 from tlscost.workflows.inputs import chosen_patterns as chosen_patterns
 from tlscost.workflows.inputs import chosen_sizes as chosen_sizes
 from tlscost.workflows.inputs import primitive_choice
@@ -16,15 +18,16 @@ Operations = Annotated[
     list[str] | None,
     typer.Option(
         "--operations",
-        metavar="O",
-        help="Primitives: names such as aes128_cbc_encrypt, parts of names such as gcm, families, "
-        "globs, or all; comma-separated.",
+        metavar="NAMES",
+        help="Single algorithms, comma-separated: names such as aes128_cbc_encrypt, parts of names "
+        "such as gcm, families, patterns, or all. `tlscost primitives --list` shows them.",
+        autocompletion=several_of(known_operations),
     ),
 ]
 Sizes = Annotated[
     list[str] | None,
     typer.Option(
-        "--sizes", metavar="SIZES", help="The sizes of a primitive's message, as 16,256,4KiB."
+        "--sizes", metavar="SIZES", help="The message sizes for those algorithms, as 16,256,4KiB."
     ),
 ]
 AlgorithmFiles = Annotated[

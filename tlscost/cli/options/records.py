@@ -38,8 +38,9 @@ Restartable = Annotated[
         min=1,
         max=65535,
         metavar="OPS",
-        help="Curve operations pause after this many basic ones; a P-256 multiplication has about "
-        "3,300. mbedTLS does so for ECDHE-ECDSA clients of TLS 1.2 and DTLS.",
+        help="Pause elliptic-curve work after this many steps, as mbedtls_ecp_set_max_ops does; a "
+        "P-256 multiplication has about 3,300. It works for ECDHE-ECDSA clients of TLS 1.2 and "
+        "DTLS.",
     ),
 ]
 
