@@ -149,7 +149,8 @@ def test_the_files_can_be_shipped(searched):
     assert not re.search("TLSCOST|PLATFORM_MEMORY|_ALT|SSL_SRV_C|ECP", header.split("#ifndef")[1])
     assert "-O2" in header and "entropy" in header
     lines = (out / "sdkconfig.defaults").read_text()
-    assert "CONFIG_MBEDTLS_KEY_EXCHANGE_PSK=y" in lines and "ESP_TLS_PSK_VERIFICATION" in lines
+    assert "CONFIG_MBEDTLS_KEY_EXCHANGE_PSK=y" in lines and "on ESP-IDF 4.4" in lines
+    assert "CONFIG_ESP_TLS_PSK_VERIFICATION=n" in lines and "mbedtls_ssl_conf_psk()" in lines
 
 
 @pytest.mark.slow

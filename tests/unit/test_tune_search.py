@@ -7,6 +7,7 @@ import pytest
 
 from support import ECDHE_ECDSA, PSK, TLS13_AES, level_keys
 from tlscost.cli.options.build import chosen_build
+from tlscost.emit.settings import Settings
 from tlscost.profiler.backends.mbedtls.configuration.config_file import ConfigFile
 from tlscost.profiler.backends.mbedtls.configuration.presets import choose_preset
 from tlscost.profiler.backends.mbedtls.configuration.sdkconfig import (
@@ -27,7 +28,7 @@ from tlscost.profiler.sweep.workloads import sole_connection
 from tlscost.profiler.tuning.options import Option, Reach
 from tlscost.profiler.tuning.search import Search, Space
 from tlscost.store.cell import Cell
-from tlscost.store.conditions import RecordOptions
+from tlscost.store.conditions import Certificates, RecordOptions
 from tlscost.store.tuning import Figures, Limits, pareto_front
 from tlscost.targets import HOST
 from tlscost.tls.levels import LEVELS
@@ -58,6 +59,10 @@ def candidates(library, suite_id, peer, **axes):
     last = tuple(len(option.values) - 1 for option in space.options)
     choices = [*space.neighbours(space.start, space.options), last]
     return start, cell, [configured(trimmed, space.settings(each), cell) for each in choices]
+
+
+def choice_of(cell):
+    return Settings(cell, {cell.suite: ""}, ("client",), Certificates(), RecordOptions())
 
 
 @pytest.mark.parametrize(
@@ -99,17 +104,32 @@ def test_a_small_input_buffer_says_what_the_peer_must_do(keys):
     ],
 )
 def test_the_sdk_reads_its_lines_as_the_header_says(keys, tmp_path, suite_id, axes):
-    macros = candidates("3.6", suite_id, "client", **axes)[2][-1]
-    file = ConfigFile(tmp_path, sdkconfig_text(macros, "Os", "client", []), is_sdkconfig=True)
+    _, cell, (*_, macros) = candidates("3.6", suite_id, "client", **axes)
+    text = sdkconfig_text(macros, "Os", choice_of(cell), [])
+    file = ConfigFile(tmp_path, text, is_sdkconfig=True)
     read = read_sdkconfig(file, (3, 6), HOST)
     assert read_optimisation(file) == "-Os" and "unknown options" not in read.not_reproduced
     assert [name for name in macros if read.macros.get(name, "") is None] == []
-    chosen = re.compile("KEY_EXCHANGE|SSL_PROTO|_CONTENT_LEN|KEEP_PEER|SSL_(SRV|CLI)_C")
+    chosen = re.compile("KEY_EXCHANGE|SSL_PROTO|OUT_CONTENT_LEN|KEEP_PEER|SSL_(SRV|CLI)_C")
     names = list(filter(chosen.search, read.macros.keys() - {"MBEDTLS_SSL_MAX_CONTENT_LEN"}))
     assert names
     for name in names:
         assert read.macros[name] == macros.get(name), name
     assert read.macros["MBEDTLS_ECP_DP_SECP256R1_ENABLED"] == "", "the SDK needs a curve"
+    # ESP-TLS never asks for smaller records.
+    assert macros["MBEDTLS_SSL_IN_CONTENT_LEN"] == "1024" and "max_frag_len" not in text
+    assert read.macros["MBEDTLS_SSL_IN_CONTENT_LEN"] == "16384" and "15,360" in text
+    assert read.macros["MBEDTLS_ECP_DP_SECP384R1_ENABLED"] == "", "public CAs need it"
+
+
+def test_the_sdks_lines_keep_what_the_user_defined(keys, tmp_path):
+    _, cell, (macros, *_) = candidates("3.6", ECDHE_ECDSA, "client")
+    kept = ["SSL_RENEGOTIATION", "KEY_EXCHANGE_ECDHE_PSK_ENABLED", "ECP_DP_CURVE25519_ENABLED"]
+    for defined, expected in (([], None), (kept, "")):
+        wanted = macros | {f"MBEDTLS_{name}": "" for name in defined}
+        text = sdkconfig_text(wanted, "O2", choice_of(cell), [])
+        read = read_sdkconfig(ConfigFile(tmp_path, text, is_sdkconfig=True), (3, 6), HOST)
+        assert {read.macros[f"MBEDTLS_{name}"] for name in kept} == {expected}
 
 
 @pytest.mark.parametrize("library", ["2.28", "3.6"])
@@ -133,7 +153,7 @@ def test_it_says_what_becomes_of_dates(keys):
     assert not list(tuner.of_dates(macros, cell, "server"))
     del macros["MBEDTLS_HAVE_TIME_DATE"]
     assert "expired certificate is accepted" in next(tuner.of_dates(macros, cell, "client"))
-    assert "ECDH_LEGACY_CONTEXT" not in sdkconfig_text(macros, "O2", "client", [])
+    assert "ECDH_LEGACY_CONTEXT" not in sdkconfig_text(macros, "O2", choice_of(cell), [])
 
 
 def test_a_chain_must_fit_the_buffers(keys):

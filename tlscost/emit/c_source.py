@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from textwrap import indent
 
-from tlscost.emit.prose import Emitted, cautions, comment, key_of, listed, subject
-from tlscost.emit.settings import Settings
+from tlscost.emit.prose import Emitted, cautions, comment, key_of, listed, off_in_sdks, subject
+from tlscost.emit.settings import Settings, short_curve_name
 from tlscost.tls.protocols import DTLS12, TLS13
 
 # From 3.2 on, groups have IANA's ids and a version is one constant.
@@ -27,6 +27,11 @@ def c_source(settings: Settings) -> Emitted:
     warnings = list(cautions(settings))
     if off := [f"MBEDTLS_{n}" for n in options if n in _OFF_BY_DEFAULT[settings.series]]:
         warnings.append(f"mbedTLS has {' and '.join(off)} off by default. Turn that on.")
+    if off_there := off_in_sdks(settings):
+        warnings.append(
+            f"ESP-IDF and Zephyr have {off_there} off by default. `--emit sdkconfig` and "
+            "`--emit zephyr` give the lines for that."
+        )
     versions = "3.6" if settings.cell.protocol == TLS13 else "2.28 or 3.6"
     paragraphs = [
         f"Settings from tlscost for {subject(settings)}, on mbedTLS {versions}.",
@@ -141,7 +146,7 @@ def _arrays(settings: Settings) -> Iterator[str]:
         for suite, objection in settings.suites.items()
     )
     yield _array("int ciphersuites", suites, "0")
-    if curves := [re.sub("^brainpool", "B", curve).upper() for curve in settings.curves]:
+    if curves := list(map(short_curve_name, settings.curves)):
         iana, ecp = "MBEDTLS_SSL_IANA_TLS_GROUP_", "MBEDTLS_ECP_DP_"
         remark = ""
         if settings.guesses_curve:
@@ -174,7 +179,7 @@ def _of_config(settings: Settings) -> tuple[list[str], list[str]]:
     if settings.signature_schemes:
         calls.append(_conf("sig_algs", "signature_algorithms"))
     # For both peers it is left alone, unless both verify: only a client does so by default.
-    if all(settings.shows_certificate("server" if s == "client" else "client") for s in sides):
+    if all(map(settings.verifies_certificate, sides)):
         calls.append(_conf("authmode", "MBEDTLS_SSL_VERIFY_REQUIRED"))
     if "CBC" in settings.cipher_words:
         calls.append(_conf("encrypt_then_mac", "MBEDTLS_SSL_ETM_ENABLED"))

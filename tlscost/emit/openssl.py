@@ -37,7 +37,7 @@ def _flags(settings: Settings, program: str) -> Iterator[str]:
         yield "-cert CERT -key KEY"
     elif peer == "server":
         yield "-nocert"
-    if settings.shows_certificate("client" if peer == "server" else "server"):
+    if settings.verifies_certificate(peer):
         yield "-Verify 9" if peer == "server" else "-verify_hostname NAME"
         yield "-CAfile CA -verify_return_error"
     if cell.suite.has_psk:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tlscost.emit.settings import Settings
 from tlscost.text.formatting import printable
-from tlscost.tls.protocols import PROTOCOL_NAMES, TLS13
+from tlscost.tls.protocols import PROTOCOL_NAMES, TLS12
 
 _WIDTH = 92
 _HARMFUL_IN_COMMENTS = re.compile(
@@ -61,6 +61,21 @@ def key_of(settings: Settings, peer: str) -> str:
     return "an elliptic-curve key" if settings.cell.suite.has_ec_key else "an RSA key"
 
 
+def off_in_sdks(settings: Settings) -> str:
+    """What the choice needs, and both ESP-IDF and Zephyr leave out unless asked."""
+    cell, words = settings.cell, settings.cipher_words
+    needed = {
+        PROTOCOL_NAMES[cell.protocol]: cell.protocol != TLS12,
+        "connection ids": settings.connection_id_bytes,
+        "pre-shared keys": cell.suite.has_psk,
+        "finite-field DH": cell.suite.agreement == "DH" and settings.series > 2,
+        "ChaCha20": "CHACHA20" in words,
+        "Camellia": "CAMELLIA" in words,
+    }
+    *others, last = [name for name, is_needed in needed.items() if is_needed] or [""]
+    return f"{', '.join(others)} and {last}" if others else last
+
+
 def cautions(settings: Settings) -> Iterator[str]:
     """What speaks against the choice, or may keep it from working, with any library."""
     for objection in dict.fromkeys(filter(None, settings.suites.values())):
@@ -79,5 +94,5 @@ def cautions(settings: Settings) -> Iterator[str]:
             f"The figures rest on records of at most {size} bytes, and a server may ignore the "
             "client's request for them."
         )
-    if settings.cell.protocol == TLS13 and settings.tls13_modes == ["PSK"]:
+    if settings.tls13_modes == ["PSK"]:
         yield "Many servers refuse a pre-shared key without ECDHE (psk_ke) unless told otherwise."

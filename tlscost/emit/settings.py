@@ -8,7 +8,7 @@ from tlscost.store.cell import Cell
 from tlscost.store.conditions import Certificates, RecordOptions
 from tlscost.store.manifest import Manifest
 from tlscost.tls.groups import GROUPS
-from tlscost.tls.levels import LEVELS
+from tlscost.tls.levels import LEVELS, OWN
 from tlscost.tls.protocols import DTLS12, TLS13
 from tlscost.tls.suites import Suite
 
@@ -44,14 +44,11 @@ class Settings:
         cell = self.cell
         return cell.suite.has_certificate and (peer == "server" or cell.client_auth == "yes")
 
+    def verifies_certificate(self, peer: str) -> bool:
+        return self.shows_certificate("server" if peer == "client" else "client")
+
     def keys_of(self, peer: str) -> list[str]:
-        """Its own, and then those of its CAs, where they are known."""
-        if not self.shows_certificate(peer):
-            return []
-        if level := LEVELS.get(self.cell.level):
-            is_ec = self.cell.suite.has_ec_key if peer == "server" else self.cell.suite.is_ecdsa
-            return [level.curve if is_ec else f"RSA-{level.modulus_bits}"]
-        return self.certificates.keys_of(self.cell, peer)
+        return keys_of(self.cell, self.certificates, peer)
 
     @property
     def curves(self) -> list[str]:
@@ -130,6 +127,29 @@ class Settings:
     def cipher_words(self) -> set[str]:
         """Of every suite, as `AES`, `128`, `GCM` and `SHA256`."""
         return {word for suite in self.suites for word in suite.cipher.split("-")}
+
+
+def keys_of(cell: Cell, certificates: Certificates, peer: str) -> list[str]:
+    """That peer's key, as `RSA-2048` or `secp256r1`, and then those of a user's chain.
+
+    Empty if the peer shows no certificate, or the folder does not describe it.
+    """
+    suite, is_server = cell.suite, peer == "server"
+    if not (suite.has_certificate if is_server else cell.client_auth == "yes"):
+        return []
+    if cell.level == OWN:
+        described = certificates.keys_of(cell, peer)
+        # Beside the user's server, a client without a chain of its own has that of level normal.
+        if described or is_server:
+            return described
+    level = LEVELS.get(cell.level, LEVELS["normal"])
+    is_curve = suite.has_ec_key if is_server else suite.is_ecdsa
+    return [level.curve if is_curve else f"RSA-{level.modulus_bits}"]
+
+
+def short_curve_name(curve: str) -> str:
+    """As mbedTLS's macros have it: `SECP256R1`, `BP256R1` or `X25519`."""
+    return curve.replace("brainpool", "B").upper()
 
 
 def settings_of(

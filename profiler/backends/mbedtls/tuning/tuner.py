@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 
+from tlscost.emit.settings import Settings
 from tlscost.errors import InputError
 from tlscost.metrics import FULL_RECORD_BYTES
 from tlscost.profiler.backends.mbedtls.configuration import p256m
@@ -12,6 +13,7 @@ from tlscost.profiler.backends.mbedtls.tuning.header import (
     SDKCONFIG,
     header_text,
     sdkconfig_text,
+    whole_input_buffer,
 )
 from tlscost.profiler.backends.mbedtls.tuning.options import (
     IN_BUFFER,
@@ -40,6 +42,13 @@ class MbedtlsTuner(Tuner):
                 "tune knows the options of mbedTLS 2.28 and 3.6. Pass such a --library."
             )
         self.start, self.cell, self.peer = start, scenario.cell, peer
+        self.choice = Settings(
+            self.cell.replace(library=start.source.version),
+            {self.cell.suite: self.cell.suite.warning},
+            (peer,),
+            scenario.credentials.certificates,
+            scenario.record_options,
+        )
         self.untuned, self.trimmed = options_of(start), trim(start, scenario, peer)
         self.options = options_for(start, self.trimmed, self.cell, peer)
 
@@ -55,6 +64,7 @@ class MbedtlsTuner(Tuner):
             *_listed("Other features that were removed", [n for n in features if n not in of_tls]),
         ]
         comment = [*remarks, *_listed("Algorithms that were removed", algorithms)]
+        remarks += whole_input_buffer(macros)
         if algorithms:
             remarks.append("The header's comment lists the algorithms that were removed.")
         if features or algorithms:
@@ -64,14 +74,15 @@ class MbedtlsTuner(Tuner):
             identity=repr(sorted(macros.items())),
             files={
                 HEADER: header_text(macros, self.start.source, level, comment),
-                SDKCONFIG: sdkconfig_text(macros, level, self.peer, self._terms(macros)),
+                SDKCONFIG: sdkconfig_text(
+                    macros, level, self.choice, list(cautions(macros, self.cell, self.peer))
+                ),
             },
             remarks=remarks,
             peer_must=tuple(peer_must(macros, self.cell, self.peer)),
         )
 
     def _terms(self, macros: Macros) -> list[str]:
-        """The remarks that hold under an SDK too."""
         cell = self.cell
         other = "server" if self.peer == "client" else "client"
         musts = [of_every_candidate(self.trimmed, cell)]

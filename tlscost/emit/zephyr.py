@@ -1,0 +1,247 @@
+"""The settings as lines of Zephyr's prj.conf, for its TLS sockets."""
+
+from collections.abc import Iterator
+
+from tlscost.emit import kconfig
+from tlscost.emit.kconfig import Values, curve_option
+from tlscost.emit.prose import Emitted, cautions, key_of, listed, off_in_sdks, subject
+from tlscost.emit.settings import Settings
+from tlscost.metrics import FULL_RECORD_BYTES
+from tlscost.tls.groups import GROUPS
+from tlscost.tls.protocols import DTLS12, TLS13
+
+_RELEASE, _EARLIER, _LATER = "4.3", "4.2", "4.4"
+_EARLIER_NAMES = {
+    "MBEDTLS_SSL_PROTO_TLS1_2": "MBEDTLS_TLS_VERSION_1_2",
+    "MBEDTLS_SSL_PROTO_TLS1_3": "MBEDTLS_TLS_VERSION_1_3",
+    "MBEDTLS_SSL_PROTO_DTLS": "MBEDTLS_DTLS",
+    "MBEDTLS_SSL_SESSION_TICKETS": "MBEDTLS_TLS_SESSION_TICKETS",
+    "MBEDTLS_MD_C": "MBEDTLS_MD",
+}
+# Two whole records, and about as much again for the keys and the chain.
+_HEAP_BYTES = 4 * FULL_RECORD_BYTES
+# What each word of a cipher's name needs: mbedTLS's options, and PSA's.
+_CIPHER_PARTS = {
+    "AES": ("CIPHER_AES_ENABLED", "KEY_TYPE_AES"),
+    "GCM": ("CIPHER_GCM_ENABLED", "ALG_GCM"),
+    "CCM": ("CIPHER_CCM_ENABLED", "ALG_CCM"),
+    "CBC": ("CIPHER_MODE_CBC_ENABLED", "ALG_CBC_NO_PADDING"),
+    "CHACHA20": (
+        "CIPHER_CHACHA20_ENABLED POLY1305 CHACHAPOLY_AEAD_ENABLED",
+        "KEY_TYPE_CHACHA20 ALG_CHACHA20_POLY1305",
+    ),
+    "CAMELLIA": ("CIPHER_CAMELLIA_ENABLED", "KEY_TYPE_CAMELLIA"),
+    "SHA": ("SHA1", "ALG_SHA_1"),
+    "SHA256": ("SHA256", "ALG_SHA_256"),
+    "SHA384": ("SHA384", "ALG_SHA_384"),
+    "SHA512": ("SHA512", "ALG_SHA_512"),
+}
+_PSA_FAMILIES = {"secp": "SECP", "brainpoolP": "BRAINPOOL_P"}
+
+
+def prj_conf(settings: Settings) -> Emitted:
+    sections: dict[str, Values] = {
+        "TLS sockets, with random numbers from the board's entropy driver.": _sockets(settings),
+        "The protocol.": _protocol(settings),
+        "The key exchange.": _key_exchange(settings),
+        "The ciphers and hashes.": _ciphers(settings),
+        "The curves.": _curves(settings),
+        "Certificates. Public CAs sign with RSA, P-256 or P-384.": _certificates(settings),
+        "A peer may send records of 16 kB. The heap is a guess for one connection: fit it to the "
+        "peak that tlscost gives, with room for your own chain.": {
+            "MBEDTLS_SSL_MAX_CONTENT_LEN": FULL_RECORD_BYTES,
+            "MBEDTLS_ENABLE_HEAP": True,
+            "MBEDTLS_HEAP_SIZE": _HEAP_BYTES,
+        },
+    }
+    names = {name for each in sections.values() for name in each}
+    renamed = [f"{old} for {new}" for new, old in _EARLIER_NAMES.items() if new in names]
+    warnings = [*cautions(settings), *_cautions(settings)]
+    paragraphs = [
+        f"Settings from tlscost for {subject(settings)}, on Zephyr {_RELEASE}, which has mbedTLS "
+        f"3.6. Zephyr {_LATER} and Nordic's nrf_security have other options. For Zephyr "
+        f"{_EARLIER}, write {', '.join(renamed)}.",
+        "They belong in prj.conf, beside the lines that bring up the network, and hold for all of "
+        "the application's connections.",
+        *listed("The application must:", _duties(settings)),
+        *listed("Beware:", warnings),
+    ]
+    return Emitted(kconfig.fragment(paragraphs, sections), warnings)
+
+
+def _on(of_mbedtls: str, of_psa: str = "") -> dict[str, bool | int]:
+    """PSA's options decide what TLS can use, and Kconfig's dependencies name mbedTLS's."""
+    names = [f"MBEDTLS_{name}" for name in of_mbedtls.split()]
+    return dict.fromkeys([*names, *(f"PSA_WANT_{name}" for name in of_psa.split())], True)
+
+
+def _sockets(settings: Settings) -> Values:
+    values: dict[str, bool | int] = {"NET_SOCKETS": True, "NET_SOCKETS_SOCKOPT_TLS": True}
+    if settings.cell.protocol == DTLS12:
+        values["NET_SOCKETS_ENABLE_DTLS"] = True
+        if settings.max_fragment_bytes:
+            values["NET_SOCKETS_DTLS_MAX_FRAGMENT_LENGTH"] = settings.max_fragment_bytes
+    values["NET_SOCKETS_TLS_MAX_CIPHERSUITES"] = max(len(settings.suites), 4)
+    # Without PSA, Zephyr has neither TLS 1.3 nor encrypt-then-MAC.
+    return values | {"MBEDTLS": True} | _on("BUILTIN PSA_CRYPTO_C PSA_CRYPTO_EXTERNAL_RNG")
+
+
+def _protocol(settings: Settings) -> Values:
+    cell = settings.cell
+    values: dict[str, bool | int] = {
+        "MBEDTLS_SSL_PROTO_TLS1_2": cell.protocol != TLS13,
+        "MBEDTLS_SSL_PROTO_TLS1_3": cell.protocol == TLS13,
+    }
+    if cell.protocol == TLS13:
+        values |= _on("MD_C CIPHER", "ALG_HMAC ALG_HKDF_EXTRACT ALG_HKDF_EXPAND")
+        if settings.uses_tickets:
+            # A session is resumed with a key as long as its hash.
+            values |= _on("SSL_SESSION_TICKETS") | {"MBEDTLS_PSK_MAX_LEN": 48}
+        return values
+    values |= _on("SSL_EXTENDED_MASTER_SECRET", "ALG_HMAC ALG_TLS12_PRF")
+    if cell.suite.has_psk:
+        values |= _on("", "ALG_TLS12_PSK_TO_MS")
+    if cell.protocol == DTLS12:
+        values |= _on("SSL_PROTO_DTLS")
+    if settings.connection_id_bytes:
+        values |= _on("SSL_DTLS_CONNECTION_ID")
+    if cell.resume != "none" and "server" in settings.sides:
+        values |= _on("SSL_CACHE_C")
+    return values
+
+
+def _key_exchange(settings: Settings) -> Values:
+    values = kconfig.tls13_modes(settings, "MBEDTLS_SSL_TLS1_3_KEY_EXCHANGE_MODE_{}_ENABLED")
+    values |= kconfig.key_exchanges(settings, "MBEDTLS_KEY_EXCHANGE_{}_ENABLED")
+    if settings.cell.suite.agreement == "ECDH":
+        return {**values, **_on("ECDH_C", "ALG_ECDH KEY_TYPE_ECC_KEY_PAIR_GENERATE")}
+    if settings.cell.suite.has_key_transport:
+        return {**values, **_on("", "ALG_RSA_PKCS1V15_CRYPT")}
+    return values
+
+
+def _ciphers(settings: Settings) -> Values:
+    words = settings.cipher_words | {"SHA256"}
+    if settings.cell.suite.has_certificate:
+        words |= {"SHA384", "SHA512"}
+    # Zephyr has CBC on by default, and trades SHA-256's speed for size.
+    values: dict[str, bool | int] = {"MBEDTLS_CIPHER_MODE_CBC_ENABLED": False}
+    for word, options in _CIPHER_PARTS.items():
+        if word in words:
+            values |= _on(*options)
+    return values | {"MBEDTLS_SHA256_SMALLER": False}
+
+
+def _curves(settings: Settings) -> Values:
+    curves = kconfig.needed_curves(settings)
+    if not curves:
+        return {}
+    pair = "KEY_TYPE_ECC_KEY_PAIR"
+    values = _on("ECP_C ECP_NIST_OPTIM HAVE_ASM", f"{pair}_IMPORT {pair}_EXPORT")
+    for curve in curves:
+        values |= {curve_option(curve): True} | _on("", _psa_curve(curve))
+    return values
+
+
+def _psa_curve(curve: str) -> str:
+    """As ECC_SECP_R1_256."""
+    bits = str(GROUPS[curve].bits)
+    family, _, kind = curve.partition(bits)
+    if curve.startswith("x"):
+        return f"ECC_MONTGOMERY_{bits}"
+    return f"ECC_{_PSA_FAMILIES[family]}_{kind.upper()}_{bits}"
+
+
+def _certificates(settings: Settings) -> Values:
+    if not settings.cell.suite.has_certificate:
+        return {}
+    values = _on(
+        "PEM_CERTIFICATE_FORMAT SERVER_NAME_INDICATION ECDSA_C RSA_C PKCS1_V15",
+        "ALG_ECDSA KEY_TYPE_ECC_PUBLIC_KEY ALG_RSA_PKCS1V15_SIGN KEY_TYPE_RSA_PUBLIC_KEY",
+    )
+    if any(map(settings.shows_certificate, settings.sides)):
+        values |= _on("", "KEY_TYPE_RSA_KEY_PAIR_IMPORT KEY_TYPE_RSA_KEY_PAIR_EXPORT")
+    if _needs_pss(settings):
+        values |= _on("PKCS1_V21", "ALG_RSA_PSS")
+    return values
+
+
+def _needs_pss(settings: Settings) -> bool:
+    return any("pss" in scheme for scheme in settings.signature_schemes)
+
+
+def _duties(settings: Settings) -> Iterator[str]:
+    cell, sides = settings.cell, settings.sides
+    protocol = cell.protocol.upper().replace("TLS1.", "TLS_1_")
+    yield f"open its socket with IPPROTO_{protocol}"
+    yield (
+        f"set TLS_CIPHERSUITE_LIST to {kconfig.suite_ids(settings)}, since no option turns off a "
+        "size of AES's key, or a hash that CAs need"
+    )
+    credentials = []
+    if cell.suite.has_psk:
+        credentials.append("the pre-shared key (TLS_CREDENTIAL_PSK and TLS_CREDENTIAL_PSK_ID)")
+    if any(map(settings.verifies_certificate, sides)):
+        credentials.append("the other side's CA (TLS_CREDENTIAL_CA_CERTIFICATE)")
+    credentials += [
+        f"the {side}'s certificate with {key_of(settings, side)} (TLS_CREDENTIAL_PRIVATE_KEY)"
+        for side in filter(settings.shows_certificate, sides)
+    ]
+    yield f"pass tls_credential_add() {' and '.join(credentials)}, and set TLS_SEC_TAG_LIST"
+    if "client" in sides and cell.suite.has_certificate:
+        yield (
+            "set TLS_HOSTNAME to the server's name; its certificate must hold "
+            f"{key_of(settings, 'server')}"
+        )
+    for side in filter(settings.verifies_certificate, sides):
+        yield f"set TLS_PEER_VERIFY to TLS_PEER_VERIFY_REQUIRED in the {side}"
+    if "server" in sides and cell.protocol == DTLS12:
+        yield "set TLS_DTLS_ROLE to TLS_DTLS_ROLE_SERVER in the server"
+    if size := settings.connection_id_bytes:
+        yield f"set TLS_DTLS_CID to TLS_DTLS_CID_ENABLED, and TLS_DTLS_CID_VALUE to {size} bytes"
+    if cell.resume != "none":
+        yield "set TLS_SESSION_CACHE to TLS_SESSION_CACHE_ENABLED, and check that it does resume"
+
+
+def _cautions(settings: Settings) -> Iterator[str]:
+    cell = settings.cell
+    off = off_in_sdks(settings)
+    yield (
+        f"Zephyr has most of mbedTLS off by default{f', {off} too' if off else ''}, and records of "
+        "1500 bytes. These lines change that, and it goes through PSA, so its figures will differ."
+    )
+    if settings.series == 2:
+        yield "The figures are for mbedTLS 2.28. For Zephyr's, pass --library 3.6."
+    yield from kconfig.unavailable(settings, "Zephyr", ("ARIA", "NULL", "RC4", "DES", "3DES"))
+    of_header = {
+        "MBEDTLS_X509_RSASSA_PSS_SUPPORT, without which TLS 1.3 fails with RSA": _needs_pss(
+            settings
+        ),
+        "MBEDTLS_SSL_SESSION_TICKETS before TLS 1.3": settings.uses_tickets
+        and cell.protocol != TLS13,
+    }
+    for macro in (macro for macro, is_needed in of_header.items() if is_needed):
+        yield (
+            f"Zephyr has no option for {macro}. Define it in a header, and name that in "
+            "CONFIG_MBEDTLS_USER_CONFIG_FILE, with CONFIG_MBEDTLS_USER_CONFIG_ENABLE."
+        )
+    yield from kconfig.group_cautions(settings, kconfig.needed_curves(settings), 3)
+    only_by_c = {
+        "a list of groups": len(kconfig.needed_curves(settings)) > 1 and settings.curves,
+        "a list of signature algorithms": settings.signature_schemes,
+        "a server's tickets": settings.uses_tickets and "server" in settings.sides,
+        "a DH group": cell.suite.agreement == "DH",
+        "an MTU": settings.mtu_bytes,
+        "curve operations that pause": settings.restart_operations,
+    }
+    if lacking := [what for what, is_needed in only_by_c.items() if is_needed]:
+        yield (
+            f"Its sockets have no option for {' or '.join(lacking)}. For that, call mbedTLS "
+            "itself, with `tlscost recommend --emit c`."
+        )
+    if settings.max_fragment_bytes and cell.protocol != DTLS12:
+        yield (
+            "Its sockets ask for smaller records only once CONFIG_MBEDTLS_SSL_MAX_CONTENT_LEN is "
+            "lower. Lower it only if the server honours that, and its chain fits."
+        )
+    yield from kconfig.date_caution(settings, is_checked=False)
