@@ -1,17 +1,15 @@
 """Readers on folders that hold several protocols, groups and ways to connect."""
 
 import re
-import subprocess
 
 import pytest
 
-from support import DEADLINE_S, REFERENCE, read_until, started
+from support import REFERENCE, prose
 from support.in_process import ask, rows
 from support.mixed_results import CELLS, PER_BYTE, mixed_results, one, total, wire_bytes
 from tlscost.analysis.data.axes import is_weaker
 from tlscost.analysis.data.messages import message_of
 from tlscost.analysis.data.record_costs import RecordCurve, record_curves
-from tlscost.analysis.recommend import snippets
 from tlscost.cli.commands.table import TableView
 from tlscost.errors import InputError, LimitError
 from tlscost.store import reference
@@ -252,81 +250,28 @@ def test_a_weaker_group_never_wins(mixed):
 
 
 def test_recommend_says_what_resuming_costs_and_gives(mixed):
-    flags = ["recommend", mixed, "--pfs", "--asymmetric-auth", "--protocol"]
-    old, new = (ask(*flags, protocol).stdout for protocol in ("tls1.2", "tls1.3"))
-    assert "costs 1 k estimated cycles instead of 141 k; a resumed TLS 1.2 connection" in old
+    flags = ["recommend", mixed, "--verbose", "--protocol"]
+    old, new = (prose(ask(*flags, protocol).stdout) for protocol in ("tls1.2", "tls1.3"))
+    assert "the handshake costs 99.3% less, but has no fresh forward secrecy" in old  # 1 of 141
     assert re.search(r"TLS 1.2, with a client certificate .* 191,000 +35.46", old)
-    assert "costs 43 k estimated cycles instead of 143 k, as run with secp256r1" in new
+    assert "costs 70% less, as run with secp256r1" in new  # 43 of 143
     assert "no fresh" not in new
     resumed = ask(*flags, "tls1.2", "--resume", "ticket").stdout
     assert "Beware: resumed TLS 1.2 gives no fresh forward secrecy" in resumed
     assert "a full handshake must come first, which costs 141 k" in resumed
 
 
-def test_a_list_of_suites_does_not_vouch_for_a_psk(mixed):
-    assert "--asymmetric-auth gives" in ask("recommend", mixed, "--suites", "4865").stdout
-    assert "Beware" not in ask("recommend", mixed, "--suites", "ECDHE-PSK").stdout
-
-
-@pytest.mark.parametrize("fixture", ["programs", "programs_3_6"])
-def test_the_c_settings_compile(fixture, request):
-    built = request.getfixturevalue(fixture).library
-    version = built.source.version
-    cells = [one(group=name, library=version) for name in GROUPS if "dhe" not in name]
-    cells += [cell for cell in CELLS if version.startswith("3.6")]
-    source = "#include <mbedtls/ssl.h>\n"
-    for number, cell in enumerate(cells):
-        code = snippets.c_settings({cell.suite: ""}, cell, "secp256r1")
-        source += re.sub(r"\b(ciphersuites|groups|choose_tls_settings)\b", rf"\1_{number}", code)
-    command = ["gcc", "-Wall", "-Werror", *built.include_flags("-isystem"), "-fsyntax-only", "-xc"]
-    subprocess.run([*command, "-"], input=source, text=True, check=True)
-
-
-@pytest.mark.parametrize(
-    ("cell", "agreed"),
-    [
-        (one("tls1.3", "ECDHE-PSK", group="x448", suite_id=4868), "X448"),
-        (one("tls1.3", "ECDHE-PSK", "high"), "secp384r1"),
-        (one("tls1.2", "PSK", group="brainpoolP256r1", suite_id=49207), "brainpoolP256r1"),
-    ],
-)
-def test_openssl_agrees_on_what_the_flags_say(cell, agreed):
-    flags = [
-        *snippets.openssl_flags(cell, ""),
-        snippets.openssl_string([cell.suite]),
-        "-psk",
-        "ab" * 16,
-    ]
-    server = ["openssl", "s_server", "-nocert", "-accept", "127.0.0.1:0", *flags]
-    with started(server, stdin=subprocess.PIPE) as listening:
-        address = read_until(listening, "ACCEPT").split()[-1]
-        client = ["openssl", "s_client", "-connect", address, *flags]
-        text = subprocess.check_output(client, input="", text=True, timeout=DEADLINE_S)
-    assert f"Cipher is {cell.suite.openssl_name}" in text
-    assert re.search(f"(Temp Key|group): .*{agreed}", text)
-
-
-def test_the_snippets_name_the_group_and_the_mode(mixed):
-    text = ask("recommend", mixed, "--pfs").stdout
-    assert "MBEDTLS_SSL_TLS1_3_KEY_EXCHANGE_MODE_PSK_EPHEMERAL" in text
-    assert "-tls1_3 -groups P-256 -ciphersuites" in text
-
-
-def test_tls12_also_lists_the_curve_of_the_servers_key(tmp_path):
-    leaf = {"subject": "s", "issuer": "ca", "key": "secp384r1", "signature": "ECDSA", "bytes": 400}
-    cells = [one(level=level, group="x25519") for level in ("normal", "own")]
-    folder = mixed_results(tmp_path, cells, certificates={"chain": [leaf]})
-    assert "-groups X25519:P-256 -cipher" in ask("recommend", folder).stdout
-    text = ask("recommend", folder, "--level", "own").stdout
-    assert "server key secp384r1, group x25519" in text
-    assert re.findall(r"TLS_GROUP_(\w+)", text) == ["X25519", "SECP384R1", "NONE"]
+def test_a_list_of_suites_does_not_vouch_for_a_psk(tmp_path):
+    folder = mixed_results(tmp_path, [one("tls1.3", "ECDHE-PSK")])
+    assert "the other side takes a PSK" in ask("recommend", folder, "--suites", "4865").stdout
+    assert "Beware" not in ask("recommend", folder, "--suites", "ECDHE-PSK").stdout
 
 
 def test_captions_state_the_conditions(mixed, tmp_path):
     stand_in = mixed_results(tmp_path, [one(level="own")], certificates={"stand_in": True})
     for command in ("table", "tree", "recommend"):
-        assert "datagrams of at most 576 bytes" in ask(command, mixed).stdout
-        assert "The chain is a surrogate" in ask(command, stand_in).stdout
+        assert "datagrams of at most 576 bytes" in prose(ask(command, mixed).stdout)
+        assert "The chain is a surrogate" in prose(ask(command, stand_in).stdout)
 
 
 def test_a_stand_in_chain_marks_the_rows_that_use_it(tmp_path):

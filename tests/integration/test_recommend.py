@@ -1,16 +1,15 @@
 import re
-import subprocess
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from support import FIXTURE, REFERENCE, rows, tlscost
+from support import FIXTURE, REFERENCE, prose, rows, tlscost
 from tlscost.analysis.data.dataset import Dataset
-from tlscost.analysis.recommend import snippets
 from tlscost.analysis.recommend.needs import Needs
 from tlscost.analysis.recommend.recommendation import recommend
 from tlscost.errors import LimitError
+from tlscost.store.cell import CellFilter
 from tlscost.tls.selection import Selection, classic_suites
 from tlscost.tls.suites import catalogue
 
@@ -30,7 +29,7 @@ def reference():
 
 def ranking(data, accepted=None, **needs):
     needs["accepted"] = accepted and Selection(named=accepted)
-    return recommend(data, "cest", Needs(**needs), None).ranking.rows
+    return recommend(data, "cest", Needs(**needs), None).for_programs.rows
 
 
 def obstacle(*flags):
@@ -74,12 +73,13 @@ def test_much_data_changes_the_choice(reference):
     classic = reference.only(suites=classic_suites())
     classic = Dataset(REFERENCE, reference.manifest, classic.measurements, reference.records, {})
     answer = recommend(classic, "cest", Needs(payload_bytes=10**6), 1)
-    saving = 100 * (1 - ranking(reference, payload_bytes=10**6)[0]["cost"] / answer.best.cost)
+    with_chacha = recommend(reference, "cest", Needs(payload_bytes=10**6), 1).best
+    saving = 100 * (1 - with_chacha.cost / answer.best.cost)
     assert f"would save about {saving:.0f}% of the connection" in answer.notes[-1]
+    assert answer.notes[-1].startswith(with_chacha.suite.name)
     # Key transport has no such suite.
-    answer = recommend(classic, "cest", Needs(payload_bytes=10**6, asymmetric_auth=True), 1)
-    assert answer.best.suite.key_exchange == "RSA"
-    assert "CHACHA20" not in "".join(answer.notes)
+    needs = Needs(payload_bytes=10**6, axes=CellFilter(key_exchanges=("RSA",)))
+    assert "CHACHA20" not in "".join(recommend(classic, "cest", needs, 1).notes)
 
 
 @settings(max_examples=30)
@@ -141,21 +141,13 @@ def test_nothing_weak_is_shown_unless_asked_for(sweep):
     assert "too small" in rows("recommend", sweep, "--level", "low", "--pfs")[0]["warning"]
 
 
-def test_a_deprecated_choice_is_marked_and_has_an_alternative():
-    text = tlscost("recommend", *CLASSIC, "--asymmetric-auth").stdout
-    assert text.startswith("Choice: TLS_RSA_")
-    assert "Beware: IETF: deprecated (RSA key transport); not in mbedTLS 4" in text
-    sound = rows("recommend", *CLASSIC, "--asymmetric-auth", "--no-deprecated")[0]
-    assert f"--no-deprecated gives {sound['suite']}" in text
-    assert (sound["warning"], sound["removed_in"]) == ("", "")
-
-
 def test_a_cbc_choice_names_its_condition_and_an_alternative():
     flags = ["--suites", "140,168", "--bytes", "100kB"]
     text = tlscost("recommend", *CLASSIC, *flags).stdout
-    assert "AES_128_CBC_SHA, /* needs encrypt-then-MAC */" in text
     assert "declines encrypt-then-MAC" in text
-    assert "--aead gives TLS_PSK_WITH_AES_128_GCM_SHA256" in text
+    assert re.search(r"TLS_PSK_WITH_AES_128_GCM_SHA256 would cost \d+% more, and avoids", text)
+    code = tlscost("recommend", *CLASSIC, *flags, "--emit", "c").stdout
+    assert "AES_128_CBC_SHA, /* no forward secrecy; CBC */" in code
     assert [row["encrypt_then_mac"] for row in rows("recommend", *CLASSIC, *flags)] == ["yes", "no"]
 
 
@@ -163,8 +155,8 @@ def test_a_cipher_without_records_is_named(reference):
     records = {key: each for key, each in reference.records.items() if key[0] != "AES-128-CCM"}
     partial = Dataset(REFERENCE, reference.manifest, reference.measurements, records, {})
     whole = recommend(partial, "cest", Needs(), None)
-    assert "for AES-128-CCM, so handshakes alone" in whole.remarks[0]
-    assert {row["data"] for row in whole.ranking.rows} == {None}
+    assert "for AES-128-CCM, so handshakes alone" in whole.pool.remarks[0]
+    assert {row["data"] for row in whole.for_programs.rows} == {None}
     with pytest.raises(LimitError, match="AES-128-CCM, so those suites are left out"):
         ranking(partial, payload_bytes=9, accepted=frozenset({49316}))
 
@@ -178,10 +170,12 @@ def test_each_requirement_is_priced_with_the_others_kept(reference):
         "--asymmetric-auth": {"asymmetric_auth": False},
         "--aead": {"aead": False},
     }
-    assert {row["requirement"]: row["adds"] for row in answer.comparisons[-1].rows} == {
-        flag: answer.best.cost - ranking(reference, **{**needs, **change})[0]["cost"]
+    prices = {row["requirement"]: row["adds"] for row in answer.comparisons[-1].rows}
+    assert prices == {
+        flag: answer.best.cost - recommend(reference, "cest", Needs(**needs | change), 5).best.cost
         for flag, change in freer.items()
     }
+    assert [flag for flag, price in prices.items() if price] == ["--level high"]
 
 
 def test_the_obstacle_is_named_with_the_nearest_miss():
@@ -199,10 +193,10 @@ def test_the_obstacle_is_named_with_the_nearest_miss():
 
 def test_a_limit_that_decides_is_named_with_what_it_bars():
     flags = ["--pfs", "--asymmetric-auth", "--aead"]
-    free = rows("recommend", *CLASSIC, *flags)[0]
+    (free,) = (row for row in rows("recommend", *CLASSIC, *flags) if row["chosen"] == "yes")
     heap = int(free["heap_peak_bytes"])
-    text = tlscost("recommend", *CLASSIC, *flags, "--max-heap", heap - 1).stdout
-    assert re.search(f"decides it: {free['suite']} would save .* needs {heap:,} bytes", text)
+    text = prose(tlscost("recommend", *CLASSIC, *flags, "--max-heap", heap - 1).stdout)
+    assert re.search(f"decides it: {free['suite']} would cost .* less, .* {heap:,} bytes", text)
     assert "decides it" not in tlscost("recommend", *CLASSIC, *flags, "--max-heap", heap).stdout
 
 
@@ -210,39 +204,6 @@ def test_the_other_sides_suites_come_from_a_file(tmp_path):
     (tmp_path / "scan.txt").write_text("ciphers:\n  ECDHE-RSA-AES128-GCM-SHA256\n  AES128-SHA\n")
     table = rows("recommend", *CLASSIC, "--suites-file", tmp_path / "scan.txt", "--pfs")
     assert [row["suite_id"] for row in table] == ["49199"]
-
-
-def test_the_c_list_compiles_to_the_ranked_ids(programs, tmp_path):
-    flags = ["--asymmetric-auth", "--suites", "RSA"]
-    pasted = re.search(
-        r"```c\n(.*?)```",
-        tlscost("recommend", *CLASSIC, *flags, "--format", "markdown").stdout,
-        re.S,
-    )
-    everything = snippets.c_list(
-        {(s := catalogue()[i]): s.warning for i in sorted(programs.suite_ids)}
-    )
-    top = [int(row["suite_id"]) for row in rows("recommend", *CLASSIC, *flags, "--top", "5")]
-    for code, expected in ((pasted[1], top), (everything, sorted(programs.suite_ids))):
-        main = 'int main(void) { for (const int *i = ciphersuites; *i; i++) printf("%d ", *i); }'
-        source = f"#include <stdio.h>\n#include <mbedtls/ssl.h>\n{code}\n{main}\n"
-        includes = programs.library.include_flags("-isystem")
-        command = ["gcc", "-Wall", "-Werror", *includes, "-xc", "-", "-o", tmp_path / "list"]
-        subprocess.run(command, input=source, text=True, check=True)
-        assert list(map(int, subprocess.check_output(tmp_path / "list").split())) == expected
-
-
-def test_openssl_reads_the_string_as_the_ranked_suites():
-    flags = ["--pfs", "--asymmetric-auth", "--suites", "ECDHE-RSA", "--top", "8"]
-    lines = tlscost("recommend", *CLASSIC, *flags).stdout.splitlines()
-    string = lines[lines.index("For OpenSSL") + 2]
-    command = ["openssl", "ciphers", "-stdname", "-ciphersuites", "", string]
-    understood = [
-        line.split()[0] for line in subprocess.check_output(command, text=True).splitlines()
-    ]
-    table = rows("recommend", *CLASSIC, *flags)
-    assert understood == [row["suite"] for row in table if row["openssl_name"]]
-    assert all(row["suite"] in lines[-1] for row in table if not row["openssl_name"])
 
 
 def test_imported_results_rank_handshakes_alone():

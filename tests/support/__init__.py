@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import re
 import selectors
 import subprocess
 import sys
@@ -78,6 +79,11 @@ def tlscost(*arguments, status=0, **options):
 def rows(*arguments, **options):
     output = tlscost(*arguments, "--format", "csv", **options).stdout
     return list(csv.DictReader(io.StringIO(output)))
+
+
+def prose(text):
+    """As it read before it was wrapped."""
+    return re.sub(r"\n +(?=\S)", " ", text)
 
 
 def primitives(out, operations, *flags, **options):
