@@ -1,5 +1,6 @@
 """Flash and static RAM, from real links."""
 
+import re
 import subprocess
 from dataclasses import replace
 from types import SimpleNamespace
@@ -270,17 +271,18 @@ def test_max_flash_decides():
     ).stderr
     assert f"--max-flash 20000 (the least is {least:,} bytes" in refusal
     assert "--opt Os" in refusal
-    assert tlscost("recommend", C3, "--max-flash", "1MB").stdout.count("    MBEDTLS_TLS_") == 1
+    code = tlscost("recommend", C3, "--max-flash", "1MB", "--emit", "c").stdout
+    assert code.count("    MBEDTLS_TLS_") == 1
 
 
 def test_a_recommendation_calls_only_unlinked_sizes_predicted():
     def caption(*suites):
-        text = ask("recommend", C3, "--suites", ",".join(map(str, suites))).stdout
-        return "measured in a link" in text, "predicted from links" in text, "flash_origin" in text
+        text = ask("recommend", C3, "--suites", ",".join(map(str, suites)), "--top", 2).stdout
+        return re.findall(r"flash \((\w+)\)|(measured) in a link|(predicted) from links", text)
 
-    assert caption(ECDHE_ECDSA) == (True, False, False)
-    assert caption(ECDSA_CBC_SHA384) == (False, True, False)
-    assert caption(ECDHE_ECDSA, ECDSA_CBC_SHA384) == (True, True, True)
+    assert caption(ECDHE_ECDSA) == [("measured", "", ""), ("", "measured", "")]
+    assert caption(ECDSA_CBC_SHA384) == [("predicted", "", ""), ("", "", "predicted")]
+    assert caption(ECDHE_ECDSA, 52393)[1:] == [("", "measured", ""), ("", "", "predicted")]
 
 
 @pytest.mark.slow

@@ -17,6 +17,7 @@ from support import (
     context,
     device_request,
     ids,
+    prose,
     recorded,
     rows,
     tlscost,
@@ -172,9 +173,8 @@ def test_records_that_a_shared_sha_unit_would_skew_are_withheld(application, bui
         }
         refusal = tlscost("recommend", tmp_path / status, "--level", "low", "--bytes", "9").stderr
         assert ("configs/no-sha" in refusal) == (status == "unsupported")
-        assert ("SHA unit" in tlscost("recommend", tmp_path / status, "--level", "low").stdout) == (
-            status == "unsupported"
-        )
+        answer = prose(tlscost("recommend", tmp_path / status, "--level", "low").stdout)
+        assert ("SHA unit" in answer) == (status == "unsupported")
 
 
 def test_no_command_upsets_it(application, keys):

@@ -21,6 +21,7 @@ from support import (
     changed,
     device_request,
     ids,
+    prose,
     rows,
     tlscost,
 )
@@ -133,7 +134,7 @@ def test_a_loaded_result_says_so_wherever_it_is_read(folders, tmp_path):
     for command in (["table"], ["table", "--by", "key-exchange"], ["explain", "--suites", PSK]):
         assert {row["load"] for row in rows(*command, loaded)} == {PAPERS_WORDS}
     for command in (["table"], ["tree"], ["recommend", "--levels", "low", "--allow-insecure"]):
-        assert f"Under load: {PAPERS_WORDS}." in tlscost(*command, loaded).stdout
+        assert f"Under load: {PAPERS_WORDS}." in prose(tlscost(*command, loaded).stdout)
     assert set(api.load(loaded).handshakes["load"]) == {PAPERS_WORDS}
 
     assert f"load (none to {PAPERS_WORDS})" in tlscost("compare", plain, loaded).stdout

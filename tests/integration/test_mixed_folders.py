@@ -15,6 +15,7 @@ from tlscost.errors import InputError, LimitError
 from tlscost.store import reference
 from tlscost.store.folder import read_records
 from tlscost.store.measurements import Transfer
+from tlscost.text.headings import heading
 from tlscost.tls.groups import GROUPS
 
 AXES = ("protocol", "resume", "client_auth", "key_exchange", "level", "group")
@@ -146,7 +147,9 @@ def test_a_choice_that_was_not_measured_is_named(mixed):
 
 def test_an_axis_is_shown_where_it_says_something(mixed):
     def shown(*flags):
-        return set(ask("table", mixed, *flags).stdout.splitlines()[0].split()) & set(AXES)
+        text = ask("table", mixed, *flags, "--format", "markdown").stdout
+        headings = map(str.strip, text.splitlines()[0].split("|"))
+        return {axis for each in headings for axis in AXES if each == str(heading(axis))}
 
     assert shown() == set(AXES)
     assert shown("--suites", "168", "--protocol", "tls1.2") == {"level"}
