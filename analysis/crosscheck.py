@@ -148,7 +148,9 @@ def _means(
     host: CrosscheckSide, device: CrosscheckSide, view: str, value: str, *keys: str
 ) -> pd.DataFrame:
     left, right = (
-        side.data.measured(view, side.metric).groupby([*keys, *SCENARIO], sort=False)[value].mean()
+        to_frame(side.data.measured(view, side.metric))
+        .groupby([*keys, *SCENARIO], sort=False)[value]
+        .mean()
         for side in (host, device)
     )
     return pd.concat([left, right], axis="columns", keys=_SIDES, join="inner").reset_index()

@@ -3,16 +3,19 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cache
+from itertools import compress
 from operator import mul
 from statistics import median_low
 from typing import NamedTuple
 
 from tlscost.metrics import Engine, is_handshake_step
 from tlscost.store.callgrind import Costs, Profile
-from tlscost.store.measurements import PeerCosts
+from tlscost.store.measurements import PeerCosts, Span
 
 _DEEPEST_CALL_CHAIN = 40
 _HANDSHAKE_ROOT = "mbedtls_ssl_handshake_step"
+_is_handshake_step = cache(is_handshake_step)
 
 
 class CostEntry(NamedTuple):
@@ -43,10 +46,10 @@ class DerivedCosts:
 
 
 def _sums(costs: Iterable[tuple[str, int]]) -> Counter[str]:
-    sums: Counter[str] = Counter()
+    sums: dict[str, int] = {}
     for name, cost in costs:
-        sums[name] += cost
-    return sums
+        sums[name] = sums.get(name, 0) + cost
+    return Counter(sums)
 
 
 @dataclass(frozen=True)
@@ -70,15 +73,30 @@ class Weigher:
         return sum(map(mul, self.factors, counts))
 
     def samples(self, samples: list[list[int]], intervals: int) -> list[int]:
-        if self.factors[0] == sum(self.factors) == 1:  # a plain counter, as every timing is
-            values = [counts[0] for counts in samples]
-        else:
-            values = [sum(map(mul, self.factors, counts)) for counts in samples]
-        if not intervals:
-            return values
-        # The overhead is a median, so a span with almost nothing in it can read less than that.
-        net = [value - intervals * each for value, each in zip(values, self.overheads, strict=True)]
-        return net if min(net) >= 0 else [max(value, 0) for value in net]
+        return _net(self._weighed(samples), [intervals * each for each in self.overheads])
+
+    def spans(self, spans: list[Span]) -> list[list[int]]:
+        """For each sample, the cost of each span."""
+        return [
+            _net(
+                self._weighed([span.samples[index] for span in spans]),
+                [span.intervals * overhead for span in spans] if overhead else [],
+            )
+            for index, overhead in enumerate(self.overheads)
+        ]
+
+    def _weighed(self, rows: list[list[int]]) -> list[int]:
+        factors = self.factors
+        if factors[0] == sum(factors) == 1:  # a plain counter, as every timing is
+            return [counts[0] for counts in rows]
+        return [sum(map(mul, factors, counts)) for counts in rows]
+
+
+def _net(values: list[int], overheads: list[int]) -> list[int]:
+    """The overhead is a median, so a span with almost nothing in it can read less than that."""
+    if not any(overheads):
+        return values
+    return [a - b if a > b else 0 for a, b in zip(values, overheads, strict=True)]
 
 
 def derive(costs: PeerCosts, weights: Mapping[str, int]) -> DerivedCosts | None:
@@ -86,18 +104,19 @@ def derive(costs: PeerCosts, weights: Mapping[str, int]) -> DerivedCosts | None:
     weigher = Weigher.of(costs.counters, costs.timer_overhead, weights)
     if weigher is None:
         return None
-    by_span = [weigher.samples(span.samples, span.intervals) for span in costs.spans]
-    inside, outside = [], defaultdict(list)
-    for span, values in zip(costs.spans, by_span, strict=True):
-        if is_handshake_step(span.step):
-            inside.append((span, values))
-        else:
-            outside[span.step].append(values)
-    totals = list(map(sum, zip([0] * len(weigher.overheads), *(v for _, v in inside), strict=True)))
+    by_sample = weigher.spans(costs.spans)
+    is_inside = [_is_handshake_step(span.step) for span in costs.spans]
+    totals = [sum(compress(values, is_inside)) for values in by_sample]
     median = sorted(range(len(totals)), key=totals.__getitem__)[(len(totals) - 1) // 2]
+    steps, outside = [], defaultdict(list)
+    for index, (step, operation, _, _) in enumerate(costs.spans):
+        if is_inside[index]:
+            steps.append(CostEntry(step, operation, by_sample[median][index]))
+        else:
+            outside[step].append([values[index] for values in by_sample])
     return DerivedCosts(
         totals,
-        [CostEntry(span.step, span.operation, values[median]) for span, values in inside],
+        steps,
         {step: median_low(map(sum, zip(*parts, strict=True))) for step, parts in outside.items()},
         weigher.weigh(costs.reused),
     )

@@ -1,6 +1,6 @@
 """Tables to and from pandas, for the Python API, the charts and the larger analyses."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pandas as pd
@@ -9,11 +9,13 @@ from tlscost.analysis.data.axes import SCENARIO
 from tlscost.analysis.data.sections import Row, Table
 
 
-def to_frame(table: Table, text_columns: Collection[str] = ()) -> pd.DataFrame:
-    """Whole numbers stay whole beside missing ones. `text_columns` are text even if blank."""
+def to_frame(table: Table) -> pd.DataFrame:
+    """Whole numbers stay whole beside missing ones."""
     return pd.DataFrame(
         {
-            name: pd.Series(values, dtype="string" if name in text_columns else _dtype(values))
+            name: pd.Series(
+                values, dtype="string" if name in table.text_columns else _dtype(values)
+            )
             for name, values in table.columns.items()
         }
     )

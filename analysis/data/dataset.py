@@ -1,17 +1,16 @@
-"""A results folder in memory, or a part of one, with its frames built as they are needed."""
+"""A results folder in memory, or a part of one, with its tables built as they are needed."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
+from operator import itemgetter
 from pathlib import Path
 
-import pandas as pd
-
 from tlscost.analysis.data.axes import HANDSHAKE
-from tlscost.analysis.data.dataframes import rows_of
 from tlscost.analysis.data.frames import PeerMetric, build_view, derive_peers
 from tlscost.analysis.data.provenance import ResultsFolder, conditions
-from tlscost.analysis.data.sections import Row
+from tlscost.analysis.data.sections import Row, Table
+from tlscost.analysis.data.summaries import Summaries, read_summarised
 from tlscost.errors import InputError
 from tlscost.metrics import METRICS, PEERS, Engine
 from tlscost.store.cell import ANY_CELL, Cell, CellFilter
@@ -20,11 +19,11 @@ from tlscost.store.folder import (
     Measurements,
     Records,
     read_footprints,
-    read_measurements,
     read_records,
 )
 from tlscost.store.manifest import DEFAULT_PEER, read_manifest
 from tlscost.store.reference import is_reference
+from tlscost.text.formatting import counted
 from tlscost.tls.levels import LEVEL_NAMES, OWN
 from tlscost.tls.protocols import TLS13
 from tlscost.tls.selection import Selection
@@ -38,17 +37,18 @@ class Dataset(ResultsFolder):
     footprints: Footprints
     peers: tuple[str, ...] = PEERS
     parent: "Dataset | None" = None
+    summaries: Summaries = field(default_factory=Summaries, compare=False)
     _derived: dict[str, list[PeerMetric]] = field(default_factory=dict, init=False)
-    _frames: dict[tuple[str, str], pd.DataFrame] = field(default_factory=dict, init=False)
+    _tables: dict[tuple[str, str], Table] = field(default_factory=dict, init=False)
+    _measured: dict[tuple[str, str], Table] = field(default_factory=dict, init=False)
 
     @staticmethod
     def read(folder: Path) -> "Dataset":
         manifest = read_manifest(folder)
-        measurements = read_measurements(folder)
+        measurements, summaries = read_summarised(folder)
         peers = PEERS[:1] if manifest.server else PEERS
-        return Dataset(
-            folder, manifest, measurements, read_records(folder), read_footprints(folder), peers
-        )
+        records, footprints = read_records(folder), read_footprints(folder)
+        return Dataset(folder, manifest, measurements, records, footprints, peers, None, summaries)
 
     @property
     def whole(self) -> "Dataset":
@@ -115,18 +115,19 @@ class Dataset(ResultsFolder):
     @property
     def metrics(self) -> list[str]:
         """Those that have numbers. With no numbers at all, those that would have them."""
-        counted = {
-            (measurement.engine, counter)
-            for measurement in self.measurements.values()
-            for costs in measurement.peers.values()
-            for counter in costs.counters
-        }
+
+        def is_counted(metric: str) -> bool:
+            return any(
+                any(self.summaries.of(each, metric).values())
+                for each in self.measurements.values()
+                if metric in each.engine.weights
+            )
+
         engines = {engine for _, engine in self.measurements}
         return [
             metric
             for metric in METRICS
-            if any((e, next(iter(e.weights[metric]))) in counted for e in METRICS[metric].engines)
-            or any(engine.usual_metric == metric for engine in engines)
+            if any(engine.usual_metric == metric for engine in engines) or is_counted(metric)
         ]
 
     def choose_metric(self, asked: str | None) -> str:
@@ -168,39 +169,48 @@ class Dataset(ResultsFolder):
 
     def derived(self, metric: str) -> list[PeerMetric]:
         if metric not in self._derived:
-            self._derived[metric] = derive_peers(self.measurements, metric, self.peers)
+            self._derived[metric] = derive_peers(
+                self.measurements, metric, self.peers, self.summaries
+            )
             for each in self._derived[metric]:
                 labels = each.labels
-                if each.costs:
+                if each.figures:
                     labels["reason"] = self.remark(each.cell, labels["peer"], labels["reason"])
                 elif self.server:
                     labels["reply_bytes"] = None
         return self._derived[metric]
 
-    def frame(self, view: str, metric: str) -> pd.DataFrame:
-        """All rows, those without numbers included. Callers must not change it."""
-        if (view, metric) not in self._frames:
-            self._frames[view, metric] = build_view(view, self.derived(metric))
-        return self._frames[view, metric]
+    def table(self, view: str, metric: str) -> Table:
+        """All rows, those without numbers included."""
+        if (view, metric) not in self._tables:
+            self._tables[view, metric] = build_view(view, self.derived(metric))
+        return self._tables[view, metric]
 
-    def measured(self, view: str, metric: str) -> pd.DataFrame:
+    def measured(self, view: str, metric: str) -> Table:
         """The rows with numbers, and of a suite with several payloads only the smallest's."""
-        frame = self.frame(view, metric)
-        frame = frame[frame["status"] == "ok"]
-        details = [column for column in ("operation", "message") if column in frame]
-        return frame.drop_duplicates([*HANDSHAKE, "peer", *details])
+        if (view, metric) not in self._measured:
+            self._measured[view, metric] = build_view(view, self._measured_peers(metric))
+        return self._measured[view, metric]
 
     def measured_cells(self, metric: str) -> dict[Cell, dict[str, Row]]:
         """The same rows of `handshakes`, by configuration and peer."""
-        frame, peers = self.measured("handshakes", metric), self.derived(metric)
         cells: dict[Cell, dict[str, Row]] = {}
-        for index, row in zip(frame.index, rows_of(frame), strict=True):
-            cells.setdefault(peers[index].cell, {})[row["peer"]] = row
+        rows = self.measured("handshakes", metric)
+        for peer, row in zip(self._measured_peers(metric), rows, strict=True):
+            cells.setdefault(peer.cell, {})[row["peer"]] = row
         return cells
+
+    def _measured_peers(self, metric: str) -> list[PeerMetric]:
+        firsts: dict[object, PeerMetric] = {}
+        handshake_of = itemgetter(*HANDSHAKE, "peer")
+        for peer in self.derived(metric):
+            if peer.figures:
+                firsts.setdefault(handshake_of(peer.labels), peer)
+        return list(firsts.values())
 
     def require_measured(self, metric: str) -> None:
         peers = self.derived(metric)
-        if not any(peer.costs for peer in peers):
+        if not any(peer.figures for peer in peers):
             cause = f" ({peers[0].labels['reason']})" if peers else ""
             raise InputError(
                 f"no chosen configuration of {self.folder} has a number for {metric}{cause}. "
@@ -210,14 +220,20 @@ class Dataset(ResultsFolder):
     def unmeasured(self, metric: str) -> list[str]:
         """A remark, if some configurations have run under another engine alone."""
         cells = self.cells
-        covered = {cell for cell, engine in self.measurements if engine in METRICS[metric].engines}
+        covered = {cell for cell, engine in self.measurements if metric in engine.weights}
         remark = f"{len(cells - covered)} of {len(cells)} configurations have no {metric} yet"
         return [f"{remark}, and are left out."] if cells != covered else []
 
     def failures(self, metric: str) -> list[str]:
-        """A remark for each reason that rows have no numbers."""
-        reasons = Counter(peer.labels["reason"] for peer in self.derived(metric) if not peer.costs)
-        return [f"Without numbers, {count} rows: {reason}" for reason, count in reasons.items()]
+        """A remark for each reason that configurations have no numbers."""
+        cells = defaultdict(set)
+        for peer in self.derived(metric):
+            if not peer.figures:
+                cells[peer.labels["reason"]].add(peer.cell)
+        return [
+            f"{counted(len(each), 'configuration')} could not be measured: {reason}"
+            for reason, each in cells.items()
+        ]
 
     def without_path(self, error: object) -> str:
         """For a page, which gets passed around."""

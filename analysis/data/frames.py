@@ -1,29 +1,20 @@
-"""Frames with rows for each configuration and peer. Every other view is derived from these."""
+"""Tables with rows for each configuration and peer. Every other view is derived from these."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, repeat
 from statistics import median_low
-
-import pandas as pd
+from typing import Any
 
 from tlscost.analysis.data.costs import DerivedCosts, derive
 from tlscost.analysis.data.messages import message_of
-from tlscost.analysis.data.sections import Row
-from tlscost.metrics import (
-    COMPONENT_OF,
-    COMPONENTS,
-    METRICS,
-    PEERS,
-    RECEIVE,
-    SEND,
-    SETUP,
-    UNATTRIBUTED,
-    Engine,
-    is_handshake_step,
-)
+from tlscost.analysis.data.sections import Row, Table
+from tlscost.analysis.data.summaries import FIGURES, LOAD_FIGURES, Figures, Summaries
+from tlscost.metrics import COMPONENT_OF, METRICS, PEERS, UNATTRIBUTED, Engine
 from tlscost.store.cell import Cell, group_choice
 from tlscost.store.folder import Measurements
-from tlscost.store.measurements import Measurement, PeerCosts, Resources
+from tlscost.store.measurements import Measurement, Resources
 from tlscost.text.formatting import yes_no
 from tlscost.tls.levels import OWN
 
@@ -34,8 +25,6 @@ _LABELS = [
     *("status", "reason", "origin", "metric"),
 ]
 _LAST_LABELS = ["engine", "reply_bytes", "fits_ram", "group_choice"]
-# These columns are there only if some row has a number for them.
-LOAD_FIGURES = ["smallest_heap_bytes", "interrupts", "interrupt_cost", "payload_interrupts"]
 _TEXT_COLUMNS = {
     *_LABELS,
     *("engine", "forward_secrecy", "longest_step_name", "operation", "component", "message"),
@@ -45,69 +34,56 @@ _TEXT_COLUMNS = {
 
 @dataclass(frozen=True)
 class PeerMetric:
-    """One peer of one configuration in one metric. Without costs, its labels say why."""
+    """One peer of one configuration in one metric. Without figures, its labels say why."""
 
     labels: Row
-    cell: Cell
-    resources: Resources | None = None
-    costs: DerivedCosts | None = None
+    measurement: Measurement
+    figures: Figures | None = None
     waiting_ns: int | None = None
-    load_figures: Row = field(default_factory=dict)
+
+    @property
+    def cell(self) -> Cell:
+        return self.measurement.cell
+
+    @cached_property
+    def resources(self) -> Resources | None:
+        return self.measurement.peers[self.labels["peer"]].resources if self.figures else None
+
+    @cached_property
+    def costs(self) -> DerivedCosts | None:
+        """Those of each step and operation, which are far slower to get than `figures`."""
+        return _costs(self)
 
 
-def _handshake(peer: PeerMetric, costs: DerivedCosts) -> Iterator[Row]:
-    components = dict.fromkeys(COMPONENTS, 0)
-    for entry in costs.steps:
-        components[COMPONENT_OF[entry.operation]] += entry.cost
-    steps = costs.by_step
-    longest, longest_cost = max(steps.items(), key=lambda item: item[1], default=("", None))
-    if longest == UNATTRIBUTED:  # that may be several steps
-        longest, longest_cost = "", None
-    yield {
-        "total": costs.total,
-        **components,
-        "setup": costs.outside.get(SETUP),
-        **(peer.resources.as_dict() if peer.resources else {}),
-        "longest_step": longest_cost,
-        "longest_step_name": message_of(longest, peer.cell),
-        "payload_send": costs.outside.get(SEND),
-        "payload_receive": costs.outside.get(RECEIVE),
-        "reused": costs.reused,
-        "samples": len(costs.totals),
-        "forward_secrecy": yes_no(peer.cell.suite.forward_secrecy),
-        "waiting_ns": peer.waiting_ns,
-        **peer.load_figures,
-    }
+def _costs(peer: PeerMetric) -> DerivedCosts | None:
+    if not peer.figures:
+        return None
+    weights = peer.measurement.engine.weights[peer.labels["metric"]]
+    return derive(peer.measurement.peers[peer.labels["peer"]], weights)
 
 
-def _operations(_peer: PeerMetric, costs: DerivedCosts) -> Iterator[Row]:
+_Values = Sequence[Any]
+
+
+def _operations(_cell: Cell, costs: DerivedCosts) -> Iterator[_Values]:
     totals = costs.by_operation
-    for operation, component in COMPONENT_OF.items():
-        if operation in totals:
-            yield {"operation": operation, "component": component, "cost": totals[operation]}
+    return ((name, part, totals[name]) for name, part in COMPONENT_OF.items() if name in totals)
 
 
-def _messages(peer: PeerMetric, costs: DerivedCosts) -> Iterator[Row]:
+def _messages(cell: Cell, costs: DerivedCosts) -> Iterator[_Values]:
     steps: dict[str, list[int]] = {}
     for step, cost in costs.by_step.items():
-        steps.setdefault(message_of(step, peer.cell), []).append(cost)
+        steps.setdefault(message_of(step, cell), []).append(cost)
     for message, each in steps.items():
-        longest = None if message == UNATTRIBUTED else max(each)
-        yield {"message": message, "cost": sum(each), "longest_step": longest}
+        yield message, sum(each), None if message == UNATTRIBUTED else max(each)
 
 
-def _samples(_peer: PeerMetric, costs: DerivedCosts) -> Iterator[Row]:
-    return ({"sample": number, "total": total} for number, total in enumerate(costs.totals, 1))
+def _samples(_cell: Cell, costs: DerivedCosts) -> Iterator[_Values]:
+    return enumerate(costs.totals, 1)
 
 
-_OF_A_HANDSHAKE = [
-    *("total", *COMPONENTS, "setup", *Resources.__struct_fields__),
-    *("longest_step", "longest_step_name", "payload_send", "payload_receive"),
-    *("reused", "samples", "forward_secrecy", "waiting_ns"),
-]
-# For each view, what makes a peer's rows, and their columns.
-_VIEWS: dict[str, tuple[Callable[[PeerMetric, DerivedCosts], Iterable[Row]], list[str]]] = {
-    "handshakes": (_handshake, _OF_A_HANDSHAKE),
+# For each view that splits a handshake, what makes a peer's rows, and their columns.
+_SPLITS: dict[str, tuple[Callable[[Cell, DerivedCosts], Iterable[_Values]], list[str]]] = {
     "operations": (_operations, ["operation", "component", "cost"]),
     "messages": (_messages, ["message", "cost", "longest_step"]),
     "samples": (_samples, ["sample", "total"]),
@@ -115,44 +91,85 @@ _VIEWS: dict[str, tuple[Callable[[PeerMetric, DerivedCosts], Iterable[Row]], lis
 
 
 def derive_peers(
-    measurements: Measurements, metric: str, peers: tuple[str, ...] = PEERS
+    measurements: Measurements,
+    metric: str,
+    peers: tuple[str, ...] = PEERS,
+    summaries: Summaries | None = None,
 ) -> list[PeerMetric]:
-    return [
-        _peer_metric(measurement, peer, metric, _waiting_ns(measurements, measurement.cell, peer))
-        for measurement in _sources(measurements, metric)
-        for peer in peers
-        if peer in measurement.peers or measurement.status != "ok"
-    ]
+    summaries, derived = summaries or Summaries(), []
+    for measurement in _sources(measurements, metric):
+        labels, summary = _labels(measurement, metric), summaries.of(measurement, metric)
+        for peer in peers:
+            own = {**labels, "peer": peer}
+            if figures := summary.get(peer):
+                waiting_ns = _waiting_ns(measurements, measurement.cell, peer)
+                derived.append(PeerMetric(own, measurement, figures, waiting_ns))
+            elif peer in summary:
+                reason = f"the machine that ran this had no hardware counter for {metric}"
+                own |= {"status": "unsupported", "reason": reason}
+                derived.append(PeerMetric(own, measurement))
+            elif measurement.status != "ok":
+                derived.append(PeerMetric(own, measurement))
+    return derived
 
 
-def build_view(name: str, peers: Sequence[PeerMetric]) -> pd.DataFrame:
+def build_view(name: str, peers: Sequence[PeerMetric]) -> Table:
     """A peer without numbers keeps one row."""
-    rows_of_peer, columns = _VIEWS[name]
-    rows_by_peer: list[list[Row]] = [
-        list(rows_of_peer(each, each.costs)) if each.costs else [{}] for each in peers
-    ]
-    labels = _frame([peer.labels for peer in peers], [*_LABELS, *_LAST_LABELS])
-    labels = labels.loc[labels.index.repeat(list(map(len, rows_by_peer)))].reset_index(drop=True)
-    rows = [row for each in rows_by_peer for row in each]
-    of_a_load = [column for column in LOAD_FIGURES if any(column in row for row in rows)]
-    figures = _frame(rows, [*columns, *of_a_load])
-    return pd.concat([labels[_LABELS], figures, labels[_LAST_LABELS]], axis="columns")
+    labels = {}
+    for label in (*_LABELS, *_LAST_LABELS):
+        values = [peer.labels[label] for peer in peers]
+        labels[label] = [each or None for each in values] if label in _TEXT_COLUMNS else values
+    if name == "handshakes":
+        figures = _handshakes(peers)
+    else:
+        figures, counts = _split(name, peers)
+        labels = {
+            label: list(chain.from_iterable(map(repeat, values, counts)))
+            for label, values in labels.items()
+        }
+    return Table(labels | figures, _TEXT_COLUMNS).select([*_LABELS, *figures, *_LAST_LABELS])
 
 
-def _frame(rows: list[Row], columns: list[str]) -> pd.DataFrame:
-    series = {}
-    for column in columns:
-        values = [None if (value := row.get(column)) == "" else value for row in rows]
-        series[column] = pd.Series(values, dtype="string" if column in _TEXT_COLUMNS else "Int64")
-    return pd.DataFrame(series)
+def _handshakes(peers: Sequence[PeerMetric]) -> dict[str, list[Any]]:
+    blank = [None] * len(FIGURES)
+    columns = _by_column(FIGURES, [peer.figures or blank for peer in peers])
+    of_a_load = {name: columns.pop(name) for name in LOAD_FIGURES}
+    return {
+        **columns,
+        "forward_secrecy": [
+            yes_no(peer.cell.suite.forward_secrecy) if peer.figures else None for peer in peers
+        ],
+        "waiting_ns": [peer.waiting_ns for peer in peers],
+        # These columns are there only if some row has a number for them.
+        **{name: each for name, each in of_a_load.items() if each.count(None) < len(each)},
+    }
 
 
-def _sources(measurements: Measurements, metric: str) -> Iterator[Measurement]:
+def _split(name: str, peers: Sequence[PeerMetric]) -> tuple[dict[str, list[Any]], list[int]]:
+    """Also returns how many rows each peer has."""
+    rows_of_peer, names = _SPLITS[name]
+    rows: list[_Values] = []
+    counts = []
+    for peer in peers:
+        costs = _costs(peer)  # and not `peer.costs`, which would keep them all in memory
+        own = list(rows_of_peer(peer.cell, costs)) if costs else [[None] * len(names)]
+        rows += own
+        counts.append(len(own))
+    return _by_column(names, rows), counts
+
+
+def _by_column(names: Sequence[str], rows: Sequence[_Values]) -> dict[str, list[Any]]:
+    return {name: [row[index] for row in rows] for index, name in enumerate(names)}
+
+
+def _sources(measurements: Measurements, metric: str) -> list[Measurement]:
     """Of each configuration, in a fixed order, that of the first engine that gives the metric."""
-    for cell in sorted({cell for cell, _ in measurements}, key=lambda cell: cell.rank):
-        found = (measurements.get((cell, engine)) for engine in METRICS[metric].engines)
-        if measurement := next(filter(None, found), None):
-            yield measurement
+    found: dict[Cell, Measurement] = {}
+    for preferred in reversed(METRICS[metric].engines):
+        found |= {
+            cell: each for (cell, engine), each in measurements.items() if engine == preferred
+        }
+    return [found[cell] for cell in sorted(found, key=lambda cell: cell.rank)]
 
 
 def _waiting_ns(measurements: Measurements, cell: Cell, peer: str) -> int | None:
@@ -162,28 +179,14 @@ def _waiting_ns(measurements: Measurements, cell: Cell, peer: str) -> int | None
     return median_low(waits) if waits else None
 
 
-def _load_figures(raw: PeerCosts) -> Row:
-    figures: Row = {}
-    if raw.smallest_heap_bytes is not None:
-        figures["smallest_heap_bytes"] = raw.smallest_heap_bytes
-    if (taken := raw.interrupts) is not None:
-        figures["interrupts"] = sum(n for step, n in taken.items() if is_handshake_step(step))
-        figures["interrupt_cost"] = raw.interrupt_cost
-        figures["payload_interrupts"] = taken.get(SEND, 0) + taken.get(RECEIVE, 0)
-    return figures
-
-
-def _peer_metric(
-    measurement: Measurement, peer: str, metric: str, waiting_ns: int | None
-) -> PeerMetric:
+def _labels(measurement: Measurement, metric: str) -> Row:
     cell, suite = measurement.cell, measurement.cell.suite
-    labels: Row = {
+    return {
         **cell.as_dict(),
         "reply_bytes": cell.server_bytes,
         "group_choice": group_choice(cell),
         "suite": suite.name,
         "key_exchange": suite.key_exchange,
-        "peer": peer,
         "status": measurement.status,
         "reason": measurement.reason,
         "origin": measurement.origin,
@@ -191,11 +194,3 @@ def _peer_metric(
         "engine": measurement.engine.value,
         "fits_ram": yes_no(measurement.fits_ram),
     }
-    if measurement.status != "ok":
-        return PeerMetric(labels, cell)
-    raw = measurement.peers[peer]
-    costs = derive(raw, measurement.engine.weights[metric])
-    if costs is None:
-        reason = f"the machine that ran this had no hardware counter for {metric}"
-        return PeerMetric({**labels, "status": "unsupported", "reason": reason}, cell)
-    return PeerMetric(labels, cell, raw.resources, costs, waiting_ns, _load_figures(raw))

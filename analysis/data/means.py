@@ -1,11 +1,15 @@
 """Means over suites: by key exchange, by operation, and of operations that come in pairs."""
 
-import pandas as pd
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import groupby
+from operator import itemgetter
 
 from tlscost.analysis.data.axes import SCENARIO, SETTING
-from tlscost.analysis.data.dataframes import frame_of, rows_of, scenarios
-from tlscost.analysis.data.frames import AXES, LOAD_FIGURES
-from tlscost.analysis.data.sections import Row
+from tlscost.analysis.data.frames import AXES
+from tlscost.analysis.data.sections import Row, Table
+from tlscost.analysis.data.summaries import LOAD_FIGURES
 from tlscost.metrics import BOTH, COMPONENT_OF, COMPONENTS
 from tlscost.tls.levels import LEVEL_NAMES
 
@@ -18,65 +22,81 @@ PAIRS = (
     ("ecdh_keygen", "ecdh_secret"),
     ("dh_keygen", "dh_secret"),
 )
+_EXTRAS = [
+    *(*COMPONENTS, "setup", "heap_peak_bytes", "stack_peak_bytes", "sent_bytes"),
+    *("round_trips", "longest_step", "waiting_ns", *LOAD_FIGURES),
+]
+_scenario_of = itemgetter(*SCENARIO)
 
 
-def by_key_exchange(frame: pd.DataFrame) -> pd.DataFrame:
+def means_by(table: Table, keys: Sequence[str], value: str, others: Sequence[str] = ()) -> Table:
+    """A row for each group of rows, with the means of `value` and the `others`.
+
+    `count` and `stdev` are of `value`. A missing number is left out of each.
+    """
+    groups = table.groups(keys)
+
+    def grouped(name: str) -> list[list[int]]:
+        column = table[name]
+        return [[column[i] for i in each if column[i] is not None] for each in groups.values()]
+
+    columns = {name: [key[index] for key in groups] for index, name in enumerate(keys)}
+    for name in (value, *others):
+        columns[name] = [sum(each) / len(each) if each else None for each in grouped(name)]
+    values = grouped(value)
+    columns |= {"count": list(map(len, values)), "stdev": list(map(_stdev, values))}
+    return replace(table, columns=columns)
+
+
+def _stdev(values: list[int]) -> float | None:
+    """Of a sample, by Welford's method. `statistics.stdev` takes twenty times as long."""
+    mean = squares = 0.0
+    for count, value in enumerate(values, 1):
+        distance = value - mean
+        mean += distance / count
+        squares += distance * (value - mean)
+    return math.sqrt(squares / (len(values) - 1)) if len(values) > 1 else None
+
+
+def by_key_exchange(table: Table) -> Table:
     """Means over the suites that were measured, and their sample standard deviation."""
-    is_handshakes = "total" in frame
-    value = "total" if is_handshakes else "cost"
-    details = [column for column in ("operation", "component", "message") if column in frame]
+    value = "total" if "total" in table else "cost"
+    details = [column for column in ("operation", "component", "message") if column in table]
     keys = ["key_exchange", "level", "peer", *details]
     labels = [*SOURCE, *AXES, "payload_bytes", "reply_bytes", "group", "group_choice"]
-    extras = [
-        *(*COMPONENTS, "setup", "heap_peak_bytes", "stack_peak_bytes", "sent_bytes"),
-        *("round_trips", "longest_step", "waiting_ns"),
-        *(column for column in LOAD_FIGURES if column in frame),
-    ]
-    # A suite without numbers keeps a blank row only where no other stands for its key exchange.
-    measured = frame.groupby([*keys[:3], *SETTING], dropna=False)[value].transform("count")
-    frame = frame[frame[value].notna() | (measured == 0)]
-    groups = frame.groupby([*keys, *labels], sort=False, dropna=False)
-    means = groups.agg(
-        suites=(value, "count"),
-        **{value: (value, "mean")},
-        stdev=(value, "std"),
-        **{name: (name, "mean") for name in extras if is_handshakes},
-    )
-    return means.reset_index()[[*keys, *means.columns, *labels]]
+    extras = [column for column in _EXTRAS if value == "total" and column in table]
+    if None in (values := table[value]):
+        # A suite without numbers keeps a blank row only where no other stands for its key exchange.
+        kept = []
+        for group in table.groups([*keys[:3], *SETTING]).values():
+            kept += [index for index in group if values[index] is not None] or group
+        table = table.select([*keys, *labels, value, *extras]).take(sorted(kept))
+    means = means_by(table, [*keys, *labels], value, extras).rename(count="suites")
+    return means.select([*keys, "suites", value, "stdev", *extras, *labels])
 
 
-def by_operation(operations: pd.DataFrame) -> pd.DataFrame:
+def by_operation(operations: Table) -> Table:
     """Means over every handshake, of either peer, that runs the operation in one scenario."""
     keys = ["operation", "component", "level"]
-    means = (
-        operations.groupby([*keys, *SOURCE, *SCENARIO], sort=False)
-        .agg(
-            peer=("peer", "first"),
-            peers=("peer", "nunique"),
-            handshakes=("cost", "count"),
-            cost=("cost", "mean"),
-            stdev=("cost", "std"),
-        )
-        .reset_index()
-    )
-    means["peer"] = means["peer"].where(means["peers"] == 1, BOTH)
-    order = {name: index for index, name in enumerate([*COMPONENT_OF, *LEVEL_NAMES])}
-    means = means.assign(
-        by_scenario=means.groupby(SCENARIO, sort=False).ngroup(),
-        by_operation=means["operation"].map(order),
-        by_level=means["level"].map(order),
-    ).sort_values(["by_scenario", "by_operation", "by_level"])
-    return means[[*keys, "peer", "handshakes", "cost", "stdev", *SOURCE, *SCENARIO]]
+    labels = [*keys, *SOURCE, *SCENARIO]
+    rows = list(means_by(operations, labels, "cost").rename(count="handshakes"))
+    for row, group in zip(rows, operations.groups(labels).values(), strict=True):
+        peers = {operations["peer"][index] for index in group}
+        row["peer"] = peers.pop() if len(peers) == 1 else BOTH
+    order = [*dict.fromkeys(map(_scenario_of, rows)), *COMPONENT_OF, *LEVEL_NAMES]
+    rows.sort(key=lambda r: [order.index(x) for x in (_scenario_of(r), r["operation"], r["level"])])
+    return Table.of(rows, [*keys, "peer", "handshakes", "cost", "stdev", *SOURCE, *SCENARIO])
 
 
-def operation_pairs(operations: pd.DataFrame) -> pd.DataFrame:
-    rows = [row for _, part in scenarios(by_operation(operations)) for row in _pairs(part)]
+def operation_pairs(operations: Table) -> Table:
+    scenarios = groupby(by_operation(operations), _scenario_of)
+    rows = [row for _, means in scenarios for row in _pairs(means)]
     costs = ["first_cost", "second_cost", "sum", "ratio"]
-    return frame_of(rows, ["first", "second", "level", *costs, *SOURCE, *SCENARIO])
+    return Table.of(rows, ["first", "second", "level", *costs, *SOURCE, *SCENARIO])
 
 
-def _pairs(of_one_scenario: pd.DataFrame) -> list[Row]:
-    means = {(row["operation"], row["level"]): row for row in rows_of(of_one_scenario)}
+def _pairs(of_one_scenario: Iterable[Row]) -> list[Row]:
+    means = {(row["operation"], row["level"]): row for row in of_one_scenario}
     return [
         {
             **one,

@@ -1,10 +1,13 @@
 """What application data costs: each cipher's measured sizes, and the line fitted to them."""
 
+from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import median_low
-
-import numpy as np
+from itertools import accumulate, compress
+from math import fsum
+from statistics import median, median_low
+from typing import NamedTuple
 
 from tlscost.analysis.data.costs import Weigher
 from tlscost.analysis.data.sections import Row, Table, percent
@@ -26,6 +29,39 @@ _FIT = [
 _DETAILS = ["encrypt_then_mac", "suite_id", "suite", "target", "library", "protocol", "engine"]
 
 
+class _Weighted(NamedTuple):
+    """A transfer, divided by its cost, which makes a fit's errors relative."""
+
+    records: float
+    size: float
+    cost: float
+
+
+def _least_squares(points: Sequence[_Weighted]) -> tuple[float, float]:
+    """The cost per record and per byte. Of the many that fit a single point, the smallest."""
+    if not points:
+        return 0.0, 0.0
+    if len(set(points)) == 1:
+        records, size, cost = points[0]
+        return cost * records / (records**2 + size**2), cost * size / (records**2 + size**2)
+    # Taking out of the sizes what goes with the records keeps the digits that matter.
+    norm = fsum(each.records**2 for each in points)
+    mean_size = fsum(each.records * each.size for each in points) / norm
+    mean_cost = fsum(each.records * each.cost for each in points) / norm
+    rests = [(p.size - mean_size * p.records, p.cost - mean_cost * p.records) for p in points]
+    spread = fsum(size**2 for size, _ in rests)
+    per_byte = fsum(size * cost for size, cost in rests) / spread if spread else 0.0
+    return mean_cost - per_byte * mean_size, per_byte
+
+
+def _interpolated(x: float, xs: Sequence[float], ys: Sequence[float]) -> float:
+    """`xs` rise, from no more than `x`."""
+    at = bisect_right(xs, x) - 1
+    if at == len(xs) - 1:
+        return ys[at]
+    return (ys[at + 1] - ys[at]) / (xs[at + 1] - xs[at]) * (x - xs[at]) + ys[at]
+
+
 @dataclass(frozen=True)
 class RecordCurve:
     """One cipher in one direction."""
@@ -42,19 +78,24 @@ class RecordCurve:
         Padding bends the cost of short records, so the slope comes from long ones. The cost per
         record suits all sizes, unless short records are so unlike long ones that it cannot.
         """
-        costs = np.array(self.costs, dtype=float)
-        weights = 1 / np.maximum(costs, 1)
-        records, sizes = np.array([(t.records, t.size_bytes) for t in self.transfers]).T * weights
+        pairs = zip(self.transfers, self.costs, strict=True)
+        weighted = [
+            _Weighted(t.records / max(cost, 1), t.size_bytes / max(cost, 1), min(cost, 1))
+            for t, cost in pairs
+        ]
         # A build with small buffers may have no two single records that long.
         singles = sorted(t.size_bytes for t in self.transfers if t.records == 1)
         shortest = min([_STRAIGHT_FROM_BYTES, *singles[-2:]])
         is_long = [t.records == 1 and t.size_bytes >= shortest for t in self.transfers]
-        design, wanted = np.column_stack([records, sizes])[is_long], costs * weights
-        per_long_record, per_byte = np.linalg.lstsq(design, wanted[is_long], rcond=None)[0]
-        per_record = records @ (wanted - per_byte * sizes) / (records @ records)
-        misses = np.abs(design @ (per_record, per_byte) - wanted[is_long])
-        suits_all = misses.max(initial=0) <= _WORST_MISS_OF_A_LONG_RECORD
-        return float(per_record if suits_all else per_long_record), float(per_byte)
+        long = list(compress(weighted, is_long))
+        per_long_record, per_byte = _least_squares(long)
+        per_record = fsum(each.records * (each.cost - per_byte * each.size) for each in weighted)
+        per_record /= fsum(each.records**2 for each in weighted)
+        suits_all = all(
+            abs(per_record * records + per_byte * size - cost) <= _WORST_MISS_OF_A_LONG_RECORD
+            for records, size, cost in long
+        )
+        return per_record if suits_all else per_long_record, per_byte
 
     def fitted(self, transfer: Transfer) -> float:
         return self.fit[0] * transfer.records + self.fit[1] * transfer.size_bytes
@@ -106,8 +147,8 @@ class RecordCurve:
             longest = costs[-1] + self.fit[1] * (record_bytes - sizes[-1])
             sizes, costs = [*sizes, record_bytes], [*costs, longest]
         full_records, rest = divmod(size_bytes, record_bytes)
-        full, last = np.interp([record_bytes, rest], sizes, costs)
-        return float(full_records * full + last)
+        full, last = (_interpolated(size, sizes, costs) for size in (record_bytes, rest))
+        return full_records * full + last
 
     def bytes_costing(self, cost: float) -> int | None:
         """The inverse of `predict`, in full records."""
@@ -115,8 +156,8 @@ class RecordCurve:
         if not costs[-1]:
             return None
         full_records, rest = divmod(cost, costs[-1])
-        rising = np.maximum.accumulate(costs)  # timings of nearby sizes can cross
-        return round(full_records * sizes[-1] + float(np.interp(rest, rising, sizes)))
+        rising = list(accumulate(costs, max))  # timings of nearby sizes can cross
+        return round(full_records * sizes[-1] + _interpolated(rest, rising, sizes))
 
     def wire_bytes(self, size_bytes: int, record_bytes: int) -> int:
         return self.wire_bytes_in_records(size_bytes, min(record_bytes, self.capacity_bytes))
@@ -174,7 +215,7 @@ def record_fits(records: Records, *metrics: str) -> Table:
         figures = {
             "per_record": curve.fit[0],
             "per_byte": curve.fit[1],
-            "median_error_percent": float(np.median(errors)),
+            "median_error_percent": float(median(errors)),
             "worst_error_percent": float(max(errors)),
             "worst_at_bytes": curve.transfers[errors.index(max(errors))].size_bytes,
             "wire_overhead_bytes": curve.wire_overhead_bytes,

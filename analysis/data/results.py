@@ -41,7 +41,7 @@ class Results:
 
     def _view(self, name: str) -> pd.DataFrame:
         peers = [peer for metric in self._data.metrics for peer in self._data.derived(metric)]
-        return self._labelled(build_view(name, peers))
+        return self._labelled(to_frame(build_view(name, peers)))
 
     @cached_property
     def handshakes(self) -> pd.DataFrame:

@@ -1,7 +1,8 @@
 """A titled table with its caption: what an analysis hands to the terminal or to the report."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,6 +18,7 @@ class Table:
     """
 
     columns: dict[str, list[Any]]
+    text_columns: Collection[str] = ()  # which pandas is to take for text even if they are blank
 
     @staticmethod
     def of(rows: Sequence[Row], columns: Iterable[str]) -> "Table":
@@ -45,14 +47,29 @@ class Table:
     def select(self, names: Iterable[str]) -> "Table":
         """Those columns in that order. One that the table lacks is blank."""
         blank = [None] * len(self)
-        return Table({name: self.columns.get(name, blank) for name in names})
+        return replace(self, columns={name: self.columns.get(name, blank) for name in names})
+
+    def rename(self, **new_names: str) -> "Table":
+        return replace(self, columns={new_names.get(n, n): v for n, v in self.columns.items()})
 
     def take(self, indices: Sequence[int]) -> "Table":
-        return Table({name: [each[i] for i in indices] for name, each in self.columns.items()})
+        columns = {name: [each[i] for i in indices] for name, each in self.columns.items()}
+        return replace(self, columns=columns)
+
+    def where(self, name: str, holds: Callable[[Any], bool]) -> "Table":
+        return self.take([index for index, value in enumerate(self[name]) if holds(value)])
+
+    def groups(self, names: Iterable[str]) -> dict[tuple[Any, ...], list[int]]:
+        """The indices of the rows that agree in those columns, in the order they first appear."""
+        groups = defaultdict(list)
+        for index, key in enumerate(zip(*(self[name] for name in names), strict=True)):
+            groups[key].append(index)
+        return dict(groups)
 
     def assign(self, **values: object) -> "Table":
         """With one value in every row of each of these columns. New ones go last."""
-        return Table(self.columns | {name: [value] * len(self) for name, value in values.items()})
+        columns = {name: [value] * len(self) for name, value in values.items()}
+        return replace(self, columns=self.columns | columns)
 
 
 def _of_one_type(values: list[Any]) -> list[Any]:

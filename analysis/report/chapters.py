@@ -182,19 +182,19 @@ def of_variants(query: Query) -> Iterator[Item]:
 
 
 def of_components(query: Query) -> Iterator[Item]:
-    yield from handshakes.component_charts(query.means(), query.metric, _source(query))
+    yield from handshakes.component_charts(to_frame(query.means()), query.metric, _source(query))
     yield _table(query, "Means by key exchange", "handshakes", KEY_EXCHANGE)
     yield _table(query, "Cost groups", "groups")
     yield _table(query, "The total against the sum of its services", "formula")
 
 
 def of_suites(query: Query) -> Iterable[Item]:
-    return handshakes.suite_charts(query.measured(), query.metric, _source(query))
+    return handshakes.suite_charts(to_frame(query.measured()), query.metric, _source(query))
 
 
 def _alike(query: Query) -> Query:
     """Each key exchange's suites with the most levels: a line must not mix different means."""
-    levels = query.measured().groupby(["key_exchange", "suite_id"])["level"].nunique()
+    levels = to_frame(query.measured()).groupby(["key_exchange", "suite_id"])["level"].nunique()
     widest = levels[levels == levels.groupby("key_exchange").transform("max")]
     if len(widest) == len(levels):
         return query
@@ -204,9 +204,11 @@ def _alike(query: Query) -> Query:
 
 
 def of_growth(query: Query) -> Iterator[Item]:
-    if len(set(query.measured()["level"]) - {OWN}) < 2:
+    if len(query.measured().distinct("level") - {OWN}) < 2:
         raise InputError("one level was measured, and growth needs two.")
-    yield from handshakes.growth_charts(_alike(query).means(), query.metric, _source(query))
+    yield from handshakes.growth_charts(
+        to_frame(_alike(query).means()), query.metric, _source(query)
+    )
     yield _table(query, "Increase from level to level", "growth")
 
 
@@ -245,7 +247,7 @@ def of_break_even(query: Query) -> Iterator[Item]:
 
 
 def of_memory(query: Query) -> Iterator[Item]:
-    frame = query.means()
+    frame = to_frame(query.means())
     if frame["heap_peak_bytes"].isna().all():
         raise InputError("imported files hold no figures for memory or traffic.")
     source = query.data.provenance()
@@ -269,7 +271,7 @@ def of_engines(query: Query) -> Iterator[Item]:
     yield from operations.ratio_chart(to_frame(sections["ratios"].table), lines, source)
     if query.metric != timed and len(set(cells["level"]) - {OWN}) > 1:
         by_time = replace(query, metric=timed)
-        yield from handshakes.growth_charts(by_time.means(), timed, _source(by_time))
+        yield from handshakes.growth_charts(to_frame(by_time.means()), timed, _source(by_time))
         growth = growth_by_operation(by_time.measured("operations"))
         yield from operations.cost_by_level_chart(to_frame(growth), timed, _source(by_time))
 
@@ -320,7 +322,7 @@ def chapters(query: Query, counterpart: Dataset | None) -> list[Chapter]:
     else:
         fillers = {"crosscheck": crosschecked, **fillers, "footprint": of_footprint}
     parts = {}
-    if len(query.measured().drop_duplicates(SCENARIO)) > 1:
+    if len(query.measured().groups(SCENARIO)) > 1:
         parts["variants"] = [_part(of_variants, query, Subject(query.data), None)]
     subjects = charted_subjects(query.data, query.metric)
     for anchor, fill in fillers.items():

@@ -14,7 +14,7 @@ from markupsafe import Markup
 
 from tlscost import __version__
 from tlscost.analysis.data.axes import HANDSHAKE, with_axes
-from tlscost.analysis.data.dataframes import to_table
+from tlscost.analysis.data.dataframes import to_frame, to_table
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.primitives import PrimitiveResults
 from tlscost.analysis.data.sections import Row, Section, Table
@@ -139,7 +139,9 @@ def build_report(
     if needs.cpu:
         filled.insert(0, device_chapter(needs.cpu, needs, use, best.cell if best else None))
     charts = [chart for each in filled for part in each.parts for chart in part.charts]
-    cells = data.frame("handshakes", metric).drop_duplicates([*HANDSHAKE, "payload_bytes"])
+    cells = to_frame(data.table("handshakes", metric)).drop_duplicates(
+        [*HANDSHAKE, "payload_bytes"]
+    )
     report = _render(
         "page.html",
         data.manifest,
@@ -218,7 +220,7 @@ def _template(name: str) -> jinja2.Template:
 
 
 def _cell_table(query: Query) -> Section:
-    frame = query.data.frame("handshakes", query.metric)
+    frame = to_frame(query.data.table("handshakes", query.metric))
     frame = frame.assign(
         security=[p.cell.suite.security[0] for p in query.data.derived(query.metric)]
     )

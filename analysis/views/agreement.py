@@ -6,7 +6,7 @@ import pandas as pd
 
 from tlscost.analysis.data import scale_fit
 from tlscost.analysis.data.axes import SCENARIO, SETTING
-from tlscost.analysis.data.dataframes import frame_of, scenarios, to_table
+from tlscost.analysis.data.dataframes import frame_of, scenarios, to_frame, to_table
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.means import operation_pairs
 from tlscost.analysis.data.sections import Row, Section
@@ -27,7 +27,7 @@ def compared_metrics(metric: str) -> tuple[str, str]:
 
 def paired_cells(data: Dataset, counted: str, timed: str) -> pd.DataFrame:
     """Each peer that both engines measured, with the time that its scenario's factor predicts."""
-    left, right = (data.measured("handshakes", metric) for metric in (counted, timed))
+    left, right = (to_frame(data.measured("handshakes", metric)) for metric in (counted, timed))
     frame = (
         left[[*_CELL, "origin", "total"]]
         .rename(columns={"total": "counted"})
@@ -54,7 +54,9 @@ def _fits(cells: pd.DataFrame) -> Iterator[Row]:
 
 def operation_ratios(data: Dataset, counted: str, timed: str) -> pd.DataFrame:
     keys = ["first", "second", "level", *SCENARIO]
-    left, right = (operation_pairs(data.measured("operations", m)) for m in (counted, timed))
+    left, right = (
+        to_frame(operation_pairs(data.measured("operations", m))) for m in (counted, timed)
+    )
     left = left[[*keys, "origin", "ratio"]].rename(columns={"ratio": "counted_ratio"})
     right = right[[*keys, "ratio"]].rename(columns={"ratio": "timed_ratio"})
     frame = left.astype(dict.fromkeys(keys, "string")).merge(

@@ -8,7 +8,7 @@ from tlscost.analysis.data.costs import Weigher
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.sections import Row, Table
 from tlscost.errors import InputError
-from tlscost.metrics import CHAIN, COMPONENT_OF, Engine
+from tlscost.metrics import CHAIN, COMPONENT_OF
 from tlscost.store.measurements import PeerCosts
 
 _COSTS = ("parse", "verify", "check")
@@ -20,10 +20,9 @@ def certificate_costs(data: Dataset, metric: str) -> Table:
     """One row for each certificate of each distinct chain: the median of what was chosen."""
     by_chain: dict[str, list[list[Row]]] = defaultdict(list)
     for peer in data.derived(metric):
-        if not peer.costs or peer.labels["peer"] != "client":
+        if not peer.figures or peer.labels["peer"] != "client":
             continue
-        engine = Engine.named(peer.labels["engine"])
-        raw = data.measurements[peer.cell, engine].peers["client"]
+        raw, engine = peer.measurement.peers["client"], peer.measurement.engine
         costs = _by_certificate(raw, engine.weights[metric])
         chain = data.manifest.certificates.chain_of(peer.cell)
         if costs and len(costs) == len(chain):

@@ -2,34 +2,31 @@
 
 from collections.abc import Iterable
 
-import pandas as pd
-
 from tlscost.analysis.data.axes import SETTING, is_weaker, variant_of
-from tlscost.analysis.data.dataframes import rows_of
-from tlscost.analysis.data.means import SOURCE
+from tlscost.analysis.data.means import SOURCE, means_by
 from tlscost.analysis.data.sections import Row, Table, percent
 from tlscost.metrics import BOTH, PEERS
 from tlscost.tls.levels import LEVEL_NAMES
 
 
-def side_costs(handshakes: pd.DataFrame) -> list[Row]:
+def side_costs(handshakes: Table) -> list[Row]:
     """The mean of each key exchange and group, for the client, the server and their sum.
 
     A group that is weaker than its level's would win unfairly, and is left out.
     """
     mean = ["level", "key_exchange", *SOURCE, *SETTING]
-    sums = handshakes.groupby([*mean, "suite_id"], sort=False, dropna=False).agg(
-        total=("total", "sum"), peers=("peer", "count")
-    )
-    both = sums[sums["peers"] == len(PEERS)].reset_index().assign(peer=BOTH)
+    totals = handshakes["total"]
+    sums = [
+        (group[0], sum(totals[index] for index in group))
+        for group in handshakes.groups([*mean, "suite_id"]).values()
+        if len(group) == len(PEERS)
+    ]
+    both = handshakes.select(mean).take([first for first, _ in sums]).assign(peer=BOTH)
+    both = Table(both.columns | {"total": [total for _, total in sums]})
     rows = [
         row
-        for frame in (handshakes, both)
-        for row in rows_of(
-            frame.groupby([*mean, "peer"], sort=False, dropna=False)
-            .agg(cost=("total", "mean"), suites=("total", "count"))
-            .reset_index()
-        )
+        for table in (handshakes, both)
+        for row in means_by(table, [*mean, "peer"], "total").rename(total="cost", count="suites")
         if not is_weaker(row["group"], row["level"])
     ]
     order = [*LEVEL_NAMES, *PEERS, BOTH]
@@ -38,10 +35,10 @@ def side_costs(handshakes: pd.DataFrame) -> list[Row]:
     )
 
 
-def weaker_groups(handshakes: pd.DataFrame) -> list[str]:
+def weaker_groups(handshakes: Table) -> list[str]:
     """A line for a caption, if `side_costs` leaves something out."""
-    pairs = rows_of(handshakes[["group", "level"]].drop_duplicates())
-    found = [f"{r['group']} at {r['level']}" for r in pairs if is_weaker(r["group"], r["level"])]
+    pairs = handshakes.groups(["group", "level"])
+    found = [f"{group} at {level}" for group, level in pairs if is_weaker(group, level)]
     return [f"Left out, as weaker than the level's group: {', '.join(found)}."] if found else []
 
 
@@ -59,7 +56,7 @@ def ranked(rows: Iterable[Row], tolerance_percent: float) -> list[Row]:
     return result
 
 
-def cost_groups(handshakes: pd.DataFrame, tolerance_percent: float) -> Table:
+def cost_groups(handshakes: Table, tolerance_percent: float) -> Table:
     sides: dict[tuple[str, ...], list[Row]] = {}
     for row in side_costs(handshakes):
         sides.setdefault((*variant_of(row), row["level"], row["peer"]), []).append(row)

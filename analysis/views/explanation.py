@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from tlscost.analysis.data.axes import VARIANT
 from tlscost.analysis.data.costs import event_weigher, handshake_shares
-from tlscost.analysis.data.dataframes import rows_of
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.sections import Row, Section, Table, percent
 from tlscost.errors import InputError
@@ -26,11 +25,11 @@ def explain(data: Dataset, cell: Cell, metric: str, top: int) -> tuple[list[Sect
     """`data` holds that one alone. Also returns remarks on what could not be shown."""
     data.require_measured(metric)
     sections, remarks = [], []
-    for handshake in rows_of(data.measured("handshakes", metric)):
+    for handshake in data.measured("handshakes", metric):
         peer = handshake["peer"]
         parts = [{"component": name, "cost": handshake[name]} for name in COMPONENTS]
         messages, operations = (
-            [row for row in rows_of(data.measured(view, metric)) if row["peer"] == peer]
+            [row for row in data.measured(view, metric) if row["peer"] == peer]
             for view in ("messages", "operations")
         )
         operations.sort(key=lambda row: -row["cost"])

@@ -5,10 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from statistics import fmean
 
-import pandas as pd
-
 from tlscost.analysis.data.axes import SCENARIO
-from tlscost.analysis.data.dataframes import rows_of
 from tlscost.analysis.data.means import PAIRS, SOURCE, by_operation, operation_pairs
 from tlscost.analysis.data.sections import Row, Table, percent
 from tlscost.tls.groups import GROUPS
@@ -18,13 +15,13 @@ _FIGURES = ["previous_level", "previous_cost", "cost", "increase", "increase_per
 _KEYED_OPERATIONS = {operation for pair in PAIRS for operation in pair}
 
 
-def growth_by_key_exchange(handshakes: pd.DataFrame) -> Table:
+def growth_by_key_exchange(handshakes: Table) -> Table:
     """Each step compares the suites that both of its levels have."""
     totals: dict[tuple[str, ...], dict[str, dict[int, int]]] = defaultdict(dict)
     first_rows: dict[tuple[str, ...], Row] = {}
     line = ["key_exchange", "peer", *SCENARIO]
-    handshakes = handshakes[handshakes["level"] != OWN]
-    for row in rows_of(handshakes[[*line, "level", "suite_id", "total", *SOURCE]]):
+    handshakes = handshakes.select([*line, "level", "suite_id", "total", *SOURCE])
+    for row in handshakes.where("level", lambda level: level != OWN):
         key = tuple(row[name] for name in line)
         totals[key].setdefault(row["level"], {})[row["suite_id"]] = row["total"]
         first_rows.setdefault(key, row)
@@ -41,13 +38,13 @@ def growth_by_key_exchange(handshakes: pd.DataFrame) -> Table:
     return Table.of(rows, columns)
 
 
-def growth_by_operation(operations: pd.DataFrame) -> Table:
+def growth_by_operation(operations: Table) -> Table:
     """The operations whose keys grow with the level, and the sum of each pair of them."""
-    operations = operations[operations["level"] != OWN]
-    singles = [r for r in rows_of(by_operation(operations)) if r["operation"] in _KEYED_OPERATIONS]
+    operations = operations.where("level", lambda level: level != OWN)
+    singles = [r for r in by_operation(operations) if r["operation"] in _KEYED_OPERATIONS]
     sums = [
         {**row, "operation": f"{row['first']}+{row['second']}", "cost": row["sum"]}
-        for row in rows_of(operation_pairs(operations))
+        for row in operation_pairs(operations)
     ]
     columns = ["operation", "level", "key_bits", *_FIGURES, "exponent", *SOURCE, *SCENARIO]
     return Table.of(list(_steps([*singles, *sums])), columns)

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import pandas as pd
-
 from tlscost.analysis.data import means
 from tlscost.analysis.data.axes import with_axes
 from tlscost.analysis.data.dataset import Dataset
@@ -26,11 +24,11 @@ class Query:
     by: str | None = None
     tolerance_percent: float = DEFAULT_TOLERANCE_PERCENT
 
-    def measured(self, view: str = "handshakes") -> pd.DataFrame:
+    def measured(self, view: str = "handshakes") -> Table:
         self.data.require_measured(self.metric)
         return self.data.measured(view, self.metric)
 
-    def means(self) -> pd.DataFrame:
+    def means(self) -> Table:
         """One row for each key exchange, level and peer, whatever payloads its suites had."""
         return means.by_key_exchange(self.measured().assign(payload_bytes=0, reply_bytes=0))
 

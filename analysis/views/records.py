@@ -1,7 +1,6 @@
 """The views of the record phase: its costs, and the bytes that cost as much as a handshake."""
 
 from tlscost.analysis.data.axes import SETTING
-from tlscost.analysis.data.dataframes import rows_of
 from tlscost.analysis.data.record_costs import Curves, curves_by_protocol, record_fits, record_sizes
 from tlscost.analysis.data.sections import Row, Section, Table
 from tlscost.analysis.views.query import Query
@@ -64,11 +63,11 @@ def break_even_table(query: Query) -> Section:
     if not any(curves[cell.protocol] for cell in query.data.cells):
         raise _no_records(query)
     if query.by:
-        labels, rows = ["key_exchange", "level", "peer", "suites"], rows_of(query.means())
+        labels, rows = ["key_exchange", "level", "peer", "suites"], list(query.means())
         ciphers = [_cipher_at(row["level"], curves[row["protocol"]]) for row in rows]
     else:
         labels = ["suite_id", "suite", "key_exchange", "level", "peer"]
-        rows = rows_of(query.measured())
+        rows = list(query.measured())
         ciphers = [catalogue()[row["suite_id"]].cipher for row in rows]
     rows = [_row(r, cipher, curves[r["protocol"]]) for r, cipher in zip(rows, ciphers, strict=True)]
     table = Table.of(rows, [*labels, *_FIGURES, *_SOURCE, *SETTING])

@@ -1,16 +1,13 @@
 """The views of `tlscost table`: for each, its rows, the columns that matter and its caption."""
 
 from collections.abc import Callable
-
-import pandas as pd
+from operator import itemgetter
 
 from tlscost.analysis.data import footprint, means
 from tlscost.analysis.data.axes import SETTING
-from tlscost.analysis.data.dataframes import to_table
 from tlscost.analysis.data.means import SOURCE
-from tlscost.analysis.data.sections import Section, Table, filled
+from tlscost.analysis.data.sections import Section, Table, filled, percent
 from tlscost.analysis.views import certificates
-from tlscost.analysis.views.agreement import agreement_tables
 from tlscost.analysis.views.cost_groups import cost_groups, weaker_groups
 from tlscost.analysis.views.growth import growth_by_key_exchange, growth_by_operation
 from tlscost.analysis.views.query import KEY_EXCHANGE, OPERATION, Query, gaps, without_labels
@@ -61,30 +58,29 @@ def left_out(query: Query) -> list[str]:
 
 def _cells(query: Query) -> Section:
     if query.by == OPERATION:
-        frame = means.by_operation(query.measured("operations"))
-        return query.section(to_table(frame), "Mean cost in a handshake that runs it, in {unit}.")
-    frame = query.data.frame(query.view, query.metric)
+        table = means.by_operation(query.measured("operations"))
+        return query.section(table, "Mean cost in a handshake that runs it, in {unit}.")
+    table = query.data.table(query.view, query.metric)
     if query.by:
-        frame = means.by_key_exchange(frame)
-    hidden = {"key_exchange"} if "suite" in frame else set()
-    if frame["payload_bytes"].equals(frame["reply_bytes"]):
+        table = means.by_key_exchange(table)
+    hidden = {"key_exchange"} if "suite" in table else set()
+    if table["payload_bytes"] == table["reply_bytes"]:
         hidden.add("reply_bytes")
-        if frame["payload_bytes"].nunique() == 1:
+        if len(table.distinct("payload_bytes")) == 1:
             hidden.add("payload_bytes")
-    shown = [column for column in _SHOWN_OF_CELLS if column in frame and column not in hidden]
+    shown = [column for column in _SHOWN_OF_CELLS if column in table and column not in hidden]
     extras = ["waiting_ns"] if query.by else ["longest_step", "waiting_ns", "heap_peak_bytes"]
     extras += ["smallest_heap_bytes", "interrupts"]
-    table = to_table(frame)
     shown += filled(table, extras)
     lines = [f"{'Mean cost' if query.by else 'Cost'} per handshake, in {{unit}}."]
     lines += _glossary(table, shown)
-    if not query.by and (frame["fits_ram"] == "no").any():
+    if not query.by and "no" in table["fits_ram"]:
         shown.append("fits_ram")
         lines.append(
             "fits_ram is no where the real chip's RAM would not hold both peers at once, as a run "
             "on a board needs."
         )
-    if any(typical_suite(name).has_static_ecdh for name in frame["key_exchange"].dropna().unique()):
+    if any(typical_suite(name).has_static_ecdh for name in table.distinct("key_exchange")):
         lines.append(
             "Static ECDH (ECDH-RSA, ECDH-ECDSA) counts as pfs, but gives no forward secrecy."
         )
@@ -120,48 +116,63 @@ def _certificates(query: Query) -> Section:
 
 
 def _pairs(query: Query) -> Section:
-    frame = means.operation_pairs(query.measured("operations"))
-    if frame.empty:
+    table = means.operation_pairs(query.measured("operations"))
+    if not table:
         raise InputError(
             "these configurations hold no whole pair of public-key operations. "
             "Choose both peers, and suites other than PSK."
         )
-    return query.section(to_table(frame), "Mean cost of each operation of a pair, in {unit}.")
+    return query.section(table, "Mean cost of each operation of a pair, in {unit}.")
 
 
-def _formula_frame(handshakes: pd.DataFrame, psk: pd.DataFrame) -> pd.DataFrame:
+def _formula_table(handshakes: Table, psk: Table) -> Table:
     """The baseline is the mean PSK handshake of that level, peer, protocol and resumption."""
-    keys = ["key_exchange", "level", "peer"]
-    groups = handshakes.groupby([*keys, *SOURCE, *SETTING], sort=False, dropna=False)
-    means = groups.agg(
-        suites=("total", "count"), **{name: (name, "mean") for name in ("total", *_TERMS[1:])}
-    )
-    alike = ["level", "peer", "protocol", "resume"]
-    baseline = psk.groupby(alike).agg(baseline=("total", "mean")).reset_index()
-    frame = means.reset_index().merge(baseline, on=alike, how="left")
-    frame["formula"] = frame[_TERMS].sum(axis="columns", skipna=False)
-    frame["residual"] = frame["total"] - frame["formula"]
-    frame["residual_percent"] = 100 * frame["residual"] / frame["total"].where(frame["total"] > 0)
+    keys, alike = ["key_exchange", "level", "peer"], ["level", "peer", "protocol", "resume"]
+    kind_of = itemgetter(*alike)
+    baselines = {kind_of(row): row["total"] for row in means.means_by(psk, alike, "total")}
+    table = means.means_by(handshakes, [*keys, *SOURCE, *SETTING], "total", _TERMS[1:])
+    rows = list(table.rename(count="suites"))
+    for row in rows:
+        row["baseline"] = baselines.get(kind_of(row))
+        if row["baseline"] is not None:
+            row["formula"] = _kahan_sum([row[term] for term in _TERMS])
+            row["residual"] = row["total"] - row["formula"]
+            row["residual_percent"] = percent(row["residual"], row["total"])
     results = ["formula", "total", "residual", "residual_percent"]
-    return frame[[*keys, "suites", *_TERMS, *results, *SOURCE, *SETTING]]
+    return Table.of(rows, [*keys, "suites", *_TERMS, *results, *SOURCE, *SETTING])
+
+
+def _kahan_sum(values: list[float]) -> float:
+    """`sum` gives other last digits in each version of Python."""
+    total = lost = 0.0
+    for value in values:
+        term = value - lost
+        total, lost = total + term, (total + term - total) - term
+    return total
 
 
 def _formula(query: Query) -> Section:
     """The thesis's: a PSK handshake, plus authentication, forward secrecy and certificates."""
     plain_psk = CellFilter(client_auths=("no",), key_exchanges=("PSK",))
     psk = query.data.whole.only(axes=plain_psk).measured("handshakes", query.metric)
-    frame = _formula_frame(query.measured(), psk)
-    if frame["baseline"].isna().all():
+    table = _formula_table(query.measured(), psk)
+    if not table.distinct("baseline"):
         raise InputError(
             f"the formula starts from a PSK handshake, and {query.data.folder} has none at these "
             "levels. Add them with `tlscost run --suites PSK` and the same flags and --out."
         )
     return query.section(
-        to_table(frame),
+        table,
         "Mean cost per handshake, in {unit}.",
         "formula = baseline (the mean PSK handshake) + auth + pfs + certificate; "
         "residual = total - formula.",
     )
+
+
+def _agreement(query: Query) -> list[Section]:
+    from tlscost.analysis.views.agreement import agreement_tables  # late, as it needs pandas
+
+    return agreement_tables(query)
 
 
 def _growth(query: Query) -> Section:
@@ -227,7 +238,7 @@ _VIEWS: dict[str, tuple[Callable[[Query], Section | list[Section]], tuple[str, .
     "record-sizes": (records_table, ()),
     "break-even": (break_even_table, (KEY_EXCHANGE,)),
     "formula": (_formula, (KEY_EXCHANGE,)),
-    "agreement": (agreement_tables, (KEY_EXCHANGE,)),
+    "agreement": (_agreement, (KEY_EXCHANGE,)),
     "growth": (_growth, (KEY_EXCHANGE, OPERATION)),
     "groups": (_groups, (KEY_EXCHANGE,)),
     "footprint": (_footprint, (KEY_EXCHANGE,)),

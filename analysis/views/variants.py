@@ -2,10 +2,7 @@
 
 from collections import Counter
 
-import pandas as pd
-
 from tlscost.analysis.data.axes import SETTING, variant_of
-from tlscost.analysis.data.dataframes import rows_of
 from tlscost.analysis.data.means import SOURCE
 from tlscost.analysis.data.sections import Row, Table, percent
 from tlscost.metrics import COMPONENTS, PEERS
@@ -20,13 +17,13 @@ SHOWN = [
 _USUAL_CIPHER = "AES-128-GCM-SHA256"
 
 
-def side_by_side(handshakes: pd.DataFrame) -> Table:
+def side_by_side(handshakes: Table) -> Table:
     """One suite for each kind of connection, since means over unlike sets of suites would differ.
 
     A key exchange's rows use the cipher that most of them have.
     """
     blocks: dict[tuple[int, ...], list[Row]] = {}
-    for row in rows_of(handshakes):
+    for row in handshakes:
         place = (
             LEVEL_NAMES.index(row["level"]),
             (*KEY_EXCHANGES, None).index(row["key_exchange"]),

@@ -3,6 +3,7 @@ import pytest
 import tlscost as api
 from support import ECDHE_ECDSA, PSK, cell, context, recorded, rows, tlscost
 from tlscost.analysis.data.costs import derive
+from tlscost.analysis.data.dataframes import to_frame
 from tlscost.analysis.data.frames import build_view, derive_peers
 from tlscost.metrics import Engine
 from tlscost.profiler.build.programs import build_programs
@@ -17,7 +18,7 @@ RESOURCES = Resources(1, 1, 1, 1, 1, 1)
 
 def hardware_view(measurement):
     peers = [derive_peers({measurement.key: measurement}, m) for m in ("cycles", "instructions")]
-    return build_view("handshakes", peers[0] + peers[1])
+    return to_frame(build_view("handshakes", peers[0] + peers[1]))
 
 
 def test_both_engines_see_the_same_operations_and_messages(sweep):

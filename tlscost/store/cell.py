@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from functools import cached_property
 
 from tlscost.store.schema import Count, Stored, require, require_known, written
 from tlscost.targets import HOST, TARGETS
@@ -110,14 +111,10 @@ class CellFilter:
     groups: tuple[str, ...] = ()
     key_exchanges: tuple[str, ...] = ()
 
-    @property
+    @cached_property
     def by_flag(self) -> dict[str, tuple[str, ...]]:
         """The flags that were given."""
-        return {
-            flag: words
-            for flag, words in zip(AXIS_FLAGS, vars(self).values(), strict=True)
-            if words
-        }
+        return {flag: words for flag, words in zip(AXIS_FLAGS, astuple(self), strict=True) if words}
 
     @property
     def flags(self) -> list[str]:

@@ -63,6 +63,10 @@ def _raw_folder(folder: Path, cell: Cell) -> Path:
     return folder / RAW / cell.level / "_".join(filter(None, parts))
 
 
+def stored_bytes(path: Path) -> bytes:
+    return read_bytes(path, LIMIT_BYTES)
+
+
 def read_measurements(folder: Path) -> Measurements:
     """The latest measurement of each configuration and engine."""
     path = folder / MEASUREMENTS
@@ -116,7 +120,7 @@ def _open_end(path: Path) -> bytes:
         file.seek(max(os.fstat(file.fileno()).st_size - 1, 0))
         if file.read(1) in b"\r\n":
             return b""
-    return read_bytes(path, LIMIT_BYTES).splitlines()[-1]
+    return stored_bytes(path).splitlines()[-1]
 
 
 def _read(path: Path, kind: type[Logged]) -> tuple[list[Logged], int]:
@@ -126,7 +130,7 @@ def _read(path: Path, kind: type[Logged]) -> tuple[list[Logged], int]:
     entries, intact_bytes = [], 0
     latest: dict[object, Logged] = {}
     manifest = read_manifest(path.parent)
-    for number, line in enumerate(read_bytes(path, LIMIT_BYTES).splitlines(keepends=True), 1):
+    for number, line in enumerate(stored_bytes(path).splitlines(keepends=True), 1):
         if not line.endswith((b"\n", b"\r")) and _is_cut_short(line):
             break
         if text := line.removeprefix(codecs.BOM_UTF8).strip():

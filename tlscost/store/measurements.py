@@ -1,7 +1,7 @@
 """The lines of a results folder that hold counts: of handshakes, records and primitives."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple, TypeVar
 
@@ -28,7 +28,7 @@ class Entry(Stored, frozen=True):
         """Raises ValueError for what the fields' types let through."""
 
     def to_line(self) -> str:
-        return msgspec.json.encode(self).decode() + "\n"
+        return msgspec.json.encode(self, enc_hook=dict).decode() + "\n"
 
     @classmethod
     def from_line(cls: type[SomeEntry], line: str | bytes) -> SomeEntry:
@@ -103,7 +103,7 @@ class Measurement(_EngineEntry, frozen=True, kw_only=True):
 
     cell: Cell
     fits_ram: bool | None = None  # whether a real chip has room for both peers, where that is known
-    peers: dict[str, PeerCosts] = msgspec.field(default_factory=dict)
+    peers: Mapping[str, PeerCosts] = msgspec.field(default_factory=dict)
 
     @property
     def key(self) -> tuple[Cell, Engine]:
@@ -117,6 +117,51 @@ class Measurement(_EngineEntry, frozen=True, kw_only=True):
         require(bool(self.peers) == (self.status == "ok"), "peers")
         for costs in self.peers.values():
             costs.check()
+
+    @classmethod
+    def from_line(cls, line: str | bytes) -> "Measurement":
+        super().from_line(line)
+        return unchecked_measurements(line)[0]
+
+
+class _EncodedPeers(Mapping[str, PeerCosts]):
+    """Decodes a peer's counts whenever they are asked for.
+
+    Decoded counts take seven times the memory, and most answers need few of them.
+    """
+
+    __slots__ = ("_encoded",)
+    _DECODER = msgspec.json.Decoder(PeerCosts)
+
+    def __init__(self, encoded: dict[str, msgspec.Raw]) -> None:
+        self._encoded = encoded
+
+    def __getitem__(self, peer: str) -> PeerCosts:
+        return self._DECODER.decode(self._encoded[peer])
+
+    def __contains__(self, peer: object) -> bool:
+        return peer in self._encoded
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._encoded)
+
+    def __len__(self) -> int:
+        return len(self._encoded)
+
+
+class _EncodedMeasurement(Measurement, frozen=True, kw_only=True):
+    peers: dict[str, msgspec.Raw] = msgspec.field(default_factory=dict)  # type: ignore[assignment]
+
+
+_ENCODED_MEASUREMENTS = msgspec.json.Decoder(_EncodedMeasurement)
+
+
+def unchecked_measurements(lines: str | bytes) -> list[Measurement]:
+    """Only for lines that `from_line` has accepted. Their counts stay encoded until needed."""
+    return [
+        Measurement(**each.as_dict()).replace(peers=_EncodedPeers(each.peers))
+        for each in _ENCODED_MEASUREMENTS.decode_lines(lines)
+    ]
 
 
 RecordKey = tuple[str, Engine, str]

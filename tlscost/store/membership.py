@@ -1,13 +1,12 @@
 """Tells a line that was measured with another build than its folder's, as far as the line shows."""
 
-from tlscost.metrics import Engine
+from tlscost.metrics import HOST_ENGINES, Engine
 from tlscost.store.footprints import Footprint
 from tlscost.store.manifest import Manifest
 from tlscost.store.measurements import Measurement, PrimitiveMeasurement, RecordMeasurement
 
 Line = Measurement | RecordMeasurement | Footprint | PrimitiveMeasurement
 
-_OF_THE_HOST = (Engine.CALLGRIND, Engine.PAPI)
 _TIMED = (Engine.PAPI, Engine.BOARD)
 
 
@@ -23,7 +22,7 @@ def why_foreign(line: Line, earlier: Line | None, manifest: Manifest) -> str:
     if isinstance(line, Footprint):
         if is_host:
             return "is a device's footprint, and the folder is of the host"
-    elif line.engine not in (_OF_THE_HOST if is_host else manifest.engines):
+    elif line.engine not in (HOST_ENGINES if is_host else manifest.engines):
         return f"is from the engine {line.engine}, which did not measure this folder"
     # An import may be repeated with other files.
     if earlier and not manifest.build.imported and _contradicts(line, earlier):

@@ -32,7 +32,7 @@ class Stored(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defau
 
     def to_fields(self) -> dict[str, Any]:
         """As it is stored, in plain dictionaries and lists."""
-        return cast(dict[str, Any], msgspec.to_builtins(self))
+        return cast(dict[str, Any], msgspec.to_builtins(self, enc_hook=dict))
 
 
 def written(default: Value) -> Value:

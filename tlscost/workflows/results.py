@@ -1,6 +1,6 @@
 """Chooses and opens the results to read: the user's folder, or else the reference results.
 
-What needs pandas is imported late, since that takes a while and help need not wait for it.
+The analyses are imported late, since help need not wait for them.
 """
 
 from __future__ import annotations
@@ -27,6 +27,12 @@ if TYPE_CHECKING:
 
 # Takes a remark for the user.
 Note = Callable[[str], None]
+
+
+class Aside(str):
+    """A remark that only informs, and does not qualify the answer."""
+
+    __slots__ = ()
 
 
 @dataclass(frozen=True)
@@ -105,15 +111,11 @@ def open_handshakes(
         series = reference_library(library, chosen)
         folder = reference.reference_folder(chosen, series)
         whose = "" if chosen.is_host else f" for the emulated {chosen}"
-        others = [each for each in reference.libraries_with(chosen) if each != series]
-        hint = f"--library {others[0]} chooses those of {others[0]}; for" if others else "For"
-        note(
-            f"From the reference results of {_library_in(folder)}{whose}. "
-            f"{hint} your own, pass a folder that `tlscost run` wrote."
-        )
+        source = f"From the reference results of {_library_in(folder)}{whose}"
+        note(Aside(f"{source}; `tlscost run` makes yours."))
         if target is None and not chosen.is_host:
             cores = (each.name for each in reference.reference_targets() if each.core)
-            note(f"This needs a device; --target chooses among {', '.join(cores)}.")
+            note(Aside(f"This needs a device; --target chooses among {', '.join(cores)}."))
     else:
         _check_folder(folder, target, library)
     from tlscost.analysis.data.dataset import Dataset
@@ -162,10 +164,8 @@ def open_primitives(
     if folder is None:
         chosen = otherwise if target is None else parse_target(target)
         folder = reference_primitives(chosen, library)
-        note(
-            f"From the reference primitives of {_library_in(folder)} for the {chosen}. "
-            "For your own, pass a folder that `tlscost primitives` wrote."
-        )
+        source = f"From the reference primitives of {_library_in(folder)} for the {chosen}"
+        note(Aside(f"{source}; `tlscost primitives` makes yours."))
     else:
         _check_folder(folder, target, library)
         if not read_manifest(folder).is_of_primitives:
