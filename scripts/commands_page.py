@@ -27,7 +27,7 @@ tlscost --install-completion
 
 Run that once in bash, zsh or fish, and start a new shell. Tab then completes commands, flags, and
 values such as devices, targets and suites. It adds a script under your home folder, and for bash
-and zsh a line in the shell's start-up file. `tlscost --show-completion` prints the script instead."""
+and zsh a line in the shell's start-up file. `tlscost --show-completion` only prints it."""
 
 Subjects = Mapping[str, list[help.Item]]
 

@@ -176,7 +176,10 @@ TASKS = {
         "compare": Entry(
             "Show what changed between two runs, and fail CI on a rise.",
             (Subject("Limits", "--budget --fail-above"), CONFIGURATIONS, PRIMITIVES, OUTPUT),
-            {"Fail if a handshake got 2% slower": "compare runs/old runs/new --fail-above 2%"},
+            {
+                "Fail if a cost rises by over 2%, or a peer's heap is over 40 kB": "compare "
+                "runs/old runs/new --budget cost=2% --budget heap=40kB"
+            },
         ),
     },
     "Check and improve predictions": {

@@ -48,6 +48,7 @@ def _gather(
     engines: Annotated[
         str | None,
         typer.Option(
+            "--engines",
             metavar="ENGINES",
             help="What measures on the host: callgrind simulates instructions and caches, and papi "
             "takes CPU time. Default: both.",
