@@ -13,8 +13,9 @@ from tlscost.analysis.recommend import choice
 from tlscost.analysis.recommend.connections import DATA, CostedConnection, Pool
 from tlscost.analysis.recommend.needs import Needs
 from tlscost.analysis.recommend.requirements import Constraint, best_without, obstacles, passing
-from tlscost.analysis.recommend.soundness import SOUND, keys_of, suite_risks
+from tlscost.analysis.recommend.soundness import SOUND, suite_risks
 from tlscost.analysis.recommend.tables import against, largest_part
+from tlscost.emit.settings import keys_of
 from tlscost.metrics import BOTH, PEERS, Engine, amount
 from tlscost.store.cell import Cell
 from tlscost.store.manifest import Manifest
@@ -30,7 +31,7 @@ Connections = Sequence[CostedConnection]
 
 def keys(cell: Cell, manifest: Manifest) -> str:
     suite = cell.suite
-    own = {peer: keys_of(cell, manifest, peer) for peer in reversed(PEERS)}
+    own = {peer: keys_of(cell, manifest.certificates, peer) for peer in reversed(PEERS)}
     parts = [f"{peer} key {found[0]}" for peer, found in own.items() if found]
     if suite.has_certificate and not own["server"]:
         parts.insert(0, "the server's own certificate")

@@ -5,9 +5,10 @@ from enum import Enum
 from functools import cache
 
 from tlscost.analysis.data.axes import is_weaker
+from tlscost.emit.settings import keys_of
 from tlscost.store.cell import Cell
 from tlscost.store.manifest import Manifest
-from tlscost.tls.levels import LEVELS, OWN
+from tlscost.tls.levels import LEVELS
 from tlscost.tls.suites import Suite
 
 SOUND = (
@@ -53,7 +54,8 @@ Risks = tuple[Risk, ...]
 def risks_of(cell: Cell, manifest: Manifest) -> Risks:
     """None, if it is sound. A resumed connection has the labels of its full handshake."""
     found = set(suite_risks(cell.suite))
-    keys = [*keys_of(cell, manifest, "server"), *keys_of(cell, manifest, "client")]
+    server, client = (keys_of(cell, manifest.certificates, peer) for peer in ("server", "client"))
+    keys = [*server, *client]
     offer = manifest.offer
     rules = {
         # A pre-shared key is the same at every level, so plain PSK has no other key to be small.
@@ -61,7 +63,7 @@ def risks_of(cell: Cell, manifest: Manifest) -> Risks:
         Risk.SMALL_GROUP: cell.level != "low" and _is_small(cell.group),
         Risk.SMALL_PSK: cell.suite.has_psk and offer and 0 < offer.psk_bytes < _LEAST_PSK_BYTES,
         Risk.DEPRECATED_CURVE: "secp256k1" in (cell.group, *keys),
-        Risk.UNKNOWN_KEYS: cell.suite.has_certificate and not keys_of(cell, manifest, "server"),
+        Risk.UNKNOWN_KEYS: cell.suite.has_certificate and not server,
     }
     found.update(risk for risk, holds in rules.items() if holds)
     return tuple(risk for risk in Risk if risk in found)
@@ -87,24 +89,6 @@ def suite_risks(suite: Suite) -> Risks:
         Risk.RARE_CIPHER: words & {"CAMELLIA", "ARIA"},
     }
     return tuple(risk for risk, holds in rules.items() if holds)
-
-
-def keys_of(cell: Cell, manifest: Manifest, peer: str) -> list[str]:
-    """That peer's key, as `RSA-2048` or `secp256r1`, and then those of a user's chain.
-
-    Empty if the peer shows no certificate, or the folder does not describe it.
-    """
-    suite, is_server = cell.suite, peer == "server"
-    if not (suite.has_certificate if is_server else cell.client_auth == "yes"):
-        return []
-    if cell.level == OWN:
-        described = manifest.certificates.keys_of(cell, peer)
-        # Beside the user's server, a client without a chain of its own has that of level normal.
-        if described or is_server:
-            return described
-    level = LEVELS.get(cell.level, _NORMAL)
-    is_curve = suite.has_ec_key if is_server else suite.is_ecdsa
-    return [level.curve if is_curve else f"RSA-{level.modulus_bits}"]
 
 
 def _is_small(key_or_group: str) -> bool:
