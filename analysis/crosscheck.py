@@ -191,7 +191,7 @@ def _leaf_section(leaves: Table, tolerance_percent: float) -> Section:
         leaves,
         with_axes(leaves, [*PATH, "change", "extra_percent", "host_order", "device_order"]),
         f"Cheapest first; = joins key exchanges within {tolerance_percent:g}% of each other.\n"
-        "extra_percent is what the slowest of the host's first choices wastes on the device.",
+        "Extra is what the slowest of the host's first choices wastes on the device.",
         "Decision-tree leaves whose answer changes",
         "leaf",
     )
@@ -231,7 +231,7 @@ def _deviations(name: str, frame: pd.DataFrame, top: int | None) -> Section:
     rows = to_table(worst.rename(columns={"fitted": "predicted"}))
     keys = [column for column in rows.columns if column not in _FIGURES]
     part = f"{len(rows)} of {len(frame)}" if len(rows) < len(frame) else "all"
-    caption = "predicted is scale x host; a negative error means that the device pays more."
+    caption = "Predicted is scale x host; a negative error means that the device pays more."
     title = f"The {_NOUNS[name]} furthest from the factor ({part})"
     shown = with_axes(rows, [*keys, *_FIGURES])
     return Section(rows, shown, caption if name == "key_exchange" else "", title, name)

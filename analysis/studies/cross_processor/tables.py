@@ -27,17 +27,19 @@ _FORMULAS = {
     INSTRUCTIONS: "instructions = (a + b·blocks) / word bits. Instructions are not time: "
     "these a and b are not the paper's.",
 }
-_HELD_OUT = "held_out is by a fit to the other platforms alone: expect that on a new processor."
+_HELD_OUT = (
+    "A held-out error is that of a fit to the other platforms alone: expect it on a new processor."
+)
 
 
 def parameters(sample: Sample, terms: tuple[str, ...]) -> list[Section]:
     """The plain model and then, if any term can be fitted, the one with terms."""
     plain = _parameter_rows(sample, ())
     columns = list(plain[0])
-    caption = f"{_FORMULAS[sample.unit]} {sample.source}\nErrors are relative; {_HELD_OUT}"
+    caption = f"{_FORMULAS[sample.unit]} {sample.source}\nErrors are relative. {_HELD_OUT}"
     if any(row["paper_a"] for row in plain):
         caption += (
-            "\npaper_a and paper_b are Table 4 of Venugopalan et al., which counts a cipher's "
+            "\nThe paper's a and b are Table 4 of Venugopalan et al., which counts a cipher's "
             "message as one block, has its key's set-up in a, and ignores a hash's padding."
         )
 
@@ -141,7 +143,7 @@ def platforms(sample: Sample, terms: tuple[str, ...]) -> list[Section]:
     ]
     everything = [check for each in checks.values() for check in each]
     rows.append({"platform": "all", **_errors(everything)})
-    return _section(rows, (), f"{_caption(sample, terms)}\nErrors are relative; {_HELD_OUT}")
+    return _section(rows, (), f"{_caption(sample, terms)}\nErrors are relative. {_HELD_OUT}")
 
 
 def predictions(
