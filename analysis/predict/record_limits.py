@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from tlscost.analysis.data.record_costs import RecordCurve
 from tlscost.metrics import FULL_RECORD_BYTES, PEERS
 from tlscost.store.conditions import FRAGMENT_SIZES
-from tlscost.store.manifest import Build, Manifest
+from tlscost.store.manifest import Manifest
+from tlscost.tls.libraries import buffer_bytes
 from tlscost.tls.protocols import DTLS12, TLS13
 
 _OTHER_PEER = dict(zip(PEERS, reversed(PEERS), strict=True))
@@ -90,13 +91,8 @@ class RecordLimits:
         return min(filter(None, limits))
 
     def _buffer(self, way: str) -> int | None:
-        return _buffer_bytes(self.manifest.build, way)
-
-
-def _buffer_bytes(build: Build, way: str) -> int | None:
-    """None if the folder does not say. 2.7 has one size for both ways; a board states macros."""
-    name = f"MBEDTLS_SSL_{way}_CONTENT_LEN"
-    stated = build.configuration.get(name, "")
-    size = build.limits.get(name) or build.limits.get("MBEDTLS_SSL_MAX_CONTENT_LEN")
-    size = size or (int(stated[:9]) if stated.isdecimal() else 0)
-    return size if size > 0 else None
+        """None if the folder does not say. A board states only its macros."""
+        build = self.manifest.build
+        stated = build.configuration.get(f"MBEDTLS_SSL_{way}_CONTENT_LEN", "")
+        size = buffer_bytes(build.limits, way) or (int(stated[:9]) if stated.isdecimal() else 0)
+        return size if size > 0 else None

@@ -28,7 +28,7 @@ from tlscost.profiler.build.toolchain import NATIVE, Toolchain
 from tlscost.profiler.progress import Progress
 from tlscost.store.manifest import Build, DefaultPeer, Release
 from tlscost.text.formatting import some
-from tlscost.tls.libraries import MBEDTLS
+from tlscost.tls.libraries import MBEDTLS, buffer_bytes
 
 CONFIG_HEADER = "tlscost_config.h"
 
@@ -119,9 +119,7 @@ class MbedtlsLibrary(Library):
         return _read_limits(self._command)
 
     def buffer_bytes(self, direction: str) -> int:
-        """The most that a record may hold. `direction` is IN or OUT; 2.7 has one size for both."""
-        names = (f"MBEDTLS_SSL_{each}_CONTENT_LEN" for each in (direction, "MAX"))
-        return next(self.limits[name] for name in names if name in self.limits)
+        return buffer_bytes(self.limits, direction)
 
     @property
     def changed_for_target(self) -> list[str]:
