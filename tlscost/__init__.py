@@ -1,27 +1,37 @@
 """What each TLS configuration costs with mbedTLS, and where the cost goes.
 
-The public API is `load`, the `Results` it returns, and `TlscostError`. All else is internal.
+The names in `__all__` are the public API. All else is internal.
 """
 
-from __future__ import annotations
-
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tlscost.errors import TlscostError
-
-if TYPE_CHECKING:
-    from os import PathLike
-
-    from tlscost.analysis.data.results import Results
+from tlscost.errors import LimitError, TlscostError, TlscostWarning
 
 __version__ = "0.2.0"
-__all__ = ["TlscostError", "load"]
+__all__ = [
+    "BudgetError",
+    "LimitError",
+    "Results",
+    "TlscostError",
+    "TlscostWarning",
+    "compare",
+    "load",
+    "load_reference",
+    "predict",
+    "recommend",
+]
 
-
-def load(folder: str | PathLike[str]) -> Results:
-    """Read a results folder into pandas frames."""
-    # pandas takes a while to import, and most commands do without it.
+if TYPE_CHECKING:
     from tlscost.analysis.data.results import Results
+    from tlscost.api import BudgetError, compare, load, load_reference, predict, recommend
+else:
+    # pandas takes a while to import, and most commands do without it.
+    def __getattr__(name):
+        if name not in __all__:
+            raise AttributeError(f"module 'tlscost' has no attribute '{name}'")
+        from tlscost import api
 
-    return Results(Path(folder))
+        return getattr(api, name)
+
+    def __dir__():
+        return sorted({*globals(), *__all__})

@@ -19,3 +19,7 @@ class LimitError(TlscostError):
     """Nothing meets a stated limit or budget."""
 
     exit_status = 3
+
+
+class TlscostWarning(UserWarning):
+    """From the Python API: what a command would have told its user to beware of."""

@@ -1,5 +1,6 @@
 """What `tlscost.load` returns."""
 
+import os
 import warnings
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +14,7 @@ from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.frames import build_view
 from tlscost.analysis.data.primitives import PrimitiveResults
 from tlscost.analysis.data.record_costs import record_fits
-from tlscost.errors import InputError
+from tlscost.errors import InputError, TlscostWarning
 from tlscost.store.folder import unfinished_remarks
 from tlscost.store.manifest import read_manifest
 
@@ -21,19 +22,26 @@ from tlscost.store.manifest import read_manifest
 class Results:
     """A results folder. Each frame holds every metric that was counted: filter on `metric`."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        self.folder = folder = Path(folder)
         manifest = read_manifest(folder)
         self.manifest: dict[str, Any] = manifest.to_fields()
         read = PrimitiveResults.read if manifest.is_of_primitives else Dataset.read
         self._contents = read(folder)
         for remark in unfinished_remarks(folder):
-            warnings.warn(remark, stacklevel=3)
+            warnings.warn(remark, TlscostWarning, stacklevel=3)
+
+    def __fspath__(self) -> str:
+        """So it serves wherever its folder does."""
+        return str(self.folder)
+
+    def __repr__(self) -> str:
+        return f"Results({str(self.folder)!r})"
 
     @property
     def _data(self) -> Dataset:
         if not isinstance(self._contents, Dataset):
-            raise InputError(f"{self._folder} holds primitives alone. Read `.primitives`.")
+            raise InputError(f"{self.folder} holds primitives alone. Read `.primitives`.")
         return self._contents
 
     def _labelled(self, frame: pd.DataFrame) -> pd.DataFrame:
@@ -77,5 +85,5 @@ class Results:
     def primitives(self) -> pd.DataFrame:
         """Of a folder of primitives: a row for each operation and size, with every metric."""
         if not isinstance(self._contents, PrimitiveResults):
-            raise InputError(f"{self._folder} holds handshakes. `tlscost primitives` makes these.")
+            raise InputError(f"{self.folder} holds handshakes. `tlscost primitives` makes these.")
         return self._labelled(to_frame(self._contents.section().table))

@@ -1,6 +1,7 @@
 """The product as it is installed, away from the checkout."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -83,6 +84,39 @@ def test_run_works_from_any_folder(programs, repository, wheel, tmp_path, origin
     assert not list((home / "my keys").rglob("ca-*.key"))
 
 
+@pytest.fixture(scope="module")
+def installed(wheel, tmp_path_factory):
+    return install(wheel, tmp_path_factory.mktemp("notebook"))
+
+
+def python_examples():
+    pages = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+    blocks = (re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL) for page in pages)
+    return [block for found in blocks for block in found]
+
+
+def test_the_python_examples_of_the_docs_run(installed):
+    python, site, here = installed
+    examples = python_examples()
+    assert len(examples) >= 4
+    # One process imports pandas once. Each example has its own names.
+    runner = "import sys, tlscost; print(tlscost.__file__); [exec(e, {}) for e in sys.argv[1:]]"
+    printed = run(python, "-c", runner, *examples, **here)
+    assert printed.startswith(str(site))
+    assert all(each in printed for each in ("Choice: TLS_", "battery_days", "ECDHE-RSA"))
+
+
+@pytest.mark.slow
+def test_a_users_mypy_accepts_the_examples_and_finds_mistakes(installed):
+    python, _, here = installed
+    wrong = ["tlscost.recommend(max_haep=1)", "tlscost.predict()", "tlscost.lod", "tlscost.load(1)"]
+    script = "\n".join(["import tlscost", *wrong, *python_examples()])
+    (here["cwd"] / "mine.py").write_text(script)
+    command = [python, "-m", "mypy", "--strict", "mine.py"]
+    found = subprocess.run(command, capture_output=True, text=True, timeout=DEADLINE_S, **here)
+    assert re.findall(r"^mine.py:(\d+): error", found.stdout, re.MULTILINE) == list("2345"), found
+
+
 EVERY_COMMAND = {
     "doctor": "valgrind",
     "suites --suites 168": "TLS_PSK_WITH_AES_128_GCM_SHA256",
@@ -104,7 +138,7 @@ EVERY_COMMAND = {
     "calibrate --timings times.csv --counts single --device esp32c3 --clock 160MHz "
     "--accelerators off --real-board --out mine.toml": "",
     "tune --suites PSK --options SHA256_SMALLER --out tuned": "winner",
-    "predict tuned/winner --device mine.toml": "battery life",
+    "predict tuned/winner --device mine.toml": "Battery life",
 }
 
 

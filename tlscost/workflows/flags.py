@@ -40,16 +40,22 @@ class Flags:
         value = self.values[flag]
         if value is None:
             return []
-        is_list = isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
-        texts = [_as_typed(each) for each in (value if is_list else [value])]  # type: ignore[attr-defined]
+        if isinstance(value, Mapping):
+            texts = [f"{name}={_as_typed(each)}" for name, each in value.items()]
+        elif isinstance(value, Iterable) and not isinstance(value, str | bytes):
+            texts = list(map(_as_typed, value))
+        else:
+            texts = [_as_typed(value)]
         if not texts:
-            raise InputError(f"{flag} is an empty list. Name something, or leave it out.")
+            raise InputError(f"{flag} is empty. Name something, or leave it out.")
         return texts
 
     def text(self, flag: str) -> str | None:
         texts = self.texts(flag)
         if texts[1:]:
             raise InputError(f"{flag} takes one value, and was given {len(texts)}. Choose one.")
+        if texts == [""]:
+            raise InputError(f"{flag} is empty. Give it a value, or leave it out.")
         return texts[0] if texts else None
 
     def paths(self, flag: str) -> list[Path]:

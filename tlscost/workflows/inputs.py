@@ -17,7 +17,7 @@ from tlscost.tls.suites import KEY_EXCHANGES
 from tlscost.workflows.flags import Flags
 from tlscost.workflows.results import PrimitiveChoice
 
-AXIS_FLAGS = ("--protocol", "--resume", "--client-auth", "--groups", "--key-exchanges")
+_AXIS_FLAGS = ("--protocol", "--resume", "--client-auth", "--groups", "--key-exchanges")
 
 
 def metric(flags: Flags) -> str | None:
@@ -89,7 +89,7 @@ def axes(flags: Flags) -> CellFilter:
 
 def named_axes(flags: Flags) -> CellFilter:
     """`all` stands for what the folders hold, and names nothing."""
-    unnamed = (f for f in AXIS_FLAGS if "all" in selector_words(",".join(flags.texts(f)).lower()))
+    unnamed = (f for f in _AXIS_FLAGS if "all" in selector_words(",".join(flags.texts(f)).lower()))
     return axes(replace(flags, values={**flags.values, **dict.fromkeys(unnamed)}))
 
 

@@ -69,8 +69,8 @@ def needs_of(flags: Flags, accepted: Selection | None) -> Needs:
 
 
 def device_of(flags: Flags) -> DeviceRequest:
-    units = ",".join(flags.texts("--accelerators")) if flags.texts("--accelerators") else None
-    return DeviceRequest(flags.text("--device"), flags.text("--clock"), units)
+    name, units = flags.text("--device"), flags.texts("--accelerators")
+    return DeviceRequest(name, flags.text("--clock"), ",".join(units) if units else None)
 
 
 def deployment_of(flags: Flags) -> Deployment:

@@ -9,7 +9,7 @@ import typer
 from tlscost.cli.completion import one_of, several_of
 from tlscost.cli.options.flag_groups import FlagGroup
 from tlscost.cli.options.idle import TypedFlags
-from tlscost.cli.output import Format, say
+from tlscost.cli.output import Format
 from tlscost.metrics import DEFAULT_PAYLOAD_BYTES, DEFAULT_TOLERANCE_PERCENT
 from tlscost.store.reference import LIBRARIES, reference_targets
 from tlscost.targets import BOARDS, EMULATED, TARGETS
@@ -17,7 +17,6 @@ from tlscost.text.quantities import parse_size
 from tlscost.tls.levels import LEVEL_NAMES
 from tlscost.tls.selection import Selection
 from tlscost.tls.suites import KEY_EXCHANGES, catalogue
-from tlscost.workflows.flags import Flags
 from tlscost.workflows.inputs import chosen_levels as chosen_levels
 from tlscost.workflows.inputs import levels_beside_own as levels_beside_own
 from tlscost.workflows.inputs import suite_selection
@@ -196,11 +195,6 @@ def _suites(
     flags: TypedFlags, suites: Suites = None, suites_file: SuitesFile = None
 ) -> Selection | None:
     return suite_selection(flags)
-
-
-def chosen_suites(suites: Suites, suites_file: SuitesFile) -> Selection | None:
-    values = {"--suites": suites or None, "--suites-file": suites_file or None}
-    return suite_selection(Flags(values, set(), say))
 
 
 ChosenSuites = Annotated[Selection | None, FlagGroup(_suites)]

@@ -13,7 +13,6 @@ from tlscost.tls.groups import GROUPS
 from tlscost.tls.protocols import CLIENT_AUTHS, PROTOCOLS, RESUMPTIONS
 from tlscost.tls.suites import KEY_EXCHANGES
 from tlscost.workflows import inputs
-from tlscost.workflows.flags import Flags
 from tlscost.workflows.inputs import flags_of as flags_of
 
 Protocols = Annotated[
@@ -77,11 +76,6 @@ def _axes(
     key_exchanges: KeyExchanges = None,
 ) -> CellFilter:
     return inputs.axes(flags)
-
-
-def chosen_axes(*lists: list[str] | None) -> CellFilter:
-    values = {flag: each or None for flag, each in zip(inputs.AXIS_FLAGS, lists, strict=True)}
-    return inputs.axes(Flags(values, set(), print))
 
 
 ChosenAxes = Annotated[CellFilter, FlagGroup(_axes)]
