@@ -7,18 +7,20 @@ from itertools import groupby
 
 from tlscost.analysis.crosscheck import CrosscheckSide, crosscheck
 from tlscost.analysis.data.axes import SCENARIO, with_axes
-from tlscost.analysis.data.dataframes import to_frame, to_table
+from tlscost.analysis.data.dataframes import rows_of
 from tlscost.analysis.data.dataset import Dataset
-from tlscost.analysis.data.sections import Section
+from tlscost.analysis.data.sections import Row, Section, Table
 from tlscost.analysis.report.charts import handshakes, operations, records
-from tlscost.analysis.report.charts.base import Chart
+from tlscost.analysis.report.charts.base import Chart, Scale, cost_unit, grouped
 from tlscost.analysis.report.charts.handshakes import FitAxis, fit_chart
 from tlscost.analysis.views import agreement
 from tlscost.analysis.views.growth import growth_by_operation
 from tlscost.analysis.views.query import KEY_EXCHANGE, OPERATION, Query
 from tlscost.analysis.views.tables import tabulate
 from tlscost.errors import InputError
+from tlscost.metrics import SEND
 from tlscost.store.cell import Cell, CellFilter, group_choice
+from tlscost.text.formatting import counted
 from tlscost.tls.groups import OF_THE_LEVEL
 from tlscost.tls.levels import OWN
 from tlscost.tls.protocols import PROTOCOLS, TLS12, Variant
@@ -99,7 +101,9 @@ class ChapterPart:
 
     @property
     def charts_by_level(self) -> list[tuple[str, list[Chart]]]:
-        return [(level, list(run)) for level, run in groupby(self.charts, lambda c: c.level)]
+        """Those that the page shows."""
+        shown = (chart for chart in self.charts if chart.is_shown)
+        return [(level, list(run)) for level, run in groupby(shown, lambda chart: chart.level)]
 
 
 @dataclass(frozen=True)
@@ -129,8 +133,7 @@ class Subject:
         suffix = "" if self.protocol in ("", TLS12) else f"-{self.protocol}"
         details = [*filter(None, [self.words]), *self.data.manifest.load.sentences]
         title = "\n".join([chart.title, *details])
-        height = chart.height_inches + 0.2 * len(details)
-        return replace(chart, name=chart.name + suffix, title=title, height_inches=height)
+        return replace(chart, name=chart.name + suffix, title=title)
 
 
 def charted_subjects(data: Dataset, metric: str) -> list[Subject]:
@@ -177,28 +180,34 @@ def _source(query: Query) -> str:
 
 def of_variants(query: Query) -> Iterator[Item]:
     table = _table(query, "Every variant and group", "variants")
-    yield from handshakes.variant_charts(to_frame(table.table), query.metric, _source(query))
+    yield from handshakes.variant_charts(table.table, query.metric, _source(query))
     yield table
 
 
 def of_components(query: Query) -> Iterator[Item]:
-    yield from handshakes.component_charts(to_frame(query.means()), query.metric, _source(query))
+    yield from handshakes.component_charts(query.means(), query.metric, _source(query))
     yield _table(query, "Means by key exchange", "handshakes", KEY_EXCHANGE)
     yield _table(query, "Cost groups", "groups")
     yield _table(query, "The total against the sum of its services", "formula")
 
 
 def of_suites(query: Query) -> Iterable[Item]:
-    return handshakes.suite_charts(to_frame(query.measured()), query.metric, _source(query))
+    return handshakes.suite_charts(query.measured(), query.metric, _source(query))
 
 
 def _alike(query: Query) -> Query:
     """Each key exchange's suites with the most levels: a line must not mix different means."""
-    levels = to_frame(query.measured()).groupby(["key_exchange", "suite_id"])["level"].nunique()
-    widest = levels[levels == levels.groupby("key_exchange").transform("max")]
-    if len(widest) == len(levels):
+    measured = query.measured()
+    levels = {
+        suite: len({measured["level"][index] for index in indices})
+        for suite, indices in measured.groups(["key_exchange", "suite_id"]).items()
+    }
+    most: dict[str, int] = {}
+    for (exchange, _), count in levels.items():
+        most[exchange] = max(most.get(exchange, 0), count)
+    kept = {suite for suite, count in levels.items() if count == most[suite[0]]}
+    if len(kept) == len(levels):
         return query
-    kept = set(widest.index)
     data = query.data.where(lambda cell: (cell.suite.key_exchange, cell.suite_id) in kept)
     return replace(query, data=data)
 
@@ -206,9 +215,7 @@ def _alike(query: Query) -> Query:
 def of_growth(query: Query) -> Iterator[Item]:
     if len(query.measured().distinct("level") - {OWN}) < 2:
         raise InputError("one level was measured, and growth needs two.")
-    yield from handshakes.growth_charts(
-        to_frame(_alike(query).means()), query.metric, _source(query)
-    )
+    yield from handshakes.growth_charts(list(_alike(query).means()), query.metric, _source(query))
     yield _table(query, "Increase from level to level", "growth")
 
 
@@ -216,20 +223,32 @@ def of_operations(query: Query) -> Iterator[Item]:
     yield _table(query, "Mean cost of each operation", "operations", OPERATION)
     if query.data.levels != [OWN]:
         growth = _table(query, "Increase from level to level", "growth", OPERATION)
-        yield from operations.operation_charts(to_frame(growth.table), query.metric, _source(query))
+        yield from operations.operation_charts(growth.rows, query.metric, _source(query))
         yield growth
     pairs = _table(query, "Operations in pairs", "pairs")
-    yield from operations.ratio_chart(to_frame(pairs.table), {"ratio": ""}, _source(query))
+    yield from operations.ratio_chart(pairs.table, {"ratio": ""}, _source(query))
     yield pairs
 
 
 def of_records(query: Query) -> Iterator[Item]:
     fits = _table(query, "Cost per record and per byte", "records")
-    sizes = _table(query, "", "record-sizes")
-    yield from records.record_charts(
-        to_frame(fits.table), to_frame(sizes.table), query.metric, _source(query)
-    )
+    sizes = _table(query, "", "record-sizes").table
+    sent = [row for row in sizes if row["status"] == "ok" and row["direction"] == SEND]
+    yield from records.record_charts(fits.table, sent, query.metric, _source(query))
     yield fits
+    yield _by_size(sent, query)
+
+
+def _by_size(sent: list[Row], query: Query) -> Section:
+    names = {size: counted(size, "byte") for size in sorted(grouped(sent, "size_bytes"))}
+    rows = [
+        {"cipher": cipher, **{names[row["size_bytes"]]: row["cost"] for row in own}}
+        for cipher, own in grouped(sent, "cipher").items()
+    ]
+    columns = ["cipher", *names.values()]
+    caption = f"In {cost_unit(query.metric)}. {_source(query)}"
+    title = "Cost of sending, at each size that was run"
+    return Section(Table.of(rows, columns), columns, caption, title)
 
 
 def of_break_even(query: Query) -> Iterator[Item]:
@@ -239,20 +258,19 @@ def of_break_even(query: Query) -> Iterator[Item]:
         "break-even",
         "Bytes that cost as much to send as the handshake",
         f"Predicted for {ciphers}, from handshakes and records. {_source(query)}",
-        to_frame(table.table),
+        table.table,
         "break_even_bytes",
-        "bytes",
+        Scale("bytes", is_log=True),
     )
     yield table
 
 
 def of_memory(query: Query) -> Iterator[Item]:
-    frame = to_frame(query.means())
-    if frame["heap_peak_bytes"].isna().all():
+    table = query.means()
+    if not table.distinct("heap_peak_bytes"):
         raise InputError("imported files hold no figures for memory or traffic.")
     source = query.data.provenance()
-    yield from handshakes.memory_charts(frame, source)
-    table = to_table(frame)
+    yield from handshakes.memory_charts(table, source)
     yield Section(
         table, with_axes(table, _MEMORY), f"Means over the suites.\n{source}", "Memory and traffic"
     )
@@ -261,24 +279,24 @@ def of_memory(query: Query) -> Iterator[Item]:
 def of_engines(query: Query) -> Iterator[Item]:
     sections = {section.name: section for section in tabulate(replace(query, view="agreement"))}
     yield from sections.values()
-    data, (counted, timed) = query.data, agreement.compared_metrics(query.metric)
-    source = data.provenance(counted, timed)
-    cells = agreement.paired_cells(data, counted, timed)
+    data, (count, timed) = query.data, agreement.compared_metrics(query.metric)
+    source = data.provenance(count, timed)
+    cells = agreement.paired_cells(data, count, timed)
     title = "Callgrind's count against PAPI's timing, for each peer of each configuration"
-    axes = FitAxis("counted", counted, "callgrind"), FitAxis("timed", timed, "PAPI")
-    yield fit_chart("engines", title, source, cells, *axes)
-    lines = {"counted_ratio": ", callgrind", "timed_ratio": ", PAPI"}
-    yield from operations.ratio_chart(to_frame(sections["ratios"].table), lines, source)
+    axes = FitAxis("counted", count, "callgrind"), FitAxis("timed", timed, "PAPI")
+    yield from fit_chart("engines", title, source, rows_of(cells), *axes, "fitted")
+    lines = {"counted_ratio": "callgrind", "timed_ratio": "PAPI"}
+    yield from operations.ratio_chart(sections["ratios"].table, lines, source)
     if query.metric != timed and len(set(cells["level"]) - {OWN}) > 1:
         by_time = replace(query, metric=timed)
-        yield from handshakes.growth_charts(to_frame(by_time.means()), timed, _source(by_time))
+        yield from handshakes.growth_charts(list(by_time.means()), timed, _source(by_time))
         growth = growth_by_operation(by_time.measured("operations"))
-        yield from operations.cost_by_level_chart(to_frame(growth), timed, _source(by_time))
+        yield from operations.cost_by_level_chart(list(growth), timed, _source(by_time))
 
 
 def of_footprint(query: Query) -> Iterator[Item]:
     table = _table(query, "By key exchange", "footprint")
-    yield from handshakes.footprint_charts(to_frame(table.table), table.caption.splitlines()[-1])
+    yield from handshakes.footprint_charts(table.table, table.caption.splitlines()[-1])
     yield table
     yield _table(query, "By cipher", "cipher-footprint")
 
@@ -295,13 +313,14 @@ def of_crosscheck(counterpart: Dataset | None, query: Query) -> Iterator[Item]:
     notes = (f"Note: {note}." for note in result.notes)
     yield Statement(" ".join([*result.sources, *notes]), "caption")
     yield from result.sections.values()
-    yield fit_chart(
+    yield from fit_chart(
         "crosscheck",
         "The host against the device, for each key exchange, level and peer",
         " ".join(result.sources),
-        to_frame(result.sections["key_exchange"].table).rename(columns={"predicted": "fitted"}),
+        result.sections["key_exchange"].rows,
         FitAxis("host", host.metric, f"{host.data.target}, {host.origin}"),
         FitAxis("device", device.metric, f"{device.data.target}, {device.origin}"),
+        "predicted",
     )
 
 

@@ -1,12 +1,7 @@
 """The report's chapter of predictions for a named device."""
 
 import re
-from functools import partial
-from typing import Any
-
-from matplotlib.axes import Axes
-from matplotlib.figure import SubFigure
-from matplotlib.ticker import FuncFormatter
+from dataclasses import replace
 
 from tlscost.analysis.predict import assumptions, tables
 from tlscost.analysis.predict.configurations import usual_by_key_exchange
@@ -22,24 +17,25 @@ from tlscost.analysis.predict.deployment import Deployment
 from tlscost.analysis.predict.tables import figures
 from tlscost.analysis.predict.time_source import TimeSource
 from tlscost.analysis.recommend.needs import Needs
+from tlscost.analysis.recommend.soundness import risks_of
 from tlscost.analysis.report.chapters import Chapter, ChapterPart, Statement
 from tlscost.analysis.report.charts import base
-from tlscost.analysis.report.charts.base import Chart, add_legend, label_axis, panels
+from tlscost.analysis.report.charts.base import Bar, Bars, Chart, Column
 from tlscost.store.cell import Cell, HandshakeChoice
 from tlscost.text.formatting import printable
-from tlscost.text.ranges import SECONDS, Range, plain_number, range_text, stated
+from tlscost.text.ranges import SECONDS, Range, range_text, stated
 
 _LEAD = (
     "The device is the client, and every figure in this chapter is a prediction: the typical "
     "one, with its range in brackets or as a line through the end of its bar."
 )
-_PANELS = {
-    "energy_mj": ("energy per report, mJ", 1),
-    "bytes_per_month": ("MB per month", 1e-6),
-    "battery_days": ("battery life, days", 1),
+# The title, the unit, and the factor from the column's own unit.
+_FIGURES = {
+    "energy_mj": ("energy per report", "mJ", 1),
+    "bytes_per_month": ("traffic", "MB per month", 1e-6),
+    "battery_days": ("battery life", "days", 1),
 }
-# Hatching sets a prediction's bars apart from those of the other chapters.
-_HATCHED: dict[str, Any] = {"height": 0.62, "hatch": "///", "edgecolor": "white", "linewidth": 0}
+_COLOURS = {"network": base.SKY, "CPU": base.VERMILLION, "": base.GREY}
 
 
 def device_chapter(cpu: TimeSource, needs: Needs, use: Deployment, best: Cell | None) -> Chapter:
@@ -49,35 +45,43 @@ def device_chapter(cpu: TimeSource, needs: Needs, use: Deployment, best: Cell | 
     if best:
         chosen[best.suite.key_exchange] = best
     predictions = [predict(cpu, each, use, choice.axes.resumptions) for each in chosen.values()]
-    first = best.suite.key_exchange if best else next(iter(chosen))
-    detailed = [
-        each
-        for each in predictions
-        if each.cell.suite.key_exchange == first or any(m.cycle for m in modes_of([each], RESUMED))
-    ]
+    manifest = cpu.data.manifest
+    risks = {cell: risks_of(cell, manifest) for cell in chosen.values()}
+    # The page opens on the first.
+    predictions.sort(
+        key=lambda p: (p.cell != best, bool(risks[p.cell]), not p.cell.suite.has_certificate)
+    )
+    names = {cell: base.marked(tables.title_of(cell), own) for cell, own in risks.items()}
+    resumable = [p for p in predictions[1:] if any(m.cycle for m in modes_of([p], RESUMED))]
+    detailed = [predictions[0], *resumable]
+    listed = {
+        "Each sound configuration": [each for each in predictions if not risks[each.cell]],
+        "Each configuration that is not sound": [each for each in predictions if risks[each.cell]],
+    }
     source = _source(cpu, use)
     device = printable(cpu.device.profile.name)
-    full = [mode for mode in modes_of(predictions, FULL) if mode.cycle]
+    full = {names[mode.cell]: mode for mode in modes_of(predictions, FULL) if mode.cycle}
     charts = [_latency_chart(full, device, source)] if full else []
-    charts += [_modes_chart(each, use, source) for each in detailed]
+    charts += [_modes_chart(each, names[each.cell], use, source) for each in detailed]
     part = ChapterPart(
         statements=[
             Statement(" ".join(cpu.notes)),
             *(Statement(text, "warning") for text in assumptions.cautions(detailed, cpu, use)),
-            Statement(" ".join(assumptions.assumptions(predictions, cpu.device, use)), "caption"),
+            Statement(
+                " ".join(assumptions.assumptions(predictions, cpu.device, use)), "assumptions"
+            ),
         ],
         charts=charts,
         tables=[
             *(tables.side_by_side(each) for each in detailed),
             *(section for each in detailed for section in tables.messages(each)),
-            tables.listed(predictions),
+            *(replace(tables.listed(own), title=title) for title, own in listed.items() if own),
         ],
     )
     return Chapter("predicted", f"Predicted for the {device}", _LEAD, parts=[part])
 
 
 def _source(cpu: TimeSource, use: Deployment) -> str:
-    """Short, since a saved chart has three lines for it."""
     is_borrowed = cpu.labels["counts_borrowed"] == "yes"
     borrowed = f", with the {cpu.data.target}'s counts" if is_borrowed else ""
     network = _without_flags(assumptions.network_text(use.network))
@@ -91,70 +95,45 @@ def _without_flags(text: str) -> str:
     return re.sub(r" \(--[a-z-]+\)", "", text)
 
 
-def _latency_chart(modes: list[ConnectionMode], device: str, source: str) -> Chart:
-    def draw(figure: SubFigure) -> None:
-        (panel,) = panels(figure, 1, 1)
-        _draw_latency(panel, modes)
-        base.name_rows(panel, [tables.title_of(mode.cell) for mode in modes], fontsize=8)
-        add_legend(figure, [panel])
-
+def _latency_chart(modes: dict[str, ConnectionMode], device: str, source: str) -> Chart:
     title = f"Predicted latency with a full handshake on the {device}"
-    return Chart("predicted-latency", title, source, 1.7 + 0.3 * len(modes), draw)
+    bars = Bars([_latency(modes)], _COLOURS, is_predicted=True)
+    return Chart("predicted-latency", title, source, bars)
 
 
-def _modes_chart(prediction: Prediction, use: Deployment, source: str) -> Chart:
-    exchange = prediction.cell.suite.key_exchange
+def _modes_chart(prediction: Prediction, name: str, use: Deployment, source: str) -> Chart:
+    modes = {mode.title: mode for mode in prediction.modes}
+    columns = [_latency(modes)]
+    for column, (title, unit, factor) in _FIGURES.items():
+        values = {each: figures(mode)[column] for each, mode in modes.items()}
+        bars = {each: [_bar(value and value * factor)] for each, value in values.items()}
+        marks = tables.marks(column, prediction.modes)
+        columns.append(Column(f"predicted {title}{marks}", unit, bars))
     usage = (
-        f"{tables.title_of(prediction.cell)}, {assumptions.payload_text(use.payload)}, every "
+        f"It sends {assumptions.payload_text(use.payload)}, every "
         f"{stated(use.schedule.interval_s, SECONDS)}; {assumptions.battery_text(use.battery)}."
     )
+    exchange = prediction.cell.suite.key_exchange
     return Chart(
         f"predicted-ways-{exchange}".lower(),
-        f"Predicted for each connection mode: {exchange}",
+        f"Predicted for each connection mode: {exchange}\n{name}",
         f"{source} {_without_flags(usage)}",
-        5.2,
-        partial(_draw_modes, prediction.modes),
+        Bars(columns, _COLOURS, is_predicted=True),
         key_exchange=exchange,
     )
 
 
-def _draw_modes(modes: list[ConnectionMode], figure: SubFigure) -> None:
-    latency, *others = axes = panels(figure, 2, 2, sharey=True)
-    _draw_latency(latency, modes)
-    for panel, (column, (label, scale)) in zip(others, _PANELS.items(), strict=True):
-        values = [value and value * scale for value in (figures(w)[column] for w in modes)]
-        for place, value in enumerate(values):
-            if value:
-                panel.barh(place, value.typical, color=base.GREY, **_HATCHED)
-        _mark_ranges(panel, values, label + tables.marks(column, modes))
-    for panel in axes[::2]:
-        base.name_rows(panel, [mode.title for mode in modes], fontsize=8)
-    add_legend(figure, axes)
+def _latency(modes: dict[str, ConnectionMode]) -> Column:
+    bars = {}
+    for name, mode in modes.items():
+        row = figures(mode)
+        parts = {"network": row["network_ms"], "CPU": row["cpu_ms"]}
+        typical = {part: value.typical for part, value in parts.items() if value}
+        bars[name] = [replace(_bar(row["latency_ms"]), parts=typical)]
+    return Column("predicted latency", "ms", bars)
 
 
-def _draw_latency(panel: Axes, modes: list[ConnectionMode]) -> None:
-    rows = [figures(mode) for mode in modes]
-    for place, row in enumerate(rows):
-        start = 0.0
-        for label, colour in (("network", base.SKY), ("CPU", base.VERMILLION)):
-            if part := row[f"{label.lower()}_ms"]:
-                panel.barh(place, part.typical, left=start, color=colour, label=label, **_HATCHED)
-                start += part.typical
-    _mark_ranges(panel, [row["latency_ms"] for row in rows], "latency, ms")
-
-
-def _mark_ranges(panel: Axes, values: list[Range | None], label: str) -> None:
-    for place, value in enumerate(values):
-        if value:
-            panel.plot([value.low, value.high], [place] * 2, "|-", color=base.BLACK, linewidth=1)
-        panel.annotate(
-            range_text(value) if value else "not predicted",
-            (value.high if value else 0, place),
-            xytext=(5, 0),
-            textcoords="offset points",
-            va="center",
-            fontsize=8,
-        )
-    panel.set_xlim(0, 1.45 * (max((value.high for value in values if value), default=0) or 1))
-    label_axis(panel.xaxis, f"predicted {label}")
-    panel.xaxis.set_major_formatter(FuncFormatter(lambda x, _: plain_number(float(f"{x:.6g}"))))
+def _bar(value: Range | None) -> Bar:
+    if value is None:
+        return Bar({}, "not predicted")
+    return Bar({"": value.typical}, range_text(value), (value.low, value.high))

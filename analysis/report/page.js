@@ -1,7 +1,7 @@
 "use strict";
 
 const LEVELS = ["low", "normal", "high", "very-high", "own"];
-const WHOLE_WORDS = [...LEVELS, "tls1.2", "id"];
+const WHOLE_WORDS = [...LEVELS, "tls1.2", "id", "sound"];
 const collator = new Intl.Collator("en", { numeric: true });
 
 // A group of buttons that lacks the value keeps the one it shows, or starts on its first.

@@ -1,119 +1,52 @@
-"""Puts a report together: the answer to the stated needs and to common ones, then the chapters."""
+"""Puts a report together: the answer, and then the chapters."""
 
 import base64
 import hashlib
-import shlex
-from collections.abc import Sequence
-from contextlib import suppress
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import jinja2
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from tlscost import __version__
 from tlscost.analysis.data.axes import HANDSHAKE, with_axes
-from tlscost.analysis.data.dataframes import to_frame, to_table
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.primitives import PrimitiveResults
-from tlscost.analysis.data.sections import Row, Section, Table
+from tlscost.analysis.data.sections import Row, Section, Table, filled
 from tlscost.analysis.predict.deployment import Deployment
 from tlscost.analysis.predict.time_source import time_source_for
-from tlscost.analysis.recommend.choice import choose
-from tlscost.analysis.recommend.connections import CostedConnection, competing, cost_connections
-from tlscost.analysis.recommend.needs import DEFAULT_TOP, Needs
-from tlscost.analysis.recommend.recommendation import Recommendation, recommend
-from tlscost.analysis.recommend.requirements import passing, requirements_of
+from tlscost.analysis.recommend.needs import Needs
+from tlscost.analysis.recommend.soundness import SOUND, labels, risks_of
+from tlscost.analysis.report.answer import answer_for
 from tlscost.analysis.report.chapters import chapters
-from tlscost.analysis.report.charts.base import Chart, inline
+from tlscost.analysis.report.charts.base import Chart
 from tlscost.analysis.report.charts.primitives import fixed_charts, size_charts
 from tlscost.analysis.report.device_chapter import device_chapter
 from tlscost.analysis.views.query import Query
-from tlscost.analysis.views.tree import SIDES, grow_forest
-from tlscost.emit import Form
-from tlscost.emit.writers import emit
-from tlscost.errors import InputError, TlscostError
-from tlscost.metrics import COMPONENTS, FULL_RECORD_BYTES, METRICS
-from tlscost.store.cell import ANY_CELL
+from tlscost.analysis.views.tree import grow_forest
+from tlscost.errors import TlscostError
+from tlscost.metrics import COMPONENTS, METRICS
 from tlscost.store.folder import unfinished_remarks
 from tlscost.store.manifest import Manifest
 from tlscost.text.formatting import brief, number_text, printable
+from tlscost.text.headings import Heading, has_numbers, headings
 from tlscost.text.ranges import time_text
 from tlscost.tls.levels import LEVELS
 from tlscost.tls.libraries import LIBRARY_TITLES
+from tlscost.tls.primitives import catalogue
 from tlscost.tls.protocols import PROTOCOL_NAMES
 
 _FOLDER = Path(__file__).parent
+_UNUSED_ID = re.compile(r'<g id="[\w.]+_\d+"')
 _CELL_COLUMNS = [
     *("suite", "level", "peer", "payload_bytes", "total", *COMPONENTS, "setup"),
     *("heap_peak_bytes", "stack_peak_bytes", "sent_bytes", "round_trips", "longest_step"),
-    *("waiting_ns", "security", "reason"),
+    *("waiting_ns", "security", "soundness", "reason"),
 ]
-_COMMON_NEEDS = {
-    "neither": (False, False),
-    "forward secrecy": (True, False),
-    "a certificate": (False, True),
-    "forward secrecy and a certificate": (True, True),
-}
-
-
-@dataclass(frozen=True)
-class Answers:
-    asked: list[str]  # the needs, as flags
-    recommendation: Recommendation | None
-    error: TlscostError | None  # why there is none
-    grid: dict[str, dict[str, CostedConnection | None]]  # by need, then side
-
-
-def _answers(data: Dataset, metric: str, needs: Needs) -> Answers:
-    # Here --levels chooses what to chart, so `low` is not asked for unless it stands alone.
-    needs = replace(
-        needs, levels=tuple(each for each in needs.levels if each != "low") or needs.levels
-    )
-    recommendation, failure = None, None
-    data = competing(data, needs)
-    try:
-        recommendation = recommend(data, metric, needs, DEFAULT_TOP)
-    except TlscostError as error:
-        failure = error
-    by_side = {side: _choices(data, metric, replace(needs, optimize_for=side)) for side in SIDES}
-    grid = {name: {side: by_side[side].get(name) for side in SIDES} for name in _COMMON_NEEDS}
-    filled = grid if any(by_side.values()) else {}
-    return Answers(_flags(needs), recommendation, failure, filled)
-
-
-def _choices(data: Dataset, metric: str, needs: Needs) -> dict[str, CostedConnection]:
-    """The cheapest connection for each common need that can be met."""
-    choices = {}
-    with suppress(InputError):  # an import lacks a peer, or a figure
-        pool = cost_connections(data, metric, needs).connections
-        for name, (pfs, certificate) in _COMMON_NEEDS.items():
-            variant = replace(needs, pfs=pfs, asymmetric_auth=certificate)
-            if fitting := passing(pool, requirements_of(variant, pool)):
-                choices[name] = choose(fitting)
-    return choices
-
-
-def _flags(needs: Needs) -> list[str]:
-    level, *others = requirements_of(
-        replace(needs, accepted=None, axes=ANY_CELL, allow_insecure=True), []
-    )
-    sizes = {
-        "--bytes": needs.payload_bytes,
-        "--record-bytes": None if needs.record_bytes == FULL_RECORD_BYTES else needs.record_bytes,
-    }
-    flags = []
-    if needs.cpu:
-        profile = needs.cpu.device.profile
-        flags.append(f"--device {shlex.quote(profile.file_name or profile.name)}")
-    if needs.levels:
-        flags.append(level.name)
-    flags += [*needs.axes.flags, *(each.name for each in others)]
-    flags += [f"{flag} {size}" for flag, size in sizes.items() if size is not None]
-    if needs.allow_insecure:
-        flags.append("--allow-insecure")
-    return flags
 
 
 @dataclass(frozen=True)
@@ -133,15 +66,18 @@ def build_report(
 ) -> Report:
     data, metric = query.data, query.metric
     data.require_measured(metric)
-    answer = _answers(data.whole, metric, needs)
+    answer = answer_for(data.whole, metric, needs)
     best = answer.recommendation.best if answer.recommendation else None
-    filled = chapters(query, counterpart)
+    outline = chapters(query, counterpart)
     if needs.cpu:
-        filled.insert(0, device_chapter(needs.cpu, needs, use, best.cell if best else None))
-    charts = [chart for each in filled for part in each.parts for chart in part.charts]
-    cells = to_frame(data.table("handshakes", metric)).drop_duplicates(
-        [*HANDSHAKE, "payload_bytes"]
-    )
+        outline.insert(0, device_chapter(needs.cpu, needs, use, best.cell if best else None))
+    charts = [chart for each in outline for part in each.parts for chart in part.charts]
+    rows = data.table("handshakes", metric)
+    statuses = [
+        rows["status"][first] for first, *_ in rows.groups([*HANDSHAKE, "payload_bytes"]).values()
+    ]
+    broken = {cell for (cell, _), each in data.measurements.items() if each.status == "failed"}
+    failed = data.where(broken.__contains__)
     report = _render(
         "page.html",
         data.manifest,
@@ -151,11 +87,11 @@ def build_report(
         data=data,
         needs=needs,
         answer=answer,
-        pastes=[emit(answer.recommendation.settings, form) for form in (Form.C, Form.OPENSSL)]
-        if answer.recommendation
-        else [],
-        gaps=[*_unfinished(data.folder), *data.unmeasured(metric), *data.failures(metric)],
-        chapters=filled,
+        sound=SOUND,
+        risk_labels=labels,
+        gaps=[*_unfinished(data.folder), *data.unmeasured(metric), *failed.failures(metric)],
+        without_numbers=data.failures(metric),
+        chapters=outline,
         forest=grow_forest(data, metric, query.tolerance_percent),
         first={
             "level": best.level if best else data.levels[0],
@@ -165,7 +101,7 @@ def build_report(
         },
         protocol_names=PROTOCOL_NAMES,
         cells=_cell_table(query),
-        statuses=cells["status"].value_counts().to_dict(),
+        statuses=dict(Counter(statuses).most_common()),
         metric=METRICS[metric],
         counting=time_source_for(data.manifest).method,
         levels=[LEVELS[level] for level in data.levels if level in LEVELS],
@@ -185,49 +121,87 @@ def _render(
     chart_formats: Sequence[str],
     **values: object,
 ) -> Report:
-    formats = dict.fromkeys(("svg", *chart_formats))
-    rendered = {chart.name: chart.render(*formats) for chart in charts}
+    files: dict[str, bytes] = {}
+    svg = {}
+    for chart in charts:
+        saved = chart_formats if chart.is_saved else ()
+        shown = ["svg"] if chart.is_shown and not chart.bars else []
+        drawn = chart.render(*dict.fromkeys([*shown, *saved])) if shown or saved else {}
+        files |= {f"{chart.name}.{kind}": drawn[kind] for kind in saved}
+        if shown:
+            svg[chart.name] = _inline(drawn["svg"])
     script = (_FOLDER / "page.js").read_text("utf-8")
     html = _template(template).render(
         values,
-        svg={name: Markup(inline(files["svg"])) for name, files in rendered.items()},
+        svg=svg,
         settings=_settings(manifest),
         version=__version__,
         style=Markup((_FOLDER / "page.css").read_text("utf-8")),
         script=Markup(script),
         script_sha256=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
-    files = {
-        f"{name}.{kind}": each[kind] for name, each in rendered.items() for kind in chart_formats
-    }
     return Report(html, files)
 
 
-def _template(name: str) -> jinja2.Template:
-    def finalize(value: object) -> object:
-        return "\n".join(map(printable, value.split("\n"))) if type(value) is str else value
+def _inline(svg: bytes) -> Markup:
+    """An SVG file as an element of a page that holds many."""
+    text = svg.decode()
+    return Markup(_UNUSED_ID.sub("<g", text[text.index("<svg") :]))
 
+
+def _printable(value: object) -> object:
+    if type(value) is not str or value.isprintable():
+        return value
+    return "\n".join(map(printable, value.split("\n")))
+
+
+def _cells(section: Section) -> tuple[list[tuple[Heading, bool]], Iterable[Markup]]:
+    """Each heading with whether its column holds numbers, and the rows.
+
+    A page has tens of thousands of cells, and most repeat another in their column.
+    """
+    columns = {name: section.table[name] for name in section.shown}
+    cells = [{value: _cell(name, value) for value in set(each)} for name, each in columns.items()]
+    are_numbers = map(has_numbers, columns.values())
+    texts = (map(each.__getitem__, own) for each, own in zip(cells, columns.values(), strict=True))
+    heads = zip(headings(section.shown, section.table.columns), are_numbers, strict=True)
+    return list(heads), (Markup("".join(row)) for row in zip(*texts, strict=True))
+
+
+def _cell(column: str, value: str | float | None) -> str:
+    if isinstance(value, int | float):
+        return f'<td class="n">{number_text(column, value)}</td>'
+    text = escape(printable(value or ""))
+    return (
+        f'<td class="prose">{text}</td>' if " " in text and len(text) > 24 else f"<td>{text}</td>"
+    )
+
+
+def _template(name: str) -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_FOLDER),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        finalize=finalize,
+        finalize=_printable,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(brief=brief, time_text=time_text, number_text=number_text)
+    environment.globals.update(brief=brief, time_text=time_text, cells_of=_cells)
     return environment.get_template(name)
 
 
 def _cell_table(query: Query) -> Section:
-    frame = to_frame(query.data.table("handshakes", query.metric))
-    frame = frame.assign(
-        security=[p.cell.suite.security[0] for p in query.data.derived(query.metric)]
-    )
-    shown = [column for column in _CELL_COLUMNS if frame[column].notna().any()]
-    if frame["payload_bytes"].nunique() == 1:
+    data = query.data
+    cells = [each.cell for each in data.derived(query.metric)]
+    risks = {cell: labels(risks_of(cell, data.manifest)) for cell in set(cells)}
+    verdicts = {
+        "security": [cell.suite.security[0] for cell in cells],
+        "soundness": [f"unsound: {risks[cell]}" if risks[cell] else "sound" for cell in cells],
+    }
+    table = Table(data.table("handshakes", query.metric).columns | verdicts)
+    shown = filled(table, _CELL_COLUMNS)
+    if len(table.distinct("payload_bytes")) == 1:
         shown.remove("payload_bytes")
-    table = to_table(frame)
     return Section(table, with_axes(table, shown))
 
 
@@ -278,7 +252,21 @@ def _ranking(rows: Sequence[Row], metric: str) -> Section:
     largest = {row["operation"]: row for row in rows if row[per_byte]}
     ranked = sorted(largest.values(), key=lambda row: row[per_byte])
     columns = ["operation", "size_bytes", per_byte, "bytes_per_second", "stack_peak_bytes"]
-    columns += ["context_bytes", "heap_peak_bytes", "code_bytes"]
-    filled = [name for name in columns if any(row[name] is not None for row in ranked)]
-    caption = f"In {METRICS[metric].short_unit} per byte, at each operation's largest size."
-    return Section(Table.of(ranked, filled), filled, caption, "Cheapest first")
+    columns += ["context_bytes", "heap_peak_bytes", "code_bytes", "not_sound"]
+    table = Table.of([row | {"not_sound": _flaw(row["operation"])} for row in ranked], columns)
+    caption = (
+        f"In {METRICS[metric].short_unit} per byte, at each operation's largest size. Cost alone "
+        "ranks them, so the first is no advice. Algorithms from outside the library are not judged."
+    )
+    return Section(table, filled(table, columns), caption, "Cheapest first")
+
+
+def _flaw(operation: str) -> str | None:
+    known, words = catalogue().get(operation), set(operation.split("_"))
+    if known is None:
+        return None
+    if words & {"rc4", "md5"}:
+        return "broken"
+    if "sha1" in words:
+        return "deprecated"
+    return "no integrity" if known.kind == "cipher" else None

@@ -45,7 +45,7 @@ def browser():
 def full(tmp_path_factory):
     page = tmp_path_factory.mktemp("report") / "my report.html"
     tlscost(
-        "report", "--library", "2.28", "--out", page, "--pfs", "--asymmetric-auth", "--bytes", "64"
+        "report", "--library", "2.28", "--out", page, "--levels", "normal,high", "--bytes", "64"
     )
     return page
 
@@ -73,7 +73,8 @@ def find(browser, selector):
 def visible_column(browser, name):
     return browser.execute_script(
         """const table = document.getElementById("cell-table");
-        const index = [...table.rows[0].cells].findIndex((c) => c.textContent === arguments[0]);
+        const heads = [...table.rows[0].cells];
+        const index = heads.findIndex((c) => c.textContent.startsWith(arguments[0]));
         const shown = [...table.tBodies[0].rows].filter((row) => row.offsetHeight > 0);
         return shown.map((row) => row.cells[index].textContent);""",
         name,
@@ -81,7 +82,9 @@ def visible_column(browser, name):
 
 
 def sort_by(browser, name):
-    browser.find_element(By.XPATH, f"//table[@id='cell-table']//button[.='{name}']").click()
+    browser.find_element(
+        By.XPATH, f"//table[@id='cell-table']//button[starts-with(., '{name}')]"
+    ).click()
 
 
 def report_of(folder, tmp_path, *flags):
@@ -98,13 +101,13 @@ def test_the_watch_sees_errors_and_requests(browser, tmp_path):
 
 def test_the_answer_comes_first_and_every_chapter_has_a_chart(browser, full):
     attempt(browser, full)
-    best = rows("recommend", REFERENCE, "--pfs", "--asymmetric-auth")[0]["suite"]
+    (best,) = [row for row in rows("recommend", REFERENCE) if row["chosen"] == "yes"]
     (headline,) = find(browser, "main > section:first-child .headline")
-    assert headline.text.startswith(best)
-    assert find(browser, ".choice code")[0].text == "--pfs --asymmetric-auth --bytes 64"
+    assert headline.text.startswith(best["suite"]) and best["sound"] == "yes"
+    assert find(browser, ".choice code")[0].text.endswith("--bytes 64")
     assert headline.location["y"] < 400
     for anchor in CHAPTERS:
-        charts = [chart for chart in find(browser, f"#{anchor} svg") if chart.is_displayed()]
+        charts = [chart for chart in find(browser, f"#{anchor} figure") if chart.is_displayed()]
         assert charts
         assert all(chart.size["height"] > 150 for chart in charts)
         assert all(
@@ -115,6 +118,43 @@ def test_the_answer_comes_first_and_every_chapter_has_a_chart(browser, full):
     assert len(ids) == len(set(ids))
     assert all(link.get_dom_attribute("href")[1:] in ids for link in find(browser, "a"))
     assert str(REFERENCE) not in full.read_text()
+
+
+def test_the_settings_are_those_that_recommend_emits(browser, full):
+    attempt(browser, full)
+    shown = [each.get_property("textContent").strip() for each in find(browser, "#answer pre")]
+    flags = ["--library", "2.28", "--bytes", "64", "--emit"]
+    forms = ("c", "openssl", "sdkconfig", "zephyr")
+    assert shown == [tlscost("recommend", *flags, form).stdout.strip() for form in forms]
+
+
+def test_rankings_mark_what_is_not_sound(browser, full):
+    attempt(browser, full)
+    kinds = {
+        row.text.startswith("Sound"): bool(find(row, ".warning"))
+        for row in find(browser, ".grid tbody tr")
+    }
+    assert kinds == {True: False, False: True}
+    ciphers = [each.text for each in find(browser, "#records figure tbody th")]
+    assert "NULL-SHA256\nnot sound: no encryption" in ciphers
+    assert "AES-128-GCM-SHA256" in ciphers
+    leaves = [each.text for each in find(browser, ".tree[data-level=normal] .leaf")]
+    assert {("DHE" in leaf, "not sound" in leaf) for leaf in leaves} == {
+        (True, False),
+        (False, True),
+    }
+
+
+def test_bars_are_to_scale_and_leave_room_for_their_numbers(browser, full):
+    attempt(browser, full)
+    means = rows("table", REFERENCE, "--by", "key-exchange", "--levels", "normal")
+    totals = sorted(float(row["total"]) for row in means)
+    bars = find(browser, "#components [data-level=normal] td svg")
+    widths = sorted(bar.rect["width"] for bar in bars)
+    assert widths == pytest.approx([widths[-1] * each / totals[-1] for each in totals], abs=1.5)
+    lines = "[...document.querySelectorAll('.bars td div')].filter((e) => e.offsetWidth)"
+    spare = browser.execute_script(f"return {lines}.map((e) => e.clientWidth - e.scrollWidth)")
+    assert min(spare) == 0
 
 
 @pytest.mark.slow
@@ -132,7 +172,7 @@ def test_a_device_s_page_opens_on_the_crosscheck(browser, tmp_path):
         ("crosscheck", "instructions (esp32c3, emulated)"),
         ("footprint", "flash"),
     ):
-        assert unit in find(browser, f"#{anchor} svg")[0].text
+        assert unit in find(browser, f"#{anchor} figure")[0].text
     assert not find(browser, "#engines")
     header = find(browser, "header p")[0].text
     assert "Emulated by QEMU" in header and "Instructions are not time" in header
@@ -142,24 +182,22 @@ def test_a_device_s_page_opens_on_the_crosscheck(browser, tmp_path):
 @pytest.mark.slow
 def test_sorting_and_filtering(browser, full):
     attempt(browser, full)
-    totals = sorted(int(row["total"]) for row in rows("table", REFERENCE))
+    levels = ("--levels", "normal,high")
+    totals = sorted(int(row["total"]) for row in rows("table", REFERENCE, *levels))
     for expected in (totals, totals[::-1]):
-        sort_by(browser, "total")
-        assert visible_column(browser, "total") == [f"{total:,}" for total in expected]
-    sort_by(browser, "level")
-    assert list(dict.fromkeys(visible_column(browser, "level"))) == [
-        "low",
-        "normal",
-        "high",
-        "very-high",
-    ]
+        sort_by(browser, "Total")
+        assert visible_column(browser, "Total") == [f"{total:,}" for total in expected]
+    sort_by(browser, "Level")
+    assert list(dict.fromkeys(visible_column(browser, "Level"))) == ["normal", "high"]
     (box,) = find(browser, "#filter")
     box.send_keys("ecdhe-ecdsa GCM_SHA384 high client")
-    assert sorted(visible_column(browser, "suite")) == [
+    assert sorted(visible_column(browser, "Suite")) == [
         "TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384",
         "TLS_ECDHE_ECDSA_WITH_CAMELLIA_256_GCM_SHA384",
     ]
-    assert find(browser, "#count")[0].text == f"2 of {len(totals)} rows."
+    box.send_keys(" sound")
+    assert visible_column(browser, "Suite") == ["TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384"]
+    assert find(browser, "#count")[0].text == f"1 of {len(totals)} rows."
     assert (browser.get_log("browser"), requests(browser)) == ([], [])
 
 
@@ -178,13 +216,13 @@ def test_the_level_buttons_switch_charts_and_trees(browser, full):
 @pytest.mark.slow
 def test_variants_stand_side_by_side_and_charts_keep_to_one(browser, tmp_path):
     def charts(anchor):
-        return " ".join(c.text for c in find(browser, f"#{anchor} svg") if c.is_displayed())
+        return " ".join(c.text for c in find(browser, f"#{anchor} figure") if c.is_displayed())
 
     cells = [c for c in CELLS if c.level == "normal" and c.group and c.protocol != "dtls1.2"]
     attempt(
         browser, report_of(mixed_results(tmp_path / "in", cells), tmp_path, "--asymmetric-auth")
     )
-    assert "TLS 1.3, ECDHE-ECDSA" in find(browser, ".headline")[0].text
+    assert find(browser, ".headline")[0].text.endswith("in TLS 1.3")
     for text in ("TLS 1.2, resumed by ticket", "TLS 1.3, x25519", "123 k", "191 k", "round trips"):
         assert text in charts("variants")
     assert ("143 k" in charts("components"), "123 k" in charts("components")) == (True, False)
@@ -194,7 +232,7 @@ def test_variants_stand_side_by_side_and_charts_keep_to_one(browser, tmp_path):
     (tree,) = [each for each in find(browser, ".tree") if each.is_displayed()]
     assert "1. ECDHE-ECDSA 43 k" in tree.text
     find(browser, "#filter")[0].send_keys("tls1.3 x25519 client")
-    assert visible_column(browser, "total") == ["123,000"]
+    assert visible_column(browser, "Total") == ["123,000"]
 
 
 @pytest.mark.slow
@@ -204,8 +242,8 @@ def test_a_page_of_a_client_against_a_server(browser, tmp_path):
     folder = mixed_results(tmp_path / "in", cells, scales, ["client"], server=HOSTILE)
     attempt(browser, report_of(folder, tmp_path))
     assert f"Against the server at {HOSTILE}" in find(browser, "header p")[0].text
-    assert "TLS 1.3, with x25519" in find(browser, "#components svg")[0].text
-    assert visible_column(browser, "waiting_ns") == ["7,000,000"]
+    assert "TLS 1.3, with x25519" in find(browser, "#components figure")[0].text
+    assert visible_column(browser, "Waiting") == ["7,000,000"]
 
 
 def test_a_label_stays_text(browser, tmp_path):
@@ -220,8 +258,8 @@ def test_a_label_stays_text(browser, tmp_path):
     assert len(find(browser, "script")) == 1
     assert browser.title == find(browser, "h1")[0].text == HOSTILE
     assert HOSTILE in find(browser, "header p")[0].text
-    assert HOSTILE in find(browser, "#components svg")[0].text
-    assert HOSTILE in visible_column(browser, "reason")
+    assert HOSTILE in find(browser, "#components figure")[0].text
+    assert HOSTILE in visible_column(browser, "Reason")
 
 
 @pytest.mark.slow
@@ -234,9 +272,9 @@ def test_one_level_with_both_engines(browser, sweep, tmp_path):
         "Not shown: one level was measured, and growth needs two.",
         "Not shown: it needs a device's results. Pass them with --crosscheck.",
     ]
-    assert "CPU time (PAPI)" in find(browser, "#engines svg")[0].text
+    assert "CPU time (PAPI)" in find(browser, "#engines figure")[0].text
     drawings = list((tmp_path / "charts").glob("*.svg"))
-    assert len(drawings) == len(find(browser, "svg"))
+    assert len(drawings) == len(find(browser, "figure")) + 1  # record-sizes, a table on the page
     for drawing in drawings:
         assert "Measured" in "".join(ElementTree.parse(drawing).getroot().itertext())
         assert drawing.with_suffix(".png").read_bytes().startswith(b"\x89PNG")
@@ -244,7 +282,7 @@ def test_one_level_with_both_engines(browser, sweep, tmp_path):
 
 def test_imported_results_say_what_they_lack(browser, tmp_path):
     attempt(browser, report_of(FIXTURE.with_name("format-1-imported"), tmp_path))
-    assert find(browser, "#components svg")
+    assert find(browser, "#components figure")
     for anchor in ("records", "break-even", "memory", "engines"):
         assert "imported" in find(browser, f"#{anchor} .gap")[0].text.lower()
 
@@ -259,7 +297,7 @@ def test_the_page_says_what_was_left_out_and_keeps_low_out_of_the_answer(browser
     text = find(browser, "#answer")[0].text
     assert "this run holds no configuration with its client" in text
     assert "1 of 3 configurations have no cest yet" in text
-    assert ("at normal" in text, "at low" in text) == (True, False)
+    assert ("at level normal" in text, "at level low" in text) == (True, False)
 
 
 def test_an_unmet_need_is_in_the_page_and_exits_3(tmp_path):
@@ -281,13 +319,14 @@ def test_a_devices_predictions_are_charted_as_such(browser, tmp_path):
     flags = ["--device", profile, "--protocol", "tls1.2", "--pfs", "--rtt", "100ms"]
     flags += ["--rate", "10kB/s", "--bytes", "100", "--reply-bytes", "10", "--max-time", "3s"]
     attempt(browser, report_of(made_results(tmp_path / "round"), tmp_path, *flags))
-    assert "1.7 s (1.1-2.3) per connection, predicted" in find(browser, ".choice")[0].text
+    (cost,) = [each.text for each in find(browser, ".choice dd") if "1.7 s (1.1-2.3)" in each.text]
+    assert "predicted" in cost
     assert any(code.text.startswith("--device chip.toml ") for code in find(browser, "p code"))
     charts = [figure.text for figure in find(browser, "#predicted figure")]
     assert len(charts) == 2
     for chart in charts:
         assert "1,700 (1,100-2,300)" in chart and "by chip.toml, not measured" in chart
-    assert "battery life, days (no radio)" in charts[1]
+    assert "battery life (no radio) days" in charts[1]
     assert "has no radio" in find(browser, "#predicted .warning")[0].text
 
 
@@ -305,5 +344,5 @@ def test_primitives_are_charted_against_size(browser, tmp_path):
     assert "rc5_setkey" in find(browser, "#fixed figure")[0].text
     assert find(browser, "#sizes tbody td")[0].text == "rc5_encrypt"
     find(browser, "#filter")[0].send_keys("sha256")
-    assert visible_column(browser, "size_bytes") == ["16", "256", "4,096"]
+    assert visible_column(browser, "Size") == ["16", "256", "4,096"]
     assert (charts / "sizes-hashes.png").read_bytes().startswith(b"\x89PNG")

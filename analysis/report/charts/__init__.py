@@ -1,1 +1,1 @@
-"""The charts, a module for each subject."""
+"""The charts. A module for each subject says what they show, and `drawing` draws them."""

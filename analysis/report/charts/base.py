@@ -1,22 +1,12 @@
-"""What all charts share: colours, axes with units, and saving as SVG and PNG."""
+"""What a chart is made of, and the colours and axes that charts share."""
 
-import io
-import re
-import warnings
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from textwrap import fill
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-import matplotlib.style
-import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.axis import Axis
-from matplotlib.figure import Figure, SubFigure
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
-
+from tlscost.analysis.data.sections import Row
+from tlscost.analysis.recommend.soundness import Risks, labels
 from tlscost.metrics import METRICS
-from tlscost.text.formatting import brief, printable
 from tlscost.tls.levels import LEVELS
 
 # The palette of Okabe and Ito, which stays distinct under the common kinds of colour blindness.
@@ -25,21 +15,106 @@ BLACK, ORANGE, SKY, GREEN, BLUE, VERMILLION, PURPLE, GREY = PALETTE = (
 )
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 
-_WIDTH_INCHES = 10.5
-_PNG_DPI = 150
-_CAPTION_COLUMNS = 165
-_STYLE: Any = {
-    "font.size": 9.5,
-    "axes.titlesize": 10.5,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.axisbelow": True,
-    "grid.color": "#e2e2e2",
-    "legend.frameon": False,
-    "svg.fonttype": "none",
-    "text.parse_math": False,
-}
-_UNUSED_ID = re.compile(r'<g id="[\w.]+_\d+"')
+Style = Mapping[str, Any]  # keywords of matplotlib's Line2D
+
+
+@dataclass(frozen=True)
+class Bar:
+    parts: Mapping[str, float]  # lengths, end to end, by their name in the legend
+    text: str
+    span: tuple[float, float] | None = None  # a range, drawn as a line
+
+    @property
+    def end(self) -> float:
+        return max(sum(self.parts.values()), self.span[1] if self.span else 0)
+
+    @property
+    def segments(self) -> list[tuple[str, float, float]]:
+        """The name, start and length of each part that has a length."""
+        segments, start = [], 0.0
+        for name, length in self.parts.items():
+            if length > 0:
+                segments.append((name, start, length))
+                start += length
+        return segments
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    unit: str
+    bars: Mapping[str, Sequence[Bar]]  # by the name of their row
+    metric: str = ""
+
+
+@dataclass(frozen=True)
+class Bars:
+    """Named rows of labelled bars. A page shows them as a table, which takes no drawing."""
+
+    columns: Sequence[Column]
+    colours: Mapping[str, str]  # by the name of a part. One without a name is in no legend
+    shares_scale: bool = False
+    is_predicted: bool = False  # hatched, to set it apart from what was measured
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys(name for column in self.columns for name in column.bars))
+
+    @property
+    def legend(self) -> dict[str, str]:
+        used = {part for column in self.columns for bar in _bars(column) for part in bar.parts}
+        return {name: colour for name, colour in self.colours.items() if name and name in used}
+
+    @property
+    def scales(self) -> list[tuple[float, int]]:
+        """For each column, the longest bar on its scale and the characters of the longest text."""
+        return [
+            (max(bar.end for bar in bars) or 1, max(len(bar.text) for bar in bars))
+            for bars in map(self.on_scale_of, self.columns)
+        ]
+
+    def on_scale_of(self, column: Column) -> list[Bar]:
+        return [bar for c in (self.columns if self.shares_scale else [column]) for bar in _bars(c)]
+
+
+def _bars(column: Column) -> list[Bar]:
+    return [bar for row in column.bars.values() for bar in row]
+
+
+@dataclass(frozen=True)
+class Scale:
+    label: str
+    metric: str = ""  # ticks read `4.5 M`, or for a time `4.5 ms`
+    is_log: bool = False
+    names: Sequence[str] = ()  # of the places 0, 1, 2 and so on, instead of numbers
+    is_binary: bool = False  # ticks at powers of four
+
+
+@dataclass(frozen=True)
+class Series:
+    label: str
+    points: Sequence[tuple[float, float]]
+    style: Style
+
+
+@dataclass(frozen=True)
+class Panel:
+    title: str
+    x: Scale
+    y: Scale
+    series: Sequence[Series]
+    notes: Mapping[tuple[float, float], str] = field(default_factory=dict)  # by their point
+    limit: float | None = None  # on x
+
+
+@dataclass(frozen=True)
+class Plot:
+    """Points and lines. Panels with the same `y` share that axis."""
+
+    panels: Sequence[Panel]
+    panel_inches: float = 3.3  # high
+    across: int = 2
+    has_legend_in_panels: bool = False
 
 
 @dataclass(frozen=True)
@@ -47,79 +122,45 @@ class Chart:
     name: str  # of its files
     title: str
     source: str  # where its numbers come from; it travels with a saved chart
-    height_inches: float
-    draw: Callable[[SubFigure], None]
+    content: Bars | Plot
     level: str = ""
     key_exchange: str = ""
+    is_shown: bool = True  # on the page
+    is_saved: bool = True  # by --charts
+
+    @property
+    def bars(self) -> Bars | None:
+        return self.content if isinstance(self.content, Bars) else None
 
     def render(self, *formats: str) -> dict[str, bytes]:
-        # The user's matplotlibrc must not reach the report. The salt keeps ids apart on one page.
-        style: list[Any] = ["default", {**_STYLE, "svg.hashsalt": self.name}]
-        with matplotlib.style.context(style), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing")
-            figure = Figure(figsize=(_WIDTH_INCHES, self.height_inches), layout="constrained")
-            grid = figure.add_gridspec(2, height_ratios=[self.height_inches - 0.35, 0.35])
-            body, foot = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
-            body.suptitle(self.title, x=0.005, ha="left", fontweight="bold")
-            self.draw(body)
-            source = fill(printable(self.source), _CAPTION_COLUMNS, max_lines=3)
-            foot.text(0.005, 0.1, source, color="#555555", fontsize=8)
-            return {kind: _save(figure, kind) for kind in formats}
+        # matplotlib takes longer to import than a page without plots takes to write.
+        from tlscost.analysis.report.charts.drawing import render
+
+        return render(self, formats)
 
 
-def _save(figure: Figure, kind: str) -> bytes:
-    output = io.BytesIO()
-    fields = ("Creator", "Date", "Format", "Type") if kind == "svg" else ("Software",)
-    figure.savefig(output, format=kind, dpi=_PNG_DPI, metadata=dict.fromkeys(fields))
-    return output.getvalue()
+def grouped(rows: Iterable[Row], column: str) -> dict[Any, list[Row]]:
+    """In the order in which the values first appear."""
+    groups: dict[Any, list[Row]] = {}
+    for row in rows:
+        groups.setdefault(row[column], []).append(row)
+    return groups
 
 
-def inline(svg: bytes) -> str:
-    """An SVG file as an element of a page that holds many."""
-    text = svg.decode()
-    return _UNUSED_ID.sub("<g", text[text.index("<svg") :])
+def marked(name: str, risks: Risks) -> str:
+    """For a ranking, whose first row might be taken for advice."""
+    return f"{name}\nnot sound: {labels(risks)}" if risks else name
 
 
-def panels(figure: SubFigure, rows: int, columns: int, **options: Any) -> list[Axes]:
-    return list(figure.subplots(rows, columns, squeeze=False, **options).flat)
+def cost_unit(metric: str, per: str = "") -> str:
+    return f"{METRICS[metric].short_unit} {per}".strip()
 
 
-def label_axis(axis: Axis, text: str, metric: str = "", *, is_log: bool = False) -> None:
-    """Ticks read `4.5 M` or `4.5 ms`. Call it once the data is drawn."""
-    if is_log:
-        low, high = axis.get_data_interval()
-        is_narrow = low > 0 and high / low < 30
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if is_narrow else (1,)))
-        if low > 0 and high / low < 3:
-            axis.set_major_locator(MaxNLocator(5))
-        axis.set_minor_formatter(NullFormatter())
-    else:
-        axis.set_major_locator(MaxNLocator(6))
-    axis.set_major_formatter(FuncFormatter(lambda value, _: brief(value, metric)))
-    axis.set_label_text(f"{text}, log scale" if is_log else text)
-    axis.grid(visible=True)
+def cost_scale(metric: str, per: str = "") -> Scale:
+    return Scale(cost_unit(metric, per), metric, is_log=True)
 
 
-def label_cost(axis: Axis, metric: str, per: str = "", *, is_log: bool = False) -> None:
-    label_axis(axis, f"{METRICS[metric].short_unit} {per}".strip(), metric, is_log=is_log)
-
-
-def add_legend(figure: SubFigure, axes: list[Axes]) -> None:
-    entries = {
-        label: handle
-        for each in axes
-        for handle, label in zip(*each.get_legend_handles_labels(), strict=True)
-    }
-    figure.legend(entries.values(), entries.keys(), loc="outside right center", handlelength=2.6)
-
-
-def name_rows(panel: Axes, names: Sequence[str], **style: Any) -> None:
-    """From the top down."""
-    panel.set_yticks(range(len(names)), list(map(printable, names)), **style)
-    panel.set_ylim(len(names) - 0.4, -0.6)
-
-
-def key_exchange_style(key_exchange: str) -> dict[str, Any]:
+def key_exchange_style(key_exchange: str) -> Style:
     """Colour tells the key agreement; marker and dashes tell the authentication."""
     agreement, _, authentication = key_exchange.partition("-")
     colour = {"PSK": BLACK, "RSA": ORANGE, "ECDH": SKY, "ECDHE": BLUE, "DHE": VERMILLION}
@@ -129,11 +170,27 @@ def key_exchange_style(key_exchange: str) -> dict[str, Any]:
     return {"color": colour[agreement], "marker": marker, "linestyle": dashes, "fillstyle": "none"}
 
 
-def levels_in(frame: pd.DataFrame) -> list[str]:
-    return [level for level in LEVELS if (frame["level"] == level).any()]
+class LevelAxis:
+    """The levels that some rows have, as the x of a plot."""
 
+    def __init__(self, rows: Iterable[Row]) -> None:
+        present = {row["level"] for row in rows}
+        self.levels = [level for level in LEVELS if level in present]
+        names = [f"{n}\n{LEVELS[n].modulus_bits} / {LEVELS[n].curve_bits}" for n in self.levels]
+        self.scale = Scale("level: RSA and DH bits / curve bits", names=names)
 
-def label_levels(panel: Axes, levels: list[str]) -> None:
-    sizes = [f"{name}\n{LEVELS[name].modulus_bits} / {LEVELS[name].curve_bits}" for name in levels]
-    panel.set_xticks(range(len(levels)), sizes)
-    panel.set(xlim=(-0.3, len(levels) - 0.7), xlabel="level: RSA and DH bits / curve bits")
+    def points(self, rows: Iterable[Row], column: str) -> list[tuple[float, float]]:
+        """The first value at each level."""
+        values: dict[float, float] = {}
+        for row in rows:
+            if row[column] is not None:
+                values.setdefault(self.levels.index(row["level"]), row[column])
+        return sorted(values.items())
+
+    def charts(self, plot: Chart, at_one_level: Bars) -> list[Chart]:
+        """With one level there are no lines, and the page shows bars instead of single points."""
+        if len(self.levels) > 1:
+            return [plot]
+        title = f"{plot.title}, at level {self.levels[0]}"
+        bars = replace(plot, title=title, content=at_one_level, is_saved=False)
+        return [replace(plot, is_shown=False), bars]

@@ -1,19 +1,30 @@
 """Charts of whole handshakes: components, single suites, growth, memory, variants and fits."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
+from operator import itemgetter
+from statistics import fmean
 from typing import NamedTuple
 
-import numpy as np
-import pandas as pd
-from matplotlib.figure import SubFigure
-
-from tlscost.analysis.data.axes import SETTING, variant_of
-from tlscost.analysis.data.dataframes import rows_of, scenarios
+from tlscost.analysis.data.axes import SCENARIO, SETTING, variant_of
 from tlscost.analysis.data.sections import Row
 from tlscost.analysis.report.charts import base
-from tlscost.analysis.report.charts.base import Chart, add_legend, label_axis, label_cost, panels
-from tlscost.metrics import METRICS, PEERS
+from tlscost.analysis.report.charts.base import (
+    Bar,
+    Bars,
+    Chart,
+    Column,
+    LevelAxis,
+    Panel,
+    Plot,
+    Scale,
+    Series,
+    cost_scale,
+    cost_unit,
+    grouped,
+)
+from tlscost.metrics import PEERS
 from tlscost.text.formatting import brief
 from tlscost.tls.levels import LEVELS
 from tlscost.tls.suites import KEY_EXCHANGES
@@ -21,191 +32,101 @@ from tlscost.tls.suites import KEY_EXCHANGES
 _COMPONENTS = {
     "overhead": ("overhead", base.GREY),
     "auth": ("authentication", base.BLUE),
-    "pfs": ("key agreement (pfs)", base.ORANGE),
+    "pfs": ("key agreement", base.ORANGE),
     "certificate": ("certificate", base.GREEN),
     "record": ("record", base.PURPLE),
 }
-# The title and the unit of a panel for each column.
-Panels = dict[str, tuple[str, str]]
-_HEAP: Panels = {"heap_peak_bytes": ("peak heap", "bytes")}
-_SENT: Panels = {"sent_bytes": ("sent in the handshake", "bytes")}
+_PEER_COLOURS = {"client": base.BLUE, "server": base.ORANGE}
+# The title and the unit for each column.
+Sizes = dict[str, tuple[str, str]]
+_HEAP: Sizes = {"heap_peak_bytes": ("peak heap", "bytes")}
+_SENT: Sizes = {"sent_bytes": ("sent in the handshake", "bytes")}
 _MEMORY = {**_HEAP, "stack_peak_bytes": ("peak stack", "bytes"), **_SENT}
 _TRAFFIC = {**_SENT, "round_trips": ("round trips", "waits after sending"), **_HEAP}
 _FOOTPRINT = {"flash_bytes": ("flash", "bytes"), "static_ram_bytes": ("static RAM", "bytes")}
 
+Name = Callable[[Row], str]
+_KEY_EXCHANGE: Name = itemgetter("key_exchange")
 
-def component_charts(means: pd.DataFrame, metric: str, source: str) -> Iterator[Chart]:
-    for level, part in _levels(means):
+
+def component_charts(means: Iterable[Row], metric: str, source: str) -> Iterator[Chart]:
+    for level, rows in _by_level(means).items():
         title = f"Where a handshake's cost goes, at level {level}"
-        draw = partial(_draw_components, _by_key_exchange(part), metric, "per handshake, mean")
-        yield Chart(f"components-{level}", title, source, _height(part), draw, level)
+        bars = _component_bars(rows, _KEY_EXCHANGE, metric, "per handshake, mean")
+        yield Chart(f"components-{level}", title, source, bars, level)
 
 
-def suite_charts(handshakes: pd.DataFrame, metric: str, source: str) -> Iterator[Chart]:
-    for level, part in _levels(handshakes):
+def suite_charts(handshakes: Iterable[Row], metric: str, source: str) -> Iterator[Chart]:
+    """The saved chart has a mark for each suite. The page's last table lists those."""
+    for level, rows in _by_level(handshakes).items():
+        totals = _by_peer(rows, itemgetter("total"))
         title = f"Every suite's handshake at level {level}, with each key exchange's mean"
-        draw = partial(_draw_suites, part, metric)
-        yield Chart(f"suites-{level}", title, source, 1.3 + 2.2 * len(_peers(part)), draw, level)
+        plot = _suite_plot(totals, list(_key_exchanges(rows)), metric)
+        yield Chart(f"suites-{level}", title, source, plot, level, is_shown=False)
+        title = f"The mean of each key exchange's suites at level {level}, and their range"
+        bars = _mean_bars(totals, cost_unit(metric, "per handshake"), metric)
+        yield Chart(f"suites-{level}", title, source, bars, level, is_saved=False)
 
 
-def memory_charts(means: pd.DataFrame, source: str) -> Iterator[Chart]:
-    for level, part in _levels(means.dropna(subset=list(_MEMORY))):
+def memory_charts(means: Iterable[Row], source: str) -> Iterator[Chart]:
+    for level, rows in _by_level(row for row in means if _has(row, _MEMORY)).items():
         title = f"Memory and bytes on the wire at level {level}, as means over the suites"
-        draw = partial(_draw_sizes, _by_key_exchange(part), _MEMORY)
-        yield Chart(f"memory-{level}", title, source, _height(part) + 0.6, draw, level)
+        bars = _size_bars(rows, _KEY_EXCHANGE, _MEMORY)
+        yield Chart(f"memory-{level}", title, source, bars, level)
 
 
-def footprint_charts(footprints: pd.DataFrame, source: str) -> Iterator[Chart]:
-    for level, part in _levels(footprints.dropna(subset=list(_FOOTPRINT))):
+def footprint_charts(footprints: Iterable[Row], source: str) -> Iterator[Chart]:
+    for level, rows in _by_level(row for row in footprints if _has(row, _FOOTPRINT)).items():
         title = f"Firmware of one peer with one key exchange, at level {level}"
-        draw = partial(_draw_sizes, _by_key_exchange(part), _FOOTPRINT)
-        yield Chart(f"footprint-{level}", title, source, _height(part) + 0.6, draw, level)
+        bars = _size_bars(rows, _KEY_EXCHANGE, _FOOTPRINT)
+        yield Chart(f"footprint-{level}", title, source, bars, level)
 
 
-def variant_charts(rows: pd.DataFrame, metric: str, source: str) -> Iterator[Chart]:
-    """`rows` is the frame of `side_by_side`. The level with the most of them is charted."""
-    counts = rows["level"].value_counts(sort=False).to_dict()
-    level = max(counts, key=lambda each: (counts[each], each == "normal"))
-    for exchange, part in rows[rows["level"] == level].groupby("key_exchange", sort=False):
-        modes = len(part.drop_duplicates(SETTING))
-        if modes == 1:
+def variant_charts(variants: Iterable[Row], metric: str, source: str) -> Iterator[Chart]:
+    """`variants` are the rows of `side_by_side`. The level with the most of them is charted."""
+    by_level = grouped(variants, "level")
+    level = max(by_level, key=lambda each: (len(by_level[each]), each == "normal"))
+    for exchange, rows in grouped(by_level[level], "key_exchange").items():
+        if len(set(map(itemgetter(*SETTING), rows))) == 1:
             continue
         subject, details = f"each connection mode: {exchange} at level {level}", ["group"]
-        if part["cipher"].nunique() == 1:
-            subject += f", with {part['cipher'].iloc[0]}"
+        if len(grouped(rows, "cipher")) == 1:
+            subject += f", with {rows[0]['cipher']}"
         else:
             details.append("cipher")
-        labelled = part.assign(label=[_mode_label(row, details) for row in rows_of(part)])
-        name, chart = f"{level}-{exchange}".lower(), partial(Chart, key_exchange=str(exchange))
-        draw = partial(_draw_components, labelled, metric, "")
-        yield chart(f"variants-{name}", f"Cost of {subject}", source, 1.9 + 0.25 * modes, draw)
-        if part[list(_TRAFFIC)].notna().all(axis=None):
-            title, draw = f"Traffic and heap of {subject}", partial(_draw_sizes, labelled, _TRAFFIC)
-            yield chart(f"variant-traffic-{name}", title, source, 1.9 + 0.32 * modes, draw)
+        mode = partial(_mode_name, details=details)
+        name, chart = f"{level}-{exchange}".lower(), partial(Chart, key_exchange=exchange)
+        bars = _component_bars(rows, mode, metric)
+        yield chart(f"variants-{name}", f"Cost of {subject}", source, bars)
+        if all(_has(row, _TRAFFIC) for row in rows):
+            bars = _size_bars(rows, mode, _TRAFFIC)
+            yield chart(f"variant-traffic-{name}", f"Traffic and heap of {subject}", source, bars)
 
 
 def level_chart(
-    name: str,
-    title: str,
-    source: str,
-    means: pd.DataFrame,
-    column: str,
-    unit: str,
-    metric: str = "",
+    name: str, title: str, source: str, means: Iterable[Row], column: str, y: Scale
 ) -> Iterator[Chart]:
     """One column against the level, with a line for each key exchange that has such a cost."""
-    part = means[(means[column].fillna(0) > 0) & means["level"].isin(LEVELS)]
-    if len(part):
-        yield Chart(name, title, source, 4.6, partial(_draw_levels, part, column, unit, metric))
+    rows = [row for row in means if (row[column] or 0) > 0 and row["level"] in LEVELS]
+    if not rows:
+        return
+    x, panels, columns = LevelAxis(rows), [], []
+    for peer, its in _peers(rows).items():
+        lines = {each: x.points(own, column) for each, own in _key_exchanges(its).items()}
+        series = [Series(each, line, base.key_exchange_style(each)) for each, line in lines.items()]
+        panels.append(Panel(peer, x.scale, y, series))
+        values = {each: line[0][1] for each, line in lines.items()}
+        bars = {each: [Bar({"": value}, brief(value, y.metric))] for each, value in values.items()}
+        columns.append(Column(peer, y.label, bars, y.metric))
+    as_bars = Bars(columns, {"": base.BLUE}, shares_scale=True)
+    yield from x.charts(Chart(name, title, source, Plot(panels)), as_bars)
 
 
-def growth_charts(means: pd.DataFrame, metric: str, source: str) -> Iterator[Chart]:
+def growth_charts(means: Sequence[Row], metric: str, source: str) -> Iterator[Chart]:
     subjects = {"total": "Handshake", "auth": "Authentication", "pfs": "Key agreement"}
-    unit = METRICS[metric].short_unit
     for column, subject in subjects.items():
-        name, title = f"growth-{column}-{metric}", f"{subject} by level, in {unit}"
-        yield from level_chart(name, title, source, means, column, unit, metric)
-
-
-def _levels(frame: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
-    return ((str(level), part) for level, part in frame.groupby("level", sort=False))
-
-
-def _peers(frame: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    return {peer: frame[frame["peer"] == peer] for peer in PEERS if (frame["peer"] == peer).any()}
-
-
-def _key_exchanges(frame: pd.DataFrame) -> list[str]:
-    return [name for name in KEY_EXCHANGES if (frame["key_exchange"] == name).any()]
-
-
-def _height(frame: pd.DataFrame) -> float:
-    return 1.9 + 0.27 * max(frame["key_exchange"].nunique(), 2)
-
-
-def _by_key_exchange(means: pd.DataFrame) -> pd.DataFrame:
-    ordered = means.sort_values("key_exchange", key=lambda names: names.map(KEY_EXCHANGES.index))
-    return ordered.assign(label=ordered["key_exchange"])
-
-
-def _mode_label(row: Row, details: list[str]) -> str:
-    words = variant_of(row).words.replace("with a client certificate", "client certificate")
-    return ", ".join(filter(None, [words, *(row[name] for name in details)]))
-
-
-def _draw_components(rows: pd.DataFrame, metric: str, per: str, figure: SubFigure) -> None:
-    """A bar for each `label`, in a panel for each peer."""
-    labels, peers = list(rows["label"].unique()), _peers(rows)
-    axes = panels(figure, 1, len(peers), sharex=True, sharey=True)
-    for panel, (peer, part) in zip(axes, peers.items(), strict=True):
-        places, left = list(map(labels.index, part["label"])), np.zeros(len(part))
-        for column, (name, colour) in _COMPONENTS.items():
-            widths = part[column].to_numpy(float)
-            bars = panel.barh(places, widths, left=left, color=colour, label=name)
-            left = left + widths
-        panel.bar_label(bars, [brief(total, metric) for total in left], padding=3)
-        panel.set(title=peer, xlim=(0, 1.3 * max(rows["total"].max(), 1)))
-        label_cost(panel.xaxis, metric, per)
-        panel.locator_params(axis="x", nbins=3)
-    base.name_rows(axes[0], labels, fontsize=8)
-    add_legend(figure, axes)
-
-
-def _draw_suites(handshakes: pd.DataFrame, metric: str, figure: SubFigure) -> None:
-    names, peers = _key_exchanges(handshakes), _peers(handshakes)
-    axes = panels(figure, len(peers), 1, sharex=True)
-    for panel, (peer, part) in zip(axes, peers.items(), strict=True):
-        for place, name in enumerate(names):
-            totals = part.loc[part["key_exchange"] == name, "total"].to_numpy(float)
-            if len(totals):
-                spread = np.linspace(-0.42, 0.42, len(totals) + 2)[1:-1]
-                style = {**base.key_exchange_style(name), "linestyle": "", "markersize": 3.5}
-                panel.plot(place + spread, totals, **style)
-                mean = brief(totals.mean(), metric)
-                panel.annotate(
-                    mean, (place, totals.max()), (0, 5), textcoords="offset points", ha="center"
-                )
-        panel.set_xticks(range(len(names)), names, fontsize=8.5)
-        panel.set(title=peer, yscale="log", xlim=(-0.6, len(names) - 0.4), ymargin=0.2)
-        label_cost(panel.yaxis, metric, is_log=True)
-    axes[-1].set_xlabel("key exchange; one mark for each suite")
-
-
-def _draw_levels(
-    means: pd.DataFrame, column: str, unit: str, metric: str, figure: SubFigure
-) -> None:
-    levels = base.levels_in(means)
-    peers = _peers(means)
-    axes = panels(figure, 1, len(peers), sharey=True)
-    for panel, (peer, part) in zip(axes, peers.items(), strict=True):
-        for name in _key_exchanges(part):
-            line = part[part["key_exchange"] == name]
-            places = [levels.index(level) for level in line["level"]]
-            style = base.key_exchange_style(name)
-            panel.plot(places, line[column].to_numpy(float), label=name, **style)
-        base.label_levels(panel, levels)
-        panel.set(title=peer, yscale="log")
-        panel.grid(visible=True, axis="y")
-    label_axis(axes[0].yaxis, unit, metric, is_log=True)
-    add_legend(figure, axes)
-
-
-def _draw_sizes(rows: pd.DataFrame, columns: Panels, figure: SubFigure) -> None:
-    """A bar for each `label` and peer, in a panel for each column."""
-    labels = list(rows["label"].unique())
-    axes = panels(figure, 1, len(columns), sharey=True)
-    for panel, (column, (title, unit)) in zip(axes, columns.items(), strict=True):
-        for shift, (peer, part) in zip((-0.2, 0.2), _peers(rows).items(), strict=False):
-            places = [labels.index(label) + shift for label in part["label"]]
-            sizes = part[column].to_numpy(float)
-            colour = base.BLUE if peer == "client" else base.ORANGE
-            bars = panel.barh(places, sizes, 0.4, color=colour, label=peer)
-            panel.bar_label(bars, [f"{size:,.0f}" for size in sizes], padding=2, fontsize=7.5)
-        panel.set(title=title, xlim=(0, 1.4 * max(rows[column].max(), 1)))
-        label_axis(panel.xaxis, unit)
-        panel.locator_params(axis="x", nbins=3, integer=True)
-    base.name_rows(axes[0], labels, fontsize=8)
-    add_legend(figure, axes)
+        name, title = f"growth-{column}-{metric}", f"{subject} by level, in {cost_unit(metric)}"
+        yield from level_chart(name, title, source, means, column, cost_scale(metric))
 
 
 class FitAxis(NamedTuple):
@@ -215,22 +136,121 @@ class FitAxis(NamedTuple):
 
 
 def fit_chart(
-    name: str, title: str, source: str, points: pd.DataFrame, x: FitAxis, y: FitAxis
-) -> Chart:
-    """`points` has passed through `scale_fit.with_fit`."""
+    name: str, title: str, source: str, rows: Sequence[Row], x: FitAxis, y: FitAxis, fitted: str
+) -> Iterator[Chart]:
+    """`fitted` is the column that holds the fit's value of y."""
+    series = [
+        Series(each, [(row[x.column], row[y.column]) for row in own], _dots(each, 4))
+        for each, own in _key_exchanges(rows).items()
+    ]
+    fits: dict[tuple[object, ...], list[tuple[float, float]]] = {}
+    for row in rows:
+        fits.setdefault(tuple(map(row.get, SCENARIO)), []).append((row[x.column], row[fitted]))
+    line = {"color": base.GREY, "linewidth": 1, "zorder": 0}
+    series += [Series("fit", [min(points), max(points)], line) for points in fits.values()]
+    across, up = (cost_scale(each.metric, f"({each.whose})") for each in (x, y))
+    chart = Chart(name, title, source, Plot([Panel("", across, up, series)], panel_inches=3.9))
+    if len(grouped(rows, "level")) > 1:
+        yield chart
+        return
+    # At one level the points crowd into a few clusters, which hide how far each is from the fit.
+    shares = _by_peer(rows, lambda row: 100 * row[y.column] / row[fitted])
+    unit = f"{up.label}, in percent of the fit"
+    yield replace(chart, is_shown=False)
+    yield replace(chart, content=_mean_bars(shares, unit), is_saved=False)
 
-    def draw(figure: SubFigure) -> None:
-        (panel,) = panels(figure, 1, 1)
-        for name in _key_exchanges(points):
-            part = points[points["key_exchange"] == name]
-            style = {**base.key_exchange_style(name), "linestyle": "", "markersize": 4}
-            panel.plot(*(part[each.column].to_numpy(float) for each in (x, y)), label=name, **style)
-        for _, part in scenarios(points):
-            ends = part.sort_values(x.column).iloc[[0, -1]][[x.column, "fitted"]].to_numpy(float)
-            panel.plot(*ends.T, color=base.GREY, linewidth=1, label="fit", zorder=0)
-        panel.set(xscale="log", yscale="log")
-        label_cost(panel.xaxis, x.metric, f"({x.whose})", is_log=True)
-        label_cost(panel.yaxis, y.metric, f"({y.whose})", is_log=True)
-        add_legend(figure, [panel])
 
-    return Chart(name, title, source, 5.2, draw)
+def _has(row: Row, columns: Iterable[str]) -> bool:
+    return all(row[column] is not None for column in columns)
+
+
+def _by_level(rows: Iterable[Row]) -> dict[str, list[Row]]:
+    return {
+        level: sorted(its, key=lambda row: KEY_EXCHANGES.index(row["key_exchange"]))
+        for level, its in grouped(rows, "level").items()
+    }
+
+
+def _peers(rows: Iterable[Row]) -> dict[str, list[Row]]:
+    groups = grouped(rows, "peer")
+    return {peer: groups[peer] for peer in PEERS if peer in groups}
+
+
+def _key_exchanges(rows: Iterable[Row]) -> dict[str, list[Row]]:
+    groups = grouped(rows, "key_exchange")
+    return {name: groups[name] for name in KEY_EXCHANGES if name in groups}
+
+
+def _dots(key_exchange: str, size: float) -> base.Style:
+    return {**base.key_exchange_style(key_exchange), "linestyle": "", "markersize": size}
+
+
+def _mode_name(row: Row, details: list[str]) -> str:
+    words = variant_of(row).words.replace("with a client certificate", "client certificate")
+    return ", ".join(filter(None, [words, *(row[name] for name in details)]))
+
+
+def _component_bars(rows: Sequence[Row], name: Name, metric: str, per: str = "") -> Bars:
+    def bar(row: Row) -> Bar:
+        parts = {part: row[column] for column, (part, _) in _COMPONENTS.items()}
+        return Bar(parts, brief(sum(parts.values()), metric))
+
+    columns = [
+        Column(peer, cost_unit(metric, per), {name(row): [bar(row)] for row in its}, metric)
+        for peer, its in _peers(rows).items()
+    ]
+    return Bars(columns, dict(_COMPONENTS.values()), shares_scale=True)
+
+
+def _size_bars(rows: Sequence[Row], name: Name, sizes: Sizes) -> Bars:
+    by_name: dict[str, dict[str, Row]] = {}
+    for row in rows:
+        by_name.setdefault(name(row), {})[row["peer"]] = row
+
+    def bars(of_peer: dict[str, Row], column: str) -> list[Bar]:
+        values = {peer: of_peer[peer][column] for peer in PEERS if peer in of_peer}
+        return [Bar({peer: value}, f"{value:,.0f}") for peer, value in values.items()]
+
+    columns = [
+        Column(title, unit, {each: bars(of_peer, column) for each, of_peer in by_name.items()})
+        for column, (title, unit) in sizes.items()
+    ]
+    return Bars(columns, _PEER_COLOURS)
+
+
+Values = dict[str, dict[str, list[float]]]  # by peer and key exchange
+
+
+def _by_peer(rows: Iterable[Row], value: Callable[[Row], float]) -> Values:
+    return {
+        peer: {name: list(map(value, own)) for name, own in _key_exchanges(its).items()}
+        for peer, its in _peers(rows).items()
+    }
+
+
+def _mean_bars(values: Values, unit: str, metric: str = "") -> Bars:
+    def bar(costs: list[float]) -> Bar:
+        mean, span = fmean(costs), (min(costs), max(costs))
+        low, high = (brief(each, metric) for each in span)
+        text = brief(mean, metric) if low == high else f"{brief(mean, metric)} ({low} to {high})"
+        return Bar({"": mean}, text, span)
+
+    columns = [
+        Column(peer, unit, {name: [bar(costs)] for name, costs in its.items()}, metric)
+        for peer, its in values.items()
+    ]
+    return Bars(columns, {"": base.SKY}, shares_scale=True)
+
+
+def _suite_plot(totals: Values, names: list[str], metric: str) -> Plot:
+    panels = []
+    for peer, its in totals.items():
+        series, notes = [], {}
+        for name, costs in its.items():
+            place, step = float(names.index(name)), 0.84 / (len(costs) + 1)
+            points = [(place - 0.42 + step * n, cost) for n, cost in enumerate(costs, 1)]
+            series.append(Series("", points, _dots(name, 3.5)))
+            notes[place, max(costs)] = brief(fmean(costs), metric)
+        panels.append(Panel(peer, Scale("", names=names), cost_scale(metric), series, notes))
+    panels[-1] = replace(panels[-1], x=Scale("key exchange; one mark for each suite", names=names))
+    return Plot(panels, panel_inches=2, across=1)
