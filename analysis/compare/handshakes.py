@@ -204,9 +204,9 @@ class HandshakeComparison(Comparison[HandshakeChange]):
         labels = [name for name in self._shown_labels if name in _AXES]
         varying = [name for name in labels if len({row[name] for row in rows[:top]}) > 1]
         same = [
-            f"{heading(n).words.lower()} {rows[0][n] or 'none'}"
+            f"{heading(n).words.lower()} {rows[0][n]}"
             for n in labels
-            if rows and n not in varying
+            if rows and rows[0][n] and n not in varying
         ]
         caption = f"All with {', '.join(same)}." if same else ""
         shown = ["key_exchange", *varying, "peer", "old", "new", "change_percent", "operation"]
@@ -244,6 +244,8 @@ class HandshakeComparison(Comparison[HandshakeChange]):
         if name == "operation" and isinstance(self.functions(self.moved[0]), str):
             for row in rows[:top]:
                 row["probed_function"] = some(self._probed(row[name]), 1) or None
+        if name == "component":
+            rows = [row | {name: heading(row[name]).words} for row in rows]
         shown = [name, *varying, "peer", "handshakes", *FIGURES, "probed_function"]
         title = f"By {name}: the mean of the handshakes that have it"
         return top_rows(name, title, rows, shown, top)
@@ -320,7 +322,7 @@ class HandshakeComparison(Comparison[HandshakeChange]):
         functions = self.functions(change)
         if not isinstance(functions, str):
             return " ".join([f"{text}.", *_function_sentences(change, functions)])
-        if probed := " or ".join(self._probed(blamed[0])):
+        if probed := some(self._probed(blamed[0]), 2, " or "):
             text += f"; {blamed[0]} is {probed} with all that it calls"
         return f"{text}. No deeper function can be named: {functions}."
 
@@ -372,7 +374,7 @@ def compare(
         raise InputError(
             f"the folders share no configuration: {old.folder} holds {_contents(before)}; and "
             f"{new.folder} {_contents(after)}. Run both with the same --suites, --levels, "
-            "--protocol, --groups and payload."
+            "--protocol, --groups and payload. To check only ceilings, pass NEW alone."
         )
     changes = find_changes(pairing, (old, new), engines, metric, peers)
     if not any(change.old.status == "ok" and all(change.pair) for change in changes):

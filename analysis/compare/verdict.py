@@ -21,7 +21,7 @@ from tlscost.analysis.compare.comparison import Comparison
 from tlscost.metrics import METRICS
 from tlscost.text.formatting import counted
 
-_NOUNS = {HEAP: "heap peak", STACK: "stack peak", FLASH: "flash size", BYTES: "sent byte count"}
+_NOUNS = {HEAP: "heap peak", STACK: "stack peak", FLASH: "flash size", BYTES: "byte count"}
 _FLASH_OF = {WHOLE_FLASH: " for the whole configuration", LEAST_FLASH: " for one suite alone"}
 _FATES = {BROKEN: "now failed or unsupported", MISSING: "missing from NEW"}
 
@@ -46,7 +46,7 @@ def verdict(result: Comparison[Any]) -> list[Statement]:
         names = ", ".join(check.budget.name for check in result.large_rises)
         first = statements[0]
         statements[0] = first._replace(summary=f"{first.summary} Large rise in {names}.")
-    statements += [_on_limit("No budget", check, result) for check in result.large_rises]
+    statements += [_on_limit("Large rise", check, result) for check in result.large_rises]
     if result.budgets and (left_out := "; ".join(_left_out(result))):
         statements.append(Statement(f"Not checked: {left_out}."))
     return statements
@@ -99,26 +99,30 @@ def _on_limit(word: str, check: Check, result: Comparison[Any]) -> Statement:
     budget, worst = check.budget, check.worst
     metric = result.metric if budget.name == COST else None
     limit = f"{budget.limit:g}%" if budget.kind is Kind.PERCENT else _amount(metric, budget.limit)
-    verb = "rose by more than"
-    if budget.is_ceiling:
-        verb = "are above" if len(check.over) > 1 else "is above"
-    total = counted(len(check.checked), _NOUNS.get(budget.name, result.SUBJECT))
-    summary = (
-        f"{word}: {f'{len(check.over):,}' if check.over else 'none'} of {total} {verb} {limit}."
-    )
+    summary = f"{word}: {_claim(check, _NOUNS.get(budget.name, result.SUBJECT))} {limit}."
     assert worst.new
     old, new = worst.values
+    # For flash, a reader must learn which size was checked.
     of = _FLASH_OF.get(worst.new.quantity, "")
-    if not (budget.is_ceiling or new > old):
-        return Statement(summary, f"They are{of}." if of else "")
+    if not (budget.is_ceiling or new > old or of):
+        return Statement(summary)
     text = _amount(metric, new)
     if worst.old and old != new:
         share = f" ({100 * (new - old) / old:+,.2f}%)" if old else ""
         text = _amount(metric, old, new) + share
-    text += f"{of}, {worst.origin}"
-    if check.over:
-        return Statement(summary, f"Worst: {text}, in {result.words(worst.change)}.")
-    return Statement(summary, f"Nearest: {text}.")
+    place = f", in {result.words(worst.change)}" if check.over else ""
+    return Statement(summary, f"Worst: {text}{of}, {worst.origin}{place}.")
+
+
+def _claim(check: Check, noun: str) -> str:
+    """All of a sentence but the limit."""
+    over, is_ceiling = len(check.over), check.budget.is_ceiling
+    missed = f"{'are' if over > 1 else 'is'} above" if is_ceiling else "rose by more than"
+    if len(check.checked) > 1:
+        count = f"{over:,}" if over else "none"
+        return f"{count} of {counted(len(check.checked), noun)} {missed}"
+    met = "is within" if is_ceiling else "did not rise by more than"
+    return f"the {noun} {missed if over else met}"
 
 
 def _amount(metric: str | None, *values: float) -> str:

@@ -93,7 +93,7 @@ def test_a_rise_and_a_ceiling_hold_together_and_each_peer_can_be_chosen(pair):
     set_figure(pair[1], "heap", 9000, 1100)
     text = compare(*pair, "heap=10kB", "heap=2%", status=3)
     assert text.startswith("Failed: 1 of 2 heap peaks rose") and "in the server of" in text
-    assert "Met: none of 2 heap peaks is above 10,000 bytes. Nearest: 9,000 bytes" in text
+    assert "Met: none of 2 heap peaks is above 10,000 bytes. Worst: 9,000 bytes" in text
     assert text.endswith("error: --budget heap=2% is not met.")
     compare(*pair, "heap=2%", "--peer", "client")
     assert "Large rise in heap" in compare(*pair, "heap=2kB", "--peer", "server")

@@ -103,9 +103,10 @@ def _print(result: Comparison[Any], top: int, output_format: Format, *, verbose:
         if not verbose and result.tables(top):
             print("\nMore tables: --verbose.")
     else:
-        for summary, detail in statements:
-            print(f"**{summary}**")
-            print_lines([detail, ""] if detail else [""], output_format)
+        first, *others = statements
+        print(f"**{first.summary}**\n")
+        for paragraph in filter(None, [first.detail, *map(str, others)]):
+            print_lines([paragraph, ""], output_format)
         print_lines((f"- {line}" for line in lines), output_format)
         for section in result.tables(top):
             print(f"\n<details><summary>{html.escape(printable(section.title))}</summary>\n")
