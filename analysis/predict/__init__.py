@@ -1,1 +1,1 @@
-"""Latency, energy, traffic and battery life on a named device. docs/predict.md has the model."""
+"""Latency, energy, traffic and battery life on a named device. See docs/reference/prediction.md."""
