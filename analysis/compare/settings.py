@@ -17,6 +17,9 @@ CHOSEN, CELL, LOAD, RECORD_OPTION, LIBRARY, BUILD, TUNING, RUN, MACRO = KINDS = 
     *("build", "tuning", "run", "macro"),
 )
 KEYS, SEED = "keys", "seed"
+_DEFAULT_PEER = "peer built from the default"
+# Each is the last of its kind, an order that scripts may rely on.
+_LAST = (_DEFAULT_PEER, "server")
 
 _TUNING = re.compile(
     r"MBEDTLS_(\w+_(OPTIM|WINDOW_SIZE|SMALLER|TABLES|CONTENT_LEN|ALT)|HAVE_(ASM|INT\d+|SSE2)"
@@ -95,7 +98,7 @@ def differing_settings(
         found.append(Setting(kind, name, _text(before), _text(after)))
     if engines[0] != engines[1]:
         found.append(Setting(RUN, "engine", engines[0].value, engines[1].value))
-    return sorted(found, key=lambda each: KINDS.index(each.kind))
+    return sorted(found, key=lambda each: (KINDS.index(each.kind), each.setting in _LAST))
 
 
 def setting_sentences(settings: Sequence[Setting]) -> list[str]:
@@ -153,7 +156,7 @@ def _of_builds(old: Manifest, new: Manifest) -> Iterator[Setting]:
         yield Setting(BUILD, "flags", _text(only_old or None), _text(only_new or None))
     if old.default_peer != new.default_peer:
         peers = _text(old.default_peer), _text(new.default_peer)
-        yield Setting(BUILD, "peer built from the default", *peers)
+        yield Setting(BUILD, _DEFAULT_PEER, *peers)
     if not (before.configuration and after.configuration):
         return
     chosen = {*before.defines, *before.undefines, *after.defines, *after.undefines}

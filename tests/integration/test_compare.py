@@ -292,6 +292,13 @@ def test_settings_stay_short_between_releases_with_the_users_first():
     assert section.caption.startswith("99 other macros")
 
 
+def test_settings_of_one_kind_keep_the_releases_order():
+    tuned = FIXTURE.with_name("release") / "tune"
+    result = compared(tuned / "winner", tuned / "candidates/start/run")
+    names = [each.setting for each in result.settings if each.kind == "build"]
+    assert names[-2:] == ["config", "peer built from the default"]
+
+
 def test_an_emulated_target_is_compared_by_operation_and_record():
     old = Dataset.read(EMULATED)
 
