@@ -53,6 +53,12 @@ def test_every_flag_has_a_subject_and_whole_sentences(name):
     assert [item for item in items if not item.text.endswith(".") or "None" in item.term] == []
 
 
+def test_every_flag_of_a_subject_exists():
+    known = {each.opts[0] for command in PROGRAM.commands.values() for each in command.params}
+    subjects = {subject for entry in contents.COMMANDS.values() for subject in entry.subjects}
+    assert {flag for subject in subjects for flag in subject.flags.split()} - known == set()
+
+
 @every_command
 @pytest.mark.parametrize("width", [80, 100])
 def test_help_fits_and_is_whole(name, width):

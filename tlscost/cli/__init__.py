@@ -1,6 +1,7 @@
 """The command line: the one place that prints, and that turns errors into exit statuses."""
 
 import errno
+import gc
 import os
 import signal
 import sys
@@ -26,6 +27,8 @@ def _stop(number: int, _frame: object) -> None:
 
 def main() -> None:
     streams.prepare()
+    # Loading a command makes many objects and no garbage.
+    gc.set_threshold(100_000)
     # NumPy would reserve memory for a thread on each core, and no fit here is large enough for two.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
