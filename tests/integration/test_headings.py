@@ -14,7 +14,10 @@ LINES = re.findall(r"^\$ tlscost (.*)", (RELEASE / "columns.txt").read_text(), r
 
 @pytest.mark.parametrize("line", LINES)
 def test_no_heading_is_a_columns_name(line):
-    text = tlscost(*shlex.split(line), "--format", "markdown", cwd=RELEASE).stdout
+    words = shlex.split(line)
+    if words[0] in ("recommend", "predict", "compare"):
+        words.append("--verbose")
+    text = tlscost(*words, "--format", "markdown", cwd=RELEASE).stdout
     heads = re.findall(r"^(\|.*)\n\| -+:? \|", text, re.MULTILINE)
     assert heads or line.startswith("compare")  # which has no table when nothing changed
     assert [head for head in heads if "_" in head] == []

@@ -63,6 +63,7 @@ def test_headings_take_two_lines_only_in_a_table_that_is_too_wide(capsys):
         ("  - one two three four five", ["  - one two three", "    four five"]),
         ("now run `tlscost run --out x` again", ["now run", "`tlscost run --out x`", "again"]),
         ("it takes just 250 ms in all", ["it takes just", "250 ms in all"]),
+        ("it is used in TLS 1.3 too", ["it is used in", "TLS 1.3 too"]),
         ("see /a/very/long/path/to/a/file", ["see", "/a/very/long/path/to/a/file"]),
     ],
 )

@@ -81,14 +81,11 @@ def print_sections(
                 print_title(each.title, output_format, is_first=index == 0)
             _print_table(each.table.columns, each.shown, output_format, each.caption, wrap)
         return
-    names = list(dict.fromkeys(name for each in sections for name in each.table.columns))
-    if not sections[0].name:
-        _print_table(sections[0].table.select(names).columns, names, output_format)
-        return
-    tables = [each.table.select(names).assign(section=each.name) for each in sections]
-    names = ["section", *names]
-    joined = {name: [value for table in tables for value in table[name]] for name in names}
-    _print_table(joined, names, output_format)
+    # The program's own help loads this module, and needs no workflow.
+    from tlscost.workflows.rows import one_table
+
+    columns = one_table(sections).columns
+    _print_table(columns, list(columns), output_format)
 
 
 def _print_table(

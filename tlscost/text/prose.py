@@ -6,8 +6,10 @@ WIDTH = 100
 # An item of a list, or a label of a word or two, after any indentation.
 _LEAD = re.compile(r" *(?:- |[A-Z][\w-]*(?: [\w-]+)?: +)?")
 _LONGEST_LABEL = 16
-# What stands in backticks is there to be copied, and a number belongs with its unit.
-_PIECE = re.compile(r"( *)((?:`[^`]*`|(?<=\d) (?=(?:[kMG]|[kMmµn]?(?:B|s|Hz|J|A))\b)|[^ ])+)")
+# A number belongs with its unit, and these words with what follows them.
+_NO_BREAK = r"(?<=\d) (?=(?:[kMG]|[kMmµn]?(?:B|s|Hz|J|A))\b)|(?<=TLS) (?=\d)|(?<=Default:) (?=\S)"
+# What stands in backticks is there to be copied.
+_PIECE = re.compile(rf"( *)((?:`[^`]*`|{_NO_BREAK}|[^ ])+)")
 
 
 def wrapped(text: str, width: int = WIDTH, *, hanging: bool = True) -> list[str]:

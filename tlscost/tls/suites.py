@@ -3,7 +3,7 @@
 import csv
 from dataclasses import dataclass, replace
 from functools import cache
-from importlib import resources
+from pathlib import Path
 
 # Cheapest first, roughly: the order of a sweep and of a table.
 KEY_EXCHANGES = (
@@ -157,7 +157,7 @@ class Suite:
 @cache
 def catalogue() -> dict[int, Suite]:
     """Every known suite, by id."""
-    lines = resources.files("tlscost.tls").joinpath("suites.csv").read_text("utf-8").splitlines()
+    lines = Path(__file__).with_name("suites.csv").read_text("utf-8").splitlines()
     return {
         int(row["suite_id"]): Suite(
             int(row["suite_id"]), row["key_exchange"], row["cipher"], row["openssl_name"]

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tlscost.cli import options, reading
+from tlscost.cli.completion import one_of
 from tlscost.cli.options import needs as needs_options
 from tlscost.cli.options.device import ChosenDevice
 from tlscost.cli.options.idle import TypedFlags
@@ -21,6 +22,7 @@ from tlscost.cli.output import (
 from tlscost.emit import Form
 from tlscost.errors import InputError
 from tlscost.text.prose import wrapped
+from tlscost.tls.levels import LEVEL_NAMES
 from tlscost.workflows import recommend as workflow
 
 if TYPE_CHECKING:
@@ -45,7 +47,8 @@ def recommend(
         typer.Option(
             "--level",
             "--levels",
-            metavar="L",
+            metavar="LEVEL",
+            autocompletion=one_of(LEVEL_NAMES),
             help="The size of the keys: low, normal, high, very-high, or own for your "
             "certificates. Default: normal, or the next that was measured.",
         ),
