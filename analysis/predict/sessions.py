@@ -111,12 +111,13 @@ def new_session(
     peers: dict[str, PeerMetric],
     payload: Payload,
     sides: tuple[str, ...] = ("client",),
+    data: Session | None = None,
 ) -> Session:
-    """Both peers have their resources."""
+    """Both peers have their resources. `data` is its `kept_session`, if that is at hand."""
     cell = peers["client"].cell
     curves = cpu.curves(cell)
     alert_bytes = curves[SEND].wire_bytes(_ALERT_BYTES, _ALERT_BYTES) if curves else 0
-    data = kept_session(cpu, transport, cell, payload, sides)
+    data = data or kept_session(cpu, transport, cell, payload, sides)
     client, server = peers["client"].resources, peers["server"].resources
     assert client and server
     # The client's first flight is the one that answers nothing.
@@ -127,7 +128,7 @@ def new_session(
     )
     components_s = dict.fromkeys(COMPONENTS, ZERO)
     for side in sides:
-        for _, operation, seconds in cpu.entries(peers[side]):
+        for operation, seconds in cpu.operations(peers[side]):
             components_s[COMPONENT_OF[operation]] += seconds
     return replace(
         data,
@@ -146,11 +147,18 @@ def cell_sessions(
     for peer in cpu.data.derived(cpu.metric):
         if peer.costs and peer.resources:
             cells.setdefault(peer.cell, {})[peer.labels["peer"]] = peer
-    return {
-        cell: new_session(cpu, transport_for(cpu, cell, network), peers, payload, sides)
-        for cell, peers in cells.items()
-        if peers.keys() == set(PEERS) and (payload.is_empty or cpu.curves(cell))
-    }
+    sessions = {}
+    kept: dict[tuple[str, str], Session] = {}  # all key exchanges send their data alike
+    for cell, peers in cells.items():
+        if peers.keys() == set(PEERS) and (payload.is_empty or cpu.curves(cell)):
+            transport, records = (
+                transport_for(cpu, cell, network),
+                (cell.protocol, cell.suite.cipher),
+            )
+            if records not in kept:
+                kept[records] = kept_session(cpu, transport, cell, payload, sides)
+            sessions[cell] = new_session(cpu, transport, peers, payload, sides, kept[records])
+    return sessions
 
 
 def _plain_exchange(transport: Transport, payload: Payload) -> IpTraffic:

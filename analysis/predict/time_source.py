@@ -67,6 +67,11 @@ class TimeSource(ABC):
         for step, operation, count in peer.costs.steps if peer.costs else ():
             yield step, operation, self.operation_seconds(peer, operation, count)
 
+    def operations(self, peer: PeerMetric) -> Iterator[tuple[str, Range]]:
+        """The time of each operation of a handshake, over all its steps."""
+        for operation, count in peer.costs.by_operation.items() if peer.costs else ():
+            yield operation, self.operation_seconds(peer, operation, count)
+
     def handshake_seconds(self, peer: PeerMetric) -> Range:
         return sum((seconds for _, _, seconds in self.entries(peer)), ZERO)
 

@@ -5,6 +5,7 @@ Quantities are in hertz, seconds, amperes and volts.
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from tlscost.analysis.predict.devices.work import KINDS, OTHER, SIZED_IN_BITS, Work, WorkPart
 from tlscost.errors import InputError
@@ -125,8 +126,16 @@ class Device:
         return Device(profile, clock, tuple(unit for unit in profile.units if unit in asked))
 
     def seconds(self, instructions: float, work: Work) -> Range:
-        cycles = sum((self._cycles_per_instruction(part) * part.share for part in work), ZERO)
-        return cycles * instructions / self.clock_hz
+        cycles = self._cycles_by_work.get(work)
+        if cycles is None:
+            parts = (self._cycles_per_instruction(part) * part.share for part in work)
+            cycles = self._cycles_by_work[work] = sum(parts, ZERO)
+        return Range(*(bound * instructions / self.clock_hz for bound in vars(cycles).values()))
+
+    @cached_property
+    def _cycles_by_work(self) -> dict[Work, Range]:
+        """For one instruction. A ranking prices thousands of counts, of a few dozen works."""
+        return {}
 
     @property
     def has_unlisted_clock(self) -> bool:
