@@ -27,7 +27,6 @@ from tlscost.text.ranges import (
     Units,
     range_text,
     stated,
-    time_text,
 )
 from tlscost.tls.levels import LEVELS, OWN
 from tlscost.tls.protocols import PROTOCOL_NAMES
@@ -39,6 +38,7 @@ _MOST_ROWS = 12
 _LONG_STEP_S = 1
 _SMALL_SHARE, _NOTABLE_SHARE = 0.01, 0.05
 
+_TIMES: Units = {"ms": 1e-3, "s": 1}
 _JOULES: Units = {"µJ": 1e-6, "mJ": 1e-3, "J": 1, "kJ": 1e3}
 _BYTES: Units = {"bytes": 1, "kB": 1e3, "MB": 1e6, "GB": 1e9, "TB": 1e12}
 _LIVES: Units = {"h": 3600, "days": DAY_S, "years": YEAR_S}
@@ -93,13 +93,13 @@ def _of_one(forecast: Forecast, assumed: list[str]) -> Summary:
 
 def _time_lines(mode: ConnectionMode, cycle: Cycle) -> list[str]:
     session = cycle.session
-    cpu, network = (_typical(each) for each in (session.cpu_s, session.network_s))
-    end = "get a reply" if cycle.use.payload.reply_bytes else "send"
-    text = (
-        f"{time_text(session.latency_s)} to connect and {end}: {cpu} of CPU, {network} of network."
+    cpu, network = (
+        _time(Range.exactly(each.typical)) for each in (session.cpu_s, session.network_s)
     )
+    end = "get a reply" if cycle.use.payload.reply_bytes else "send"
+    text = f"{_time(session.latency_s)} to connect and {end}: {cpu} of CPU, {network} of network."
     if mode.longest_step and mode.longest_step[1].high >= _LONG_STEP_S:
-        text += f" A watchdog must allow one step of {time_text(mode.longest_step[1])}."
+        text += f" A watchdog must allow one step of {_time(mode.longest_step[1])}."
     return [_labelled("Time", text)]
 
 
@@ -116,7 +116,7 @@ def _of_several(forecast: Forecast, most_rows: int) -> Summary:
     """Every mode if there is room, and else the handshakes that were asked for."""
     everything = forecast.predictions
     chosen = [_with_modes(each, lambda mode: mode.name != PLAIN) for each in everything]
-    if len(modes_of(chosen)) > most_rows:
+    if len(modes_of(chosen)) > most_rows or _has_long_names(everything):
         asked = forecast.resumptions or ("none",)
         chosen = [
             _with_modes(each, lambda m: m.name in (FULL, RESUMED) and m.cell.resume in asked)
@@ -129,12 +129,12 @@ def _of_several(forecast: Forecast, most_rows: int) -> Summary:
     answer = [_headline(forecast)]
     sessions = [mode.cycle.session for mode in modes_of(everything, FULL) if mode.cycle]
     if times := sorted((each.latency_s for each in sessions), key=lambda each: each.typical):
-        span = f"from {time_text(times[0])} to {time_text(times[-1])}"
+        span = f"from {_time(times[0])} to {_time(times[-1])}"
         text = f"{span} with a full handshake, in {len(everything):,} configurations."
         answer.append(_labelled("Time", text))
     names, shared = _names([each.cell for each in shown])
     if shared:
-        answer.append(_labelled("Below", f"all with {shared}."))
+        answer.append(_labelled("Below", f"{shared}."))
     is_full = all(mode.name == FULL for mode in modes_of(shown))
     rows = [
         (name if is_full else f"{name}, {_mode_name(mode)}", mode)
@@ -150,15 +150,21 @@ def _of_several(forecast: Forecast, most_rows: int) -> Summary:
     return Summary(answer, [table], _said(forecast, cautions, assumed, more))
 
 
+def _has_long_names(predictions: list[Prediction]) -> bool:
+    names, _ = _names([each.cell for each in predictions])
+    return max(map(len, names)) > WIDTH // 2
+
+
 def _varied_first(quickest_first: list[Prediction]) -> list[Prediction]:
-    """One of each key exchange before a second of any, and last those that carry a warning."""
+    """One of each key exchange before a second of any, and the weak ones last."""
     seen: Counter[tuple[object, ...]] = Counter()
 
     def place(prediction: Prediction) -> tuple[bool, int]:
         cell = prediction.cell
-        kind = (bool(cell.suite.warning), cell.suite.key_exchange, cell.protocol)
+        is_weak = bool(cell.suite.warning) or cell.level == "low"
+        kind = (is_weak, cell.suite.key_exchange, cell.protocol)
         seen[kind] += 1
-        return bool(cell.suite.warning), seen[kind]
+        return is_weak, seen[kind]
 
     return sorted(quickest_first, key=place)
 
@@ -185,7 +191,7 @@ def _by_message(forecast: Forecast) -> Summary:
         for title, column in columns.items():
             rest = sum((s for name, s in column.items() if s and name not in names), ZERO)
             for row, seconds in zip(rows, [*map(column.get, names), rest], strict=True):
-                row[title.capitalize()] = time_text(seconds) if seconds and seconds.high else None
+                row[title.capitalize()] = _time(seconds) if seconds and seconds.high else None
         return rows if columns else []
 
     shown = [
@@ -195,7 +201,7 @@ def _by_message(forecast: Forecast) -> Summary:
     answer = []
     if steps:
         message, seconds = max(steps, key=lambda each: each[1].typical)
-        text = f"a watchdog must allow one step of {time_text(seconds)}, for {message}."
+        text = f"a watchdog must allow one step of {_time(seconds)}, for {message}."
         answer.append(_labelled("Longest", text))
     cautions = assumptions.cautions(shown, forecast.cpu, forecast.use, of_energy=False)
     remarks = _said(
@@ -277,7 +283,7 @@ def _figures(heading: str, named: Sequence[tuple[str, ConnectionMode]]) -> Secti
     rows: list[Row] = [
         {
             heading: name,
-            "Time": cycle and time_text(cycle.session.latency_s),
+            "Time": cycle and _time(cycle.session.latency_s),
             energy: cycle and _scaled(cycle.report_joules, _JOULES),
             "Data per month": cycle and _scaled(cycle.monthly_bytes, _BYTES),
             battery: cycle and _scaled(cycle.life_s, _LIVES),
@@ -328,20 +334,23 @@ def _described(cell: Cell) -> str:
 
 
 def _names(cells: Sequence[Cell]) -> tuple[list[str], str]:
-    """What sets each apart, and what all share."""
+    """What sets each apart, and what all share. Between them they state every trait."""
     columns = list(zip(*map(_traits, cells), strict=True))
-    shared = [each[0] for each in columns if len(set(each)) == 1]
-    # A key exchange implies its usual group and its kind of key, so a trait may add nothing.
-    telling: list[tuple[str, ...]] = []
-    for column in columns:
-        if len(set(zip(*telling, column, strict=True))) > max(
-            len(set(zip(*telling, strict=True))), 1
-        ):
-            telling.append(column)
+    _, _, _, groups, keys, _ = columns
+    # These follow from the key exchange, so they need no room in each name.
+    implied = [groups] if len(set(groups) - {""}) == 1 else []
+    implied += [keys] if len({cell.level for cell in cells}) == 1 else []
+    differing = [each for each in columns if len(set(each)) > 1]
+    telling = [each for each in differing if each not in implied]
     names = [_listed(each[place] for each in telling) for place in range(len(cells))]
     if len(set(names)) < len(names):
         names = [_listed([n, f"--level {c.level}"]) for n, c in zip(names, cells, strict=True)]
-    return [name or "as above" for name in names], _listed(shared)
+    shared = _listed(each[0] for each in columns if each not in differing)
+    partly = _listed(
+        " or ".join(filter(None, dict.fromkeys(each))) for each in differing if each in implied
+    )
+    clauses = [shared and f"all with {shared}", partly and f"as needed, {partly}"]
+    return [name or "as above" for name in names], "; ".join(filter(None, clauses))
 
 
 def _listed(words: Iterable[str]) -> str:
@@ -356,8 +365,8 @@ def _scaled(value: Range | None, units: Units) -> str | None:
     return range_text(value / units[unit], unit)
 
 
-def _typical(seconds: Range) -> str:
-    return time_text(Range.exactly(seconds.typical))
+def _time(seconds: Range) -> str:
+    return _scaled(seconds, _TIMES) or ""
 
 
 def _percent(share: float | None) -> str | None:

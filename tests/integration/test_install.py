@@ -160,6 +160,6 @@ def test_the_sweep_script(programs, tmp_path, folder_flag):
     output = run(
         script, *folder_flag, "a b", "--suites", "168", "--levels", "low", cwd=tmp_path, env=env
     )
-    assert output.startswith("key_exchange")
+    assert output.startswith("Key")
     assert len(rows("table", tmp_path / "a b", "--metric", "cpu_ns")) == 2
     assert "TLS_PSK_WITH_AES_128_GCM_SHA256" in (tmp_path / "a b/report.html").read_text()

@@ -4,6 +4,8 @@ import json
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 from math import ceil
 
 import pytest
@@ -47,10 +49,8 @@ def test_the_answer_comes_first_and_is_that_of_the_rows():
     lines = tlscost("predict", "--device", "esp32c3").stdout.splitlines()
     full = by_way("--device", "esp32c3")["full"]
     assert re.match(r"Predicted for the esp32c3 .* not measured\.", lines[0])
-    seconds, days = (float(line.split("(")[0].split()[-2]) for line in lines[1:3])
-    assert [1000 * seconds, days] == pytest.approx(
-        numbers(full, "latency_ms", "battery_days"), 0.03
-    )
+    shown = [float(line.split("(")[0].split()[-2]) for line in lines[1:3]]
+    assert shown == pytest.approx(numbers(full, "latency_ms", "battery_days"), rel=0.03)
     assert any("wholly assumed" in line and "is unchecked" in line for line in lines)
 
 
@@ -66,6 +66,7 @@ SCREEN_FLAGS = [
     "--suites 156 --level high",
     "--view messages --protocol dtls1.2 --client-auth yes",
     "--view energy",
+    "--suites PSK,ECDHE-ECDSA --levels all --protocol all --client-auth both",
 ]
 
 
@@ -96,7 +97,8 @@ def test_the_short_answer_keeps_every_caution(made, tmp_path):
     flags = ("predict", made, "--device", made_profile(tmp_path, CHIP), "--suites", "156")
     short, whole = (" ".join(tlscost(*flags, *more).stdout.split()) for more in ([], ["--verbose"]))
     cautions = whole.split("Beware - ")[1].split(" The CPU's time")[0].split(" - ")
-    assert len(cautions) >= 4 and all(f"Beware: {each}" in short for each in cautions)
+    # The command that measures what is missing is left to --verbose.
+    assert len(cautions) >= 4 and all(f"Beware: {each.split('`')[0]}" in short for each in cautions)
 
 
 def test_a_long_list_shows_each_key_exchange_and_counts_the_rest():
@@ -106,6 +108,19 @@ def test_a_long_list_shows_each_key_exchange_and_counts_the_rest():
     total = sum(row["way"] == "full" for row in in_process.rows(*flags))
     assert f"{total - len(shown)} are not shown" in text
     assert all(any(name in line for line in shown) for name in ("PSK", "ECDHE-ECDSA", "ECDHE-RSA"))
+
+
+def test_a_row_names_all_that_sets_it_apart():
+    flags = ("--suites", "168,49195", "--levels", "normal,high", "--resume", "none")
+    text = in_process.ask("predict", "--device", "esp32c3", *flags).stdout
+    assert "\nECDHE-ECDSA, secp384r1, 384-bit key, --level high" in text
+    assert "\nPSK, --level normal" in text and "All with TLS 1.2, AES-128-GCM-SHA256." in text
+
+
+def test_predict_imports_neither_pandas_nor_numpy():
+    command = [sys.executable, "-X", "importtime", "-m", "tlscost", "predict", "--device", "esp32"]
+    imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
+    assert "msgspec" in imported and not {"pandas", "numpy", "tomlkit"} & set(imported)
 
 
 def test_verbose_gives_every_way_and_says_what_it_assumes():
@@ -382,8 +397,8 @@ def test_an_accelerator_changes_the_order(made, tmp_path):
 def test_the_limit_holds_the_upper_end(chip):
     flags = ["recommend", *chip, *LINK, "--pfs", "--max-time"]
     text = tlscost(*flags, "2.28s").stdout
-    assert "Cost:   1.7 s (1.1-2.3) per connection, predicted" in text
-    assert "resumed by ticket, it takes 540 ms" in text
+    assert "Cost:   1.7 s (1.1-2.3) per connection for the client, predicted" in text
+    assert "resumed (--resume ticket), it takes 540 ms" in text
     refusal = tlscost(*flags, "2s", status=3).stderr
     assert "--max-time 2s (the least is a predicted range up to 2.28 s, with TLS_ECDHE" in refusal
 
