@@ -206,7 +206,7 @@ def test_a_users_own_timings_calibrate_a_board_without_a_port(timed, tmp_path):
     assert "1 of 4 timings have no count" in remarks and "current at 100 MHz" in remarks
     mine = load_profile(str(tmp_path / "a.toml"))
     assert (typical(mine)["curves"], typical(mine)["hashes"]) == (1.5, 1.5)
-    assert mine.default_clock_hz == 100e6 and "by its user's word" in mine.notes[-1]
+    assert mine.default_clock_hz == 100e6 and "by its user's word" in mine.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -255,7 +255,7 @@ def test_one_command_measures_counts_and_calibrates(board, tmp_path):
     for kind in ("ciphers", "hashes", "other"):
         assert typical(mine)[kind] == pytest.approx(3, rel=0.01)
     assert mine.cycles_for("curves").is_assumed and mine.default_clock_hz == 40e6
-    assert "by its user's word" in mine.notes[-1] and "from SRAM" in mine.notes[-1]
+    assert "by its user's word" in mine.notes[0] and "from SRAM" in mine.notes[0]
     assert {row["origin"] for row in rows("table", tmp_path / "c3-run")} == {"measured"}
 
 
