@@ -10,7 +10,7 @@ from tlscost.tls.protocols import TLS13
 from tlscost.tls.suites import KEY_EXCHANGES
 
 # Each option's value, by its name without CONFIG_.
-Values = Mapping[str, bool | int]
+Values = Mapping[str, bool | int | str]
 
 # The curves that mbedTLS offers unless it is given a list, in its order, by its major version.
 _DEFAULT_CURVES = {
@@ -29,8 +29,10 @@ def fragment(paragraphs: Iterable[str], sections: Mapping[str, Values]) -> str:
     return "\n\n".join(blocks)
 
 
-def _spelled(value: int) -> str:
-    return "ny"[value] if isinstance(value, bool) else str(value)
+def _spelled(value: int | str) -> str:
+    if isinstance(value, bool):
+        return "y" if value else "n"
+    return f'"{value}"' if isinstance(value, str) else str(value)
 
 
 def key_exchanges(settings: Settings, pattern: str) -> dict[str, bool]:

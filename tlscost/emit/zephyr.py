@@ -18,8 +18,8 @@ _EARLIER_NAMES = {
     "MBEDTLS_SSL_SESSION_TICKETS": "MBEDTLS_TLS_SESSION_TICKETS",
     "MBEDTLS_MD_C": "MBEDTLS_MD",
 }
-# Two whole records, and about as much again for the keys and the chain.
-_HEAP_BYTES = 4 * FULL_RECORD_BYTES
+# Two whole records, and room for keys and chains: every reference result's peak fits.
+_HEAP_BYTES = 5 * FULL_RECORD_BYTES
 # What each word of a cipher's name needs: mbedTLS's options, and PSA's.
 _CIPHER_PARTS = {
     "AES": ("CIPHER_AES_ENABLED", "KEY_TYPE_AES"),
@@ -47,6 +47,9 @@ def prj_conf(settings: Settings) -> Emitted:
         "The ciphers and hashes.": _ciphers(settings),
         "The curves.": _curves(settings),
         "Certificates. Public CAs sign with RSA, P-256 or P-384.": _certificates(settings),
+        "What the choice needs of mbedTLS, and Zephyr has no option for.": _without_option(
+            settings
+        ),
         "A peer may send records of 16 kB. The heap is a guess for one connection: fit it to the "
         "peak that tlscost gives, with room for your own chain.": {
             "MBEDTLS_SSL_MAX_CONTENT_LEN": FULL_RECORD_BYTES,
@@ -94,7 +97,8 @@ def _protocol(settings: Settings) -> Values:
     }
     if cell.protocol == TLS13:
         values |= _on("MD_C CIPHER", "ALG_HMAC ALG_HKDF_EXTRACT ALG_HKDF_EXPAND")
-        if settings.uses_tickets:
+        # Zephyr builds early data with any mode of pre-shared key, and that needs tickets.
+        if settings.uses_tickets or cell.suite.has_psk:
             # A session is resumed with a key as long as its hash.
             values |= _on("SSL_SESSION_TICKETS") | {"MBEDTLS_PSK_MAX_LEN": 48}
         return values
@@ -166,7 +170,17 @@ def _certificates(settings: Settings) -> Values:
     return values
 
 
+def _without_option(settings: Settings) -> Values:
+    needed = {
+        "X509_RSASSA_PSS_SUPPORT": _needs_pss(settings),
+        "SSL_SESSION_TICKETS": settings.uses_tickets and settings.cell.protocol != TLS13,
+    }
+    flags = [f"-DMBEDTLS_{name}" for name, is_needed in needed.items() if is_needed]
+    return {"COMPILER_OPT": " ".join(flags)} if flags else {}
+
+
 def _needs_pss(settings: Settings) -> bool:
+    """TLS 1.3 signs with RSA in no other way."""
     return any("pss" in scheme for scheme in settings.signature_schemes)
 
 
@@ -213,18 +227,8 @@ def _cautions(settings: Settings) -> Iterator[str]:
     if settings.series == 2:
         yield "The figures are for mbedTLS 2.28. For Zephyr's, pass --library 3.6."
     yield from kconfig.unavailable(settings, "Zephyr", ("ARIA", "NULL", "RC4", "DES", "3DES"))
-    of_header = {
-        "MBEDTLS_X509_RSASSA_PSS_SUPPORT, without which TLS 1.3 fails with RSA": _needs_pss(
-            settings
-        ),
-        "MBEDTLS_SSL_SESSION_TICKETS before TLS 1.3": settings.uses_tickets
-        and cell.protocol != TLS13,
-    }
-    for macro in (macro for macro, is_needed in of_header.items() if is_needed):
-        yield (
-            f"Zephyr has no option for {macro}. Define it in a header, and name that in "
-            "CONFIG_MBEDTLS_USER_CONFIG_FILE, with CONFIG_MBEDTLS_USER_CONFIG_ENABLE."
-        )
+    if _without_option(settings):
+        yield "If your project sets CONFIG_COMPILER_OPT already, join the two."
     yield from kconfig.group_cautions(settings, kconfig.needed_curves(settings), 3)
     only_by_c = {
         "a list of groups": len(kconfig.needed_curves(settings)) > 1 and settings.curves,
