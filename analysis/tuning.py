@@ -95,7 +95,7 @@ def _with_payload(costs: DerivedCosts) -> int:
     return costs.total + sum(costs.outside.get(each, 0) for each in DIRECTIONS)
 
 
-class Answer:
+class SearchTables:
     def __init__(self, findings: Findings, reader: Reader) -> None:
         self._findings, self._reader = findings, reader
         self._details = ["full", "resumed", "setup", "stack_peak_bytes"]

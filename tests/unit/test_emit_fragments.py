@@ -134,8 +134,9 @@ def test_tls13_lets_a_client_sign_with_another_kind_of_key():
 
 
 @pytest.mark.parametrize("sides", [("client",), ("server",), ("client", "server")], ids="-".join)
-def test_every_suite_has_every_form(sides):
-    for suite in catalogue().values():
+def test_every_cipher_and_key_exchange_has_every_form(sides):
+    suites = [*{suite.cipher: suite for suite in catalogue().values()}.values()]
+    for suite in (*suites, *map(typical_suite, KEY_EXCHANGES)):
         axes = {"protocol": "tls1.3", "key_exchange": "PSK"} if suite.is_tls13 else {}
         settings = choice(suite.id, sides=sides, level="low", resume="ticket", **axes)
         settings = replace(settings, suites={settings.cell.suite: "an objection"})

@@ -2,12 +2,24 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import starmap
 from textwrap import indent
 
-from tlscost.emit.prose import Emitted, cautions, comment, key_of, listed, off_in_sdks, subject
+from tlscost.emit.prose import (
+    Emitted,
+    beware,
+    cautions,
+    comment,
+    key_of,
+    listed,
+    off_in_sdks,
+    subject,
+)
 from tlscost.emit.settings import Settings, short_curve_name
 from tlscost.tls.protocols import DTLS12, TLS13
+from tlscost.tls.suites import Suite
 
+_MOST_IN_BLOCK = 96  # characters of an indented line
 # From 3.2 on, groups have IANA's ids and a version is one constant.
 _HAS_NEWER_API = "MBEDTLS_VERSION_NUMBER >= 0x03020000"
 # By the library's major version: what a choice may need, and its default configuration lacks.
@@ -36,7 +48,7 @@ def c_source(settings: Settings) -> Emitted:
     paragraphs = [
         f"Settings from tlscost for {subject(settings)}, on mbedTLS {versions}.",
         *listed("The application must:", _duties(settings)),
-        *listed("Beware:", warnings),
+        *beware(settings, warnings),
     ]
     blocks = [
         f"/*\n{comment(' *', paragraphs)}\n */",
@@ -138,14 +150,14 @@ def _own_certificate(settings: Settings, peer: str) -> str:
     return f"pass mbedtls_ssl_conf_own_cert() its certificate, with {key_of(settings, peer)}"
 
 
+def _entry(suite: Suite, objection: str) -> str:
+    """The objection stays with a line that is copied alone, if there is room."""
+    line = f"{suite.macro}, {comment('/*', [objection])} */"
+    return line if objection and len(line) <= _MOST_IN_BLOCK else f"{suite.macro},"
+
+
 def _arrays(settings: Settings) -> Iterator[str]:
-    suites = (
-        f"{suite.macro}, {comment('/*', [objection])} */"
-        if objection and "\n" not in comment("/*", [objection])
-        else f"{suite.macro},"
-        for suite, objection in settings.suites.items()
-    )
-    yield _array("int ciphersuites", suites, "0")
+    yield _array("int ciphersuites", starmap(_entry, settings.suites.items()), "0")
     if curves := list(map(short_curve_name, settings.curves)):
         iana, ecp = "MBEDTLS_SSL_IANA_TLS_GROUP_", "MBEDTLS_ECP_DP_"
         remark = ""
@@ -239,7 +251,7 @@ def _of_context(settings: Settings) -> Iterator[str]:
 
 def _conf(name: str, arguments: str) -> str:
     call = f"mbedtls_ssl_conf_{name}(conf, {arguments});"
-    return call if len(call) <= 96 else call.replace("(", "(\n    ", 1)
+    return call if len(call) <= _MOST_IN_BLOCK else call.replace("(", "(\n    ", 1)
 
 
 def _array(declaration: str, entries: Iterable[str], end: str) -> str:

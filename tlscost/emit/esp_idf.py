@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tlscost.emit import kconfig
 from tlscost.emit.kconfig import Values, curve_option
-from tlscost.emit.prose import Emitted, cautions, key_of, listed, off_in_sdks, subject
+from tlscost.emit.prose import Emitted, beware, cautions, key_of, listed, off_in_sdks, subject
 from tlscost.emit.settings import Settings
 from tlscost.tls.groups import GROUPS
 from tlscost.tls.protocols import DTLS12, TLS13
@@ -73,7 +73,7 @@ def sdkconfig(
         "over HTTPS. BLE Mesh needs CCM, and provisioning with security 1 needs Curve25519.",
         *remarks,
         *listed("The application must:", _duties(settings, release)),
-        *listed("Beware:", warnings),
+        *beware(settings, warnings),
     ]
     return Emitted(kconfig.fragment(paragraphs, sections), warnings)
 
@@ -159,6 +159,10 @@ def _duties(settings: Settings, release: IdfRelease) -> Iterator[str]:
     )
     if cell.protocol == DTLS12:
         yield "call mbedTLS itself, as the comment of that C says, since ESP-TLS has no DTLS"
+        if cell.suite.has_psk:
+            yield "set the pre-shared key with mbedtls_ssl_conf_psk()"
+        if settings.connection_id_bytes:
+            yield "ask for the connection id with choose_dtls_settings(), of the same C"
         return
     if "client" in settings.sides:
         yield from _duties_of_client(settings, release)

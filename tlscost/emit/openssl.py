@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from tlscost.emit.prose import Emitted, cautions, key_of
 from tlscost.emit.settings import Settings
+from tlscost.text.formatting import printable
 from tlscost.tls.protocols import TLS13
 
 _ANY_STRENGTH = "@SECLEVEL=0"
@@ -69,7 +70,7 @@ def _instructions(settings: Settings) -> Iterator[str]:
     if settings.guesses_curve:
         yield "The results do not name the curve of that key, and -groups must hold it."
     if cell.suite.agreement == "DH":
-        yield f"The server chooses the DH group, which was {cell.group} here."
+        yield f"The server chooses the DH group, which was {printable(cell.group)} here."
     if cell.protocol == TLS13 and cell.suite.has_psk and "SHA384" in settings.cipher_words:
         yield "In TLS 1.3, a key from -psk works with the SHA-256 suites alone."
     if "8" in settings.cipher_words and not _is_too_weak(settings):

@@ -55,7 +55,7 @@ def key_of(settings: Settings, peer: str) -> str:
     """As `a secp256r1 key`."""
     key = next(iter(settings.keys_of(peer)), "")
     if key:
-        return f"an {key} key" if key.startswith("RSA") else f"a {key} key"
+        return f"{'an' if key.startswith('RSA') else 'a'} {printable(key)} key"
     if peer == "client":
         return "its key"
     return "an elliptic-curve key" if settings.cell.suite.has_ec_key else "an RSA key"
@@ -76,12 +76,18 @@ def off_in_sdks(settings: Settings) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
-def cautions(settings: Settings) -> Iterator[str]:
-    """What speaks against the choice, or may keep it from working, with any library."""
+def beware(settings: Settings, warnings: Iterable[str]) -> list[str]:
+    """A file also says what speaks against its suites, which its caller has told the terminal."""
+    objections = []
     for objection in dict.fromkeys(filter(None, settings.suites.values())):
         names = [suite.name for suite, each in settings.suites.items() if each == objection]
-        whose = "every suite here" if len(names) == len(settings.suites) > 1 else ", ".join(names)
-        yield f"Mind {whose}: {objection}."
+        whose = "Every suite here" if len(names) == len(settings.suites) > 1 else ", ".join(names)
+        objections.append(f"{whose}: {objection}.")
+    return listed("Beware:", [*objections, *warnings])
+
+
+def cautions(settings: Settings) -> Iterator[str]:
+    """What may keep the choice from working, with any library."""
     if settings.cell.level == "low" and settings.cell.suite.has_certificate:
         yield "The keys of level low are too small to ship, and mbedTLS refuses them by default."
     if settings.connection_id_bytes and settings.series == 2:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tlscost.emit import kconfig
 from tlscost.emit.kconfig import Values, curve_option
-from tlscost.emit.prose import Emitted, cautions, key_of, listed, off_in_sdks, subject
+from tlscost.emit.prose import Emitted, beware, cautions, key_of, listed, off_in_sdks, subject
 from tlscost.emit.settings import Settings
 from tlscost.metrics import FULL_RECORD_BYTES
 from tlscost.tls.groups import GROUPS
@@ -67,7 +67,7 @@ def prj_conf(settings: Settings) -> Emitted:
         "They belong in prj.conf, beside the lines that bring up the network, and hold for all of "
         "the application's connections.",
         *listed("The application must:", _duties(settings)),
-        *listed("Beware:", warnings),
+        *beware(settings, warnings),
     ]
     return Emitted(kconfig.fragment(paragraphs, sections), warnings)
 

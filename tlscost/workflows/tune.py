@@ -6,7 +6,7 @@ from pathlib import Path
 from tlscost.analysis.predict.devices.profile import Device
 from tlscost.analysis.predict.devices.work import require_shares
 from tlscost.analysis.report.charts.pareto import front_chart
-from tlscost.analysis.tuning import Answer, Reader
+from tlscost.analysis.tuning import Reader, SearchTables
 from tlscost.errors import InputError
 from tlscost.profiler.build.project import Project
 from tlscost.profiler.build.request import BuildRequest
@@ -28,7 +28,7 @@ from tlscost.workflows.run import with_credentials, with_final_build
 class Tuning:
     task: Task
     tuned: Tuned
-    answer: Answer
+    answer: SearchTables
     basis: str  # what a cost is the cost of
     chart_name: str
 
@@ -56,7 +56,7 @@ def tune(
             progress.note(f"Mind this suite: {warning}.")
         tuned = session.tune(task, reader.figures, progress)
     findings = tuned.findings
-    answer = Answer(findings, reader)
+    answer = SearchTables(findings, reader)
     basis = f"a handshake and {counted(task.cell.payload_bytes, 'byte')} each way"
     if task.cell.resume != "none":
         basis += f", as the mean if one handshake in {reader.full_every:,} is full"

@@ -21,7 +21,7 @@ from tlscost.cli.options.flag_groups import FlagGroup
 from tlscost.cli.options.idle import Typed, TypedFlags
 from tlscost.cli.options.quantities import flag, size_of
 from tlscost.cli.options.records import ChosenRecordOptions
-from tlscost.cli.output import Format, print_lines, print_sections, say
+from tlscost.cli.output import Format, print_prose, print_sections, say
 from tlscost.cli.progress import TerminalProgress
 from tlscost.errors import InputError, LimitError
 from tlscost.metrics import Engine
@@ -149,9 +149,6 @@ def tune(
 
     What the flags leave open takes its usual value: ECDHE-ECDSA with AES-128-GCM in TLS 1.2, at
     level normal or with your own certificates.
-
-    \b
-    tlscost tune --target esp32c3 --suites ECDHE-ECDSA --max-heap 40kB --max-flash 80kB --out tuned
     """
     # These bring NumPy and pandas, which other commands start without.
     from tlscost.profiler.tuning.session import Goal
@@ -239,7 +236,7 @@ def _show(
 
     lines = [*(device.notes if device else ()), *tuned.remarks]
     for line in lines:
-        print_lines(["", line], output_format) if output_format.is_for_people else say(line)
+        print_prose(["", line], output_format) if output_format.is_for_people else say(line)
     for each in findings.candidates:
         if not each.is_settled:
             say(f"Left out, and tried again on a rerun: {each.folder}: {each.reason}")

@@ -141,7 +141,7 @@ OF_RELEASE_4 = (
     *_options("RC4_ENABLED", OFF, sets="ARC4_C"),
 )
 # It has no option for these, and leaves them on.
-ON_IN_RELEASE_4 = ("ECP_FIXED_POINT_OPTIM",)
+ON_IN_RELEASE_4 = ("ECP_FIXED_POINT_OPTIM", "DHM_C")
 
 # An option that is on turns these on too, whatever the file says of them. Any component's may, so
 # each key lacks only its CONFIG_.
