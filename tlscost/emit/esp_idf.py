@@ -214,7 +214,7 @@ def _duties_of_server(settings: Settings) -> Iterator[str]:
 def _cautions(settings: Settings, values: Values) -> Iterator[str]:
     cell = settings.cell
     if off := off_in_sdks(settings):
-        yield f"ESP-IDF has {off} off by default, and these lines turn that on."
+        yield f"ESP-IDF has {off} off by default, so the choice does not work without these lines."
     yield from kconfig.unavailable(settings, "ESP-IDF", ("ARIA", "NULL", "DES"))
     if cell.suite.has_psk and cell.protocol == TLS13:
         yield (
