@@ -327,7 +327,7 @@ def test_a_devices_predictions_are_charted_as_such(browser, tmp_path):
     for chart in charts:
         assert "1,700 (1,100-2,300)" in chart and "by chip.toml, not measured" in chart
     assert "battery life (no radio) days" in charts[1]
-    assert "has no radio" in find(browser, "#predicted .warning")[0].text
+    assert "LEAVE THE RADIO OUT" in find(browser, "#predicted .warning")[0].text
 
 
 @pytest.mark.slow
