@@ -115,6 +115,8 @@ def _flags(needs: Needs) -> list[str]:
         flags.append(level.name)
     flags += [*needs.axes.flags, *(each.name for each in others)]
     flags += [f"{flag} {size}" for flag, size in sizes.items() if size is not None]
+    if needs.optimize_for != Needs().optimize_for:
+        flags.append(f"--optimize-for {needs.optimize_for}")
     if needs.allow_insecure:
         flags.append("--allow-insecure")
     return flags

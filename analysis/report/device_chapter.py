@@ -46,10 +46,11 @@ def device_chapter(cpu: TimeSource, needs: Needs, use: Deployment, best: Cell | 
         chosen[best.suite.key_exchange] = best
     predictions = [predict(cpu, each, use, choice.axes.resumptions) for each in chosen.values()]
     manifest = cpu.data.manifest
-    risks = {cell: risks_of(cell, manifest) for cell in chosen.values()}
-    # The page opens on the first.
+    risks = {each.cell: risks_of(each.cell, manifest) for each in predictions}
+    # The page opens on the first. A prediction's configuration is that of its full handshake.
+    first = best.replace(resume="none") if best else None
     predictions.sort(
-        key=lambda p: (p.cell != best, bool(risks[p.cell]), not p.cell.suite.has_certificate)
+        key=lambda p: (p.cell != first, bool(risks[p.cell]), not p.cell.suite.has_certificate)
     )
     names = {cell: base.marked(tables.title_of(cell), own) for cell, own in risks.items()}
     resumable = [p for p in predictions[1:] if any(m.cycle for m in modes_of([p], RESUMED))]
@@ -60,7 +61,7 @@ def device_chapter(cpu: TimeSource, needs: Needs, use: Deployment, best: Cell | 
     }
     source = _source(cpu, use)
     device = printable(cpu.device.profile.name)
-    full = {names[mode.cell]: mode for mode in modes_of(predictions, FULL) if mode.cycle}
+    full = {names[p.cell]: mode for p in predictions for mode in modes_of([p], FULL) if mode.cycle}
     charts = [_latency_chart(full, device, source)] if full else []
     charts += [_modes_chart(each, names[each.cell], use, source) for each in detailed]
     part = ChapterPart(

@@ -240,13 +240,13 @@ def build_primitive_report(
         unit=METRICS[metric].unit,
         by_size=by_size,
         fixed=fixed,
-        ranking=_ranking(data.rows, metric),
+        ranking=ranking(data.rows, metric),
         failed=list(dict.fromkeys(r["operation"] for r in data.rows if r["status"] == "failed")),
         everything=data.section(metric),
     )
 
 
-def _ranking(rows: Sequence[Row], metric: str) -> Section:
+def ranking(rows: Sequence[Row], metric: str) -> Section:
     """Each operation at its largest size."""
     per_byte = f"{metric}_per_byte"
     largest = {row["operation"]: row for row in rows if row[per_byte]}

@@ -13,6 +13,7 @@ from selenium.webdriver.common.by import By
 from support import FIXTURE, HOSTILE, PRIMITIVES_FIXTURE, REFERENCE, made_up_results, rows, tlscost
 from support.made_device import CHIP, made_profile, made_results
 from support.mixed_results import CELLS, mixed_results, one
+from tlscost.analysis.report.page import ranking
 
 CHAPTERS = ["components", "suites", "growth", "operations", "records", "break-even", "memory"]
 
@@ -306,6 +307,16 @@ def test_an_unmet_need_is_in_the_page_and_exits_3(tmp_path):
     assert "In the way: --max-heap 1000" in (tmp_path / "page.html").read_text()
 
 
+def test_cheap_primitives_that_are_not_sound_are_marked():
+    names = ["md5", "hmac_sha1", "aes128_ecb_encrypt", "sha256", "aes128_gcm_encrypt"]
+    measured = [
+        {"operation": name, "size_bytes": 64, "cest_per_byte": cost}
+        for cost, name in enumerate(names, 1)
+    ]
+    flaws = ranking(measured, "cest").table["not_sound"]
+    assert flaws == ["broken", "deprecated", "no integrity", None, None]
+
+
 def test_no_other_file_is_overwritten(tmp_path):
     folder = shutil.copytree(FIXTURE, tmp_path / "in")
     for out in (folder / "measurements.jsonl", folder, folder / "manifest.json/page.html"):
@@ -328,6 +339,18 @@ def test_a_devices_predictions_are_charted_as_such(browser, tmp_path):
         assert "1,700 (1,100-2,300)" in chart and "by chip.toml, not measured" in chart
     assert "battery life (no radio) days" in charts[1]
     assert "LEAVE THE RADIO OUT" in find(browser, "#predicted .warning")[0].text
+
+
+def test_predictions_open_on_the_resumed_choice_and_mark_what_is_not_sound(browser, tmp_path):
+    flags = ["--device", "esp32c3", "--levels", "normal", "--protocol", "tls1.2"]
+    flags += ["--resume", "ticket", "--key-exchanges", "PSK,ECDHE-ECDSA"]
+    tlscost("report", *flags, "--out", tmp_path / "page.html")
+    attempt(browser, tmp_path / "page.html")
+    latency, modes = (each for each in find(browser, "#predicted figure") if each.is_displayed())
+    sound, unsound = (each.text for each in find(latency, "tbody th"))
+    assert "ECDHE_ECDSA" in sound and "not sound" not in sound
+    assert unsound.endswith("not sound: no forward secrecy")
+    assert sound in modes.text
 
 
 @pytest.mark.slow

@@ -207,6 +207,8 @@ def _draw_column(panel: Axes, bars: Bars, column: Column, thickness: float) -> N
     panel.set_yticks([])
     _set_scale(panel.xaxis, Scale(column.unit, column.metric), [])
     panel.xaxis.set_major_locator(MaxNLocator(int(room / 0.7), integer=reach > 2))
+    if bars.is_predicted:  # its units have a prefix already
+        panel.xaxis.set_major_formatter("{x:,g}")
 
 
 def _draw_plot(chart: Chart, plot: Plot) -> Figure:
@@ -286,7 +288,7 @@ def _set_scale(axis: Axis, scale: Scale, values: Sequence[float]) -> None:
     positive = [value for value in values if value > 0]
     spread = max(positive) / min(positive) if positive else math.inf
     if scale.is_log and spread >= 3:
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if spread < 30 else (1,)))
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if spread < 100 else (1,)))
     else:
         axis.set_major_locator(MaxNLocator(5))
     axis.set_major_formatter(FuncFormatter(lambda value, _: brief(value, scale.metric)))
