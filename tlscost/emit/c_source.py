@@ -174,7 +174,7 @@ def _arrays(settings: Settings) -> Iterator[str]:
     if schemes := settings.signature_schemes:
         names = (f"MBEDTLS_TLS1_3_SIG_{scheme.upper()}," for scheme in schemes)
         yield (
-            "/* The suites of TLS 1.3 name no kind of key, so this list does. PKCS1 is for CAs. */\n"
+            "/* TLS 1.3 chooses the kind of key by this list, not by suite. PKCS1 is for CAs. */\n"
             + _array("uint16_t signature_algorithms", names, "MBEDTLS_TLS1_3_SIG_NONE")
         )
 
