@@ -20,7 +20,8 @@ LINT_PACKAGES := clang-format clang-tidy libclang-rt-dev shellcheck $(ESP32_PACK
 # The tests start the program a thousand times, which must not compile its modules each time.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run esp32 test test-slow lint bench bench-answers accuracy setup run-packages dev-setup clean
+.PHONY: run esp32 test test-slow lint bench bench-answers accuracy docs summaries setup
+.PHONY: run-packages dev-setup clean
 
 run: setup
 	@scripts/run_all_ciphersuites.sh "$$OUT" --levels "$$LEVELS" \
@@ -49,12 +50,19 @@ bench: setup
 	$(BIN)/python benchmarks/sweep_speed.py
 
 bench-answers: setup
-	$(BIN)/python benchmarks/answer_speed.py "$$OUT"
+	$(BIN)/python benchmarks/answer_speed.py
 
 accuracy: setup
 	$(BIN)/tlscost run --engines callgrind --out runs/reused
 	$(BIN)/tlscost run --engines callgrind --out runs/exact --exact
 	$(BIN)/python benchmarks/reuse_error.py runs/reused runs/exact
+
+docs: setup
+	$(BIN)/python scripts/commands_page.py
+
+# After a change to the reference results, or to how figures are derived from their counts.
+summaries: setup
+	$(BIN)/python -m tlscost.analysis.data.summaries
 
 setup: .venv/installed
 

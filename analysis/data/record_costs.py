@@ -184,12 +184,11 @@ class RecordCurve:
         mac = 20 if cipher.endswith("-SHA") and not self.encrypt_then_mac else 0
         candidates = [(block, mac), *((each, 0) for each in _PADDING_BLOCKS)]
         singles = [each for each in self.transfers if each.records == 1]
-        return min(
-            candidates,
-            key=lambda padding: sum(
-                self._framed(each.size_bytes, padding) != each.wire_bytes for each in singles
-            ),
-        )
+
+        def misses(padding: tuple[int, int]) -> int:
+            return sum(self._framed(t.size_bytes, padding) != t.wire_bytes for t in singles)
+
+        return min(candidates, key=misses) if misses(candidates[0]) else candidates[0]
 
 
 Curves = dict[str, dict[str, RecordCurve]]  # of one protocol: by cipher, then direction

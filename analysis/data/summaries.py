@@ -1,8 +1,8 @@
 """The figures of each peer's handshake, derived once from its counts.
 
 Deriving them is most of the work of a short answer. So each reference folder ships with them, in
-a file that `python -m tlscost.analysis.data.summaries` writes. A checksum ties that file to the
-counts: if either changes, the figures are derived as they are for any other folder.
+a file that `make summaries` writes. A checksum ties that file to the counts: if either changes,
+the figures are derived as they are for any other folder.
 """
 
 import zlib

@@ -85,13 +85,13 @@ def agreement_tables(query: Query) -> list[Section]:
             f"Fit of {timed_unit} (timed) to {METRICS[counted].short_unit} (counted)",
             fits(cells),
             "Over the mean of each key exchange at each level, and over single configurations.\n"
-            "timed = scale x counted; the errors are of that. exponent and r_squared are of a "
+            "Timed = scale x counted, and the errors are of that. The exponent and R² are of a "
             "free line through the logarithms.",
         ),
         "worst_cells": (
             "The configurations furthest from the fit",
             scale_fit.worst_first(cells, "timed").iloc[:_WORST_SHOWN],
-            "fitted is the time predicted from the count; samples is how often PAPI ran it.",
+            "Fitted is the time predicted from the count. Samples is how often PAPI ran it.",
         ),
         "ratios": (
             "Cost of the first operation over that of the second, under each engine",

@@ -44,14 +44,14 @@ def records_table(query: Query) -> Section:
         lines = ["Cost of each size, and of the line fitted to them, in {unit}."]
     else:
         lines = [
-            "Cost of application data, in {unit}: per_record + per_byte x size.",
+            "Cost of application data, in {unit}: a cost per record, plus one per byte.",
             "The line is fitted to the sizes that were run, which --view record-sizes lists.",
             "Padding moves short records off it.",
         ]
         if max(table.distinct("worst_error_percent"), default=0) > 100:
             lines.append(
-                "An error over 100% marks a constant-time MAC check. per_record then holds from "
-                "256 bytes up, and a shorter record costs far less."
+                "An error over 100% marks a constant-time MAC check. The cost per record then "
+                "holds from 256 bytes up, and a shorter record costs far less."
             )
     if Engine.PAPI.value in table["engine"]:
         lines.append(f"The errors leave out that {TIMINGS_DRIFT}.")

@@ -26,14 +26,15 @@ _SHOWN_OF_CELLS = (
 )
 _TERMS = ["baseline", "auth", "pfs", "certificate"]
 _MEANINGS = {
-    "longest_step": "longest_step is the slowest single call of mbedtls_ssl_handshake_step.",
-    "waiting_ns": "waiting_ns is the median wall-clock wait for server and network, under papi.",
-    "smallest_heap_bytes": "smallest_heap_bytes is the least --heap-cap under which the peer "
+    "longest_step": "The longest step is the slowest single call of mbedtls_ssl_handshake_step.",
+    "waiting_ns": "Waiting is the median wall-clock time spent on server and network, under PAPI.",
+    "smallest_heap_bytes": "The smallest heap is the least --heap-cap under which the peer "
     "connected: first fit, with headers and gaps.",
-    "interrupts": "interrupts are those whose instructions are in the handshake's cost.",
+    "interrupts": "Interrupts are those whose instructions are in the handshake's cost.",
 }
 _RESUMED = (
-    "A resumed row is the second connection alone; its group and client_auth are the first one's."
+    "A resumed row is the second connection alone. Its group and client certificate "
+    "are the first one's."
 )
 
 
@@ -77,12 +78,12 @@ def _cells(query: Query) -> Section:
     if not query.by and "no" in table["fits_ram"]:
         shown.append("fits_ram")
         lines.append(
-            "fits_ram is no where the real chip's RAM would not hold both peers at once, as a run "
+            "Fits RAM is no where the real chip's RAM would not hold both peers at once, as a run "
             "on a board needs."
         )
     if any(typical_suite(name).has_static_ecdh for name in table.distinct("key_exchange")):
         lines.append(
-            "Static ECDH (ECDH-RSA, ECDH-ECDSA) counts as pfs, but gives no forward secrecy."
+            "Static ECDH (ECDH-RSA, ECDH-ECDSA) agrees on a key, but gives no forward secrecy."
         )
     return query.section(table, *lines, shown=shown)
 
@@ -97,7 +98,7 @@ def _variants(query: Query) -> Section:
     shown = filled(table, SHOWN)
     lines = [
         "Cost per handshake, in {unit}; each row is one suite.",
-        "change_percent is against the first row of that key exchange, level and peer.",
+        "The change is against the first row of that key exchange, level and peer.",
     ]
     return query.section(table, *lines, *_glossary(table, shown), shown=shown)
 
@@ -106,7 +107,7 @@ def _certificates(query: Query) -> Section:
     table = certificates.certificate_costs(query.data, query.metric)
     lines = [
         "What each certificate that the server sent costs the client, in {unit}.",
-        "verify is its issuer's signature, so the issuer's key decides that; check is dates, "
+        "Verify is its issuer's signature, so the issuer's key decides that. Check is dates, "
         "names and hashing. Each is the median over the chosen configurations.",
     ]
     shown = (
@@ -164,8 +165,8 @@ def _formula(query: Query) -> Section:
     return query.section(
         table,
         "Mean cost per handshake, in {unit}.",
-        "formula = baseline (the mean PSK handshake) + auth + pfs + certificate; "
-        "residual = total - formula.",
+        "Formula = baseline (the mean PSK handshake) + authentication + key agreement + "
+        "certificate. The residual is the total less that.",
     )
 
 
@@ -189,7 +190,7 @@ def _growth(query: Query) -> Section:
     return query.section(
         table,
         "Mean cost of each operation, and its increase, in {unit}.",
-        "Between the two levels, the cost grows as key_bits to the power of exponent.",
+        "Between the two levels, the cost grows as the key size to the power of the exponent.",
     )
 
 
@@ -210,7 +211,7 @@ def _footprint(query: Query) -> Section:
     if not table:
         raise footprint.no_footprints(data)
     if of_ciphers:
-        subject = "a PSK client with each cipher; flash_added_bytes is against AES-128-GCM"
+        subject = "a PSK client with each cipher; the flash added is against AES-128-GCM"
     else:
         subject = "one peer with one key exchange and one cipher"
     lines = [
@@ -222,7 +223,7 @@ def _footprint(query: Query) -> Section:
     if not of_ciphers:
         lines.insert(2, "--view cipher-footprint gives what another cipher adds.")
     if whole := filled(table, WHOLE_SIZES):
-        lines.insert(1, "whole_ is that peer with your whole configuration, and all of its suites.")
+        lines.insert(1, "The whole sizes are of that peer with all your configuration and suites.")
     shown = [each for each in without_labels(table) if each not in WHOLE_SIZES]
     return Section(table, [*shown, *whole, *gaps(table)], "\n".join(lines))
 

@@ -137,7 +137,7 @@ def test_a_cell_too_large_for_the_chip_keeps_its_numbers(keys, tmp_path):
         "ok",
     )
     assert rsa["reason"].startswith("would not fit the real chip's RAM")
-    assert "fits_ram is no where" in tlscost("table", tmp_path / "out").stdout
+    assert "Fits RAM is no where" in tlscost("table", tmp_path / "out").stdout
 
 
 def test_records_and_a_long_payload(keys, tmp_path):

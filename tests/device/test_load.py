@@ -233,7 +233,7 @@ def test_the_smallest_heap_connects_and_one_byte_less_does_not(folders, tmp_path
 @pytest.mark.slow
 def test_a_search_changes_no_other_figure_and_can_come_later(folders, tmp_path):
     searched = rows("table", folders / "searched", "--suites", PSK)
-    assert "smallest_heap_bytes" in tlscost("table", folders / "searched").stdout
+    assert "The smallest heap is" in tlscost("table", folders / "searched").stdout
     without = [{k: v for k, v in row.items() if k != "smallest_heap_bytes"} for row in searched]
     assert without == rows("table", folders / "plain")
 

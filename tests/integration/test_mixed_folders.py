@@ -311,12 +311,12 @@ def test_the_newest_reference_answers_and_is_named(mixed, tmp_path, monkeypatch)
     monkeypatch.setattr(reference, "ROOT", tmp_path)
     (tmp_path / REFERENCE.name).symlink_to(REFERENCE)
     chosen = ["table", "--suites", "168", "--format", "csv"]
-    assert "results of mbedTLS 2.28. For your own" in ask(*chosen).stderr
+    assert "results of mbedTLS 2.28; `tlscost run` makes" in ask(*chosen).stderr
     with pytest.raises(InputError, match=r"Choose from 2\.28, or"):
         ask(*chosen, "--library", "3.6")
     (tmp_path / "mbedtls-3.6").symlink_to(mixed)
     newest = ask("recommend")
-    assert "mbedTLS 3.6. --library 2.28 chooses" in newest.stderr
+    assert "reference results of mbedTLS 3.6;" in newest.stderr
     assert "mbedTLS 3.6.6" in newest.stdout
     assert ",2.28.3," in ask(*chosen, "--library", "2.28").stdout
     with pytest.raises(InputError, match=r"is of mbedTLS 3\.6, not '2\.28'"):

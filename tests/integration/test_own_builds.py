@@ -276,4 +276,4 @@ def test_the_footprint_has_a_cipher_of_the_build_and_the_whole_of_it(keys, tmp_p
     for row in table:
         # The other peer, CBC and Camellia come on top.
         assert int(row["whole_flash_bytes"]) > int(row["flash_bytes"]) + 8000
-    assert "whole_flash_bytes" in tlscost("table", tmp_path / "out", "--view", "footprint").stdout
+    assert "The whole sizes" in tlscost("table", tmp_path / "out", "--view", "footprint").stdout

@@ -19,6 +19,7 @@ from tlscost.cli import main
 main()
 """
 SLOW = {"pydantic", "rich", "cryptography", "matplotlib", "jinja2", "tlscost.profiler"}
+SLOW |= {"pandas", "numpy"}
 
 
 def loaded_by(line):
@@ -38,6 +39,7 @@ def test_the_programs_own_flags_load_no_command(line):
     "line",
     [
         "recommend --pfs --top 3 --optimize-for server",
+        "recommend --device esp32c3",
         "predict --device esp32c3",
         "tree --levels normal",
         f"table {FIXTURE} --by key-exchange",

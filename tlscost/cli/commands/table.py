@@ -1,5 +1,6 @@
 """`tlscost table`."""
 
+import sys
 from enum import Enum
 from typing import Annotated
 
@@ -10,7 +11,7 @@ from tlscost.cli.options import axes as axis_options
 from tlscost.cli.options import device as device_options
 from tlscost.cli.options import primitives as primitive_options
 from tlscost.cli.options.idle import TypedFlags
-from tlscost.cli.output import Format, print_sections, say
+from tlscost.cli.output import Format, print_prose, print_sections, say
 from tlscost.errors import InputError
 from tlscost.targets import DEFAULT_DEVICE, HOST
 from tlscost.text.quantities import parse_percent
@@ -68,6 +69,12 @@ def table(
     device_name: device_options.DeviceName = None,
     clock: device_options.Clock = None,
     accelerators: device_options.Accelerators = None,
+    shows_all: Annotated[
+        bool,
+        typer.Option(
+            "--all", help="In a terminal, print a table of 1,000 rows or more, and not its summary."
+        ),
+    ] = False,
     output_format: options.OutputFormat = Format.TABLE,
     typed: TypedFlags,
 ) -> None:
@@ -84,7 +91,7 @@ def table(
       records       each cipher's cost per record and per byte
       record-sizes  the measured sizes behind that
       break-even    the bytes that cost as much as the handshake
-      formula       a PSK handshake + auth + pfs + certificate, beside the total
+      formula       a PSK handshake plus each service, beside the total
       agreement     callgrind's counts against PAPI's times
       growth        the increase from level to level; also --by operation
       groups        key exchanges that cost about the same
@@ -124,6 +131,7 @@ def table(
     reading.stop_collecting_garbage()
     usual = DEFAULT_DEVICE if view in _OF_FIRMWARE else HOST
     data = results.open_handshakes(folder, target, library, otherwise=usual, note=say)
+    from tlscost.analysis.views.overview import overview
     from tlscost.analysis.views.query import Query
     from tlscost.analysis.views.tables import left_out, tabulate
 
@@ -143,4 +151,22 @@ def table(
     sections = tabulate(query)
     for remark in left_out(query):
         say(remark)
-    print_sections(data.labelled(sections), output_format)
+    is_watched = output_format is Format.TABLE and sys.stdout.isatty()
+    if is_watched and not shows_all and (summary := overview(query, sections[0])):
+        print_sections([summary], output_format)
+        print_prose(["", *_ways_to_more(view, by)], output_format)
+    else:
+        print_sections(data.labelled(sections), output_format)
+
+
+def _ways_to_more(view: TableView, by: Grouping | None) -> list[str]:
+    if view in _OF_CIPHERS:
+        fewer = f"choose with {' or '.join(_CHOOSE_CIPHERS)}; --view records gives fitted lines"
+    else:
+        fewer = "choose with --suites, --levels, --protocol or --peer"
+        if not by:
+            fewer += "; --by key-exchange gives means"
+    return [
+        f"Fewer rows: {fewer}.",
+        "All rows: pass --all, or pipe the output; --format csv also has every column.",
+    ]
