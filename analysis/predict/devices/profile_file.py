@@ -42,20 +42,20 @@ _KEYS = (
 
 
 @dataclass(frozen=True)
-class Table:
+class TomlTable:
     entries: dict[str, Any]
     file: str
     path: str = ""
 
     @staticmethod
-    def parse(text: str, file: str) -> "Table":
+    def parse(text: str, file: str) -> "TomlTable":
         if len(text) > _MOST_CHARACTERS:
             raise InputError(
                 f"{file} has more than {_MOST_CHARACTERS:,} characters. "
                 "Check that it is the right file."
             )
         try:
-            return Table(msgspec.toml.decode("\n".join(text.splitlines())), file)
+            return TomlTable(msgspec.toml.decode("\n".join(text.splitlines())), file)
         except (msgspec.DecodeError, ValueError, RecursionError) as error:
             raise InputError(
                 f"{file} is no valid TOML: {str(error)[:200]}. Text and quantities take "
@@ -71,7 +71,7 @@ class Table:
     def error(self, key: str, problem: str) -> InputError:
         return InputError(f"{self.place(key)} {problem}")
 
-    def allow(self, keys: Collection[str]) -> "Table":
+    def allow(self, keys: Collection[str]) -> "TomlTable":
         for key in self.entries:
             if key not in keys:
                 raise self.error(key, f"is an unknown key. {_suggestion(key, keys)}")
@@ -103,16 +103,16 @@ class Table:
             raise self.error(key, f"is no usable number. Write it like {key} = 1.5.")
         return float(number)
 
-    def table(self, key: str) -> "Table":
+    def table(self, key: str) -> "TomlTable":
         """An absent one is empty."""
         entries = self.value(key, dict, "{ ... }") if key in self else {}
-        return Table(entries, self.file, ".".join(filter(None, (self.path, key[:40]))))
+        return TomlTable(entries, self.file, ".".join(filter(None, (self.path, key[:40]))))
 
-    def tables(self, key: str) -> list["Table"]:
+    def tables(self, key: str) -> list["TomlTable"]:
         items = self.entries.get(key, [])
         if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
             raise self.error(key, f"must be a list of tables. Head each one [[{key}]].")
-        return [Table(item, self.file, f"{key}[{n}]") for n, item in enumerate(items, start=1)]
+        return [TomlTable(item, self.file, f"{key}[{n}]") for n, item in enumerate(items, start=1)]
 
 
 def _suggestion(word: str, choices: Collection[str]) -> str:
@@ -130,7 +130,7 @@ class _Scale:
     example: str = ""
     parse: Callable[[str, str], float] | None = None  # None for a plain number
 
-    def read(self, table: Table, key: str, text: str | None = None) -> float:
+    def read(self, table: TomlTable, key: str, text: str | None = None) -> float:
         """`text` takes the place of the key's value: an item of its list, or the key itself."""
         if self.parse is None:
             value = table.number(key)
@@ -159,7 +159,7 @@ _POWER_SCALES = {
 
 
 def parse_profile(text: str, file: str) -> DeviceProfile:
-    top = Table.parse(text, file)
+    top = TomlTable.parse(text, file)
     version = top.value("format_version", int, str(FORMAT_VERSION))
     if version != FORMAT_VERSION:
         raise top.error(
@@ -190,13 +190,13 @@ def parse_profile(text: str, file: str) -> DeviceProfile:
     )
 
 
-def _listed(table: Table, key: str, clock_hz: int, clocks: tuple[int, ...]) -> int:
+def _listed(table: TomlTable, key: str, clock_hz: int, clocks: tuple[int, ...]) -> int:
     if clock_hz not in clocks:
         raise table.error(key, f'is not among the clocks. Add "{clock_text(clock_hz)}" to them.')
     return clock_hz
 
 
-def _figure(table: Table, scale: _Scale, *, needs_range: bool = False) -> Figure:
+def _figure(table: TomlTable, scale: _Scale, *, needs_range: bool = False) -> Figure:
     table.allow(_FIGURE_KEYS)
     typical = scale.read(table, "typical")
     has_range = needs_range or "low" in table or "high" in table
@@ -216,14 +216,14 @@ def _figure(table: Table, scale: _Scale, *, needs_range: bool = False) -> Figure
     )
 
 
-def _cycles(table: Table) -> dict[str, Figure]:
+def _cycles(table: TomlTable) -> dict[str, Figure]:
     table.allow(KINDS)
     if OTHER not in table:
         raise table.error(OTHER, "is missing. Add it: it serves each kind that is not named.")
     return {kind: _figure(table.table(kind), _CYCLES, needs_range=True) for kind in table.entries}
 
 
-def _accelerators(top: Table) -> tuple[Accelerator, ...]:
+def _accelerators(top: TomlTable) -> tuple[Accelerator, ...]:
     tables = top.tables("accelerators")
     found = tuple(map(_accelerator, tables))
     for (_, first), (table, second) in combinations(zip(tables, found, strict=True), 2):
@@ -236,7 +236,7 @@ def _accelerators(top: Table) -> tuple[Accelerator, ...]:
     return found
 
 
-def _accelerator(table: Table) -> Accelerator:
+def _accelerator(table: TomlTable) -> Accelerator:
     table.allow(("unit", "tasks", "bits", "bytes", "speedup"))
     unit = table.text("unit", '"aes"')
     if not re.fullmatch("[a-z][a-z0-9_]*", unit) or unit in ("on", "off", "all", "none"):
@@ -263,7 +263,7 @@ def _accelerator(table: Table) -> Accelerator:
     return Accelerator(unit, tasks, speedup, smallest, largest)
 
 
-def _power(table: Table, clocks: tuple[int, ...]) -> Power:
+def _power(table: TomlTable, clocks: tuple[int, ...]) -> Power:
     table.allow(("cpu_current", *_POWER_SCALES))
     by_clock, cpu = table.table("cpu_current"), {}
     for key in by_clock.entries:
