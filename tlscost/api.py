@@ -249,7 +249,7 @@ def compare(
 
 
 @dataclass
-class _Call:
+class _Invocation:
     """Collects what the command would have said on its standard error."""
 
     flags: Flags = field(init=False)
@@ -268,7 +268,9 @@ class _Call:
 
 
 @contextmanager
-def _calling(function: Callable[..., object], arguments: Mapping[str, object]) -> Iterator[_Call]:
+def _calling(
+    function: Callable[..., object], arguments: Mapping[str, object]
+) -> Iterator[_Invocation]:
     defaults = function.__kwdefaults__ or {}
     keywords = {name: arguments[name] for name in arguments.keys() - {"folder", "old", "new"}}
     given = {name for name, value in keywords.items() if value is not defaults.get(name)}
@@ -278,7 +280,7 @@ def _calling(function: Callable[..., object], arguments: Mapping[str, object]) -
             raise InputError(f"{alias} is another name for {name}. Pass one of them.")
         keywords[name] = keywords[alias]
         given.add(name)
-    call = _Call()
+    call = _Invocation()
     values = {_flag(name): value for name, value in keywords.items()}
     call.flags = Flags(values, set(map(_flag, given)), call.note)
     try:

@@ -21,7 +21,7 @@ STATES = ["old_status", "new_status", "reason"]
 Parts = Mapping[str, tuple[int, int]]
 
 
-class Figure(NamedTuple):
+class ComparedFigure(NamedTuple):
     quantity: str  # its column
     value: int
     origin: str
@@ -36,7 +36,7 @@ class Reading:
     operations: Mapping[str, int] | None = None
     resources: Mapping[str, int] | None = None
     remark: str = ""  # on its numbers, whereas `reason` says why it has none
-    flash: Sequence[Figure] = ()  # what comes nearest to the user's firmware is first
+    flash: Sequence[ComparedFigure] = ()  # what comes nearest to the user's firmware is first
     is_default_peer: bool = False
 
     @property

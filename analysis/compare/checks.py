@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from tlscost.analysis.compare.budgets import BYTES, COST, FLASH, HEAP, STACK, Budget
-from tlscost.analysis.compare.changes import LOST, CostChange, Figure, Reading, figures
+from tlscost.analysis.compare.changes import LOST, ComparedFigure, CostChange, Reading, figures
 from tlscost.analysis.data.sections import Row
 from tlscost.metrics import Engine
 from tlscost.text.formatting import yes_no
@@ -21,8 +21,8 @@ class Held(NamedTuple):
     """The two figures are of one quantity."""
 
     change: CostChange
-    old: Figure | None
-    new: Figure | None
+    old: ComparedFigure | None
+    new: ComparedFigure | None
 
     @property
     def values(self) -> tuple[int, int]:
@@ -34,7 +34,7 @@ class Held(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Check:
+class BudgetCheck:
     budget: Budget
     changes: Sequence[CostChange]
     engines: tuple[Engine, Engine]
@@ -110,7 +110,7 @@ class Check:
         new = next(iter(shared or after), None)
         return Held(change, before.get(new.quantity) if new else None, new)
 
-    def _figures(self, reading: Reading, engine: Engine) -> Sequence[Figure]:
+    def _figures(self, reading: Reading, engine: Engine) -> Sequence[ComparedFigure]:
         if self.budget.name == FLASH:
             return reading.flash
         if self.budget.name == COST:
@@ -118,4 +118,4 @@ class Check:
         else:
             quantity = _RESOURCE_OF[self.budget.name]
             value = (reading.resources or {}).get(quantity)
-        return [] if value is None else [Figure(quantity, value, engine.origin)]
+        return [] if value is None else [ComparedFigure(quantity, value, engine.origin)]

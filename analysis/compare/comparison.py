@@ -8,7 +8,7 @@ from typing import ClassVar, Generic, TypeVar
 
 from tlscost.analysis.compare.budgets import COST, NAMES, Budget, Kind
 from tlscost.analysis.compare.changes import FIGURES, LOST, UNMEASURED, CostChange
-from tlscost.analysis.compare.checks import LARGE_RISE_PERCENT, Check
+from tlscost.analysis.compare.checks import LARGE_RISE_PERCENT, BudgetCheck
 from tlscost.analysis.compare.settings import (
     LIBRARY,
     MACRO,
@@ -97,15 +97,15 @@ class Comparison(ABC, Generic[AnyChange]):
         return sorted(moved, key=lambda each: (each.figures["change"] < 0, -abs(each.percent)))
 
     @cached_property
-    def checks(self) -> list[Check]:
-        return [Check(budget, self.changes, self.engines) for budget in self.budgets]
+    def checks(self) -> list[BudgetCheck]:
+        return [BudgetCheck(budget, self.changes, self.engines) for budget in self.budgets]
 
     @cached_property
-    def large_rises(self) -> list[Check]:
+    def large_rises(self) -> list[BudgetCheck]:
         """In that whose rise no budget limits. They fail nothing."""
         limited = {budget.name for budget in self.budgets if not budget.is_ceiling}
         budgets = (Budget(n, Kind.PERCENT, LARGE_RISE_PERCENT) for n in NAMES if n not in limited)
-        checks = (Check(budget, self.changes, self.engines) for budget in budgets)
+        checks = (BudgetCheck(budget, self.changes, self.engines) for budget in budgets)
         return [check for check in checks if check.over]
 
     @property

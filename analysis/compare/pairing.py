@@ -10,8 +10,8 @@ from tlscost.analysis.compare.changes import (
     LEAST_FLASH,
     MISSING,
     WHOLE_FLASH,
+    ComparedFigure,
     CostChange,
-    Figure,
     Parts,
     Reading,
 )
@@ -188,18 +188,18 @@ def _read(
     return Reading("ok", "", costs.by_operation, resources, remark, flash, is_default)
 
 
-def _flash(data: Dataset, cell: Cell, peer: str) -> list[Figure]:
+def _flash(data: Dataset, cell: Cell, peer: str) -> list[ComparedFigure]:
     """Of the user's whole configuration, which is what ships; and the least for this suite."""
     key = FootprintKey.of(cell, peer)
     # The whole is the same beside any cipher.
     wholes = (
         data.footprints[k].whole_flash_bytes for k in (key, key.usual) if k in data.footprints
     )
-    found = [Figure(WHOLE_FLASH, size, "measured") for size in wholes if size][:1]
+    found = [ComparedFigure(WHOLE_FLASH, size, "measured") for size in wholes if size][:1]
     if least := flash_of(data.footprints, cell, peer):
         default = data.manifest.default_peer
         # A build for one suite is linked only as it is, and without its default peer.
         if default and all(each.peer != default for each in data.footprints):
-            found.append(Figure(WHOLE_FLASH, *least))
-        found.append(Figure(LEAST_FLASH, *least))
+            found.append(ComparedFigure(WHOLE_FLASH, *least))
+        found.append(ComparedFigure(LEAST_FLASH, *least))
     return found

@@ -4,7 +4,14 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from tlscost.analysis.compare.budgets import BYTES, Budget
-from tlscost.analysis.compare.changes import FIGURES, MISSING, STATES, CostChange, Figure, Reading
+from tlscost.analysis.compare.changes import (
+    FIGURES,
+    MISSING,
+    STATES,
+    ComparedFigure,
+    CostChange,
+    Reading,
+)
 from tlscost.analysis.compare.comparison import AnyResults, Comparison, common_metric, top_rows
 from tlscost.analysis.compare.settings import BUILD, Setting, differing_settings
 from tlscost.analysis.data.primitives import RESOURCES, PrimitiveResults
@@ -130,5 +137,5 @@ def _reading(row: Row, metric: str) -> Reading:
     if row[metric] is None:
         return Reading("unsupported", f"its machine gave no {metric} for it")
     resources = {name: row[name] for name in RESOURCES if row[name] is not None}
-    flash = [Figure(_CODE, resources[_CODE], "measured")] if _CODE in resources else []
+    flash = [ComparedFigure(_CODE, resources[_CODE], "measured")] if _CODE in resources else []
     return Reading("ok", "", {row["operation"]: row[metric]}, resources, flash=flash)

@@ -16,7 +16,7 @@ from tlscost.analysis.compare.changes import (
     WHOLE_FLASH,
     CostChange,
 )
-from tlscost.analysis.compare.checks import Check
+from tlscost.analysis.compare.checks import BudgetCheck
 from tlscost.analysis.compare.comparison import Comparison
 from tlscost.metrics import METRICS
 from tlscost.text.formatting import counted
@@ -26,7 +26,7 @@ _FLASH_OF = {WHOLE_FLASH: " for the whole configuration", LEAST_FLASH: " for one
 _FATES = {BROKEN: "now failed or unsupported", MISSING: "missing from NEW"}
 
 
-class Statement(NamedTuple):
+class VerdictLine(NamedTuple):
     summary: str  # holds none of the user's text
     detail: str = ""
 
@@ -34,7 +34,7 @@ class Statement(NamedTuple):
         return f"{self.summary} {self.detail}".rstrip()
 
 
-def verdict(result: Comparison[Any]) -> list[Statement]:
+def verdict(result: Comparison[Any]) -> list[VerdictLine]:
     """With a budget, the first word is `Passed` or `Failed`."""
     statements = [*_failures(result)] if result.budgets else [_tally(result)]
     word = "Met" if statements else "Passed"
@@ -48,11 +48,11 @@ def verdict(result: Comparison[Any]) -> list[Statement]:
         statements[0] = first._replace(summary=f"{first.summary} Large rise in {names}.")
     statements += [_on_limit("Large rise", check, result) for check in result.large_rises]
     if result.budgets and (left_out := "; ".join(_left_out(result))):
-        statements.append(Statement(f"Not checked: {left_out}."))
+        statements.append(VerdictLine(f"Not checked: {left_out}."))
     return statements
 
 
-def _tally(result: Comparison[Any]) -> Statement:
+def _tally(result: Comparison[Any]) -> VerdictLine:
     outcomes = Counter(change.outcome for change in result.changes)
     moved = Counter("slower" if each.outcome == SLOWER else "faster" for each in result.moved)
     slight = outcomes[SLOWER] + outcomes[FASTER] - moved.total()
@@ -62,25 +62,25 @@ def _tally(result: Comparison[Any]) -> Statement:
     if not result.compared:
         summary = "Nothing is left to compare."
     if not result.lost:
-        return Statement(summary)
-    return Statement(
+        return VerdictLine(summary)
+    return VerdictLine(
         f"{summary} Measured in OLD, but {_losses(result)}", _first(result.lost, result)
     )
 
 
-def _failures(result: Comparison[Any]) -> Iterator[Statement]:
+def _failures(result: Comparison[Any]) -> Iterator[VerdictLine]:
     yield from (_on_limit("Failed", check, result) for check in result.checks if check.over)
     if result.lost:
         opening = "measured" if result.compared else "nothing is left to compare. Measured"
         summary = f"Failed: {opening} in OLD, but {_losses(result)}"
-        yield Statement(summary, _first(result.lost, result))
+        yield VerdictLine(summary, _first(result.lost, result))
     # What failed to run lacks every figure, and is told once.
     names: dict[tuple[CostChange, ...], dict[str, None]] = {}
     for check in (each for each in result.checks if each.unchecked):
         names.setdefault(tuple(check.unchecked), {})[check.budget.name] = None
     for changes, each in names.items():
         summary = f"Failed: {_cases(changes, result)} gave no figure for {', '.join(each)}."
-        yield Statement(summary, _first(changes, result))
+        yield VerdictLine(summary, _first(changes, result))
 
 
 def _losses(result: Comparison[Any]) -> str:
@@ -95,7 +95,7 @@ def _first(changes: Iterable[CostChange], result: Comparison[Any]) -> str:
     return f"One is {result.words(change)}{reason}."
 
 
-def _on_limit(word: str, check: Check, result: Comparison[Any]) -> Statement:
+def _on_limit(word: str, check: BudgetCheck, result: Comparison[Any]) -> VerdictLine:
     budget, worst = check.budget, check.worst
     metric = result.metric if budget.name == COST else None
     limit = f"{budget.limit:g}%" if budget.kind is Kind.PERCENT else _amount(metric, budget.limit)
@@ -105,16 +105,16 @@ def _on_limit(word: str, check: Check, result: Comparison[Any]) -> Statement:
     # For flash, a reader must learn which size was checked.
     of = _FLASH_OF.get(worst.new.quantity, "")
     if not (budget.is_ceiling or new > old or of):
-        return Statement(summary)
+        return VerdictLine(summary)
     text = _amount(metric, new)
     if worst.old and old != new:
         share = f" ({100 * (new - old) / old:+,.2f}%)" if old else ""
         text = _amount(metric, old, new) + share
     place = f", in {result.words(worst.change)}" if check.over else ""
-    return Statement(summary, f"Worst: {text}{of}, {worst.origin}{place}.")
+    return VerdictLine(summary, f"Worst: {text}{of}, {worst.origin}{place}.")
 
 
-def _claim(check: Check, noun: str) -> str:
+def _claim(check: BudgetCheck, noun: str) -> str:
     """All of a sentence but the limit."""
     over, is_ceiling = len(check.over), check.budget.is_ceiling
     missed = f"{'are' if over > 1 else 'is'} above" if is_ceiling else "rose by more than"

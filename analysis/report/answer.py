@@ -28,7 +28,7 @@ _FORMS = {
 
 
 @dataclass(frozen=True)
-class Answer:
+class OpeningAnswer:
     asked: list[str]  # the needs, as flags
     recommendation: Recommendation | None
     error: TlscostError | None  # why there is none
@@ -55,7 +55,7 @@ class Answer:
             yield title, emitted.text, emitted.warnings if form is Form.OPENSSL else ()
 
 
-def answer_for(data: Dataset, metric: str, needs: Needs) -> Answer:
+def answer_for(data: Dataset, metric: str, needs: Needs) -> OpeningAnswer:
     # Here --levels chooses what to chart, so `low` is not asked for unless it stands alone.
     needs = replace(
         needs, levels=tuple(each for each in needs.levels if each != "low") or needs.levels
@@ -73,7 +73,7 @@ def answer_for(data: Dataset, metric: str, needs: Needs) -> Answer:
     by_side = [_picks(data, metric, replace(loose, optimize_for=side)) for side in SIDES]
     kinds = sorted({kind for picks in by_side for kind in picks}, reverse=True)
     grid = {_name(*kind): [picks.get(kind) for picks in by_side] for kind in kinds}
-    return Answer(_flags(needs), recommendation, failure, grid)
+    return OpeningAnswer(_flags(needs), recommendation, failure, grid)
 
 
 def _name(is_sound: bool, has_certificate: bool) -> str:

@@ -33,7 +33,7 @@ class _Command(TyperCommand):
         return help.command_help(self, page_width())
 
 
-class _Program(TyperGroup):
+class _LazyGroup(TyperGroup):
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
         # Until it is named, a command needs only what completion and "did you mean" show of it.
@@ -85,7 +85,7 @@ def _with_commands(app: typer.Typer, names: Iterable[str]) -> typer.Typer:
 def make_app(loaded: Iterable[str] = COMMANDS) -> typer.Typer:
     """It has every command. Those that are not `loaded` now are when they are named."""
     app = typer.Typer(
-        cls=_Program,
+        cls=_LazyGroup,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,

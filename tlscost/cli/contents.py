@@ -6,55 +6,61 @@ It imports no command, so that the program's own help needs none.
 from typing import NamedTuple
 
 
-class Subject(NamedTuple):
+class FlagSubject(NamedTuple):
     title: str
     flags: str  # each by its first name, in the order to show
 
 
-class Entry(NamedTuple):
+class CommandEntry(NamedTuple):
     summary: str
-    subjects: tuple[Subject, ...]  # in the order to show; a flag is under the first that has it
+    subjects: tuple[FlagSubject, ...]  # in the order to show; a flag is under the first that has it
     examples: dict[str, str]  # what each does, and the words after `tlscost`
 
 
-NEEDS = Subject(
+NEEDS = FlagSubject(
     "Your needs", "--pfs --asymmetric-auth --aead --no-deprecated --allow-insecure --optimize-for"
 )
-LIMITS = Subject("Limits", "--max-heap --max-flash --max-static-ram --max-wire-bytes --max-time")
-CONFIGURATIONS = Subject(
+LIMITS = FlagSubject(
+    "Limits", "--max-heap --max-flash --max-static-ram --max-wire-bytes --max-time"
+)
+CONFIGURATIONS = FlagSubject(
     "Which configurations",
     "--suites --suites-file --key-exchanges --levels --level --groups --protocol --resume "
     "--client-auth",
 )
-PRIMITIVES = Subject("Which algorithms", "--operations --sizes --algorithm --algorithm-include")
-REFERENCE = Subject("Which reference results", "--target --library")
-DATA = Subject("Application data", "--bytes --reply-bytes --record-bytes")
-DEVICE = Subject("The device to predict for", "--device --clock --accelerators")
-NETWORK = Subject("Network", "--rtt --rate --server-time --mss --window-segments --extra-header")
-DUTY_CYCLE = Subject(
+PRIMITIVES = FlagSubject("Which algorithms", "--operations --sizes --algorithm --algorithm-include")
+REFERENCE = FlagSubject("Which reference results", "--target --library")
+DATA = FlagSubject("Application data", "--bytes --reply-bytes --record-bytes")
+DEVICE = FlagSubject("The device to predict for", "--device --clock --accelerators")
+NETWORK = FlagSubject(
+    "Network", "--rtt --rate --server-time --mss --window-segments --extra-header"
+)
+DUTY_CYCLE = FlagSubject(
     "Duty cycle", "--interval --keep-alive --stay-associated --wake-time --join-time"
 )
-POWER = Subject(
+POWER = FlagSubject(
     "Battery and currents",
     "--battery --usable --self-discharge --voltage --sleep-current --radio-send --radio-receive "
     "--radio-idle --while-computing",
 )
-PLATFORM = Subject("Where it runs", "--target --port --flash --log --real-board --engines")
-BUILD = Subject("Your build", "--library --config --include-dir --define --undefine --opt --preset")
-CERTIFICATES = Subject(
+PLATFORM = FlagSubject("Where it runs", "--target --port --flash --log --real-board --engines")
+BUILD = FlagSubject(
+    "Your build", "--library --config --include-dir --define --undefine --opt --preset"
+)
+CERTIFICATES = FlagSubject(
     "Your certificates", "--chain --key --ca --server-name --client-chain --client-key --client-ca"
 )
-SERVER = Subject("Your server", "--connect --request --alpn --psk-file --psk-identity")
-RECORDS = Subject("Record options", "--mtu --connection-id --max-fragment --restartable")
-LOAD = Subject(
+SERVER = FlagSubject("Your server", "--connect --request --alpn --psk-file --psk-identity")
+RECORDS = FlagSubject("Record options", "--mtu --connection-id --max-fragment --restartable")
+LOAD = FlagSubject(
     "Interrupts and a small heap",
     "--interrupt-period --interrupt-work --clock --heap-cap --smallest-heap",
 )
-MEASURING = Subject(
+MEASURING = FlagSubject(
     "How it measures",
     "--records --footprint --exact --time-budget --timeout --seed --credentials --jobs --shard",
 )
-OUTPUT = Subject(
+OUTPUT = FlagSubject(
     "Output",
     "--out --title --charts --crosscheck --list --emit --view --by --peer --metric --device-metric "
     "--tolerance --top --all --verbose --format",
@@ -70,7 +76,7 @@ EXIT_STATUS = "Exit status: 0 done, 1 a measurement failed, 2 bad input, 3 a lim
 
 TASKS = {
     "Choose what to ship": {
-        "recommend": Entry(
+        "recommend": CommandEntry(
             "Name the cheapest sound configuration, with settings to paste.",
             (NEEDS, LIMITS, CONFIGURATIONS, DATA, DEVICE, NETWORK, REFERENCE, OUTPUT),
             {
@@ -79,7 +85,7 @@ TASKS = {
                 "Only the C to paste": "recommend --emit c",
             },
         ),
-        "predict": Entry(
+        "predict": CommandEntry(
             "Predict latency, energy, traffic and battery life on a device.",
             (DEVICE, CONFIGURATIONS, DATA, NETWORK, DUTY_CYCLE, POWER, REFERENCE, OUTPUT),
             {
@@ -87,11 +93,11 @@ TASKS = {
                 "--interval 15min --battery 2400mAh"
             },
         ),
-        "tune": Entry(
+        "tune": CommandEntry(
             "Find the fastest build of mbedTLS that fits your memory.",
             (
-                *(LIMITS, Subject("The search", "--peer --options --keep --exhaustive")),
-                Subject("The connection", "--bytes --full-every"),
+                *(LIMITS, FlagSubject("The search", "--peer --options --keep --exhaustive")),
+                FlagSubject("The connection", "--bytes --full-every"),
                 *(CONFIGURATIONS, PLATFORM, BUILD, DEVICE, CERTIFICATES, RECORDS, MEASURING),
                 OUTPUT,
             ),
@@ -100,12 +106,12 @@ TASKS = {
                 "--max-heap 40kB --max-flash 80kB --out tuned"
             },
         ),
-        "tree": Entry(
+        "tree": CommandEntry(
             "Draw decision trees that lead to the cheapest key exchange.",
             (NEEDS, CONFIGURATIONS, REFERENCE, OUTPUT),
             {"For a weak client": "tree --levels normal --protocol tls1.2 --optimize-for client"},
         ),
-        "report": Entry(
+        "report": CommandEntry(
             "Write one HTML page with the answer and its charts.",
             (
                 *(OUTPUT, NEEDS, LIMITS, CONFIGURATIONS, PRIMITIVES, DATA, DEVICE, NETWORK),
@@ -115,7 +121,7 @@ TASKS = {
         ),
     },
     "Measure": {
-        "run": Entry(
+        "run": CommandEntry(
             "Measure handshakes on this machine, an emulated core or a board.",
             (
                 *(OUTPUT, CONFIGURATIONS, DATA, PLATFORM, BUILD, CERTIFICATES, SERVER, RECORDS),
@@ -127,7 +133,7 @@ TASKS = {
                 "With your own build": "run --config build --levels normal --out runs/mine",
             },
         ),
-        "primitives": Entry(
+        "primitives": CommandEntry(
             "Measure single algorithms, such as AES-GCM or ECDSA.",
             (OUTPUT, PRIMITIVES, PLATFORM, BUILD, LOAD, MEASURING),
             {
@@ -135,31 +141,31 @@ TASKS = {
                 "Two of them": "primitives --operations gcm,sha256 --out runs/algorithms",
             },
         ),
-        "build": Entry(
+        "build": CommandEntry(
             "Build the client and the server, or a board's firmware.",
             (
-                Subject("What to build", "--target --idf --primitives"),
+                FlagSubject("What to build", "--target --idf --primitives"),
                 *(BUILD, CONFIGURATIONS, MEASURING, OUTPUT),
             ),
             {"An image for the ESP32-C3": "build --target esp32c3"},
         ),
-        "import": Entry(
+        "import": CommandEntry(
             "Make results of callgrind files or a board's serial log.",
             (
-                Subject("What was measured", "--level --library-version --real-board"),
+                FlagSubject("What was measured", "--level --library-version --real-board"),
                 OUTPUT,
                 MEASURING,
             ),
             {"A saved log": "import monitor.log --real-board --out runs/board"},
         ),
-        "merge": Entry(
+        "merge": CommandEntry(
             "Join results folders that have the same settings.",
             (OUTPUT,),
             {"Two parts of one run": "merge runs/part1 runs/part2 --out runs/all"},
         ),
     },
     "See where the cost goes": {
-        "table": Entry(
+        "table": CommandEntry(
             "List costs by suite, key exchange, operation or message.",
             (OUTPUT, CONFIGURATIONS, PRIMITIVES, DEVICE, REFERENCE),
             {
@@ -168,14 +174,14 @@ TASKS = {
                 "Every row, for a spreadsheet": "table runs/first --format csv",
             },
         ),
-        "explain": Entry(
+        "explain": CommandEntry(
             "Break one configuration's cost down, as far as functions.",
             (CONFIGURATIONS, DATA, REFERENCE, OUTPUT),
             {"A common suite": "explain --suites ECDHE-ECDSA-AES128-GCM-SHA256 --peer client"},
         ),
-        "compare": Entry(
+        "compare": CommandEntry(
             "Show what changed between two runs, and fail CI on a rise.",
-            (Subject("Limits", "--budget --fail-above"), CONFIGURATIONS, PRIMITIVES, OUTPUT),
+            (FlagSubject("Limits", "--budget --fail-above"), CONFIGURATIONS, PRIMITIVES, OUTPUT),
             {
                 "Fail if a cost rises by over 2%, or a peer's heap is over 40 kB": "compare "
                 "runs/old runs/new --budget cost=2% --budget heap=40kB"
@@ -183,12 +189,12 @@ TASKS = {
         ),
     },
     "Check and improve predictions": {
-        "calibrate": Entry(
+        "calibrate": CommandEntry(
             "Fit a device profile to the times of your own board.",
             (
-                Subject("The board's times", "--port --target --flash --timings --real-board"),
+                FlagSubject("The board's times", "--port --target --flash --timings --real-board"),
                 *(DEVICE, CONFIGURATIONS, BUILD),
-                Subject("The emulated counts", "--counts --credentials --jobs"),
+                FlagSubject("The emulated counts", "--counts --credentials --jobs"),
                 OUTPUT,
             ),
             {
@@ -196,33 +202,33 @@ TASKS = {
                 "--port /dev/ttyUSB0 --out my-esp32.toml"
             },
         ),
-        "crosscheck": Entry(
+        "crosscheck": CommandEntry(
             "Show how well the host's figures predict a device's.",
             (CONFIGURATIONS, REFERENCE, OUTPUT),
             {"For a Cortex-M4": "crosscheck --target cortex-m4 --levels normal"},
         ),
-        "model": Entry(
+        "model": CommandEntry(
             "Fit a model of an algorithm's cost across processors.",
             (
-                Subject("The fit", "--operations --sizes --terms --library"),
-                Subject("The processor to predict for", "--word-bits --clock --multiply --isa"),
+                FlagSubject("The fit", "--operations --sizes --terms --library"),
+                FlagSubject("The processor to predict for", "--word-bits --clock --multiply --isa"),
                 OUTPUT,
             ),
             {"SHA-256 on a 16-bit processor": "model --operations sha256 --word-bits 16"},
         ),
     },
     "Look things up": {
-        "suites": Entry(
+        "suites": CommandEntry(
             "List cipher suites, with their other names and their security.",
             (CONFIGURATIONS, BUILD, OUTPUT),
             {"What an OpenSSL cipher string allows": "suites --suites 'ECDHE+AESGCM'"},
         ),
-        "devices": Entry(
+        "devices": CommandEntry(
             "List the device profiles, or print one to copy.",
-            (Subject("Accuracy", "--check"), OUTPUT),
+            (FlagSubject("Accuracy", "--check"), OUTPUT),
             {"Start a profile of your own": "devices stm32f411 > my-board.toml"},
         ),
-        "doctor": Entry(
+        "doctor": CommandEntry(
             "Say which tools are missing, and how to install them.",
             (OUTPUT,),
             {"Before the first run": "doctor"},

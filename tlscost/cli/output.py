@@ -165,7 +165,7 @@ def _text(value: object, as_markdown: bool) -> str:
     return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", text) if as_markdown else text
 
 
-class _Column:
+class _PrintedColumn:
     """One of a table for people."""
 
     def __init__(
@@ -190,7 +190,7 @@ class _Column:
 
 def _aligned_lines(values: Columns, shown: Sequence[str], as_markdown: bool) -> Iterator[str]:
     columns = [
-        _Column(name, heading, values[name], as_markdown)
+        _PrintedColumn(name, heading, values[name], as_markdown)
         for name, heading in zip(shown, headings(shown, values), strict=True)
     ]
     heads: Sequence[Sequence[str]] = [[str(column.heading)] for column in columns]
@@ -199,5 +199,5 @@ def _aligned_lines(values: Columns, shown: Sequence[str], as_markdown: bool) -> 
         narrow = [column.heading.in_two_lines(column.width) for column in columns]
         if any(first for first, _ in narrow):
             heads = narrow
-    for cells in zip(*map(_Column.cells, columns, heads), strict=True):
+    for cells in zip(*map(_PrintedColumn.cells, columns, heads), strict=True):
         yield f"| {' | '.join(cells)} |" if as_markdown else "  ".join(cells).rstrip()

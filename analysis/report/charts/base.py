@@ -82,7 +82,7 @@ def _bars(column: Column) -> list[Bar]:
 
 
 @dataclass(frozen=True)
-class Scale:
+class AxisScale:
     label: str
     metric: str = ""  # ticks read `4.5 M`, or for a time `4.5 ms`
     is_log: bool = False
@@ -100,8 +100,8 @@ class Series:
 @dataclass(frozen=True)
 class Panel:
     title: str
-    x: Scale
-    y: Scale
+    x: AxisScale
+    y: AxisScale
     series: Sequence[Series]
     notes: Mapping[tuple[float, float], str] = field(default_factory=dict)  # by their point
     limit: float | None = None  # on x
@@ -156,8 +156,8 @@ def cost_unit(metric: str, per: str = "") -> str:
     return f"{METRICS[metric].short_unit} {per}".strip()
 
 
-def cost_scale(metric: str, per: str = "") -> Scale:
-    return Scale(cost_unit(metric, per), metric, is_log=True)
+def cost_scale(metric: str, per: str = "") -> AxisScale:
+    return AxisScale(cost_unit(metric, per), metric, is_log=True)
 
 
 def key_exchange_style(key_exchange: str) -> Style:
@@ -177,7 +177,7 @@ class LevelAxis:
         present = {row["level"] for row in rows}
         self.levels = [level for level in LEVELS if level in present]
         names = [f"{n}\n{LEVELS[n].modulus_bits} / {LEVELS[n].curve_bits}" for n in self.levels]
-        self.scale = Scale("level: RSA and DH bits / curve bits", names=names)
+        self.scale = AxisScale("level: RSA and DH bits / curve bits", names=names)
 
     def points(self, rows: Iterable[Row], column: str) -> list[tuple[float, float]]:
         """The first value at each level."""

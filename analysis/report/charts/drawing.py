@@ -24,7 +24,7 @@ from matplotlib.textpath import text_to_path
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 from matplotlib.transforms import offset_copy
 
-from tlscost.analysis.report.charts.base import BLACK, Bars, Chart, Column, Panel, Plot, Scale
+from tlscost.analysis.report.charts.base import BLACK, AxisScale, Bars, Chart, Column, Panel, Plot
 from tlscost.text.formatting import brief, printable
 
 _PNG_DPI = 150
@@ -205,7 +205,7 @@ def _draw_column(panel: Axes, bars: Bars, column: Column, thickness: float) -> N
     )
     panel.set(title=column.title, xlim=(0, reach or 1), ylim=(len(bars.names) - 0.4, -0.6))
     panel.set_yticks([])
-    _set_scale(panel.xaxis, Scale(column.unit, column.metric), [])
+    _set_scale(panel.xaxis, AxisScale(column.unit, column.metric), [])
     panel.xaxis.set_major_locator(MaxNLocator(int(room / 0.7), integer=reach > 2))
     if bars.is_predicted:  # its units have a prefix already
         panel.xaxis.set_major_formatter("{x:,g}")
@@ -273,7 +273,7 @@ def _draw_panel(axes: Axes, panel: Panel, sharing_y: Sequence[Panel]) -> dict[st
     return entries
 
 
-def _set_scale(axis: Axis, scale: Scale, values: Sequence[float]) -> None:
+def _set_scale(axis: Axis, scale: AxisScale, values: Sequence[float]) -> None:
     axis.set_label_text(f"{scale.label}, log scale" if scale.is_log else scale.label)
     axis.set_minor_locator(NullLocator())
     if scale.names:

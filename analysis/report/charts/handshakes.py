@@ -11,6 +11,7 @@ from tlscost.analysis.data.axes import SCENARIO, SETTING, variant_of
 from tlscost.analysis.data.sections import Row
 from tlscost.analysis.report.charts import base
 from tlscost.analysis.report.charts.base import (
+    AxisScale,
     Bar,
     Bars,
     Chart,
@@ -18,7 +19,6 @@ from tlscost.analysis.report.charts.base import (
     LevelAxis,
     Panel,
     Plot,
-    Scale,
     Series,
     cost_scale,
     cost_unit,
@@ -104,7 +104,7 @@ def variant_charts(variants: Iterable[Row], metric: str, source: str) -> Iterato
 
 
 def level_chart(
-    name: str, title: str, source: str, means: Iterable[Row], column: str, y: Scale
+    name: str, title: str, source: str, means: Iterable[Row], column: str, y: AxisScale
 ) -> Iterator[Chart]:
     """One column against the level, with a line for each key exchange that has such a cost."""
     rows = [row for row in means if (row[column] or 0) > 0 and row["level"] in LEVELS]
@@ -251,6 +251,8 @@ def _suite_plot(totals: Values, names: list[str], metric: str) -> Plot:
             points = [(place - 0.42 + step * n, cost) for n, cost in enumerate(costs, 1)]
             series.append(Series("", points, _dots(name, 3.5)))
             notes[place, max(costs)] = brief(fmean(costs), metric)
-        panels.append(Panel(peer, Scale("", names=names), cost_scale(metric), series, notes))
-    panels[-1] = replace(panels[-1], x=Scale("key exchange; one mark for each suite", names=names))
+        panels.append(Panel(peer, AxisScale("", names=names), cost_scale(metric), series, notes))
+    panels[-1] = replace(
+        panels[-1], x=AxisScale("key exchange; one mark for each suite", names=names)
+    )
     return Plot(panels, panel_inches=2, across=1)

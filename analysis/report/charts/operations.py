@@ -6,6 +6,7 @@ from tlscost.analysis.data.means import PAIRS
 from tlscost.analysis.data.sections import Row
 from tlscost.analysis.report.charts import base
 from tlscost.analysis.report.charts.base import (
+    AxisScale,
     Bar,
     Bars,
     Chart,
@@ -13,7 +14,6 @@ from tlscost.analysis.report.charts.base import (
     LevelAxis,
     Panel,
     Plot,
-    Scale,
     Series,
     cost_scale,
     cost_unit,
@@ -52,7 +52,7 @@ def operation_charts(growth: Sequence[Row], metric: str, source: str) -> Iterato
     if len(by_level) > 1:
         yield from cost_by_level_chart(growth, metric, source)
         title = "Increase of each operation's cost over the level before"
-        plot = _by_level(growth, "increase_percent", Scale("increase, in percent"))
+        plot = _by_level(growth, "increase_percent", AxisScale("increase, in percent"))
         yield Chart("operations-increase", title, source, plot)
 
 
@@ -80,7 +80,7 @@ def ratio_chart(ratios: Iterable[Row], lines: dict[str, str], source: str) -> It
     if series:
         title = "Cost of the slower operation over that of its counterpart"
         name = "ratios" if len(lines) == 1 else "ratios-by-engine"
-        plot = Plot([Panel("", x.scale, Scale("ratio", is_log=True), series)], panel_inches=3)
+        plot = Plot([Panel("", x.scale, AxisScale("ratio", is_log=True), series)], panel_inches=3)
         colours = dict(zip(lines.values(), (base.BLUE, base.ORANGE), strict=False))
         as_bars = Bars([Column("", "ratio", bars)], colours)
         yield from x.charts(Chart(name, title, source, plot), as_bars)
@@ -99,7 +99,7 @@ def _by_service(rows: Iterable[Row]) -> dict[str, dict[str, list[Row]]]:
     return {service: operations for service, operations in services.items() if operations}
 
 
-def _by_level(growth: Sequence[Row], column: str, y: Scale) -> Plot:
+def _by_level(growth: Sequence[Row], column: str, y: AxisScale) -> Plot:
     x, panels = LevelAxis(growth), []
     for service, operations in _by_service(growth).items():
         series = [Series(n, x.points(own, column), _STYLES[n]) for n, own in operations.items()]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tlscost.analysis.report.charts import base
-from tlscost.analysis.report.charts.base import Chart, Panel, Plot, Scale, Series, cost_scale
+from tlscost.analysis.report.charts.base import AxisScale, Chart, Panel, Plot, Series, cost_scale
 from tlscost.store.tuning import Candidate, Findings
 
 _SIZE_NAMES = ("flash, bytes", "peak heap, bytes")
@@ -30,6 +30,6 @@ def front_chart(
             if built := [each.figures for each in candidates if each.figures]:
                 points = [(each.sizes[place], each.cost) for each in built]
                 series.append(Series(label, points, {"marker": "o", "linestyle": "", **style}))
-        x, y = Scale(_SIZE_NAMES[place]), cost_scale(metric, "per connection")
+        x, y = AxisScale(_SIZE_NAMES[place]), cost_scale(metric, "per connection")
         panels.append(Panel("", x, y, series, limit=findings.limits[place]))
     return Chart("front", title, source, Plot(panels))

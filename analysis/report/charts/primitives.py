@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from tlscost.analysis.data.sections import Row
 from tlscost.analysis.report.charts import base
-from tlscost.analysis.report.charts.base import Chart, Panel, Plot, Scale, Series, cost_scale
+from tlscost.analysis.report.charts.base import AxisScale, Chart, Panel, Plot, Series, cost_scale
 from tlscost.text.formatting import brief
 from tlscost.tls.primitives import catalogue
 
@@ -54,7 +54,7 @@ def _size_plot(lines: Lines, stems: list[str], metric: str) -> Plot:
         for name in lines
         if _stem(name) == stem
     }
-    x, panels = Scale("bytes", is_log=True, is_binary=True), []
+    x, panels = AxisScale("bytes", is_log=True, is_binary=True), []
     for column, per in ((metric, "per call"), (f"{metric}_per_byte", "per byte")):
         series = [
             Series(name, [(row["size_bytes"], row[column]) for row in lines[name]], style)
@@ -79,5 +79,7 @@ def fixed_charts(rows: Sequence[Row], metric: str, source: str) -> Iterator[Char
 def _cost_plot(costs: dict[str, float], metric: str) -> Plot:
     notes = {(cost, float(place)): brief(cost, metric) for place, cost in enumerate(costs.values())}
     dots = Series("", list(notes), {"color": base.BLUE, "marker": "o", "ms": 4.5, "linestyle": ""})
-    panel = Panel("", cost_scale(metric, "per call"), Scale("", names=list(costs)), [dots], notes)
+    panel = Panel(
+        "", cost_scale(metric, "per call"), AxisScale("", names=list(costs)), [dots], notes
+    )
     return Plot([panel], panel_inches=0.2 + 0.17 * len(costs))

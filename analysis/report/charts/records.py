@@ -8,13 +8,13 @@ from tlscost.analysis.data.sections import Row
 from tlscost.analysis.recommend.soundness import suite_risks
 from tlscost.analysis.report.charts import base
 from tlscost.analysis.report.charts.base import (
+    AxisScale,
     Bar,
     Bars,
     Chart,
     Column,
     Panel,
     Plot,
-    Scale,
     Series,
     cost_scale,
     cost_unit,
@@ -81,6 +81,6 @@ def _size_plot(sent: Sequence[Row], metric: str) -> Plot:
         style = {"color": base.PALETTE[place], "marker": base.MARKERS[place], "ms": 3.5, "lw": 1}
         points = [(row["size_bytes"], row["cost"]) for row in rows]
         family.append(Series(cipher, points, {**style, "linestyle": "--" if turn else "-"}))
-    x, y = Scale("bytes", is_log=True), cost_scale(metric)
+    x, y = AxisScale("bytes", is_log=True), cost_scale(metric)
     panels = [Panel(name, x, y, series) for name, series in families.items() if series]
     return Plot(panels, panel_inches=2.6, has_legend_in_panels=True)
