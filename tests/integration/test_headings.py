@@ -9,11 +9,13 @@ from support import ROOT, tlscost
 
 RELEASE = ROOT / "tests/fixtures/release"
 # One for each shape of table that needs no build.
-LINES = re.findall(r"^\$ tlscost (.*)", (RELEASE / "columns.txt").read_text(), re.MULTILINE)
+TRANSCRIPT = (RELEASE / "columns.txt").read_text()
+LINES = re.findall(r"^\$ tlscost (.*)", TRANSCRIPT, re.MULTILINE)
+COLUMNS = set(re.findall(r"(?<=,)\w+_\w+", TRANSCRIPT))
 
 
 @pytest.mark.parametrize("line", LINES)
-def test_no_heading_is_a_columns_name(line):
+def test_no_heading_or_caption_has_a_columns_name(line):
     words = shlex.split(line)
     if words[0] in ("recommend", "predict", "compare"):
         words.append("--verbose")
@@ -21,3 +23,5 @@ def test_no_heading_is_a_columns_name(line):
     heads = re.findall(r"^(\|.*)\n\| -+:? \|", text, re.MULTILINE)
     assert heads or line.startswith("compare")  # which has no table when nothing changed
     assert [head for head in heads if "_" in head] == []
+    prose = re.sub(r"^\|.*", "", text, flags=re.MULTILINE)
+    assert COLUMNS.intersection(re.findall(r"\w+", prose)) == set()

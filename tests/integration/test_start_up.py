@@ -18,8 +18,17 @@ atexit.register(lambda: print("\\nmodules:", *sys.modules))
 from tlscost.cli import main
 main()
 """
-SLOW = {"pydantic", "rich", "cryptography", "matplotlib", "jinja2", "tlscost.profiler"}
-SLOW |= {"pandas", "numpy"}
+SLOW = {
+    "pydantic",
+    "rich",
+    "cryptography",
+    "matplotlib",
+    "jinja2",
+    "pandas",
+    "numpy",
+    "tomlkit",
+    "tlscost.profiler",
+}
 
 
 def loaded_by(line):

@@ -12,13 +12,14 @@ import typer
 
 from tlscost.analysis.predict.devices.profile import Device
 from tlscost.cli import options
+from tlscost.cli.completion import one_of, several_of
 from tlscost.cli.options import Peer
 from tlscost.cli.options import device as device_options
 from tlscost.cli.options.axes import ChosenAxes
 from tlscost.cli.options.build import ChosenBuild
 from tlscost.cli.options.certificates import Certificates, chosen_own, fitted
 from tlscost.cli.options.flag_groups import FlagGroup
-from tlscost.cli.options.idle import Typed, TypedFlags
+from tlscost.cli.options.idle import TypedFlags
 from tlscost.cli.options.quantities import flag, size_of
 from tlscost.cli.options.records import ChosenRecordOptions
 from tlscost.cli.output import Format, print_prose, print_sections, say
@@ -33,10 +34,11 @@ from tlscost.profiler.sweep.plan import DEFAULT_SEED, HandshakePlan
 from tlscost.profiler.tuning.options import named_options
 from tlscost.store.cell import run_command
 from tlscost.store.tuning import WINNER, Findings, Limits
-from tlscost.targets import DEFAULT_DEVICE, EMULATED
+from tlscost.targets import DEFAULT_DEVICE, EMULATED, HOST
 from tlscost.tls.groups import OF_THE_LEVEL
 from tlscost.tls.protocols import TLS13
 from tlscost.tls.selection import default_suites
+from tlscost.workflows.flags import Flags
 
 if TYPE_CHECKING:
     from tlscost.analysis.data.sections import Section
@@ -57,12 +59,15 @@ TargetName = Annotated[
     str | None,
     typer.Option(
         "--target",
-        metavar="T",
+        metavar="TARGET",
+        autocompletion=one_of([*EMULATED, HOST.name]),
         help=f"Emulated by QEMU: {', '.join(EMULATED)}; or host, which has no flash. "
         f"Default: that of --device or of a build folder, or {DEFAULT_DEVICE}.",
     ),
 ]
-TunedPeer = Annotated[Peer, typer.Option(case_sensitive=False, help="The peer that is tuned.")]
+TunedPeer = Annotated[
+    Peer, typer.Option(case_sensitive=False, help="The end of the connection to tune.")
+]
 FullEvery = Annotated[
     int | None,
     typer.Option(
@@ -75,12 +80,20 @@ FullEvery = Annotated[
 Only = Annotated[
     list[str] | None,
     typer.Option(
-        "--options", metavar="O", help=f"Search only these, comma-separated: {', '.join(_NAMES)}."
+        "--options",
+        metavar="OPTIONS",
+        autocompletion=several_of(_NAMES),
+        help=f"Search only these, comma-separated: {', '.join(_NAMES)}.",
     ),
 ]
 Keep = Annotated[
     list[str] | None,
-    typer.Option("--keep", metavar="O", help="Leave these --options as the start has them."),
+    typer.Option(
+        "--keep",
+        metavar="OPTIONS",
+        autocompletion=several_of(_NAMES),
+        help="Leave these --options as the start has them.",
+    ),
 ]
 Exhaustive = Annotated[
     bool, typer.Option("--exhaustive", help="Build every combination of a few --options.")
@@ -89,7 +102,7 @@ ChosenView = Annotated[
     TuneView | None,
     typer.Option(
         case_sensitive=False,
-        help="One table alone. Default: options, front and winner, which CSV tells by `section`.",
+        help="Show one table alone. Default: options, front and winner.",
     ),
 ]
 
@@ -204,7 +217,7 @@ def tune(
     _show(tuning, device, own, view, output_format)
 
 
-def _note_idle(typed: Typed, task: "Task") -> None:
+def _note_idle(typed: Flags, task: "Task") -> None:
     cell = task.cell
     if not set(task.plan.axes.groups) & {cell.group, OF_THE_LEVEL}:
         typed.note_idle(["--groups"], f"on {cell.suite.key_exchange}, which has no such group")

@@ -8,8 +8,6 @@ from tlscost.cli.options.flag_groups import FlagGroup
 from tlscost.cli.output import say
 from tlscost.workflows.flags import Flags
 
-Typed = Flags
-
 
 def _typed(context: typer.Context) -> Flags:
     values: dict[str, object] = {}
