@@ -53,20 +53,30 @@ Risks = tuple[Risk, ...]
 
 def risks_of(cell: Cell, manifest: Manifest) -> Risks:
     """None, if it is sound. A resumed connection has the labels of its full handshake."""
-    found = set(suite_risks(cell.suite))
+    suite, offer = cell.suite, manifest.offer
     server, client = (keys_of(cell, manifest.certificates, peer) for peer in ("server", "client"))
-    keys = [*server, *client]
-    offer = manifest.offer
+    found = suite_risks(suite) + _key_risks(cell.level, cell.group, *server, *client)
+    if suite.has_psk and offer and 0 < offer.psk_bytes < _LEAST_PSK_BYTES:
+        found += (Risk.SMALL_PSK,)
+    if suite.has_certificate and not server:
+        found += (Risk.UNKNOWN_KEYS,)
+    return _gravest_first(found)
+
+
+@cache
+def _key_risks(level: str, group: str, *keys: str) -> Risks:
     rules = {
         # A pre-shared key is the same at every level, so plain PSK has no other key to be small.
-        Risk.SMALL_KEYS: any(map(_is_small, keys)) or (cell.level == "low" and bool(cell.group)),
-        Risk.SMALL_GROUP: cell.level != "low" and _is_small(cell.group),
-        Risk.SMALL_PSK: cell.suite.has_psk and offer and 0 < offer.psk_bytes < _LEAST_PSK_BYTES,
-        Risk.DEPRECATED_CURVE: "secp256k1" in (cell.group, *keys),
-        Risk.UNKNOWN_KEYS: cell.suite.has_certificate and not server,
+        Risk.SMALL_KEYS: any(map(_is_small, keys)) or (level == "low" and bool(group)),
+        Risk.SMALL_GROUP: level != "low" and _is_small(group),
+        Risk.DEPRECATED_CURVE: "secp256k1" in (group, *keys),
     }
-    found.update(risk for risk, holds in rules.items() if holds)
-    return tuple(risk for risk in Risk if risk in found)
+    return tuple(risk for risk, holds in rules.items() if holds)
+
+
+@cache
+def _gravest_first(risks: Risks) -> Risks:
+    return tuple(risk for risk in Risk if risk in risks)
 
 
 def labels(risks: Risks) -> str:
