@@ -1,5 +1,6 @@
 """What a prediction takes for granted, in words, each with the flag that changes it."""
 
+from tlscost.analysis.data.risks import risks_of
 from tlscost.analysis.predict.connection_modes import FULL, KEPT, Prediction, modes_of
 from tlscost.analysis.predict.deployment import Battery, Deployment, Network, Payload, Schedule
 from tlscost.analysis.predict.devices.profile import Device, Figure
@@ -11,6 +12,7 @@ from tlscost.text.formatting import counted
 from tlscost.text.quantities import YEAR_S
 from tlscost.text.ranges import AMPERES, RATES, SECONDS, plain_number, stated
 from tlscost.tls.levels import OWN
+from tlscost.tls.soundness import labels
 
 _SHELF_LIFE_S = 3 * YEAR_S
 # A state that takes less of a battery's charge is not worth a line of a short answer.
@@ -139,8 +141,8 @@ def cautions(
     """What the figures leave out, and why some are blank."""
     modes = modes_of(predictions)
     cycles = [mode.cycle for mode in modes if mode.cycle and of_energy]
-    suites = dict.fromkeys(each.cell.suite for each in predictions)
-    lines = [f"{suite.name}: {suite.warning}." for suite in suites if suite.warning]
+    risks = ((each.cell.suite, risks_of(each.cell, cpu.data.manifest)) for each in predictions)
+    lines = [f"{s.name} is not sound: {labels(r)}." for s, r in dict.fromkeys(risks) if r]
     if cpu.data.manifest.default_peer == "client":
         lines.append(
             "These figures are NOT your build's: they are a client's, and it has none. "

@@ -13,7 +13,6 @@ from tlscost.analysis.recommend import choice
 from tlscost.analysis.recommend.connections import DATA, CostedConnection, Pool
 from tlscost.analysis.recommend.needs import Needs
 from tlscost.analysis.recommend.requirements import Constraint, best_without, obstacles, passing
-from tlscost.analysis.recommend.soundness import SOUND, suite_risks
 from tlscost.analysis.recommend.tables import against, largest_part
 from tlscost.emit.settings import keys_of
 from tlscost.metrics import BOTH, PEERS, Engine, amount
@@ -24,6 +23,7 @@ from tlscost.text.formatting import SIDE_NAMES, TIMINGS_DRIFT, brief, counted
 from tlscost.text.ranges import time_text
 from tlscost.tls.levels import OWN
 from tlscost.tls.selection import Selection
+from tlscost.tls.soundness import SOUND, suite_risks
 from tlscost.tls.suites import Suite, catalogue
 
 Connections = Sequence[CostedConnection]

@@ -6,7 +6,7 @@ Every list here is cheapest first.
 from collections.abc import Sequence
 
 from tlscost.analysis.recommend.connections import CostedConnection
-from tlscost.analysis.recommend.soundness import Risk
+from tlscost.tls.soundness import Risk
 
 # Costs this close change places on another processor or with another compiler.
 NEAR_TIE_PERCENT = 1

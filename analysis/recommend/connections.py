@@ -8,19 +8,20 @@ from tlscost.analysis.data.axes import is_weaker, name_of, skips_key_agreement
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.footprint import Flash, flash_of, no_footprints
 from tlscost.analysis.data.record_costs import Curves, RecordCurve, curves_by_protocol
+from tlscost.analysis.data.risks import risks_of
 from tlscost.analysis.data.sections import Row
 from tlscost.analysis.predict.deployment import Payload
 from tlscost.analysis.predict.record_limits import RecordLimits
 from tlscost.analysis.predict.sessions import Session, cell_sessions
 from tlscost.analysis.predict.time_source import TimeSource
 from tlscost.analysis.recommend.needs import Needs
-from tlscost.analysis.recommend.soundness import Risks, risks_of
 from tlscost.errors import InputError
 from tlscost.metrics import COMPONENTS, DEFAULT_PAYLOAD_BYTES, PEERS, RECEIVE, SEND, SETUP
 from tlscost.store.cell import Cell
 from tlscost.text.formatting import counted
 from tlscost.tls.levels import OWN
 from tlscost.tls.protocols import DTLS12, PROTOCOL_NAMES, TLS12, Variant
+from tlscost.tls.soundness import Risks
 from tlscost.tls.suites import Suite
 
 DATA, NETWORK = "data", "network"

@@ -25,13 +25,13 @@ from tlscost.analysis.recommend.requirements import (
     passing,
     requirements_of,
 )
-from tlscost.analysis.recommend.soundness import labels
 from tlscost.emit.settings import Settings, settings_of
 from tlscost.errors import LimitError
 from tlscost.metrics import METRICS
 from tlscost.store.cell import Cell
 from tlscost.store.manifest import DEFAULT_PEER
 from tlscost.text.formatting import yes_no
+from tlscost.tls.soundness import labels
 
 _TUNE = "`tlscost tune` takes the same limits, and searches for a build that meets them."
 

@@ -10,11 +10,11 @@ from tlscost.analysis.predict.sessions import Session
 from tlscost.analysis.recommend.connections import DATA, NETWORK, CostedConnection, Pool
 from tlscost.analysis.recommend.needs import Needs
 from tlscost.analysis.recommend.requirements import Constraint, best_without
-from tlscost.analysis.recommend.soundness import labels
 from tlscost.metrics import FULL_RECORD_BYTES, METRICS, SETUP
 from tlscost.text.formatting import SIDE_NAMES, brief, counted, excess, yes_no
 from tlscost.text.ranges import range_columns, rounded_figure, time_text
 from tlscost.tls.protocols import PROTOCOL_NAMES
+from tlscost.tls.soundness import labels
 
 _TOO_CLOSE_TO_PREDICT = 1.01
 _COLUMNS = [

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from tlscost.analysis.data.risks import risks_of
 from tlscost.analysis.predict import assumptions, tables
 from tlscost.analysis.predict.configurations import usual_by_key_exchange
 from tlscost.analysis.predict.connection_modes import (
@@ -17,7 +18,6 @@ from tlscost.analysis.predict.deployment import Deployment
 from tlscost.analysis.predict.tables import figures
 from tlscost.analysis.predict.time_source import TimeSource
 from tlscost.analysis.recommend.needs import Needs
-from tlscost.analysis.recommend.soundness import risks_of
 from tlscost.analysis.report.chapters import Chapter, ChapterPart, Statement
 from tlscost.analysis.report.charts import base
 from tlscost.analysis.report.charts.base import Bar, Bars, Chart, Column

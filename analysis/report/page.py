@@ -16,11 +16,11 @@ from tlscost import __version__
 from tlscost.analysis.data.axes import HANDSHAKE, with_axes
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.primitives import PrimitiveResults
+from tlscost.analysis.data.risks import risks_of
 from tlscost.analysis.data.sections import Row, Section, Table, filled
 from tlscost.analysis.predict.deployment import Deployment
 from tlscost.analysis.predict.time_source import time_source_for
 from tlscost.analysis.recommend.needs import Needs
-from tlscost.analysis.recommend.soundness import SOUND, labels, risks_of
 from tlscost.analysis.report.answer import answer_for
 from tlscost.analysis.report.chapters import chapters
 from tlscost.analysis.report.charts.base import Chart
@@ -39,6 +39,7 @@ from tlscost.tls.levels import LEVELS
 from tlscost.tls.libraries import LIBRARY_TITLES
 from tlscost.tls.primitives import catalogue
 from tlscost.tls.protocols import PROTOCOL_NAMES
+from tlscost.tls.soundness import SOUND, labels
 
 _FOLDER = Path(__file__).parent
 _UNUSED_ID = re.compile(r'<g id="[\w.]+_\d+"')

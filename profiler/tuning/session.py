@@ -166,6 +166,8 @@ def _folder(task: Task, start: Library, keys: dict[str, str], header: str) -> It
             # A start that could not connect leaves nothing worth keeping.
             if any(task.out.glob(f"{CANDIDATES}/*/{header}")):
                 fix = "Use the same flags and keys (--credentials), or pass a new --out."
+                if differing == ["start"]:
+                    fix = "Use the same build and the same release of tlscost, or pass a new --out."
                 if "harness" in differing and "connection" not in differing:
                     fix = "It was measured with another harness, so pass a new --out."
                 raise InputError(

@@ -177,8 +177,13 @@ class Manifest(Stored, frozen=True, kw_only=True):
     @property
     def build_text(self) -> str:
         build = self.build
-        kind = f"firmware {build.firmware}" if self.is_from_port else f"preset {build.preset}"
-        text = f"{self.library_text} at {build.optimisation}, {kind}"
+        text = f"{self.library_text} at {build.optimisation}"
+        if self.is_from_port:
+            text += f", firmware {build.firmware}"
+        elif build.preset != "default":
+            text += f", preset {build.preset}"
+        elif not build.config:
+            text += ", default options"
         if build.config:
             text += f", configured by {build.config}"
         macros = [f"{name}={value}" if value else name for name, value in build.defines.items()]

@@ -21,6 +21,7 @@ from tlscost.store.tuning import Limits
 from tlscost.targets import DEFAULT_DEVICE, Target, parse_target
 from tlscost.text.formatting import counted
 from tlscost.tls.protocols import PROTOCOL_NAMES, TLS13
+from tlscost.tls.soundness import labels, suite_risks
 from tlscost.workflows.run import with_credentials, with_final_build
 
 
@@ -52,8 +53,10 @@ def tune(
         if device:
             require_shares(plan.target, task.cell.suite.cipher)
         progress.note(f"Tuning {_subject(task)}.")
-        if warning := task.cell.suite.warning:
-            progress.note(f"Mind this suite: {warning}.")
+        if risks := suite_risks(task.cell.suite):
+            progress.note(
+                f"This suite is not sound: {labels(risks)}. `tlscost recommend` names one that is."
+            )
         tuned = session.tune(task, reader.figures, progress)
     findings = tuned.findings
     answer = SearchTables(findings, reader)

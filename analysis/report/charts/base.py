@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tlscost.analysis.data.sections import Row
-from tlscost.analysis.recommend.soundness import Risks, labels
 from tlscost.metrics import METRICS
 from tlscost.tls.levels import LEVELS
+from tlscost.tls.soundness import Risks, labels
 
 # The palette of Okabe and Ito, which stays distinct under the common kinds of colour blindness.
 BLACK, ORANGE, SKY, GREEN, BLUE, VERMILLION, PURPLE, GREY = PALETTE = (

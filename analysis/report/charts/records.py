@@ -5,7 +5,6 @@ from dataclasses import replace
 from operator import itemgetter
 
 from tlscost.analysis.data.sections import Row
-from tlscost.analysis.recommend.soundness import suite_risks
 from tlscost.analysis.report.charts import base
 from tlscost.analysis.report.charts.base import (
     AxisScale,
@@ -22,6 +21,7 @@ from tlscost.analysis.report.charts.base import (
 )
 from tlscost.metrics import RECEIVE, SEND
 from tlscost.text.formatting import brief
+from tlscost.tls.soundness import suite_risks
 from tlscost.tls.suites import typical_suite
 
 _DIRECTION_COLOURS = {SEND: base.BLUE, RECEIVE: base.ORANGE}

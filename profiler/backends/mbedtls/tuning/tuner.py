@@ -29,6 +29,7 @@ from tlscost.profiler.tuning.options import OPTIMISATION, TunedBuild, Tuner
 from tlscost.store.cell import Cell
 from tlscost.store.conditions import FRAGMENT_SIZES
 from tlscost.tls.protocols import DTLS12, PROTOCOL_NAMES, TLS13
+from tlscost.tls.soundness import labels, suite_risks
 
 _TO_KEEP = "To keep a feature or an algorithm, tune into a new --out with --define and its name."
 
@@ -44,7 +45,7 @@ class MbedtlsTuner(Tuner):
         self.start, self.cell, self.peer = start, scenario.cell, peer
         self.choice = Settings(
             self.cell.replace(library=start.source.version),
-            {self.cell.suite: self.cell.suite.warning},
+            {self.cell.suite: labels(suite_risks(self.cell.suite))},
             (peer,),
             scenario.credentials.certificates,
             scenario.record_options,
