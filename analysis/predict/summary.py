@@ -30,7 +30,6 @@ from tlscost.text.ranges import (
 )
 from tlscost.tls.levels import LEVELS, OWN
 from tlscost.tls.protocols import PROTOCOL_NAMES
-from tlscost.tls.soundness import suite_risks
 
 # Of 30. The rest are for the remarks that come before it.
 _MOST_LINES = 28
@@ -162,7 +161,7 @@ def _varied_first(quickest_first: list[Prediction]) -> list[Prediction]:
 
     def place(prediction: Prediction) -> tuple[bool, int]:
         cell = prediction.cell
-        is_weak = bool(suite_risks(cell.suite)) or cell.level == "low"
+        is_weak = bool(cell.suite.warning) or cell.level == "low"
         kind = (is_weak, cell.suite.key_exchange, cell.protocol)
         seen[kind] += 1
         return is_weak, seen[kind]
