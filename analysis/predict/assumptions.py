@@ -8,11 +8,11 @@ from tlscost.analysis.predict.energy import JOINING, WAKING, Cycle, Draw, draw_o
 from tlscost.analysis.predict.record_limits import RecordLimits
 from tlscost.analysis.predict.time_source import TimeSource
 from tlscost.metrics import FULL_RECORD_BYTES
-from tlscost.text.formatting import counted
+from tlscost.text.formatting import counted, some
 from tlscost.text.quantities import YEAR_S
 from tlscost.text.ranges import AMPERES, RATES, SECONDS, plain_number, stated
 from tlscost.tls.levels import OWN
-from tlscost.tls.soundness import labels
+from tlscost.tls.soundness import Risks, labels
 
 _SHELF_LIFE_S = 3 * YEAR_S
 # A state that takes less of a battery's charge is not worth a line of a short answer.
@@ -141,8 +141,14 @@ def cautions(
     """What the figures leave out, and why some are blank."""
     modes = modes_of(predictions)
     cycles = [mode.cycle for mode in modes if mode.cycle and of_energy]
-    risks = ((each.cell.suite, risks_of(each.cell, cpu.data.manifest)) for each in predictions)
-    lines = [f"{s.name} is not sound: {labels(r)}." for s, r in dict.fromkeys(risks) if r]
+    unsound: dict[Risks, list[str]] = {}
+    for each in predictions:
+        if risks := risks_of(each.cell, cpu.data.manifest):
+            unsound.setdefault(risks, []).append(each.cell.suite.name)
+    lines = [
+        f"Not sound ({labels(risks)}): {some(list(dict.fromkeys(names)), 1)}."
+        for risks, names in unsound.items()
+    ]
     if cpu.data.manifest.default_peer == "client":
         lines.append(
             "These figures are NOT your build's: they are a client's, and it has none. "

@@ -30,6 +30,7 @@ from tlscost.text.ranges import (
 )
 from tlscost.tls.levels import LEVELS, OWN
 from tlscost.tls.protocols import PROTOCOL_NAMES
+from tlscost.tls.soundness import suite_risks
 
 # Of 30. The rest are for the remarks that come before it.
 _MOST_LINES = 28
@@ -156,7 +157,7 @@ def _has_long_names(predictions: list[Prediction]) -> bool:
 
 
 def _varied_first(quickest_first: list[Prediction]) -> list[Prediction]:
-    """One of each key exchange before a second of any, and the weak ones last."""
+    """The safest of each key exchange before a second of any, and the deprecated ones last."""
     seen: Counter[tuple[object, ...]] = Counter()
 
     def place(prediction: Prediction) -> tuple[bool, int]:
@@ -166,7 +167,8 @@ def _varied_first(quickest_first: list[Prediction]) -> list[Prediction]:
         seen[kind] += 1
         return is_weak, seen[kind]
 
-    return sorted(quickest_first, key=place)
+    safest_first = sorted(quickest_first, key=lambda each: len(suite_risks(each.cell.suite)))
+    return sorted(safest_first, key=place)
 
 
 def _with_modes(prediction: Prediction, holds: Callable[[ConnectionMode], bool]) -> Prediction:

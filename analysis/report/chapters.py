@@ -11,7 +11,7 @@ from tlscost.analysis.data.dataframes import rows_of
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.sections import Row, Section, Table
 from tlscost.analysis.report.charts import handshakes, operations, records
-from tlscost.analysis.report.charts.base import Chart, Scale, cost_unit, grouped
+from tlscost.analysis.report.charts.base import AxisScale, Chart, cost_unit, grouped
 from tlscost.analysis.report.charts.handshakes import FitAxis, fit_chart
 from tlscost.analysis.views import agreement
 from tlscost.analysis.views.growth import growth_by_operation
@@ -260,7 +260,7 @@ def of_break_even(query: Query) -> Iterator[Item]:
         f"Predicted for {ciphers}, from handshakes and records. {_source(query)}",
         table.table,
         "break_even_bytes",
-        Scale("bytes", is_log=True),
+        AxisScale("bytes", is_log=True),
     )
     yield table
 

@@ -205,7 +205,8 @@ def test_flags_choose_configurations_and_the_rest_is_usual(chip):
     assert chosen("--suites", "all") == [("156", "tls1.2", "TCP"), ("49195", "tls1.2", "TCP")]
     assert chosen("--protocol", "dtls1.2") == [("49195", "dtls1.2", "UDP")]
     listed = tlscost("predict", *chip, "--suites", "all", "--verbose").stdout
-    assert "Predicted for 2 configurations" in listed and "deprecated" in listed
+    assert "Predicted for 2 configurations" in listed
+    assert "Not sound (no forward secrecy; RSA key transport)" in listed
 
 
 def test_a_chip_without_a_radio_says_so(made, tmp_path):

@@ -9,6 +9,7 @@ from matplotlib.text import Text
 from tlscost.analysis.report.charts import drawing
 from tlscost.analysis.report.charts.base import (
     BLUE,
+    AxisScale,
     Bar,
     Bars,
     Chart,
@@ -16,7 +17,6 @@ from tlscost.analysis.report.charts.base import (
     LevelAxis,
     Panel,
     Plot,
-    Scale,
     Series,
     cost_scale,
 )
@@ -32,7 +32,7 @@ ROWS = {
 }
 LINES = [Series(f"{LONG} {n}", [(0, 1 + n), (3, 5e9)], {}) for n in range(20)]
 BY_LEVEL = LevelAxis({"level": level} for level in LEVELS).scale
-SIZES = Scale("bytes", is_log=True, is_binary=True)
+SIZES = AxisScale("bytes", is_log=True, is_binary=True)
 CONTENTS = {
     "bars": Bars([Column("peak heap", "bytes", ROWS)] * 3, {"a part": BLUE, LONG: BLUE}),
     "four columns": Bars([Column("latency", "ms", ROWS)] * 4, {"a part": BLUE, LONG: BLUE}),
