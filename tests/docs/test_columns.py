@@ -19,7 +19,7 @@ COMMANDS = [
     "recommend --device esp32 --suites 49195",
     f"tree --target esp32c3 {FEW}",
     *(f"predict --device esp32{view}" for view in ("", " --view messages", " --view energy")),
-    f"compare results/mbedtls-2.28-esp32c3 results/mbedtls-3.6-esp32c3 {FEW} --fail-above 900%",
+    f"compare results/mbedtls-2.28-esp32c3 results/mbedtls-3.6-esp32c3 {FEW} --budget heap=1MB",
     f"crosscheck {FEW}",
     "model --operations sha256",
     "devices",
