@@ -3,6 +3,7 @@
 apt runs with a list and a state of its own, so it needs no root and changes nothing.
 """
 
+import hashlib
 import os
 import platform
 import re
@@ -20,14 +21,16 @@ MIRROR_VARIABLE = "TLSCOST_APT_MIRROR"
 @dataclass(frozen=True)
 class _Distribution:
     component: str
-    releases: dict[str, tuple[str, ...]]  # those that carry each series of mbedTLS
+    releases: dict[str, tuple[str, ...]]  # those that carry each series of a library
 
 
 _DISTRIBUTIONS = {
     "ubuntu": _Distribution(
         "universe", {"2.28": ("noble", "jammy"), "3.6": ("resolute", "questing", "plucky")}
     ),
-    "debian": _Distribution("main", {"2.28": ("bookworm",), "3.6": ("trixie",)}),
+    "debian": _Distribution(
+        "main", {"2.28": ("bookworm",), "3.6": ("trixie",), "5.9.2": ("unstable", "testing")}
+    ),
 }
 SERIES = ("2.28", "3.6")
 
@@ -41,8 +44,8 @@ def has_package(name: str) -> bool:
     return re.search(r"Candidate: \d", policy) is not None
 
 
-def try_download(package: str, series: str, folder: Path) -> str | None:
-    """Puts the package's tarball in `folder`, or else says why not."""
+def try_download(package: str, series: str, folder: Path, sha256: str = "") -> str | None:
+    """Puts the package's tarball in `folder`, or else says why not. `sha256` pins the file."""
     cause = "this is no Debian or Ubuntu system, or apt names no mirror of its archive"
     try:
         source_lines = _source_lines(series)
@@ -52,10 +55,13 @@ def try_download(package: str, series: str, folder: Path) -> str | None:
         try:
             with tempfile.TemporaryDirectory() as state:
                 tarball = _download(source_line, package, series, Path(state))
-                if tarball is not None:
+                if tarball is None:
+                    cause = f"the archive has another series than {series}"
+                elif sha256 and hashlib.sha256(tarball.read_bytes()).hexdigest() != sha256:
+                    cause = f"the SHA-256 of its {tarball.name} is not the release's {sha256}"
+                else:
                     shutil.move(tarball, folder)
                     return None
-            cause = f"the archive has another series than {series}"
         except processes.ToolError as error:
             cause = error.cause
     return cause
@@ -112,7 +118,7 @@ def _download(source_line: str, package: str, series: str, state: Path) -> Path 
     ):
         apt += ["-o", f"{option}={state / name}"]
     processes.run([*apt, "-o", "APT::Update::Error-Mode=any", "update"], deadline_s=600)
-    download = [*apt, "source", "--download-only", package]
+    download = [*apt, "source", "--download-only", "--tar-only", package]
     processes.run(download, deadline_s=600, cwd=state / "download")
-    tarballs = (state / "download").glob(f"{package}_{series}.*.orig.tar.*")
+    tarballs = (state / "download").glob(f"{package}_{series}.*orig.tar.*")
     return next((path for path in tarballs if path.suffix != ".asc"), None)

@@ -27,11 +27,21 @@ class Tarball:
 
 
 def try_source(
-    title: str, series: str, upstream: Tarball | None, folder: Path, progress: Progress
+    title: str,
+    series: str,
+    upstream: Tarball | None,
+    folder: Path,
+    progress: Progress,
+    *,
+    pinned: bool = False,
 ) -> str | None:
-    """Puts a tarball of the series in `folder`, or else says why not."""
+    """Puts a tarball of the series in `folder`, or else says why not.
+
+    If `pinned`, apt's must be the same file as upstream's.
+    """
     progress.note(f"Downloading the source of {title} {series} with apt.")
-    cause = apt.try_download(title.lower(), series, folder)
+    sha256 = upstream.sha256 if upstream and pinned else ""
+    cause = apt.try_download(title.lower(), series, folder, sha256)
     if cause is None or upstream is None:
         return cause
     if mirror := os.environ.get(MIRROR_VARIABLE, "").strip():

@@ -1,0 +1,1 @@
+"""wolfSSL: its source, configuration and build."""
