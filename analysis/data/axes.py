@@ -6,7 +6,7 @@ from tlscost.analysis.data.sections import Row, Table
 from tlscost.store.cell import Cell, group_choice
 from tlscost.tls.groups import GROUPS, OF_THE_LEVEL
 from tlscost.tls.levels import LEVELS, OWN
-from tlscost.tls.protocols import TLS13, Variant
+from tlscost.tls.protocols import Variant, has_tls13_handshake
 
 VARIANT = list(Variant._fields)
 # A kind of connection, at whatever level: `level` is one choice of group, and `x25519` another.
@@ -32,7 +32,7 @@ def with_axes(table: Table, shown: Sequence[str]) -> list[str]:
         axes = [*(name for name in axes if name in VARIANT), "group"]
     columns = [name for name in shown if name not in SETTING]
     is_unnamed = "suite" in columns and "key_exchange" not in columns and "key_exchange" in table
-    if is_unnamed and TLS13 in values("protocol"):
+    if is_unnamed and any(map(has_tls13_handshake, values("protocol"))):
         columns.insert(columns.index("suite") + 1, "key_exchange")
     after = next((name for name in ("level", "key_exchange", "suite") if name in columns), "")
     place = columns.index(after) + 1 if after else 1
@@ -54,7 +54,7 @@ def with_details(name: str, details: Iterable[str | None]) -> str:
 
 def skips_key_agreement(variant: Variant) -> bool:
     """TLS 1.3 alone can agree on a new key when it resumes."""
-    return variant.resume != "none" and variant.protocol != TLS13
+    return variant.resume != "none" and not has_tls13_handshake(variant.protocol)
 
 
 def is_weaker(group: str | None, level_name: str) -> bool:

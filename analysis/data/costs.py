@@ -12,9 +12,10 @@ from typing import NamedTuple
 from tlscost.metrics import Engine, is_handshake_step
 from tlscost.store.callgrind import Costs, Profile
 from tlscost.store.measurements import PeerCosts, Span
+from tlscost.tls.libraries import TRAITS
 
 _DEEPEST_CALL_CHAIN = 40
-_HANDSHAKE_ROOT = "mbedtls_ssl_handshake_step"
+_HANDSHAKE_ROOTS = {name for each in TRAITS.values() for name in each.handshake_functions}
 _is_handshake_step = cache(is_handshake_step)
 
 
@@ -138,5 +139,5 @@ def handshake_shares(profile: Profile, weigh: Callable[[Costs], int]) -> dict[st
     for _ in range(_DEEPEST_CALL_CHAIN):
         for name, arcs in callers.items():
             asked = sum(parts[caller] * cost for caller, cost in arcs.items())
-            parts[name] = 1.0 if name == _HANDSHAKE_ROOT else asked / (sum(arcs.values()) or 1)
+            parts[name] = 1.0 if name in _HANDSHAKE_ROOTS else asked / (sum(arcs.values()) or 1)
     return parts

@@ -25,7 +25,7 @@ from tlscost.store.manifest import DEFAULT_PEER, read_manifest
 from tlscost.store.reference import is_reference
 from tlscost.text.formatting import counted
 from tlscost.tls.levels import LEVEL_NAMES, OWN
-from tlscost.tls.protocols import TLS13
+from tlscost.tls.protocols import has_tls13_handshake
 from tlscost.tls.selection import Selection
 from tlscost.tls.suites import TLS13_KEY_EXCHANGES, catalogue
 
@@ -103,7 +103,8 @@ class Dataset(ResultsFolder):
         records = {
             (cipher, engine, protocol): each
             for (cipher, engine, protocol), each in self.records.items()
-            if (cipher, protocol == TLS13) in ciphers and protocol in (axes.protocols or [protocol])
+            if (cipher, has_tls13_handshake(protocol)) in ciphers
+            and protocol in (axes.protocols or [protocol])
         }
         return replace(self, records=records, parent=self.whole)
 

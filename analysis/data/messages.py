@@ -2,7 +2,6 @@
 
 from tlscost.metrics import REPEAT
 from tlscost.store.cell import Cell
-from tlscost.tls.protocols import DTLS12, TLS13
 
 _ALWAYS_ABSENT = {"hello_request": "client_hello", "flush": "wrapup"}
 # mbedTLS steps through every message, sent or not, and some of those steps do a neighbour's
@@ -23,10 +22,10 @@ def message_of(step: str, cell: Cell) -> str:
     """The pieces of a step that ran in several are one message."""
     (step, is_repeat, _), suite = step.partition(REPEAT), cell.suite
     step = _ALWAYS_ABSENT.get(step, step)
-    if step == "client_hello" and is_repeat and cell.protocol == DTLS12:
+    if step == "client_hello" and is_repeat and cell.is_dtls:
         return "client_hello_with_cookie"
     is_mutual = cell.client_auth == "yes" and cell.resume == "none"
-    if cell.protocol == TLS13:
+    if cell.is_tls13:
         if step == "new_session_ticket":  # the server passes through it, and issues none
             return "wrapup"
         return step if is_mutual else _TLS13_WITHOUT_CLIENT_CERTIFICATE.get(step, step)

@@ -7,7 +7,7 @@ from tlscost.metrics import FULL_RECORD_BYTES, PEERS
 from tlscost.store.conditions import FRAGMENT_SIZES
 from tlscost.store.manifest import Manifest
 from tlscost.tls.libraries import buffer_bytes
-from tlscost.tls.protocols import DTLS12, TLS13
+from tlscost.tls.protocols import has_tls13_handshake, uses_datagrams
 
 _OTHER_PEER = dict(zip(PEERS, reversed(PEERS), strict=True))
 # TLS 1.3 and connection ids pad a record within its buffer.
@@ -28,7 +28,7 @@ class RecordLimits:
             return min(wanted, most, as_run)
         # Records are run between two copies of the build, and so fit the smaller of its buffers.
         # One direction may have room for more.
-        mtu_bytes = self.manifest.record_options.mtu_bytes if self.protocol == DTLS12 else 0
+        mtu_bytes = self.manifest.record_options.mtu_bytes if uses_datagrams(self.protocol) else 0
         if not mtu_bytes:
             return min(wanted, most)
         in_datagram = mtu_bytes - curve.wire_overhead_bytes
@@ -64,7 +64,7 @@ class RecordLimits:
         how = (
             "a longer one overflows the build's input buffer, and ends the connection. Set it up so"
         )
-        if self.protocol == TLS13:
+        if has_tls13_handshake(self.protocol):
             return f"{how}, or have it honour the record_size_limit extension, which many do not"
         fragments = [each for each in FRAGMENT_SIZES if each <= most_bytes]
         if sender == "client" or not fragments:

@@ -12,7 +12,6 @@ from tlscost.analysis.predict.traffic import SILENCE, IpTraffic, Sent, Transport
 from tlscost.metrics import COMPONENT_OF, COMPONENTS, PEERS, RECEIVE, SEND
 from tlscost.store.cell import Cell
 from tlscost.text.ranges import ZERO, Range
-from tlscost.tls.protocols import DTLS12
 
 _ALERT_BYTES = 2
 # As MQTT's PINGREQ and PINGRESP.
@@ -66,7 +65,7 @@ class Session:
 
 def transport_for(cpu: TimeSource, cell: Cell, network: Network) -> Transport:
     datagram_bytes = cpu.data.manifest.record_options.mtu_bytes
-    return Transport(network, cell.protocol == DTLS12, datagram_bytes)
+    return Transport(network, cell.is_dtls, datagram_bytes)
 
 
 def plain_session(transport: Transport, payload: Payload) -> Session:

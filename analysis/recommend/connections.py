@@ -20,7 +20,12 @@ from tlscost.metrics import COMPONENTS, DEFAULT_PAYLOAD_BYTES, PEERS, RECEIVE, S
 from tlscost.store.cell import Cell
 from tlscost.text.formatting import counted
 from tlscost.tls.levels import OWN
-from tlscost.tls.protocols import DTLS12, PROTOCOL_NAMES, TLS12, Variant
+from tlscost.tls.protocols import (
+    PROTOCOL_NAMES,
+    TLS12,
+    Variant,
+    uses_datagrams,
+)
 from tlscost.tls.soundness import Risks
 from tlscost.tls.suites import Suite
 
@@ -120,7 +125,7 @@ def competing(data: Dataset, needs: Needs) -> Dataset:
         m.cell.variant for m in asked
     }
     defaults: list[tuple[tuple[str, ...], Callable[[Variant], bool]]] = [
-        (needs.axes.protocols, lambda variant: variant.protocol != DTLS12),
+        (needs.axes.protocols, lambda variant: not uses_datagrams(variant.protocol)),
         (needs.axes.resumptions, lambda variant: variant.resume == "none"),
         (needs.axes.client_auths, lambda variant: variant.client_auth == "no"),
     ]

@@ -5,6 +5,8 @@ from typing import Any
 from tlscost.errors import InputError
 from tlscost.profiler.backends.interface import Backend
 from tlscost.profiler.backends.mbedtls.backend import Mbedtls
+from tlscost.profiler.backends.wolfssl.source import is_wolfssl
+from tlscost.tls.libraries import MBEDTLS, WOLFSSL
 
 BACKENDS: dict[str, Backend[Any]] = {backend.name: backend for backend in (Mbedtls(),)}
 
@@ -20,3 +22,8 @@ def backend_named(name: str) -> Backend[Any]:
     if name not in BACKENDS:
         raise InputError(f"unknown library '{name[:40]}'. Choose from {', '.join(BACKENDS)}.")
     return BACKENDS[name]
+
+
+def library_of_source(library: str) -> str:
+    """The `library_name` of a `--library`: a name, a series, a tree, a prefix or an archive."""
+    return WOLFSSL if is_wolfssl(library) else MBEDTLS

@@ -3,8 +3,8 @@
 import os
 import re
 import shlex
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath
 
 import msgspec
@@ -64,6 +64,8 @@ class Project:
     core: str  # the flag or the compiler that names it; empty if none does
     target: Target  # the nearest to that
     not_reproduced: dict[str, list[str]] = field(hash=False)  # names, under their kind
+    main_file: str = ""  # the name by which its library was known
+    other_main_files: tuple[str, ...] = ()  # of other TLS libraries that it compiles too
 
 
 class _Compilation(msgspec.Struct):
@@ -82,21 +84,28 @@ def is_project(path: Path) -> bool:
     return path.is_dir() or path.suffix.lower() == ".json"
 
 
-def read_project(path: Path, main_file: str, library_title: str) -> Project:
-    """`path` is the database, its folder, or the folder above that."""
+def read_project(path: Path, titles: Mapping[str, str]) -> Project:
+    """`path` is the database, its folder, or the folder above that.
+
+    `titles` has each library's under the name of its main file. The first that is compiled counts.
+    """
     database = _find_database(path) if path.is_dir() else path
     try:
         entries = msgspec.json.decode(
             decode(read_bytes(database, LIMIT_BYTES)), type=list[_Compilation]
         )
-        mains = [each for each in entries if _name(each.file) == main_file]
-        if not mains:
+        compiled = {_name(each.file) for each in entries}
+        found = [file for file in titles if file in compiled]
+        if not found:
+            wanted = " or ".join(f"{file} of {title}" for file, title in titles.items())
             raise InputError(
-                f"{database} compiles no TLS library that tlscost knows: it has no {main_file} of "
-                f"{library_title}. Turn TLS on in the project, and configure it again. If it links "
+                f"{database} compiles no TLS library that tlscost knows: it has no {wanted}. "
+                "Turn TLS on in the project, and configure it again. If it links "
                 "a library that was built elsewhere, pass that library's header as --config."
             )
-        return _project(database, mains, entries)
+        mains = [each for each in entries if _name(each.file) == found[0]]
+        project = _project(database, mains, entries)
+        return replace(project, main_file=found[0], other_main_files=tuple(found[1:]))
     except (msgspec.MsgspecError, RecursionError) as error:
         raise InputError(
             f"{database} is no compilation database ({printable(str(error)[:200])}). {_TO_EXPORT}"

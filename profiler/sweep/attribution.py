@@ -10,8 +10,9 @@ from tlscost.profiler.sweep.result_lines import Fields, Lines, region_names
 from tlscost.store.callgrind import Costs, add_costs
 from tlscost.store.cell import Cell
 from tlscost.store.measurements import Span
+from tlscost.tls.groups import is_hybrid
 from tlscost.tls.levels import OWN
-from tlscost.tls.protocols import DTLS12, TLS13
+from tlscost.tls.protocols import DTLS12
 
 ANY_SIGNATURE = "signature"
 
@@ -43,7 +44,7 @@ def expected_operations(cell: Cell, peer: str) -> set[str]:
     expected = {"prf", "finished_write", "finished_parse", "record_encrypt", "record_decrypt"}
     if is_resumed and not is_client:
         expected.add("session_restore")
-    if is_resumed and cell.protocol != TLS13:
+    if is_resumed and not cell.is_tls13:
         return expected
     if cell.protocol == DTLS12 and not is_client:
         expected.add("cookie")
@@ -51,6 +52,8 @@ def expected_operations(cell: Cell, peer: str) -> set[str]:
         expected.add(f"{suite.agreement.lower()}_secret")
         if is_client or suite.forward_secrecy:
             expected.add(f"{suite.agreement.lower()}_keygen")
+    if is_hybrid(cell.group):
+        expected |= {"kem_keygen", "kem_decapsulate"} if is_client else {"kem_encapsulate"}
     if is_resumed or not suite.has_certificate:
         return expected
     if suite.has_key_transport:

@@ -12,7 +12,7 @@ from tlscost.store.measurements import Measurement
 from tlscost.store.remarks import OVER_LENGTH
 from tlscost.text.formatting import yes_no
 from tlscost.tls.levels import OWN, Level
-from tlscost.tls.protocols import DTLS12, PROTOCOL_NAMES, TLS13
+from tlscost.tls.protocols import PROTOCOL_NAMES
 
 JOINS_FROM = "mbedTLS joins such parts only from 3.6.3"
 # Those of TLS 1.2 that can be long, by their type.
@@ -63,8 +63,8 @@ def confirm(
     transfers: Sequence[int],
 ) -> None:
     """The harness has checked against what it was given; this checks against the row's labels."""
-    suite, is_resumed, is_dtls = cell.suite, cell.resume != "none", cell.protocol == DTLS12
-    agreement = suite.agreement if not is_resumed or cell.protocol == TLS13 else ""
+    suite, is_resumed, is_dtls = cell.suite, cell.resume != "none", cell.is_dtls
+    agreement = suite.agreement if not is_resumed or cell.is_tls13 else ""
     key_bits = level.curve_bits if suite.has_ec_key else level.modulus_bits
     client_key_bits = level.curve_bits if suite.is_ecdsa else level.modulus_bits
     asked = {

@@ -9,9 +9,14 @@ from tlscost.profiler.backends.interface import Backend
 from tlscost.store.cell import Cell, CellFilter
 from tlscost.store.conditions import RecordOptions
 from tlscost.targets import Target
-from tlscost.tls.groups import GROUPS, OF_THE_LEVEL
+from tlscost.tls.groups import GROUPS, OF_THE_LEVEL, is_hybrid
 from tlscost.tls.levels import Level
-from tlscost.tls.protocols import DTLS12, PROTOCOL_NAMES, TLS13, Variant
+from tlscost.tls.libraries import why_not_in
+from tlscost.tls.protocols import (
+    PROTOCOL_NAMES,
+    Variant,
+    has_tls13_handshake,
+)
 from tlscost.tls.selection import Selection
 from tlscost.tls.suites import TLS13_KEY_EXCHANGES, Suite, catalogue, suite_with
 
@@ -49,7 +54,9 @@ def suites_by_protocol(
     # Without TLS 1.3 in the library, its rows are there to say so.
     has_tls13 = any(catalogue()[suite_id].is_tls13 for suite_id in available)
     wanted = [s for s in every if s.id in available or s in named or (s.is_tls13 and not has_tls13)]
-    fitting = {p: [s for s in wanted if s.is_tls13 == (p == TLS13)] for p in axes.protocols}
+    fitting = {
+        p: [s for s in wanted if s.is_tls13 == has_tls13_handshake(p)] for p in axes.protocols
+    }
     homeless = [suite for suite in named if not any(suite in each for each in fitting.values())]
     # A suite in the wrong protocol gets one row, whatever key exchanges it could have had.
     return {
@@ -107,29 +114,35 @@ def _groups(suite: Suite, level: Level, asked: Sequence[str], kinds: set[str]) -
     return [
         usual if name == OF_THE_LEVEL else name
         for name in asked
-        if name == OF_THE_LEVEL or GROUPS[name].agreement in taken
+        if name == OF_THE_LEVEL or GROUPS[name].suite_agreement in taken
     ] or [usual]
 
 
 def why_impossible(cell: Cell, level: Level, options: RecordOptions, backend: Backend[Any]) -> str:
     """Empty if a build of that library could run the test case."""
-    return next(_obstacles(cell, level), "") or backend.why_unsupported(cell, options)
+    return (
+        why_not_in(backend.name, cell.protocol, cell.group)
+        or next(_obstacles(cell, level), "")
+        or backend.why_unsupported(cell, options)
+    )
 
 
 def _obstacles(cell: Cell, level: Level) -> Iterator[str]:
     suite, protocol = cell.suite, PROTOCOL_NAMES[cell.protocol]
-    if suite.is_tls13 != (cell.protocol == TLS13):
+    if suite.is_tls13 != cell.is_tls13:
         yield f"a suite of TLS {'1.3' if suite.is_tls13 else '1.2'}, not of {protocol}"
-    if cell.protocol == DTLS12 and suite.cipher.startswith("RC4"):
+    if cell.is_dtls and suite.cipher.startswith("RC4"):
         yield "DTLS has no stream ciphers, since datagrams may be lost"
     if cell.client_auth == "yes" and suite.has_psk:
         yield "with a pre-shared key, a server cannot ask for a client's certificate"
-    if cell.group in GROUPS and GROUPS[cell.group].agreement != suite.agreement:
+    if cell.group in GROUPS and GROUPS[cell.group].suite_agreement != suite.agreement:
         only = "; tlscost runs TLS 1.3 on curves only" if suite.is_tls13 else ""
         yield f"{suite.key_exchange} cannot compute in {cell.group}{only}"
     if suite.has_static_ecdh and cell.group != level.curve:
         yield f"static ECDH computes on the curve of the certificate, which is {level.curve}"
-    if cell.protocol != TLS13:
+    if not cell.is_tls13:
+        if is_hybrid(cell.group):
+            yield f"{cell.group} is a group of TLS 1.3 and DTLS 1.3, and not of {protocol}"
         return
     if cell.resume == "id":
         yield "TLS 1.3 has no session ids, and resumes by ticket alone"

@@ -21,7 +21,7 @@ from tlscost.store.measurements import Measurement
 from tlscost.text.files import decode, read_bytes
 from tlscost.tls.groups import GROUPS
 from tlscost.tls.levels import LEVELS, PSK_BYTES
-from tlscost.tls.protocols import DTLS12, TLS12
+from tlscost.tls.protocols import TLS12
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Scenario:
     def settings(self) -> dict[str, str]:
         """Those that are not the harness's defaults."""
         cell, record_options, keys = self.cell, self.record_options, self.credentials
-        is_dtls = cell.protocol == DTLS12
+        is_dtls = cell.is_dtls
         usual = {"protocol": TLS12, "resume": "none", "client-auth": "no"}
         usual |= {"name": SERVER_NAME, "time": str(USUAL_TIME)}
         chosen = {

@@ -24,7 +24,7 @@ from tlscost.store.measurements import (
     Transfer,
     record_key,
 )
-from tlscost.tls.protocols import PROTOCOL_NAMES, TLS13
+from tlscost.tls.protocols import PROTOCOL_NAMES, has_tls13_handshake
 from tlscost.tls.selection import Selection, all_suites
 from tlscost.tls.suites import catalogue
 
@@ -82,7 +82,7 @@ def lay_out(
 ) -> Matrix:
     backend, version = backend_named(manifest.library_name), manifest.library.version
     selection = plan.suites
-    if plan.board and list(plan.axes.protocols) != [TLS13]:
+    if plan.board and not all(map(has_tls13_handshake, plan.axes.protocols)):
         # The user cannot see what an SDK's build lacks, so each such suite gets a row that says so.
         selection |= Selection(
             named=frozenset(i for i in selection.families if catalogue()[i].is_classic)

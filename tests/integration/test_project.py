@@ -278,7 +278,7 @@ def test_only_known_flags_ever_reach_the_compiler(source, tmp_path_factory, word
     entry = {"directory": ".", "file": file, "command": f"cc -c {''.join(words)}"}
     (path := tmp_path_factory.getbasetemp() / "fuzzed.json").write_text(json.dumps([entry]))
     try:
-        found = project.read_project(path, "ssl_tls.c", "mbedTLS")
+        found = project.read_project(path, {"ssl_tls.c": "mbedTLS"})
     except InputError:
         return
     assert all(flag[:2] == "-I" and Path(flag[2:]).is_absolute() for flag in found.search_flags)

@@ -19,7 +19,8 @@ from tlscost.profiler.sweep.workloads import TRANSFER_SIZES
 from tlscost.store.conditions import RecordOptions
 from tlscost.targets import HOST
 from tlscost.tls.levels import LEVELS
-from tlscost.tls.protocols import PROTOCOLS, RESUMPTIONS
+from tlscost.tls.libraries import MBEDTLS, TRAITS
+from tlscost.tls.protocols import RESUMPTIONS
 from tlscost.tls.selection import parse_selectors
 
 SANITIZE = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-g")
@@ -64,7 +65,7 @@ def test_recording_and_replaying_every_key_exchange(sanitized):
 
 def test_every_protocol_resumed_and_with_a_client_certificate(programs_3_6):
     sanitized = build_programs(programs_3_6.library, timed=False, jobs=2, extra_flags=SANITIZE)
-    axes = Axes(PROTOCOLS, RESUMPTIONS, ["yes"], ["x25519"], ["ECDHE-ECDSA"])
+    axes = Axes(TRAITS[MBEDTLS].protocols, RESUMPTIONS, ["yes"], ["x25519"], ["ECDHE-ECDSA"])
     suites = suites_by_protocol(parse_selectors("49195,4865"), axes, sanitized.suite_ids)
     level, options = LEVELS["normal"], RecordOptions(mtu_bytes=300, connection_id_bytes=32)
     cells = [

@@ -19,6 +19,7 @@ from tlscost.store.manifest import read_manifest
 from tlscost.targets import HOST
 from tlscost.tls.groups import parse_groups
 from tlscost.tls.levels import LEVELS
+from tlscost.tls.libraries import MBEDTLS, TRAITS
 from tlscost.tls.protocols import DTLS12, PROTOCOLS, TLS12, TLS13, Variant, parse_choices
 from tlscost.tls.selection import default_suites, parse_selectors
 from tlscost.tls.suites import catalogue
@@ -91,7 +92,7 @@ def test_each_function_of_tls13_is_guarded_against_a_new_name(swept):
             accumulator.spans(cell, "server")
 
 
-@pytest.mark.parametrize("protocol", PROTOCOLS)
+@pytest.mark.parametrize("protocol", TRAITS[MBEDTLS].protocols)
 def test_a_resumed_cell_holds_nothing_of_the_first_connection(swept, folder, protocol):
     full, resumed = (swept[protocol, way, "no", "ECDHE-ECDSA"] for way in ("none", "ticket"))
     for peer in PEERS:
@@ -109,7 +110,7 @@ def test_a_resumed_cell_starts_as_cold_as_a_full_one(swept):
     assert misses[1] > 0.8 * misses[0]
 
 
-@pytest.mark.parametrize("protocol", PROTOCOLS)
+@pytest.mark.parametrize("protocol", TRAITS[MBEDTLS].protocols)
 def test_a_client_certificate_costs_a_signature_and_a_chain(swept, protocol):
     plain, mutual = (swept[protocol, "none", asked, "ECDHE-ECDSA"] for asked in ("no", "yes"))
     client, server = (costs(mutual, peer) for peer in PEERS)

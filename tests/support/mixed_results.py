@@ -17,7 +17,7 @@ from tlscost.store.measurements import (
 from tlscost.store.reference import reference_folder
 from tlscost.targets import TARGETS
 from tlscost.tls.levels import LEVELS
-from tlscost.tls.protocols import PROTOCOLS
+from tlscost.tls.libraries import MBEDTLS, TRAITS
 
 COUNTERS = {"callgrind": list(CEST_WEIGHTS), "papi": ["cpu_ns"], "qemu": ["instructions"]}
 OVERHEAD = {"tls1.2": 1000, "tls1.3": 3000, "dtls1.2": 500}
@@ -43,8 +43,8 @@ def one(protocol="tls1.2", exchange="ECDHE-ECDSA", level="normal", group=None, *
 
 
 CELLS = [
-    *(one(protocol, "PSK") for protocol in PROTOCOLS),
-    *(one(protocol) for protocol in PROTOCOLS),
+    *(one(protocol, "PSK") for protocol in TRAITS[MBEDTLS].protocols),
+    *(one(protocol) for protocol in TRAITS[MBEDTLS].protocols),
     one("tls1.3", "ECDHE-PSK"),
     one("tls1.3", group="x25519"),
     one(group="secp224r1"),
@@ -103,7 +103,9 @@ def mixed_results(folder, cells=CELLS, scales=None, peers=("client", "server"), 
                 for cell, c in costs.items()
             )
             if "server" not in sections:
-                journal.records.append(_records(engine, protocol, target) for protocol in PROTOCOLS)
+                journal.records.append(
+                    _records(engine, protocol, target) for protocol in TRAITS[MBEDTLS].protocols
+                )
     return folder
 
 

@@ -12,7 +12,16 @@ from tlscost.targets import HOST, TARGETS
 from tlscost.tls.groups import OF_THE_LEVEL
 from tlscost.tls.levels import LEVEL_NAMES, LEVELS, OWN
 from tlscost.tls.libraries import series_of
-from tlscost.tls.protocols import CLIENT_AUTHS, PROTOCOLS, RESUMPTIONS, TLS12, Variant
+from tlscost.tls.protocols import (
+    CLIENT_AUTHS,
+    DTLS13,
+    PROTOCOLS,
+    RESUMPTIONS,
+    TLS12,
+    Variant,
+    has_tls13_handshake,
+    uses_datagrams,
+)
 from tlscost.tls.selection import Selection
 from tlscost.tls.suites import KEY_EXCHANGES, TLS13_KEY_EXCHANGES, Suite, catalogue, suite_with
 
@@ -39,6 +48,15 @@ class Cell(Stored, frozen=True, kw_only=True, cache_hash=True):
     @property
     def variant(self) -> Variant:
         return Variant(self.protocol, self.resume, self.client_auth)
+
+    @property
+    def is_tls13(self) -> bool:
+        """DTLS 1.3 has that handshake too."""
+        return has_tls13_handshake(self.protocol)
+
+    @property
+    def is_dtls(self) -> bool:
+        return uses_datagrams(self.protocol)
 
     @property
     def server_bytes(self) -> int:
@@ -132,6 +150,8 @@ class CellFilter:
             for flag, words in self.by_flag.items()
             for word in words
             if not any(word in _words_for(flag, cell) for cell in cells)
+            # `all` names it too, and not every library has it.
+            and not (word == DTLS13 and words == PROTOCOLS)
         ]
 
 

@@ -10,7 +10,7 @@ from tlscost.store.measurements import STATUSES, Entry
 from tlscost.store.schema import Count, require, require_known
 from tlscost.tls.groups import OF_THE_LEVEL
 from tlscost.tls.levels import OWN
-from tlscost.tls.protocols import TLS12, TLS13, Variant
+from tlscost.tls.protocols import TLS12, TLS13, Variant, has_tls13_handshake
 from tlscost.tls.suites import KEY_EXCHANGES
 
 WHOLE_SIZES = ("whole_flash_bytes", "whole_static_ram_bytes")
@@ -40,7 +40,7 @@ class FootprintKey(NamedTuple):
     @property
     def usual(self) -> "FootprintKey":
         """With the cipher that its key exchange is always linked with."""
-        has_gcm = self.protocol == TLS13 or self.key_exchange != "ECDHE-PSK"
+        has_gcm = has_tls13_handshake(self.protocol) or self.key_exchange != "ECDHE-PSK"
         return self._replace(cipher=_GCM if has_gcm else _CBC)
 
     @property
@@ -54,7 +54,7 @@ class FootprintKey(NamedTuple):
         TLS 1.3 reaches a cipher through PSA as well, and tickets keep AES-GCM beside any other.
         """
         peer, resume = ("server", "ticket") if self.issues_tickets else ("client", "none")
-        protocol = TLS13 if self.protocol == TLS13 else TLS12
+        protocol = TLS13 if has_tls13_handshake(self.protocol) else TLS12
         return FootprintKey("PSK", peer, self.level, self.cipher, protocol, resume)
 
     @property

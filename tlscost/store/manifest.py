@@ -69,6 +69,7 @@ class Build(Stored, frozen=True, kw_only=True):
     imported: bool = False  # if so, nothing else is known
     target: str = HOST.name
     preset: str = ""
+    description: str = ""  # what a backend's own build is made of, in a few words for each caption
     architecture: str | None = ""
     counter: str = ""
     clock_hz: int | None = 0  # None for an emulator at a serial port
@@ -182,8 +183,10 @@ class Manifest(Stored, frozen=True, kw_only=True):
             text += f", firmware {build.firmware}"
         elif build.preset != "default":
             text += f", preset {build.preset}"
-        elif not build.config:
+        elif not build.config and not build.description:
             text += ", default options"
+        if build.description:
+            text += f", {build.description}"
         if build.config:
             text += f", configured by {build.config}"
         macros = [f"{name}={value}" if value else name for name, value in build.defines.items()]

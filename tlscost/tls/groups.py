@@ -11,10 +11,17 @@ OF_THE_LEVEL = "level"
 
 @dataclass(frozen=True)
 class Group:
-    name: str  # as mbedTLS and IANA spell it
-    agreement: str  # `ECDH` or `DH`
+    name: str  # as IANA spells it
+    agreement: str  # `ECDH`, `DH`, or `hybrid` for ECDH and a post-quantum KEM side by side
     bits: int  # of the curve or the modulus
     in_tls13: bool = False
+    curve: str = ""  # a hybrid's two parts
+    kem: str = ""
+
+    @property
+    def suite_agreement(self) -> str:
+        """That of the suites which take it."""
+        return "ECDH" if self.kem else self.agreement
 
 
 GROUPS = {
@@ -26,6 +33,8 @@ GROUPS = {
         *(Group(f"secp{bits}k1", "ECDH", bits) for bits in (192, 224, 256)),
         *(Group(f"brainpoolP{bits}r1", "ECDH", bits) for bits in (256, 384, 512)),
         *(Group(f"ffdhe{bits}", "DH", bits) for bits in (2048, 3072, 4096, 6144, 8192)),
+        Group("X25519MLKEM768", "hybrid", 255, True, "x25519", "ML-KEM-768"),
+        Group("SecP256r1MLKEM768", "hybrid", 256, True, "secp256r1", "ML-KEM-768"),
     )
 }
 
@@ -41,6 +50,10 @@ _SPELLINGS = {
     "curve25519": "x25519",
     "curve448": "x448",
 }
+
+
+def is_hybrid(name: str) -> bool:
+    return name in GROUPS and bool(GROUPS[name].kem)
 
 
 def parse_groups(text: str) -> list[str]:

@@ -1,16 +1,66 @@
-"""The TLS libraries that results can be of."""
+"""The TLS libraries that results can be of, and what no release of each one has."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
-MBEDTLS = "mbedtls"
+from tlscost.tls.groups import is_hybrid
+from tlscost.tls.protocols import DTLS12, PROTOCOL_NAMES, PROTOCOLS, TLS12, TLS13
+
+MBEDTLS, WOLFSSL = "mbedtls", "wolfssl"
+
+
+@dataclass(frozen=True)
+class LibraryTraits:
+    title: str
+    protocols: tuple[str, ...]
+    has_hybrid_groups: bool
+    handshake_functions: tuple[str, ...]  # each step is one call of one of these
+    steps_are_flights: bool  # and not messages, since it runs until it must wait for the peer
+
 
 # By `library_name`, as rows and folders spell it.
-LIBRARY_TITLES = {MBEDTLS: "mbedTLS"}
+TRAITS = {
+    MBEDTLS: LibraryTraits(
+        "mbedTLS",
+        protocols=(TLS12, TLS13, DTLS12),
+        has_hybrid_groups=False,
+        handshake_functions=("mbedtls_ssl_handshake_step",),
+        steps_are_flights=False,
+    ),
+    WOLFSSL: LibraryTraits(
+        "wolfSSL",
+        protocols=PROTOCOLS,
+        has_hybrid_groups=True,
+        handshake_functions=("wolfSSL_connect", "wolfSSL_accept", "wolfSSL_negotiate"),
+        steps_are_flights=True,
+    ),
+}
+LIBRARY_TITLES = {name: traits.title for name, traits in TRAITS.items()}
 
 
 def series_of(version: str) -> str:
     """`3.6` for `3.6.6`."""
     return ".".join(version.strip().split(".")[:2])
+
+
+def library_flag(library_name: str, version: str) -> str:
+    """The `--library` that leads to a release."""
+    return series_of(version) if library_name == MBEDTLS else library_name
+
+
+def why_not_in(library_name: str, protocol: str, group: str = "") -> str:
+    """Empty unless every release of the library lacks one of them. It names one that has both."""
+
+    def lacking(traits: LibraryTraits) -> str:
+        if is_hybrid(group) and not traits.has_hybrid_groups:
+            return group
+        return "" if protocol in traits.protocols else PROTOCOL_NAMES[protocol]
+
+    if not (what := lacking(TRAITS[library_name])):
+        return ""
+    other = next(name for name, traits in TRAITS.items() if not lacking(traits))
+    titles = LIBRARY_TITLES
+    return f"{titles[library_name]} has no {what}; {titles[other]} has, with --library {other}"
 
 
 def buffer_bytes(limits: Mapping[str, int], direction: str) -> int:

@@ -7,11 +7,20 @@ from typing import NamedTuple
 from tlscost.errors import InputError
 
 # The first of each is the default.
-TLS12, TLS13, DTLS12 = PROTOCOLS = ("tls1.2", "tls1.3", "dtls1.2")
+TLS12, TLS13, DTLS12, DTLS13 = PROTOCOLS = ("tls1.2", "tls1.3", "dtls1.2", "dtls1.3")
 RESUMPTIONS = ("none", "id", "ticket")
 CLIENT_AUTHS = ("no", "yes")
 
-PROTOCOL_NAMES = {TLS12: "TLS 1.2", TLS13: "TLS 1.3", DTLS12: "DTLS 1.2"}
+PROTOCOL_NAMES = {TLS12: "TLS 1.2", TLS13: "TLS 1.3", DTLS12: "DTLS 1.2", DTLS13: "DTLS 1.3"}
+
+
+def has_tls13_handshake(protocol: str) -> bool:
+    """And with that its suites, its groups and its tickets."""
+    return protocol in (TLS13, DTLS13)
+
+
+def uses_datagrams(protocol: str) -> bool:
+    return protocol in (DTLS12, DTLS13)
 
 
 class Variant(NamedTuple):

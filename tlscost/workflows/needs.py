@@ -28,7 +28,7 @@ from tlscost.text.quantities import (
     parse_rate,
     parse_voltage,
 )
-from tlscost.tls.protocols import DTLS12
+from tlscost.tls.protocols import uses_datagrams
 from tlscost.tls.selection import Selection
 from tlscost.workflows import inputs
 from tlscost.workflows.flags import Flags
@@ -109,7 +109,7 @@ def note_idle_accelerators(flags: Flags, device: Device) -> None:
 
 def note_idle_traffic(flags: Flags, payload: Payload, protocols: Collection[str]) -> None:
     """`protocols` are those of the answer's rows."""
-    if set(protocols) == {DTLS12}:
+    if protocols and all(map(uses_datagrams, protocols)):
         flags.note_idle(["--window-segments"], "in DTLS, which does not use TCP")
     if not payload.reply_bytes:
         flags.note_idle(["--server-time"], "without a reply")

@@ -13,6 +13,8 @@ from tlscost.profiler.credentials.request import UserCredentials
 from tlscost.profiler.handshakes import HandshakeOutcome, run_handshakes
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.sweep.plan import HandshakePlan
+from tlscost.tls.libraries import why_not_in
+from tlscost.tls.protocols import PROTOCOLS
 from tlscost.workflows.project import take_project
 
 
@@ -26,7 +28,7 @@ def run(
 ) -> HandshakeOutcome:
     """Unless the user `names_suites`, a server is offered the library's whole list at once."""
     plan.check_folders(out)
-    plan = with_final_build(plan, progress)
+    plan = with_final_build(_with_its_protocols(plan, progress), progress)
     if own and own.connect is not None:
         from tlscost.profiler.platforms.remote.platform import run_against_server
 
@@ -34,6 +36,17 @@ def run(
         return HandshakeOutcome(outcome)
     with with_credentials(plan, own, progress) as ready:
         return run_handshakes(ready, out, progress)
+
+
+def _with_its_protocols(plan: HandshakePlan, progress: Progress) -> HandshakePlan:
+    """`--protocol all` means those that the library has. A named one gets rows that say so."""
+    if tuple(plan.axes.protocols) != PROTOCOLS:
+        return plan
+    reasons = {each: why_not_in(plan.build.library_name, each) for each in PROTOCOLS}
+    for reason in filter(None, reasons.values()):
+        progress.note(f"{reason}.")
+    protocols = [each for each, reason in reasons.items() if not reason]
+    return replace(plan, axes=replace(plan.axes, protocols=protocols))
 
 
 def with_final_build(plan: HandshakePlan, progress: Progress) -> HandshakePlan:

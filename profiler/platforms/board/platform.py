@@ -23,6 +23,7 @@ from tlscost.store.folder import check_writable
 from tlscost.store.manifest import FILE_NAME, HANDSHAKES, PRIMITIVES, Manifest, read_manifest
 from tlscost.targets import Target
 from tlscost.text.formatting import board_text, counted
+from tlscost.tls.libraries import LIBRARY_TITLES
 
 
 class BoardPlatform(DevicePlatform[Case, Result]):
@@ -168,4 +169,4 @@ def _introduction(identity: Identity) -> str:
             "the results are emulated instructions, and no time."
         )
     chip = board_text(identity.chip.name, identity.clock_hz, identity.accelerators)
-    return f"Found an {chip}, with mbedTLS {identity.library}."
+    return f"Found an {chip}, with {LIBRARY_TITLES[identity.library_name]} {identity.library}."

@@ -16,7 +16,6 @@ from tlscost.profiler.sweep.result_lines import Lines
 from tlscost.profiler.sweep.scenario import Scenario
 from tlscost.store.cell import Cell
 from tlscost.tls.groups import GROUPS
-from tlscost.tls.protocols import DTLS12
 
 # Inside the workspace. Short, fixed names keep the user's paths from moving any count.
 _KEYS = "keys"
@@ -61,7 +60,7 @@ class RunContext:
         words = self.words(cell, job)
         words += ["--seed", str(self.plan.seed), "--transfers", ",".join(map(str, transfers))]
         jobs = {peer: [*words, "--calls", ",".join(calls[peer] if calls else [])] for peer in PEERS}
-        output = pair.connect(jobs, self.deadline_s(expected_s), datagrams=cell.protocol == DTLS12)
+        output = pair.connect(jobs, self.deadline_s(expected_s), datagrams=cell.is_dtls)
         confirm(
             cell, self.credentials[cell.level].level, self.plan.record_options, output, transfers
         )

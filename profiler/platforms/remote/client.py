@@ -38,7 +38,7 @@ from tlscost.text.files import read_bytes, write_atomically
 from tlscost.text.formatting import printable
 from tlscost.tls.groups import GROUPS
 from tlscost.tls.levels import OWN, Level
-from tlscost.tls.protocols import DTLS12, TLS12, TLS13
+from tlscost.tls.protocols import TLS12
 
 TIMED_SAMPLES = 3
 
@@ -178,7 +178,7 @@ def _chosen(asked: Cell, lines: Lines) -> Cell:
     key_exchange = "ECDHE-RSA" if int(chose["key_bits"]) >= 1024 else "ECDHE-ECDSA"
     return asked.replace(
         suite_id=int(chose["suite_id"]),
-        key_exchange=asked.key_exchange or key_exchange if asked.protocol == TLS13 else None,
+        key_exchange=asked.key_exchange or key_exchange if asked.is_tls13 else None,
         group=chose["curve"] if chose["curve"] != "none" else dh_group,
         reply_bytes=sum(int(each["payload_received"]) for each in lines.all("connected")),
     )
@@ -189,7 +189,7 @@ def _disagreement(
 ) -> UnsupportedError | None:
     """A server may complete the handshake and yet pass over what the test case's labels promise."""
     connected = lines.one("connected")
-    connection_id = context.plan.record_options.connection_id_bytes and asked.protocol == DTLS12
+    connection_id = context.plan.record_options.connection_id_bytes and asked.is_dtls
     reason = ""
     if asked.group and cell.group != asked.group:
         reason = f"the server chose {cell.group or 'no group'} over {asked.group}"

@@ -8,7 +8,6 @@ from tlscost.profiler.platforms.remote.endpoint import Endpoint
 from tlscost.profiler.platforms.remote.offers import Offer
 from tlscost.profiler.sweep.confirmation import UnsupportedError
 from tlscost.profiler.sweep.result_lines import Fields, Lines
-from tlscost.tls.protocols import TLS13
 
 _HELLO_STEPS = ("client_hello", "server_hello", "hello_verify_request")
 _RECORD_TYPES = range(20, 24)
@@ -86,7 +85,7 @@ def explain(
         return InputError(_distrust(flags, server, name, message))
     doubts_key = offer.needs_psk and step not in _HELLO_STEPS
     # Only in TLS 1.3 do the key and its identity show in the hello already.
-    has_psk = doubts_key or (offer.needs_psk and offer.asked.protocol == TLS13)
+    has_psk = doubts_key or (offer.needs_psk and offer.asked.is_tls13)
     if alert:
         return _alerted(alert, step, has_psk=has_psk)
     if error == errno.ETIMEDOUT:

@@ -11,7 +11,8 @@ from tlscost.profiler.sweep.plan import HandshakePlan
 from tlscost.store.cell import Cell
 from tlscost.tls.groups import GROUPS, OF_THE_LEVEL
 from tlscost.tls.levels import LEVELS, OWN
-from tlscost.tls.protocols import PROTOCOL_NAMES, TLS13
+from tlscost.tls.libraries import LIBRARY_TITLES, why_not_in
+from tlscost.tls.protocols import PROTOCOL_NAMES, has_tls13_handshake
 from tlscost.tls.suites import Suite, catalogue, suite_with
 
 MOST_OFFERS = 40
@@ -27,7 +28,7 @@ class Offer:
     @property
     def needs_key_curve(self) -> bool:
         """In TLS 1.2 a list of groups must hold the curve of the server's certificate, too."""
-        return bool(self.asked.group) and self.asked.protocol != TLS13 and self.needs_roots
+        return bool(self.asked.group) and not self.asked.is_tls13 and self.needs_roots
 
     @property
     def needs_roots(self) -> bool:
@@ -65,17 +66,21 @@ def make_offers(
     chosen = suites_by_protocol(plan.suites, axes, available)
     offers = []
     for protocol, group in product(axes.protocols, groups):
+        if why := why_not_in(plan.build.library_name, protocol, group):
+            raise InputError(f"{why}.")
         if names_suites:
             lists = [[suite] for suite in _one_by_one(chosen[protocol], plan, has_psk=has_psk)]
         else:
             lists = _default_lists(plan, protocol, group, available, has_psk=has_psk)
         if not lists:
             hint = "`tlscost suites` lists the build's" if has_psk else "a PSK needs --psk-file"
-            if protocol == TLS13 and not any(catalogue()[i].is_tls13 for i in available):
+            if has_tls13_handshake(protocol) and not any(
+                catalogue()[i].is_tls13 for i in available
+            ):
                 hint = "--library 3.6 has TLS 1.3"
             raise InputError(
-                f"mbedTLS {version} has none of those suites to offer in "
-                f"{PROTOCOL_NAMES[protocol]}. Choose others; {hint}."
+                f"{LIBRARY_TITLES[plan.build.library_name]} {version} has none of those suites to "
+                f"offer in {PROTOCOL_NAMES[protocol]}. Choose others; {hint}."
             )
         for suites, resume, client_auth in product(lists, axes.resumptions, axes.client_auths):
             first = next((suite for suite in suites if suite.has_certificate), suites[0])
@@ -143,7 +148,7 @@ def _default_lists(
     """Our builds hold NULL and broken ciphers for the sweep, which no real client offers."""
     wanted = plan.axes.key_exchanges
     known = (catalogue()[each] for each in available if each in catalogue())
-    suites = [s for s in known if s.is_tls13 == (protocol == TLS13) and not s.is_weak]
+    suites = [s for s in known if s.is_tls13 == has_tls13_handshake(protocol) and not s.is_weak]
 
     def is_wanted(suite: Suite) -> bool:
         if wanted:
@@ -151,7 +156,7 @@ def _default_lists(
         # A client with a key trusts no roots, which RSA-PSK would need.
         return suite.has_psk == has_psk and not (has_psk and suite.has_certificate)
 
-    if protocol != TLS13:
+    if not has_tls13_handshake(protocol):
         lists = [[s for s in suites if is_wanted(s) and (not group or _takes_curve(s))]]
     else:
         # The ClientHello differs by the mode, and so each is an offer of its own.

@@ -37,7 +37,7 @@ from tlscost.store.manifest import FILE_NAME, Manifest, Offered, read_manifest
 from tlscost.store.measurements import Measurement
 from tlscost.text.formatting import counted
 from tlscost.tls.levels import OWN
-from tlscost.tls.protocols import DTLS12, TLS13
+from tlscost.tls.protocols import TLS13
 
 _CONNECTIONS = {Engine.CALLGRIND: 1, Engine.PAPI: TIMED_SAMPLES}
 
@@ -96,7 +96,7 @@ class RemotePlatform(HostRunner):
             remarks.append("the server ignored --alpn, and chose no protocol")
         elif len(self.alpn) > 1:
             remarks.append(f"the server chose ALPN {_protocol(attempt)}")
-        remarks += fragment_remarks(lines, options, is_dtls=offer.asked.protocol == DTLS12)
+        remarks += fragment_remarks(lines, options, is_dtls=offer.asked.is_dtls)
         return list(filter(None, remarks))
 
 
@@ -235,7 +235,7 @@ def _with_chain(manifest: Manifest, attempt: ConnectionAttempt, out: Path) -> Ma
 
 
 def _nothing_to_offer(offer: Offer, obstacle: str) -> InputError:
-    is_by_id = (offer.asked.protocol, offer.asked.resume) == (TLS13, "id")
+    is_by_id = offer.asked.is_tls13 and offer.asked.resume == "id"
     fix = "Pass --resume ticket" if is_by_id else "Change --groups or --max-fragment"
     if offer.needs_psk and offer.asked.client_auth == "yes":
         return InputError(f"{obstacle}. Leave out --psk-file or --client-chain.")

@@ -7,7 +7,7 @@ from tlscost.metrics import Engine
 from tlscost.profiler.sweep.result_lines import Lines
 from tlscost.store.manifest import VOUCHED_FOR, Build, EngineSettings, Manifest, Release
 from tlscost.targets import TARGETS, Target
-from tlscost.tls.libraries import MBEDTLS
+from tlscost.tls.libraries import LIBRARY_TITLES, MBEDTLS
 
 PROTOCOL_VERSION = "1"
 
@@ -29,6 +29,7 @@ class Identity:
     compiler: str
     optimisation: str
     options: dict[str, str | None]
+    library_name: str = MBEDTLS
 
     @property
     def counters(self) -> list[str]:
@@ -45,7 +46,7 @@ class Identity:
         is_board = self.engine == Engine.BOARD
         return Manifest(
             seed=None,
-            library_name=MBEDTLS,  # version 1 of the protocol knows no other
+            library_name=self.library_name,
             library=Release(self.library),
             credentials={},
             engines={self.engine: EngineSettings()},
@@ -77,6 +78,12 @@ def read_identity(lines: Lines) -> Identity:
     chip = TARGETS.get(device["chip"])
     if chip is None or chip.is_host:
         raise InputError(f"the device is an unknown chip, {device['chip']}. Upgrade tlscost.")
+    options = dict(lines.one("options"))
+    # mbedTLS, which was once the only one, names neither itself nor its options' prefix.
+    library_name = options.pop("library_name", MBEDTLS)
+    prefix = "MBEDTLS_" if library_name == MBEDTLS else ""
+    if library_name not in LIBRARY_TITLES:
+        raise InputError(f"the device has an unknown library, {library_name}. Upgrade tlscost.")
     return Identity(
         _engine(device, {name: int(value) for name, value in lines.one("proof").items()}),
         chip,
@@ -87,10 +94,8 @@ def read_identity(lines: Lines) -> Identity:
         device["build"],
         device["compiler"],
         device["optimisation"],
-        {
-            f"MBEDTLS_{name}": None if value == _UNDEFINED else value
-            for name, value in lines.one("options").items()
-        },
+        {prefix + name: None if value == _UNDEFINED else value for name, value in options.items()},
+        library_name,
     )
 
 

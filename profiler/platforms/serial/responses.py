@@ -36,6 +36,7 @@ from tlscost.store.cell import Cell
 from tlscost.store.conditions import Load, RecordOptions
 from tlscost.store.measurements import Measurement, PeerCosts
 from tlscost.tls.levels import LEVELS, OWN, Level
+from tlscost.tls.libraries import LIBRARY_TITLES
 from tlscost.tls.protocols import Variant
 
 
@@ -115,7 +116,9 @@ def read_response(bodies: list[str], chip_heap_bytes: int | None = None) -> RunR
             confirm(cell, level, record_options, peers, transfers)
             costs = {p: _costs(identity, cell, p, peers[p], head.one("overhead")) for p in PEERS}
             costs = {p: with_interrupts(costs[p], peers[p], each_interrupt) for p in PEERS}
-            went_on = shortages and f"mbedTLS went on after {shortages}"
+            went_on = (
+                shortages and f"{LIBRARY_TITLES[identity.library_name]} went on after {shortages}"
+            )
             remark = "; ".join(filter(None, [went_on, server_remark(peers, record_options)]))
             measurement = Measurement(cell=cell, engine=identity.engine, reason=remark, peers=costs)
             traffic = read_traffic(peers["client"])

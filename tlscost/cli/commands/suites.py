@@ -28,7 +28,7 @@ def suites(
     library: Annotated[
         str | None,
         typer.Option(
-            metavar="2.28|3.6|PATH",
+            metavar=build_options.LIBRARY_METAVAR,
             help=f"{build_options.LIBRARY_HELP} It is built and asked. "
             "Default: 2.28, without a build.",
         ),

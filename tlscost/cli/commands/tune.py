@@ -36,7 +36,6 @@ from tlscost.store.cell import run_command
 from tlscost.store.tuning import WINNER, Findings, Limits
 from tlscost.targets import DEFAULT_DEVICE, EMULATED, HOST
 from tlscost.tls.groups import OF_THE_LEVEL
-from tlscost.tls.protocols import TLS13
 from tlscost.tls.selection import default_suites
 from tlscost.workflows.flags import Flags
 
@@ -221,7 +220,7 @@ def _note_idle(typed: Flags, task: "Task") -> None:
     cell = task.cell
     if not set(task.plan.axes.groups) & {cell.group, OF_THE_LEVEL}:
         typed.note_idle(["--groups"], f"on {cell.suite.key_exchange}, which has no such group")
-    can_pause = cell.suite.key_exchange == "ECDHE-ECDSA" and cell.protocol != TLS13
+    can_pause = cell.suite.key_exchange == "ECDHE-ECDSA" and not cell.is_tls13
     if not can_pause or task.goal.peer != "client":
         but = "but on an ECDHE-ECDSA client of TLS 1.2 or DTLS; its code still takes flash"
         typed.note_idle(["--restartable"], but)

@@ -22,7 +22,8 @@ Protocols = Annotated[
         "--protocols",
         metavar="PROTOCOLS",
         autocompletion=several_of(PROTOCOLS),
-        help="The protocol version: tls1.2, tls1.3, dtls1.2 (over UDP), or all; comma-separated.",
+        help="The protocol version: tls1.2, tls1.3, dtls1.2 or dtls1.3 (over UDP), or all that the "
+        "library has; comma-separated.",
     ),
 ]
 Resumptions = Annotated[
@@ -52,7 +53,8 @@ Groups = Annotated[
         metavar="GROUPS",
         autocompletion=several_of(list(GROUPS)),
         help="The curve or Diffie-Hellman group of the key agreement, as x25519, P-384 or "
-        "ffdhe3072; comma-separated. 'level' is the usual one for each --level.",
+        "ffdhe3072, or the post-quantum X25519MLKEM768; comma-separated. 'level' is the usual one "
+        "for each --level.",
     ),
 ]
 KeyExchanges = Annotated[

@@ -1,4 +1,4 @@
-"""The flags that choose a build of mbedTLS."""
+"""The flags that choose a TLS library and its build."""
 
 import os
 import re
@@ -15,12 +15,10 @@ from tlscost.cli.options.flag_groups import FlagGroup
 from tlscost.cli.options.idle import TypedFlags
 from tlscost.cli.output import say
 from tlscost.errors import InputError
-from tlscost.profiler.backends.registry import backend_named
-from tlscost.profiler.build.project import DATABASE, Project, is_project, read_project
+from tlscost.profiler.backends.choice import with_library
+from tlscost.profiler.build.project import DATABASE, Project
 from tlscost.profiler.build.request import DEFAULT_LIBRARY, BuildRequest, parse_macro_flags
-from tlscost.store.reference import LIBRARIES
 from tlscost.targets import HOST, Target, parse_target
-from tlscost.tls.libraries import LIBRARY_TITLES, MBEDTLS
 
 
 class PresetName(str, Enum):
@@ -28,13 +26,17 @@ class PresetName(str, Enum):
     THESIS = "thesis"
 
 
-LIBRARY_HELP = "The mbedTLS: 2.28 or 3.6, which apt downloads, or your source tree or tarball."
+LIBRARY_METAVAR = "2.28|3.6|4|wolfssl|PATH"
+LIBRARY_HELP = (
+    "The library, which is downloaded: mbedTLS 2.28, 3.6 or 4, or wolfssl. Or your source tree or "
+    "tarball of either, or for the host an installed mbedTLS 4."
+)
 Library = Annotated[
     str | None,
     typer.Option(
-        metavar="2.28|3.6|PATH",
+        metavar=LIBRARY_METAVAR,
         help=f"{LIBRARY_HELP} Default: {DEFAULT_LIBRARY}, or what --config was written for.",
-        autocompletion=one_of(LIBRARIES),
+        autocompletion=one_of(LIBRARY_METAVAR.split("|")[:-1]),
     ),
 ]
 Preset = Annotated[
@@ -50,7 +52,7 @@ Optimisation = Annotated[
     typer.Option(
         "--opt",
         metavar="LEVEL",
-        help="gcc's optimisation level for mbedTLS, as Os for the least flash. "
+        help="gcc's optimisation level for the library, as Os for the least flash. "
         "Default: that of --config or of the preset.",
         autocompletion=one_of(["Os", "O0", "O1", "O2", "O3", "Og"]),
     ),
@@ -60,7 +62,7 @@ Config = Annotated[
     typer.Option(
         metavar="PATH",
         help=f"Your build folder or its {DATABASE}, your mbedtls_config.h or config.h, "
-        "or an ESP-IDF sdkconfig.",
+        "an ESP-IDF sdkconfig, or wolfSSL's user_settings.h.",
     ),
 ]
 IncludeDirs = Annotated[
@@ -76,7 +78,7 @@ Defines = Annotated[
     typer.Option(
         "--define",
         metavar="NAME[=V]",
-        help="Set an option of mbedTLS, as MBEDTLS_ECP_WINDOW_SIZE=2. May be repeated.",
+        help="Set an option of the library, as MBEDTLS_ECP_WINDOW_SIZE=2. May be repeated.",
     ),
 ]
 Undefines = Annotated[
@@ -98,21 +100,16 @@ def chosen_build(
     config: Config = None,
     include_dirs: IncludeDirs = None,
 ) -> BuildRequest:
-    backend, folders = backend_named(MBEDTLS), tuple(include_dirs or ())
+    folders = tuple(include_dirs or ())
     macros = parse_macro_flags(defines or (), undefines or ())
     request = BuildRequest(DEFAULT_LIBRARY, preset.value, _optimisation(opt), config, *macros)
     if absent := [str(folder) for folder in folders if not os.path.isdir(folder)]:  # noqa: PTH112
         raise InputError(f"--include-dir {absent[0]} is no folder. Check the path.")
-    if config is None:
-        if folders:
-            say("--include-dir has no effect without --config.")
-        return request if library is None else replace(request, library=library)
-    request = replace(request, include_dirs=folders)
-    if is_project(config):
-        project = read_project(config, backend.main_file, LIBRARY_TITLES[backend.name])
-        request = replace(request, config=project)
-    library, remark = backend.library_for(request) if library is None else (library, "")
-    return replace(request, library=library, remark=remark)
+    if config is not None:
+        request = replace(request, include_dirs=folders)
+    elif folders:
+        say("--include-dir has no effect without --config.")
+    return with_library(request, library)
 
 
 ChosenBuild = Annotated[BuildRequest, FlagGroup(chosen_build)]

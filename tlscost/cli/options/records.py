@@ -9,7 +9,7 @@ from tlscost.cli.options.flag_groups import FlagGroup
 from tlscost.errors import InputError
 from tlscost.store.conditions import FRAGMENT_SIZES, RecordOptions
 from tlscost.text.quantities import parse_size
-from tlscost.tls.protocols import DTLS12
+from tlscost.tls.protocols import uses_datagrams
 
 Mtu = Annotated[
     int | None,
@@ -52,7 +52,7 @@ def _gather(
     max_fragment: MaxFragment = None,
     restartable: Restartable = None,
 ) -> RecordOptions:
-    if (mtu or connection_id) and DTLS12 not in axes.protocols:
+    if (mtu or connection_id) and not any(map(uses_datagrams, axes.protocols)):
         raise InputError("--mtu and --connection-id are for DTLS. Add --protocol dtls1.2.")
     fragment_bytes = parse_size("--max-fragment", max_fragment, most=2**24) if max_fragment else 0
     if max_fragment is not None and fragment_bytes not in FRAGMENT_SIZES:
