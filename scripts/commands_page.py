@@ -16,8 +16,26 @@ INTRODUCTION = """\
 
 <!-- `python scripts/commands_page.py` writes this page from the code. -->
 
-`tlscost COMMAND --help` prints the same for one command. [Conventions](conventions.md) has the exit
-statuses, and how to write sizes and times."""
+`tlscost COMMAND --help` prints the same for one command."""
+CONVENTIONS = """\
+## Exit statuses
+
+| Status | Meaning |
+| --- | --- |
+| 0 | Done. Unsupported test cases do not fail a run. |
+| 1 | A measurement failed, or the disk or the memory is full. |
+| 2 | The input was bad, or a tool is missing. |
+| 3 | Nothing meets your requirements or limits, or a budget is exceeded. |
+| 128 + signal | The command was stopped, for example by Ctrl-C. |
+
+Data goes to standard output, and progress to standard error.
+
+## Units
+
+Write a quantity with its unit, as in `40kB` (40,000 bytes), `40KiB`, `250ms`, `1h30min`,
+`50kbit/s`, `2.4Ah`, `5uA` or `160MHz`. A size may also be a bare number of bytes. The times, rates
+and currents of a network or a device may be ranges, such as `20..200ms`, whose middle is the
+typical value. tlscost refuses a spelling that could mean several things, such as `10m`."""
 COMPLETION = """\
 ## Shell completion
 
@@ -41,7 +59,8 @@ def page() -> str:
         for task, entries in contents.TASKS.items()
         for index, (name, entry) in enumerate(entries.items())
     )
-    blocks = [INTRODUCTION, table(("Task", "Command", "What it does"), tasks), COMPLETION]
+    overview = table(("Task", "Command", "What it does"), tasks)
+    blocks = [INTRODUCTION, overview, CONVENTIONS, COMPLETION]
     for name, subjects in flags.items():
         blocks += command_blocks(program.commands[name], subjects, shared)
     blocks.append("## Shared flags")

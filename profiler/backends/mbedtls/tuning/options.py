@@ -1,6 +1,6 @@
 """The options that the search may change, and what each choice asks of the user or the peer.
 
-None turns off a check or a defence. docs/reference/tuning.md says what is left alone, and why.
+None turns off a check or a defence. docs/reference/builds.md says what is left alone, and why.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
