@@ -19,7 +19,7 @@ from tlscost.analysis.data.dataframes import to_frame
 from tlscost.analysis.data.results import Results
 from tlscost.analysis.data.sections import Section
 from tlscost.analysis.predict.summary import summary
-from tlscost.emit import Form, writers
+from tlscost.emit import Form
 from tlscost.errors import InputError, LimitError, TlscostWarning
 from tlscost.store.reference import reference_folder
 from tlscost.targets import parse_target
@@ -138,7 +138,7 @@ def recommend(
         lines = [("Choice", choice.headline), *choice.summary, *choice.basis]
         settings = {}
         if form:
-            emitted = writers.emit(choice.settings, Form(form))
+            emitted = choice.emit(Form(form))
             call.warnings += emitted.warnings
             settings["settings"] = emitted.text
         return call.frame([choice.for_programs], map(": ".join, lines), **settings)

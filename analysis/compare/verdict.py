@@ -18,7 +18,7 @@ from tlscost.analysis.compare.changes import (
 )
 from tlscost.analysis.compare.checks import BudgetCheck
 from tlscost.analysis.compare.comparison import Comparison
-from tlscost.metrics import METRICS
+from tlscost.metrics import METRICS, PEERS
 from tlscost.text.formatting import counted
 
 _NOUNS = {HEAP: "heap peak", STACK: "stack peak", FLASH: "flash size", BYTES: "byte count"}
@@ -139,6 +139,9 @@ def _left_out(result: Comparison[Any]) -> Iterator[str]:
     if default and not all(check.holds_default_peer for check in result.checks):
         but = ", but for its bytes" if any(each.name == BYTES for each in result.budgets) else ""
         yield f"the {default.labels['peer']}, which is the default peer and not yours{but}"
+    peers = {change.labels.get("peer") for change in result.changes}
+    if len(others := set(PEERS) - peers) == 1 and any(b.name == BYTES for b in result.budgets):
+        yield f"the bytes that the {others.pop()} sends"
     if added := [change for check in result.checks for change in check.without_baseline]:
         yield f"a rise in {_cases(added, result)} for which OLD has no figure"
     changes = [c for c in result.changes if c.new.status == "unsupported" and c.outcome not in LOST]

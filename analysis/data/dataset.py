@@ -161,6 +161,8 @@ class Dataset(ResultsFolder):
         problem = f"{self.folder} holds no such configuration"
         if absent := " or ".join(axes.absent_from(self.whole.cells)):
             fix = "Leave that out, or pass it to `tlscost run`"
+            if is_reference(self.folder):
+                fix = "Leave that out, try another --library, or pass it to `tlscost run`"
             return InputError(f"{problem}: none has {absent}. {fix}.")
         flags = ["--suites", "--levels", *axes.by_flag]
         if any(len(each.peers) == 1 for each in self.whole.measurements.values()):

@@ -47,7 +47,7 @@ def basis_lines(cpu: TimeSource, network: Network) -> list[str]:
     """For a short answer: the device, the network, and how far to trust a time."""
     return [
         f"Predicted, not measured: {cpu.device.short_text}, {short_network_text(network)}.",
-        cpu.trust[0],
+        *cpu.trust,
     ]
 
 

@@ -87,7 +87,7 @@ def _of_one(forecast: Forecast, assumed: list[str]) -> Summary:
         answer += _time_lines(full, full.cycle) + _battery_lines(full.cycle)
     answer.append(_labelled("Suite", _described(prediction.cell)))
     rows = [(_mode_name(mode), mode) for mode in prediction.modes]
-    more = "--verbose shows everything. --view messages splits the time, --view energy the charge."
+    more = "--suites and --protocol pick another. --view splits time or charge; --verbose has all."
     remarks = _said(forecast, forecast.cautions, assumed, more)
     return Summary(answer, [_figures("Connection", rows)], remarks)
 

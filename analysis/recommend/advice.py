@@ -6,14 +6,12 @@ A sentence is empty where there is nothing to say.
 from collections.abc import Sequence
 
 from tlscost.analysis.data.dataset import Dataset
-from tlscost.analysis.data.provenance import conditions
 from tlscost.analysis.predict.assumptions import basis_lines
-from tlscost.analysis.predict.deployment import Payload
 from tlscost.analysis.recommend import choice
 from tlscost.analysis.recommend.connections import DATA, CostedConnection, Pool
 from tlscost.analysis.recommend.needs import Needs
 from tlscost.analysis.recommend.requirements import Constraint, best_without, obstacles, passing
-from tlscost.analysis.recommend.tables import against, largest_part
+from tlscost.analysis.recommend.tables import against, short_cipher
 from tlscost.emit.settings import keys_of
 from tlscost.metrics import BOTH, PEERS, Engine, amount
 from tlscost.store.cell import Cell
@@ -22,9 +20,12 @@ from tlscost.targets import DEFAULT_DEVICE
 from tlscost.text.formatting import SIDE_NAMES, TIMINGS_DRIFT, brief, counted
 from tlscost.text.ranges import time_text
 from tlscost.tls.levels import OWN
+from tlscost.tls.protocols import PROTOCOL_NAMES
 from tlscost.tls.selection import Selection
 from tlscost.tls.soundness import SOUND, suite_risks
 from tlscost.tls.suites import Suite, catalogue
+
+_NOTABLE_HEAP_BYTES = 2000
 
 Connections = Sequence[CostedConnection]
 
@@ -35,6 +36,8 @@ def keys(cell: Cell, manifest: Manifest) -> str:
     parts = [f"{peer} key {found[0]}" for peer, found in own.items() if found]
     if suite.has_certificate and not own["server"]:
         parts.insert(0, "the server's own certificate")
+    if suite.has_certificate and not own["client"]:
+        parts.append("no client certificate")
     if suite.has_psk:
         parts.append("a pre-shared key")
     if suite.forward_secrecy:
@@ -45,28 +48,39 @@ def keys(cell: Cell, manifest: Manifest) -> str:
 
 def fallbacks(offered: Connections) -> str:
     names = " and ".join(each.suite.name for each in offered[1:])
-    return f"that suite first, then {names}" if names else ""
+    return f"also {names}, in case the server lacks that suite" if names else ""
 
 
 def cost(best: CostedConnection, metric: str, needs: Needs, pool: Pool) -> str:
     side = SIDE_NAMES[needs.optimize_for]
+    request, reply = pool.payload.request_bytes, pool.payload.reply_bytes
+    data = f"{counted(request, 'byte')} each way"
+    if reply != request:
+        data = f"{counted(request, 'byte')} out and {reply:,} back"
     if session := best.session:
         return (
-            f"{time_text(session.latency_s)} per connection for {side}, predicted: "
-            f"{time_text(session.cpu_s)} of CPU and {time_text(session.network_s)} of network"
+            f"{time_text(session.latency_s)} for {side} to connect and exchange {data} (--bytes), "
+            f"predicted: {time_text(session.cpu_s)} of CPU, "
+            f"{time_text(session.network_s)} of network"
         )
-    origins = f"handshake {best.labels['origin']}"
-    if pool.payload_bytes:
-        origins += ", data predicted"
-    return f"{amount(best.cost, metric)} per connection for {side} ({origins})"
+    text = f"{amount(best.cost, metric)} per connection for {side}: "
+    text += f"a handshake ({best.labels['origin']})"
+    return f"{text}, then {data} (predicted; --bytes)" if request else f"{text}, and no data"
 
 
 def size(best: CostedConnection, needs: Needs, pool: Pool) -> str:
     origin = best.labels["origin"]
+    heap = "peak heap"
+    if best.cell.resume != "none":
+        heap += " over both handshakes" if best.first_heap_bytes else " when it resumes"
     figures = [
-        (best.heap_peak_bytes, "heap", origin),
-        (best.flash_bytes, "flash", best.flash and best.flash.origin),
-        (best.wire_bytes, "traffic", "predicted" if pool.payload_bytes or best.session else origin),
+        (best.most_heap_bytes, heap, origin),
+        (best.flash_bytes, "flash for this suite alone", best.flash and best.flash.origin),
+        (
+            best.wire_bytes,
+            "TLS traffic",
+            "predicted" if pool.payload_bytes or best.session else origin,
+        ),
     ]
     text = ", ".join(f"{_bytes(n)} of {name} ({how})" for n, name, how in figures if n is not None)
     is_of_two = needs.optimize_for == BOTH and best.heap_peak_bytes is not None
@@ -86,12 +100,26 @@ def reason(best: CostedConnection, fitting: Connections) -> str:
         )
     kind = "certificates" if best.suite.has_certificate else "a pre-shared key"
     standing = f"{_cheapest_of(rivals, 'sound configuration')} with {kind}"
-    text = f"it is {standing}"
+    sentences = [f"it is {standing}."]
     if best.cost > rivals[0].cost:
-        text = f"it is within {choice.NEAR_TIE_PERCENT}% of {standing}"
-        text += ", and has a more common cipher"
-    share, part = largest_part(best)
-    return f"{text}. Sound means {SOUND}. {share} of the cost is {part}."
+        sentences = [
+            f"it is {standing}, except for {short_cipher(rivals[0].suite)}, a less common cipher "
+            f"that saves under {choice.NEAR_TIE_PERCENT}%."
+        ]
+    if others := choice.alternatives(best, fitting)[1:]:
+        sentences.append(_next_best(others[0], best))
+    return " ".join([*sentences, f"Sound means {SOUND}."])
+
+
+def _next_best(other: CostedConnection, best: CostedConnection) -> str:
+    name = other.suite.key_exchange
+    if name == best.suite.key_exchange:
+        name = PROTOCOL_NAMES[other.cell.protocol]
+    text = f"{name} {_against(other, best)}"
+    more = (other.most_heap_bytes or 0) - (best.most_heap_bytes or 0)
+    if abs(more) >= _NOTABLE_HEAP_BYTES:
+        text += f", with {_bytes(abs(more))} {'more' if more > 0 else 'less'} heap"
+    return f"{text}."
 
 
 def _cheapest_of(connections: Connections, noun: str) -> str:
@@ -132,6 +160,14 @@ def warnings(best: CostedConnection, fitting: Connections, needs: Needs) -> list
         other = choice.preferred([each for each in safer if len(each.risks) == fewest])
         avoided = " and ".join(risk.label for risk in best.risks if risk not in other.risks)
         found.append(f"{other.name} {_against(other, best)}, and avoids this: {avoided}")
+    if needs.max_heap_bytes is not None and best.cell.resume != "none":
+        if best.first_heap_bytes is None:
+            found.append("--max-heap held only the resumed handshake; a full one may need more")
+        elif best.first_heap_bytes > needs.max_heap_bytes:
+            found.append(
+                f"the full handshake that comes first needs {best.first_heap_bytes:,} bytes of "
+                "heap, which is over --max-heap"
+            )
     if best.resumption_warning:
         found.append(best.resumption_warning)
     if needs.accepted is not None and _assumes_a_psk(best.suite, needs.accepted):
@@ -201,13 +237,9 @@ def _missed_cipher(best: CostedConnection, pool: Pool) -> list[str]:
     ]
 
 
-def basis(data: Dataset, metric: str, needs: Needs, payload: Payload) -> list[tuple[str, str]]:
-    request, reply = payload.request_bytes, payload.reply_bytes
-    sent = f"{counted(request, 'byte')} each way (--bytes)"
-    if reply != request:
-        sent = f"{counted(request, 'byte')} (--bytes), and {reply:,} back (--reply-bytes)"
+def basis(data: Dataset, metric: str, needs: Needs) -> list[tuple[str, str]]:
     if needs.cpu:
-        sentences = [*basis_lines(needs.cpu, needs.network), *conditions(data.manifest)]
+        sentences = basis_lines(needs.cpu, needs.network)
     elif data.target.is_host:
         sentences = [
             data.provenance(metric),
@@ -216,4 +248,4 @@ def basis(data: Dataset, metric: str, needs: Needs, payload: Payload) -> list[tu
         ]
     else:
         sentences = [data.provenance(metric), data.caveat]
-    return [("Data", f"{sent}, after the handshake"), ("Source", " ".join(sentences).strip())]
+    return [("Source", " ".join(sentences).strip())]

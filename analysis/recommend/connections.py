@@ -51,6 +51,7 @@ class CostedConnection:
     flash: Flash | None
     encrypt_then_mac: bool | None  # as the data's cost assumes it
     risks: Risks
+    first_heap_bytes: int | None = None  # of the full handshake that a resumed one follows
     session: Session | None = None  # on a device, whose typical milliseconds are then the parts
 
     @property
@@ -60,6 +61,11 @@ class CostedConnection:
     @property
     def name(self) -> str:
         return name_of(self.cell)
+
+    @property
+    def most_heap_bytes(self) -> int | None:
+        """What a device needs, since it cannot resume before it has connected in full."""
+        return self.heap_peak_bytes and max(self.heap_peak_bytes, self.first_heap_bytes or 0)
 
     @property
     def is_sound(self) -> bool:
@@ -167,6 +173,7 @@ def cost_connections(data: Dataset, metric: str, needs: Needs) -> Pool:
         for cell, peers in whole.items()
         if not payload_bytes or (cell.protocol, cell.suite.cipher) in exchanges
     ]
+    connections = _with_first_heaps(connections, data.whole, metric, sides)
     if needs.max_flash_bytes is not None:
         sized = [each for each in connections if each.flash]
         if not sized:
@@ -188,6 +195,22 @@ def cost_connections(data: Dataset, metric: str, needs: Needs) -> Pool:
         if (protocol, cipher) not in used
     }
     return Pool(sorted(connections, key=lambda each: each.cost), payload, unranked, remarks)
+
+
+def _with_first_heaps(
+    connections: list[CostedConnection], whole: Dataset, metric: str, sides: Collection[str]
+) -> list[CostedConnection]:
+    firsts = {c.cell: c.cell.replace(resume="none") for c in connections if c.cell.resume != "none"}
+    if not firsts:
+        return connections
+    measured = whole.where(set(firsts.values()).__contains__).measured_cells(metric)
+
+    def with_heap(each: CostedConnection) -> CostedConnection:
+        peers = measured.get(firsts[each.cell], {})
+        peaks = (row["heap_peak_bytes"] for peer, row in peers.items() if peer in sides)
+        return replace(each, first_heap_bytes=max(filter(None, peaks), default=None))
+
+    return [with_heap(each) if each.cell in firsts else each for each in connections]
 
 
 def _left_out(count: int, lacking: str) -> str:

@@ -17,7 +17,7 @@ from tlscost.tls.groups import OF_THE_LEVEL
 from tlscost.tls.protocols import Variant
 
 _FULL_FIRST = "a full handshake must come first"
-_NO_NEW_KEY = ", but has no fresh forward secrecy"
+_NO_NEW_KEY = ", but agrees on no new key"
 _TITLE = "Other connection modes"
 _COLUMNS = ["mode", "suite", "group", "handshake", "change_percent", "wire_bytes", "round_trips"]
 
@@ -106,7 +106,7 @@ def _cost_notes(modes: list[OtherMode], chosen: Cell, metric: str) -> list[str]:
         return []
     mode = min(alike, key=lambda each: each.cost / (each.base_cost or 1))
     note = (
-        f"resumed (--resume {mode.cell.resume}), the handshake costs "
+        f"resumed by session {mode.cell.resume} (--resume), the handshake costs "
         f"{against(mode.cost, mode.base_cost)}{_source(mode, chosen)}"
     )
     if chosen.suite.forward_secrecy and skips_key_agreement(mode.cell.variant):
@@ -141,7 +141,9 @@ def _time_notes(sessions: dict[Cell, Session], chosen: Cell) -> list[str]:
     if not opposite:
         return [_FULL_FIRST] if is_resumed else []
     cell = min(opposite, key=lambda each: sessions[each].latency_s.typical)
-    note = f"{_FULL_FIRST}, and" if is_resumed else f"resumed (--resume {cell.resume}), it"
+    note = (
+        f"{_FULL_FIRST}, and" if is_resumed else f"resumed by session {cell.resume} (--resume), it"
+    )
     note += f" takes {time_text(sessions[cell].latency_s)}"
     if cell.suite_id != chosen.suite_id:
         note += f", as run with {cell.suite.name}"

@@ -25,14 +25,20 @@ from tlscost.analysis.recommend.requirements import (
     passing,
     requirements_of,
 )
+from tlscost.emit import Form
+from tlscost.emit.prose import Emitted
 from tlscost.emit.settings import Settings, settings_of
-from tlscost.errors import LimitError
+from tlscost.errors import InputError, LimitError
 from tlscost.metrics import METRICS
 from tlscost.store.cell import Cell
 from tlscost.store.manifest import DEFAULT_PEER
 from tlscost.text.formatting import yes_no
 from tlscost.tls.soundness import labels
 
+_MORE_FLASH = (
+    "--max-flash held this suite alone, and an SDK builds more. `tlscost tune` writes a header "
+    "for the least build."
+)
 _TUNE = "`tlscost tune` takes the same limits, and searches for a build that meets them."
 
 
@@ -45,8 +51,13 @@ class Recommendation:
     needs: Needs
     top: int | None  # how many rows to list, if the user said
     pool: Pool
+    listed: list[CostedConnection]  # the rows, cheapest first
     requirements: list[Constraint]
-    fitting: list[CostedConnection]  # cheapest first
+
+    @cached_property
+    def fitting(self) -> list[CostedConnection]:
+        """Those of the rows that the choice is made among."""
+        return passing(self.listed, self.requirements)
 
     @cached_property
     def best(self) -> CostedConnection:
@@ -71,6 +82,16 @@ class Recommendation:
     def settings(self) -> Settings:
         suites = {each.suite: labels(each.risks) for each in self.offered}
         return settings_of(self.data.manifest, self.best.cell, suites, self.needs.sides)
+
+    def emit(self, form: Form) -> Emitted:
+        from tlscost.emit.writers import emit
+
+        text, warnings = emit(self.settings, form)
+        if not text:
+            raise InputError(f"{' '.join(warnings)} Name others with --suites.")
+        if self.needs.max_flash_bytes is not None and form in (Form.SDKCONFIG, Form.ZEPHYR):
+            warnings.append(_MORE_FLASH)
+        return Emitted(text, warnings)
 
     @property
     def summary(self) -> list[tuple[str, str]]:
@@ -123,7 +144,7 @@ class Recommendation:
     @property
     def basis(self) -> list[tuple[str, str]]:
         """Where the figures come from, and the assumptions that move them."""
-        return advice.basis(self.data, self.metric, self.needs, self.payload)
+        return advice.basis(self.data, self.metric, self.needs)
 
     @property
     def alternatives(self) -> Section | None:
@@ -156,7 +177,7 @@ class Recommendation:
     @cached_property
     def for_programs(self) -> Section:
         """All that fit, by cost alone, so the choice need not be the first row."""
-        rows = self._rows(self.fitting[: self.top])
+        rows = self._rows(self.listed[: self.top])
         released = Section(Table.of(rows, tables.released_columns(self.needs)), [])
         # The folder's labels are released columns too, and new ones go after them.
         table = self.data.labelled([released])[0].table
@@ -165,11 +186,11 @@ class Recommendation:
 
     @cached_property
     def _ranks(self) -> dict[Cell, int]:
-        return {each.cell: rank for rank, each in enumerate(self.fitting, 1)}
+        return {each.cell: rank for rank, each in enumerate(self.listed, 1)}
 
     def _rows(self, connections: Iterable[CostedConnection]) -> list[Row]:
         return [
-            tables.ranked_row(self._ranks[each.cell], each, self.fitting, self.needs, self.pool)
+            tables.ranked_row(self._ranks[each.cell], each, self.listed, self.needs, self.pool)
             | {"warning": "; ".join(filter(None, [each.warning, *self._not_the_users])) or None}
             | {"chosen": yes_no(each is self.best)}
             for each in connections
@@ -197,8 +218,8 @@ def recommend(data: Dataset, metric: str, needs: Needs, top: int | None) -> Reco
     """Raises LimitError, naming what is in the way, if nothing fits."""
     pool = cost_connections(competing(data, needs), metric, needs)
     requirements = requirements_of(needs, pool.connections)
-    fitting = passing(pool.connections, requirements)
-    if not fitting:
+    listed = passing(pool.connections, requirements)
+    if not listed:
         in_the_way = obstacles(pool.connections, requirements)
         sentences = [f"nothing fits. In the way: {in_the_way}."]
         if "--max-flash" in in_the_way:
@@ -206,7 +227,9 @@ def recommend(data: Dataset, metric: str, needs: Needs, top: int | None) -> Reco
         if "--max-flash" in in_the_way or "--max-heap" in in_the_way:
             sentences.append(_TUNE)
         raise LimitError(" ".join([*sentences, *pool.remarks]))
-    return Recommendation(data, metric, needs, top, pool, requirements, fitting)
+    to_ship = requirements_of(needs, pool.connections, to_ship=True)
+    held = to_ship if passing(listed, to_ship) else requirements  # and then a warning says so
+    return Recommendation(data, metric, needs, top, pool, listed, held)
 
 
 def at_default_level(data: Dataset, metric: str, needs: Needs) -> Dataset:

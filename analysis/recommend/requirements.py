@@ -41,7 +41,10 @@ def default_level(measured: Collection[str]) -> str:
     return next((level for level in SHIPPABLE_LEVELS if level in measured), SHIPPABLE_LEVELS[0])
 
 
-def requirements_of(needs: Needs, pool: list[CostedConnection]) -> list[Constraint]:
+def requirements_of(
+    needs: Needs, pool: list[CostedConnection], *, to_ship: bool = False
+) -> list[Constraint]:
+    """A row is held against --max-heap alone, and one `to_ship` with any handshake before it."""
     accepted = needs.accepted or Selection()
     switches: list[tuple[bool, str, Callable[[CostedConnection], bool]]] = [
         (needs.pfs, "--pfs", lambda c: c.suite.forward_secrecy),
@@ -56,7 +59,11 @@ def requirements_of(needs: Needs, pool: list[CostedConnection]) -> list[Constrai
     found = [_level(needs, pool)]
     found += [Constraint(name, holds, _would_fit) for asked, name, holds in switches if asked]
     limits: list[tuple[str, int | None, Callable[[CostedConnection], int | None]]] = [
-        ("--max-heap", needs.max_heap_bytes, lambda c: c.heap_peak_bytes),
+        (
+            "--max-heap",
+            needs.max_heap_bytes,
+            lambda c: c.most_heap_bytes if to_ship else c.heap_peak_bytes,
+        ),
         ("--max-flash", needs.max_flash_bytes, lambda c: c.flash_bytes),
         ("--max-wire-bytes", needs.max_wire_bytes, lambda c: c.wire_bytes),
     ]

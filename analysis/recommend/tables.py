@@ -12,9 +12,10 @@ from tlscost.analysis.recommend.needs import Needs
 from tlscost.analysis.recommend.requirements import Constraint, best_without
 from tlscost.metrics import FULL_RECORD_BYTES, METRICS, SETUP
 from tlscost.text.formatting import SIDE_NAMES, brief, counted, excess, yes_no
-from tlscost.text.ranges import range_columns, rounded_figure, time_text
+from tlscost.text.ranges import range_columns, range_text, rounded_figure
 from tlscost.tls.protocols import PROTOCOL_NAMES
 from tlscost.tls.soundness import labels
+from tlscost.tls.suites import Suite
 
 _TOO_CLOSE_TO_PREDICT = 1.01
 _COLUMNS = [
@@ -105,10 +106,16 @@ def _why_first(fitting: list[CostedConnection]) -> str:
     standing = (
         f"the cheapest of {len(fitting)} that fit" if fitting[1:] else "the only one that fits"
     )
-    reason = f"{standing}; {' is '.join(largest_part(best))}"
+    largest = max(best.parts, key=best.parts.__getitem__)
+    reason = f"{standing}; {percent(best.parts[largest], best.cost) or 0:.0f}% is {_PARTS[largest]}"
     if rival := next((c for c in fitting if c.suite.key_exchange != best.suite.key_exchange), None):
         reason += f"; {rival.suite.key_exchange} costs {_why_slower(rival, best)}"
     return reason
+
+
+def short_cipher(suite: Suite) -> str:
+    """Of an AEAD suite, whose hash serves only the handshake."""
+    return re.sub(r"-SHA\d+$", "", suite.cipher).replace("CHACHA20-POLY1305", "ChaCha20")
 
 
 def against(cost: float, base: float) -> str:
@@ -118,12 +125,6 @@ def against(cost: float, base: float) -> str:
     saving = 100 * (1 - cost / base)
     decimals = 2 if saving < 1 else 0 if 10 <= saving <= 99 else 1
     return f"{min(saving, 99.9):.{decimals}f}% less"
-
-
-def largest_part(each: CostedConnection) -> tuple[str, str]:
-    """Its share of the cost, and what it is."""
-    largest = max(each.parts, key=each.parts.__getitem__)
-    return f"{percent(each.parts[largest], each.cost) or 0:.0f}%", _PARTS[largest]
 
 
 def _why_slower(each: CostedConnection, best: CostedConnection) -> str:
@@ -149,16 +150,18 @@ def released_columns(needs: Needs) -> list[str]:
 
 def alternatives_table(connections: list[CostedConnection], metric: str) -> Section:
     """Narrow enough to stand below the answer."""
-    cost = "Predicted time" if connections[0].session else METRICS[metric].short_unit
+    cost = "Predicted time (ms)" if connections[0].session else METRICS[metric].short_unit
     cost = cost[0].upper() + cost[1:]
     rows = [
         {
             "key_exchange": each.suite.key_exchange,
             "protocol": PROTOCOL_NAMES[each.cell.protocol],
             "group": each.cell.group,
-            "cipher": re.sub(r"(-POLY1305)?-SHA\d+$", "", each.suite.cipher),
-            cost: time_text(each.session.latency_s) if each.session else brief(each.cost, metric),
-            "heap_peak_bytes": each.heap_peak_bytes,
+            "cipher": short_cipher(each.suite),
+            cost: range_text(each.session.latency_s * 1000)
+            if each.session
+            else brief(each.cost, metric),
+            "heap_peak_bytes": each.most_heap_bytes,
             "wire_bytes": each.wire_bytes,
         }
         for each in connections

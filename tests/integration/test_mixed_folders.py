@@ -255,10 +255,10 @@ def test_a_weaker_group_never_wins(mixed):
 def test_recommend_says_what_resuming_costs_and_gives(mixed):
     flags = ["recommend", mixed, "--verbose", "--protocol"]
     old, new = (prose(ask(*flags, protocol).stdout) for protocol in ("tls1.2", "tls1.3"))
-    assert "the handshake costs 99.3% less, but has no fresh forward secrecy" in old  # 1 of 141
+    assert "the handshake costs 99.3% less, but agrees on no new key" in old  # 1 of 141
     assert re.search(r"TLS 1.2, with a client certificate .* 191,000 +35.46", old)
     assert "costs 70% less, as run with secp256r1" in new  # 43 of 143
-    assert "no fresh" not in new
+    assert "no new key" not in new
     resumed = ask(*flags, "tls1.2", "--resume", "ticket").stdout
     assert "Beware: resumed TLS 1.2 gives no fresh forward secrecy" in resumed
     assert "a full handshake must come first, which costs 141 k" in resumed

@@ -47,7 +47,7 @@ def test_every_combination_of_needs_gets_a_sound_choice(device):
         for pfs, certificates, aead in product((False, True), repeat=3):
             asked = replace(needs, pfs=pfs, asymmetric_auth=certificates, aead=aead)
             fitting = passing(free.pool.connections, requirements_of(asked, free.pool.connections))
-            answer = replace(free, needs=asked, fitting=fitting)
+            answer = replace(free, needs=asked, listed=fitting)
             sound = [c for c in fitting if is_sound(c.suite.name, c.suite.key_exchange, c.level)]
             least = min(each.cost for each in sound if each.suite.has_certificate)
             assert answer.best.suite.has_certificate
@@ -158,6 +158,20 @@ def test_a_users_own_level_is_judged_by_its_keys_and_group(tmp_path, chain, clie
 def test_a_resumed_connection_is_judged_by_its_full_handshake():
     row = chosen(rows("recommend", "--resume", "ticket", "--protocol", "tls1.2"))
     assert (row["sound"], row["key_exchange"][:5]) == ("yes", "ECDHE")
+
+
+def test_a_resumed_choice_has_room_for_the_full_handshake_before_it():
+    def heap(resume, suite):
+        flags = ["--protocol", "tls1.2", "--groups", "level", "--suites", suite]
+        return int(rows("recommend", "--resume", resume, *flags)[0]["heap_peak_bytes"])
+
+    rsa = 49199
+    limit = heap("none", rsa) - 1
+    assert max(heap("id", rsa), heap("none", GCM)) <= limit
+    flags = ["--resume", "id", "--max-heap", limit, "--groups", "level", "--suites"]
+    table = rows("recommend", *flags, f"{rsa},{GCM}")
+    assert (len(table), chosen(table)["suite_id"]) == (2, str(GCM))
+    assert f"comes first needs {limit + 1:,} bytes of heap" in said(*flags, rsa)
 
 
 def test_both_keys_are_named_when_the_client_has_a_certificate(tmp_path):

@@ -67,7 +67,7 @@ def sdkconfig(
     paragraphs = [
         f"Settings from tlscost for {subject(settings)}, on {release.name}, which has mbedTLS "
         f"{release.mbedtls}. ESP-IDF 6 has other options."
-        + "".join(f" For {each.name}, pass --library {each.mbedtls}." for each in others),
+        + "".join(f" For {each.name}, use results of mbedTLS {each.mbedtls}." for each in others),
         "They belong in sdkconfig.defaults. An existing sdkconfig overrides that file, so delete "
         "it. They hold for the whole application, with its other connections, such as updates "
         "over HTTPS. BLE Mesh needs CCM, and provisioning with security 1 needs Curve25519.",
@@ -154,8 +154,8 @@ def _duties(settings: Settings, release: IdfRelease) -> Iterator[str]:
         left = "turns off a suite of TLS 1.3"
     yield (
         f"keep to {kconfig.suite_ids(settings)} at run time, since no option {left} or sets the "
-        "size of AES's key. `tlscost recommend --emit c` writes choose_tls_settings(), which does "
-        "that and sets the group"
+        "size of AES's key. `tlscost recommend`, with the same folder and flags and `--emit c`, "
+        "writes choose_tls_settings(), which does that and sets the group"
     )
     if cell.protocol == DTLS12:
         yield "call mbedTLS itself, as the comment of that C says, since ESP-TLS has no DTLS"
@@ -175,7 +175,7 @@ def _duties_of_client(settings: Settings, release: IdfRelease) -> Iterator[str]:
     hook = (
         "with ESP-TLS, call that from a function of its own, set as crt_bundle_attach in "
         "esp_tls_cfg_t, which is handed the mbedtls_ssl_config while "
-        "CONFIG_MBEDTLS_CERTIFICATE_BUNDLE is on"
+        "CONFIG_MBEDTLS_CERTIFICATE_BUNDLE is on; the MQTT and HTTP clients have that field too"
     )
     if release.takes_suites:
         hook += "; ciphersuites_list can set the suites alone"
@@ -214,7 +214,8 @@ def _duties_of_server(settings: Settings) -> Iterator[str]:
 def _cautions(settings: Settings, values: Values) -> Iterator[str]:
     cell = settings.cell
     if off := off_in_sdks(settings):
-        yield f"ESP-IDF has {off} off by default, so the choice does not work without these lines."
+        yield f"ESP-IDF has {off} off by default, and these lines turn that on."
+    yield from kconfig.only_tls13(settings)
     yield from kconfig.unavailable(settings, "ESP-IDF", ("ARIA", "NULL", "DES"))
     if cell.suite.has_psk and cell.protocol == TLS13:
         yield (

@@ -86,6 +86,14 @@ def date_caution(settings: Settings, *, is_checked: bool) -> Iterator[str]:
         )
 
 
+def only_tls13(settings: Settings) -> Iterator[str]:
+    if settings.tls13_modes:
+        yield (
+            "These lines turn TLS 1.2 off, so every peer must speak TLS 1.3, even a server of "
+            "updates. If one does not, pass --protocol tls1.2."
+        )
+
+
 def suite_ids(settings: Settings) -> str:
     return ", ".join(suite.macro for suite in settings.suites)
 

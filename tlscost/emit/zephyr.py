@@ -198,7 +198,8 @@ def _duties(settings: Settings) -> Iterator[str]:
     if any(map(settings.verifies_certificate, sides)):
         credentials.append("the other side's CA (TLS_CREDENTIAL_CA_CERTIFICATE)")
     credentials += [
-        f"the {side}'s certificate with {key_of(settings, side)} (TLS_CREDENTIAL_PRIVATE_KEY)"
+        f"the {side}'s certificate (TLS_CREDENTIAL_PUBLIC_CERTIFICATE) with "
+        f"{key_of(settings, side)} (TLS_CREDENTIAL_PRIVATE_KEY), under one tag"
         for side in filter(settings.shows_certificate, sides)
     ]
     yield f"pass tls_credential_add() {' and '.join(credentials)}, and set TLS_SEC_TAG_LIST"
@@ -225,7 +226,8 @@ def _cautions(settings: Settings) -> Iterator[str]:
         "1500 bytes. These lines change that, and it goes through PSA, so its figures will differ."
     )
     if settings.series == 2:
-        yield "The figures are for mbedTLS 2.28. For Zephyr's, pass --library 3.6."
+        yield "The figures are for mbedTLS 2.28. Zephyr has 3.6."
+    yield from kconfig.only_tls13(settings)
     yield from kconfig.unavailable(settings, "Zephyr", ("ARIA", "NULL", "RC4", "DES", "3DES"))
     if _without_option(settings):
         yield "If your project sets CONFIG_COMPILER_OPT already, join the two."
@@ -241,7 +243,7 @@ def _cautions(settings: Settings) -> Iterator[str]:
     if lacking := [what for what, is_needed in only_by_c.items() if is_needed]:
         yield (
             f"Its sockets have no option for {' or '.join(lacking)}. For that, call mbedTLS "
-            "itself, with `tlscost recommend --emit c`."
+            "itself, with what the same command prints for `--emit c`."
         )
     if settings.max_fragment_bytes and cell.protocol != DTLS12:
         yield (

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 _SCREEN_LINES = 30
 # A table's title, its headings and their rule, and the blank lines around them.
-_LINES_AROUND_ROWS = 6
+_LINES_AROUND_ROWS = 5
 _NEXT = (
     f"--emit {'|'.join(form.value for form in Form)} prints the settings to ship; "
     "--verbose tells the rest"
@@ -159,11 +159,7 @@ def _print_at_length(answer: workflow.Answer, output_format: Format, *, is_verbo
 
 
 def _print_settings(choice: "Recommendation", form: Form) -> None:
-    from tlscost.emit.writers import emit
-
-    emitted = emit(choice.settings, form)
-    if not emitted.text:
-        raise InputError(f"{' '.join(emitted.warnings)} Name others with --suites.")
+    emitted = choice.emit(form)
     remark(f"Choice: {choice.headline}")
     for warning in choice.warnings:
         remark(f"Beware: {warning}")
