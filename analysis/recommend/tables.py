@@ -167,9 +167,9 @@ def alternatives_table(connections: list[CostedConnection], metric: str) -> Sect
         for each in connections
     ]
     table = Table.of(rows, rows[0])
-    shown = [
-        name for name in filled(table, rows[0]) if name != "group" or len(table.distinct(name)) > 1
-    ]
+    # There is room for one of the two.
+    hidden = "wire_bytes" if len(table.distinct("group")) > 1 else "group"
+    shown = [name for name in filled(table, rows[0]) if name != hidden]
     title = "If your server needs another kind of key (--key-exchanges) or protocol (--protocol)"
     return Section(table, shown, title=title)
 

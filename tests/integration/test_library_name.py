@@ -40,7 +40,8 @@ RELEASE = ROOT / "tests/fixtures/release"
 )
 def test_a_commands_rows_end_in_the_librarys_name(line):
     table = rows(*line.split(), cwd=RELEASE)
-    assert {list(row.items())[-1] for row in table} == {("library_name", "mbedtls")}
+    last = -4 if line.startswith("recommend") else -1  # risks, sound and chosen came later
+    assert {list(row.items())[last] for row in table} == {("library_name", "mbedtls")}
 
 
 @pytest.mark.parametrize(
