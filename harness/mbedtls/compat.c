@@ -79,7 +79,7 @@ void tlscost_compat_offer_curve(mbedtls_ssl_config *config, tlscost_curve_list *
 int tlscost_compat_parse_key(mbedtls_pk_context *key, const unsigned char *data, size_t size,
                              tlscost_generator *generator)
 {
-#if MBEDTLS_VERSION_MAJOR >= 3
+#if MBEDTLS_VERSION_MAJOR == 3
     return mbedtls_pk_parse_key(key, data, size, NULL, 0, tlscost_generator_draw, generator);
 #else
     (void)generator;

@@ -1,5 +1,5 @@
-/* All that differs between mbedTLS 2.7, 2.28 and 3.6, and between builds with and without a module.
- * Include this before any mbedTLS header. */
+/* All that differs between mbedTLS 2.7, 2.28, 3.6 and 4.x, and between builds with and without a
+ * module. Include this before any mbedTLS header. */
 #ifndef TLSCOST_COMPAT_H
 #define TLSCOST_COMPAT_H
 
@@ -11,8 +11,12 @@
 #include "generator.h"
 #include "tls.h"
 
+#if MBEDTLS_VERSION_MAJOR >= 4
+#include <mbedtls/private/ecp.h>
+#else
 #include <mbedtls/dhm.h>
 #include <mbedtls/ecp.h>
+#endif
 #include <mbedtls/error.h>
 #include <mbedtls/platform.h>
 #include <mbedtls/ssl.h>

@@ -100,8 +100,8 @@ void tlscost_chain_watch(tlscost_connection *self);
 const mbedtls_x509_crt *tlscost_chain_at(const tlscost_connection *self, unsigned index);
 int tlscost_chain_check(tlscost_connection *self, unsigned region, unsigned index);
 
-/* psa_state.c. PSA, which TLS 1.3 computes with, keeps its keys and its generator in global state.
- * In a build without it, these do nothing. */
+/* psa_state.c. PSA, which TLS 1.3 and all of 4.x compute with, keeps its keys and its generator in
+ * global state. In a build without it, these do nothing. */
 bool tlscost_uses_psa(const tlscost_scenario *scenario);
 /* PSA's random bytes are the running peer's, and so are as seeded, or as real, as those. */
 void tlscost_psa_draw_from(tlscost_generator *generator);

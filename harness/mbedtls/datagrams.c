@@ -30,7 +30,11 @@ int tlscost_datagrams_configure(tlscost_connection *self)
     if (self->scenario->role == TLSCOST_SERVER) {
         mbedtls_ssl_conf_dtls_cookies(&self->config, mbedtls_ssl_cookie_write,
                                       mbedtls_ssl_cookie_check, &self->cookies);
+#if MBEDTLS_VERSION_MAJOR >= 4
+        result = mbedtls_ssl_cookie_setup(&self->cookies);
+#else
         result = mbedtls_ssl_cookie_setup(&self->cookies, tlscost_generator_draw, &self->generator);
+#endif
     }
 #endif
 #if defined(MBEDTLS_SSL_DTLS_CONNECTION_ID)

@@ -6,7 +6,11 @@
 
 /* Other names, and no wrappers, so that a draw costs what it costs an application. */
 #if defined(MBEDTLS_CTR_DRBG_C)
+#if MBEDTLS_VERSION_MAJOR >= 4
+#include <mbedtls/private/ctr_drbg.h>
+#else
 #include <mbedtls/ctr_drbg.h>
+#endif
 
 typedef mbedtls_ctr_drbg_context tlscost_generator;
 #define TLSCOST_MOST_BYTES_DRAWN MBEDTLS_CTR_DRBG_MAX_REQUEST
@@ -16,7 +20,11 @@ typedef mbedtls_ctr_drbg_context tlscost_generator;
 #define tlscost_generator_seed(generator, entropy, context)                                        \
     mbedtls_ctr_drbg_seed(generator, entropy, context, NULL, 0)
 #else
+#if MBEDTLS_VERSION_MAJOR >= 4
+#include <mbedtls/private/hmac_drbg.h>
+#else
 #include <mbedtls/hmac_drbg.h>
+#endif
 
 typedef mbedtls_hmac_drbg_context tlscost_generator;
 #define TLSCOST_MOST_BYTES_DRAWN MBEDTLS_HMAC_DRBG_MAX_REQUEST

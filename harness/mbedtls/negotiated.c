@@ -22,9 +22,10 @@
 #define PSA_CURVE(handshake) MBEDTLS_ECP_DP_NONE
 #endif
 
-#if !defined(MBEDTLS_ECDH_C) || (MBEDTLS_VERSION_MAJOR >= 3 &&                                     \
-                                 (defined(MBEDTLS_USE_PSA_CRYPTO) ||                               \
-                                  !defined(MBEDTLS_KEY_EXCHANGE_SOME_ECDH_OR_ECDHE_1_2_ENABLED)))
+#if MBEDTLS_VERSION_MAJOR >= 4 || !defined(MBEDTLS_ECDH_C) ||                                      \
+    (MBEDTLS_VERSION_MAJOR >= 3 &&                                                                 \
+     (defined(MBEDTLS_USE_PSA_CRYPTO) ||                                                           \
+      !defined(MBEDTLS_KEY_EXCHANGE_SOME_ECDH_OR_ECDHE_1_2_ENABLED)))
 #define OWN_CURVE(handshake) MBEDTLS_ECP_DP_NONE
 #elif defined(MBEDTLS_ECDH_LEGACY_CONTEXT) || MBEDTLS_VERSION_NUMBER < 0x02100000
 #define OWN_CURVE(handshake) ((handshake)->ecdh_ctx.grp.id)

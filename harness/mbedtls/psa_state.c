@@ -31,7 +31,7 @@ void tlscost_psa_draw_from(tlscost_generator *generator)
 
 bool tlscost_uses_psa(const tlscost_scenario *scenario)
 {
-#if defined(MBEDTLS_USE_PSA_CRYPTO)
+#if defined(TLSCOST_ALWAYS_USES_PSA)
     (void)scenario;
     return true;
 #else

@@ -2,7 +2,15 @@
 
 #define TICKET_LIFETIME_S 86400
 
-#if defined(MBEDTLS_AES_C) && defined(MBEDTLS_GCM_C)
+#if MBEDTLS_VERSION_MAJOR >= 4
+#if defined(PSA_WANT_KEY_TYPE_AES) && defined(PSA_WANT_ALG_GCM)
+#define TICKET_CIPHER PSA_ALG_GCM, PSA_KEY_TYPE_AES, 128
+#elif defined(PSA_WANT_KEY_TYPE_AES) && defined(PSA_WANT_ALG_CCM)
+#define TICKET_CIPHER PSA_ALG_CCM, PSA_KEY_TYPE_AES, 128
+#else
+#define TICKET_CIPHER PSA_ALG_CHACHA20_POLY1305, PSA_KEY_TYPE_CHACHA20, 256
+#endif
+#elif defined(MBEDTLS_AES_C) && defined(MBEDTLS_GCM_C)
 #define TICKET_CIPHER MBEDTLS_CIPHER_AES_128_GCM
 #elif defined(MBEDTLS_AES_C) && defined(MBEDTLS_CCM_C)
 #define TICKET_CIPHER MBEDTLS_CIPHER_AES_128_CCM
@@ -15,7 +23,7 @@ static void ask_for_tickets(mbedtls_ssl_config *config, bool wanted)
 {
     mbedtls_ssl_conf_session_tickets(config, wanted ? MBEDTLS_SSL_SESSION_TICKETS_ENABLED
                                                     : MBEDTLS_SSL_SESSION_TICKETS_DISABLED);
-#if defined(TLSCOST_HAS_TLS13)
+#if defined(TLSCOST_HAS_TLS13) && MBEDTLS_VERSION_MAJOR < 4
     mbedtls_ssl_conf_tls13_enable_signal_new_session_tickets(
         config, wanted ? MBEDTLS_SSL_TLS1_3_SIGNAL_NEW_SESSION_TICKETS_ENABLED
                        : MBEDTLS_SSL_TLS1_3_SIGNAL_NEW_SESSION_TICKETS_DISABLED);
@@ -51,8 +59,13 @@ static int issue_tickets(tlscost_resumption *resumption, mbedtls_ssl_config *con
     }
     resumption->kept = TLSCOST_KEEPS_TICKET_KEYS;
     mbedtls_ssl_ticket_init(keys);
+#if MBEDTLS_VERSION_MAJOR >= 4
+    (void)generator;
+    return mbedtls_ssl_ticket_setup(keys, TICKET_CIPHER, TICKET_LIFETIME_S);
+#else
     return mbedtls_ssl_ticket_setup(keys, tlscost_generator_draw, generator, TICKET_CIPHER,
                                     TICKET_LIFETIME_S);
+#endif
 }
 #endif
 

@@ -117,13 +117,19 @@ static int configure_protocol(tlscost_connection *self)
         return result;
     }
     tlscost_compat_use_version(&self->config, variant->protocol == TLSCOST_TLS13);
+#if MBEDTLS_VERSION_MAJOR < 4
     mbedtls_ssl_conf_rng(&self->config, tlscost_generator_draw, &self->generator);
+#endif
     self->suites[0] = self->scenario->suite_id;
     mbedtls_ssl_conf_ciphersuites(&self->config, remote == NULL ? self->suites : remote->suites);
 #if defined(TLSCOST_HAS_TLS13)
     mbedtls_ssl_conf_tls13_key_exchange_modes(&self->config, tls13_modes(self));
 #endif
-#if defined(MBEDTLS_ECP_RESTARTABLE)
+#if defined(MBEDTLS_ECP_RESTARTABLE) && MBEDTLS_VERSION_MAJOR >= 4
+    psa_interruptible_set_max_ops(variant->restart_operations == 0
+                                      ? PSA_INTERRUPTIBLE_MAX_OPS_UNLIMITED
+                                      : variant->restart_operations);
+#elif defined(MBEDTLS_ECP_RESTARTABLE)
     mbedtls_ecp_set_max_ops(variant->restart_operations);
 #endif
 #if defined(MBEDTLS_SSL_MAX_FRAGMENT_LENGTH)

@@ -9,15 +9,17 @@ static const struct {
     tlscost_needs needs;
 } NEEDS[] = {
     {MBEDTLS_KEY_EXCHANGE_PSK, {.psk = true}},
-    {MBEDTLS_KEY_EXCHANGE_DHE_PSK, {.psk = true, .dh = true}},
     {MBEDTLS_KEY_EXCHANGE_ECDHE_PSK, {.psk = true, .ecdh = true}},
+    {MBEDTLS_KEY_EXCHANGE_ECDHE_RSA, {.ca = TLSCOST_KEY_RSA, .key = TLSCOST_KEY_RSA, .ecdh = true}},
+    {MBEDTLS_KEY_EXCHANGE_ECDHE_ECDSA, {.ca = TLSCOST_KEY_EC, .key = TLSCOST_KEY_EC, .ecdh = true}},
+#if MBEDTLS_VERSION_MAJOR < 4
+    {MBEDTLS_KEY_EXCHANGE_DHE_PSK, {.psk = true, .dh = true}},
     {MBEDTLS_KEY_EXCHANGE_RSA_PSK, {.ca = TLSCOST_KEY_RSA, .key = TLSCOST_KEY_RSA, .psk = true}},
     {MBEDTLS_KEY_EXCHANGE_RSA, {.ca = TLSCOST_KEY_RSA, .key = TLSCOST_KEY_RSA}},
     {MBEDTLS_KEY_EXCHANGE_DHE_RSA, {.ca = TLSCOST_KEY_RSA, .key = TLSCOST_KEY_RSA, .dh = true}},
-    {MBEDTLS_KEY_EXCHANGE_ECDHE_RSA, {.ca = TLSCOST_KEY_RSA, .key = TLSCOST_KEY_RSA, .ecdh = true}},
     {MBEDTLS_KEY_EXCHANGE_ECDH_RSA, {.ca = TLSCOST_KEY_RSA, .key = TLSCOST_KEY_EC, .ecdh = true}},
     {MBEDTLS_KEY_EXCHANGE_ECDH_ECDSA, {.ca = TLSCOST_KEY_EC, .key = TLSCOST_KEY_EC, .ecdh = true}},
-    {MBEDTLS_KEY_EXCHANGE_ECDHE_ECDSA, {.ca = TLSCOST_KEY_EC, .key = TLSCOST_KEY_EC, .ecdh = true}},
+#endif
 };
 
 bool tlscost_suite_needs(int suite_id, const tlscost_variant *variant, tlscost_needs *needs)

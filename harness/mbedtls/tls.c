@@ -1,7 +1,11 @@
-/* The table of tls.h for mbedTLS 2.7, 2.28 and 3.6. */
+/* The table of tls.h for mbedTLS 2.7, 2.28, 3.6 and 4.x. */
 #include "connection.h"
 
+#if MBEDTLS_VERSION_MAJOR >= 4
+#include <mbedtls/private/aes.h>
+#else
 #include <mbedtls/aes.h>
+#endif
 #include <stdio.h>
 #include <string.h>
 
@@ -210,6 +214,31 @@ static size_t unread_bytes(const tlscost_connection *self)
     return mbedtls_ssl_get_bytes_avail(&self->ssl);
 }
 
+#if MBEDTLS_VERSION_MAJOR >= 4
+/* 4.x passes PSA's statuses on, and mbedtls_strerror would misread them as sums of its own. */
+static const char *words_of_status(int status)
+{
+    switch (status) {
+    case PSA_ERROR_NOT_SUPPORTED:
+        return "PSA - This build lacks the algorithm or the kind of key";
+    case PSA_ERROR_NOT_PERMITTED:
+        return "PSA - The key's policy forbids that use";
+    case PSA_ERROR_INVALID_ARGUMENT:
+        return "PSA - Bad input parameters to function";
+    case PSA_ERROR_BUFFER_TOO_SMALL:
+        return "PSA - A buffer is too small";
+    case PSA_ERROR_INSUFFICIENT_MEMORY:
+        return "PSA - Memory allocation failed, or no key slot is free";
+    case PSA_ERROR_INVALID_SIGNATURE:
+        return "PSA - A signature or a MAC is wrong";
+    default:
+        return status <= PSA_ERROR_GENERIC_ERROR && status >= PSA_ERROR_DATA_INVALID
+                   ? "an error of PSA"
+                   : NULL;
+    }
+}
+#endif
+
 static void explain(const tlscost_connection *self, int result, tlscost_failure *failure)
 {
     int error = result == TLSCOST_LIBRARY_ERROR ? self->error : 0;
@@ -226,6 +255,11 @@ static void explain(const tlscost_connection *self, int result, tlscost_failure 
     mbedtls_strerror(error, failure->words, sizeof failure->words);
 #else
     (void)snprintf(failure->words, sizeof failure->words, "an error of mbedTLS");
+#endif
+#if MBEDTLS_VERSION_MAJOR >= 4
+    if (words_of_status(error) != NULL) {
+        (void)snprintf(failure->words, sizeof failure->words, "%s", words_of_status(error));
+    }
 #endif
 #if defined(MBEDTLS_ERROR_C) && defined(MBEDTLS_X509_CRT_PARSE_C) &&                               \
     !defined(MBEDTLS_X509_REMOVE_INFO)

@@ -4,6 +4,14 @@
 
 #define CA_MODULUS_BITS 2048
 
+#if MBEDTLS_VERSION_MAJOR >= 4
+#define ECDSA_OPTION "PSA_WANT_ALG_ECDSA"
+#define PKCS1_OPTION "PSA_WANT_ALG_RSA_PKCS1V15_SIGN"
+#else
+#define ECDSA_OPTION "MBEDTLS_ECDSA_C"
+#define PKCS1_OPTION "MBEDTLS_PKCS1_V15"
+#endif
+
 /* Each function has a case only for what the build leaves out. */
 
 static const char *missing_protocol(const tlscost_scenario *scenario)
@@ -57,7 +65,7 @@ static const char *missing_in_tls13(const tlscost_scenario *scenario, const tlsc
 #endif
 #if !defined(MBEDTLS_ECDSA_C) && !defined(MBEDTLS_PSA_P256M_DRIVER_ENABLED)
     if (needs->key == TLSCOST_KEY_EC) {
-        return "ECDSA (MBEDTLS_ECDSA_C)";
+        return "ECDSA (" ECDSA_OPTION ")";
     }
 #endif
 #if !defined(MBEDTLS_X509_RSASSA_PSS_SUPPORT)
@@ -148,7 +156,7 @@ static const char *missing_for_level(const tlscost_scenario *scenario, const tls
 #endif
 #if !defined(MBEDTLS_PKCS1_V15)
     if (needs->ca == TLSCOST_KEY_RSA) {
-        return "MBEDTLS_PKCS1_V15, with which every level's CA signs";
+        return PKCS1_OPTION ", with which every level's CA signs";
     }
 #endif
     return NULL;

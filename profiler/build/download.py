@@ -44,17 +44,30 @@ def try_source(
     cause = apt.try_download(title.lower(), series, folder, sha256)
     if cause is None or upstream is None:
         return cause
-    if mirror := os.environ.get(MIRROR_VARIABLE, "").strip():
-        url = f"{mirror.rstrip('/')}/{upstream.name}"
-    elif os.environ.get(apt.MIRROR_VARIABLE, "").strip():
-        # Who names a mirror does not expect tlscost to call another host.
+    if not _release_url(upstream):
         return cause
-    else:
-        url = upstream.url
-    progress.note(f"apt cannot supply it. Downloading upstream's {upstream.name}.")
+    failure = try_release(upstream, folder, progress, "apt cannot supply it. ")
+    return failure and f"{cause}; {failure}"
+
+
+def try_release(
+    upstream: Tarball, folder: Path, progress: Progress, after_apt: str = ""
+) -> str | None:
+    """Puts upstream's tarball in `folder`, or else says why not."""
+    url = _release_url(upstream)
+    if not url:
+        return f"{apt.MIRROR_VARIABLE} is set, so tlscost calls no other host unasked"
+    progress.note(f"{after_apt}Downloading upstream's {upstream.name}.")
     if failure := _try_url(url, upstream.sha256, folder / upstream.name):
-        return f"{cause}; {printable(url)} failed too: {printable(failure)}"
+        return f"{printable(url)} failed{' too' if after_apt else ''}: {printable(failure)}"
     return None
+
+
+def _release_url(upstream: Tarball) -> str:
+    if mirror := os.environ.get(MIRROR_VARIABLE, "").strip():
+        return f"{mirror.rstrip('/')}/{upstream.name}"
+    # Who names a mirror of apt does not expect tlscost to call another host.
+    return "" if os.environ.get(apt.MIRROR_VARIABLE, "").strip() else upstream.url
 
 
 def _try_url(url: str, sha256: str, file: Path) -> str | None:

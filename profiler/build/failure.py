@@ -44,7 +44,7 @@ def cause_of(error: ToolError, defined: Collection[str] = ()) -> str:
 
 def _lacking(file: Path, line: int, defined: Collection[str]) -> str:
     """check_config.h says that prerequisites are missing, and only its condition says which."""
-    if file.name != "check_config.h" or not defined or not file.is_file():
+    if not file.name.endswith("check_config.h") or not defined or not file.is_file():
         return ""
     before = "\n".join(file.read_text("utf-8", "replace").split("\n")[: line - 1])
     condition = before.rpartition("#if")[2].partition("!")[2]

@@ -25,7 +25,7 @@ _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<](.+?)[">]', re.MULTILINE)
 # Only a comment that starts its line, which cannot lie in a string. The rest do no harm.
 _COMMENT = re.compile(r"^[ \t]*/\*.*?\*/", re.MULTILINE | re.DOTALL)
 # As in MBEDTLS_##name, which may stand for any option that starts so.
-_PASTED = re.compile(r"\b((?:MBEDTLS|PSA|TLSCOST)_\w*)\s*##", re.ASCII)
+_PASTED = re.compile(r"\b((?:MBEDTLS|PSA|TF_PSA|TLSCOST)_\w*)\s*##", re.ASCII)
 # 2.x includes this only where no MBEDTLS_CONFIG_FILE is given, and it names every option.
 _NEVER_READ = ("mbedtls/config.h", "config.h")
 

@@ -13,9 +13,10 @@ from tlscost.profiler.backends.mbedtls.configuration.macro_flags import document
 from tlscost.profiler.backends.mbedtls.configuration.presets import choose_preset
 from tlscost.profiler.backends.mbedtls.configuration.reading import read_default
 from tlscost.profiler.backends.mbedtls.configuration.settle import LEFT_OUT_FOR_ROOM, MACRO_OF_PEER
+from tlscost.profiler.backends.mbedtls.layout import layout_of
 from tlscost.profiler.backends.mbedtls.library import MbedtlsLibrary, build_library
 from tlscost.profiler.backends.mbedtls.same_build import board_differences, same_build
-from tlscost.profiler.backends.mbedtls.source import Source, get_source
+from tlscost.profiler.backends.mbedtls.source import Source, get_source, layout_for
 from tlscost.profiler.backends.mbedtls.tuning.options import SPELLINGS
 from tlscost.profiler.backends.mbedtls.tuning.tuner import MbedtlsTuner
 from tlscost.profiler.build import requirements
@@ -27,11 +28,13 @@ from tlscost.store.cell import Cell
 from tlscost.store.conditions import RecordOptions
 from tlscost.targets import Target
 from tlscost.tls.groups import GROUPS
+from tlscost.tls.levels import LEVELS
 from tlscost.tls.libraries import MBEDTLS
 from tlscost.tls.protocols import TLS13
 
 _CMAC = "MBEDTLS_CMAC_C"
 _OLDEST_ON_A_DEVICE = (2, 28)
+_SMALLEST_CURVE_OF_4_BITS = 255
 
 
 class Mbedtls(Backend[MbedtlsLibrary]):
@@ -70,6 +73,8 @@ class Mbedtls(Backend[MbedtlsLibrary]):
             return request
         curves = (f"MBEDTLS_{minimal_config.curve_module(group)}" for group in groups)
         needed = [macro for macro in curves if target.core and macro in LEFT_OUT_FOR_ROOM]
+        if needed and layout_for(request.library).has_crypto_apart:
+            needed = []  # It keeps all its curves.
         if options.restart_operations:
             needed.append("MBEDTLS_ECP_RESTARTABLE")
         return _defining(request, sorted(needed))
@@ -138,6 +143,8 @@ class Mbedtls(Backend[MbedtlsLibrary]):
         return replace(both, server=_changing(both, {needs.OUT_BUFFER: out_bytes}))
 
     def why_unsupported(self, cell: Cell, options: RecordOptions) -> str:
+        if layout_of(cell.library).has_crypto_apart and (dropped := _dropped_in_4(cell)):
+            return f"mbedTLS 4 has dropped {dropped}; --library 3.6 has it"
         if cell.protocol != TLS13:
             return ""
         if cell.suite.has_psk and cell.suite.cipher.endswith("SHA384"):
@@ -162,13 +169,30 @@ class Mbedtls(Backend[MbedtlsLibrary]):
         return MbedtlsTuner(library, scenario, peer)
 
 
+def _dropped_in_4(cell: Cell) -> str:
+    """The first thing that the test case needs, and that only the earlier series have."""
+    suite = cell.suite
+    if suite.has_key_transport:
+        return "RSA key transport"
+    if suite.agreement == "DH":
+        return "finite-field DH from TLS 1.2"
+    if suite.has_static_ecdh:
+        return "static ECDH"
+    of_keys = LEVELS[cell.level].curve if suite.has_ec_key and cell.level in LEVELS else ""
+    for curve in (of_keys, cell.group):
+        if curve in GROUPS and GROUPS[curve].bits < _SMALLEST_CURVE_OF_4_BITS:
+            is_levels = cell.level in LEVELS and LEVELS[cell.level].curve == curve
+            return f"{curve}, the curve of level {cell.level}" if is_levels else curve
+    return ""
+
+
 def _source_for(request: BuildRequest, target: Target, progress: Progress) -> Source:
     requirements.require_compiler(target)
     source = get_source(request.library, progress)
     if not target.is_host and source.series < _OLDEST_ON_A_DEVICE:
         raise InputError(
             f"mbedTLS {source.version} runs on the host alone. For {target}, "
-            "pass --library 2.28 or 3.6."
+            "pass --library 2.28, 3.6 or 4."
         )
     return source
 
@@ -179,7 +203,8 @@ def _default_peer(request: BuildRequest, library: MbedtlsLibrary, peer: str) -> 
     if library.toolchain.is_bare:
         asked += [macro for macro in LEFT_OUT_FOR_ROOM if "_ECP_DP_" in macro]
     # Even the tree's own configuration may lack that peer.
-    macros = [MACRO_OF_PEER[peer], *(macro for macro in asked if macro in library.configuration)]
+    known = library.configuration.keys() & documented_options(library.source).keys()
+    macros = [MACRO_OF_PEER[peer], *(macro for macro in asked if macro in known)]
     default = _defining(BuildRequest(request.library, request.preset), macros)
     # A project may have edited the tree's default in place, with the limits of its own device.
     sizes = [name for name in documented_options(library.source) if name.endswith("_CONTENT_LEN")]

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache as remembered
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from tlscost.errors import InputError
@@ -15,11 +15,16 @@ from tlscost.profiler import processes
 from tlscost.profiler.backends.interface import Library
 from tlscost.profiler.backends.mbedtls import probes
 from tlscost.profiler.backends.mbedtls.configuration import p256m
-from tlscost.profiler.backends.mbedtls.configuration.header import Macros, write_header
+from tlscost.profiler.backends.mbedtls.configuration.header import (
+    CONFIG_HEADER,
+    CRYPTO_HEADER,
+    Macros,
+    write_headers,
+)
 from tlscost.profiler.backends.mbedtls.configuration.macro_flags import is_option
 from tlscost.profiler.backends.mbedtls.configuration.presets import Preset
 from tlscost.profiler.backends.mbedtls.configuration.settle import MACRO_OF_PEER, Settled, settle
-from tlscost.profiler.backends.mbedtls.source import P256M, Source
+from tlscost.profiler.backends.mbedtls.source import Source
 from tlscost.profiler.build import cache
 from tlscost.profiler.build.failure import BuildError, cause_of
 from tlscost.profiler.build.harness_files import HarnessFiles
@@ -30,10 +35,9 @@ from tlscost.store.manifest import Build, DefaultPeer, Release
 from tlscost.text.formatting import some
 from tlscost.tls.libraries import MBEDTLS, buffer_bytes
 
-CONFIG_HEADER = "tlscost_config.h"
-
 _MOST_NAMES = 8
 _PRF = "tls_prf_generic"
+_DEFINITION = re.compile(r"^#define ((?:MBEDTLS|PSA|TF_PSA_CRYPTO)_\w+) (.*)$", re.MULTILINE)
 _CURVE = re.compile(r"MBEDTLS_ECP_DP_([A-Z]+(\d+)\w*)_ENABLED")
 # The sizes that a build ends up with, whether its configuration names them or not.
 _LIMITS = (
@@ -83,40 +87,44 @@ class MbedtlsLibrary(Library):
         return flags
 
     def include_flags(self, option: str) -> list[str]:
-        tree = self.source.folder
-        folders = [self.folder, tree / "include", tree / "library"]
+        layout = self.source.layout
+        names = [*layout.include_folders]
         if p256m.DRIVER in self.settled.macros:
-            folders += [tree / P256M, tree / P256M / "p256-m"]
-        flags = [flag for path in folders for flag in (option, str(path))]
-        return [*flags, f'-D{self.config_macro}="{CONFIG_HEADER}"']
+            names += [layout.p256m, f"{layout.p256m}/p256-m"]
+        folders = [self.folder, *self.source.folders(names)]
+        return [*(flag for path in folders for flag in (option, str(path))), *self._header_flags]
+
+    @property
+    def _header_flags(self) -> list[str]:
+        flags = [f'-D{self.config_macro}="{CONFIG_HEADER}"']
+        if self.source.layout.has_crypto_apart:
+            flags.append(f'-DTF_PSA_CRYPTO_CONFIG_FILE="{CRYPTO_HEADER}"')
+        return flags
 
     def source_files(self, macros: Macros) -> list[Path]:
-        files = sorted((self.source.folder / "library").glob("*.c"))
+        files = self.source.code_files
         if p256m.DRIVER in macros:
-            files += sorted((self.source.folder / P256M).rglob("*.c"))
+            files += sorted((self.source.folder / self.source.layout.p256m).rglob("*.c"))
         return files
 
     def reconfigured(self, macros: Macros) -> "MbedtlsLibrary":
-        """With another header, and without archives."""
-        header = write_header(macros, self.source)
-
-        def write(folder: Path) -> None:
-            (folder / CONFIG_HEADER).write_text(header)
-
-        folder = cache.cache_root() / "libraries" / f"header-{cache.digest(header)[:16]}"
-        return replace(self, folder=cache.produce(folder, write))
+        """With other headers, and without archives."""
+        headers = write_headers(macros, self.source)
+        folder = cache.cache_root() / "libraries" / f"header-{cache.digest(*headers.values())[:16]}"
+        return replace(self, folder=cache.produce(folder, partial(_write, headers)))
 
     @cached_property
     def configuration(self) -> Macros:
         """The MBEDTLS_ macros in effect, and PSA's where those choose the algorithms."""
         # From version.h, since the other headers would add all their constants.
         macros = self._macros("version.h")
-        kept = ("MBEDTLS_", "PSA_WANT_") if "MBEDTLS_PSA_CRYPTO_CONFIG" in macros else "MBEDTLS_"
+        by_psa = "MBEDTLS_PSA_CRYPTO_CONFIG" in macros or self.source.layout.has_crypto_apart
+        kept = ("MBEDTLS_", "PSA_WANT_", "TF_PSA_CRYPTO_") if by_psa else "MBEDTLS_"
         return {n: v for n, v in macros.items() if n.startswith(kept) and "CONFIG_FILE" not in n}
 
     @cached_property
     def limits(self) -> dict[str, int]:
-        return _read_limits(self._command)
+        return _read_limits(self._command, self.source.layout.ecp_header)
 
     def buffer_bytes(self, direction: str) -> int:
         return buffer_bytes(self.limits, direction)
@@ -202,7 +210,7 @@ class MbedtlsLibrary(Library):
     def _macros(self, header_name: str) -> Macros:
         header = self.source.folder / "include/mbedtls" / header_name
         listing = processes.run([*self._command, "-E", "-dM", header])
-        return dict(sorted(re.findall(r"^#define ((?:MBEDTLS|PSA)_\w+) (.*)$", listing, re.M)))
+        return dict(sorted(_DEFINITION.findall(listing)))
 
     def make_archives(self, jobs: int) -> None:
         """One as it ships, and one in which some files are compiled again with probes."""
@@ -239,9 +247,10 @@ def build_library(
         raise _refusal(what, preset, cause_of(error)) from error
     if preset.remark:
         progress.note(preset.remark)
-    header = write_header(settled.macros, source)
-    recipe = [source.sha256, *toolchain.identity, header, preset.optimisation, *toolchain.flags]
+    headers = write_headers(settled.macros, source)
+    recipe = [source.sha256, *toolchain.identity, *headers.values(), preset.optimisation]
     recipe += [
+        *toolchain.flags,
         *probes.OPERATION_OF,
         *(Path(f).read_text("utf-8") for f in (__file__, probes.__file__)),
     ]
@@ -263,7 +272,7 @@ def build_library(
         where = f", for {toolchain.target}" if toolchain.is_bare else ""
         whose = f", from {preset.config.name}" if preset.config else ""
         progress.building(f"Building {what} at {preset.optimisation}{where}{whose}.")
-        (folder / CONFIG_HEADER).write_text(header)
+        _write(headers, folder)
         try:
             replace(library, folder=folder).make_archives(jobs)
         except processes.ToolError as error:
@@ -272,6 +281,11 @@ def build_library(
 
     cache.produce(library.folder, make)
     return library
+
+
+def _write(headers: dict[str, str], folder: Path) -> None:
+    for name, text in headers.items():
+        (folder / name).write_text(text)
 
 
 def _refusal(what: str, preset: Preset, cause: str) -> InputError:
@@ -319,9 +333,10 @@ def _visibility_flags(text: str) -> list[str]:
     return ["-fno-inline-functions-called-once"] if hidden else []
 
 
-def _read_limits(compiler: Sequence[str]) -> dict[str, int]:
+def _read_limits(compiler: Sequence[str], ecp_header: str) -> dict[str, int]:
     """The compiler works out each value, since it may be any expression."""
-    lines = ["#include <mbedtls/ssl.h>", "#include <mbedtls/ecp.h>"]
+    lines = ["#define MBEDTLS_ALLOW_PRIVATE_ACCESS"]
+    lines += ["#include <mbedtls/ssl.h>", f"#include <{ecp_header}>"]
     for name in _LIMITS:
         # Plus one, or a zero would be written another way.
         lines += [f"#ifdef {name}", f"const int value_of_{name} = ({name}) + 1;", "#endif"]

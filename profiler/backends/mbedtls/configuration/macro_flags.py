@@ -7,15 +7,22 @@ from functools import cache as remembered
 
 from tlscost.errors import InputError
 from tlscost.profiler.backends.mbedtls.source import Source
+from tlscost.profiler.backends.mbedtls.wants import option_for
 from tlscost.profiler.build.preprocessor import conditions, names_in
 
-_CONFIG_HEADERS = ("mbedtls/mbedtls_config.h", "mbedtls/config.h", "psa/crypto_config.h")
-_OPTION = re.compile(r"^(?://\s*)?#define +((?:MBEDTLS|PSA)_\w+)(.*?)(?:/[/*].*)?$", re.MULTILINE)
+_NAME = r"(?:MBEDTLS|PSA|TF_PSA_CRYPTO)_\w+"
+_OPTION = re.compile(rf"^(?://\s*)?#define +({_NAME})(.*?)(?:/[/*].*)?$", re.MULTILINE)
+_RETIRED = re.compile(rf'error "({_NAME}) (?:was removed|is an internal|is not a valid)')
 
 
 def check_macro_flags(source: Source, flags: Mapping[str, str | None]) -> None:
     """A slip must not measure the default under another name. None is --undefine."""
     for name, value in flags.items():
+        if name in retired_options(source):
+            raise InputError(
+                f"{name} is an option of mbedTLS 2 or 3, which {source.version} refuses. "
+                f"{_successor(source, name)}"
+            )
         if not is_option(source, name):
             raise InputError(
                 f"mbedTLS {source.version} has no option {name}. {_hint(source, name)}"
@@ -35,7 +42,15 @@ def check_macro_flags(source: Source, flags: Mapping[str, str | None]) -> None:
 def is_option(source: Source, name: str) -> bool:
     if name in documented_options(source):
         return True
-    return bool(re.fullmatch(r"(MBEDTLS|PSA)_\w+(?<!_H)", name)) and name in tested_macros(source)
+    if name in retired_options(source):
+        return False
+    return bool(re.fullmatch(rf"{_NAME}(?<!_H)", name)) and name in tested_macros(source)
+
+
+def _successor(source: Source, name: str) -> str:
+    if is_option(source, option_for(name)):
+        return f"Use {option_for(name)} in its place."
+    return "Leave it out, or pass --library 3.6."
 
 
 def _hint(source: Source, name: str) -> str:
@@ -52,9 +67,28 @@ def _hint(source: Source, name: str) -> str:
 @remembered
 def documented_options(source: Source) -> dict[str, str]:
     """Each option in the tree's configuration headers, on or off, with the value shown there."""
-    headers = [source.folder / "include" / name for name in _CONFIG_HEADERS]
+    return _options_in(source, *source.layout.default_headers)
+
+
+@remembered
+def options_of_tls(source: Source) -> frozenset[str]:
+    """Those of the main header."""
+    return frozenset(_options_in(source, source.layout.default_headers[0]))
+
+
+def _options_in(source: Source, *names: str) -> dict[str, str]:
+    headers = [source.folder / name for name in names]
     text = "\n".join(file.read_text("utf-8", "replace") for file in headers if file.exists())
     return {name: value.strip() for name, value in _OPTION.findall(text)}
+
+
+@remembered
+def retired_options(source: Source) -> frozenset[str]:
+    """Those of earlier series, which the checks of 4.x turn into errors."""
+    folders = source.folders(source.layout.code_folders)
+    checks = (file for folder in folders for file in folder.glob("*_config_check_user.h"))
+    text = "\n".join(file.read_text("utf-8", "replace") for file in checks)
+    return frozenset(_RETIRED.findall(text)).difference(documented_options(source))
 
 
 @remembered

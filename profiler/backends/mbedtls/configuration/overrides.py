@@ -22,7 +22,10 @@ _KEYS, _OWN_CODE = "to keep keys in RAM", "to use mbedTLS's own code, whose cost
 _REPLACED_BY = {
     _ALLOCATOR: r"MEMORY_\w+|PLATFORM_(STD_(CALLOC|FREE|MEM_HDR)|(CALLOC|FREE)_MACRO)",
     _CLOCK: r"PLATFORM_\w*TIME\w*|PRINTF_MS_TIME|TIMING_ALT",
-    _ENTROPY: r"ENTROPY_HARDWARE_ALT|\w*NV_SEED\w*|PSA_INJECT_ENTROPY|TEST_NULL_ENTROPY|HAVEGE_C",
+    _ENTROPY: (
+        r"ENTROPY_HARDWARE_ALT|\w*NV_SEED\w*|PSA_INJECT_ENTROPY|TEST_NULL_ENTROPY|HAVEGE_C"
+        r"|PSA_(BUILTIN|DRIVER)_GET_ENTROPY|ENTROPY_NO_SOURCES_OK"
+    ),
     "to run in one thread": r"THREADING_\w+",
     "to use the plain C library": (
         r"PLATFORM_(\w+_(ALT|MACRO)|STD_\w+|NO_STD_FUNCTIONS)|CHECK_PARAMS_ASSERT|ZLIB_SUPPORT"
@@ -41,6 +44,8 @@ _REPLACED_BY = {
 
 def why_replaced(name: str) -> str:
     """Empty for a macro that the build keeps."""
+    if name.startswith("TF_PSA_CRYPTO_PQCP_"):
+        return "to leave out ML-DSA, which its TLS never calls"
     kinds = _REPLACED_BY.items()
     return next((why for why, names in kinds if re.fullmatch(f"MBEDTLS_(?:{names})", name)), "")
 
@@ -85,7 +90,7 @@ def override(asked: Macros, source: Source, toolchain: Toolchain) -> Overridden:
         add(_CLOCK, "PLATFORM_TIME_ALT")
         if source.is_3:
             add(_CLOCK, "PLATFORM_MS_TIME_ALT")
-    if toolchain.is_bare:
+    if toolchain.is_bare and not source.layout.has_crypto_apart:
         add(_ENTROPY, "NO_PLATFORM_ENTROPY")
     if not has("CTR_DRBG_C"):
         add(_ENTROPY, "HMAC_DRBG_C", "MD_C")

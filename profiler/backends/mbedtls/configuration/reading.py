@@ -33,8 +33,10 @@ Inputs = Mapping[str, str | None]  # macros that the header tests; None is undef
 
 # With their guards set these headers do nothing. They come later, once the options are final.
 _POSTPONED = ("BUILD_INFO", "CHECK_CONFIG", "CONFIG_PSA")
-_PREFIXES = ("MBEDTLS_", "PSA_")
-_NO_OPTION = re.compile(r"\w+(_H_*|_CONFIG_FILE)|MBEDTLS_VERSION_(MAJOR|MINOR|NUMBER)")
+_PREFIXES = ("MBEDTLS_", "PSA_", "TF_PSA_CRYPTO_")
+_NO_OPTION = re.compile(
+    r"\w+(_H_*|_CONFIG_FILE)|(MBEDTLS|TF_PSA_CRYPTO)_VERSION_(MAJOR|MINOR|NUMBER)"
+)
 SETS_AN_OPTION = re.compile(r"^[ \t]*#[ \t]*(define|undef)[ \t]+(MBEDTLS|PSA)_", re.MULTILINE)
 _OF_TLS, _OF_OPTIONS = re.compile("tls|ssl|psa|crypto", re.I), re.compile("conf|cfg|opt", re.I)
 _MOST_PROBED, _MOST_VALUES = 200, 8
@@ -55,6 +57,7 @@ _SEQUEL = """
 #endif
 #endif
 """
+_DEFAULT_CRYPTO = '#include "psa/crypto_config.h"\n'
 
 
 @dataclass(frozen=True)
@@ -65,9 +68,11 @@ class HeaderOptions:
 
 
 def read_default(source: Source, toolchain: Toolchain, *, with_psa: bool = False) -> Macros:
-    command = _command(source, toolchain, [f"-I{source.folder}/include"], with_psa)
+    folders = [f"-I{folder}" for folder in source.folders(source.layout.public_folders)]
+    command = _command(source, toolchain, folders, with_psa)
+    crypto = _DEFAULT_CRYPTO if source.layout.has_crypto_apart else ""
     with preprocessor(command, "default.h", SETS_AN_OPTION) as cpp:
-        return _options(cpp.macros(_default(source) + _SEQUEL))
+        return _options(cpp.macros(crypto + _default(source) + _SEQUEL))
 
 
 def read_header(

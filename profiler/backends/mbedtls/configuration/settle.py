@@ -8,6 +8,7 @@ from tlscost.profiler.backends.mbedtls.configuration.macro_flags import (
     check_macro_flags,
     documented_options,
     is_option,
+    retired_options,
 )
 from tlscost.profiler.backends.mbedtls.configuration.overrides import override, why_replaced
 from tlscost.profiler.backends.mbedtls.configuration.presets import Preset
@@ -21,6 +22,7 @@ MACRO_OF_PEER = {"client": "MBEDTLS_SSL_CLI_C", "server": "MBEDTLS_SSL_SRV_C"}
 # Only a tree's own configuration is widened to every suite.
 _FOR_EVERY_SUITE = {
     "MBEDTLS_CIPHER_NULL_CIPHER": "",
+    "MBEDTLS_SSL_NULL_CIPHERSUITES": "",
     "MBEDTLS_ENABLE_WEAK_CIPHERSUITES": "",
     "MBEDTLS_REMOVE_ARC4_CIPHERSUITES": None,
     "MBEDTLS_REMOVE_3DES_CIPHERSUITES": None,
@@ -34,6 +36,11 @@ _ROOMY = (
     *(f"ECP_DP_{curve}_ENABLED" for curve in ("BP256R1", "BP384R1", "BP512R1", "CURVE448")),
 )
 LEFT_OUT_FOR_ROOM = tuple(f"MBEDTLS_{name}" for name in _ROOMY)
+# The same hashes in 4.x, where they enlarge every hash's context. Its curves all stay.
+_ROOMY_HASHES = (
+    "PSA_WANT_ALG_RIPEMD160",
+    *(f"PSA_WANT_ALG_SHA3_{bits}" for bits in (224, 256, 384, 512)),
+)
 
 Changes = dict[str, str | None]
 
@@ -58,7 +65,8 @@ def settle(source: Source, preset: Preset, toolchain: Toolchain) -> Settled:
     # The others are for a header to test, as a build system's -D would be.
     inputs = {name: value for name, value in given.items() if name not in flags}
     has_header = preset.config and not preset.config.is_sdkconfig
-    check_macro_flags(source, flags if has_header else given)
+    retired = {name: value for name, value in inputs.items() if name in retired_options(source)}
+    check_macro_flags(source, flags | retired if has_header else given)
     start = _start(source, preset, toolchain, inputs)
     asked = _changed(start.macros, flags)
     host_only = [name for name in preset.undefined if name in asked and name not in flags]
@@ -94,10 +102,8 @@ def _start(source: Source, preset: Preset, toolchain: Toolchain, inputs: Changes
         return Settled(header.macros, not_reproduced=not_reproduced, remarks=remarks)
     default = read_default(source, toolchain, with_psa=with_psa)
     if file is None:
-        changes = {
-            **_FOR_EVERY_SUITE,
-            **dict.fromkeys(LEFT_OUT_FOR_ROOM if toolchain.is_bare else ()),
-        }
+        roomy = (*LEFT_OUT_FOR_ROOM, *(_ROOMY_HASHES if source.layout.has_crypto_apart else ()))
+        changes = {**_FOR_EVERY_SUITE, **dict.fromkeys(roomy if toolchain.is_bare else ())}
         return Settled(_changed(default, _known(source, changes)))
     sdk = read_sdkconfig(file, source.series, toolchain.target)
     macros = _changed(default, _known(source, sdk.macros))

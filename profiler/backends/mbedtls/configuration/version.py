@@ -1,24 +1,21 @@
 """Which mbedTLS a configuration was written for."""
 
 import re
-from pathlib import Path
 
 from tlscost.errors import InputError
 from tlscost.profiler.backends.interface import Tree
-from tlscost.profiler.backends.mbedtls.configuration.config_file import LIMIT_BYTES, ConfigFile
+from tlscost.profiler.backends.mbedtls.configuration.config_file import ConfigFile
 from tlscost.profiler.backends.mbedtls.configuration.reading import SETS_AN_OPTION, preamble
 from tlscost.profiler.backends.mbedtls.configuration.sdkconfig import read_release
-from tlscost.profiler.backends.mbedtls.source import NOT_COVERED, version_of_tree
+from tlscost.profiler.backends.mbedtls.source import require_covered, version_of_tree
 from tlscost.profiler.build import requirements
 from tlscost.profiler.build.preprocessor import preprocessor
 from tlscost.profiler.build.project import Project
 from tlscost.profiler.build.request import DEFAULT_LIBRARY, BuildRequest
 from tlscost.profiler.build.toolchain import NATIVE
 from tlscost.profiler.processes import ToolError
-from tlscost.text.formatting import printable
 
-_SERIES = {"2": "2.28", "3": "3.6"}
-_NOT_4 = f"{NOT_COVERED} Leave out --config then, since the options differ too."
+_SERIES = {"2": "2.28", "3": "3.6", "4": "4"}
 _DIRECTIVE = r"^[ \t]*#[ \t]*"
 _SINCE_3 = re.compile(
     rf"{_DIRECTIVE}((define|undef)[ \t]+MBEDTLS_(CONFIG_VERSION|SHA224_C|SHA384_C|SSL_PROTO_TLS1_3)"
@@ -42,22 +39,20 @@ def library_for(file: ConfigFile, request: BuildRequest) -> tuple[str, str]:
     if file.is_sdkconfig:
         release = read_release(file)
         major = int(release.partition(".")[0][:3])
-        if major >= 6:
-            raise InputError(f"{file.path} is of ESP-IDF {release}, with mbedTLS 4. {NOT_COVERED}")
-        return _SERIES["3" if major == 5 else "2"], ""
+        return _SERIES["4" if major >= 6 else "3" if major == 5 else "2"], ""
     if file.stamp and (series := _SERIES.get(file.stamp.version[0])):
         return series, ""
     text, is_whole = _directives(file, request)
     has_tls_alone = is_whole and _KEY_EXCHANGE.search(text) and not _CRYPTOGRAPHY.search(text)
     if _SINCE_4.search(text) or (has_tls_alone and "#define MBEDTLS_SSL_TLS_C" in text):
-        raise InputError(f"{file.path} is for mbedTLS 4{_second_header(file.path)}. {_NOT_4}")
+        return _SERIES["4"], ""
     if _SINCE_3.search(text):
         return _SERIES["3"], ""
     if _BEFORE_3.search(text):
         return _SERIES["2"], ""
     return DEFAULT_LIBRARY, (
         f"{file.name} shows no sign of its version, so it is built as mbedTLS {DEFAULT_LIBRARY}. "
-        "If your project has another, pass --library 3.6 or its tree."
+        "If your project has another, pass --library 3.6, 4 or its tree."
     )
 
 
@@ -69,8 +64,7 @@ def tree_of(project: Project) -> Tree:
             f"{project.database} compiles {project.file}, which lies in no tree of mbedTLS. "
             "Pass your configuration header as --config, and a tree as --library."
         )
-    if version[0] not in _SERIES:
-        raise InputError(f"{project.database} builds mbedTLS {version}. {_NOT_4}")
+    require_covered(version, folder)
     return Tree(folder, version, _SERIES[version[0]])
 
 
@@ -89,12 +83,3 @@ def _directives(file: ConfigFile, request: BuildRequest) -> tuple[str, bool]:
             # It may be for another core. If not, reading it for the build will name the cause.
             return error.result or file.text, False
         return output, all("check_config" in name for name in cpp.missing)
-
-
-def _second_header(path: Path) -> str:
-    for pattern in ("*.h", "psa/*.h", "../psa/*.h"):
-        for each in sorted(path.parent.glob(pattern)):
-            is_small = each != path and each.is_file() and each.stat().st_size < LIMIT_BYTES
-            if is_small and re.search(rb"(?m)^\s*#\s*define\s+PSA_WANT_", each.read_bytes()):
-                return f", with its algorithms in {printable(each.name)}"
-    return ", which takes its algorithms from a second header, psa/crypto_config.h"
