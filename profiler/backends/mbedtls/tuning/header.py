@@ -17,11 +17,16 @@ from tlscost.profiler.backends.mbedtls.tuning.options import IN_BUFFER, OUT_BUFF
 HEADER, SDKCONFIG = "mbedtls_config.h", "sdkconfig.defaults"
 
 # The search decides these, either way.
-_SEARCHED = re.compile(r"ECP_(NIST_OPTIM|FIXED_POINT_OPTIM)|SSL_KEEP_PEER_CERTIFICATE")
+_SEARCHED = re.compile(
+    r"ECP_(NIST_OPTIM|FIXED_POINT_OPTIM)|SSL_KEEP_PEER_CERTIFICATE|AES_(ROM|FEWER)_TABLES"
+)
 # The choice turns these off unless it needs them, and a user's --define can keep one.
 _OF_THE_CHOICE = re.compile(r"ECP_DP_\w+|KEY_EXCHANGE_\w+|SSL_(PROTO_\w+|RENEGOTIATION)|CCM_C")
 # The role and a restartable build choose these, and the hooks are the SDK's own business.
-_SET_OTHERWISE = re.compile("TLS_(CLI|SER)|ECDH_LEGACY_CONTEXT|_ALT")
+# Wi-Fi needs AES's longer keys, and SHA's smaller code would take its accelerator's place.
+_SET_OTHERWISE = re.compile(
+    "TLS_(CLI|SER)|ECDH_LEGACY_CONTEXT|_ALT|AES_ONLY_128|_SMALLER|RECORD_SIZE_LIMIT|REMOVE_INFO"
+)
 _OF_TUNING = re.compile(
     r"MBEDTLS_((ECP|MPI)_WINDOW_SIZE|AES_FEWER_TABLES|SHA\d+_SMALLER|SSL_RECORD_SIZE_LIMIT)"
     rf"|{p256m.DRIVER}"
@@ -42,27 +47,42 @@ def sdkconfig_text(
 ) -> str:
     """The lines of the choice, and as much of the header as is safe under ESP-IDF."""
     release = esp_idf.RELEASES[settings.series]
-    level = (_LEVELS | {"Og": release.debug_level}).get(optimisation)
-    tuned: dict[str, bool | int] = {f"COMPILER_OPTIMIZATION_{level}": True} if level else {}
+    levels = _levels(optimisation, release, settings.series)
+    tuned: dict[str, bool | int] = dict.fromkeys(levels, True)
     tuned[f"MBEDTLS_TLS_{settings.sides[0].upper()}_ONLY"] = True
-    tuned |= _switches(macros)
+    tuned |= _switches(macros, idf.IDF_6 if settings.series == 4 else idf.IDF_5)
     tuned |= {
         "MBEDTLS_ASYMMETRIC_CONTENT_LEN": True,
         IN_BUFFER: FULL_RECORD_BYTES,
         OUT_BUFFER: int(macros[OUT_BUFFER]),
     }
-    lacking = [f"{n}={macros[n] or 'on'}" for n in sorted(filter(_OF_TUNING.fullmatch, macros))]
+    left = sorted(filter(_OF_TUNING.fullmatch, macros.keys() - tuned.keys()))
+    lacking = [f"{name}={macros[name] or 'on'}" for name in left]
     lacking += [f"{name}=off" for name in release.absent if tuned.get(name) is False]
-    if ROM_TABLES not in macros:
+    if ROM_TABLES not in macros and settings.series < 4:
         lacking.append(f"{ROM_TABLES}=off")
     caveat = (
         f"The figures are those of {HEADER}: the SDK has a fork of mbedTLS, accelerators, and more "
-        "modules. The level of optimisation holds for the whole application too."
+        "modules."
     )
+    if any(name.startswith("COMPILER") for name in levels):
+        caveat += " The level of optimisation holds for the whole application too."
     if lacking:
-        caveat += f" The SDK has no option for {', '.join(lacking)}."
+        beside = " that works beside its accelerators" if settings.series == 4 else ""
+        caveat += f" The SDK has no option{beside} for {', '.join(lacking)}."
     paragraphs = [caveat, *whole_input_buffer(macros), *remarks]
     return esp_idf.sdkconfig(settings, tuned, paragraphs).text + "\n"
+
+
+def _levels(optimisation: str, release: esp_idf.IdfRelease, series: int) -> list[str]:
+    """ESP-IDF 6 has a level for mbedTLS alone, which can leave it to the application's."""
+    level = (_LEVELS | {"Og": release.debug_level}).get(optimisation)
+    of_application = [f"COMPILER_OPTIMIZATION_{level}"] if level else []
+    if series < 4 or not level:
+        return of_application
+    if idf.LIBRARY_OPTIMISATIONS.get(level):
+        return [f"MBEDTLS_COMPILER_OPTIMIZATION_{level}"]
+    return ["MBEDTLS_COMPILER_OPTIMIZATION_NONE", *of_application]
 
 
 def whole_input_buffer(macros: Macros) -> Iterator[str]:
@@ -75,18 +95,23 @@ def whole_input_buffer(macros: Macros) -> Iterator[str]:
         )
 
 
-def _switches(macros: Macros) -> Iterator[tuple[str, bool]]:
+def _switches(macros: Macros, sdk: idf.KconfigTable) -> Iterator[tuple[str, bool]]:
     """The SDK's other parts need modules too, so only what the search tried is turned off."""
-    has_curves = "MBEDTLS_ECP_C" in macros
-    for option in idf.OPTIONS:
+    has_psa_curves = sdk is idf.IDF_6 and any(name.startswith("PSA_WANT_ECC_") for name in macros)
+    # What an option of the search tunes. Without that, the search did not try it.
+    has = {
+        "ECP": "MBEDTLS_ECP_C" in macros or (has_psa_curves and p256m.DRIVER not in macros),
+        "AES": "PSA_WANT_KEY_TYPE_AES" in macros,
+    }
+    for option in sdk.options:
         if not option.macros or not isinstance(option.default, bool):
             continue
-        name, macro = f"MBEDTLS_{option.name}", f"MBEDTLS_{option.macros[0]}"
+        name, macro = f"MBEDTLS_{option.name}", option.full_macros[0]
         # Unless the header gives it a number, that one is on.
         is_on = macros.get(macro, "1" if "FIXED_POINT" in macro else "0") != "0"
         may_be_off = not option.default or _OF_THE_CHOICE.fullmatch(option.name)
         if _SEARCHED.fullmatch(option.name):
-            if has_curves or not option.name.startswith("ECP"):
+            if has.get(option.name[:3], True):
                 yield name, is_on
         elif is_on and may_be_off and not _SET_OTHERWISE.search(option.name):
             yield name, True
