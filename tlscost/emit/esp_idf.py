@@ -18,6 +18,8 @@ class IdfRelease:
     absent: tuple[str, ...]  # options of other releases
     debug_level: str  # its name for -Og
     takes_suites: bool  # whether esp_tls_cfg_t has a list of them
+    has_tls12_always: bool = False
+    lacking: tuple[str, ...] = ("ARIA", "NULL", "DES")  # ciphers
 
 
 # By mbedTLS's major version.
@@ -36,6 +38,19 @@ RELEASES = {
         "DEBUG",
         takes_suites=True,
     ),
+    4: IdfRelease(
+        "ESP-IDF 6",
+        "4",
+        (
+            *("MBEDTLS_SSL_PROTO_TLS1", "MBEDTLS_SSL_PROTO_TLS1_1", "ESP_TLS_SERVER"),
+            *("MBEDTLS_POLY1305_C", "MBEDTLS_DES_C"),
+            *(f"MBEDTLS_ECP_DP_SECP{c}_ENABLED" for c in ("192R1", "192K1", "224R1", "224K1")),
+        ),
+        "DEBUG",
+        takes_suites=True,
+        has_tls12_always=True,
+        lacking=("NULL",),
+    ),
 }
 _PSK_OPTION = "ESP_TLS_PSK_VERIFICATION"
 _CURVES = [name for name, group in GROUPS.items() if group.agreement == "ECDH" and name != "x448"]
@@ -47,9 +62,9 @@ def sdkconfig(
     """`tuned` are the options of a tuned build. They overrule those of the choice."""
     release, tuned = RELEASES[settings.series], tuned or {}
     sections: dict[str, Values] = {
-        "The protocol.": _protocol(settings),
-        "The key exchange.": _key_exchange(settings),
-        "The ciphers.": _ciphers(settings),
+        "The protocol.": _protocol(settings, release),
+        "The key exchange.": _key_exchange(settings, release),
+        "The ciphers.": _ciphers(settings, release),
         "The curves. Wi-Fi needs P-256, and a chain from a public CA may need P-384.": _curves(
             settings
         ),
@@ -62,11 +77,17 @@ def sdkconfig(
         title: {name: values[name] for name in each if name not in release.absent}
         for title, each in sections.items()
     }
-    warnings = [*cautions(settings), *_cautions(settings, values)]
-    others = [each for each in RELEASES.values() if each != release and not settings.tls13_modes]
+    warnings = [*cautions(settings), *_cautions(settings, release, values)]
+    others = [
+        each
+        for series, each in RELEASES.items()
+        if each != release and kconfig.has_choice(series, settings)
+    ]
     paragraphs = [
+        # No option tells `--config` that these lines are not those of 5.5.
+        *([f"tlscost: for {release.name}"] if settings.series == 4 else []),
         f"Settings from tlscost for {subject(settings)}, on {release.name}, which has mbedTLS "
-        f"{release.mbedtls}. ESP-IDF 6 has other options."
+        f"{release.mbedtls}."
         + "".join(f" For {each.name}, use results of mbedTLS {each.mbedtls}." for each in others),
         "They belong in sdkconfig.defaults. An existing sdkconfig overrides that file, so delete "
         "it. They hold for the whole application, with its other connections, such as updates "
@@ -78,12 +99,12 @@ def sdkconfig(
     return Emitted(kconfig.fragment(paragraphs, sections), warnings)
 
 
-def _protocol(settings: Settings) -> Values:
+def _protocol(settings: Settings, release: IdfRelease) -> Values:
     protocol = settings.cell.protocol
     values = {
         "MBEDTLS_SSL_PROTO_TLS1": False,
         "MBEDTLS_SSL_PROTO_TLS1_1": False,
-        "MBEDTLS_SSL_PROTO_TLS1_2": protocol != TLS13,
+        "MBEDTLS_SSL_PROTO_TLS1_2": protocol != TLS13 or release.has_tls12_always,
         "MBEDTLS_SSL_PROTO_TLS1_3": protocol == TLS13,
         "MBEDTLS_SSL_PROTO_DTLS": protocol == DTLS12,
         "MBEDTLS_SSL_RENEGOTIATION": False,
@@ -96,11 +117,13 @@ def _protocol(settings: Settings) -> Values:
     return values | {name: True for name, is_needed in needed.items() if is_needed}
 
 
-def _key_exchange(settings: Settings) -> Values:
+def _key_exchange(settings: Settings, release: IdfRelease) -> Values:
     suite = settings.cell.suite
     values = kconfig.tls13_modes(settings, "MBEDTLS_SSL_TLS1_3_KEXM_{}")
-    of_tls12 = kconfig.key_exchanges(settings, "MBEDTLS_KEY_EXCHANGE_{}")
-    if settings.cell.protocol == TLS13 and suite.has_psk:
+    # TLS 1.2 does not build without a key exchange.
+    has_tls12 = settings.cell.protocol != TLS13 or release.has_tls12_always
+    of_tls12 = kconfig.key_exchanges(settings, "MBEDTLS_KEY_EXCHANGE_{}", has_tls12=has_tls12)
+    if suite.has_psk and not has_tls12:
         # This turns on each of TLS 1.2's exchanges with such a key, which go with that protocol.
         return values | {_PSK_OPTION: True} | {n: v for n, v in of_tls12.items() if "PSK" not in n}
     values |= {_PSK_OPTION: False, "MBEDTLS_PSK_MODES": suite.has_psk}
@@ -109,7 +132,7 @@ def _key_exchange(settings: Settings) -> Values:
     return values | of_tls12
 
 
-def _ciphers(settings: Settings) -> Values:
+def _ciphers(settings: Settings, release: IdfRelease) -> Values:
     """AES and GCM stay, for Wi-Fi, provisioning and a server's tickets."""
     words = settings.cipher_words
     values = {
@@ -119,6 +142,8 @@ def _ciphers(settings: Settings) -> Values:
         "MBEDTLS_CAMELLIA_C": "CAMELLIA" in words,
         "MBEDTLS_DES_C": "3DES" in words,
     }
+    if "ARIA" not in release.lacking:
+        values["MBEDTLS_ARIA_C"] = "ARIA" in words
     return values | ({"MBEDTLS_RC4_ENABLED": True} if "RC4" in words else {})
 
 
@@ -153,9 +178,9 @@ def _duties(settings: Settings, release: IdfRelease) -> Iterator[str]:
     if settings.tls13_modes and cell.suite.has_psk:
         left = "turns off a suite of TLS 1.3"
     yield (
-        f"keep to {kconfig.suite_ids(settings)} at run time, since no option {left} or sets the "
-        "size of AES's key. `tlscost recommend`, with the same folder and flags and `--emit c`, "
-        "writes choose_tls_settings(), which does that and sets the group"
+        f"keep to {kconfig.suite_ids(settings)} at run time, since no line here {left} or sets "
+        "the size of AES's key. `tlscost recommend`, with the same folder and flags and "
+        "`--emit c`, writes choose_tls_settings(), which does that and sets the group"
     )
     if cell.protocol == DTLS12:
         yield "call mbedTLS itself, as the comment of that C says, since ESP-TLS has no DTLS"
@@ -186,7 +211,7 @@ def _duties_of_client(settings: Settings, release: IdfRelease) -> Iterator[str]:
             "esp_crt_bundle_attach() or mbedtls_ssl_conf_ca_chain(), and leave skip_common_name "
             f"false; the server's certificate must hold {key_of(settings, 'server')}"
         )
-    if cell.suite.has_psk and cell.protocol == TLS13:
+    if cell.suite.has_psk and cell.protocol == TLS13 and not release.has_tls12_always:
         yield (
             "set the pre-shared key with mbedtls_ssl_conf_psk() in that function, or, if it has no "
             "such function, in psk_hint_key"
@@ -211,13 +236,20 @@ def _duties_of_server(settings: Settings) -> Iterator[str]:
         yield "as a server, trust the clients' CA, and require their certificates"
 
 
-def _cautions(settings: Settings, values: Values) -> Iterator[str]:
+def _cautions(settings: Settings, release: IdfRelease, values: Values) -> Iterator[str]:
     cell = settings.cell
     if off := off_in_sdks(settings):
         yield f"ESP-IDF has {off} off by default, and these lines turn that on."
-    yield from kconfig.only_tls13(settings)
-    yield from kconfig.unavailable(settings, "ESP-IDF", ("ARIA", "NULL", "DES"))
-    if cell.suite.has_psk and cell.protocol == TLS13:
+    if not release.has_tls12_always:
+        yield from kconfig.only_tls13(settings)
+    yield from kconfig.unavailable(settings, "ESP-IDF", release.lacking)
+    if cell.protocol == TLS13 and release.has_tls12_always:
+        yield (
+            f"{release.name} cannot leave out TLS 1.2, so that keeps one key exchange. A peer can "
+            "choose it unless the application calls choose_tls_settings(), or sets tls_version to "
+            "ESP_TLS_VER_TLS_1_3."
+        )
+    if values.get(_PSK_OPTION):
         yield (
             f"CONFIG_{_PSK_OPTION} is safe only while TLS 1.2 is off: there, it turns on plain PSK "
             "and RSA-PSK."
@@ -225,12 +257,17 @@ def _cautions(settings: Settings, values: Values) -> Iterator[str]:
     elif cell.suite.has_psk and cell.protocol != DTLS12:
         yield (
             f"Leave CONFIG_{_PSK_OPTION} off, and so do without psk_hint_key: it turns on plain "
-            "PSK, RSA-PSK and ECDHE-PSK, whatever these lines say."
+            "PSK and the other exchanges of TLS 1.2 with such a key, whatever these lines say."
         )
     built = [curve for curve in _CURVES if values.get(curve_option(curve))]
     yield from kconfig.group_cautions(settings, built, settings.series)
     if cell.group == "x448":
-        yield "ESP-IDF has no x448 at all."
+        yield "ESP-IDF has no x448 among its options."
+    if settings.series == 4 and settings.curves and "x25519" not in built:
+        yield (
+            "ESP-IDF 6.0 and 6.0.1 can leave out no curve but P-384, so there mbedTLS prefers "
+            "x25519 unless the application sets the group."
+        )
     if settings.max_fragment_bytes and cell.protocol != DTLS12:
         yield (
             "ESP-TLS never asks for a maximum fragment length. Shrink the input buffer only if "

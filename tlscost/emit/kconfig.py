@@ -7,7 +7,7 @@ from tlscost.emit.prose import comment
 from tlscost.emit.settings import CURVES_OF_CAS, Settings, short_curve_name
 from tlscost.tls.groups import GROUPS
 from tlscost.tls.protocols import TLS13
-from tlscost.tls.suites import KEY_EXCHANGES
+from tlscost.tls.suites import KEY_EXCHANGES, typical_suite
 
 # Each option's value, by its name without CONFIG_.
 Values = Mapping[str, bool | int | str]
@@ -18,6 +18,7 @@ _DEFAULT_CURVES = {
     "secp224r1 secp224k1 secp192r1 secp192k1 x25519 x448",
     3: "x25519 secp256r1 secp384r1 x448 secp521r1 brainpoolP256r1 brainpoolP384r1 brainpoolP512r1",
 }
+_DEFAULT_CURVES[4] = _DEFAULT_CURVES[3]
 
 
 def fragment(paragraphs: Iterable[str], sections: Mapping[str, Values]) -> str:
@@ -35,10 +36,17 @@ def _spelled(value: int | str) -> str:
     return f'"{value}"' if isinstance(value, str) else str(value)
 
 
-def key_exchanges(settings: Settings, pattern: str) -> dict[str, bool]:
+def has_choice(series: int, settings: Settings) -> bool:
+    """Whether mbedTLS of that major version has the protocol and the suite."""
+    cell = settings.cell
+    return series < float(cell.suite.removed_in or "inf") and (series > 2 or not cell.is_tls13)
+
+
+def key_exchanges(settings: Settings, pattern: str, *, has_tls12: bool) -> dict[str, bool]:
     """Every one of TLS 1.2 has a line, since the SDKs turn some on by default."""
-    chosen = settings.cell.suite.key_exchange if settings.cell.protocol != TLS13 else ""
-    names = sorted((*KEY_EXCHANGES, "ECJPAKE"), key=lambda name: name != chosen)
+    chosen = settings.cell.suite.key_exchange if has_tls12 else ""
+    known = [n for n in KEY_EXCHANGES if settings.series < 4 or not typical_suite(n).removed_in]
+    names = sorted((*known, "ECJPAKE"), key=lambda name: name != chosen)
     return {pattern.format(name.replace("-", "_")): name == chosen for name in names}
 
 

@@ -6,17 +6,21 @@ from collections.abc import Iterator
 from tlscost.emit.prose import Emitted, cautions, key_of
 from tlscost.emit.settings import Settings
 from tlscost.text.formatting import printable
-from tlscost.tls.protocols import TLS13
+from tlscost.tls.groups import is_hybrid
+from tlscost.tls.protocols import DTLS13, TLS13
 
 _ANY_STRENGTH = "@SECLEVEL=0"
 
 
 def openssl_string(settings: Settings) -> Emitted:
-    """The string is empty if OpenSSL has none of the suites."""
+    """The string is empty if OpenSSL lacks the protocol, or all of the suites."""
+    if settings.cell.protocol == DTLS13:
+        return Emitted("", ["OpenSSL has no DTLS 1.3, up to 4.0. Choose another --protocol."])
     names = [suite.openssl_name for suite in settings.suites if suite.in_openssl_3]
     warnings = [*_instructions(settings), *cautions(settings)] if names else []
     if lacking := [suite.name for suite in settings.suites if not suite.in_openssl_3]:
-        warnings.append(f"OpenSSL 3 does not have {', '.join(lacking)}.")
+        remedy = "" if names else " Name others with --suites."
+        warnings.append(f"OpenSSL 3 does not have {', '.join(lacking)}.{remedy}")
     if names and _is_too_weak(settings) and settings.cell.protocol != TLS13:
         names.append(_ANY_STRENGTH)
     return Emitted(":".join(names), warnings)
@@ -65,6 +69,8 @@ def _instructions(settings: Settings) -> Iterator[str]:
         yield f"Use it as: openssl {program} {' '.join(_flags(settings, program))} STRING"
     call = "SSL_CTX_set_ciphersuites" if cell.protocol == TLS13 else "SSL_CTX_set_cipher_list"
     yield f"In a program, it goes to {call}()."
+    if is_hybrid(cell.group):
+        yield f"{cell.group} needs OpenSSL 3.5 or later."
     if settings.shows_certificate("server"):
         yield f"The server's certificate must hold {key_of(settings, 'server')}."
     if settings.guesses_curve:

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from tlscost.emit.settings import Settings
 from tlscost.text.formatting import printable
+from tlscost.tls.groups import is_hybrid
+from tlscost.tls.libraries import MBEDTLS
 from tlscost.tls.protocols import PROTOCOL_NAMES, TLS12
 
 _WIDTH = 92
@@ -16,7 +18,7 @@ _HARMFUL_IN_COMMENTS = re.compile(
 
 
 class Emitted(NamedTuple):
-    text: str  # fit for a file as it stands
+    text: str  # fit for a file as it stands, or empty if the warnings say why there is none
     warnings: list[str]  # for the terminal; a text that can hold comments has them too
 
 
@@ -88,9 +90,11 @@ def beware(settings: Settings, warnings: Iterable[str]) -> list[str]:
 
 def cautions(settings: Settings) -> Iterator[str]:
     """What may keep the choice from working, with any library."""
+    is_mbedtls = settings.library_name == MBEDTLS
     if settings.cell.level == "low" and settings.cell.suite.has_certificate:
-        yield "The keys of level low are too small to ship, and mbedTLS refuses them by default."
-    if settings.connection_id_bytes and settings.series == 2:
+        refusal = ", and mbedTLS refuses them by default" if is_mbedtls else ""
+        yield f"The keys of level low are too small to ship{refusal}."
+    if settings.connection_id_bytes and is_mbedtls and settings.series == 2:
         yield (
             "mbedTLS 2.28 has a draft of the connection id, which a peer that follows RFC 9146 "
             "ignores. mbedTLS 3.6 follows the RFC."
@@ -99,6 +103,10 @@ def cautions(settings: Settings) -> Iterator[str]:
         yield (
             f"The figures rest on records of at most {size} bytes, and a server may ignore the "
             "client's request for them."
+        )
+    if is_hybrid(settings.cell.group):
+        yield (
+            f"The settings offer {settings.cell.group} alone, so a peer without it cannot connect."
         )
     if settings.tls13_modes == ["PSK"]:
         yield "Many servers refuse a pre-shared key without ECDHE (psk_ke) unless told otherwise."

@@ -9,7 +9,7 @@ from tlscost.store.conditions import Certificates, RecordOptions
 from tlscost.store.manifest import Manifest
 from tlscost.tls.groups import GROUPS
 from tlscost.tls.levels import LEVELS, OWN
-from tlscost.tls.protocols import DTLS12, TLS13
+from tlscost.tls.libraries import MBEDTLS
 from tlscost.tls.suites import Suite
 
 # Public CAs sign with these, so a build without one refuses many real chains.
@@ -24,11 +24,14 @@ class Settings:
     sides: tuple[str, ...]  # the peers that these settings are for
     certificates: Certificates
     record_options: RecordOptions
+    library_name: str = MBEDTLS
 
     @property
     def series(self) -> int:
-        """The library's major version, which decides the release of an SDK."""
-        is_old = self.cell.library.startswith("2.") and self.cell.protocol != TLS13
+        """mbedTLS's major version, which decides the release of an SDK."""
+        if self.cell.library.startswith("4."):
+            return 4
+        is_old = self.cell.library.startswith("2.") and not self.cell.is_tls13
         return 2 if is_old else 3
 
     @property
@@ -59,18 +62,18 @@ class Settings:
         of_keys = [key for key in (self.server_key, self.client_key) if key in GROUPS]
         if self.guesses_curve:
             of_keys += CURVES_OF_CAS
-        return list(dict.fromkeys([cell.group, *(of_keys if cell.protocol != TLS13 else ())]))
+        return list(dict.fromkeys([cell.group, *(of_keys if not cell.is_tls13 else ())]))
 
     @property
     def guesses_curve(self) -> bool:
         cell = self.cell
-        return cell.protocol != TLS13 and cell.suite.has_ec_key and self.server_key not in GROUPS
+        return not cell.is_tls13 and cell.suite.has_ec_key and self.server_key not in GROUPS
 
     @property
     def signature_schemes(self) -> list[str]:
         """By IANA's names. Only TLS 1.3 needs them, since its suites name no kind of key."""
         suite = self.cell.suite
-        if self.cell.protocol != TLS13 or not suite.has_certificate:
+        if not self.cell.is_tls13 or not suite.has_certificate:
             return []
         keys = [self.server_key or ("" if suite.is_ecdsa else "RSA"), self.client_key]
         chains = [*self.keys_of("server"), *self.keys_of("client")]
@@ -88,7 +91,7 @@ class Settings:
     def tls13_modes(self) -> list[str]:
         """By mbedTLS's names. A session with certificates is resumed as a pre-shared key is."""
         suite = self.cell.suite
-        if self.cell.protocol != TLS13:
+        if not self.cell.is_tls13:
             return []
         if suite.has_psk:
             return ["PSK_EPHEMERAL" if suite.forward_secrecy else "PSK"]
@@ -100,21 +103,21 @@ class Settings:
 
     @property
     def connection_id_bytes(self) -> int:
-        return self.record_options.connection_id_bytes if self.cell.protocol == DTLS12 else 0
+        return self.record_options.connection_id_bytes if self.cell.is_dtls else 0
 
     @property
     def mtu_bytes(self) -> int:
-        return self.record_options.mtu_bytes if self.cell.protocol == DTLS12 else 0
+        return self.record_options.mtu_bytes if self.cell.is_dtls else 0
 
     @property
     def max_fragment_bytes(self) -> int:
-        return self.record_options.max_fragment_bytes if self.cell.protocol != TLS13 else 0
+        return self.record_options.max_fragment_bytes if not self.cell.is_tls13 else 0
 
     @property
     def restart_operations(self) -> int:
         """Only such a client ever pauses."""
         cell = self.cell
-        can_pause = cell.suite.key_exchange == "ECDHE-ECDSA" and cell.protocol != TLS13
+        can_pause = cell.suite.key_exchange == "ECDHE-ECDSA" and not cell.is_tls13
         return self.record_options.restart_operations if can_pause and "client" in self.sides else 0
 
     @property
@@ -156,5 +159,10 @@ def settings_of(
     manifest: Manifest, cell: Cell, suites: Mapping[Suite, str], sides: Sequence[str]
 ) -> Settings:
     return Settings(
-        cell, dict(suites), tuple(sides), manifest.certificates, manifest.record_options
+        cell,
+        dict(suites),
+        tuple(sides),
+        manifest.certificates,
+        manifest.record_options,
+        manifest.library_name,
     )

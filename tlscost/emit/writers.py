@@ -1,22 +1,28 @@
-"""The writer of each form."""
+"""The writer of each form, for each library."""
 
 from collections.abc import Callable
 
-from tlscost.emit import Form
-from tlscost.emit.c_source import c_source
-from tlscost.emit.esp_idf import sdkconfig
+from tlscost.emit import Form, esp_idf, mbedtls, wolfssl, zephyr
 from tlscost.emit.openssl import openssl_string
 from tlscost.emit.prose import Emitted
 from tlscost.emit.settings import Settings
-from tlscost.emit.zephyr import prj_conf
+from tlscost.tls.libraries import MBEDTLS, WOLFSSL
 
-_WRITERS: dict[Form, Callable[[Settings], Emitted]] = {
-    Form.C: c_source,
-    Form.OPENSSL: openssl_string,
-    Form.SDKCONFIG: sdkconfig,
-    Form.ZEPHYR: prj_conf,
+_WRITERS: dict[str, dict[Form, Callable[[Settings], Emitted]]] = {
+    MBEDTLS: {
+        Form.C: mbedtls.c_source,
+        Form.OPENSSL: openssl_string,
+        Form.SDKCONFIG: esp_idf.sdkconfig,
+        Form.ZEPHYR: zephyr.prj_conf,
+    },
+    WOLFSSL: {
+        Form.C: wolfssl.c_source,
+        Form.OPENSSL: openssl_string,
+        Form.SDKCONFIG: wolfssl.no_kconfig,
+        Form.ZEPHYR: wolfssl.no_kconfig,
+    },
 }
 
 
 def emit(settings: Settings, form: Form) -> Emitted:
-    return _WRITERS[form](settings)
+    return _WRITERS[settings.library_name][form](settings)

@@ -1,5 +1,6 @@
 """The settings as lines of Zephyr's prj.conf, for its TLS sockets."""
 
+import re
 from collections.abc import Iterator
 
 from tlscost.emit import kconfig
@@ -10,7 +11,16 @@ from tlscost.metrics import FULL_RECORD_BYTES
 from tlscost.tls.groups import GROUPS
 from tlscost.tls.protocols import DTLS12, TLS13
 
-_RELEASE, _EARLIER, _LATER = "4.3", "4.2", "4.4"
+# mbedTLS 4 takes its algorithms from PSA's options alone, so Zephyr 4.4 has none of these.
+_GONE_IN_4 = re.compile(
+    r"MBEDTLS_(CIPHER(_\w+)?|CHACHAPOLY_AEAD_ENABLED|POLY1305|SHA\d+|PKCS1_V\d+|ECP_DP_\w+"
+    r"|(ECP|ECDH|ECDSA|RSA)_C)"
+)
+_NAMES_IN_4 = {
+    "MBEDTLS_PEM_CERTIFICATE_FORMAT": "MBEDTLS_PEM_PARSE_C",
+    "MBEDTLS_SERVER_NAME_INDICATION": "MBEDTLS_SSL_SERVER_NAME_INDICATION",
+    "MBEDTLS_PSA_CRYPTO_C": "PSA_CRYPTO",
+}
 _EARLIER_NAMES = {
     "MBEDTLS_SSL_PROTO_TLS1_2": "MBEDTLS_TLS_VERSION_1_2",
     "MBEDTLS_SSL_PROTO_TLS1_3": "MBEDTLS_TLS_VERSION_1_3",
@@ -57,19 +67,34 @@ def prj_conf(settings: Settings) -> Emitted:
             "MBEDTLS_HEAP_SIZE": _HEAP_BYTES,
         },
     }
+    if settings.series == 4:
+        sections = {title: _as_in_4(values) for title, values in sections.items()}
     names = {name for each in sections.values() for name in each}
-    renamed = [f"{old} for {new}" for new, old in _EARLIER_NAMES.items() if new in names]
     warnings = [*cautions(settings), *_cautions(settings)]
     paragraphs = [
-        f"Settings from tlscost for {subject(settings)}, on Zephyr {_RELEASE}, which has mbedTLS "
-        f"3.6. Zephyr {_LATER} and Nordic's nrf_security have other options. For Zephyr "
-        f"{_EARLIER}, write {', '.join(renamed)}.",
+        f"Settings from tlscost for {subject(settings)}, on {_releases(settings, names)} Nordic's "
+        "nrf_security has other options.",
         "They belong in prj.conf, beside the lines that bring up the network, and hold for all of "
         "the application's connections.",
         *listed("The application must:", _duties(settings)),
         *beware(settings, warnings),
     ]
     return Emitted(kconfig.fragment(paragraphs, sections), warnings)
+
+
+def _releases(settings: Settings, names: set[str]) -> str:
+    if settings.series == 4:
+        return "Zephyr 4.4, which has mbedTLS 4.1. For Zephyr 4.3, use results of mbedTLS 3.6."
+    renamed = [f"{old} for {new}" for new, old in _EARLIER_NAMES.items() if new in names]
+    later = " For Zephyr 4.4, use results of mbedTLS 4." if kconfig.has_choice(4, settings) else ""
+    return f"Zephyr 4.3, which has mbedTLS 3.6. For Zephyr 4.2, write {', '.join(renamed)}.{later}"
+
+
+def _as_in_4(values: Values) -> Values:
+    """Zephyr stops at a line whose option it does not have, even one that turns it off."""
+    return {
+        _NAMES_IN_4.get(n, n): value for n, value in values.items() if not _GONE_IN_4.fullmatch(n)
+    }
 
 
 def _on(of_mbedtls: str, of_psa: str = "") -> dict[str, bool | int]:
@@ -103,6 +128,8 @@ def _protocol(settings: Settings) -> Values:
             values |= _on("SSL_SESSION_TICKETS") | {"MBEDTLS_PSK_MAX_LEN": 48}
         return values
     values |= _on("SSL_EXTENDED_MASTER_SECRET", "ALG_HMAC ALG_TLS12_PRF")
+    if settings.series == 4:
+        values |= _on("MD_C", "KEY_TYPE_HMAC KEY_TYPE_DERIVE")
     if cell.suite.has_psk:
         values |= _on("", "ALG_TLS12_PSK_TO_MS")
     if cell.protocol == DTLS12:
@@ -116,7 +143,10 @@ def _protocol(settings: Settings) -> Values:
 
 def _key_exchange(settings: Settings) -> Values:
     values = kconfig.tls13_modes(settings, "MBEDTLS_SSL_TLS1_3_KEY_EXCHANGE_MODE_{}_ENABLED")
-    values |= kconfig.key_exchanges(settings, "MBEDTLS_KEY_EXCHANGE_{}_ENABLED")
+    has_tls12 = settings.cell.protocol != TLS13
+    values |= kconfig.key_exchanges(
+        settings, "MBEDTLS_KEY_EXCHANGE_{}_ENABLED", has_tls12=has_tls12
+    )
     if settings.cell.suite.agreement == "ECDH":
         return {**values, **_on("ECDH_C", "ALG_ECDH KEY_TYPE_ECC_KEY_PAIR_GENERATE")}
     if settings.cell.suite.has_key_transport:
@@ -133,6 +163,8 @@ def _ciphers(settings: Settings) -> Values:
     for word, options in _CIPHER_PARTS.items():
         if word in words:
             values |= _on(*options)
+    if "ARIA" in words and settings.series == 4:
+        values |= _on("", "KEY_TYPE_ARIA")
     return values | {"MBEDTLS_SHA256_SMALLER": False}
 
 
@@ -163,8 +195,18 @@ def _certificates(settings: Settings) -> Values:
         "PEM_CERTIFICATE_FORMAT SERVER_NAME_INDICATION ECDSA_C RSA_C PKCS1_V15",
         "ALG_ECDSA KEY_TYPE_ECC_PUBLIC_KEY ALG_RSA_PKCS1V15_SIGN KEY_TYPE_RSA_PUBLIC_KEY",
     )
-    if any(map(settings.shows_certificate, settings.sides)):
+    # mbedTLS 4 builds RSA's key exchange and PSS only with private keys, and with encryption.
+    has_all_of_rsa = settings.series == 4 and (
+        "RSA" in settings.cell.suite.key_exchange or _needs_pss(settings)
+    )
+    if has_all_of_rsa or any(map(settings.shows_certificate, settings.sides)):
         values |= _on("", "KEY_TYPE_RSA_KEY_PAIR_IMPORT KEY_TYPE_RSA_KEY_PAIR_EXPORT")
+    if has_all_of_rsa:
+        values |= _on("", "ALG_RSA_OAEP" if _needs_pss(settings) else "ALG_RSA_PKCS1V15_CRYPT")
+    if settings.series == 4:
+        values |= _on(
+            "X509_CRT_PARSE_C" + (" X509_RSASSA_PSS_SUPPORT" if _needs_pss(settings) else "")
+        )
     if _needs_pss(settings):
         values |= _on("PKCS1_V21", "ALG_RSA_PSS")
     return values
@@ -172,7 +214,7 @@ def _certificates(settings: Settings) -> Values:
 
 def _without_option(settings: Settings) -> Values:
     needed = {
-        "X509_RSASSA_PSS_SUPPORT": _needs_pss(settings),
+        "X509_RSASSA_PSS_SUPPORT": _needs_pss(settings) and settings.series < 4,
         "SSL_SESSION_TICKETS": settings.uses_tickets and settings.cell.protocol != TLS13,
     }
     flags = [f"-DMBEDTLS_{name}" for name, is_needed in needed.items() if is_needed]
@@ -221,14 +263,16 @@ def _duties(settings: Settings) -> Iterator[str]:
 def _cautions(settings: Settings) -> Iterator[str]:
     cell = settings.cell
     off = off_in_sdks(settings)
+    why = "it has its own heap and entropy" if settings.series == 4 else "it goes through PSA"
     yield (
         f"Zephyr has most of mbedTLS off by default{f', {off} too' if off else ''}, and records of "
-        "1500 bytes. These lines change that, and it goes through PSA, so its figures will differ."
+        f"1500 bytes. These lines change that, and {why}, so its figures will differ."
     )
     if settings.series == 2:
         yield "The figures are for mbedTLS 2.28. Zephyr has 3.6."
     yield from kconfig.only_tls13(settings)
-    yield from kconfig.unavailable(settings, "Zephyr", ("ARIA", "NULL", "RC4", "DES", "3DES"))
+    lacking_ciphers = ("NULL",) if settings.series == 4 else ("ARIA", "NULL", "RC4", "DES", "3DES")
+    yield from kconfig.unavailable(settings, "Zephyr", lacking_ciphers)
     if _without_option(settings):
         yield "If your project sets CONFIG_COMPILER_OPT already, join the two."
     yield from kconfig.group_cautions(settings, kconfig.needed_curves(settings), 3)

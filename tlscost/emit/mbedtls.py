@@ -1,19 +1,16 @@
-"""The settings as C for mbedTLS. One text builds with 2.28 and 3.6, unless it is for TLS 1.3."""
+"""The settings as C for mbedTLS. One text builds with 2.28 and 3.6, and another with 4."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import starmap
-from textwrap import indent
 
+from tlscost.emit.c_text import array, function, heading, only_if, refusal
 from tlscost.emit.prose import (
     Emitted,
-    beware,
     cautions,
     comment,
     key_of,
-    listed,
     off_in_sdks,
-    subject,
 )
 from tlscost.emit.settings import Settings, short_curve_name
 from tlscost.tls.protocols import DTLS12, TLS13
@@ -31,6 +28,7 @@ _OFF_BY_DEFAULT = {
         "ENABLE_WEAK_CIPHERSUITES",
     ),
     3: ("ECP_RESTARTABLE", "CIPHER_NULL_CIPHER"),
+    4: ("ECP_RESTARTABLE", "SSL_NULL_CIPHERSUITES"),
 }
 
 
@@ -44,24 +42,25 @@ def c_source(settings: Settings) -> Emitted:
             f"ESP-IDF and Zephyr have {off_there} off by default. `--emit sdkconfig` and "
             "`--emit zephyr` give the lines for that."
         )
-    versions = "3.6" if settings.cell.protocol == TLS13 else "2.28 or 3.6"
-    paragraphs = [
-        f"Settings from tlscost for {subject(settings)}, on mbedTLS {versions}.",
-        *listed("The application must:", _duties(settings)),
-        *beware(settings, warnings),
-    ]
     blocks = [
-        f"/*\n{comment(' *', paragraphs)}\n */",
+        heading(settings, f"mbedTLS {_releases(settings)}", _duties(settings), warnings),
         "#include <mbedtls/ssl.h>\n#include <mbedtls/version.h>",
-        "\n".join(
-            _only_if(f"!defined(MBEDTLS_{name})", f'#error "These settings need MBEDTLS_{name}"')
-            for name in options
-        ),
+        "\n".join(refusal(f"!defined(MBEDTLS_{name})", f"MBEDTLS_{name}") for name in options),
         *_arrays(settings),
         _function("choose_tls_settings(mbedtls_ssl_config *conf)", *_of_config(settings)),
         *_of_context(settings),
     ]
     return Emitted("\n\n".join(blocks), warnings)
+
+
+def _releases(settings: Settings) -> str:
+    if settings.series == 4:
+        return "4.0 or 4.1"
+    return "2.28 or 3.6" if _is_for_2_28_too(settings) else "3.6"
+
+
+def _is_for_2_28_too(settings: Settings) -> bool:
+    return settings.series < 4 and settings.cell.protocol != TLS13
 
 
 def _options(settings: Settings) -> Iterator[str]:
@@ -79,7 +78,7 @@ def _options(settings: Settings) -> Iterator[str]:
         "SSL_MAX_FRAGMENT_LENGTH": settings.max_fragment_bytes,
         "SSL_SESSION_TICKETS": settings.uses_tickets,
         "ECP_RESTARTABLE": settings.restart_operations,
-        "CIPHER_NULL_CIPHER": "NULL" in words,
+        "SSL_NULL_CIPHERSUITES" if settings.series == 4 else "CIPHER_NULL_CIPHER": "NULL" in words,
         "ENABLE_WEAK_CIPHERSUITES": settings.series == 2 and words & {"NULL", "DES"},
     }
     yield from (name for name, is_needed in needed.items() if is_needed)
@@ -87,7 +86,7 @@ def _options(settings: Settings) -> Iterator[str]:
 
 def _duties(settings: Settings) -> Iterator[str]:
     cell, sides = settings.cell, settings.sides
-    if cell.protocol == TLS13:
+    if not _is_for_2_28_too(settings):
         yield "call psa_crypto_init() first"
     if cell.protocol == DTLS12:
         yield "pass MBEDTLS_SSL_TRANSPORT_DATAGRAM to mbedtls_ssl_config_defaults()"
@@ -157,7 +156,7 @@ def _entry(suite: Suite, objection: str) -> str:
 
 
 def _arrays(settings: Settings) -> Iterator[str]:
-    yield _array("int ciphersuites", starmap(_entry, settings.suites.items()), "0")
+    yield array("int ciphersuites", starmap(_entry, settings.suites.items()), "0")
     if curves := list(map(short_curve_name, settings.curves)):
         iana, ecp = "MBEDTLS_SSL_IANA_TLS_GROUP_", "MBEDTLS_ECP_DP_"
         remark = ""
@@ -167,15 +166,15 @@ def _arrays(settings: Settings) -> Iterator[str]:
             )
         elif len(curves) > 1:
             remark = "/* Before TLS 1.3, this list must also hold the curve of each key. */\n"
-        newer = _array("uint16_t groups", (f"{iana}{each}," for each in curves), f"{iana}NONE")
+        newer = array("uint16_t groups", (f"{iana}{each}," for each in curves), f"{iana}NONE")
         names = (f"{ecp}{re.sub('^X', 'CURVE', each)}," for each in curves)
-        older = _array("mbedtls_ecp_group_id groups", names, f"{ecp}NONE")
+        older = array("mbedtls_ecp_group_id groups", names, f"{ecp}NONE")
         yield remark + _by_version(settings, newer, older)
     if schemes := settings.signature_schemes:
         names = (f"MBEDTLS_TLS1_3_SIG_{scheme.upper()}," for scheme in schemes)
         yield (
             "/* TLS 1.3 chooses the kind of key by this list, not by suite. PKCS1 is for CAs. */\n"
-            + _array("uint16_t signature_algorithms", names, "MBEDTLS_TLS1_3_SIG_NONE")
+            + array("uint16_t signature_algorithms", names, "MBEDTLS_TLS1_3_SIG_NONE")
         )
 
 
@@ -198,7 +197,8 @@ def _of_config(settings: Settings) -> tuple[list[str], list[str]]:
     if "RC4" in settings.cipher_words:
         calls.append(_conf("arc4_support", "MBEDTLS_SSL_ARC4_ENABLED"))
     if settings.restart_operations:
-        calls.append(f"mbedtls_ecp_set_max_ops({settings.restart_operations});")
+        module = "psa_interruptible" if settings.series == 4 else "mbedtls_ecp"
+        calls.append(f"{module}_set_max_ops({settings.restart_operations});")
     checked = []
     if "client" in sides:
         calls += _of_client(settings)
@@ -224,14 +224,14 @@ def _versions(settings: Settings) -> str:
 def _of_client(settings: Settings) -> Iterator[str]:
     state = "ENABLED" if settings.uses_tickets else "DISABLED"
     is_built = "defined(MBEDTLS_SSL_CLI_C) && defined(MBEDTLS_SSL_SESSION_TICKETS)"
-    yield _only_if(is_built, _conf("session_tickets", f"MBEDTLS_SSL_SESSION_TICKETS_{state}"))
-    if settings.uses_tickets and settings.cell.protocol == TLS13:
-        # From 3.6.1 on, a client drops TLS 1.3's tickets unless it asks for them.
+    yield only_if(is_built, _conf("session_tickets", f"MBEDTLS_SSL_SESSION_TICKETS_{state}"))
+    if settings.uses_tickets and settings.cell.protocol == TLS13 and settings.series < 4:
+        # From 3.6.1 until 4.0, a client drops TLS 1.3's tickets unless it asks for them.
         wanted = "MBEDTLS_SSL_TLS1_3_SIGNAL_NEW_SESSION_TICKETS_ENABLED"
         call = _conf("tls13_enable_signal_new_session_tickets", wanted)
-        yield _only_if(f"defined(MBEDTLS_SSL_CLI_C) && defined({wanted})", call)
+        yield only_if(f"defined(MBEDTLS_SSL_CLI_C) && defined({wanted})", call)
     if bits := settings.dh_bits:
-        yield _only_if("defined(MBEDTLS_SSL_CLI_C)", _conf("dhm_min_bitlen", str(bits)))
+        yield only_if("defined(MBEDTLS_SSL_CLI_C)", _conf("dhm_min_bitlen", str(bits)))
 
 
 def _of_context(settings: Settings) -> Iterator[str]:
@@ -254,25 +254,15 @@ def _conf(name: str, arguments: str) -> str:
     return call if len(call) <= _MOST_IN_BLOCK else call.replace("(", "(\n    ", 1)
 
 
-def _array(declaration: str, entries: Iterable[str], end: str) -> str:
-    body = indent("\n".join([*entries, end]), "    ")
-    return f"static const {declaration}[] = {{\n{body}\n}};"
-
-
 def _function(signature: str, calls: list[str], checked: list[str]) -> str:
     *earlier, last = checked or ["0;"]
     lines = list(calls)
     for call in earlier:
         lines.append(f"int result = {call}\nif (result != 0) {{\n    return result;\n}}")
-    body = indent("\n".join([*lines, f"return {last}"]), "    ", lambda line: line[0] != "#")
-    return f"static inline int {signature}\n{{\n{body}\n}}"
-
-
-def _only_if(condition: str, code: str) -> str:
-    return f"#if {condition}\n{code}\n#endif"
+    return function(f"int {signature}", [*lines, f"return {last}"])
 
 
 def _by_version(settings: Settings, newer: str, older: str) -> str:
-    if settings.cell.protocol == TLS13:
+    if not _is_for_2_28_too(settings):
         return newer
-    return _only_if(_HAS_NEWER_API, f"{newer}\n#else\n{older}")
+    return only_if(_HAS_NEWER_API, f"{newer}\n#else\n{older}")
