@@ -137,7 +137,8 @@ def test_a_loaded_result_says_so_wherever_it_is_read(folders, tmp_path):
         assert f"Under load: {PAPERS_WORDS}." in prose(tlscost(*command, loaded).stdout)
     assert set(api.load(loaded).handshakes["load"]) == {PAPERS_WORDS}
 
-    assert f"load (none to {PAPERS_WORDS})" in tlscost("compare", plain, loaded).stdout
+    compared = " ".join(tlscost("compare", plain, loaded).stdout.split())
+    assert f"load (none to {PAPERS_WORDS})" in compared
     assert "load." in tlscost("merge", plain, loaded, "--out", tmp_path / "x", status=2).stderr
     assert "load." in run(loaded, status=2).stderr
 

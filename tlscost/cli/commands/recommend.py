@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from tlscost.analysis.recommend.recommendation import Recommendation
 
 _SCREEN_LINES = 30
-# A table's title, its headings and their rule, and the blank lines around them.
+# A table's title, its headings and their rule, and a blank line before and after.
 _LINES_AROUND_ROWS = 5
 _NEXT = (
     f"--emit {'|'.join(form.value for form in Form)} prints the settings to ship; "
@@ -134,7 +134,9 @@ def _print_one_screen(choice: "Recommendation", output_format: Format, remarks: 
     if table := choice.alternatives:
         used = sum(len(wrapped(line)) for line in (*remarks, *head, *foot))
         if used + len(table.table) + _LINES_AROUND_ROWS <= _SCREEN_LINES:
-            print_sections([table], output_format)
+            gap = [""] if output_format is Format.MARKDOWN else []
+            print_prose([f"{table.title}:", *gap], output_format)
+            print_sections([replace(table, title="")], output_format)
             print()
     print_prose(foot, output_format)
 
