@@ -17,6 +17,7 @@
 #include <time.h>
 
 #define IS_3 (MBEDTLS_VERSION_MAJOR >= 3)
+#define IS_4 (MBEDTLS_VERSION_MAJOR >= 4)
 #define MUST(call) must((call), #call)
 
 enum { ROLE = 1, TRANSPORT, CA, CERTIFICATE, KEY, PSK, FIRST_SOCKET };
@@ -30,6 +31,8 @@ static int must(int result, const char *call)
     return result;
 }
 
+/* mbedTLS 4 comes installed, with the system's own randomness, clock and heap. */
+#if !IS_4
 static int draw(void *context, unsigned char *bytes, size_t size)
 {
     (void)context;
@@ -51,6 +54,7 @@ mbedtls_ms_time_t mbedtls_ms_time(void)
     return (mbedtls_ms_time_t)time(NULL) * 1000;
 }
 #endif
+#endif
 
 static void load_credentials(mbedtls_ssl_config *conf, char **argv)
 {
@@ -63,7 +67,7 @@ static void load_credentials(mbedtls_ssl_config *conf, char **argv)
     }
     if (strcmp(argv[CERTIFICATE], "-") != 0) {
         MUST(mbedtls_x509_crt_parse_file(&certificate, argv[CERTIFICATE]));
-#if IS_3
+#if IS_3 && !IS_4
         MUST(mbedtls_pk_parse_keyfile(&key, argv[KEY], NULL, draw, NULL));
 #else
         MUST(mbedtls_pk_parse_keyfile(&key, argv[KEY], NULL));
@@ -123,8 +127,10 @@ int main(int argc, char **argv)
     static mbedtls_ssl_session session;
     const bool is_client = strcmp(argv[ROLE], "client") == 0;
     const bool is_stream = strcmp(argv[TRANSPORT], "stream") == 0;
+#if !IS_4
     MUST(mbedtls_platform_set_calloc_free(calloc, free));
     MUST(mbedtls_platform_set_time(time));
+#endif
 #if IS_3
     MUST(psa_crypto_init());
 #endif
@@ -132,7 +138,9 @@ int main(int argc, char **argv)
         &conf, is_client ? MBEDTLS_SSL_IS_CLIENT : MBEDTLS_SSL_IS_SERVER,
         is_stream ? MBEDTLS_SSL_TRANSPORT_STREAM : MBEDTLS_SSL_TRANSPORT_DATAGRAM,
         MBEDTLS_SSL_PRESET_DEFAULT));
+#if !IS_4
     mbedtls_ssl_conf_rng(&conf, draw, NULL);
+#endif
     mbedtls_ssl_conf_dtls_cookies(&conf, NULL, NULL, NULL);
     MUST(choose_tls_settings(&conf));
     load_credentials(&conf, argv);

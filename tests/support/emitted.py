@@ -12,6 +12,7 @@ from tlscost.profiler.sweep.matrix import group_of
 from tlscost.store.cell import Cell
 from tlscost.store.conditions import Certificates, RecordOptions
 from tlscost.tls.levels import LEVELS
+from tlscost.tls.libraries import MBEDTLS, WOLFSSL
 
 PSK_TEXT = "thirty-two bytes for these tests"
 WARNINGS_AS_ERRORS = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror"]
@@ -25,9 +26,9 @@ def choice(*suite_ids, sides=("client",), certificates=None, options=None, **axe
     level = LEVELS.get(cell.level, LEVELS["normal"])
     cell = cell.replace(group=cell.group or group_of(cell.suite, level))
     suites = {cell.replace(suite_id=each).suite: "" for each in suite_ids}
-    return Settings(
-        cell, suites, sides, certificates or Certificates(), RecordOptions(**options or {})
-    )
+    library_name = WOLFSSL if cell.library.startswith("5.") else MBEDTLS
+    options = RecordOptions(**options or {})
+    return Settings(cell, suites, sides, certificates or Certificates(), options, library_name)
 
 
 def application(folder, library, code):

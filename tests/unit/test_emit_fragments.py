@@ -15,12 +15,13 @@ from tlscost.emit.prose import comment
 from tlscost.emit.writers import emit
 from tlscost.profiler.backends.mbedtls.configuration.config_file import ConfigFile
 from tlscost.profiler.backends.mbedtls.configuration.sdkconfig import read_release, read_sdkconfig
+from tlscost.profiler.backends.mbedtls.configuration.sdkconfig_options import IDF_6
 from tlscost.store.conditions import Certificate, Certificates
 from tlscost.targets import HOST
 from tlscost.tls.suites import KEY_EXCHANGES, TLS13_KEY_EXCHANGES, catalogue, typical_suite
 
 ECDHE_PSK_CHACHA, ECDHE_RSA, ECDSA_ARIA = 52396, 49199, 49244
-LIBRARIES = {"2.28.3": ((2, 28), "4"), "3.6.6": ((3, 6), "5.5")}
+LIBRARIES = {"2.28.3": ((2, 28), "4"), "3.6.6": ((3, 6), "5.5"), "4.0.0": ((4, 0), "6")}
 
 
 def lines_of(settings, form):
@@ -49,7 +50,7 @@ def matching(pattern, names):
     return {found[1] for name in names if (found := re.fullmatch(pattern, name))}
 
 
-@pytest.mark.parametrize("library", LIBRARIES)
+@pytest.mark.parametrize("library", ["2.28.3", "3.6.6"])
 @pytest.mark.parametrize("key_exchange", KEY_EXCHANGES)
 def test_only_the_chosen_key_exchange_is_built(tmp_path, library, key_exchange):
     settings = choice(typical_suite(key_exchange).id, library=library)
@@ -73,6 +74,46 @@ def test_tls13_has_its_mode_alone(tmp_path, key_exchange):
     # Without these, mbedTLS does not build under Zephyr, or does not connect.
     assert ("MBEDTLS_SSL_SESSION_TICKETS" in zephyr) == has_psk
     assert ("RSASSA_PSS" in zephyr.get("COMPILER_OPT", "")) == (key_exchange == "ECDHE-RSA")
+
+
+@pytest.mark.parametrize("protocol", ["tls1.2", "tls1.3"])
+@pytest.mark.parametrize("key_exchange", TLS13_KEY_EXCHANGES)
+def test_the_sdks_of_mbedtls_4_get_the_options_that_they_have(tmp_path, protocol, key_exchange):
+    is_13 = protocol == "tls1.3"
+    suite_id = TLS13_AES if is_13 else typical_suite(key_exchange).id
+    axes = {"protocol": protocol, "key_exchange": key_exchange if is_13 else None}
+    settings = choice(suite_id, library="4.0.0", **axes)
+    names, lines = built_by_esp_idf(settings, tmp_path), lines_of(settings, Form.SDKCONFIG)
+    # ESP-IDF 6 always builds TLS 1.2, which is an #error without a key exchange.
+    assert matching(r"KEY_EXCHANGE_(\w+)_ENABLED", names) == {key_exchange.replace("-", "_")}
+    assert matching(r"SSL_PROTO_(\w+)", names) == {"TLS1_2", protocol.upper().replace(".", "_")}
+    assert ("cannot leave out TLS 1.2" in said(settings, Form.SDKCONFIG)) == is_13
+    assert lines["ESP_TLS_PSK_VERIFICATION"] == "n"
+    assert matching(r"MBEDTLS_(\w+)", lines) <= {option.name for option in IDF_6.options}
+
+    zephyr = lines_of(settings, Form.ZEPHYR)
+    assert "on Zephyr 4.4" in said(settings, Form.ZEPHYR)
+    assert not matching(r"MBEDTLS_(CIPHER|EC[DP].?_[CD]|RSA|SHA256$|.*_(DHE|ECDH)_).*", zephyr)
+    if settings.cell.suite.has_certificate:
+        assert matching(r"PSA_WANT_ECC_(\w+)", names) == {"SECP_R1_256", "SECP_R1_384"}
+        assert {"MBEDTLS_X509_CRT_PARSE_C", "PSA_WANT_ECC_SECP_R1_384"} <= zephyr.keys()
+
+
+def test_only_a_release_that_has_the_choice_is_offered():
+    for key_exchange, has in (("ECDHE-RSA", True), ("DHE-RSA", False)):
+        settings = choice(typical_suite(key_exchange).id)
+        assert ("For ESP-IDF 6" in said(settings, Form.SDKCONFIG)) == has
+        assert ("For Zephyr 4.4" in said(settings, Form.ZEPHYR)) == has
+
+
+def test_wolfssl_says_why_a_form_is_empty_and_names_its_licence():
+    axes = {"key_exchange": "ECDHE-ECDSA", "group": "X25519MLKEM768", "library": "5.9.2"}
+    stream, datagram = (choice(TLS13_AES, protocol=p, **axes) for p in ("tls1.3", "dtls1.3"))
+    for form in (Form.SDKCONFIG, Form.ZEPHYR):
+        assert emit(stream, form).text == "" and "--emit c" in said(stream, form)
+    assert "GPL, version 3" in emit(stream, Form.C).text
+    assert "X25519MLKEM768 needs OpenSSL 3.5" in said(stream, Form.OPENSSL)
+    assert emit(datagram, Form.OPENSSL).text == "" and "no DTLS 1.3" in said(datagram, Form.OPENSSL)
 
 
 def test_what_an_sdk_has_off_is_turned_on_and_named(tmp_path):

@@ -211,6 +211,10 @@ def _duties_of_client(settings: Settings, release: IdfRelease) -> Iterator[str]:
             "esp_crt_bundle_attach() or mbedtls_ssl_conf_ca_chain(), and leave skip_common_name "
             f"false; the server's certificate must hold {key_of(settings, 'server')}"
         )
+        yield (
+            "for the SDK's bundle of CAs, write that function as: static esp_err_t attach(void "
+            "*conf) { return choose_tls_settings(conf) ? ESP_FAIL : esp_crt_bundle_attach(conf); }"
+        )
     if cell.suite.has_psk and cell.protocol == TLS13 and not release.has_tls12_always:
         yield (
             "set the pre-shared key with mbedtls_ssl_conf_psk() in that function, or, if it has no "
