@@ -1,76 +1,35 @@
 """The client and the server as a person runs them: against each other, and against OpenSSL."""
 
-import re
 import shutil
 import subprocess
 
 import pytest
 
-from support import ECDHE_ECDSA, PSK, RSA, by_hand, finish, listening_server, read_until, started
+from support import ECDHE_ECDSA, PSK, RSA, by_hand
+from support.peers import (
+    Terms,
+    check_client_against_openssl,
+    check_server_against_openssl,
+    openssl_suites,
+)
 from tlscost.tls.suites import catalogue
 
-PAYLOAD = "abcdefghijklmnopqrstuvwxyzabcd"
 
-
-def suites_shared_with_openssl():
-    listing = subprocess.check_output(["openssl", "ciphers", "ALL:COMPLEMENTOFALL:@SECLEVEL=0"])
-    names = set(listing.decode().strip().split(":"))
-    return [s for s in catalogue().values() if s.in_default_library and s.openssl_name in names]
-
-
-def openssl_options(suite, level):
-    options = ["-tls1_2", "-cipher", f"{suite.openssl_name}:@SECLEVEL=0"]
-    if "PSK" in suite.key_exchange:
-        options += ["-psk", (level / "psk.hex").read_text().strip(), "-psk_identity", "tlscost"]
-    return options
-
-
-def key_type(suite):
-    return "ec" if "ECDSA" in suite.key_exchange else "rsa"
-
-
-each_shared_suite = pytest.mark.parametrize(
-    "suite", suites_shared_with_openssl(), ids=lambda suite: suite.openssl_name
+@pytest.mark.parametrize("check", [check_client_against_openssl, check_server_against_openssl])
+@pytest.mark.parametrize(
+    "suite", [s for s in openssl_suites() if s.in_default_library], ids=lambda s: s.openssl_name
 )
-
-
-@each_shared_suite
-def test_client_against_openssl(programs, keys, suite):
-    level = keys / "normal"
-    command = ["openssl", "s_server", "-accept", "127.0.0.1:0", "-naccept", "1"]
-    command += ["-cert", level / f"server-{key_type(suite)}.crt", "-dhparam", level / "dh.pem"]
-    command += ["-key", level / f"server-{key_type(suite)}.key", *openssl_options(suite, level)]
-    with started(command, stdin=subprocess.PIPE) as server:
-        port = re.search(r"ACCEPT .*:(\d+)", read_until(server, "ACCEPT"))[1]
-        with started([programs.path("client"), suite.name, len(PAYLOAD), "--port", port]) as client:
-            assert f"CIPHER is {suite.openssl_name}\n" in read_until(server, "CIPHER is")
-            server.stdin.write(PAYLOAD.encode())
-            read_until(server, PAYLOAD)
-            assert finish(client).one("connected")["suite_id"] == str(suite.id)
-    assert client.returncode == 0
-
-
-@each_shared_suite
-def test_server_against_openssl(programs, keys, suite):
-    level = keys / "normal"
-    with listening_server([programs.path("server"), suite.id, len(PAYLOAD)]) as (server, port):
-        command = ["openssl", "s_client", "-connect", f"127.0.0.1:{port}", "-quiet"]
-        command += ["-CAfile", level / f"ca-{key_type(suite)}.crt", "-verify_return_error"]
-        command += ["-verify_hostname", "localhost", *openssl_options(suite, level)]
-        client = subprocess.run(command, input=PAYLOAD, capture_output=True, text=True, timeout=60)
-        assert finish(server).one("connected")["suite_id"] == str(suite.id)
-    assert (server.returncode, client.returncode, client.stdout) == (0, 0, PAYLOAD)
+def test_every_suite_against_openssl(programs, keys, suite, check):
+    check(programs, keys, Terms(suite))
 
 
 @pytest.mark.parametrize(
     ("suite_id", "flags", "expected"), [(174, [], "yes"), (174, ["-no_etm"], "no"), (PSK, [], "no")]
 )
 def test_encrypt_then_mac_is_read_from_the_connection(programs, keys, suite_id, flags, expected):
-    with listening_server([programs.path("server"), suite_id, len(PAYLOAD)]) as (server, port):
-        command = ["openssl", "s_client", "-connect", f"127.0.0.1:{port}", "-quiet", *flags]
-        command += openssl_options(catalogue()[suite_id], keys / "normal")
-        subprocess.run(command, input=PAYLOAD, capture_output=True, text=True, timeout=60)
-        assert finish(server).one("connected")["encrypt_then_mac"] == expected
+    terms = Terms(catalogue()[suite_id])
+    connected = check_server_against_openssl(programs, keys, terms, flags=flags)
+    assert connected["encrypt_then_mac"] == expected
 
 
 def connect(programs, server, client):

@@ -4,6 +4,7 @@ import pytest
 
 import tlscost as api
 from support import ECDHE_ECDSA, ONE_PER_KEY_EXCHANGE, PSK, RSA, by_hand, cell, ids, rows, tlscost
+from support.overhead import assert_overhead_holds_no_cryptography, assert_the_guard_can_fail
 from tlscost.errors import MeasurementError
 from tlscost.metrics import COMPONENTS
 from tlscost.profiler.backends.registry import OPERATION_OF
@@ -95,6 +96,12 @@ def test_raw_profiles_hold_the_whole_handshake_and_no_meter(sweep):
     )
     (line,) = (x for x in listing.stdout.splitlines() if x.endswith(":mbedtls_ssl_handshake_step"))
     assert (line.split()[0], listing.stderr) == (f"{int(row['total']):,}", "")
+
+
+def test_overhead_holds_no_cryptography(sweep):
+    assert_overhead_holds_no_cryptography(sweep)
+    operations = ["rsa_decrypt", "ecdsa_sign", "dh_secret", "ecdh_keygen", "record_decrypt"]
+    assert_the_guard_can_fail(sweep, operations)
 
 
 def test_operations_equal_their_functions_in_the_call_graph(sweep):

@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 from support import ECDHE_ECDSA, PSK, TLS13_AES, ids, tlscost
+from support.overhead import assert_overhead_holds_no_cryptography
 from tlscost.errors import InputError, MeasurementError
 from tlscost.metrics import COMPONENT_OF, PEERS, is_handshake_step
 from tlscost.profiler.backends.mbedtls.backend import Mbedtls
@@ -77,8 +78,9 @@ def test_every_combination_completes_or_says_why_not(swept):
             assert (each.status, each.reason) == ("ok", "")
 
 
-def test_no_cost_falls_into_overhead(swept):
+def test_no_cost_falls_into_overhead(swept, folder):
     assert_nothing_hides_in_overhead(swept.values())
+    assert_overhead_holds_no_cryptography(folder)
 
 
 def test_each_function_of_tls13_is_guarded_against_a_new_name(swept):
@@ -277,3 +279,4 @@ def test_every_suite_of_3_6_completes_in_every_protocol(programs_3_6, tmp_path):
     done = Counter(m.cell.protocol for m in measured if m.status == "ok")
     assert done == {TLS12: classic, DTLS12: classic, TLS13: 2 * 5 + 2 * 4}
     assert_nothing_hides_in_overhead(measured)
+    assert_overhead_holds_no_cryptography(tmp_path)
