@@ -88,7 +88,7 @@ class Recommendation:
 
         text, warnings = emit(self.settings, form)
         if not text:
-            raise InputError(f"{' '.join(warnings)} Name others with --suites.")
+            raise InputError(" ".join(warnings))
         if self.needs.max_flash_bytes is not None and form in (Form.SDKCONFIG, Form.ZEPHYR):
             warnings.append(_MORE_FLASH)
         return Emitted(text, warnings)

@@ -52,7 +52,8 @@ class OpeningAnswer:
             return
         for form, title in _FORMS.items():
             emitted = emit(self.recommendation.settings, form)
-            yield title, emitted.text, emitted.warnings if form is Form.OPENSSL else ()
+            has_them = emitted.text and form is not Form.OPENSSL
+            yield title, emitted.text, () if has_them else emitted.warnings
 
 
 def answer_for(data: Dataset, metric: str, needs: Needs) -> OpeningAnswer:

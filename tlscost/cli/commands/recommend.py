@@ -23,6 +23,7 @@ from tlscost.emit import Form
 from tlscost.errors import InputError
 from tlscost.text.prose import wrapped
 from tlscost.tls.levels import LEVEL_NAMES
+from tlscost.tls.libraries import LIBRARY_TITLES
 from tlscost.workflows import recommend as workflow
 
 if TYPE_CHECKING:
@@ -151,11 +152,13 @@ def _print_at_length(answer: workflow.Answer, output_format: Format, *, is_verbo
     print_prose([*head, ""], output_format)
     comparisons = choice.comparisons if is_verbose else []
     print_sections([choice.ranking, *comparisons], output_format, wrap=True)
-    pastes = (("For mbedTLS", Form.C, "c"), ("For OpenSSL", Form.OPENSSL, "text"))
+    library = LIBRARY_TITLES[choice.settings.library_name]
+    pastes = ((f"For {library}", Form.C, "c"), ("For OpenSSL", Form.OPENSSL, "text"))
     for title, form, language in pastes if is_verbose else ():
         emitted = emit(choice.settings, form)
         print_title(title, output_format)
-        print_code(emitted.text, language, output_format)
+        if emitted.text:
+            print_code(emitted.text, language, output_format)
         if form is Form.OPENSSL:  # C has them as comments
             print_prose(["", *emitted.warnings], output_format)
 
