@@ -78,6 +78,7 @@ def test_mbedtls_has_a_level_of_its_own():
     levels = ("", "MBEDTLS_COMPILER_OPTIMIZATION_NONE=y")
     files = [file_of(f"COMPILER_OPTIMIZATION_PERF=y {level}") for level in levels]
     assert list(map(read_optimisation, files)) == ["-Os", "-O2"]
+    assert read_optimisation(file_of("A=y", release=""), has_mbedtls_4=True) == "-Os"
 
 
 @pytest.mark.parametrize("level", ["Os", "O2", "Og", "O0"])

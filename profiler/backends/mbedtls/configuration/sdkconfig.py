@@ -136,15 +136,14 @@ def _about_6(file: ConfigFile, sdk: table.KconfigTable, values: Values) -> Itera
         )
 
 
-def read_optimisation(file: ConfigFile, series: tuple[int, int] | None = None) -> str:
-    """Without a series, it is that of the file's own release."""
+def read_optimisation(file: ConfigFile, *, has_mbedtls_4: bool = False) -> str:
     settings = _settings(file.text)
 
     def chosen(prefix: str, flags: dict[str, str]) -> str:
         levels = {f"{prefix}COMPILER_OPTIMIZATION_{name}": flag for name, flag in flags.items()}
         return levels[_choice(settings, list(levels))]
 
-    is_6 = series >= (4, 0) if series else _shown_release(file) >= (6,)
+    is_6 = has_mbedtls_4 or _shown_release(file) >= (6,)
     of_library = chosen(_PREFIX, table.LIBRARY_OPTIMISATIONS) if is_6 else ""
     return of_library or chosen("CONFIG_", table.OPTIMISATIONS)
 
