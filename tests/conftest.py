@@ -7,6 +7,7 @@ import pytest
 from hypothesis import settings
 
 from support import ONE_PER_KEY_EXCHANGE, ROOT, ids, rows, tlscost
+from support.conda import conda_prefix
 from tlscost.profiler import machine
 from tlscost.profiler.build import download
 from tlscost.profiler.build.programs import prepare_programs
@@ -37,6 +38,13 @@ def programs(keys):
 @pytest.fixture(scope="session")
 def programs_3_6(keys):
     return prepare_programs(BuildRequest("3.6"), machine.core_count(), Progress())
+
+
+@pytest.fixture(scope="session")
+def programs_4(keys):
+    """On conda-forge's mbedTLS 4.1, as no registry has the source."""
+    request = BuildRequest(str(conda_prefix("mbedtls", "4.1")))
+    return prepare_programs(request, machine.core_count(), Progress())
 
 
 @pytest.fixture(scope="session")

@@ -25,6 +25,17 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* An installed library's calls of these go to library.c, under the new names. */
+#if defined(TLSCOST_INSTALLED)
+void *tlscost_installed_calloc(size_t count, size_t size);
+void tlscost_installed_free(void *memory);
+time_t tlscost_installed_time(time_t *copy);
+#undef mbedtls_calloc
+#undef mbedtls_free
+#define mbedtls_calloc tlscost_installed_calloc
+#define mbedtls_free tlscost_installed_free
+#endif
+
 #define TLSCOST_HAS_RESTARTABLE_CALLS (MBEDTLS_VERSION_NUMBER >= 0x020E0000)
 
 /* With p256-m behind PSA, a build can have P-256 and none of mbedTLS's own curve code. */

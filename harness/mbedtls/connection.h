@@ -112,6 +112,10 @@ void tlscost_psa_stop(void);
 /* negotiated.c. After each step, since the last one frees the handshake's state. */
 void tlscost_note_negotiated(tlscost_connection *self);
 
+/* installed.c. At the start of each set-up, and in the place of reading the handshake's state. */
+void tlscost_installed_begin(const tlscost_connection *self);
+void tlscost_installed_note_step(const tlscost_connection *self);
+
 /* unsupported.c. After a step has failed: the record buffer that was too small for it, or NULL. */
 const char *tlscost_small_buffer(const mbedtls_ssl_context *ssl, int error);
 

@@ -37,6 +37,10 @@
 #if defined(TLSCOST_HAS_TLS13) || defined(TLSCOST_ALWAYS_USES_PSA)
 #define TLSCOST_HAS_PSA
 #endif
+/* Any build of tlscost's own has PSA draw from the peer's generator. */
+#if defined(TLSCOST_INSTALLED) && !defined(MBEDTLS_PSA_CRYPTO_EXTERNAL_RNG)
+#define TLSCOST_PSA_HAS_GENERATOR
+#endif
 #if defined(MBEDTLS_X509_CRT_PARSE_C)
 #define TLSCOST_HAS_CERTIFICATES
 #endif

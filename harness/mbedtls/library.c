@@ -26,6 +26,7 @@ static const struct {
 #include "compat.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static uint64_t (*read_uptime_ms)(void);
@@ -43,14 +44,42 @@ static void list_options(char *text, size_t capacity)
     }
 }
 
+#if defined(TLSCOST_INSTALLED)
+static void *(*allocate_block)(size_t count, size_t size) = calloc;
+static void (*release_block)(void *memory) = free;
+static time_t (*read_date)(time_t *copy) = time;
+
+void *tlscost_installed_calloc(size_t count, size_t size)
+{
+    return allocate_block(count, size);
+}
+
+void tlscost_installed_free(void *memory)
+{
+    release_block(memory);
+}
+
+time_t tlscost_installed_time(time_t *copy)
+{
+    return read_date(copy);
+}
+#endif
+
 static void use_allocator(void *(*allocate)(size_t count, size_t size), void (*release)(void *))
 {
+#if defined(TLSCOST_INSTALLED)
+    allocate_block = allocate;
+    release_block = release;
+#else
     (void)mbedtls_platform_set_calloc_free(allocate, release);
+#endif
 }
 
 static void use_clock(time_t (*date)(time_t *copy), uint64_t (*uptime_ms)(void))
 {
-#if defined(MBEDTLS_PLATFORM_TIME_ALT)
+#if defined(TLSCOST_INSTALLED)
+    read_date = date;
+#elif defined(MBEDTLS_PLATFORM_TIME_ALT)
     (void)mbedtls_platform_set_time(date);
 #endif
     (void)date;
@@ -58,7 +87,14 @@ static void use_clock(time_t (*date)(time_t *copy), uint64_t (*uptime_ms)(void))
 }
 
 /* A ticket's age is in TLS 1.3's ClientHello. ESP-IDF defines this function itself. */
-#if defined(MBEDTLS_PLATFORM_MS_TIME_ALT) && !defined(ESP_PLATFORM)
+#if defined(TLSCOST_INSTALLED) && defined(MBEDTLS_HAVE_TIME)
+#define DEFINES_MS_TIME
+#define mbedtls_ms_time wrapped_ms_time
+mbedtls_ms_time_t wrapped_ms_time(void) __asm__("__wrap_mbedtls_ms_time");
+#elif defined(MBEDTLS_PLATFORM_MS_TIME_ALT) && !defined(ESP_PLATFORM)
+#define DEFINES_MS_TIME
+#endif
+#if defined(DEFINES_MS_TIME)
 mbedtls_ms_time_t mbedtls_ms_time(void)
 {
     return read_uptime_ms == NULL ? 0 : (mbedtls_ms_time_t)read_uptime_ms();

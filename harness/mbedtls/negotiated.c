@@ -1,13 +1,15 @@
 #include "connection.h"
 
+#include <string.h>
+
+#if !defined(TLSCOST_INSTALLED)
+
 #if MBEDTLS_VERSION_MAJOR >= 3
 #include <mbedtls/psa_util.h>
 #include <ssl_misc.h>
 #else
 #include <mbedtls/ssl_internal.h>
 #endif
-
-#include <string.h>
 
 #if MBEDTLS_VERSION_MAJOR >= 3 && defined(MBEDTLS_PSA_CRYPTO_C) && defined(TLSCOST_HAS_CURVES) &&  \
     defined(MBEDTLS_KEY_EXCHANGE_SOME_XXDH_PSA_ANY_ENABLED)
@@ -106,6 +108,8 @@ static void note_step(tlscost_negotiated *negotiated, const mbedtls_ssl_context 
     negotiated->resumed = resumes(ssl);
 }
 
+#endif
+
 static bool encrypts_then_macs(const mbedtls_ssl_context *ssl)
 {
 #if defined(MBEDTLS_SSL_ENCRYPT_THEN_MAC)
@@ -162,7 +166,11 @@ static size_t context_bytes(const tlscost_connection *self)
 
 void tlscost_note_negotiated(tlscost_connection *self)
 {
+#if defined(TLSCOST_INSTALLED)
+    tlscost_installed_note_step(self);
+#else
     note_step(self->negotiated, &self->ssl);
+#endif
     if (self->ssl.state == MBEDTLS_SSL_HANDSHAKE_OVER) {
         note_outcome(self->negotiated, &self->ssl);
         self->negotiated->context_bytes = context_bytes(self);

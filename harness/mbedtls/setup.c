@@ -181,10 +181,12 @@ static int start_psa(tlscost_connection *self)
 }
 #endif
 
+#if !defined(TLSCOST_PSA_HAS_GENERATOR)
 static int seed_generator(tlscost_connection *self)
 {
     return tlscost_generator_seed(&self->generator, self->port.entropy, self->port.context);
 }
+#endif
 
 #if defined(TLSCOST_HAS_PSK)
 static int load_psk(tlscost_connection *self)
@@ -305,7 +307,9 @@ static int create_context(tlscost_connection *self)
 int tlscost_set_up(void *connection)
 {
     static int (*const STAGES[])(tlscost_connection *) = {
+#if !defined(TLSCOST_PSA_HAS_GENERATOR)
         seed_generator,
+#endif
 #if defined(TLSCOST_HAS_PSA)
         start_psa,
 #endif

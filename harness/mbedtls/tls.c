@@ -119,6 +119,9 @@ int tlscost_measure_set_up(tlscost_connection *self, unsigned region, tlscost_wo
     (void)tlscost_suite_needs(scenario->suite_id, &scenario->variant, &self->needs);
     self->key_curve = tlscost_compat_find_curve(scenario->curve);
     self->curve = tlscost_compat_find_curve(tlscost_curve_of(scenario));
+#if defined(TLSCOST_INSTALLED)
+    tlscost_installed_begin(self);
+#endif
     return result_of(self, measure(self, region, work));
 }
 

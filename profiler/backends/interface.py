@@ -37,6 +37,7 @@ class Library(ABC):
     harness: ClassVar[HarnessFiles]
     config_macro: ClassVar[str]  # names its configuration header
     first_header: ClassVar[str]  # derives more options from those, in the releases that have it
+    is_installed: ClassVar[bool] = False  # compiled by someone else, and so without probes
 
     release: Release
     toolchain: Toolchain
@@ -68,6 +69,11 @@ class Library(ABC):
     def archive(self, *, probed: bool) -> Path:
         """As it ships, or with probes in the functions of its operations."""
         return self.folder / ("probed.a" if probed else "plain.a")
+
+    @property
+    def link_flags(self) -> list[str]:
+        """What the host's programs need after the archive."""
+        return []
 
     def compile(self, flags: Sequence[str], units: Iterable[Unit], jobs: int) -> list[Path]:
         """Objects of files that read this configuration. `flags` must hold `include_flags`."""

@@ -96,7 +96,8 @@ def _compile_and_link(
     archive = str(library.archive(probed=programs.timed))
     wraps = [f"-Wl,--wrap={name}" for name in backend_named(library.name).memoised_functions]
     # Without `-z now`, the first call of each libc function would pay for looking it up.
-    link = [archive, "-no-pie", "-Wl,-z,now", *(["-lpapi"] if programs.timed else wraps)]
+    link = [archive, *library.link_flags, "-no-pie", "-Wl,-z,now"]
+    link += ["-lpapi"] if programs.timed else wraps
     processes.run_all(
         (
             [*base, cache.BUNDLED / peer / "main.c", *objects, *link, "-o", programs.path(peer)]

@@ -81,7 +81,11 @@ class _Compilation(msgspec.Struct):
 
 
 def is_project(path: Path) -> bool:
-    return path.is_dir() or path.suffix.lower() == ".json"
+    """A folder with a header of cryptography, and no build, is a configuration in two files."""
+    if not path.is_dir():
+        return path.suffix.lower() == ".json"
+    has_header = any(any(path.glob(f"{place}*crypto*.h")) for place in ("", "psa/"))
+    return not has_header or bool(_databases(path))
 
 
 def read_project(path: Path, titles: Mapping[str, str]) -> Project:
@@ -112,8 +116,12 @@ def read_project(path: Path, titles: Mapping[str, str]) -> Project:
         ) from error
 
 
+def _databases(folder: Path) -> list[Path]:
+    return list(folder.glob(DATABASE)) or sorted(folder.glob(f"*/{DATABASE}"))
+
+
 def _find_database(folder: Path) -> Path:
-    found = list(folder.glob(DATABASE)) or sorted(folder.glob(f"*/{DATABASE}"))
+    found = _databases(folder)
     if not found:
         raise InputError(f"{folder} holds no {DATABASE}. {_TO_EXPORT}")
     if found[1:]:

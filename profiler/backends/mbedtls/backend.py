@@ -6,17 +6,17 @@ from dataclasses import replace
 from tlscost.errors import InputError
 from tlscost.metrics import FULL_RECORD_BYTES
 from tlscost.profiler.backends.interface import Backend
-from tlscost.profiler.backends.mbedtls import minimal_config, needs, primitives, probes
+from tlscost.profiler.backends.mbedtls import installed, minimal_config, needs, primitives, probes
 from tlscost.profiler.backends.mbedtls.configuration import version
 from tlscost.profiler.backends.mbedtls.configuration.config_file import read_config
 from tlscost.profiler.backends.mbedtls.configuration.macro_flags import documented_options
 from tlscost.profiler.backends.mbedtls.configuration.presets import choose_preset
 from tlscost.profiler.backends.mbedtls.configuration.reading import read_default
 from tlscost.profiler.backends.mbedtls.configuration.settle import LEFT_OUT_FOR_ROOM, MACRO_OF_PEER
-from tlscost.profiler.backends.mbedtls.layout import layout_of
+from tlscost.profiler.backends.mbedtls.layout import INSTALLED, layout_of
 from tlscost.profiler.backends.mbedtls.library import MbedtlsLibrary, build_library
 from tlscost.profiler.backends.mbedtls.same_build import board_differences, same_build
-from tlscost.profiler.backends.mbedtls.source import Source, get_source, layout_for
+from tlscost.profiler.backends.mbedtls.source import InstalledSource, Source, get_source, layout_for
 from tlscost.profiler.backends.mbedtls.tuning.options import SPELLINGS
 from tlscost.profiler.backends.mbedtls.tuning.tuner import MbedtlsTuner
 from tlscost.profiler.build import requirements
@@ -69,12 +69,14 @@ class Mbedtls(Backend[MbedtlsLibrary]):
         self, request: BuildRequest, target: Target, options: RecordOptions, groups: Sequence[str]
     ) -> BuildRequest:
         """A user's own configuration stays as it is, and so does what they set with a flag."""
-        if request.config is not None:
+        if request.config is not None or not (options.restart_operations or target.core):
+            return request
+        layout = layout_for(request.library)
+        if layout is INSTALLED:
             return request
         curves = (f"MBEDTLS_{minimal_config.curve_module(group)}" for group in groups)
-        needed = [macro for macro in curves if target.core and macro in LEFT_OUT_FOR_ROOM]
-        if needed and layout_for(request.library).has_crypto_apart:
-            needed = []  # It keeps all its curves.
+        lacks_curves = target.core and not layout.has_crypto_apart
+        needed = [macro for macro in curves if lacks_curves and macro in LEFT_OUT_FOR_ROOM]
         if options.restart_operations:
             needed.append("MBEDTLS_ECP_RESTARTABLE")
         return _defining(request, sorted(needed))
@@ -89,7 +91,11 @@ class Mbedtls(Backend[MbedtlsLibrary]):
         client_only: bool = False,
     ) -> MbedtlsLibrary:
         source, toolchain = _source_for(request, target, progress), toolchain_for(target)
-        library = build_library(source, choose_preset(request), jobs, progress, toolchain)
+        library = (
+            installed.adopt(source, request, target)
+            if isinstance(source, InstalledSource)
+            else build_library(source, choose_preset(request), jobs, progress, toolchain)
+        )
         missing = library.missing_peer
         if client_only and missing == "client":
             raise InputError(
@@ -116,6 +122,8 @@ class Mbedtls(Backend[MbedtlsLibrary]):
         self, request: BuildRequest, target: Target, jobs: int, progress: Progress
     ) -> MbedtlsLibrary:
         source = _source_for(request, target, progress)
+        if isinstance(source, InstalledSource):
+            raise installed.refusal_of("`primitives`")
         if not source.is_3 and not request.config:
             # Whatever is selected, so that later runs can add to the same folder.
             request = _defining(request, [_CMAC])
@@ -166,6 +174,8 @@ class Mbedtls(Backend[MbedtlsLibrary]):
         return ["This build lacks MBEDTLS_HAVE_TIME_DATE, so no expiry date is checked."]
 
     def tuner(self, library: MbedtlsLibrary, scenario: Scenario, peer: str) -> MbedtlsTuner:
+        if library.is_installed:
+            raise installed.refusal_of("`tune`")
         return MbedtlsTuner(library, scenario, peer)
 
 

@@ -92,10 +92,11 @@ class MbedtlsLibrary(Library):
         if p256m.DRIVER in self.settled.macros:
             names += [layout.p256m, f"{layout.p256m}/p256-m"]
         folders = [self.folder, *self.source.folders(names)]
-        return [*(flag for path in folders for flag in (option, str(path))), *self._header_flags]
+        return [*(flag for path in folders for flag in (option, str(path))), *self.header_flags]
 
     @property
-    def _header_flags(self) -> list[str]:
+    def header_flags(self) -> list[str]:
+        """They name the configuration's headers."""
         flags = [f'-D{self.config_macro}="{CONFIG_HEADER}"']
         if self.source.layout.has_crypto_apart:
             flags.append(f'-DTF_PSA_CRYPTO_CONFIG_FILE="{CRYPTO_HEADER}"')

@@ -7,6 +7,7 @@ from tlscost.metrics import FULL_RECORD_BYTES
 from tlscost.profiler.backends.mbedtls.configuration.header import Macros
 from tlscost.profiler.backends.mbedtls.library import MbedtlsLibrary
 from tlscost.profiler.backends.mbedtls.minimal_config import TLS13_HASHES, curve_module
+from tlscost.profiler.backends.mbedtls.wants import option_for
 from tlscost.profiler.sweep.scenario import Scenario, credential_parts
 from tlscost.store.conditions import Certificate, Certificates
 from tlscost.tls.protocols import DTLS12, TLS13
@@ -33,7 +34,7 @@ def why_no_chain(library: MbedtlsLibrary, scenario: Scenario) -> str:
         assert isinstance(built, MbedtlsLibrary)
         if chain and chain.chain and cell.suite.has_certificate:
             for macro, use in _lacking_for_chain(built, chain, is_tls13=cell.protocol == TLS13):
-                return f"the {peer}'s build lacks {macro}, for {use}"
+                return f"the {peer}'s build lacks {_option(built, macro)}, for {use}"
     size = sum(3 + each.bytes for each in described.chain) + _LEAST_MESSAGE_BYTES
     client = library.of("client")
     assert isinstance(client, MbedtlsLibrary)
@@ -101,19 +102,27 @@ def _hash(library: MbedtlsLibrary, digest: str) -> str:
 
 def _has(library: MbedtlsLibrary, *spellings: str) -> bool:
     """Under PSA, a driver may stand for a module, which a macro of another name then says."""
-    return any(f"MBEDTLS_{name}" in library.configuration for name in spellings)
+    return any(_option(library, f"MBEDTLS_{name}") in library.configuration for name in spellings)
+
+
+def _option(library: MbedtlsLibrary, module: str) -> str:
+    """What turns it on in this series."""
+    return option_for(module) if library.source.layout.has_crypto_apart else module
 
 
 def server_needs(library: MbedtlsLibrary, scenario: Scenario) -> Macros:
     """What the test's server would lack in this configuration, though a client has all it needs."""
     cell, suite, keys = scenario.cell, scenario.cell.suite, scenario.credentials
+    if library.is_installed:
+        return {}  # There is no other build to take the server from.
     modules = ["SSL_CACHE_C"] if cell.resume == "id" else []
     if cell.resume == "ticket" and _has(library, "SSL_SESSION_TICKETS"):
         modules.append("SSL_TICKET_C")
     if cell.protocol == DTLS12 and _has(library, "SSL_PROTO_DTLS"):
         modules += ["SSL_COOKIE_C", "SSL_DTLS_HELLO_VERIFY"]
     needs = {f"MBEDTLS_{name}": "" for name in modules if not _has(library, name)}
-    if suite.has_certificate and _has(library, "PSA_CRYPTO_CONFIG"):
+    by_psa = _has(library, "PSA_CRYPTO_CONFIG") or library.source.layout.has_crypto_apart
+    if suite.has_certificate and by_psa:
         kind = "ECC" if suite.has_ec_key else "RSA"
         wants = (f"PSA_WANT_KEY_TYPE_{kind}_KEY_PAIR_{use}" for use in _PAIR_USES)
         needs |= {name: "1" for name in wants if name not in library.configuration}
@@ -133,7 +142,8 @@ def server_needs(library: MbedtlsLibrary, scenario: Scenario) -> Macros:
     if suite.has_certificate:
         # It must parse all that it sends, and a client only what it verifies.
         unread = (_lacking_for_signature(library, each) for each in keys.certificates.chain)
-        needs |= {name: "" for each in unread for name, _ in each if name.isidentifier()}
+        names = (_option(library, name) for each in unread for name, _ in each)
+        needs |= {n: "1" if n.startswith("PSA_") else "" for n in names if n.isidentifier()}
     return needs
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from tlscost.errors import InputError
 from tlscost.profiler.backends.mbedtls.layout import (
     CRYPTO,
+    INSTALLED,
     SERIES_3,
     SERIES_4,
     SeriesLayout,
@@ -21,6 +22,9 @@ from tlscost.profiler.build.failure import BuildError
 from tlscost.profiler.progress import Progress
 
 P256M = SERIES_3.p256m
+
+# Those of an installed prefix, in the order of a link.
+ARCHIVES = ("libmbedtls.a", "libmbedx509.a", "libtfpsacrypto.a")
 
 _RELEASES = "https://github.com/Mbed-TLS/mbedtls/releases"
 # The first two hashes are from Buildroot's package/mbedtls/mbedtls.hash, at the commit beside it.
@@ -86,17 +90,49 @@ class Source:
         return self.layout.config_header
 
 
+class InstalledSource(Source):
+    """The headers and archives of a prefix. Its hash is of both."""
+
+    @property
+    def layout(self) -> SeriesLayout:
+        return INSTALLED
+
+
 def _series(version: str) -> tuple[int, int]:
     major, minor, _ = version.split(".")
     return int(major), int(minor)
 
 
 def get_source(library: str, progress: Progress) -> Source:
-    """`library` is a series to download, or the path of a tree or an archive."""
+    """`library` is a series to download, or the path of a tree, an archive or a prefix."""
     series = _series_named(library)
     # Path's expanduser may raise.
     path = _downloaded(series, progress) if series else Path(os.path.expanduser(library))  # noqa: PTH111
+    if path.is_dir() and not (path / "library").is_dir() and (version := version_of_tree(path)):
+        places = (each for place in ("lib", "lib64", "lib/*") for each in path.glob(place))
+        if found := next((each for each in places if any(each.glob("libmbedtls.*"))), None):
+            return _installed(path, found, version)
     return trees.load(path, _LAYOUT, _keep, Source)
+
+
+def _installed(prefix: Path, libraries: Path, version: str) -> InstalledSource:
+    require_covered(version, prefix)
+    if not layout_of(version).has_crypto_apart:
+        raise InputError(
+            f"{prefix} holds an installed mbedTLS {version}, and only 4.x can be measured without "
+            f"its source. {_CHOICES}"
+        )
+    if lacking := [name for name in ARCHIVES if not (libraries / name).is_file()]:
+        raise InputError(
+            f"{libraries} lacks {lacking[0]}, and the harness cannot see into a shared library. "
+            "Install the static ones, or pass --library 4 for the source."
+        )
+    folders = (prefix / "include" / name for name in ("mbedtls", "psa", CRYPTO))
+    headers = (file for each in folders for file in filter(_LAYOUT.is_source, each.rglob("*")))
+    files = {file.relative_to(prefix).as_posix(): file.read_bytes() for file in headers}
+    files |= {f"lib/{name}": (libraries / name).read_bytes() for name in ARCHIVES}
+    sha256 = trees.digest(files, "include", "lib")
+    return InstalledSource(trees.store(files, f"{version}-{sha256[:16]}", prefix), version, sha256)
 
 
 def layout_for(library: str) -> SeriesLayout:

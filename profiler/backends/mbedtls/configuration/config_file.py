@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tlscost.errors import InputError
+from tlscost.profiler.backends.mbedtls.configuration import header_pair
+from tlscost.profiler.backends.mbedtls.configuration.header_pair import LIMIT_BYTES
 from tlscost.profiler.build.project import DATABASE, Project
 from tlscost.profiler.build.request import BuildRequest
 from tlscost.text.files import decode, read_bytes
 from tlscost.text.formatting import printable
-
-LIMIT_BYTES = 4 * 2**20
 
 _DIRECTIVE = re.compile(
     r"^[ \t]*#[ \t]*(define[ \t]+MBEDTLS_|undef[ \t]+MBEDTLS_|include[ \t]*[\"<])", re.M
@@ -44,10 +44,20 @@ class ConfigFile:
     is_sdkconfig: bool
     include_dirs: tuple[Path, ...] = ()
     project: Project | None = None  # if so, its flags name the header, and `text` is empty
+    crypto_path: Path | None = None  # the second header of 4.x, where the user has named it
 
     @property
     def name(self) -> str:
         return printable(self.path.name)
+
+    def require_main_header(self) -> None:
+        """For a series before 4, which has no use for PSA's header alone."""
+        if self.text and not _DIRECTIVE.search(self.text):
+            raise InputError(
+                f"{self.path} chooses PSA's algorithms alone, as the second header of mbedTLS 4 "
+                "does, or 3.6's MBEDTLS_PSA_CRYPTO_CONFIG_FILE. Pass the main mbedtls_config.h as "
+                "--config, or --library 4."
+            )
 
     @property
     def stamp(self) -> Stamp | None:
@@ -71,7 +81,19 @@ def read_config(request: BuildRequest) -> ConfigFile | None:
     config, folders = request.config, request.include_dirs
     if isinstance(config, Project):
         return ConfigFile(config.database, "", False, folders, config)
-    return replace(read_config_file(config), include_dirs=folders) if config else None
+    if config is None:
+        return None
+    path = header_pair.tls_header_in(config) if config.is_dir() else config
+    if path is None:
+        raise InputError(
+            f"{config} holds no {DATABASE}, and no header that turns TLS on. Pass your build "
+            "folder as --config, or one of your two headers."
+        )
+    file = replace(read_config_file(path), include_dirs=folders)
+    if name := dict(request.defines).get(header_pair.CRYPTO_FILE_MACRO):
+        places = (folder / name for folder in (path.parent, *folders, Path()))
+        file = replace(file, crypto_path=next(filter(Path.is_file, places), Path(name)))
+    return file
 
 
 def read_config_file(path: Path) -> ConfigFile:
@@ -92,10 +114,7 @@ def read_config_file(path: Path) -> ConfigFile:
     if _ASSIGNMENT.search(text):
         return ConfigFile(path, text, is_sdkconfig=True)
     if _OF_PSA.search(text):
-        raise InputError(
-            f"{path} chooses PSA's algorithms alone, as the second header of mbedTLS 4 does, or "
-            "3.6's MBEDTLS_PSA_CRYPTO_CONFIG_FILE. Pass the main mbedtls_config.h as --config."
-        )
+        return ConfigFile(path, text, is_sdkconfig=False)
     raise InputError(
         f"{path} sets no option of mbedTLS. Pass --config your build folder, your "
         "mbedtls_config.h or config.h, or an ESP-IDF project's sdkconfig."

@@ -18,10 +18,12 @@ _RETIRED = re.compile(rf'error "({_NAME}) (?:was removed|is an internal|is not a
 def check_macro_flags(source: Source, flags: Mapping[str, str | None]) -> None:
     """A slip must not measure the default under another name. None is --undefine."""
     for name, value in flags.items():
+        if name.endswith("_CONFIG_FILE") and source.layout.has_crypto_apart and value is not None:
+            raise InputError(f"{name} names a header. Pass your configuration as --config.")
         if name in retired_options(source):
             raise InputError(
                 f"{name} is an option of mbedTLS 2 or 3, which {source.version} refuses. "
-                f"{_successor(source, name)}"
+                f"{successor(source, name)}"
             )
         if not is_option(source, name):
             raise InputError(
@@ -47,7 +49,7 @@ def is_option(source: Source, name: str) -> bool:
     return bool(re.fullmatch(rf"{_NAME}(?<!_H)", name)) and name in tested_macros(source)
 
 
-def _successor(source: Source, name: str) -> str:
+def successor(source: Source, name: str) -> str:
     if is_option(source, option_for(name)):
         return f"Use {option_for(name)} in its place."
     return "Leave it out, or pass --library 3.6."

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from tlscost.errors import InputError
 from tlscost.profiler.backends.mbedtls.configuration.config_file import ConfigFile, read_config
+from tlscost.profiler.backends.mbedtls.configuration.header_pair import CRYPTO_FILE_MACRO
 from tlscost.profiler.backends.mbedtls.configuration.sdkconfig import read_optimisation
 from tlscost.profiler.build.request import BuildRequest, Defines
 
@@ -57,7 +58,11 @@ def choose_preset(request: BuildRequest) -> Preset:
         preset,
         optimisation=request.optimisation or usual,
         config=config,
-        defines=request.defines,
+        defines=tuple(
+            (name, value)
+            for name, value in request.defines
+            if not (name == CRYPTO_FILE_MACRO and config and config.crypto_path)
+        ),
         undefines=request.undefines,
         remark=request.remark,
     )

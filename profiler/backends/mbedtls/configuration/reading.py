@@ -3,13 +3,19 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from tlscost.errors import InputError
-from tlscost.profiler.backends.mbedtls.configuration.config_file import ConfigFile
+from tlscost.profiler.backends.mbedtls.configuration import header_pair
+from tlscost.profiler.backends.mbedtls.configuration.config_file import ConfigFile, read_config_file
 from tlscost.profiler.backends.mbedtls.configuration.header import Macros
 from tlscost.profiler.backends.mbedtls.configuration.macro_flags import (
     check_macro_flags,
+    documented_options,
     is_option,
+    options_of_tls,
+    retired_options,
+    successor,
     tested_macros,
 )
 from tlscost.profiler.backends.mbedtls.configuration.overrides import why_replaced
@@ -57,7 +63,19 @@ _SEQUEL = """
 #endif
 #endif
 """
+# What 4.x reads first: the default or the named header of cryptography, and then the user's.
 _DEFAULT_CRYPTO = '#include "psa/crypto_config.h"\n'
+_NAMED_CRYPTO = f"""
+#if defined(TF_PSA_CRYPTO_CONFIG_FILE)
+#include TF_PSA_CRYPTO_CONFIG_FILE
+#else
+{_DEFAULT_CRYPTO}#endif
+"""
+_CRYPTO_SEQUEL = """
+#if defined(TF_PSA_CRYPTO_USER_CONFIG_FILE)
+#include TF_PSA_CRYPTO_USER_CONFIG_FILE
+#endif
+"""
 
 
 @dataclass(frozen=True)
@@ -65,6 +83,13 @@ class HeaderOptions:
     macros: Macros  # no value depends on a macro from outside mbedTLS
     remarks: list[str] = field(default_factory=list)
     not_reproduced: dict[str, list[str]] = field(default_factory=dict)
+
+
+class _Pair(NamedTuple):
+    """The user's headers for 4.x. None stands for the default."""
+
+    tls: ConfigFile | None
+    crypto: ConfigFile | None
 
 
 def read_default(source: Source, toolchain: Toolchain, *, with_psa: bool = False) -> Macros:
@@ -83,15 +108,19 @@ def read_header(
         # An SDK's headers may be for its own core alone.
         requirements.require_compiler(project.target)
         toolchain = toolchain_for(project.target)
-    tree = source.folder / "include"
+    tree, layout = source.folder / "include", source.layout
+    pair = _pair_of(file) if layout.has_crypto_apart and not project else None
+    if not layout.has_crypto_apart:
+        file.require_main_header()
     # After the user's folders, or the tree's default would pass for their file of that name.
-    flags = [*file.search_flags, f"-isystem{tree}"]
+    flags = [flag for each in (file, *(pair or ())) if each for flag in each.search_flags]
+    flags += [f"-isystem{folder}" for folder in source.folders(layout.public_folders)]
     flags += project.macro_flags if project else [f"-idirafter{tree}/mbedtls"]
     flags += [f"-U{n}" if v is None else f"-D{n}={v or 1}" for n, v in inputs.items()]
     name = "project.h" if project else file.path.name
     with preprocessor(_command(source, toolchain, flags, with_psa), name, SETS_AN_OPTION) as cpp:
         try:
-            return _read(cpp, file, source, toolchain, inputs)
+            return _read(cpp, file, pair, source, toolchain, inputs)
         except ToolError as error:
             if not cpp.missing:
                 raise
@@ -99,11 +128,20 @@ def read_header(
 
 
 def _read(
-    cpp: Preprocessor, file: ConfigFile, source: Source, toolchain: Toolchain, inputs: Inputs
+    cpp: Preprocessor,
+    file: ConfigFile,
+    pair: _Pair | None,
+    source: Source,
+    toolchain: Toolchain,
+    inputs: Inputs,
 ) -> HeaderOptions:
     project = file.project
     remarks: list[str] = []
-    text = f"{_of_project(project, source, remarks) if project else file.text}\n{_SEQUEL}"
+    if project:
+        text = _of_project(project, source, remarks)
+    else:
+        text = _of_pair(cpp, pair, source, remarks) if pair else file.text
+    text = f"{text}\n{_SEQUEL}"
     defined, output = cpp.macros(text), cpp.run(text, "-dD")
     missing, included = [*cpp.missing], included_files(output)
     texts = [text, *(each for path, each in included.items() if source.folder not in path.parents)]
@@ -118,7 +156,7 @@ def _read(
             "If it means a file of yours, pass that one's folder as --include-dir."
         )
 
-    if not project and _only_amends(defined, output, source, toolchain):
+    if not (project or pair) and _only_amends(defined, output, source, toolchain):
         remarks.append(f"{file.name} is no whole configuration, so it is laid over the default.")
         text = f"{_default(source)}#line 1\n{text}"
     macros = _expanded(cpp, text)
@@ -141,6 +179,10 @@ def _read(
             )
     not_reproduced = {"included, not found, and left out": [*map(printable, missing)]}
     if project:
+        # Its SDK may have turned the library's checks off.
+        retired = sorted(retired_options(source) & macros.keys())
+        macros = {name: value for name, value in macros.items() if name not in retired}
+        not_reproduced[f"refused by mbedTLS {source.version}, and left out"] = retired
         not_reproduced |= project.not_reproduced | beyond_the_library(defined)
         names = (re.split("[=(]", flag[2:])[0] for flag in project.macro_flags)
         theirs = {*names, *(name for name in defined if name.startswith("CONFIG_"))}
@@ -155,7 +197,11 @@ def preamble(version: str) -> list[str]:
     """The flags under which a release reads its configuration."""
     major, minor, patch = map(int, version.split("."))
     numbers = {"MAJOR": major, "MINOR": minor, "NUMBER": major << 24 | minor << 16 | patch << 8}
+    # TF-PSA-Crypto 1.0 came with 4.0, and 1.1 with 4.1.
+    of_crypto = ["BUILD_INFO_H", "VERSION_MAJOR=1", f"VERSION_MINOR={minor}"]
+    of_crypto.append(f"VERSION_NUMBER={1 << 24 | minor << 16 | patch << 8}")
     return [
+        *(f"-DTF_PSA_CRYPTO_{each}" for each in of_crypto if major >= 4),
         *(f"-DMBEDTLS_{name}_H" for name in _POSTPONED),
         *(f"-DMBEDTLS_VERSION_{name}={value}" for name, value in numbers.items() if major >= 3),
     ]
@@ -172,9 +218,62 @@ def _default(source: Source) -> str:
     return f'#include "mbedtls/{source.config_header}"\n'
 
 
+def _pair_of(file: ConfigFile) -> _Pair:
+    if not file.crypto_path and header_pair.is_crypto_alone(file.text):
+        tls = header_pair.tls_header_for(file.path, file.include_dirs)
+        return _Pair(read_config_file(tls) if tls else None, file)
+    if crypto := file.crypto_path or header_pair.crypto_header_for(file.path, file.include_dirs):
+        return _Pair(file, read_config_file(crypto))
+    return _Pair(file, file if header_pair.sets_crypto(file.text) else None)
+
+
+def _of_pair(cpp: Preprocessor, pair: _Pair, source: Source, remarks: list[str]) -> str:
+    """Both headers in the library's order, after the default of each that is absent or partial."""
+    tls, crypto = pair
+    first, second = (
+        f'#line 1 "{_in_quotes(each.name)}"\n{each.text}\n' if each else ""
+        for each in (crypto, tls)
+    )
+    first += _CRYPTO_SEQUEL
+    early, defined = cpp.macros(first), cpp.macros(first + second + _SEQUEL)
+    if retired := sorted(retired_options(source) & defined.keys()):
+        whose = crypto if retired[0] in early else tls
+        raise InputError(
+            f"{whose and whose.path} sets {retired[0]}, an option of mbedTLS 2 or 3, which "
+            f"{source.version} refuses. {successor(source, retired[0])}"
+            + (f" It sets {some(retired[1:], 3)} too." if retired[1:] else "")
+        )
+    has_tls = "MBEDTLS_SSL_TLS_C" in defined
+    has_crypto = not {"MBEDTLS_PSA_CRYPTO_C", "MBEDTLS_PSA_CRYPTO_CLIENT"}.isdisjoint(early)
+    of_crypto = documented_options(source).keys() - options_of_tls(source)
+    if tls and has_tls and (late := sorted(of_crypto & defined.keys() - early.keys())):
+        where = crypto.path if crypto else "a crypto_config.h beside it"
+        raise InputError(
+            f"{tls.path} sets {some(late, 3)}, which mbedTLS 4 takes only in the header of "
+            f"cryptography. Move that to {where}."
+        )
+    for kind, each, is_whole in (("TLS", tls, has_tls), ("cryptography", crypto, has_crypto)):
+        if each is None:
+            remarks.append(
+                f"No header of {kind} was found, so that is mbedTLS's default. If you have one, "
+                "put the two side by side, or pass its folder as --include-dir."
+            )
+        else:
+            how = "" if is_whole else " It is no whole one, so it is laid over the default."
+            remarks.append(f"The header of {kind} is {printable(str(each.path))}.{how}")
+    defaults = ("" if has_crypto else _DEFAULT_CRYPTO) + ("" if has_tls else _default(source))
+    return defaults + first + (second if tls is not crypto else "")
+
+
+def _in_quotes(name: str) -> str:
+    return re.sub(r"[^\w .+-]", "_", name)
+
+
 def _of_project(project: Project, source: Source, remarks: list[str]) -> str:
     """What the compiler reads there, up to the end of the main header."""
     forced = "".join(f'#include "{name}"\n' for name in project.forced_includes)
+    if source.layout.has_crypto_apart:
+        forced += _NAMED_CRYPTO + _CRYPTO_SEQUEL
     # The library includes the header from its own folder, where a name in quotes is found first.
     if source.is_3 and f'-DMBEDTLS_CONFIG_FILE="{source.config_header}"' in project.macro_flags:
         remarks.append(

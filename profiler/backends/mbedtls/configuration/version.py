@@ -4,7 +4,8 @@ import re
 
 from tlscost.errors import InputError
 from tlscost.profiler.backends.interface import Tree
-from tlscost.profiler.backends.mbedtls.configuration.config_file import ConfigFile
+from tlscost.profiler.backends.mbedtls.configuration import header_pair
+from tlscost.profiler.backends.mbedtls.configuration.config_file import ConfigFile, read_config_file
 from tlscost.profiler.backends.mbedtls.configuration.reading import SETS_AN_OPTION, preamble
 from tlscost.profiler.backends.mbedtls.configuration.sdkconfig import read_release
 from tlscost.profiler.backends.mbedtls.source import require_covered, version_of_tree
@@ -24,6 +25,7 @@ _SINCE_3 = re.compile(
 )
 _BEFORE_3 = re.compile(rf"{_DIRECTIVE}include[ \t]*[\"<]mbedtls/config\.h", re.MULTILINE)
 _SINCE_4 = re.compile(r"^#define (TF_PSA_CRYPTO_|MBEDTLS_CONFIG_VERSION \(?0x0?4)", re.MULTILINE)
+_OF_3_ALONE = re.compile(r"^#define MBEDTLS_PSA_CRYPTO_CONFIG\b", re.MULTILINE)
 _KEY_EXCHANGE = re.compile(r"^#define MBEDTLS_\w*KEY_EXCHANGE_", re.MULTILINE)
 # Before 4.0, TLS takes its cryptography from the same header, or from a default that it amends.
 _CRYPTOGRAPHY = re.compile(
@@ -44,8 +46,17 @@ def library_for(file: ConfigFile, request: BuildRequest) -> tuple[str, str]:
         return series, ""
     text, is_whole = _directives(file, request)
     has_tls_alone = is_whole and _KEY_EXCHANGE.search(text) and not _CRYPTOGRAPHY.search(text)
-    if _SINCE_4.search(text) or (has_tls_alone and "#define MBEDTLS_SSL_TLS_C" in text):
+    if (
+        file.crypto_path
+        or _SINCE_4.search(text)
+        or (has_tls_alone and "#define MBEDTLS_SSL_TLS_C" in text)
+    ):
         return _SERIES["4"], ""
+    if header_pair.is_crypto_alone(file.text) and not _OF_3_ALONE.search(text):
+        tls = header_pair.tls_header_for(file.path, file.include_dirs)
+        if tls and library_for(read_config_file(tls), request)[0] == _SERIES["4"]:
+            return _SERIES["4"], ""
+        file.require_main_header()
     if _SINCE_3.search(text):
         return _SERIES["3"], ""
     if _BEFORE_3.search(text):
