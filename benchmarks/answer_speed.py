@@ -6,6 +6,7 @@ Name some cases to run only those. Exits with 1 if one misses its target.
 
 import argparse
 import compileall
+import gzip
 import json
 import os
 import shutil
@@ -87,7 +88,7 @@ def enlarge(folder: Path, out: Path) -> None:
     """Repeats each test case under other payload sizes. The copy is only good for its size."""
     shutil.copytree(folder, out)
     with (out / "measurements.jsonl").open("w") as file:
-        for line in (folder / "measurements.jsonl").read_text().splitlines():
+        for line in gzip.decompress((folder / "measurements.jsonl.gz").read_bytes()).splitlines():
             fields = json.loads(line)
             for _ in range(GROWTH):
                 file.write(json.dumps(fields, separators=(",", ":")) + "\n")

@@ -69,7 +69,7 @@ def load(folder: File) -> Results:
 def load_reference(
     target: str = "host", library: str | float | None = None, *, primitives: bool = False
 ) -> Results:
-    """The results that come with tlscost: by default the host's, of the newest library."""
+    """The results that come with tlscost: by default the host's, of mbedTLS 3.6."""
     chosen, series = parse_target(target), None if library is None else str(library)
     if primitives:
         return Results(results.reference_primitives(chosen, series))

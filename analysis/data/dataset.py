@@ -25,7 +25,8 @@ from tlscost.store.manifest import DEFAULT_PEER, read_manifest
 from tlscost.store.reference import is_reference
 from tlscost.text.formatting import counted
 from tlscost.tls.levels import LEVEL_NAMES, OWN
-from tlscost.tls.protocols import has_tls13_handshake
+from tlscost.tls.libraries import why_not_in
+from tlscost.tls.protocols import TLS13, has_tls13_handshake
 from tlscost.tls.selection import Selection
 from tlscost.tls.suites import TLS13_KEY_EXCHANGES, catalogue
 
@@ -161,7 +162,13 @@ class Dataset(ResultsFolder):
     def no_such_cell(self, axes: CellFilter) -> InputError:
         problem = f"{self.folder} holds no such configuration"
         if absent := " or ".join(axes.absent_from(self.whole.cells)):
-            fix = "Leave that out, or pass it to `tlscost run`"
+            name = self.manifest.library_name
+            reasons = (
+                why_not_in(name, protocol, group)
+                for protocol in axes.protocols or [TLS13]
+                for group in axes.groups or [""]
+            )
+            fix = next(filter(None, reasons), "Leave that out, or pass it to `tlscost run`")
             if is_reference(self.folder):
                 fix = "Leave that out, try another --library, or pass it to `tlscost run`"
             return InputError(f"{problem}: none has {absent}. {fix}.")

@@ -12,7 +12,7 @@ from tlscost.store.measurements import Measurement
 from tlscost.store.remarks import long_records
 from tlscost.targets import Target
 from tlscost.text.formatting import printable
-from tlscost.tls.libraries import LIBRARY_TITLES
+from tlscost.tls.libraries import LIBRARY_TITLES, TRAITS
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,21 @@ class ResultsFolder(ABC):
     @property
     def library_title(self) -> str:
         return LIBRARY_TITLES[self.manifest.library_name]
+
+    @property
+    def step_noun(self) -> str:
+        """What one step of its handshakes works on."""
+        return "flight" if TRAITS[self.manifest.library_name].steps_are_flights else "message"
+
+    @property
+    def step_meaning(self) -> str:
+        """For a caption, where a step is more than a reader of `message` would think."""
+        if not TRAITS[self.manifest.library_name].steps_are_flights:
+            return ""
+        return (
+            f"A step of {self.library_title} is all its work until it waits for the peer: a whole "
+            "flight, and not one message."
+        )
 
     @property
     def core_text(self) -> str:

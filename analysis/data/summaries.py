@@ -1,11 +1,14 @@
 """The figures of each peer's handshake, derived once from its counts.
 
 Deriving them is most of the work of a short answer. So each reference folder ships with them, in
-a file that `make summaries` writes. A checksum ties that file to the counts: if either changes,
-the figures are derived as they are for any other folder.
+a file that `make summaries` writes. A checksum ties that file to the compressed counts: if either
+changes, the figures are derived as they are for any other folder.
 """
 
+import sys
 import zlib
+from collections.abc import Collection, Iterator, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -25,9 +28,25 @@ from tlscost.metrics import (
 )
 from tlscost.store import manifest, reference
 from tlscost.store.cell import Cell
-from tlscost.store.folder import MEASUREMENTS, Measurements, read_measurements, stored_bytes
-from tlscost.store.measurements import Measurement, PeerCosts, Resources, unchecked_measurements
-from tlscost.text.files import write_atomically
+from tlscost.store.folder import (
+    LIMIT_BYTES,
+    LOGS,
+    MEASUREMENTS,
+    Measurements,
+    compressed,
+    inflated,
+    is_stored,
+    read_measurements,
+    stored_bytes,
+)
+from tlscost.store.measurements import (
+    Measurement,
+    PeerCosts,
+    Resources,
+    unchecked_costs,
+    unchecked_measurements,
+)
+from tlscost.text.files import read_bytes, write_atomically
 
 FILE_NAME = "summaries.jsonl"
 LOAD_FIGURES = ["smallest_heap_bytes", "interrupts", "interrupt_cost", "payload_interrupts"]
@@ -59,30 +78,87 @@ class Summaries:
         return by_metric[metric]
 
 
+class _CompressedLog:
+    """Most short answers need no single count, and then it is never inflated."""
+
+    def __init__(self, folder: Path) -> None:
+        self._path = compressed(folder / MEASUREMENTS)
+        self.data = read_bytes(self._path, LIMIT_BYTES)
+
+    @cached_property
+    def lines(self) -> list[bytes]:
+        return [line for line in inflated(self.data, self._path).splitlines() if line.strip()]
+
+
+class _PeersInLog(Mapping[str, PeerCosts]):
+    """Knows their names, and reads their counts from a line of the log when those are asked for."""
+
+    __slots__ = ("_index", "_log", "_names")
+
+    def __init__(self, names: Collection[str], log: _CompressedLog, index: int) -> None:
+        self._names, self._log, self._index = names, log, index
+
+    def __getitem__(self, peer: str) -> PeerCosts:
+        return unchecked_costs(self._log.lines[self._index], peer)
+
+    def __contains__(self, peer: object) -> bool:
+        return peer in self._names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+
 def read_summarised(folder: Path) -> tuple[Measurements, Summaries]:
     summaries = Summaries()
     # A copy's file could outlive the code that wrote it, so only the shipped ones count.
-    if reference.is_reference(folder) and (folder / FILE_NAME).is_file():
+    if reference.is_reference(folder) and is_stored(folder / FILE_NAME) and _is_packed(folder):
         checksum, _, body = stored_bytes(folder / FILE_NAME).partition(b"\n")
-        log = stored_bytes(folder / MEASUREMENTS)
+        log = _CompressedLog(folder)
         if checksum == _checksum(folder, log, body):
-            entries = unchecked_measurements(log)
-            lines = msgspec.json.Decoder(dict[str, Summary]).decode_lines(body)
-            for entry, by_metric in zip(entries, lines, strict=True):
+            lines = msgspec.json.Decoder(tuple[Measurement, dict[str, Summary]]).decode_lines(body)
+            entries = {}
+            for index, (labels, by_metric) in enumerate(lines):
+                peers = _PeersInLog(by_metric[labels.engine.usual_metric], log, index)
+                entries[labels.key] = entry = labels.replace(peers=peers)
                 summaries.add(entry, by_metric)
-            return {each.key: each for each in entries}, summaries
+            return entries, summaries
     return read_measurements(folder), summaries
 
 
+def _is_packed(folder: Path) -> bool:
+    return compressed(folder / MEASUREMENTS).exists() and not (folder / MEASUREMENTS).exists()
+
+
 def summaries_file(folder: Path) -> bytes:
-    """The checksum, and then a line for each line of the measurements."""
+    """The checksum, and then for each line of the measurements its labels and its figures."""
     read_measurements(folder)  # the checksum vouches that every line has passed its checks
-    log = stored_bytes(folder / MEASUREMENTS)
+    log = _CompressedLog(folder)
     body = msgspec.json.Encoder().encode_lines(
-        {metric: _summarise(each, metric) for metric in each.engine.weights}
-        for each in unchecked_measurements(log)
+        (each.replace(peers={}), {name: _summarise(each, name) for name in each.engine.weights})
+        for each in unchecked_measurements(b"\n".join(log.lines))
     )
     return _checksum(folder, log, body) + b"\n" + body
+
+
+def pack(folder: Path) -> None:
+    """Makes a run's folder fit to ship: compresses its logs, and writes its summaries."""
+    import gzip  # late, since reading does without it
+
+    def store(path: Path, content: bytes) -> None:
+        write_atomically(compressed(path), gzip.compress(content, mtime=0))
+        path.unlink(missing_ok=True)
+
+    for log in (folder / name for name in LOGS):
+        if log.exists():
+            store(log, stored_bytes(log))
+    if _is_packed(folder):
+        content, path = summaries_file(folder), folder / FILE_NAME
+        # Another zlib may compress the same text to other bytes, which is no change.
+        if not compressed(path).exists() or path.exists() or stored_bytes(path) != content:
+            store(path, content)
 
 
 def summarised_folders() -> list[Path]:
@@ -93,9 +169,9 @@ def summarised_folders() -> list[Path]:
     ]
 
 
-def _checksum(folder: Path, log: bytes, body: bytes) -> bytes:
+def _checksum(folder: Path, log: _CompressedLog, body: bytes) -> bytes:
     recipe = msgspec.json.encode([FIGURES, COMPONENT_OF, [each.weights for each in Engine]])
-    parts = (recipe, stored_bytes(folder / manifest.FILE_NAME), log, body)
+    parts = (recipe, stored_bytes(folder / manifest.FILE_NAME), log.data, body)
     return msgspec.json.encode([zlib.crc32(part) for part in parts])
 
 
@@ -134,5 +210,5 @@ def _figures(cell: Cell, raw: PeerCosts, costs: DerivedCosts) -> Figures:
 
 
 if __name__ == "__main__":
-    for each_folder in summarised_folders():
-        write_atomically(each_folder / FILE_NAME, summaries_file(each_folder))
+    for each_folder in [*map(Path, sys.argv[1:])] or summarised_folders():
+        pack(each_folder)

@@ -7,7 +7,7 @@ from tlscost.errors import InputError
 from tlscost.store.cell import Cell, HandshakeChoice, group_choice, run_command
 from tlscost.store.measurements import Measurement
 from tlscost.store.reference import is_reference
-from tlscost.tls.groups import OF_THE_LEVEL
+from tlscost.tls.groups import OF_THE_LEVEL, is_hybrid
 from tlscost.tls.levels import LEVEL_NAMES, OWN
 from tlscost.tls.protocols import PROTOCOLS
 
@@ -62,7 +62,7 @@ def how_to_measure(data: Dataset, cell: Cell, resume: str) -> str:
         "--resume": "none" if resume == "none" else f"none,{resume}",
         "--out": "runs/ways" if is_ours else data.folder,
     }
-    command = f"`{run_command(cell, flags)}`"
+    command = f"`{run_command(cell, flags, data.manifest.library_name)}`"
     if is_ours:
         return f"{command} measures it"
     return f"{command} adds it, with the flags for the build and certificates that made the folder"
@@ -82,6 +82,9 @@ def _usual_first(data: Dataset, choice: HandshakeChoice) -> list[Cell]:
             f"`tlscost run --target {data.target}`."
         )
     usable = sorted((each.cell for each in matching if each.status == "ok"), key=_oddness)
+    if any(map(is_hybrid, axes.groups)) and not axes.protocols:
+        # The other groups stand beside a hybrid one in the same protocol.
+        usable.sort(key=lambda cell: not cell.is_tls13)
     if not usable:
         raise InputError(
             f"no chosen configuration of {data.folder} has numbers ({matching[0].reason}). "

@@ -33,7 +33,7 @@ from tlscost.tls.protocols import PROTOCOL_NAMES
 from tlscost.tls.soundness import suite_risks
 
 # Of 30. The rest are for the remarks that come before it.
-_MOST_LINES = 28
+_MOST_LINES = 27
 _MOST_ROWS = 12
 # Shorter steps trouble no watchdog.
 _LONG_STEP_S = 1
@@ -206,9 +206,10 @@ def _by_message(forecast: Forecast) -> Summary:
         text = f"a watchdog must allow one step of {_time(seconds)}, for {message}."
         answer.append(_labelled("Longest", text))
     cautions = assumptions.cautions(shown, forecast.cpu, forecast.use, of_energy=False)
-    remarks = _said(
-        forecast, cautions, assumptions.chain_lines(shown), "--verbose lists every message."
-    )
+    data = forecast.cpu.data
+    cautions += filter(None, [data.step_meaning])
+    more = f"--verbose lists every {data.step_noun}."
+    remarks = _said(forecast, cautions, assumptions.chain_lines(shown), more)
     return _view(forecast, answer, table, remarks)
 
 

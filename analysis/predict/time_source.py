@@ -37,7 +37,7 @@ class TimeSource(ABC):
 
     @classmethod
     def open(cls, request: DeviceRequest, data: Dataset) -> "TimeSource":
-        return cls(request.device(), data)
+        return cls(request.device(data.manifest.library_name), data)
 
     @abstractmethod
     def operation_seconds(self, peer: PeerMetric, operation: str, count: int, /) -> Range: ...
@@ -104,7 +104,7 @@ class ScaledInstructions(TimeSource):
 
     def __init__(self, device: Device, data: Dataset) -> None:
         require_counts(device, data)
-        super().__init__(device, data)
+        super().__init__(device.running(data.manifest.library_name), data)
 
     def operation_seconds(self, peer: PeerMetric, operation: str, count: int) -> Range:
         work = operation_work(operation, peer.cell, peer.labels["peer"], self.data.manifest)
@@ -122,7 +122,11 @@ class ScaledInstructions(TimeSource):
 
     @property
     def trust(self) -> list[str]:
-        return [self.device.trust, *conditions(self.data.manifest), *self.device.profile.notes[1:]]
+        manifest, device = self.data.manifest, self.device
+        build = f"The build is {manifest.build_text}."
+        # A profile's further notes are on its vendor's mbedTLS.
+        notes = [build] if device.other_library else device.profile.notes[1:]
+        return [device.trust, *conditions(manifest), *notes]
 
 
 class BoardClock(TimeSource):

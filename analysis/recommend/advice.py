@@ -29,6 +29,8 @@ _NOTABLE_HEAP_BYTES = 2000
 
 Connections = Sequence[CostedConnection]
 
+_LARGE_STACK_SHARE = 0.25
+
 
 def keys(cell: Cell, manifest: Manifest) -> str:
     suite = cell.suite
@@ -73,8 +75,12 @@ def size(best: CostedConnection, needs: Needs, pool: Pool) -> str:
     heap = "peak heap"
     if best.cell.resume != "none":
         heap += " over both handshakes" if best.first_heap_bytes else " when it resumes"
+    stack = best.stack_peak_bytes or 0
+    # A library may keep on the stack what another allocates, and then heap alone would mislead.
+    is_stack_large = stack > _LARGE_STACK_SHARE * (best.heap_peak_bytes or 0)
     figures = [
         (best.most_heap_bytes, heap, origin),
+        (stack if is_stack_large else None, "stack", origin),
         (best.flash_bytes, "flash for this suite alone", best.flash and best.flash.origin),
         (
             best.wire_bytes,
@@ -240,6 +246,8 @@ def _missed_cipher(best: CostedConnection, pool: Pool) -> list[str]:
 def basis(data: Dataset, metric: str, needs: Needs) -> list[tuple[str, str]]:
     if needs.cpu:
         sentences = basis_lines(needs.cpu, needs.network)
+        if data.manifest.build.description:
+            sentences.append(f"The build is {data.manifest.build_text}.")
     elif data.target.is_host:
         sentences = [
             data.provenance(metric),

@@ -57,6 +57,7 @@ class CostedConnection:
     encrypt_then_mac: bool | None  # as the data's cost assumes it
     risks: Risks
     first_heap_bytes: int | None = None  # of the full handshake that a resumed one follows
+    stack_peak_bytes: int | None = None
     session: Session | None = None  # on a device, whose typical milliseconds are then the parts
 
     @property
@@ -317,4 +318,5 @@ def _connection(
         None if None in flashes else max(filter(None, flashes)),
         exchange.encrypt_then_mac,
         risks_of(cell, data.manifest),
+        stack_peak_bytes=max(row["stack_peak_bytes"] or 0 for row in rows) or None,
     )

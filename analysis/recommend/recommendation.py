@@ -33,6 +33,7 @@ from tlscost.metrics import METRICS
 from tlscost.store.cell import Cell
 from tlscost.store.manifest import DEFAULT_PEER
 from tlscost.text.formatting import yes_no
+from tlscost.tls.libraries import MBEDTLS, library_flag
 from tlscost.tls.soundness import labels
 
 _MORE_FLASH = (
@@ -193,6 +194,7 @@ class Recommendation:
             tables.ranked_row(self._ranks[each.cell], each, self.listed, self.needs, self.pool)
             | {"warning": "; ".join(filter(None, [each.warning, *self._not_the_users])) or None}
             | {"chosen": yes_no(each is self.best)}
+            | ({} if self.data.manifest.library_name == MBEDTLS else {"macro": None})
             for each in connections
         ]
 
@@ -224,7 +226,8 @@ def recommend(data: Dataset, metric: str, needs: Needs, top: int | None) -> Reco
         sentences = [f"nothing fits. In the way: {in_the_way}."]
         if "--max-flash" in in_the_way:
             sentences.append(_smaller_code(data))
-        if "--max-flash" in in_the_way or "--max-heap" in in_the_way:
+        is_memory = "--max-flash" in in_the_way or "--max-heap" in in_the_way
+        if is_memory and data.manifest.library_name == MBEDTLS:
             sentences.append(_TUNE)
         raise LimitError(" ".join([*sentences, *pool.remarks]))
     to_ship = requirements_of(needs, pool.connections, to_ship=True)
@@ -245,5 +248,7 @@ def _smaller_code(data: Dataset) -> str:
     level = data.manifest.build.optimisation
     text = f"These sizes are for the {data.target}, at {level}"
     if level != "-Os":
-        text += f"; `tlscost run --target {data.target} --opt Os` builds smaller code"
+        library = library_flag(data.manifest.library_name, data.manifest.library.version)
+        run = f"tlscost run --target {data.target} --opt Os --library {library}"
+        text += f"; `{run}` builds smaller code"
     return f"{text}."

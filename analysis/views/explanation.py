@@ -34,7 +34,7 @@ def explain(data: Dataset, cell: Cell, metric: str, top: int) -> tuple[list[Sect
         )
         operations.sort(key=lambda row: -row["cost"])
         total = amount(handshake["total"], metric)
-        order = "by message, in order"
+        order = f"by {data.step_noun}, in order"
         if handshake["longest_step"]:
             longest = amount(handshake["longest_step"], metric)
             order += f"; the longest step is {longest}, in {handshake['longest_step_name']}"
@@ -52,15 +52,20 @@ def explain(data: Dataset, cell: Cell, metric: str, top: int) -> tuple[list[Sect
         elif handshake["engine"] != Engine.CALLGRIND:
             remarks.append("Only callgrind sees functions: for those, pass --metric cest.")
         elif not path.is_file():
-            run = _run_of(cell)
+            run = _run_of(cell, data.manifest.library_name)
             remarks.append(
                 f"{data.folder} has no raw profile of this handshake, so no functions are listed. "
                 f"{'Importing again' if data.manifest.build.imported else run} brings one."
             )
         else:
             sections.append(_functions(data, handshake, read_profile(path), top))
-    lines = [sections[-1].caption, f"Costs are in {METRICS[metric].unit}.", data.provenance(metric)]
-    sections[-1] = replace(sections[-1], caption="\n".join(lines).lstrip())
+    lines = [
+        sections[-1].caption,
+        data.step_meaning,
+        f"Costs are in {METRICS[metric].unit}.",
+        data.provenance(metric),
+    ]
+    sections[-1] = replace(sections[-1], caption="\n".join(filter(None, lines)))
     return sections, list(dict.fromkeys(remarks))
 
 
@@ -69,10 +74,10 @@ def _choices(cell: Cell) -> tuple[str | None, ...]:
     return *cell.variant, group_choice(cell), cell.key_exchange
 
 
-def _run_of(cell: Cell) -> str:
+def _run_of(cell: Cell, library_name: str) -> str:
     if cell.level == OWN:
         return "The same `tlscost run`, with a new --out,"
-    return f"`{run_command(cell, {'--target': None, '--out': 'NEW'})}`"
+    return f"`{run_command(cell, {'--target': None, '--out': 'NEW'}, library_name)}`"
 
 
 def _section(handshake: Row, name: str, rows: list[Row], title: str, *details: str) -> Section:

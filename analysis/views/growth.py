@@ -65,7 +65,7 @@ def _steps(means: list[Row]) -> Iterable[Row]:
 def _key_bits(mean: Row) -> int:
     level, group = LEVELS[mean["level"]], GROUPS.get(mean["group_choice"])
     operation = mean["operation"]
-    if group and operation.startswith(f"{group.agreement.lower()}_"):
+    if group and operation.startswith(f"{group.suite_agreement.lower()}_"):
         return group.bits
     return level.curve_bits if operation.startswith("ec") else level.modulus_bits
 

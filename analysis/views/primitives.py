@@ -12,7 +12,7 @@ _TIME, _RATE = "predicted_time_us", "predicted_bytes_per_second"
 
 def predicted_primitives(data: PrimitiveResults, device: Device) -> Section:
     require_counts(device, data)
-    code = CountedCode.of(data.manifest)
+    code, device = CountedCode.of(data.manifest), device.running(data.manifest.library_name)
     rows = [{**row, **device.labels, **_predicted(row, device, code)} for row in data.rows]
     times, rates = ([f"{name}_low", name, f"{name}_high"] for name in (_TIME, _RATE))
     shown = ["operation", "size_bytes", "instructions", *times, _RATE]

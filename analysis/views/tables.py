@@ -74,7 +74,7 @@ def _cells(query: Query) -> Section:
     extras += ["smallest_heap_bytes", "interrupts"]
     shown += filled(table, extras)
     lines = [f"{'Mean cost' if query.by else 'Cost'} per handshake, in {{unit}}."]
-    lines += _glossary(table, shown)
+    lines += _glossary(query, table, shown)
     if not query.by and "no" in table["fits_ram"]:
         shown.append("fits_ram")
         lines.append(
@@ -88,8 +88,11 @@ def _cells(query: Query) -> Section:
     return query.section(table, *lines, shown=shown)
 
 
-def _glossary(table: Table, shown: list[str]) -> list[str]:
-    lines = [line for column, line in _MEANINGS.items() if column in shown]
+def _glossary(query: Query, table: Table, shown: list[str]) -> list[str]:
+    meanings = dict(_MEANINGS)
+    if of_a_step := query.data.step_meaning:
+        meanings |= dict.fromkeys(("longest_step", "message"), of_a_step)
+    lines = list(dict.fromkeys(line for column, line in meanings.items() if column in shown))
     return [*lines, _RESUMED] if table.distinct("resume") - {"none"} else lines
 
 
@@ -100,7 +103,7 @@ def _variants(query: Query) -> Section:
         "Cost per handshake, in {unit}; each row is one suite.",
         "The change is against the first row of that key exchange, level and peer.",
     ]
-    return query.section(table, *lines, *_glossary(table, shown), shown=shown)
+    return query.section(table, *lines, *_glossary(query, table, shown), shown=shown)
 
 
 def _certificates(query: Query) -> Section:

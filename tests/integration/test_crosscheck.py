@@ -1,5 +1,6 @@
 """The host against a device: on made-up costs with known answers, and on the reference runs."""
 
+import gzip
 import json
 import shutil
 
@@ -124,8 +125,9 @@ def test_it_warns_of_what_else_differs(tmp_path, change, warning):
     manifest = json.loads((device / "manifest.json").read_text())
     change(manifest)
     (device / "manifest.json").write_text(json.dumps(manifest))
-    for log in device.glob("*.jsonl"):
-        log.write_text(log.read_text().replace("2.28.3", manifest["library"]["version"]))
+    for log in device.glob("*.jsonl.gz"):
+        text = gzip.decompress(log.read_bytes()).decode()
+        log.with_suffix("").write_text(text.replace("2.28.3", manifest["library"]["version"]))
     result = tlscost("crosscheck", REFERENCE, device, "--suites", "PSK", "--format", "json")
     assert result.stderr.count("Beware") == 1
     assert warning in result.stderr

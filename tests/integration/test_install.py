@@ -69,6 +69,10 @@ def test_the_wheel_holds_every_file_of_the_product(wheel, repository):
     assert {name for name in shipped if name.startswith("tlscost/")} == expected
 
 
+def test_the_wheel_is_under_8_mb(wheel):
+    assert wheel.stat().st_size < 8_000_000
+
+
 @pytest.mark.parametrize("origin", ["wheel", pytest.param("git", marks=pytest.mark.slow)])
 def test_run_works_from_any_folder(programs, repository, wheel, tmp_path, origin):
     home = tmp_path / "my 'home' 100%"

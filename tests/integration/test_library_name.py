@@ -8,7 +8,6 @@ from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.views.query import Query
 from tlscost.analysis.views.tables import tabulate
 from tlscost.store.manifest import read_manifest
-from tlscost.tls.libraries import LIBRARY_TITLES
 
 RELEASE = ROOT / "tests/fixtures/release"
 
@@ -58,13 +57,12 @@ def test_a_loaded_frame_ends_in_the_librarys_name(folder, name):
     assert (frame.columns[-1], set(frame["library_name"])) == ("library_name", {"mbedtls"})
 
 
-def test_the_name_and_the_title_are_the_manifests(tmp_path, monkeypatch):
-    monkeypatch.setitem(LIBRARY_TITLES, "othertls", "OtherTLS")
+def test_the_name_and_the_title_are_the_manifests(tmp_path):
     source = RELEASE / "smallest-heap"
     for log in source.glob("*.jsonl"):
         (tmp_path / log.name).write_bytes(log.read_bytes())
-    read_manifest(source).replace(library_name="othertls").write(tmp_path)
-    assert set(api.load(tmp_path).handshakes["library_name"]) == {"othertls"}
+    read_manifest(source).replace(library_name="wolfssl").write(tmp_path)
+    assert set(api.load(tmp_path).handshakes["library_name"]) == {"wolfssl"}
     (section,) = tabulate(Query(Dataset.read(tmp_path), "footprint", "instructions"))
-    assert "Bytes of OtherTLS" in section.caption
+    assert "Bytes of wolfSSL" in section.caption
     assert "mbedTLS" not in section.caption

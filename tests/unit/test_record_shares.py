@@ -14,11 +14,11 @@ from tlscost.analysis.predict.devices.work import CountedCode, record_work
 from tlscost.analysis.predict.time_source import ScaledInstructions
 from tlscost.analysis.views.primitives import predicted_primitives
 from tlscost.errors import InputError
-from tlscost.store.reference import LIBRARIES, primitives_folder, reference_folder
+from tlscost.store.reference import primitives_folder, reference_folder
 from tlscost.targets import TARGETS
 
 
-@pytest.mark.parametrize("library", LIBRARIES)
+@pytest.mark.parametrize("library", ["2.28", "3.6"])
 @pytest.mark.parametrize("target", ["esp32c3", "cortex-m0", "cortex-m4"])
 def test_the_shares_are_those_of_the_reference_results(target, library):
     data = Dataset.read(reference_folder(TARGETS[target], library))
@@ -34,6 +34,20 @@ def test_the_shares_are_those_of_the_reference_results(target, library):
     for name, share in mixed.items():
         alone = ghash if "GCM" in name else per_byte[f"NULL-{name.rpartition('-')[2]}"]
         assert share == pytest.approx(alone / per_byte[name], abs=0.02), name
+
+
+@pytest.mark.parametrize("target", ["esp32c3", "cortex-m0", "cortex-m4"])
+def test_aes_gcm_costs_in_4_what_it_does_in_3_whose_shares_it_takes(target):
+    def per_byte(library):
+        data = Dataset.read(reference_folder(TARGETS[target], library))
+        return next(
+            row["per_byte"]
+            for row in record_fits(data.records, "instructions")
+            if (row["protocol"], row["direction"]) == ("tls1.2", "send")
+            and row["cipher"] == "AES-128-GCM-SHA256"
+        )
+
+    assert per_byte("4.0") == pytest.approx(per_byte("3.6"), rel=0.1)
 
 
 def test_an_aes_unit_saves_of_gcm_what_it_saves_of_aes_alone():
@@ -56,7 +70,7 @@ def test_every_series_that_can_be_measured_has_its_generations_shares():
 
 @pytest.mark.parametrize(
     ("library", "version"),
-    [("mbedtls", "4.0.0"), ("mbedtls", "2.6.1"), ("mbedtls", ""), ("othertls", "3.6.0")],
+    [("mbedtls", "5.0.0"), ("mbedtls", "2.6.1"), ("mbedtls", ""), ("othertls", "3.6.0")],
 )
 def test_an_unknown_library_or_series_has_no_shares(library, version):
     with pytest.raises(InputError, match=f"divides .* in {library} {version} on the esp32c3"):

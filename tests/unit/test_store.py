@@ -50,7 +50,7 @@ NEWER = [
     (EMULATED, "manifest.json", '"esp32c3"', '"riscv-x"', "target 'riscv-x'"),
     (FIXTURE, "measurements.jsonl", '"engine":"callgrind"', '"engine":"simavr"', "'simavr'"),
     (FIXTURE, "measurements.jsonl", '"tls1.2"', '"tls9.9"', "protocol 'tls9.9'"),
-    (FIXTURE, "measurements.jsonl", '"prf"', '"kem_keygen"', "operation 'kem_keygen'"),
+    (FIXTURE, "measurements.jsonl", '"prf"', '"kem_unheard"', "operation 'kem_unheard'"),
     (FIXTURE, "measurements.jsonl", '"reused"', '"stalls":[1],"reused"', "'stalls'"),
     (FIXTURE, "records.jsonl", '"engine"', '"padding":1,"engine"', "'padding'"),
     (EMULATED, "footprints.jsonl", '"status"', '"whole":true,"status"', "'whole'"),

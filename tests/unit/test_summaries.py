@@ -1,5 +1,6 @@
 """The figures that ship with the reference results are never other than their counts give."""
 
+import gzip
 import shutil
 
 import pytest
@@ -9,11 +10,12 @@ from tlscost.analysis.data import summaries
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.errors import InputError
 from tlscost.store import reference
+from tlscost.store.folder import check_destination, compressed, stored_bytes
 
 
 @pytest.mark.parametrize("folder", summaries.summarised_folders(), ids=lambda folder: folder.name)
 def test_the_shipped_figures_are_current(folder):
-    is_current = (folder / summaries.FILE_NAME).read_bytes() == summaries.summaries_file(folder)
+    is_current = stored_bytes(folder / summaries.FILE_NAME) == summaries.summaries_file(folder)
     assert is_current, "run `make summaries`"
 
 
@@ -21,7 +23,7 @@ def test_the_shipped_figures_are_current(folder):
 def shipped(tmp_path, monkeypatch):
     monkeypatch.setattr(reference, "ROOT", tmp_path.resolve())
     folder = shutil.copytree(FIXTURE, tmp_path / "shipped")
-    (folder / summaries.FILE_NAME).write_bytes(summaries.summaries_file(folder))
+    summaries.pack(folder)
     return folder
 
 
@@ -30,8 +32,9 @@ def handshakes(folder, metric="cest"):
 
 
 def edit(path, old, new):
-    assert old in path.read_text()
-    path.write_text(path.read_text().replace(old, new, 1))
+    text = stored_bytes(path).decode()
+    assert old in text
+    compressed(path).write_bytes(gzip.compress(text.replace(old, new, 1).encode()))
 
 
 @pytest.mark.parametrize("metric", ["cest", "instructions", "cpu_ns", "cycles"])
@@ -45,7 +48,8 @@ def test_they_give_the_same_rows_with_nothing_derived(shipped, monkeypatch, metr
 def test_changed_counts_win_over_them(shipped):
     heap = handshakes(shipped)["heap_peak_bytes"][0]
     log = shipped / "measurements.jsonl"
-    log.write_text(log.read_text().replace(f'"heap_peak_bytes":{heap}', '"heap_peak_bytes":7'))
+    text = stored_bytes(log).replace(b'"heap_peak_bytes":%d' % heap, b'"heap_peak_bytes":7')
+    compressed(log).write_bytes(gzip.compress(text))
     assert handshakes(shipped)["heap_peak_bytes"][0] == 7
 
 
@@ -70,3 +74,29 @@ def test_a_damaged_line_is_refused_in_spite_of_them(shipped):
     edit(shipped / "measurements.jsonl", '"other",0,[[', '"other",0,[[-')
     with pytest.raises(InputError, match=r"measurements\.jsonl, line \d"):
         Dataset.read(shipped)
+
+
+def test_the_counts_are_inflated_only_for_a_view_that_splits_them(shipped, monkeypatch):
+    assert Dataset.read(shipped).table("operations", "cest") == Dataset.read(FIXTURE).table(
+        "operations", "cest"
+    )
+    monkeypatch.delattr(summaries, "inflated")
+    assert handshakes(shipped) == handshakes(FIXTURE)
+
+
+def test_every_shipped_log_is_compressed():
+    assert len(list(reference.ROOT.glob("*/*.jsonl.gz"))) > 30
+    assert list(reference.ROOT.glob("*/*.jsonl")) == []
+
+
+@pytest.mark.parametrize("damage", [lambda data: data[:-9], lambda data: data * 2, bytes.upper])
+def test_a_damaged_stream_is_refused(shipped, damage):
+    log = compressed(shipped / "records.jsonl")
+    log.write_bytes(damage(log.read_bytes()))
+    with pytest.raises(InputError, match=r"records\.jsonl\.gz is not one whole gzip stream"):
+        Dataset.read(shipped)
+
+
+def test_no_run_adds_to_a_compressed_folder(shipped):
+    with pytest.raises(InputError, match="gunzip"):
+        check_destination(shipped)

@@ -11,7 +11,7 @@ from tlscost.store.schema import Count, Stored, require, require_known, written
 from tlscost.targets import HOST, TARGETS
 from tlscost.tls.groups import OF_THE_LEVEL
 from tlscost.tls.levels import LEVEL_NAMES, LEVELS, OWN
-from tlscost.tls.libraries import series_of
+from tlscost.tls.libraries import MBEDTLS, library_flag
 from tlscost.tls.protocols import (
     CLIENT_AUTHS,
     DTLS13,
@@ -101,12 +101,12 @@ def group_choice(cell: Cell) -> str:
     return OF_THE_LEVEL if cell.group in usual else cell.group
 
 
-def run_command(cell: Cell, others: Mapping[str, object]) -> str:
+def run_command(cell: Cell, others: Mapping[str, object], library_name: str = MBEDTLS) -> str:
     """The command that measures it, with these flags too. A flag without a value is left out."""
     flags = {
         "--target": cell.target,
         "--port": None,
-        "--library": series_of(cell.library),
+        "--library": library_flag(library_name, cell.library),
         "--suites": cell.suite_id,
         "--levels": cell.level if cell.level != OWN else None,
         "--protocol": cell.protocol if cell.protocol != TLS12 else None,

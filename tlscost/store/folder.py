@@ -5,8 +5,9 @@ import fcntl
 import json
 import os
 import re
+import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -33,9 +34,11 @@ MEASUREMENTS = "measurements.jsonl"
 RECORDS = "records.jsonl"
 FOOTPRINTS = "footprints.jsonl"
 PRIMITIVES = "primitives.jsonl"
+LOGS = (MEASUREMENTS, RECORDS, FOOTPRINTS, PRIMITIVES)
 RAW = "raw"
 _UNFINISHED = ".unfinished"  # exists from a run's first line until its end
 LIMIT_BYTES = 2**30
+_GZIP_FORMAT = 16 + zlib.MAX_WBITS
 
 Measurements = dict[tuple[Cell, Engine], Measurement]
 Records = dict[RecordKey, RecordMeasurement]
@@ -63,15 +66,36 @@ def _raw_folder(folder: Path, cell: Cell) -> Path:
     return folder / RAW / cell.level / "_".join(filter(None, parts))
 
 
+def compressed(path: Path) -> Path:
+    return path.with_name(f"{path.name}.gz")
+
+
+def is_stored(path: Path) -> bool:
+    return path.exists() or compressed(path).exists()
+
+
 def stored_bytes(path: Path) -> bytes:
-    return read_bytes(path, LIMIT_BYTES)
+    """Of the file, or else of the one that `gzip` made of it, as with the reference results."""
+    if path.exists() or not compressed(path).exists():
+        return read_bytes(path, LIMIT_BYTES)
+    return inflated(read_bytes(compressed(path), LIMIT_BYTES), compressed(path))
+
+
+def inflated(data: bytes, path: Path) -> bytes:
+    # Unlike `gzip.decompress`, this stops at a limit.
+    inflater = zlib.decompressobj(_GZIP_FORMAT)
+    with suppress(zlib.error):
+        text = inflater.decompress(data, LIMIT_BYTES)
+        if inflater.eof and not inflater.unused_data:
+            return text
+    raise InputError(f"{path} is not one whole gzip stream of under 1 GiB. Copy it again.")
 
 
 def read_measurements(folder: Path) -> Measurements:
     """The latest measurement of each configuration and engine."""
     path = folder / MEASUREMENTS
-    if not path.exists():
-        if (folder / PRIMITIVES).exists():
+    if not is_stored(path):
+        if is_stored(folder / PRIMITIVES):
             raise InputError(
                 f"{folder} holds primitives, and no handshakes. `tlscost table` and "
                 "`tlscost report` read it; here, pass a folder that `tlscost run` wrote."
@@ -91,7 +115,7 @@ def read_footprints(folder: Path) -> Footprints:
 
 def read_primitives(folder: Path) -> Primitives:
     """The latest measurement of each operation, size and engine, less those of outdated code."""
-    if not (folder / PRIMITIVES).exists():
+    if not is_stored(folder / PRIMITIVES):
         raise InputError(f"{folder} has no {PRIMITIVES}. Copy it again, or repeat the run.")
     entries = _read(folder / PRIMITIVES, PrimitiveMeasurement)[0]
     newest = {each.operation: each.code_sha256 for each in entries}
@@ -101,7 +125,7 @@ def read_primitives(folder: Path) -> Primitives:
 
 def unfinished_remarks(folder: Path) -> list[str]:
     """One, if the last run into the folder did not come to its end."""
-    logs = (folder / name for name in (MEASUREMENTS, RECORDS, FOOTPRINTS, PRIMITIVES))
+    logs = (folder / name for name in LOGS)
     if cut := [log.name for log in logs if log.is_file() and _is_cut_short(_open_end(log))]:
         sign = f"the last line of {cut[0]} is cut short"
     elif (folder / _UNFINISHED).exists():
@@ -125,7 +149,7 @@ def _open_end(path: Path) -> bytes:
 
 def _read(path: Path, kind: type[Logged]) -> tuple[list[Logged], int]:
     """Also returns the size of the intact part: a crash can leave half a line at the end."""
-    if not path.exists():
+    if not is_stored(path):
         return [], 0
     entries, intact_bytes = [], 0
     latest: dict[object, Logged] = {}
@@ -166,6 +190,12 @@ def check_destination(folder: Path) -> None:
     """Refuses, before any work, a place that is not new, empty or a results folder."""
     if (folder / FILE_NAME).exists():
         read_manifest(folder)
+        for log in (folder / name for name in LOGS):
+            if is_stored(log) and not log.exists():
+                raise InputError(
+                    f"{compressed(log)} is compressed, and so cannot be added to. Pass a new "
+                    "--out, or run `gunzip` on the files of that folder."
+                )
     elif folder.exists() and (
         not folder.is_dir() or any(not entry.name.startswith(".") for entry in folder.iterdir())
     ):

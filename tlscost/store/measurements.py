@@ -164,6 +164,11 @@ def unchecked_measurements(lines: str | bytes) -> list[Measurement]:
     ]
 
 
+def unchecked_costs(line: bytes, peer: str) -> PeerCosts:
+    """Only for a line that `from_line` has accepted."""
+    return _EncodedPeers(_ENCODED_MEASUREMENTS.decode(line).peers)[peer]
+
+
 RecordKey = tuple[str, Engine, str]
 
 

@@ -1,5 +1,6 @@
 """The TLS libraries that results can be of, and what no release of each one has."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -35,6 +36,11 @@ TRAITS = {
         steps_are_flights=True,
     ),
 }
+# By upstream's BRANCHES.md, and the release notes of 2.28.10.
+_END_OF_SERIES = {
+    "2.28": "has had no security fixes since March 2025",
+    "3.6": "is maintained only until March 2027",
+}
 LIBRARY_TITLES = {name: traits.title for name, traits in TRAITS.items()}
 
 
@@ -45,7 +51,22 @@ def series_of(version: str) -> str:
 
 def library_flag(library_name: str, version: str) -> str:
     """The `--library` that leads to a release."""
-    return series_of(version) if library_name == MBEDTLS else library_name
+    if library_name != MBEDTLS:
+        return library_name
+    return "4" if version.startswith("4.") else series_of(version)
+
+
+def before_shipping(library_name: str, version: str) -> str:
+    """One line on what may rule a release out whatever it costs: its end, or its licence."""
+    if library_name == WOLFSSL:
+        return "wolfSSL is under the GPLv3: firmware with it must be too, or needs a paid licence."
+    series = series_of(version)
+    if series == "4.0":
+        return "mbedTLS 4.0 is superseded by 4.1, which is maintained until March 2029."
+    if not re.fullmatch(r"[23]\.\d+", series):
+        return ""
+    fate = _END_OF_SERIES.get(series, "is no longer maintained")
+    return f"mbedTLS {series} {fate}; --library 4 is the current series."
 
 
 def why_not_in(library_name: str, protocol: str, group: str = "") -> str:

@@ -53,7 +53,7 @@ def open_counterpart(
     if folder is None:
         target = DEFAULT_DEVICE if is_host else HOST
         folder = reference_folder(target, results.reference_library(None, target, like=data.folder))
-    other = results.open_handshakes(folder, note=note)
+    other = results.open_handshakes(folder, note=note, is_second=True)
     if is_host and other.target.is_host:
         raise InputError(f"--crosscheck needs a device's results, and {folder} is the host's too.")
     return other

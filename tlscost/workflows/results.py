@@ -18,7 +18,7 @@ from tlscost.store.manifest import FILE_NAME, read_manifest
 from tlscost.targets import DEFAULT_DEVICE, HOST, TARGETS, Target, parse_target
 from tlscost.text.formatting import some
 from tlscost.tls.levels import LEVEL_NAMES
-from tlscost.tls.libraries import LIBRARY_TITLES, series_of
+from tlscost.tls.libraries import LIBRARY_TITLES, before_shipping, series_of
 
 if TYPE_CHECKING:
     from tlscost.analysis.data.dataset import Dataset
@@ -64,7 +64,7 @@ def holds_primitives(folder: Path | None) -> bool:
 
 
 def reference_library(asked: str | None, *targets: Target, like: Path | None = None) -> str:
-    """The one asked for, or that of the folder `like`, or the newest that has all the targets."""
+    """The one asked for, or that of the folder `like`, or the first that has all the targets."""
     for target in targets:
         if not reference.libraries_with(target):
             command = f"run --target {target}" if target.core else "run --port"
@@ -73,9 +73,14 @@ def reference_library(asked: str | None, *targets: Target, like: Path | None = N
                 f"Pass a folder that `tlscost {command}` wrote, or --target {DEFAULT_DEVICE}."
             )
     libraries = reference.libraries_with(*targets)
-    wanted = series_of(asked) if asked is not None else like and _series_in(like)
-    if wanted in libraries:
-        return wanted
+    wishes = [] if asked is None else [asked]
+    if asked is None and like:
+        # Its own series, or else the nearest one of its library.
+        series = _series_in(like)
+        wishes = [series, series.partition(".")[0], series.partition("-")[0]]
+    for wish in wishes:
+        if found := [each for each in libraries if reference.answers_to(each, wish)]:
+            return found[0]
     if asked is None and libraries:
         return libraries[0]
     raise InputError(
@@ -85,10 +90,10 @@ def reference_library(asked: str | None, *targets: Target, like: Path | None = N
 
 
 def reference_primitives(target: Target, library: str | None) -> Path:
-    """Of the library asked for, or else of the newest that has them."""
+    """Of the library asked for, or else of the default one."""
     for series in reference.LIBRARIES:
         folder = reference.primitives_folder(target, series)
-        if folder.is_dir() and (library is None or series_of(library) == series):
+        if folder.is_dir() and (library is None or reference.answers_to(series, library)):
             return folder
     which = f" with --library '{library[:40]}'" if library is not None else ""
     raise InputError(
@@ -104,8 +109,12 @@ def open_handshakes(
     *,
     otherwise: Target = HOST,
     note: Note,
+    is_second: bool = False,
 ) -> Dataset:
-    """Without a folder, the reference results of `target`, or else those of `otherwise`."""
+    """Without a folder, the reference results of `target`, or else those of `otherwise`.
+
+    Of two folders, only the first has its library's end or licence remarked on.
+    """
     if folder is None:
         chosen = otherwise if target is None else parse_target(target)
         series = reference_library(library, chosen)
@@ -126,6 +135,9 @@ def open_handshakes(
             f"{folder} holds no finished configuration. Repeat `tlscost run` to resume it."
         )
     note_unfinished(folder, note)
+    manifest = data.manifest
+    if not is_second and (line := before_shipping(manifest.library_name, manifest.library.version)):
+        note(Aside(line))
     return data
 
 
@@ -141,7 +153,12 @@ def open_host_and_device(
         library = reference_library(library, *left_out, like=first or second)
     host = open_handshakes(first, None, None if first else library, note=note)
     device = open_handshakes(
-        second, target, None if second else library, otherwise=DEFAULT_DEVICE, note=note
+        second,
+        target,
+        None if second else library,
+        otherwise=DEFAULT_DEVICE,
+        note=note,
+        is_second=True,
     )
     if device.target.is_host:
         run = f"Pass one of `tlscost run --target {DEFAULT_DEVICE}`"
@@ -244,12 +261,14 @@ def note_absent(absent: Sequence[str], note: Note) -> None:
 
 
 def _series_in(folder: Path) -> str:
-    return series_of(read_manifest(folder).library.version)
+    manifest = read_manifest(folder)
+    return reference.series_name(manifest.library_name, manifest.library.version)
 
 
 def _library_in(folder: Path) -> str:
     """As `mbedTLS 3.6`."""
-    return f"{LIBRARY_TITLES[read_manifest(folder).library_name]} {_series_in(folder)}"
+    manifest = read_manifest(folder)
+    return f"{LIBRARY_TITLES[manifest.library_name]} {series_of(manifest.library.version)}"
 
 
 def _check_folder(folder: Path, target: str | None, library: str | None) -> None:
@@ -263,7 +282,7 @@ def _check_folder(folder: Path, target: str | None, library: str | None) -> None
         raise InputError(
             f"{folder} is of the {held}, not the {asked}. Leave out --target, or the folder."
         )
-    if library is not None and _series_in(folder) != series_of(library):
+    if library is not None and not reference.answers_to(_series_in(folder), library):
         raise InputError(
             f"{folder} is of {_library_in(folder)}, not '{library[:40]}'. "
             "Leave out --library, or the folder."

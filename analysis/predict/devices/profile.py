@@ -4,7 +4,7 @@ Quantities are in hertz, seconds, amperes and volts.
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from tlscost.analysis.predict.devices.work import KINDS, OTHER, SIZED_IN_BITS, Work, WorkPart
@@ -12,9 +12,12 @@ from tlscost.errors import InputError
 from tlscost.targets import Target
 from tlscost.text.formatting import board_text, yes_no
 from tlscost.text.ranges import ZERO, Range
+from tlscost.tls.libraries import LIBRARY_TITLES, MBEDTLS
 
 FORMAT_VERSION = 1
 LEAST_CLOCK_HZ = 10_000
+# Assumed. Assembly keeps more in registers, and unrolled code misses the flash cache more often.
+_OTHER_LIBRARY_FACTOR = 1.5
 
 
 @dataclass(frozen=True)
@@ -102,6 +105,7 @@ class Device:
     profile: DeviceProfile
     clock_hz: int
     accelerators: tuple[str, ...]  # the units that are on
+    other_library: str = ""  # its title, if the code is not that of mbedTLS, which profiles are for
 
     @staticmethod
     def of(
@@ -124,6 +128,12 @@ class Device:
                 f"Choose from {', '.join(('on', 'off', *profile.units))}."
             )
         return Device(profile, clock, tuple(unit for unit in profile.units if unit in asked))
+
+    def running(self, library_name: str) -> "Device":
+        """A speed-up is over mbedTLS's software, by its vendor's port, and holds for no other."""
+        if library_name == MBEDTLS:
+            return self
+        return replace(self, accelerators=(), other_library=LIBRARY_TITLES[library_name])
 
     def seconds(self, instructions: float, work: Work) -> Range:
         cycles = self._cycles_by_work.get(work)
@@ -157,13 +167,14 @@ class Device:
         """The columns of every predicted row."""
         units = dict.fromkeys(each.unit for each in self._switched_on if each.speedup.is_assumed)
         clock = ["clock"] if self.has_unlisted_clock else []
+        kinds = KINDS if self.other_library else self.profile.assumed_kinds
         return {
             "device": self.profile.name,
             "clock_hz": self.clock_hz,
             "accelerators": " ".join(self.accelerators) or "none",
             "counts": self.profile.counts.name,
             "counts_borrowed": yes_no(self.profile.borrows_counts),
-            "assumed": " ".join([*self.profile.assumed_kinds, *units, *clock]) or "none",
+            "assumed": " ".join([*kinds, *units, *clock]) or "none",
         }
 
     @property
@@ -178,11 +189,19 @@ class Device:
     @property
     def trust(self) -> str:
         """How far its times hold. A profile's first note says what it was checked on."""
-        sentences = [self._assumed_speed] if self._guesses else []
+        sentences = [self._assumed_speed] if self._guesses and not self.other_library else []
         if self.has_unlisted_clock:
             sentences.append("Check that it runs at that clock, which its profile does not list.")
-        sentences += self.profile.notes[:1]
+        sentences += [self._of_other_library] if self.other_library else self.profile.notes[:1]
         return " ".join(sentences) or "Its speed is as its profile states it."
+
+    @property
+    def _of_other_library(self) -> str:
+        units = ", and no accelerator is used" if self.profile.units else ""
+        return (
+            f"Its profile is for mbedTLS. Its speed on {self.other_library}, ML-KEM included, is "
+            f"assumed and unchecked, so the ranges are wider{units}."
+        )
 
     @property
     def _guesses(self) -> list[str]:
@@ -195,7 +214,7 @@ class Device:
 
     @property
     def _assumed_speed(self) -> str:
-        share = "wholly" if self.profile.assumed_kinds == KINDS else "partly"
+        share = "wholly" if self.profile.assumed_kinds == KINDS or self.other_library else "partly"
         return f"Its speed is {share} assumed."
 
     @property
@@ -209,8 +228,11 @@ class Device:
                 f"The profile borrows another core's counts: the {profile.core} is not emulated, "
                 f"so those of the {profile.counts} stand in."
             )
-        if guesses:
+        if guesses or self.other_library:
             notes[0] += f" {self._assumed_speed}"
+        if self.other_library:
+            notes.append(self._of_other_library)
+        elif guesses:
             notes.append(f"Assumed, and perhaps off by more than the range: {'; '.join(guesses)}.")
         if self.has_unlisted_clock:
             notes[0] += " That clock is not one of the profile's."
@@ -228,8 +250,17 @@ class Device:
 
     def _cycles_per_instruction(self, part: WorkPart) -> Range:
         software = self.profile.cycles_for(part.kind).value
+        if self.other_library:
+            return _widened(software)
         accelerator = next((each for each in self._switched_on if each.takes(part)), None)
         return software / accelerator.speedup.value if accelerator else software
+
+
+def _widened(cycles: Range) -> Range:
+    """None of these cores runs more than one instruction in a cycle."""
+    fewest = max(cycles.typical / _OTHER_LIBRARY_FACTOR, 1)
+    most = cycles.typical * _OTHER_LIBRARY_FACTOR
+    return Range(min(cycles.low, fewest), cycles.typical, max(cycles.high, most))
 
 
 def _estimated_current(known: Mapping[int, Figure], clock_hz: int) -> Figure | None:

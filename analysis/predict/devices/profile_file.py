@@ -29,6 +29,7 @@ from tlscost.text.files import decode, read_bytes
 from tlscost.text.formatting import printable
 from tlscost.text.quantities import parse_current, parse_duration, parse_frequency, parse_voltage
 from tlscost.text.ranges import Range
+from tlscost.tls.libraries import LIBRARY_TITLES, MBEDTLS
 
 # A profile has a few thousand characters.
 _MOST_CHARACTERS = 100_000
@@ -339,6 +340,11 @@ class DeviceRequest:
             return None
         return [] if words in (["off"], ["none"], ["no"]) else words
 
-    def device(self) -> Device:
+    def device(self, library_name: str = MBEDTLS) -> Device:
+        if library_name != MBEDTLS and self.accelerators is not None and self.units != []:
+            raise InputError(
+                "a profile's accelerators are measured against mbedTLS's code, so their gain with "
+                f"{LIBRARY_TITLES[library_name]} is unknown. Leave out --accelerators."
+            )
         clock_hz = None if self.clock is None else parse_frequency("--clock", self.clock)
-        return Device.of(self.profile, clock_hz, self.units)
+        return Device.of(self.profile, clock_hz, self.units).running(library_name)

@@ -11,7 +11,7 @@ from tlscost.store.manifest import Manifest
 from tlscost.targets import Target
 from tlscost.tls.groups import GROUPS
 from tlscost.tls.levels import LEVELS
-from tlscost.tls.libraries import MBEDTLS, series_of
+from tlscost.tls.libraries import MBEDTLS, WOLFSSL, series_of
 from tlscost.tls.primitives import catalogue
 
 OTHER = "other"
@@ -49,6 +49,8 @@ _CORES = ("esp32c3", "cortex-m0", "cortex-m4")
 _SERIES = {
     **{(MBEDTLS, f"2.{minor}"): 0 for minor in range(7, 29)},
     **{(MBEDTLS, f"3.{minor}"): 1 for minor in range(7)},
+    # 4.x moved 3.6's ciphers and hashes to another folder, and kept their code.
+    **{(MBEDTLS, f"4.{minor}"): 1 for minor in range(2)},
 }
 # Instructions for each byte in the reference results' records: on each core, in 2.28 and in 3.6.
 # Where one series has no such suite, it has the other's figure.
@@ -109,7 +111,7 @@ class CountedCode(NamedTuple):
             raise InputError(
                 "tlscost does not know how a record's cost divides between its cipher and its "
                 f"hash in {self.library_name} {self.version[:20]} on the {self.target}, and so "
-                "cannot predict its time. Use results of mbedTLS 2.7 to 3.6, and a profile, for "
+                "cannot predict its time. Use results of mbedTLS 2.7 to 4.1, and a profile, for "
                 f"one of {', '.join(_CORES)}."
             )
         figures = (_PER_BYTE[name][_CORES.index(core)][series] for name in (cipher, authenticator))
@@ -162,7 +164,8 @@ def record_work(cipher: str, size_bytes: int, counted: CountedCode) -> Work:
     if words[0] == "null":
         return (WorkPart(_HASHES[words[-1]], size_bytes),)
     task = "aes" if words[0] == "aes" else "other_cipher"
-    if _is_one_task(words):
+    # No accelerator is taken to help wolfSSL, and its range is wider than any split would move it.
+    if _is_one_task(words) or counted.library_name == WOLFSSL:
         return (WorkPart(task, size_bytes),)
     authenticator = "ghash" if "gcm" in words else words[-1]
     share = counted.cipher_share("-".join(words[:2]).removesuffix("-cbc"), authenticator)

@@ -121,6 +121,8 @@ def table(
         if device:
             from tlscost.analysis.views.primitives import predicted_primitives
 
+            request = device_options.requested_device(device_name, clock, accelerators)
+            device = request.device(held.manifest.library_name)
             section = predicted_primitives(held, device)
         print_sections([section], output_format)
         if device and not output_format.is_for_people:

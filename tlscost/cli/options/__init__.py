@@ -11,7 +11,7 @@ from tlscost.cli.options.flag_groups import FlagGroup
 from tlscost.cli.options.idle import TypedFlags
 from tlscost.cli.output import Format
 from tlscost.metrics import DEFAULT_PAYLOAD_BYTES, DEFAULT_TOLERANCE_PERCENT
-from tlscost.store.reference import LIBRARIES, reference_targets
+from tlscost.store.reference import reference_targets
 from tlscost.targets import BOARDS, EMULATED, TARGETS
 from tlscost.text.quantities import parse_size
 from tlscost.tls.levels import LEVEL_NAMES
@@ -124,14 +124,15 @@ ReferenceTarget = Annotated[
         autocompletion=one_of(lambda: [target.name for target in reference_targets()]),
     ),
 ]
+LIBRARY_WORDS = ("2.28", "3.6", "4", "wolfssl")
 ReferenceLibrary = Annotated[
     str | None,
     typer.Option(
         "--library",
-        metavar="2.28|3.6",
-        help="Without a folder, read the results for this version of mbedTLS. "
-        "Default: the newest that has them.",
-        autocompletion=one_of(LIBRARIES),
+        metavar="|".join(LIBRARY_WORDS),
+        help="Without a folder, read the results for this series of mbedTLS, or for wolfSSL. "
+        "Default: 3.6.",
+        autocompletion=one_of(LIBRARY_WORDS),
     ),
 ]
 RealBoard = Annotated[

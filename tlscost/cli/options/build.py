@@ -26,7 +26,7 @@ class PresetName(str, Enum):
     THESIS = "thesis"
 
 
-LIBRARY_METAVAR = "2.28|3.6|4|wolfssl|PATH"
+LIBRARY_METAVAR = "|".join((*options.LIBRARY_WORDS, "PATH"))
 LIBRARY_HELP = (
     "The library, which is downloaded: mbedTLS 2.28, 3.6 or 4, or wolfssl. Or your source tree or "
     "tarball of either, or for the host an installed mbedTLS 4."
@@ -36,7 +36,7 @@ Library = Annotated[
     typer.Option(
         metavar=LIBRARY_METAVAR,
         help=f"{LIBRARY_HELP} Default: {DEFAULT_LIBRARY}, or what --config was written for.",
-        autocompletion=one_of(LIBRARY_METAVAR.split("|")[:-1]),
+        autocompletion=one_of(options.LIBRARY_WORDS),
     ),
 ]
 Preset = Annotated[
