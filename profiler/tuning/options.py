@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import ClassVar
 
 from tlscost.errors import InputError
 from tlscost.text.formatting import printable
@@ -47,7 +46,7 @@ class TunedBuild:
 class Tuner(ABC):
     """One library, with all taken out that one peer of one connection does not use."""
 
-    file_names: ClassVar[tuple[str, ...]]  # the first is the header that `--config` takes
+    file_names: tuple[str, ...]  # `--config` takes the first, and finds any other header beside it
     options: list[Option]  # those that can make a difference to this connection
 
     @abstractmethod

@@ -90,8 +90,10 @@ class Trials:
         folder = self.out / CANDIDATES / cache.digest(build.identity, level)[:8]
         if not (folder / _VERDICT).exists():
             forget(folder)
+        for name, text in build.files.items():
+            if name.endswith(".h"):
+                self.outputs.write(folder / name, text)
         header = folder / self.tuner.file_names[0]
-        self.outputs.write(header, build.files[header.name])
         plan = replace(self.plan, build=self.request(choice, header), jobs=jobs)
         try:
             tried = try_once(plan, folder, self.read, Progress())

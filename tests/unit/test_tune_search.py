@@ -16,7 +16,7 @@ from tlscost.profiler.backends.mbedtls.configuration.sdkconfig import (
 )
 from tlscost.profiler.backends.mbedtls.configuration.settle import settle
 from tlscost.profiler.backends.mbedtls.tuning import tuner
-from tlscost.profiler.backends.mbedtls.tuning.header import header_text, sdkconfig_text
+from tlscost.profiler.backends.mbedtls.tuning.header import header_texts, sdkconfig_text
 from tlscost.profiler.backends.mbedtls.tuning.options import configured, options_for
 from tlscost.profiler.backends.mbedtls.tuning.trimming import trim
 from tlscost.profiler.build.programs import prepare_programs
@@ -58,7 +58,8 @@ def candidates(library, suite_id, peer, **axes):
     space = Space(options_for(start, trimmed, cell, peer))
     last = tuple(len(option.values) - 1 for option in space.options)
     choices = [*space.neighbours(space.start, space.options), last]
-    return start, cell, [configured(trimmed, space.settings(each), cell) for each in choices]
+    settings = map(space.settings, choices)
+    return start, cell, [configured(trimmed, each, cell, start.source) for each in settings]
 
 
 def choice_of(cell):
@@ -135,7 +136,7 @@ def test_the_sdks_lines_keep_what_the_user_defined(keys, tmp_path):
 @pytest.mark.parametrize("library", ["2.28", "3.6"])
 def test_a_header_implies_its_library_and_optimisation(keys, tmp_path, library):
     start, _, (macros, *_) = candidates(library, PSK, "client")
-    text = header_text(macros, start.source, "Os", ["A remark."])
+    (text,) = header_texts(macros, start.source, "Os", ["A remark."]).values()
     (file := tmp_path / "saved.h").write_text(text, "utf-8-sig", newline="\r\n")
 
     def built(**flags):

@@ -2,7 +2,11 @@
 #include "steps.h"
 
 #if defined(MBEDTLS_AES_C) && defined(MBEDTLS_GCM_C)
+#if MBEDTLS_VERSION_MAJOR >= 4
+#include <mbedtls/private/gcm.h>
+#else
 #include <mbedtls/gcm.h>
+#endif
 
 LIFE_OF(gcm)
 
@@ -55,7 +59,11 @@ GCM(256, GCM_KEY GCM_KEY,
 #endif
 
 #if defined(MBEDTLS_AES_C) && defined(MBEDTLS_CCM_C)
+#if MBEDTLS_VERSION_MAJOR >= 4
+#include <mbedtls/private/ccm.h>
+#else
 #include <mbedtls/ccm.h>
+#endif
 
 LIFE_OF(ccm)
 
@@ -105,7 +113,11 @@ KEYED_CIPHER(aes256_ccm, ccm, "4ad98dbef0fb2a188b6c49a859c920967214b998435a00b93
 #endif
 
 #if defined(MBEDTLS_CHACHAPOLY_C)
+#if MBEDTLS_VERSION_MAJOR >= 4
+#include <mbedtls/private/chachapoly.h>
+#else
 #include <mbedtls/chachapoly.h>
+#endif
 
 LIFE_OF(chachapoly)
 

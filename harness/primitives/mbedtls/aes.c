@@ -2,7 +2,11 @@
 #include "steps.h"
 
 #if defined(MBEDTLS_AES_C)
+#if MBEDTLS_VERSION_MAJOR >= 4
+#include <mbedtls/private/aes.h>
+#else
 #include <mbedtls/aes.h>
+#endif
 
 #define BLOCK_BYTES 16
 #define STATE .state_bytes = sizeof(mbedtls_aes_context)

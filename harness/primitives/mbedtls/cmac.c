@@ -2,7 +2,11 @@
 #include "steps.h"
 
 #if defined(MBEDTLS_AES_C) && defined(MBEDTLS_CMAC_C)
+#if MBEDTLS_VERSION_MAJOR >= 4
+#include <mbedtls/private/cmac.h>
+#else
 #include <mbedtls/cmac.h>
+#endif
 
 static int start_cmac(void *cipher, tlscost_call *call)
 {

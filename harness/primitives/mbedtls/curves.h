@@ -4,7 +4,11 @@
 
 #include "steps.h"
 
+#if MBEDTLS_VERSION_MAJOR >= 4
+#include <mbedtls/private/ecp.h>
+#else
 #include <mbedtls/ecp.h>
+#endif
 
 static inline size_t scalar_bytes(const mbedtls_ecp_group *group)
 {

@@ -1,8 +1,28 @@
 /* ECDH and X25519. For the secret, the key is this side's scalar and the other side's point. */
 #include "curves.h"
 
-#if defined(MBEDTLS_ECDH_C)
+#if defined(MBEDTLS_ECDH_C) || (MBEDTLS_VERSION_MAJOR >= 4 && defined(MBEDTLS_PSA_BUILTIN_ALG_ECDH))
+#if MBEDTLS_VERSION_MAJOR < 4
 #include <mbedtls/ecdh.h>
+#elif defined(MBEDTLS_ECDH_C)
+#include <mbedtls/private/ecdh.h>
+#else
+/* 4.1 has no such module, and its PSA multiplies the point itself. */
+#define mbedtls_ecdh_gen_public mbedtls_ecp_gen_keypair
+#define mbedtls_ecdh_compute_shared multiply
+
+static int multiply(mbedtls_ecp_group *group, mbedtls_mpi *secret, const mbedtls_ecp_point *others,
+                    const mbedtls_mpi *scalar, int (*random)(void *, unsigned char *, size_t),
+                    void *generator)
+{
+    mbedtls_ecp_point product;
+    mbedtls_ecp_point_init(&product);
+    int result = mbedtls_ecp_mul(group, &product, scalar, others, random, generator);
+    result = result != 0 ? result : mbedtls_mpi_copy(secret, &product.X);
+    mbedtls_ecp_point_free(&product);
+    return result;
+}
+#endif
 
 static int make_public(void *state, tlscost_call *call)
 {

@@ -2,7 +2,11 @@
 #include "curves.h"
 
 #if defined(MBEDTLS_ECDSA_C)
+#if MBEDTLS_VERSION_MAJOR >= 4
+#include <mbedtls/private/ecdsa.h>
+#else
 #include <mbedtls/ecdsa.h>
+#endif
 
 static int make_key(mbedtls_ecp_keypair *pair, tlscost_call *call)
 {

@@ -3,10 +3,17 @@
 #include "steps.h"
 
 #include <mbedtls/md.h>
+#if MBEDTLS_VERSION_MAJOR >= 4
+#include <mbedtls/private/md5.h>
+#include <mbedtls/private/sha1.h>
+#include <mbedtls/private/sha256.h>
+#include <mbedtls/private/sha512.h>
+#else
 #include <mbedtls/md5.h>
 #include <mbedtls/sha1.h>
 #include <mbedtls/sha256.h>
 #include <mbedtls/sha512.h>
+#endif
 
 #if MBEDTLS_VERSION_MAJOR >= 3
 #define FUNCTION_OF(hash) mbedtls_##hash
@@ -31,6 +38,16 @@ static void release_hmac(void *md)
     mbedtls_md_free(md);
 }
 
+#if MBEDTLS_VERSION_MAJOR >= 4
+static int set_up_hmac(mbedtls_md_context_t *md, const mbedtls_md_info_t *hash)
+{
+    const int result = mbedtls_md_setup(md, hash, 0);
+    return result != 0 ? result : mbedtls_md_hmac_setup(md, hash);
+}
+#else
+#define set_up_hmac(md, hash) mbedtls_md_setup(md, hash, 1)
+#endif
+
 static int set_hmac_key(void *md, tlscost_call *call)
 {
     return mbedtls_md_hmac_starts(md, call->key.bytes, call->key.size);
@@ -53,7 +70,7 @@ static int make_tag(void *state, tlscost_call *call)
     {                                                                                              \
         (void)call;                                                                                \
         mbedtls_md_init(md);                                                                       \
-        return mbedtls_md_setup(md, mbedtls_md_info_from_type(type), 1);                           \
+        return set_up_hmac(md, mbedtls_md_info_from_type(type));                                   \
     }                                                                                              \
     PREPARE_WITH(prepare_##name, start_##name, set_hmac_key)                                       \
     TLSCOST_OPERATION(hmac_##name##_setkey, start_##name, set_hmac_key, release_hmac,              \

@@ -3,7 +3,11 @@
 #include "steps.h"
 
 #if defined(MBEDTLS_RSA_C) && defined(MBEDTLS_PKCS1_V15)
+#if MBEDTLS_VERSION_MAJOR >= 4
+#include <mbedtls/private/rsa.h>
+#else
 #include <mbedtls/rsa.h>
+#endif
 
 #define EXPONENT_BYTES 4
 #define RANDOM call->random, call->generator
@@ -39,6 +43,36 @@ static size_t modulus_bytes(const tlscost_call *call)
     return (call->key.size - EXPONENT_BYTES) / 3;
 }
 
+#if MBEDTLS_VERSION_NUMBER >= 0x04010000
+/* 4.1 reads a key only from DER, so these fill the context as mbedtls_rsa_complete did. */
+#include <rsa_alt_helpers.h>
+
+static int set_public_key(void *state, tlscost_call *call)
+{
+    mbedtls_rsa_context *rsa = state;
+    const size_t size = rsa->len = modulus_bytes(call);
+    const unsigned char *key = call->key.bytes;
+    const int result = mbedtls_mpi_read_binary(&rsa->N, key, size);
+    return result != 0 ? result : mbedtls_mpi_read_binary(&rsa->E, key + 3 * size, EXPONENT_BYTES);
+}
+
+static int set_private_key(void *state, tlscost_call *call)
+{
+    mbedtls_rsa_context *rsa = state;
+    const size_t size = modulus_bytes(call);
+    const unsigned char *primes = call->key.bytes + 2 * size;
+    int result = set_public_key(rsa, call);
+    result = result != 0 ? result : mbedtls_mpi_read_binary(&rsa->D, primes - size, size);
+    result = result != 0 ? result : mbedtls_mpi_read_binary(&rsa->P, primes, size / 2);
+    result = result != 0 ? result : mbedtls_mpi_read_binary(&rsa->Q, primes + size / 2, size / 2);
+#if !defined(MBEDTLS_RSA_NO_CRT)
+    if (result == 0) {
+        result = mbedtls_rsa_deduce_crt(&rsa->P, &rsa->Q, &rsa->D, &rsa->DP, &rsa->DQ, &rsa->QP);
+    }
+#endif
+    return result;
+}
+#else
 static int set_public_key(void *rsa, tlscost_call *call)
 {
     const size_t size = modulus_bytes(call);
@@ -58,6 +92,7 @@ static int set_private_key(void *rsa, tlscost_call *call)
                                key + size, size, key + 3 * size, EXPONENT_BYTES);
     return result != 0 ? result : mbedtls_rsa_complete(rsa);
 }
+#endif
 
 PREPARE_WITH(prepare_public, start_rsa, set_public_key)
 PREPARE_WITH(prepare_private, start_rsa, set_private_key)

@@ -4,7 +4,9 @@
 
 #include "primitives/algorithm.h"
 
+/* 4.x has the same functions behind PSA, and declares them only on request. */
 #define MBEDTLS_ALLOW_PRIVATE_ACCESS
+#define MBEDTLS_DECLARE_PRIVATE_IDENTIFIERS
 #include <mbedtls/version.h>
 
 #include <string.h>

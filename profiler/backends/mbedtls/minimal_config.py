@@ -4,9 +4,12 @@ import re
 from collections.abc import Collection, Iterator
 
 from tlscost.profiler.backends.interface import LeastBuild
+from tlscost.profiler.backends.mbedtls import wants
 from tlscost.profiler.backends.mbedtls.configuration import p256m
 from tlscost.profiler.backends.mbedtls.configuration.macro_flags import documented_options
 from tlscost.profiler.backends.mbedtls.library import MbedtlsLibrary
+from tlscost.profiler.backends.mbedtls.source import Source
+from tlscost.profiler.build.guards import is_turned_off
 from tlscost.profiler.sweep.scenario import Scenario, credential_parts
 from tlscost.store.conditions import RecordOptions
 from tlscost.store.footprints import FootprintKey
@@ -31,7 +34,7 @@ _CIPHER_PARTS: dict[str, Collection[str]] = {
     "3DES": ["DES_C"],
     "DES": ["DES_C", "ENABLE_WEAK_CIPHERSUITES"],
     "RC4": ["ARC4_C"],
-    "NULL": ["CIPHER_NULL_CIPHER", "ENABLE_WEAK_CIPHERSUITES"],
+    "NULL": ["CIPHER_NULL_CIPHER", "ENABLE_WEAK_CIPHERSUITES", "SSL_NULL_CIPHERSUITES"],
     "MD5": ["MD5_C"],
     "SHA": ["SHA1_C"],
     "SHA384": ["SHA384_C", "SHA512_C"],
@@ -47,7 +50,7 @@ _KEPT_WITH = {
     "SSL_PROTO_TLS1_3": r"SSL_TLS1_3_COMPATIBILITY_MODE|SSL_RECORD_SIZE_LIMIT",
     "SSL_PROTO_DTLS": r"SSL_DTLS_(ANTI_REPLAY|MAX_BUFFERING)",
     "PSA_CRYPTO_C": r"PSA_(CRYPTO_EXTERNAL_RNG|KEY_STORE_DYNAMIC|KEY_SLOT_COUNT|STATIC_KEY_SLOT\w+"
-    r"|ASSUME_EXCLUSIVE_BUFFERS)",
+    r"|ASSUME_EXCLUSIVE_BUFFERS|CRYPTO_RNG_(STRENGTH|HASH)|RNG_RESEED_INTERVAL)",
     "X509_USE_C": r"SSL_(SERVER_NAME_INDICATION|KEEP_PEER_CERTIFICATE)"
     r"|X509_CHECK_(EXTENDED_)?KEY_USAGE",
     "BIGNUM_C": r"MPI_(WINDOW|MAX)_SIZE",
@@ -60,6 +63,9 @@ _RSA = ("RSA_C", "PKCS1_V15")
 _PSS = (*_RSA, "PKCS1_V21", "X509_RSASSA_PSS_SUPPORT")
 _ECDSA = ("ECDSA_C", "ECP_C", "ASN1_WRITE_C")
 _SCHEMES = {"RSA": _RSA, "RSA-PSS": _PSS, "ECDSA": _ECDSA}
+# Without its own curve code, 4.x has one byte of room for TLS 1.2's shared secret. No option
+# but another key exchange gives it more.
+FOR_PREMASTER = "MBEDTLS_KEY_EXCHANGE_PSK_ENABLED"
 # TLS 1.3 ties a signature's hash to the key's curve.
 TLS13_HASHES = {"secp384r1": "SHA384", "secp521r1": "SHA512"}
 
@@ -81,28 +87,56 @@ def cipher_modules(cipher: str) -> set[str]:
 def kept_options(measured: MbedtlsLibrary, modules: Collection[str]) -> set[str]:
     """The build's options that belong with these modules, without their prefix."""
     kept = re.compile("|".join(p for module, p in _KEPT_WITH.items() if module in modules))
-    return set(filter(kept.fullmatch, (n.removeprefix("MBEDTLS_") for n in measured.configuration)))
+    names = set(measured.configuration)
+    if measured.source.layout.has_crypto_apart:
+        # It refuses a header that names what it works out by itself.
+        names &= {*measured.settled.macros, *wants.DERIVED}
+    return set(filter(kept.fullmatch, (name.removeprefix("MBEDTLS_") for name in names)))
 
 
 def minimal_config(
     measured: MbedtlsLibrary, program: FootprintKey, scenario: Scenario
 ) -> dict[str, str]:
     """The macros of a whole configuration file, with their values."""
-    config = least_options(measured, program, scenario)
+    config, source = least_options(measured, program, scenario), measured.source
     if (
         p256m.DRIVER in measured.configuration
         and {"MBEDTLS_PSA_CRYPTO_C", "MBEDTLS_ECP_C"} <= config.keys()
     ):
         has_own_curves = "MBEDTLS_ECP_C" in measured.configuration
-        config = config | {p256m.DRIVER: ""} if has_own_curves else p256m.in_place_of_ecp(config)
-    return config
+        config = config | {p256m.DRIVER: ""} if has_own_curves else with_p256m(config, source)
+    return as_written(config, source)
+
+
+def with_p256m(modules: dict[str, str], source: Source) -> dict[str, str]:
+    """In the place of mbedTLS's own code, for a configuration whose one curve is P-256."""
+    if not source.layout.has_crypto_apart:
+        return p256m.in_place_of_ecp(modules)
+    # 4.x drops its code once the driver gives all that is wanted, so this must not be.
+    unused = ["MBEDTLS_ECDSA_DETERMINISTIC", wants.option_for("MBEDTLS_ECDSA_DETERMINISTIC")]
+    unused += [name for name in modules.keys() - wants.DERIVED if name.startswith("MBEDTLS_ECP_")]
+    if "MBEDTLS_CTR_DRBG_C" in modules:
+        unused += ["MBEDTLS_HMAC_DRBG_C", "MBEDTLS_MD_C"]
+    added = [p256m.DRIVER, *([FOR_PREMASTER] if "MBEDTLS_SSL_PROTO_TLS1_2" in modules else [])]
+    return {n: v for n, v in modules.items() if n not in unused} | dict.fromkeys(added, "")
+
+
+def as_written(modules: dict[str, str], source: Source) -> dict[str, str]:
+    """The macros that ask this release for those modules and options."""
+    return wants.as_wants(modules) if source.layout.has_crypto_apart else modules
 
 
 def least_for_connection(
     library: MbedtlsLibrary, program: FootprintKey, scenario: Scenario
 ) -> LeastBuild:
     config = minimal_config(library, program, scenario)
-    return LeastBuild(library.reconfigured(config), library.source_files(config))
+    least, files = library.reconfigured(config), library.source_files(config)
+    if library.source.layout.has_crypto_apart:
+        # Most of its files read PSA's headers, and so would be preprocessed anew each time.
+        options = {*documented_options(library.source), *wants.DERIVED, "MBEDTLS_BIGNUM_C"}
+        undefined = options - least.configuration.keys()
+        files = [file for file in files if not is_turned_off(file, undefined)]
+    return LeastBuild(least, files)
 
 
 def cipher_shares_code(program: FootprintKey, scenario: Scenario) -> bool:
@@ -112,7 +146,7 @@ def cipher_shares_code(program: FootprintKey, scenario: Scenario) -> bool:
 def least_options(
     measured: MbedtlsLibrary, program: FootprintKey, scenario: Scenario
 ) -> dict[str, str]:
-    """With mbedTLS's own code for every curve."""
+    """With mbedTLS's own code for every curve, and by its modules even in 4.x."""
     in_effect = {name.removeprefix("MBEDTLS_"): v for name, v in measured.configuration.items()}
     needed = {
         *_ALWAYS,
@@ -124,11 +158,17 @@ def least_options(
         *_of_resumption(program),
         *(("CTR_DRBG_C", "AES_C") if "CTR_DRBG_C" in in_effect else ("HMAC_DRBG_C",)),
     }
-    if "USE_PSA_CRYPTO" in in_effect:
-        needed.add("PSA_CRYPTO_C")
     # Each series knows only some of these names, and refuses the others.
-    known = {name.removeprefix("MBEDTLS_") for name in documented_options(measured.source)}
-    names = (needed & known) | kept_options(measured, needed)
+    known = set(documented_options(measured.source))
+    is_on_psa = measured.source.layout.has_crypto_apart
+    if is_on_psa or "USE_PSA_CRYPTO" in in_effect:
+        needed.add("PSA_CRYPTO_C")
+    names = kept_options(measured, needed)
+    if is_on_psa:
+        known |= wants.DERIVED
+        # TLS no longer calls these two layers itself.
+        needed -= {"CIPHER_C"} if "HMAC_DRBG_C" in needed | names else {"CIPHER_C", "MD_C"}
+    names |= {name for name in needed if f"MBEDTLS_{name}" in known}
     return {f"MBEDTLS_{name}": in_effect.get(name, "") for name in sorted(names)}
 
 

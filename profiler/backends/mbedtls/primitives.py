@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tlscost.profiler.backends.interface import LeastBuild
+from tlscost.profiler.backends.mbedtls import wants
 from tlscost.profiler.backends.mbedtls.configuration.macro_flags import documented_options
 from tlscost.profiler.backends.mbedtls.library import MbedtlsLibrary
-from tlscost.profiler.backends.mbedtls.minimal_config import kept_options
-from tlscost.profiler.backends.mbedtls.source import P256M as P256M_FOLDER
+from tlscost.profiler.backends.mbedtls.minimal_config import as_written, kept_options
 from tlscost.profiler.build.harness_files import HARNESS
 from tlscost.profiler.build.objects import Unit
 from tlscost.profiler.build.toolchain import SEPARABLE, STRICT_FLAGS
@@ -41,12 +41,23 @@ _LIMITED_BY = {
     "BIGNUM_C": ("MPI_MAX_SIZE",),
     "SHA384_C": ("SHA512_NO_SHA384",),
 }
+# 4.x derives no module from a want without PSA's core. The link has none of that core, once the
+# cipher layer's deprecated way into it is gone.
+_FOR_WANTS = (
+    "MBEDTLS_PSA_CRYPTO_C",
+    "MBEDTLS_PSA_CRYPTO_EXTERNAL_RNG",
+    "MBEDTLS_DEPRECATED_REMOVED",
+)
+_GONE_FROM_4 = {
+    "DHM_C": "DH module, and no DHE suite",
+    "ECP_DP_SECP192K1_ENABLED": "secp192k1",
+}
 
 
 def operation_objects(
     library: MbedtlsLibrary, only: Operation | None, jobs: int, flags: Sequence[str] = ()
 ) -> list[Path]:
-    tree = library.source.folder / P256M_FOLDER / "p256-m"
+    tree = library.source.folder / library.source.layout.p256m / "p256-m"
     files = [_FOLDER / f"{_file_of(only)}.c"] if only else library.harness.operations()
     common = [*library.flags, *SEPARABLE, *flags, *library.include_flags("-isystem")]
     common += ["-iquote", str(HARNESS)]
@@ -68,18 +79,32 @@ def _file_of(operation: Operation) -> str:
 
 def least_for_operation(library: MbedtlsLibrary, operation: Operation) -> LeastBuild:
     config = _minimal_config(library, operation.modules)
-    return LeastBuild(library.reconfigured(config), _library_files(library, list(config)))
+    macros = list(config)
+    if library.source.layout.has_crypto_apart:
+        config = as_written(config, library.source) | dict.fromkeys(_FOR_WANTS, "")
+        macros += (f"MBEDTLS_{name}" for name in operation.modules)
+    return LeastBuild(library.reconfigured(config), _library_files(library, macros))
 
 
 def _minimal_config(measured: MbedtlsLibrary, modules: Sequence[str]) -> dict[str, str]:
-    in_effect = {name.removeprefix("MBEDTLS_"): v for name, v in measured.configuration.items()}
+    in_effect = {name.removeprefix("MBEDTLS_"): v for name, v in _in_effect(measured).items()}
     beside = (each for module in modules for each in _BESIDE.get(module, ()))
     needed = {"PLATFORM_C", *modules, *beside}
     options = kept_options(measured, {*needed, "SSL_TLS_C"})
     needed |= {name for name in options if not _OF_A_CONNECTION.search(name)}
-    known = documented_options(measured.source)
+    known = set(documented_options(measured.source))
+    if measured.source.layout.has_crypto_apart:
+        known |= wants.DERIVED
     names = sorted(name for name in needed if name in in_effect and f"MBEDTLS_{name}" in known)
     return {f"MBEDTLS_{name}": in_effect[name] for name in names} | _WITHOUT_ALLOCATOR
+
+
+def _in_effect(library: MbedtlsLibrary) -> dict[str, str]:
+    """4.1 has ECDH without a module of that name."""
+    has_ecdh = "MBEDTLS_PSA_BUILTIN_ALG_ECDH" in library.configuration
+    if has_ecdh and library.source.layout.has_crypto_apart:
+        return library.configuration | {"MBEDTLS_ECDH_C": ""}
+    return library.configuration
 
 
 def _library_files(library: MbedtlsLibrary, macros: Sequence[str]) -> list[Path]:
@@ -89,7 +114,7 @@ def _library_files(library: MbedtlsLibrary, macros: Sequence[str]) -> list[Path]
     stems = {"constant_time", "sha512", *modules, *(each.replace("_", "") for each in modules)}
     return [
         file
-        for file in sorted((library.source.folder / "library").glob("*.c"))
+        for file in library.source.code_files
         if file.stem in stems or file.stem.partition("_")[0] in stems
     ]
 
@@ -108,7 +133,14 @@ def why_no_operation(operation: Operation, version: str, library: MbedtlsLibrary
         return f"the board's mbedTLS lacks it; build that with {', '.join(macros)}"
     if is_old:
         macros = [name.replace("SHA384", "SHA512") for name in macros]
-    missing = [name for name in macros if name not in library.configuration]
+    missing = [name for name in macros if name not in _in_effect(library)]
+    if library.source.layout.has_crypto_apart:
+        if gone := next(filter(None, map(_GONE_FROM_4.get, operation.modules)), None):
+            return f"mbedTLS {version} has no {gone}; --library 3.6 has"
+        asked = map(wants.option_for, missing)
+        missing = [name for name in asked if name in documented_options(library.source)]
+        if not library.configuration.keys().isdisjoint(missing):
+            return f"a driver takes its place in this build of mbedTLS {version}"
     if missing and set(missing) <= documented_options(library.source).keys():
         flags = " ".join(f"--define {name}" for name in missing)
         return f"this build of mbedTLS {version} lacks it; {flags} adds it"

@@ -10,7 +10,11 @@ from tlscost.metrics import FULL_RECORD_BYTES
 from tlscost.profiler.backends.mbedtls.configuration import p256m
 from tlscost.profiler.backends.mbedtls.configuration import sdkconfig_options as idf
 from tlscost.profiler.backends.mbedtls.configuration.config_file import Stamp
-from tlscost.profiler.backends.mbedtls.configuration.header import Macros, write_header
+from tlscost.profiler.backends.mbedtls.configuration.header import (
+    Macros,
+    write_header,
+    write_headers,
+)
 from tlscost.profiler.backends.mbedtls.source import Source
 from tlscost.profiler.backends.mbedtls.tuning.options import IN_BUFFER, OUT_BUFFER, ROM_TABLES
 
@@ -34,12 +38,42 @@ _OF_TUNING = re.compile(
 _LEVELS = {"Os": "SIZE", "O2": "PERF", "O0": "NONE"}
 
 
-def header_text(macros: Macros, source: Source, optimisation: str, remarks: Iterable[str]) -> str:
-    # PSA's options are in this file too, so its own file is one that has been read already.
-    text = write_header(macros, source, psa_file='"mbedtls/build_info.h"')
-    code = "\n".join(line.rstrip() for line in text.splitlines())
+def header_names(source: Source) -> tuple[str, ...]:
+    return (HEADER, source.layout.crypto_header) if source.layout.has_crypto_apart else (HEADER,)
+
+
+def header_texts(
+    macros: Macros, source: Source, optimisation: str, remarks: Iterable[str]
+) -> dict[str, str]:
+    """By the name of each file. The remarks go into the first."""
     stamp = Stamp(source.version, f"-{optimisation}")
-    return f"{stamp.line}\n/*\n{comment(' *', remarks)}\n */\n{code}\n"
+
+    def text(code: str, paragraphs: Iterable[str]) -> str:
+        code = "\n".join(line.rstrip() for line in code.splitlines())
+        return f"{stamp.line}\n/*\n{comment(' *', paragraphs)}\n */\n{code}\n"
+
+    if not source.layout.has_crypto_apart:
+        # PSA's options are in this file too, so its own file is one that has been read already.
+        code = write_header(macros, source, psa_file='"mbedtls/build_info.h"')
+        return {HEADER: text(code, remarks)}
+    tls, crypto = write_headers(macros, source).values()
+    belongs = f"The options of TF-PSA-Crypto. Use it only with its {HEADER}, which says how."
+    return {HEADER: text(tls, remarks), source.layout.crypto_header: text(crypto, [belongs])}
+
+
+def how_to_use(source: Source) -> str:
+    layout, flag = source.layout, f"-DMBEDTLS_CONFIG_FILE='<{HEADER}>'"
+    if not layout.has_crypto_apart:
+        return (
+            f"Put it in the place of {layout.default_headers[0]}, or pass -I with its folder and "
+            f"{flag}. In quotes, that name may find mbedTLS's own."
+        )
+    return (
+        f"Put {HEADER} and {layout.crypto_header} in the places of "
+        f"{' and '.join(layout.default_headers)}. Or pass -I with their folder, {flag} and "
+        f"-DTF_PSA_CRYPTO_CONFIG_FILE='<{layout.crypto_header}>', for both libraries and for your "
+        "own code. In quotes, those names may find mbedTLS's own."
+    )
 
 
 def sdkconfig_text(

@@ -10,6 +10,8 @@ from tlscost.metrics import FULL_RECORD_BYTES
 from tlscost.profiler.backends.mbedtls.configuration import p256m
 from tlscost.profiler.backends.mbedtls.configuration.header import Macros
 from tlscost.profiler.backends.mbedtls.library import MbedtlsLibrary
+from tlscost.profiler.backends.mbedtls.minimal_config import with_p256m
+from tlscost.profiler.backends.mbedtls.source import Source
 from tlscost.profiler.backends.mbedtls.tuning.trimming import curves_of
 from tlscost.profiler.tuning.options import OFF, ON, OPTIMISATION, Option, Reach
 from tlscost.store.cell import Cell
@@ -104,7 +106,7 @@ def _of_the_rest(trimmed: Macros, cell: Cell) -> Iterator[Option]:
         yield Option(name, (trimmed[name], *smaller), Reach.APART, smaller)
 
 
-def configured(trimmed: Macros, settings: Mapping[str, str], cell: Cell) -> Macros:
+def configured(trimmed: Macros, settings: Mapping[str, str], cell: Cell, source: Source) -> Macros:
     macros = dict(trimmed)
     for name, value in settings.items():
         if value == OFF or name in (OPTIMISATION, P256M):
@@ -115,4 +117,4 @@ def configured(trimmed: Macros, settings: Mapping[str, str], cell: Cell) -> Macr
     if int(macros[IN_BUFFER]) < FULL_RECORD_BYTES:
         extension = "RECORD_SIZE_LIMIT" if cell.protocol == TLS13 else "MAX_FRAGMENT_LENGTH"
         macros[f"MBEDTLS_SSL_{extension}"] = ""
-    return p256m.in_place_of_ecp(macros) if settings.get(P256M) == ON else macros
+    return with_p256m(macros, source) if settings.get(P256M) == ON else macros

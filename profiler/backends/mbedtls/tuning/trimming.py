@@ -2,6 +2,7 @@
 
 import re
 
+from tlscost.profiler.backends.mbedtls import wants
 from tlscost.profiler.backends.mbedtls.configuration import p256m
 from tlscost.profiler.backends.mbedtls.configuration.header import Macros
 from tlscost.profiler.backends.mbedtls.configuration.macro_flags import documented_options
@@ -25,18 +26,19 @@ _SAFEGUARDS = {
 }
 # The harness adds these again by itself. In firmware they would only ask for more set-up.
 _FOR_THE_HARNESS = ("PLATFORM_MEMORY", "PLATFORM_TIME_ALT", "NO_PLATFORM_ENTROPY")
+_CRYPTO_VERSION = "TF_PSA_CRYPTO_CONFIG_VERSION"
 # What goes with the choice of a suite, a group and certificates.
 _ALGORITHMS = re.compile(
     r"MBEDTLS_(KEY_EXCHANGE_\w+|SSL_TLS1_3_KEY_EXCHANGE_\w+|CIPHER_\w+|(EC[DJP]|RSA|MPI_)\w*"
     r"|(AES|SHA\d|CAMELLIA|GCM|PKCS1_|MD\d|PSA_P256M)\w*|ENABLE_WEAK_CIPHERSUITES|GENPRIME"
-    r"|REMOVE_\w+_CIPHERSUITES|X509_RSASSA_PSS_SUPPORT|(ARC4|ARIA|BIGNUM|BLOWFISH|CCM|CHACHA20"
+    r"|(REMOVE_\w+|SSL_NULL)_CIPHERSUITES|X509_RSASSA_PSS_SUPPORT|(ARC4|ARIA|BIGNUM|BLOWFISH|CCM|CHACHA20"
     r"|CHACHAPOLY|CMAC|DES|DHM|HKDF|HMAC_DRBG|LMS|NIST_KW|PADLOCK|POLY1305|RIPEMD160|XTEA)_C)"
     r"|PSA_WANT_\w+"
 )
 
 
 def trim(start: MbedtlsLibrary, scenario: Scenario, peer: str) -> Macros:
-    """With mbedTLS's own curve code. What the user set by --define stays."""
+    """By modules, and with mbedTLS's own curve code. What the user set by --define stays."""
     macros = least_options(start, FootprintKey.of(scenario.cell, peer), scenario)
     kept = "|".join(text for module, text in _SAFEGUARDS.items() if f"MBEDTLS_{module}" in macros)
     macros |= {
@@ -48,6 +50,10 @@ def trim(start: MbedtlsLibrary, scenario: Scenario, peer: str) -> Macros:
         macros.pop("MBEDTLS_PLATFORM_MS_TIME_ALT", None)
     chosen_here = (p256m.DRIVER, *MACRO_OF_PEER.values())
     macros |= {name: value for name, value in start.preset.defines if name not in chosen_here}
+    if start.source.layout.has_crypto_apart:
+        macros |= dict.fromkeys(wants.modules_of(macros), "")
+        if version := documented_options(start.source).get(_CRYPTO_VERSION):
+            macros[_CRYPTO_VERSION] = version
     if "MBEDTLS_ECP_C" in macros.keys() - start.configuration.keys():
         # A start on p256-m alone is weighed against that code as upstream has it.
         macros["MBEDTLS_ECP_NIST_OPTIM"] = ""

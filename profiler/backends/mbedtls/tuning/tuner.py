@@ -8,10 +8,13 @@ from tlscost.metrics import FULL_RECORD_BYTES
 from tlscost.profiler.backends.mbedtls.configuration import p256m
 from tlscost.profiler.backends.mbedtls.configuration.header import Macros
 from tlscost.profiler.backends.mbedtls.library import MbedtlsLibrary
+from tlscost.profiler.backends.mbedtls.minimal_config import FOR_PREMASTER, as_written
+from tlscost.profiler.backends.mbedtls.source import Source
 from tlscost.profiler.backends.mbedtls.tuning.header import (
-    HEADER,
     SDKCONFIG,
-    header_text,
+    header_names,
+    header_texts,
+    how_to_use,
     sdkconfig_text,
     whole_input_buffer,
 )
@@ -35,14 +38,13 @@ _TO_KEEP = "To keep a feature or an algorithm, tune into a new --out with --defi
 
 
 class MbedtlsTuner(Tuner):
-    file_names = (HEADER, SDKCONFIG)
-
     def __init__(self, start: MbedtlsLibrary, scenario: Scenario, peer: str) -> None:
         if start.source.series < (2, 28):
             raise InputError(
-                "tune knows the options of mbedTLS 2.28 and 3.6. Pass such a --library."
+                "tune knows the options of mbedTLS 2.28, 3.6 and 4. Pass such a --library."
             )
         self.start, self.cell, self.peer = start, scenario.cell, peer
+        self.file_names = (*header_names(start.source), SDKCONFIG)
         self.choice = Settings(
             self.cell.replace(library=start.source.version),
             {self.cell.suite: labels(suite_risks(self.cell.suite))},
@@ -56,8 +58,11 @@ class MbedtlsTuner(Tuner):
     def configure(self, settings: Mapping[str, str], changed: Collection[str]) -> TunedBuild:
         # A size that was not changed stays unnamed, as it is in the start.
         named = {n: v for n, v in settings.items() if n in changed or not v.isdecimal()}
-        macros, level = configured(self.trimmed, named, self.cell), settings[OPTIMISATION]
-        features, algorithms = removed(self.untuned, macros)
+        source, level = self.start.source, settings[OPTIMISATION]
+        macros = configured(self.trimmed, named, self.cell, source)
+        written = as_written(macros, source)
+        for_sdk = {n: v for n, v in written.items() if n not in self._stand_ins(macros)}
+        features, algorithms = removed(self.untuned, written)
         of_tls = [name for name in features if name.startswith("MBEDTLS_SSL_")]
         remarks = [
             *self._remarks(macros, level),
@@ -72,16 +77,20 @@ class MbedtlsTuner(Tuner):
             remarks.append(_TO_KEEP)
             comment.append(_TO_KEEP)
         return TunedBuild(
-            identity=repr(sorted(macros.items())),
+            identity=repr(sorted(written.items())),
             files={
-                HEADER: header_text(macros, self.start.source, level, comment),
+                **header_texts(written, source, level, comment),
                 SDKCONFIG: sdkconfig_text(
-                    macros, level, self.choice, list(cautions(macros, self.cell, self.peer))
+                    for_sdk, level, self.choice, list(cautions(macros, self.cell, self.peer))
                 ),
             },
             remarks=remarks,
             peer_must=tuple(peer_must(macros, self.cell, self.peer)),
         )
+
+    def _stand_ins(self, macros: Macros) -> set[str]:
+        """Options that are on only to get round a fault of mbedTLS's."""
+        return {FOR_PREMASTER} & macros.keys() - self.trimmed.keys()
 
     def _terms(self, macros: Macros) -> list[str]:
         cell = self.cell
@@ -100,11 +109,14 @@ class MbedtlsTuner(Tuner):
             f"For a {self.peer} on mbedTLS {source.version}, tuned by tlscost for {cell.target}. "
             f"Compile it with -{level} -ffunction-sections "
             "-fdata-sections, and link with --gc-sections.",
-            f"Put it in the place of include/mbedtls/{source.config_header}, or pass -I with "
-            f"its folder and -DMBEDTLS_CONFIG_FILE='<{HEADER}>'. "
-            "In quotes, that name may find mbedTLS's own.",
+            how_to_use(source),
             *self._terms(macros),
-            f"The application must: {'; '.join(application_must(macros, self.peer))}.",
+            f"The application must: {'; '.join(application_must(macros, self.peer, source))}.",
+            *(
+                f"Keep {name}: it adds no suite, and without it mbedTLS has no room for p256-m's "
+                "shared secret."
+                for name in self._stand_ins(macros)
+            ),
         ]
         if "MBEDTLS_CHECK_PARAMS" in macros:
             remarks.append(
@@ -203,10 +215,11 @@ def cautions(macros: Macros, cell: Cell, peer: str) -> Iterator[str]:
         yield "p256-m runs in constant time, and has no blinding against power analysis."
 
 
-def application_must(macros: Macros, peer: str) -> Iterator[str]:
+def application_must(macros: Macros, peer: str, source: Source) -> Iterator[str]:
     generator = "ctr" if "MBEDTLS_CTR_DRBG_C" in macros else "hmac"
     gone = ", since mbedtls_entropy_func is left out" if "MBEDTLS_ENTROPY_C" not in macros else ""
-    yield f"pass mbedtls_{generator}_drbg_seed a true source of entropy{gone}"
+    if not source.layout.has_crypto_apart:
+        yield f"pass mbedtls_{generator}_drbg_seed a true source of entropy{gone}"
     if "MBEDTLS_NET_C" not in macros:
         yield "pass mbedtls_ssl_set_bio its own functions"
     if "MBEDTLS_SSL_PROTO_DTLS" in macros:
@@ -216,10 +229,14 @@ def application_must(macros: Macros, peer: str) -> Iterator[str]:
     if "MBEDTLS_PSA_CRYPTO_C" in macros:
         yield "call psa_crypto_init first"
     if "MBEDTLS_PSA_CRYPTO_EXTERNAL_RNG" in macros:
-        yield "define mbedtls_psa_external_get_random, on a secure generator"
+        # From 4.0 no other function takes a generator, and mbedTLS's own are private.
+        counted = f" (the figures include {generator.upper()}_DRBG as that)"
+        yield "define mbedtls_psa_external_get_random, on a secure generator" + (
+            counted if source.layout.has_crypto_apart else ""
+        )
     if "MBEDTLS_HAVE_TIME" in macros:
         yield "have time()"
     if "MBEDTLS_PLATFORM_MS_TIME_ALT" in macros:
         yield "define mbedtls_ms_time"
     if p256m.DRIVER in macros:
-        yield "compile the two files in 3rdparty/p256-m too"
+        yield f"compile the two files in {source.layout.p256m} too"
