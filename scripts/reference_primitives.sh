@@ -1,15 +1,23 @@
 #!/usr/bin/env bash
-# Makes one target's reference results for the primitives, with mbedTLS 3.6.
-#   scripts/reference_primitives.sh TARGET DIR [more flags of `tlscost primitives`]
+# Makes one target's reference results for the primitives, compressed.
+#   scripts/reference_primitives.sh TARGET DIR [LIBRARY [more flags of `tlscost primitives`]]
+# LIBRARY is 3.6 (the default), 4, wolfssl, or a tree.
 set -euo pipefail
 
-target=${1:?usage: $0 host|esp32c3|cortex-m0|cortex-m4 DIR}
-out=${2:?usage: $0 $1 DIR}
-shift 2
+target=${1:?usage: $0 host|esp32c3|cortex-m0|cortex-m4 DIR [LIBRARY]}
+out=${2:?usage: $0 $1 DIR [LIBRARY]}
+library=${3:-3.6}
+flags=("${@:4}")
+python=${PYTHON:-$(dirname "$0")/../.venv/bin/python}
 
-engine=()
 if [[ $target == host ]]; then
-    engine=(--engines callgrind)
+    flags+=(--engines callgrind)
 fi
-"$(dirname "$0")/../.venv/bin/tlscost" primitives --library 3.6 --target "$target" --out "$out" \
-    --operations default,outside "${engine[@]}" "$@"
+# The algorithms from outside the library are the same beside any, so one folder has them.
+operations=default
+if [[ $library == 3.6 ]]; then
+    operations+=,outside
+fi
+"$python" -m tlscost primitives --library "$library" --target "$target" --out "$out" \
+    --operations "$operations" "${flags[@]}"
+"$python" -m tlscost.analysis.data.summaries "$out"

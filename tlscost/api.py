@@ -211,6 +211,10 @@ def compare(
     *,
     budget: Words | Mapping[str, str | float] | None = None,
     fail_above: Percent | None = None,
+    target: str | None = None,
+    device: File | None = None,
+    clock: str | None = None,
+    accelerators: bool | Words | None = None,
     metric: Metric | None = None,
     peer: Literal["client", "server"] | None = None,
     suites: Suites | None = None,
@@ -231,6 +235,7 @@ def compare(
 ) -> pd.DataFrame:
     """What changed between two runs, as `tlscost compare` has it. `section` tells rows apart.
 
+    Either may be a library, as "3.6", "4" or "wolfssl", for its reference results.
     `attrs["summary"]` is the verdict. Raises BudgetError, which holds the frame, if `budget` or
     `fail_above` is not met.
     """
@@ -239,7 +244,7 @@ def compare(
         result = comparing.compare(_path(old), _folder(new), call.flags)
         statements = [str(each) for each in verdict(result)]
         call.warnings += result.warnings()
-        if not result.failure and (result.large_rises or result.lost):
+        if not (result.failure or result.is_a_choice) and (result.large_rises or result.lost):
             call.warnings.append(" ".join(statements))
         call.notes += [*result.findings(), *result.sources()]
         frame = call.frame(result.all_rows(count), statements)

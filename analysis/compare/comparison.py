@@ -123,6 +123,11 @@ class Comparison(ABC, Generic[AnyChange]):
     def fails(self) -> bool:
         return self.failure is not None
 
+    @property
+    def is_a_choice(self) -> bool:
+        """Between two libraries or groups, with no budget. Then a rise or a gap is no alarm."""
+        return False
+
     def findings(self) -> list[str]:
         return setting_sentences(self.settings)
 

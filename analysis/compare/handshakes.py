@@ -18,11 +18,13 @@ from tlscost.analysis.compare.pairing import (
     pair_cells,
 )
 from tlscost.analysis.compare.settings import differing_settings
+from tlscost.analysis.compare.side_by_side import OF_AN_OVERVIEW, Side, SideBySide
 from tlscost.analysis.data.axes import VARIANT, with_details
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.footprint import no_footprints
 from tlscost.analysis.data.record_costs import record_fits
 from tlscost.analysis.data.sections import Row, Section
+from tlscost.analysis.predict.time_source import TimeSource
 from tlscost.errors import InputError
 from tlscost.metrics import COMPONENT_OF, METRICS, OTHER, Engine
 from tlscost.store.cell import Cell, group_choice
@@ -57,10 +59,17 @@ class HandshakeComparison(Comparison[HandshakeChange]):
     new: Dataset
     pairing: Pairing
     probes: Probes
+    overview: SideBySide | None = None
     _functions: dict[HandshakeChange, Functions | str] = field(default_factory=dict, init=False)
+
+    @property
+    def is_a_choice(self) -> bool:
+        return self.overview is not None and not self.budgets
 
     def findings(self) -> list[str]:
         """The largest rise and the largest fall, each with its causes, and what a user changed."""
+        if self.overview:
+            return [*self.overview.remarks, *super().findings()]
         largest = {change.outcome: change for change in reversed(self.moved)}
         lines = [self._finding(largest[each]) for each in (SLOWER, FASTER) if each in largest]
         return [*lines, *super().findings()]
@@ -82,6 +91,12 @@ class HandshakeComparison(Comparison[HandshakeChange]):
             found.append(f"NEW failed in {cells} for which OLD has no number either")
         return found
 
+    def tables(self, top: int, *, verbose: bool = True) -> list[Section]:
+        if self.overview is None:
+            return super().tables(top, verbose=verbose)
+        sections = [each for each in self.overview.tables(top) if len(each.table)]
+        return [*sections, *super().tables(top)] if verbose else sections
+
     def functions(self, change: HandshakeChange) -> Functions | str:
         """Or else, why none can be named."""
         if change not in self._functions:
@@ -98,12 +113,16 @@ class HandshakeComparison(Comparison[HandshakeChange]):
 
     def _probed(self, operation: str) -> list[str]:
         """The functions whose whole cost it is, less those of a protocol that is not compared."""
+        if self.old.manifest.library_name != self.new.manifest.library_name:
+            return []
         probes = self.probes(self.new.manifest.library_name)
         names = [name for name, each in probes.items() if each == operation]
         has_tls13 = any(cell.suite.is_tls13 for pair in self.pairing.matched for cell in pair)
         return [name for name in names if has_tls13 or "tls13" not in name]
 
     def _read_functions(self, change: HandshakeChange) -> Functions | str:
+        if self.old.manifest.library_name != self.new.manifest.library_name:
+            return "two libraries share no function"
         if not self.new.target.is_host:
             return "a device has no call graph"
         if set(self.engines) != {Engine.CALLGRIND}:
@@ -133,7 +152,7 @@ class HandshakeComparison(Comparison[HandshakeChange]):
             row["component"] = COMPONENT_OF[row["operation"]]
         functions = [row for change in leaders for row in self._function_rows(change, top)]
         of_a_part = [*CELL_LABELS, *FIGURES, "reason"]
-        return {
+        found = {
             "cell": (cells, [*CELL_LABELS, *FIGURES, "outcome", "operation", "function", *STATES]),
             "component": (components, [*of_a_part, "component"]),
             "operation": (operations, [*of_a_part, "component", "operation"]),
@@ -141,6 +160,9 @@ class HandshakeComparison(Comparison[HandshakeChange]):
             "resource": (resources, [*of_a_part, "quantity"]),
             "record": (self._record_rows(), _OF_A_RECORD),
         }
+        if self.overview:
+            found["overview"] = self.overview.rows, OF_AN_OVERVIEW
+        return found
 
     def _cell_row(self, change: HandshakeChange, *, is_leader: bool) -> Row:
         row = change.row | {"operation": next(iter(change.causes(change.operations)), None)}
@@ -359,7 +381,11 @@ def compare(
     peers: Collection[str],
     budgets: Sequence[Budget],
     probes: Probes,
+    *,
+    is_side_by_side: bool = False,
+    cpus: Sequence[TimeSource | None] = (None, None),
 ) -> HandshakeComparison:
+    """`cpus` predict each side's time, where the two stand side by side."""
     metric, engines = common_metric(old or new, new, asked_metric)
     if old is None:
         cells = sorted(_chosen(new, engines[1], is_chosen), key=lambda cell: cell.rank)
@@ -391,8 +417,12 @@ def compare(
         )
     levels = [(first.level, second.level) for first, second in pairing.matched]
     settings = differing_settings(old.manifest, new.manifest, pairing.across, engines, levels)
+    overview = None
+    if is_side_by_side and any(change.is_compared for change in changes):
+        sides = Side(old, engines[0], cpus[0]), Side(new, engines[1], cpus[1])
+        overview = SideBySide(sides, metric, changes)
     return HandshakeComparison(
-        old, new, metric, engines, changes, settings, budgets, True, pairing, probes
+        old, new, metric, engines, changes, settings, budgets, True, pairing, probes, overview
     )
 
 

@@ -68,7 +68,10 @@ def differing_settings(
     found = [Setting(CELL, axis, *values) for axis, values in across.items()]
     if old.load != new.load:
         found.append(Setting(LOAD, "load", old.load.words or "none", new.load.words or "none"))
-    if old.library_text != new.library_text:
+    is_one_library = old.library_name == new.library_name
+    if not is_one_library:
+        found.append(Setting(LIBRARY, "library", _text(old.library_text), _text(new.library_text)))
+    elif old.library_text != new.library_text:
         title = LIBRARY_TITLES[new.library_name]
         versions = _text(old.library.version), _text(new.library.version)
         found.append(Setting(LIBRARY, title, *versions))
@@ -87,6 +90,8 @@ def differing_settings(
             continue
         elif section == "library" and old.library_text == new.library_text:
             kind, name = LIBRARY, path[0]
+        elif path == ["harness_sha256"] and not is_one_library:
+            continue  # each library has its own part of the harness
         elif section == "build" and path[0] not in _NO_PLAIN_SETTINGS:
             kind, name = BUILD, path[0]
         elif section == SEED:
@@ -157,7 +162,7 @@ def _of_builds(old: Manifest, new: Manifest) -> Iterator[Setting]:
     if old.default_peer != new.default_peer:
         peers = _text(old.default_peer), _text(new.default_peer)
         yield Setting(BUILD, _DEFAULT_PEER, *peers)
-    if not (before.configuration and after.configuration):
+    if old.library_name != new.library_name or not (before.configuration and after.configuration):
         return
     chosen = {*before.defines, *before.undefines, *after.defines, *after.undefines}
     for name, values in differing_macros(before, after).items():

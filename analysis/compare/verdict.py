@@ -36,6 +36,8 @@ class VerdictLine(NamedTuple):
 
 def verdict(result: Comparison[Any]) -> list[VerdictLine]:
     """With a budget, the first word is `Passed` or `Failed`."""
+    if result.is_a_choice:
+        return [_tally(result)]
     statements = [*_failures(result)] if result.budgets else [_tally(result)]
     word = "Met" if statements else "Passed"
     for check in result.checks:
@@ -61,7 +63,7 @@ def _tally(result: Comparison[Any]) -> VerdictLine:
     summary = f"Of {counted(len(result.compared), result.SUBJECT)}: {counts}."
     if not result.compared:
         summary = "Nothing is left to compare."
-    if not result.lost:
+    if not result.lost or result.is_a_choice:
         return VerdictLine(summary)
     return VerdictLine(
         f"{summary} Measured in OLD, but {_losses(result)}", _first(result.lost, result)

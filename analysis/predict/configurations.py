@@ -81,7 +81,7 @@ def _usual_first(data: Dataset, choice: HandshakeChoice) -> list[Cell]:
             f"{data.folder} holds no such configuration. Widen {flags}, or measure it with "
             f"`tlscost run --target {data.target}`."
         )
-    usable = sorted((each.cell for each in matching if each.status == "ok"), key=_oddness)
+    usable = sorted((each.cell for each in matching if each.status == "ok"), key=oddness)
     if any(map(is_hybrid, axes.groups)) and not axes.protocols:
         # The other groups stand beside a hybrid one in the same protocol.
         usable.sort(key=lambda cell: not cell.is_tls13)
@@ -97,7 +97,8 @@ def _handshake(cell: Cell) -> tuple[object, ...]:
     return cell.suite_id, cell.key_exchange, cell.level, cell.protocol, cell.client_auth, cell.group
 
 
-def _oddness(cell: Cell) -> tuple[object, ...]:
+def oddness(cell: Cell) -> tuple[object, ...]:
+    """Least for the configuration that most people use."""
     suite = cell.suite
     return (
         _LEVELS.index(cell.level),

@@ -180,11 +180,21 @@ TASKS = {
             {"A common suite": "explain --suites ECDHE-ECDSA-AES128-GCM-SHA256 --peer client"},
         ),
         "compare": CommandEntry(
-            "Show what changed between two runs, and fail CI on a rise.",
-            (FlagSubject("Limits", "--budget --fail-above"), CONFIGURATIONS, PRIMITIVES, OUTPUT),
+            "Set two runs or libraries side by side, and fail CI on a rise.",
+            (
+                FlagSubject("Limits", "--budget --fail-above"),
+                CONFIGURATIONS,
+                PRIMITIVES,
+                REFERENCE,
+                DEVICE,
+                OUTPUT,
+            ),
             {
                 "Fail if a cost rises by over 2%, or a peer's heap is over 40 kB": "compare "
-                "runs/old runs/new --budget cost=2% --budget heap=40kB"
+                "runs/old runs/new --budget cost=2% --budget heap=40kB",
+                "What moving to mbedTLS 4 costs": "compare 3.6 4 --target cortex-m4",
+                "What post-quantum key exchange adds": "compare wolfssl@x25519 "
+                "wolfssl@X25519MLKEM768 --device stm32f411",
             },
         ),
     },

@@ -126,7 +126,7 @@ def open_handshakes(
             cores = (each.name for each in reference.reference_targets() if each.core)
             note(Aside(f"This needs a device; --target chooses among {', '.join(cores)}."))
     else:
-        _check_folder(folder, target, library)
+        check_folder(folder, target, library)
     from tlscost.analysis.data.dataset import Dataset
 
     data = Dataset.read(folder)
@@ -184,7 +184,7 @@ def open_primitives(
         source = f"From the reference primitives of {_library_in(folder)} for the {chosen}"
         note(Aside(f"{source}; `tlscost primitives` makes yours."))
     else:
-        _check_folder(folder, target, library)
+        check_folder(folder, target, library)
         if not read_manifest(folder).is_of_primitives:
             raise InputError(
                 f"{folder} holds handshakes, and this needs primitives. "
@@ -271,7 +271,7 @@ def _library_in(folder: Path) -> str:
     return f"{LIBRARY_TITLES[manifest.library_name]} {series_of(manifest.library.version)}"
 
 
-def _check_folder(folder: Path, target: str | None, library: str | None) -> None:
+def check_folder(folder: Path, target: str | None, library: str | None) -> None:
     """That it is of the target and library that were named beside it."""
     asked = None if target is None else parse_target(target)
     if not folder.exists() and str(folder) in TARGETS:

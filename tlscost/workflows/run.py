@@ -4,16 +4,17 @@ What reads certificates is imported late, so that other work starts without it.
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from tlscost.errors import InputError
 from tlscost.profiler.backends.registry import backend_named
 from tlscost.profiler.credentials.request import UserCredentials
 from tlscost.profiler.handshakes import HandshakeOutcome, run_handshakes
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.sweep.plan import HandshakePlan
-from tlscost.tls.libraries import why_not_in
+from tlscost.tls.libraries import LIBRARY_TITLES, MBEDTLS, why_not_in
 from tlscost.tls.protocols import PROTOCOLS
 from tlscost.workflows.project import take_project
 
@@ -67,5 +68,13 @@ def with_credentials(
         return
     from tlscost.profiler.credentials.user import user_credentials
 
-    with user_credentials(own, plan, progress) as credentials:
+    with ExitStack() as stack:
+        try:
+            credentials = stack.enter_context(user_credentials(own, plan, progress))
+        except InputError as error:
+            name = plan.build.library_name
+            if name == MBEDTLS or LIBRARY_TITLES[MBEDTLS] not in str(error):
+                raise
+            rule = f"With {LIBRARY_TITLES[name]} too, tlscost takes only chains that mbedTLS would."
+            raise InputError(f"{error} {rule}") from error
         yield replace(plan, own=credentials)

@@ -12,6 +12,7 @@ import typer
 from tlscost.cli import options, reading
 from tlscost.cli.options import axes as axis_options
 from tlscost.cli.options import primitives as primitive_options
+from tlscost.cli.options.device import ChosenDevice
 from tlscost.cli.options.idle import TypedFlags
 from tlscost.cli.output import Format, print_lines, print_prose, print_rows, print_sections, say
 from tlscost.text.formatting import printable
@@ -22,13 +23,20 @@ if TYPE_CHECKING:
 
 def compare(
     *,
-    old: Annotated[Path, typer.Argument(metavar="OLD", help="The results to measure against.")],
+    old: Annotated[
+        Path,
+        typer.Argument(
+            metavar="OLD",
+            help="The results to measure against: a folder, or 2.28, 3.6, 4 or wolfssl for that "
+            "library's reference results. With @GROUP, as wolfssl@x25519, only that group.",
+        ),
+    ],
     new: Annotated[
         Path | None,
         typer.Argument(
             metavar="NEW",
-            help="The results after a change. Without it, the one folder is held against the "
-            "ceilings of --budget.",
+            help="The results after a change, in the same way. Without it, the one folder is held "
+            "against the ceilings of --budget.",
         ),
     ] = None,
     budget: Annotated[
@@ -47,6 +55,8 @@ def compare(
             help="As --budget cost=PERCENT, but it also holds a default peer, which is not yours.",
         ),
     ] = None,
+    target: options.ReferenceTarget = None,
+    device: ChosenDevice,
     metric: options.ChosenMetric = None,
     suites: options.Suites = None,
     suites_file: options.SuitesFile = None,
@@ -71,7 +81,11 @@ def compare(
     output_format: options.OutputFormat = Format.TABLE,
     typed: TypedFlags,
 ) -> None:
-    """Show what changed between two runs, and whether that is within a budget."""
+    """Show what changed between two runs, and whether that is within a budget.
+
+    Two libraries or groups stand side by side: in cost, operations, heap, stack, flash and bytes,
+    and with --device in predicted time.
+    """
     reading.stop_collecting_garbage()
     from tlscost.workflows import compare as workflow
 
@@ -95,11 +109,14 @@ def _print(result: Comparison[Any], top: int, output_format: Format, *, verbose:
     if output_format is Format.TABLE:
         for summary, detail in statements:
             print_prose([summary, f"  {detail}"] if detail else [summary], output_format)
-        print()
-        print_prose(lines, output_format)
+        # For a choice, the figures are the answer.
+        if not result.is_a_choice:
+            print_prose(["", *lines], output_format)
         if sections := result.tables(top, verbose=verbose):
             print()
             print_sections(sections, output_format, wrap=True)
+        if result.is_a_choice:
+            print_prose(["", *lines], output_format)
         if not verbose and result.tables(top):
             print("\nMore tables: --verbose.")
     else:
