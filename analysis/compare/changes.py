@@ -38,6 +38,7 @@ class Reading:
     remark: str = ""  # on its numbers, whereas `reason` says why it has none
     flash: Sequence[ComparedFigure] = ()  # what comes nearest to the user's firmware is first
     is_default_peer: bool = False
+    is_split: bool = True  # or else only the sum of `operations` is known
 
     @property
     def total(self) -> int | None:

@@ -112,7 +112,7 @@ class HandshakeChange(CostChange):
     def operations(self) -> Parts:
         """An operation that a handshake did without cost it nothing."""
         old, new = self.old.operations, self.new.operations
-        if old is None or new is None:
+        if old is None or new is None or not (self.old.is_split and self.new.is_split):
             return {}
         return {n: (old.get(n, 0), new.get(n, 0)) for n in COMPONENT_OF if n in old or n in new}
 
@@ -185,7 +185,7 @@ def _read(
     remark = data.remark(measurement.cell, peer, measurement.reason)
     flash = _flash(data, measurement.cell, peer)
     is_default = peer == data.manifest.default_peer
-    return Reading("ok", "", costs.by_operation, resources, remark, flash, is_default)
+    return Reading("ok", "", costs.by_operation, resources, remark, flash, is_default, raw.is_split)
 
 
 def _flash(data: Dataset, cell: Cell, peer: str) -> list[ComparedFigure]:

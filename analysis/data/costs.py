@@ -31,6 +31,7 @@ class DerivedCosts:
     steps: list[CostEntry]  # the handshake of the median sample, so they sum exactly to its total
     outside: dict[str, int]  # set-up, payload and single certificates, each its own median
     reused: int
+    is_split: bool  # into operations
 
     @property
     def total(self) -> int:
@@ -120,6 +121,7 @@ def derive(costs: PeerCosts, weights: Mapping[str, int]) -> DerivedCosts | None:
         steps,
         {step: median_low(map(sum, zip(*parts, strict=True))) for step, parts in outside.items()},
         weigher.weigh(costs.reused),
+        costs.is_split,
     )
 
 

@@ -1,5 +1,6 @@
 """Tables with rows for each configuration and peer. Every other view is derived from these."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -66,7 +67,7 @@ _Values = Sequence[Any]
 
 
 def _operations(_cell: Cell, costs: DerivedCosts) -> Iterator[_Values]:
-    totals = costs.by_operation
+    totals = costs.by_operation if costs.is_split else Counter()
     return ((name, part, totals[name]) for name, part in COMPONENT_OF.items() if name in totals)
 
 

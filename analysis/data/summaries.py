@@ -184,8 +184,8 @@ def _summarise(measurement: Measurement, metric: str) -> Summary:
 
 
 def _figures(cell: Cell, raw: PeerCosts, costs: DerivedCosts) -> Figures:
-    figures: dict[str, Any] = dict.fromkeys(COMPONENTS, 0)
-    for _, operation, cost in costs.steps:
+    figures: dict[str, Any] = dict.fromkeys(COMPONENTS, 0 if costs.is_split else None)
+    for _, operation, cost in costs.steps if costs.is_split else ():
         figures[COMPONENT_OF[operation]] += cost
     if raw.resources:
         figures |= raw.resources.as_dict()

@@ -30,6 +30,7 @@ from tlscost.tls.soundness import Risks
 from tlscost.tls.suites import Suite
 
 DATA, NETWORK = "data", "network"
+WHOLE_HANDSHAKE = "total"  # the one part of a handshake that was measured without its split
 
 CipherKey = tuple[str, str]  # a protocol and a cipher
 
@@ -304,7 +305,8 @@ def _connection(
 ) -> CostedConnection:
     sides, exchange = needs.sides, exchange or _Exchange()
     rows = [peers[side] for side in sides]
-    parts = {name: sum(row[name] for row in rows) for name in COMPONENTS}
+    columns = [WHOLE_HANDSHAKE] if rows[0][COMPONENTS[0]] is None else COMPONENTS
+    parts = {name: sum(row[name] for row in rows) for name in columns}
     setups, heaps = ([row[name] for row in rows] for name in ("setup", "heap_peak_bytes"))
     sent = wire_bytes_of(peers)
     flashes = [flash_of(data.footprints, cell, side) for side in sides]

@@ -7,7 +7,13 @@ from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.sections import Row, Section, Table, filled, percent
 from tlscost.analysis.predict.assumptions import network_text, payload_text
 from tlscost.analysis.predict.sessions import Session
-from tlscost.analysis.recommend.connections import DATA, NETWORK, CostedConnection, Pool
+from tlscost.analysis.recommend.connections import (
+    DATA,
+    NETWORK,
+    WHOLE_HANDSHAKE,
+    CostedConnection,
+    Pool,
+)
 from tlscost.analysis.recommend.needs import Needs
 from tlscost.analysis.recommend.requirements import Constraint, best_without
 from tlscost.metrics import FULL_RECORD_BYTES, METRICS, SETUP
@@ -42,6 +48,7 @@ _PARTS = {
     "pfs": "key agreement",
     "certificate": "certificate handling",
     "record": "the handshake's records",
+    WHOLE_HANDSHAKE: "the handshake",
     DATA: "the data",
     SETUP: "set-up",
     NETWORK: "the network",

@@ -53,7 +53,7 @@ def _by_certificate(raw: PeerCosts, weights: Mapping[str, int]) -> list[dict[str
     weigher = Weigher.of(raw.counters, raw.timer_overhead, weights)
     costs: dict[str, dict[str, int]] = defaultdict(lambda: dict.fromkeys(_COSTS, 0))
     for span in raw.spans:
-        if weigher and span.step.startswith(CHAIN):
+        if weigher and raw.is_split and span.step.startswith(CHAIN):
             is_signature = COMPONENT_OF[span.operation] == "auth"
             is_parsing = span.operation == "certificate_parse"
             name = "verify" if is_signature else "parse" if is_parsing else "check"

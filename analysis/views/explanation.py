@@ -41,11 +41,16 @@ def explain(data: Dataset, cell: Cell, metric: str, top: int) -> tuple[list[Sect
         waiting = ""
         if handshake["waiting_ns"] is not None:
             waiting = f", and {brief(handshake['waiting_ns'], 'cpu_ns')} of waiting"
-        sections += [
-            _section(handshake, "component", parts, f"{total} in the handshake{waiting}"),
-            _section(handshake, "message", messages, order),
-            _section(handshake, "operation", operations, "by operation", "component"),
-        ]
+        by_message = _section(handshake, "message", messages, order)
+        if operations:
+            sections += [
+                _section(handshake, "component", parts, f"{total} in the handshake{waiting}"),
+                by_message,
+                _section(handshake, "operation", operations, "by operation", "component"),
+            ]
+        else:
+            sections.append(by_message)
+            remarks.append(f"The {peer}'s {total} has no split, as its library has no probes.")
         path = raw_profile_path(data.folder, cell, peer)
         if not data.target.is_host:
             remarks.append("A device has no call graph, so no functions are listed.")

@@ -115,9 +115,9 @@ class CostAccumulator:
             if any(counts) and is_handshake_step(self.regions[region])
         }
 
-    def spans(self, cell: Cell, peer: str) -> list[Span]:
-        """One sample. Raises unless every operation that the test case needs was seen."""
-        if missing := missing_operations(cell, peer, self.operations()):
+    def spans(self, cell: Cell, peer: str, *, is_split: bool = True) -> list[Span]:
+        """One sample. If it is split, every operation that the test case needs must be seen."""
+        if is_split and (missing := missing_operations(cell, peer, self.operations())):
             raise MeasurementError(
                 f"{peer}: no cost was seen for {', '.join(missing)}; "
                 "this library does that work in functions that tlscost does not know"

@@ -89,6 +89,7 @@ class PeerCosts(Stored, frozen=True):
     interrupts: dict[str, Count] | None = None
     interrupt_cost: Count | None = None
     smallest_heap_bytes: Count | None = None
+    is_split: bool = True  # False without probes: each step's cost is then under one operation
 
     def check(self) -> None:
         for operation in {span.operation for span in self.spans}:

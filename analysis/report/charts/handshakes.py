@@ -193,6 +193,8 @@ def _mode_name(row: Row, details: list[str]) -> str:
 def _component_bars(rows: Sequence[Row], name: Name, metric: str, per: str = "") -> Bars:
     def bar(row: Row) -> Bar:
         parts = {part: row[column] for column, (part, _) in _COMPONENTS.items()}
+        if None in parts.values():
+            return Bar(dict.fromkeys(parts, 0), f"{brief(row['total'], metric)}, not split")
         return Bar(parts, brief(sum(parts.values()), metric))
 
     columns = [

@@ -138,9 +138,11 @@ class PapiEngine:
     def peer_costs(
         self, cell: Cell, resources: Resources, peer: str, samples: list[Lines]
     ) -> PeerCosts:
-        names = self.counters.names
+        names, is_split = self.counters.names, not self._programs.library.is_installed
         accumulators = [
-            accumulate_probes(lines, self._functions[peer], len(names)).spans(cell, peer)
+            accumulate_probes(lines, self._functions[peer], len(names)).spans(
+                cell, peer, is_split=is_split
+            )
             for lines in samples
         ]
         if len({tuple(span[:3] for span in spans) for spans in accumulators}) != 1:
@@ -150,7 +152,7 @@ class PapiEngine:
             for repeats in zip(*accumulators, strict=True)
         ]
         overhead = [self._counts(lines.one("overhead")) for lines in samples]
-        return PeerCosts(resources, names, spans, overhead, [0] * len(names))
+        return PeerCosts(resources, names, spans, overhead, [0] * len(names), is_split=is_split)
 
     def _counts(self, fields: dict[str, str]) -> list[int]:
         return counts_of(fields, len(self.counters.names))
