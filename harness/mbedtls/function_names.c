@@ -4,6 +4,9 @@
 
 #define TLSCOST_PROBED(operation, function) __attribute__((weak)) void function(void);
 #include "mbedtls/probed_functions.h"
+#if defined(TLSCOST_PAUSES_IN_PSA)
+#include "mbedtls/probed_in_pauses.h"
+#endif
 #undef TLSCOST_PROBED
 
 static const struct {
@@ -12,6 +15,9 @@ static const struct {
 } FUNCTIONS[] = {
 #define TLSCOST_PROBED(operation, function) {function, #function},
 #include "mbedtls/probed_functions.h"
+#if defined(TLSCOST_PAUSES_IN_PSA)
+#include "mbedtls/probed_in_pauses.h"
+#endif
 };
 
 const char *tlscost_function_name(uintptr_t address)

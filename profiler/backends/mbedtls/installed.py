@@ -52,19 +52,21 @@ class InstalledLibrary(MbedtlsLibrary):
         comments = processes.run(["readelf", "-p", ".comment", self.archive(probed=False)])
         compilers = sorted(set(re.findall(r"^ *\[ *\w+\] +(.+)$", comments, re.MULTILINE)))
         described = super().describe()
-        return described.replace(compiler="; ".join(compilers), flags=[], description=self._kind)
+        return described.replace(
+            compiler="; ".join(compilers), flags=[], description=self._unlike_a_device
+        )
 
     @property
-    def _kind(self) -> str:
+    def _unlike_a_device(self) -> str:
         on_x86 = "MBEDTLS_ARCH_IS_X64" in self.configuration
         has_them = ("MBEDTLS_AESNI_C" if on_x86 else "MBEDTLS_AESCE_C") in self.configuration
-        return "as installed, with the PC's AES instructions" if has_them else "as installed"
+        return "with the PC's AES instructions" if has_them else ""
 
     def departures(self) -> list[str]:
+        how = ", ".join(filter(None, ("as it is installed", self._unlike_a_device)))
         return [
-            f"{self} is measured {self._kind}: the compiler, its flags and the options are its "
-            "packager's, and not those of a device. It has no probes, so PAPI gives totals and "
-            "steps without their split. Footprints need the source."
+            f"{self} is measured {how}: the compiler, its flags and the options are its "
+            "packager's. It has no probes, so PAPI gives totals and steps without their split."
         ]
 
     def refusal(self, what: str, cause: str) -> InputError:

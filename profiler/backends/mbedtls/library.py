@@ -81,10 +81,17 @@ class MbedtlsLibrary(Library):
         flags = [f"-DTLSCOST_MOST_BYTES_SENT={other.buffer_bytes('IN')}"]
         if "MBEDTLS_ECP_RESTARTABLE" in self.configuration:
             flags.append("-DTLSCOST_MANY_STEPS")
+        if self._pauses_in_psa:
+            flags.append("-DTLSCOST_PAUSES_IN_PSA")
         if self.preset.is_customised:
             # A configuration that no test has seen may leave some of the harness unused.
             flags += ["-Wno-unused", "-Wno-unused-parameter"]
         return flags
+
+    @property
+    def _pauses_in_psa(self) -> bool:
+        can_pause = "MBEDTLS_ECP_RESTARTABLE" in self.settled.macros
+        return can_pause and self.source.layout.has_crypto_apart
 
     def include_flags(self, option: str) -> list[str]:
         layout = self.source.layout
@@ -215,7 +222,8 @@ class MbedtlsLibrary(Library):
 
     def make_archives(self, jobs: int) -> None:
         """One as it ships, and one in which some files are compiled again with probes."""
-        pairs = [_units(file) for file in self.source_files(self.settled.macros)]
+        files = self.source_files(self.settled.macros)
+        pairs = [_units(file, self._pauses_in_psa) for file in files]
         units = list(dict.fromkeys(unit for pair in pairs for unit in pair))
         objects = dict(zip(units, self.compile(self._command[1:], units, jobs), strict=True))
         for probed in (False, True):
@@ -319,12 +327,12 @@ def _larger_curves(cause: str, macros: Macros) -> str:
 
 
 @remembered
-def _units(file: Path) -> tuple[Unit, Unit]:
+def _units(file: Path, pauses_in_psa: bool) -> tuple[Unit, Unit]:
     """The file as it ships, and with its probes, if it has any."""
     text = file.read_text(errors="replace")
     flags = tuple(_visibility_flags(text))
     # Only the file itself has no slash in its path, so probes can leave out headers.
-    probed = (*flags, *probes.probe_flags(text, "/"))
+    probed = (*flags, *probes.probe_flags(text, "/", pauses_in_psa=pauses_in_psa))
     return Unit(file, flags, is_bare_name=True), Unit(file, probed, is_bare_name=True)
 
 

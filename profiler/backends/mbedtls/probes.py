@@ -7,26 +7,30 @@ import re
 import sys
 from pathlib import Path
 
-_TABLE = Path(__file__).resolve().parents[3] / "harness" / "mbedtls" / "probed_functions.h"
+_HARNESS = Path(__file__).resolve().parents[3] / "harness" / "mbedtls"
 
-OPERATION_OF: dict[str, str] = {
-    function: operation
-    for operation, function in re.findall(
-        r"^TLSCOST_PROBED\((\w+), (\w+)\)", _TABLE.read_text("utf-8"), re.MULTILINE
-    )
-}
+
+def _table(name: str) -> dict[str, str]:
+    text = (_HARNESS / name).read_text("utf-8")
+    found = re.findall(r"^TLSCOST_PROBED\((\w+), (\w+)\)", text, re.MULTILINE)
+    return {function: operation for operation, function in found}
+
+
+_OF_EVERY_BUILD = _table("probed_functions.h")
+OPERATION_OF = _OF_EVERY_BUILD | _table("probed_in_pauses.h")
 
 
 def defines(text: str, function: str, prefix: str = r"\w[\w ]*") -> bool:
     return re.search(rf"^{prefix} {function}\s*\(", text, re.MULTILINE) is not None
 
 
-def probe_flags(text: str, headers: str) -> list[str]:
+def probe_flags(text: str, headers: str, *, pauses_in_psa: bool = False) -> list[str]:
     """gcc probes all functions but those excluded, and excludes by any part of a name or a path.
 
     `headers` lists such parts of the included files' paths, none of which the file's own has.
     """
-    chosen = [name for name in OPERATION_OF if name in text and defines(text, name)]
+    functions = OPERATION_OF if pauses_in_psa else _OF_EVERY_BUILD
+    chosen = [name for name in functions if name in text and defines(text, name)]
     if not chosen:
         return []
     others = {

@@ -6,6 +6,7 @@ from tlscost.errors import InputError
 from tlscost.profiler.backends.mbedtls.configuration.config_file import ConfigFile, read_config
 from tlscost.profiler.backends.mbedtls.configuration.header_pair import CRYPTO_FILE_MACRO
 from tlscost.profiler.backends.mbedtls.configuration.sdkconfig import read_optimisation
+from tlscost.profiler.backends.mbedtls.source import layout_for
 from tlscost.profiler.build.request import BuildRequest, Defines
 
 _HOST_ONLY = (
@@ -45,7 +46,9 @@ def choose_preset(request: BuildRequest) -> Preset:
     config = read_config(request)
     usual = preset.optimisation
     if config and config.is_sdkconfig:
-        usual = read_optimisation(config)
+        usual = read_optimisation(
+            config, has_mbedtls_4=layout_for(request.library).has_crypto_apart
+        )
     elif config and config.project:
         usual = config.project.optimisation
     elif config and config.stamp:
