@@ -168,9 +168,10 @@ class Dataset(ResultsFolder):
                 for protocol in axes.protocols or [TLS13]
                 for group in axes.groups or [""]
             )
-            fix = next(filter(None, reasons), "Leave that out, or pass it to `tlscost run`")
+            fix = "Leave that out, or pass it to `tlscost run`"
             if is_reference(self.folder):
                 fix = "Leave that out, try another --library, or pass it to `tlscost run`"
+            fix = next(filter(None, reasons), fix)
             return InputError(f"{problem}: none has {absent}. {fix}.")
         flags = ["--suites", "--levels", *axes.by_flag]
         if any(len(each.peers) == 1 for each in self.whole.measurements.values()):

@@ -16,6 +16,7 @@ from tlscost.emit.writers import emit
 from tlscost.errors import InputError, TlscostError
 from tlscost.metrics import FULL_RECORD_BYTES
 from tlscost.store.cell import ANY_CELL
+from tlscost.tls.libraries import before_shipping
 
 # A page has room for more than a terminal's one word.
 _LABELS = {"PSK": "Pre-shared key", "Risky": "Cheaper, not sound"}
@@ -41,6 +42,9 @@ class OpeningAnswer:
         if choice is None:
             return []
         remarks = [("Note", remark) for remark in choice.pool.remarks]
+        manifest = choice.data.manifest
+        if line := before_shipping(manifest.library_name, manifest.library.version):
+            remarks.append(("Library", line))
         known = () if choice.needs.cpu else ("Source",)  # from the page's first line
         lines = [*choice.summary, *remarks, *choice.basis]
         return [(_LABELS.get(label, label), text) for label, text in lines if label not in known]

@@ -20,9 +20,10 @@ from tlscost.tls.levels import LEVELS
 from tlscost.tls.libraries import MBEDTLS, TRAITS
 
 COUNTERS = {"callgrind": list(CEST_WEIGHTS), "papi": ["cpu_ns"], "qemu": ["instructions"]}
-OVERHEAD = {"tls1.2": 1000, "tls1.3": 3000, "dtls1.2": 500}
+OVERHEAD = {"tls1.2": 1000, "tls1.3": 3000, "dtls1.2": 500, "dtls1.3": 3500}
 AGREEMENT = {"": 0, "secp224r1": 5000, "x25519": 20_000, "secp256r1": 40_000, "secp384r1": 90_000}
-AUTH, CLIENT_AUTH = 100_000, 50_000
+AGREEMENT["X25519MLKEM768"] = AGREEMENT["x25519"]
+AUTH, CLIENT_AUTH, KEM = 100_000, 50_000, 7000
 PER_BYTE = {"tls1.2": 1, "tls1.3": 2, "dtls1.2": 4}
 SIZES = (1, 16, 64, 1024, 16384)
 
@@ -31,7 +32,7 @@ def one(protocol="tls1.2", exchange="ECDHE-ECDSA", level="normal", group=None, *
     curve = LEVELS.get(level, LEVELS["normal"]).curve
     suite = (
         {"suite_id": 4865, "key_exchange": exchange}
-        if protocol == "tls1.3"
+        if protocol.endswith("1.3")
         else {"suite_id": {"PSK": 168, "ECDHE-ECDSA": 49195}[exchange]}
     )
     return Cell(
@@ -64,6 +65,7 @@ def operations(cell):
     costs = {
         "prf": OVERHEAD[cell.protocol],
         "ecdh_secret": AGREEMENT[cell.group] * (is_full or cell.protocol == "tls1.3"),
+        "kem_decapsulate": KEM * ("MLKEM" in cell.group),
         "ecdsa_verify": AUTH * (is_full and cell.suite.has_certificate),
         "ecdsa_sign": CLIENT_AUTH * (is_full and cell.client_auth == "yes"),
     }
@@ -81,7 +83,15 @@ def wire_bytes(protocol, size):
     ]
 
 
-def mixed_results(folder, cells=CELLS, scales=None, peers=("client", "server"), **sections):
+def mixed_results(
+    folder,
+    cells=CELLS,
+    scales=None,
+    peers=("client", "server"),
+    version="3.6.6",
+    memory=(40_000, 3000),
+    **sections,
+):
     """Each engine counts a cell's costs times what `scales[engine](cell)` gives."""
     scales = scales or {"callgrind": lambda _: 1}
     manifest = read_manifest(
@@ -89,22 +99,25 @@ def mixed_results(folder, cells=CELLS, scales=None, peers=("client", "server"), 
     )
     target = manifest.target.name
     with open_journal(
-        folder, changed(manifest, library={"version": "3.6.6"}, **sections)
+        folder, changed(manifest, library={"version": version}, **sections)
     ) as journal:
         for engine, scale in scales.items():
             waits = [7_000_000, 5_000_000, 9_000_000] if "server" in sections else None
-            costs = {cell: _costs(engine, cell, scale(cell)) for cell in cells}
+            costs = {cell: _costs(engine, cell, scale(cell), *memory) for cell in cells}
             if engine == "papi":
                 costs = {cell: each.replace(waiting_ns=waits) for cell, each in costs.items()}
             journal.cells.append(
                 Measurement(
-                    cell=cell.replace(target=target), engine=engine, peers=dict.fromkeys(peers, c)
+                    cell=cell.replace(target=target, library=version),
+                    engine=engine,
+                    peers=dict.fromkeys(peers, c),
                 )
                 for cell, c in costs.items()
             )
             if "server" not in sections:
                 journal.records.append(
-                    _records(engine, protocol, target) for protocol in TRAITS[MBEDTLS].protocols
+                    _records(engine, protocol, target, version)
+                    for protocol in TRAITS[MBEDTLS].protocols
                 )
     return folder
 
@@ -113,7 +126,7 @@ def _counts(engine, cost):
     return [cost, *[0] * (len(COUNTERS[engine]) - 1)]
 
 
-def _costs(engine, cell, scale):
+def _costs(engine, cell, scale, heap, stack):
     steps = {"prf": "wrapup", "ecdh_secret": "client_hello"}
     spans = [
         Span(steps.get(name, "server_hello") + piece, name, 0, [_counts(engine, scale * part)])
@@ -121,12 +134,12 @@ def _costs(engine, cell, scale):
         for piece, part in (("", cost // 4), ("#2", cost - cost // 4))
     ]
     spans.append(Span("chain_0", "certificate_parse", 0, [_counts(engine, 10**7)]))
-    resources = Resources(40_000, 16_717, 3000, 700, 1 if cell.protocol == "tls1.3" else 2, 500)
+    resources = Resources(heap, 16_717, stack, 700, 1 if cell.protocol == "tls1.3" else 2, 500)
     zeros = _counts(engine, 0)
     return PeerCosts(resources, COUNTERS[engine], spans, [zeros], zeros)
 
 
-def _records(engine, protocol, target):
+def _records(engine, protocol, target, version):
     transfers = [
         Transfer(
             size, 1, wire_bytes(protocol, size), 0, [_counts(engine, PER_BYTE[protocol] * size)]
@@ -135,7 +148,7 @@ def _records(engine, protocol, target):
     ]
     costs = DirectionCosts(COUNTERS[engine], transfers, [_counts(engine, 0)])
     return RecordMeasurement(
-        cell=one(protocol, "PSK").replace(target=target),
+        cell=one(protocol, "PSK").replace(target=target, library=version),
         engine=engine,
         encrypt_then_mac=False,
         directions=dict.fromkeys(DIRECTIONS, costs),

@@ -32,6 +32,7 @@ from tlscost.text.formatting import board_text, counted, printable
 from tlscost.text.quantities import parse_frequency
 from tlscost.tls.groups import OF_THE_LEVEL
 from tlscost.tls.levels import LEVELS, Level
+from tlscost.tls.libraries import LIBRARY_TITLES, MBEDTLS
 from tlscost.tls.primitives import catalogue
 from tlscost.tls.selection import Selection
 from tlscost.workflows.project import take_project
@@ -67,6 +68,7 @@ class Calibration:
                 f"{out} exists. Pass another --out, or refine it by passing it as --device too."
             )
         check_writable(out.parent, "--out")
+        _require_mbedtls(self.plan.build.library_name)
 
     def chip(self, target: str | None) -> Target:
         """That of the board at a port: the one named, or else the device's."""
@@ -94,6 +96,7 @@ class Calibration:
     def from_folder(self, folder: Path) -> Calibrated:
         manifest = read_manifest(folder)
         calibration.require_real_board(folder, manifest)
+        _require_mbedtls(manifest.library_name)
         chip, backend = manifest.target, backend_named(manifest.library_name)
         base, units = self._base_for(chip), manifest.accelerators
         emulated = base.profile.counts
@@ -238,8 +241,17 @@ class Calibration:
         )
 
 
+def _require_mbedtls(library_name: str) -> None:
+    if library_name != MBEDTLS:
+        raise InputError(
+            f"a profile holds the speed of mbedTLS's code, so {LIBRARY_TITLES[library_name]} "
+            "cannot calibrate one. Time mbedTLS on that board."
+        )
+
+
 def _counts_manifest(counts: Path, target: Target) -> Manifest:
     manifest = read_manifest(counts)
+    _require_mbedtls(manifest.library_name)
     if manifest.target != target or time_source_for(manifest) is BoardClock or manifest.load:
         raise InputError(
             f"--counts takes results of the emulated {target} without a load, and "
