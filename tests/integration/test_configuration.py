@@ -1,7 +1,6 @@
 """From flags, headers and sdkconfigs to macros. Nothing here compiles the library."""
 
 import re
-import tarfile
 from pathlib import Path
 
 import pytest
@@ -295,19 +294,19 @@ def test_the_version_is_judged_after_preprocessing(saved, text, series, is_guess
     assert not asked(file, library="2.28").remark
 
 
-def test_a_configuration_of_mbedtls_4_is_refused_by_name(saved):
+def test_a_configuration_of_mbedtls_4_chooses_it(trees, saved):
     second = saved("#define PSA_WANT_ALG_CCM 1\n", "algorithms.h")
-    cases = {
-        f"{CLIENT}#define MBEDTLS_KEY_EXCHANGE_PSK_ENABLED\n": "algorithms in algorithms.h",
-        "#define MBEDTLS_CONFIG_VERSION 0x04000000\n": "algorithms in algorithms.h",
-        "# Espressif IoT Development Framework (ESP-IDF) 6.0.0\nCONFIG_A=y\n": "ESP-IDF 6.0",
-        "CONFIG_MBEDTLS_VER_4_X_SUPPORT=y\n": "ESP-IDF 6",
-    }
-    for text, sign in cases.items():
-        with pytest.raises(InputError, match=rf"{sign}.*does not cover mbedTLS 4\.x"):
-            asked(saved(text))
     with pytest.raises(InputError, match="second header of mbedTLS 4"):
         asked(second)
+    with pytest.raises(InputError, match="second header of mbedTLS 4"):
+        settled(trees, asked(second, library="3.6"))
+    for text in (
+        f"{CLIENT}#define MBEDTLS_KEY_EXCHANGE_PSK_ENABLED\n",
+        "#define MBEDTLS_CONFIG_VERSION 0x04000000\n",
+        "# Espressif IoT Development Framework (ESP-IDF) 6.0.0\nCONFIG_A=y\n",
+        "CONFIG_MBEDTLS_VER_4_X_SUPPORT=y\n",
+    ):
+        assert asked(saved(text)).library == "4"
 
 
 def test_an_sdkconfig_of_release_4_means_2_28(trees, saved):
@@ -399,24 +398,6 @@ def test_an_sdkconfig_reads_the_same_in_any_order_or_is_refused(settings):
     assert isinstance(result, str) or all(
         re.fullmatch(r"\d*", v or "") for v in result.macros.values()
     )
-
-
-def test_mbedtls_4_is_refused_by_name(tmp_path):
-    """Its repository has no library/error.c, and its cryptography is in a folder apart."""
-    files = {
-        "include/mbedtls/build_info.h": '#define MBEDTLS_VERSION_STRING "4.0.0"\n',
-        "library/ssl_tls.c": "",
-        "tf-psa-crypto/include/tf-psa-crypto/build_info.h": "",
-    }
-    for name, text in files.items():
-        (tmp_path / "tree" / name).parent.mkdir(parents=True)
-        (tmp_path / "tree" / name).write_text(text)
-    with tarfile.open(tmp_path / "4.tar.bz2", "w:bz2") as archive:
-        archive.add(tmp_path / "tree", "mbedtls-4.0.0")
-    paths = (tmp_path / name for name in ("tree", "tree/tf-psa-crypto", "4.tar.bz2"))
-    for library in ("4", "4.0", "v4.1.0", "4.x", *map(str, paths)):
-        with pytest.raises(InputError, match=r"does not cover mbedTLS 4\.x.*Pass --library 3\.6"):
-            get_source(library, Progress())
 
 
 def test_no_flag_is_the_default_request():

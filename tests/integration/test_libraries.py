@@ -114,7 +114,7 @@ def test_libraries_that_cannot_be_used(tmp_path):
     for library, cause in (
         (tmp_path / "notes.txt", "is no archive"),
         (tmp_path / "cache", "holds no mbedTLS"),
-        (tiny_tree(tmp_path / "new", "4.1.0", ""), "is mbedTLS 4.1.0. tlscost does not cover"),
+        (tiny_tree(tmp_path / "new", "5.0.0", ""), "is mbedTLS 5.0.0; the harness needs"),
         (tiny_tree(tmp_path / "bad", "3.6.1", "#error no entropy\n"), "#error no entropy"),
     ):
         message = tlscost("build", "--library", library, status=2, env=env).stderr

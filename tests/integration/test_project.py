@@ -250,11 +250,11 @@ def test_what_is_no_build_of_the_library_is_refused(database, tmp_path):
     refused("nested without end")
     database(tree=tmp_path / "4")
     refused("is not on this machine")
-    version = '#define MBEDTLS_VERSION_STRING "4.1.0"'
+    version = '#define MBEDTLS_VERSION_STRING "5.0.0"'
     for name, text in {"library/ssl_tls.c": "", "include/mbedtls/build_info.h": version}.items():
         (tmp_path / "4" / name).parent.mkdir(parents=True)
         (tmp_path / "4" / name).write_text(text)
-    refused("builds mbedTLS 4.1.0. tlscost does not cover mbedTLS 4.x")
+    refused("is mbedTLS 5.0.0; the harness needs 2.7 to 4.1")
     path.write_text('[{"directory": ".", "file": "main.c", "command": "cc -c main.c"}]')
     refused("compiles no TLS library")
     path.write_text('{"MBEDTLS_AES_C": true}')

@@ -12,6 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from support.made_tree_4 import TREE_4
 from tlscost.errors import InputError
 from tlscost.profiler.backends.mbedtls import source
 from tlscost.profiler.backends.mbedtls.source import get_source
@@ -153,6 +154,19 @@ def test_upstreams_release_is_downloaded_once(server):
     for _ in range(2):
         assert files_of(get_source("3.6", Progress())) == TREE
     assert server.paths == ["/mbedtls-3.6.1.tar.bz2", "/asset"]
+
+
+def test_mbedtls_4_comes_from_upstream_without_apt(server, monkeypatch):
+    server.release = tarball(TREE_4)
+    sha256 = hashlib.sha256(server.release).hexdigest()
+    monkeypatch.delattr(apt, "try_download")
+    source.UPSTREAM["4"] = download.Tarball(f"{server.url}/mbedtls-4.1.0.tar.bz2", sha256[::-1])
+    with pytest.raises(InputError, match=r"could not be downloaded.*its SHA-256.*--library PATH"):
+        get_source("4", Progress())
+    source.UPSTREAM["4"] = download.Tarball(f"{server.url}/mbedtls-4.1.0.tar.bz2", sha256)
+    for spelling in ("4", "4.1", "v4.1.0"):
+        assert files_of(get_source(spelling, Progress())) == TREE_4
+    assert server.paths.count("/asset") == 2
 
 
 @pytest.mark.parametrize("damage", [lambda f: f.unlink(), lambda f: f.write_bytes(b"")])

@@ -143,10 +143,10 @@ def layout_for(library: str) -> SeriesLayout:
 
 def _series_named(library: str) -> str:
     """Empty for a path."""
-    if library in UPSTREAM:
+    if library in apt.SERIES:
         return library
     of_4 = _OF_4.fullmatch(library)
-    if not of_4 or Path(library).exists():
+    if not of_4 or (library != "4" and Path(library).exists()):
         return ""
     if of_4[1].lower() not in ("", ".x", ".1", ".1.x", ".1.0"):
         raise InputError(

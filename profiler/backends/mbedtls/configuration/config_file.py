@@ -20,7 +20,7 @@ _ASSIGNMENT = re.compile(r"^[ \t]*(CONFIG_\w+[ \t]*=|#[ \t]*CONFIG_\w+ is not se
 # The preprocessor would pass over these, and options would be lost or doubled.
 _DEBRIS = re.compile(r"^<{7} |[\x00\x1b]", re.M)
 _OF_ZEPHYR = re.compile(r"^[ \t]*CONFIG_(MBEDTLS(_BUILTIN)?|NETWORKING|NET_\w+)[ \t]*=", re.M)
-_OF_PSA = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(PSA_WANT_|TF_PSA_CRYPTO_)", re.M)
+_OF_PSA = re.compile(r"^[ \t]*#[ \t]*(define|undef)[ \t]+(PSA_WANT_|TF_PSA_CRYPTO_)", re.M)
 _STAMP = re.compile(
     r"^[ \t]*/\* tlscost: tuned for mbedTLS (\d+\.\d+\.\d+) at (-O[0-3sg]) \*/", re.M | re.ASCII
 )
