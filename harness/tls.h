@@ -19,7 +19,7 @@ typedef struct {
     /* Writes ` NAME=value` for each option that moves a cost, with a dash for one that is unset.
      * A build by an SDK can tell them in no other way. */
     void (*list_options)(char *text, size_t capacity);
-    /* The first zeroes its block, as calloc does. */
+    /* The first zeroes its block, as calloc does, unless TLSCOST_LIBRARY_USES_MALLOC is set. */
     void (*use_allocator)(void *(*allocate)(size_t count, size_t size), void (*release)(void *));
     /* Without `uptime_ms`, no time passes. */
     void (*use_clock)(time_t (*date)(time_t *copy), uint64_t (*uptime_ms)(void));
@@ -51,11 +51,19 @@ typedef struct {
     size_t context_bytes; /* of structs that an application places, which no meter sees */
 } tlscost_negotiated;
 
+/* Why a certificate was refused, in mbedTLS's bits. A library may set others too. */
+enum {
+    TLSCOST_EXPIRED = 0x01,
+    TLSCOST_WRONG_NAME = 0x04,
+    TLSCOST_NOT_TRUSTED = 0x08,
+    TLSCOST_NOT_YET_VALID = 0x200
+};
+
 typedef struct {
     char words[200];
     char code[12];
     char certificate_faults[300]; /* after a space, or empty */
-    uint32_t certificate_flags;   /* the same as the library's bits, for the profiler to read */
+    uint32_t certificate_flags;   /* the same as bits, for the profiler to read */
     unsigned alert;               /* a fatal one from the other peer, or 0 */
     const char *small_buffer;     /* a buffer of this build that a message did not fit, or NULL */
 } tlscost_failure;

@@ -48,6 +48,12 @@ def programs_4(keys):
 
 
 @pytest.fixture(scope="session")
+def programs_wolfssl(keys):
+    request = BuildRequest("wolfssl", library_name="wolfssl")
+    return prepare_programs(request, machine.core_count(), Progress())
+
+
+@pytest.fixture(scope="session")
 def sweep(programs, tmp_path_factory):
     """One suite of each key exchange at `low`, under both engines. Tests must not change it."""
     out = tmp_path_factory.mktemp("sweep") / "results"

@@ -10,7 +10,7 @@ enum { HANDSHAKE_RECORD = 22, CLIENT_HELLO = 1 };
 /* A library may agree to a fragment length, and yet not split its handshake's messages. */
 static void note_records(tlscost_peer *peer, const unsigned char *data, size_t size)
 {
-    const size_t header = peer->scenario->variant.protocol == TLSCOST_DTLS12 ? 13 : 5;
+    const size_t header = tlscost_is_dtls(&peer->scenario->variant) ? 13 : 5;
     for (size_t at = 0; at + header < size && data[at] == HANDSHAKE_RECORD;) {
         const unsigned char *body = data + at + header;
         const size_t length = (size_t)body[-2] << 8U | body[-1];
@@ -108,7 +108,7 @@ static bool is_asked_group(const tlscost_peer *peer)
 {
     const tlscost_scenario *scenario = peer->scenario;
     const tlscost_negotiated *negotiated = &peer->negotiated;
-    const bool agrees = !negotiated->resumed || scenario->variant.protocol == TLSCOST_TLS13;
+    const bool agrees = !negotiated->resumed || tlscost_is_tls13(&scenario->variant);
     const char *curve = agrees && peer->needs.ecdh ? tlscost_curve_of(scenario) : "none";
     if (strcmp(negotiated->curve, curve) != 0) {
         return false;
@@ -173,7 +173,7 @@ static int await_ticket(tlscost_peer *peer)
     const tlscost_scenario *scenario = peer->scenario;
     unsigned char data = 0;
     if (!peer->is_first_of_two || scenario->role != TLSCOST_CLIENT || scenario->remote != NULL ||
-        scenario->variant.protocol != TLSCOST_TLS13) {
+        !tlscost_is_tls13(&scenario->variant)) {
         return 0;
     }
     const int result = peer->tls->read(peer->connection, TLSCOST_REGION_RECEIVE, &data, 1);

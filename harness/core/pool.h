@@ -23,6 +23,16 @@
 #define TLSCOST_UNPOISON(memory, size) ((void)0)
 #endif
 
+/* A library that asks as of malloc does not pay for zeroes. It also takes and frees a buffer for
+ * each record, so its large blocks are recycled at once. */
+#if defined(TLSCOST_LIBRARY_USES_MALLOC)
+#define TLSCOST_HAND_OUT(memory, bytes) (memory)
+#define TLSCOST_LARGE_FREED large_spare
+#else
+#define TLSCOST_HAND_OUT(memory, bytes) memset(memory, 0, bytes)
+#define TLSCOST_LARGE_FREED large_freed
+#endif
+
 /* A block's header, and the unit in which blocks are measured. */
 typedef struct tlscost_grain {
     size_t size;
@@ -55,7 +65,7 @@ static inline size_t tlscost_grains_of(size_t bytes)
 /* Between two connections: lets the second one have the first one's record buffers. */
 static inline void tlscost_pool_reclaim(tlscost_pool *pool)
 {
-    pool->large_spare = pool->large_freed;
+    pool->large_spare = pool->TLSCOST_LARGE_FREED;
     pool->large_freed = NULL;
 }
 
@@ -102,8 +112,8 @@ TLSCOST_READS_HEADERS static inline void tlscost_pool_free(tlscost_pool *pool, v
         freed->next_free = pool->free_blocks[tlscost_grains_of(bytes)];
         pool->free_blocks[tlscost_grains_of(bytes)] = freed;
     } else {
-        freed->next_free = pool->large_freed;
-        pool->large_freed = freed;
+        freed->next_free = pool->TLSCOST_LARGE_FREED;
+        pool->TLSCOST_LARGE_FREED = freed;
     }
 }
 

@@ -60,4 +60,12 @@ typedef struct {
     void (*seal)(void *context);
 } tlscost_meter;
 
+/* `event` is the meter's `pause` or `resume`. */
+static inline void tlscost_notify(const tlscost_meter *meter, void (*event)(void *context))
+{
+    if (event != NULL) {
+        event(meter->context);
+    }
+}
+
 #endif

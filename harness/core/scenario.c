@@ -45,7 +45,7 @@ bool tlscost_variant_set(tlscost_variant *variant, const char *name, const char 
     }
     switch (setting) {
     case PROTOCOL:
-        return choose(&variant->protocol, "tls1.2 tls1.3 dtls1.2 ", value, length);
+        return choose(&variant->protocol, "tls1.2 tls1.3 dtls1.2 dtls1.3 ", value, length);
     case RESUME:
         return choose(&variant->resume, "none id ticket ", value, length);
     case CLIENT_AUTH:

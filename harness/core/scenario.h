@@ -14,7 +14,7 @@
 typedef enum { TLSCOST_CLIENT, TLSCOST_SERVER } tlscost_role;
 typedef enum { TLSCOST_KEY_NONE, TLSCOST_KEY_RSA, TLSCOST_KEY_EC } tlscost_key_type;
 
-enum { TLSCOST_TLS12, TLSCOST_TLS13, TLSCOST_DTLS12 };
+enum { TLSCOST_TLS12, TLSCOST_TLS13, TLSCOST_DTLS12, TLSCOST_DTLS13 };
 enum { TLSCOST_RESUME_NONE, TLSCOST_RESUME_ID, TLSCOST_RESUME_TICKET };
 /* A suite of TLS 1.3 names no key exchange, so the variant does. */
 enum { TLSCOST_ECDHE_ECDSA, TLSCOST_ECDHE_RSA, TLSCOST_ECDHE_PSK, TLSCOST_PSK };
@@ -29,7 +29,11 @@ typedef struct {
     unsigned connection_id_bytes;
     unsigned max_fragment_bytes;
     unsigned restart_operations;
-    char group[sizeof "brainpoolP256r1"];
+#if defined(TLSCOST_HYBRID_GROUPS)
+    char group[sizeof "SecP256r1MLKEM768"];
+#else
+    char group[sizeof "brainpoolP256r1"]; /* any more would move what lies behind it, and counts */
+#endif
 } tlscost_variant;
 
 /* The names of the settings, and then NULL. They are flags on the host, and fields on a device. */
@@ -92,6 +96,17 @@ typedef struct {
     bool dh;
     bool ecdh;
 } tlscost_needs;
+
+/* Over TCP or in datagrams. */
+static inline bool tlscost_is_tls13(const tlscost_variant *variant)
+{
+    return variant->protocol == TLSCOST_TLS13 || variant->protocol == TLSCOST_DTLS13;
+}
+
+static inline bool tlscost_is_dtls(const tlscost_variant *variant)
+{
+    return variant->protocol >= TLSCOST_DTLS12;
+}
 
 static inline bool tlscost_is_tls13_suite(int suite_id)
 {

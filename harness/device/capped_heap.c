@@ -79,7 +79,7 @@ void *tlscost_capped_allocate(size_t count, size_t size)
         return NULL;
     }
     tlscost_heap_allocated(tlscost_device_memory.meter, bytes);
-    return memset(memory, 0, bytes);
+    return TLSCOST_HAND_OUT(memory, bytes);
 }
 
 /* By address, since either peer may be the one that frees what the library shares. */

@@ -36,14 +36,9 @@ static int transport_receive(void *context, unsigned char *data, size_t size)
     return tlscost_socket_receive(transport->connection, data, size);
 }
 
-static bool is_dtls(const tlscost_options *options)
-{
-    return options->variant.protocol == TLSCOST_DTLS12;
-}
-
 static int open_by_hand(const tlscost_options *options)
 {
-    return tlscost_open_loopback(options->role, options->port, is_dtls(options));
+    return tlscost_open_loopback(options->role, options->port, tlscost_is_dtls(&options->variant));
 }
 
 /* A server may forget a session that ends without a close_notify. */
@@ -61,7 +56,7 @@ static int reconnect(void *context)
     /* Takes the other side's, which a second connection on the same UDP ports would meet. */
     while (peer->tls->read(peer->connection, TLSCOST_REGION_RECEIVE, &rest, 1) > 0) {
     }
-    if (!is_dtls(transport->options)) {
+    if (!tlscost_is_dtls(&transport->options->variant)) {
         (void)close(transport->connection);
         transport->connection = open_by_hand(transport->options);
     }

@@ -19,9 +19,9 @@
     "sides\n"                                                                                      \
     "  --credentials DIR  the folder of keys that `tlscost build` prints\n"                        \
     "  --level LEVEL      low, normal (default), high or very-high\n"                              \
-    "  --protocol P       tls1.2 (default), tls1.3, or dtls1.2 over UDP\n"                         \
+    "  --protocol P       tls1.2 (default), tls1.3, or dtls1.2 or dtls1.3 over UDP\n"              \
     "  --key-exchange K   for TLS 1.3: ECDHE-ECDSA (default), ECDHE-RSA, ECDHE-PSK or PSK\n"       \
-    "  --group G          a curve such as x25519; default: the level's\n"                          \
+    "  --group G          x25519, X25519MLKEM768 and so on; default: the level's\n"                \
     "  --resume R         id or ticket: connect twice, and report the second connection\n"         \
     "  --client-auth yes  the client shows a certificate too\n"                                    \
     "  --mtu N, --connection-id N, --max-fragment N, --restartable N   as for `tlscost run`\n"     \

@@ -59,7 +59,7 @@ __attribute__((noinline)) static void *tlscost_pool_calloc(size_t count, size_t 
         return NULL;
     }
     void *memory = tlscost_pool_take(&pool, bytes);
-    return memory == NULL ? NULL : memset(memory, 0, bytes);
+    return memory == NULL ? NULL : TLSCOST_HAND_OUT(memory, bytes);
 }
 
 __attribute__((noinline)) static void tlscost_pool_release(void *memory)

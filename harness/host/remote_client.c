@@ -214,9 +214,8 @@ static bool open_connection(attempt *self)
 {
     const tlscost_options *options = self->options;
     self->waiting_ns = 0;
-    self->is_open =
-        remote_open(&self->remote, options->address, options->port,
-                    options->variant.protocol == TLSCOST_DTLS12, (int)options->patience_ms);
+    self->is_open = remote_open(&self->remote, options->address, options->port,
+                                tlscost_is_dtls(&options->variant), (int)options->patience_ms);
     self->connections += self->is_open;
     return self->is_open;
 }

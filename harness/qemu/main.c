@@ -3,7 +3,11 @@
 
 #include <semihost.h>
 
+#if defined(TLSCOST_DEEP_STACK)
+#define WATCHED_STACK_BYTES 65536
+#else
 #define WATCHED_STACK_BYTES 16384
+#endif
 
 static uint32_t store[(size_t)1024 * 1024 / sizeof(uint32_t)];
 

@@ -27,7 +27,7 @@ ESPTOOL = (sys.executable, "-m", "esptool")
 _TLS_TABLE, _DEFAULT_PEER_TABLE = "tlscost_linked_tls", "tlscost_default_peer_tls"
 NO_LOAD = C3_PORT / "no_load.c"
 _EMULATED_MEMORY_BYTES = 4 * 2**20
-_EMULATED_STACK_BYTES = 32768
+_EMULATED_STACK_BYTES = 98304
 # Four record buffers, and little else: what the cheapest test case takes.
 _LEAST_HEAP_BYTES = 76_000
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from tlscost.errors import MeasurementError
 from tlscost.metrics import CHAIN, OTHER, is_handshake_step
-from tlscost.profiler.backends.registry import OPERATION_OF
+from tlscost.profiler.backends.registry import HELPER_FUNCTIONS, OPERATION_OF
 from tlscost.profiler.sweep.result_lines import Fields, Lines, region_names
 from tlscost.store.callgrind import Costs, add_costs
 from tlscost.store.cell import Cell
@@ -29,6 +29,8 @@ def operation_at(call_chain: Iterable[str]) -> str:
         inner = OPERATION_OF.get(source_name(symbol), current)
         if inner.endswith("_verify") and current.startswith(("certificate_", "chain_")):
             current = "chain_" + inner.removeprefix("chain_")
+        elif current != OTHER and source_name(symbol) in HELPER_FUNCTIONS:
+            continue
         elif not (inner == "prf" and current.startswith("finished_")):
             current = inner
     return current

@@ -27,7 +27,7 @@ void *tlscost_memory_allocate(size_t count, size_t size)
         return NULL;
     }
     tlscost_heap_allocated(tlscost_device_memory.meter, bytes);
-    return memset(memory, 0, bytes);
+    return TLSCOST_HAND_OUT(memory, bytes);
 }
 
 void tlscost_memory_release(void *memory)

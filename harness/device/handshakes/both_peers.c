@@ -221,7 +221,7 @@ void tlscost_program_run(tlscost_counter *counter, size_t stack_bytes, tlscost_o
     tlscost_load_open_heaps();
     open_shared(&request.scenario);
     wire.written = wire.read = 0;
-    wire.has_datagrams = request.scenario.variant.protocol == TLSCOST_DTLS12;
+    wire.has_datagrams = tlscost_is_dtls(&request.scenario.variant);
     begin(&sides[TLSCOST_CLIENT], TLSCOST_CLIENT, counter, stack_bytes);
     begin(&sides[TLSCOST_SERVER], TLSCOST_SERVER, counter, stack_bytes);
     const tlscost_clock *clock = counter->clock;

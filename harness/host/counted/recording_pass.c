@@ -9,7 +9,11 @@
 #include <inttypes.h>
 #include <string.h>
 
+#if defined(TLSCOST_DEEP_STACK)
+#define STACK_CAPACITY ((size_t)128 * 1024)
+#else
 #define STACK_CAPACITY ((size_t)64 * 1024)
+#endif
 
 static tlscost_heap heap;
 static tlscost_stack stack;
