@@ -17,7 +17,7 @@ static bool follows(const tlscost_connection *self, const char *name)
 
 static const char *clients_step(const tlscost_connection *self)
 {
-    const bool is_tls13 = self->ssl->options.tls1_3;
+    const bool is_tls13 = tlscost_is_tls13(&self->scenario->variant);
     if (self->step_count == 0) {
         return "client_hello";
     }
@@ -33,11 +33,11 @@ static const char *clients_step(const tlscost_connection *self)
 
 static const char *servers_step(const tlscost_connection *self)
 {
-    const Options *options = &self->ssl->options;
+    const bool is_tls13 = tlscost_is_tls13(&self->scenario->variant);
     const bool has_certificate = self->others_key_bits != 0;
     if (!is_past_hellos(self)) {
-        return options->tls1_3 ? "client_hello_to_hello_retry_request"
-                               : "client_hello_to_hello_verify_request";
+        return is_tls13 ? "client_hello_to_hello_retry_request"
+                        : "client_hello_to_hello_verify_request";
     }
     if (follows(self, SERVERS_MAIN)) {
         return has_certificate ? "client_certificate_to_server_finished"
@@ -46,7 +46,7 @@ static const char *servers_step(const tlscost_connection *self)
     if (follows(self, SERVERS_WHOLE)) {
         return has_certificate ? "client_certificate_to_client_finished" : "client_finished";
     }
-    return options->tls1_3 || options->resuming ? SERVERS_WHOLE : SERVERS_MAIN;
+    return is_tls13 || self->ssl->options.resuming ? SERVERS_WHOLE : SERVERS_MAIN;
 }
 
 void tlscost_name_step(tlscost_connection *self)

@@ -24,11 +24,13 @@ ONLY_FOR = {
 }
 
 _PROTOCOLS = (
-    *("WOLFSSL_TLS13", "WOLFSSL_DTLS", "NO_OLD_TLS"),
+    *("WOLFSSL_TLS13", "WOLFSSL_DTLS", "NO_OLD_TLS", "WOLFSSL_STATIC_PSK"),
     *("HAVE_TLS_EXTENSIONS", "HAVE_SUPPORTED_CURVES", "HAVE_SNI", "HAVE_ALPN", "HAVE_MAX_FRAGMENT"),
     *("HAVE_EXTENDED_MASTER", "HAVE_ENCRYPT_THEN_MAC", "HAVE_SERVER_RENEGOTIATION_INFO"),
     # A device keeps the one session that it will resume.
     *("HAVE_SESSION_TICKET", "MICRO_SESSION_CACHE", "NO_CLIENT_CACHE", "NO_SESSION_CACHE_REF"),
+    # A ticket that was good is not replaced, so no measured handshake issues one.
+    "WOLFSSL_TICKET_DECRYPT_NO_CREATE",
     # Or a chain that goes on past the trusted root, as a cross-signed one does, is refused.
     "WOLFSSL_ALT_CERT_CHAINS",
 )
