@@ -1,4 +1,4 @@
-/* All that an algorithm needs in order to be measured, be it mbedTLS's or your own.
+/* All that an algorithm needs in order to be measured, be it the library's or your own.
  *
  *     static int hash(void *state, tlscost_call *call)
  *     {
@@ -17,9 +17,14 @@
 
 #include <stddef.h>
 
+/* Every program has at least this room. One whose library has larger keys is built with more. */
+#ifndef TLSCOST_MOST_STATE_BYTES
 #define TLSCOST_MOST_STATE_BYTES 8192
+#endif
 /* An output may be this much longer than the message. */
+#ifndef TLSCOST_MOST_ADDED_BYTES
 #define TLSCOST_MOST_ADDED_BYTES 1024
+#endif
 
 typedef struct {
     const unsigned char *bytes; /* aligned for any type */

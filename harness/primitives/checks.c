@@ -68,6 +68,31 @@ static bool load_vector(tlscost_trial *trial, const tlscost_vector *vector)
     return is_loaded;
 }
 
+static tlscost_data keep_output(const tlscost_call *call, unsigned char *place)
+{
+    return (tlscost_data){memcpy(place, call->output, call->output_size), call->output_size};
+}
+
+/* If the call has no key yet, and the operation can make one. */
+static bool make_key(tlscost_trial *trial, const tlscost_operation *operation)
+{
+    tlscost_call *call = &trial->call;
+    if (call->key.size != 0 || operation->make_key == NULL) {
+        return true;
+    }
+    const tlscost_code code = {.run = operation->make_key};
+    const tlscost_operation maker = {operation->name, &code, .state_bytes = operation->state_bytes};
+    const tlscost_data given = call->message;
+    call->input.size = call->message.size = 0; /* which bounds the output */
+    const bool is_made = tlscost_trial_perform(trial, &maker);
+    trial->operation = operation;
+    call->input = call->message = given;
+    if (is_made) {
+        call->key = keep_output(call, key);
+    }
+    return is_made;
+}
+
 static bool gave(const tlscost_call *call, tlscost_data expected)
 {
     return call->output_size == expected.size &&
@@ -101,10 +126,10 @@ static bool was_undone(tlscost_trial *trial, const tlscost_operation *inverse, c
 bool tlscost_check_known_answer(tlscost_trial *trial, const tlscost_operation *operation)
 {
     const bool is_own = has_vector(operation);
-    const tlscost_vector *vector = &(is_own ? operation : forward_of(operation))->known;
+    const tlscost_operation *owner = is_own ? operation : forward_of(operation);
     tlscost_data answer;
-    if (!load_vector(trial, vector) ||
-        !decode(trial, vector->output, product, sizeof product, &answer)) {
+    if (!load_vector(trial, &owner->known) || !make_key(trial, owner) ||
+        !decode(trial, owner->known.output, product, sizeof product, &answer)) {
         return false;
     }
     if (!is_own) {
@@ -126,24 +151,6 @@ static tlscost_data pattern(unsigned char *bytes, size_t size)
     return (tlscost_data){bytes, size};
 }
 
-static tlscost_data keep_output(const tlscost_call *call, unsigned char *place)
-{
-    return (tlscost_data){memcpy(place, call->output, call->output_size), call->output_size};
-}
-
-static bool make_key(tlscost_trial *trial, const tlscost_operation *operation)
-{
-    const tlscost_code code = {.run = operation->make_key};
-    const tlscost_operation maker = {operation->name, &code, .state_bytes = operation->state_bytes};
-    trial->call.input.size = trial->call.message.size = 0; /* which bounds the output */
-    const bool is_made = tlscost_trial_perform(trial, &maker);
-    trial->operation = operation;
-    if (is_made) {
-        trial->call.key = keep_output(&trial->call, key);
-    }
-    return is_made;
-}
-
 bool tlscost_lay_out_call(tlscost_trial *trial, const tlscost_primitive_request *request)
 {
     const tlscost_operation *forward = forward_of(request->operation);
@@ -158,7 +165,7 @@ bool tlscost_lay_out_call(tlscost_trial *trial, const tlscost_primitive_request 
     const tlscost_data given = call->message;
     if (request->key.size != 0) {
         call->key = request->key;
-    } else if (call->key.size == 0 && forward->make_key != NULL && !make_key(trial, forward)) {
+    } else if (!make_key(trial, forward)) {
         return false;
     }
     if (forward->known.associated != NULL) {

@@ -118,6 +118,7 @@ class LeastBuild(NamedTuple):
 
     library: Library
     files: list[Path]
+    linked: Sequence[str | Path] = ()  # beside those: objects that are ready, and linker's flags
 
 
 class Tree(NamedTuple):

@@ -108,9 +108,12 @@ class FootprintLinker(Linker):
 
     def sizes(self, least: LeastBuild, key: FootprintKey) -> Sizes:
         name = cache.digest(least.library.folder.name, *_unused_by_application(key))[:16]
-        return self.cached(
-            name, lambda: self.added_by(distinct(_objects(least.library, key, least.files)))
-        )
+
+        def link() -> Sizes:
+            objects = distinct(_objects(least.library, key, least.files))
+            return self.added_by(list(dict.fromkeys([*objects, *least.linked])))
+
+        return self.cached(name, link)
 
 
 def _objects(library: Library, key: FootprintKey, files: Iterable[Path] = ()) -> list[Path]:
@@ -123,6 +126,8 @@ def _objects(library: Library, key: FootprintKey, files: Iterable[Path] = ()) ->
 def _unused_by_application(program: FootprintKey) -> list[str]:
     """The flags that take out of the harness what such an application would not have."""
     flags = ["-DTLSCOST_WITHOUT_CHAIN_COSTS"]
+    if program.peer == "server":
+        flags.append("-DTLSCOST_WITHOUT_CLIENT")
     if program.client_auth == "no":
         flags.append("-DTLSCOST_WITHOUT_CLIENT_AUTH")
     if program.resume == "none":

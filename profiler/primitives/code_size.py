@@ -44,7 +44,7 @@ class CodeSizes(Linker):
     def __init__(self, parts: Parts) -> None:
         super().__init__(parts.library, Path(__file__).read_bytes(), Parts(parts.library).key)
         self._parts = parts
-        self._objects: dict[tuple[str, ...], list[Path]] = {}
+        self._objects: dict[tuple[object, ...], list[str | Path]] = {}
 
     def of(self, operation: Operation) -> Sizes:
         """Flash and static RAM, beyond a program that does nothing. Raises ToolError."""
@@ -70,12 +70,12 @@ class CodeSizes(Linker):
         objects = [each for other in self._parts.others for each in other.objects]
         return [*stubs, *objects, self.library.archive(probed=False)]
 
-    def _of_library(self, operation: Operation) -> list[Path]:
-        if operation.modules not in self._objects:
+    def _of_library(self, operation: Operation) -> list[str | Path]:
+        if (key := (operation.modules, operation.level)) not in self._objects:
             backend = backend_named(self.library.name)
-            least, files = backend.least_for_operation(self.library, operation)
+            least, files, linked = backend.least_for_operation(self.library, operation)
             flags = ["-w", *least.flags, *SEPARABLE, *least.include_flags("-I")]
             objects = least.compile(flags, map(Unit, files), 1)
             objects += backend.operation_objects(least, operation, 1)
-            self._objects[operation.modules] = distinct(objects)
-        return self._objects[operation.modules]
+            self._objects[key] = list(dict.fromkeys([*distinct(objects), *linked]))
+        return self._objects[key]

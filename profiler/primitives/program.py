@@ -23,8 +23,11 @@ from tlscost.profiler.primitives.algorithms import (
 )
 from tlscost.profiler.progress import Progress
 from tlscost.targets import HOST, Target
-from tlscost.tls.libraries import MBEDTLS
-from tlscost.tls.primitives import catalogue
+from tlscost.tls.libraries import MBEDTLS, TRAITS
+from tlscost.tls.primitives import POST_QUANTUM, catalogue
+
+# For a library whose keys and signatures take kilobytes. A chip has no RAM to spare for the others.
+_MORE_ROOM = ("-DTLSCOST_MOST_STATE_BYTES=20480", "-DTLSCOST_MOST_ADDED_BYTES=5120")
 
 
 @dataclass(frozen=True)
@@ -35,8 +38,14 @@ class Parts:
     others: tuple[CompiledAlgorithms, ...] = ()
 
     @property
+    def post_quantum_names(self) -> list[str]:
+        """Beside a library without them, these names are free for a user's own code."""
+        return list(POST_QUANTUM) if TRAITS[self.library.name].has_hybrid_groups else []
+
+    @property
     def names(self) -> list[str]:
-        return [*built_in_names(), *(name for each in self.others for name in each.names)]
+        others = (name for each in self.others for name in each.names)
+        return [*built_in_names(), *self.post_quantum_names, *others]
 
     @property
     def key(self) -> str:
@@ -142,7 +151,7 @@ def _link_command(
     options = [
         *(*toolchain.flags, *STRICT_FLAGS, *SEPARABLE, *flags, *defined),
         *(*library.harness_flags("client"), *library.include_flags("-isystem")),
-        *("-iquote", str(HARNESS)),
+        *("-iquote", str(HARNESS), *(_MORE_ROOM if parts.post_quantum_names else ())),
     ]
     (table := folder / "operations.c").write_text(operations_table(parts.names))
     return [

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -38,7 +38,16 @@ from tlscost.store.folder import check_destination, check_writable, open_journal
 from tlscost.store.manifest import FILE_NAME, PRIMITIVES, Manifest, read_manifest
 from tlscost.store.measurements import PrimitiveKey, PrimitiveMeasurement
 from tlscost.tls.levels import LEVELS
-from tlscost.tls.primitives import DEFAULT, DEFAULT_SIZES, OWN, Operation, known_operations, select
+from tlscost.tls.libraries import LIBRARY_TITLES, TRAITS
+from tlscost.tls.primitives import (
+    DEFAULT,
+    DEFAULT_SIZES,
+    OWN,
+    POST_QUANTUM,
+    Operation,
+    known_operations,
+    select,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -173,6 +182,11 @@ def _cases(
 ) -> list[OperationCase]:
     families = {name: each.family for each in others for name in each.names}
     known = known_operations()
+    for name in POST_QUANTUM.keys() & features.operations.keys():
+        if name in families:
+            del known[name]  # the user's own
+        else:
+            known[name] = replace(known[name], is_default=True)
     for name in dict.fromkeys([*families, *features.operations]):
         family = families.get(name, OWN)
         known.setdefault(name, Operation(name, family, block_bytes=features.operations[name]))
@@ -192,8 +206,16 @@ def _why_not(
 ) -> str:
     operation = case.operation
     if operation.c_name not in platform.features.operations:
-        backend = backend_named(manifest.library_name)
-        return backend.why_no_operation(operation, manifest.library.version, platform.library)
+        library = manifest.library_name
+        if operation.name in POST_QUANTUM and not TRAITS[library].has_hybrid_groups:
+            other = next(name for name, each in TRAITS.items() if each.has_hybrid_groups)
+            return (
+                f"{LIBRARY_TITLES[library]} has no post-quantum algorithms; "
+                f"{LIBRARY_TITLES[other]} has, with --library {other}"
+            )
+        return backend_named(library).why_no_operation(
+            operation, manifest.library.version, platform.library
+        )
     if case.size_bytes and case.size_bytes % operation.block_bytes:
         return f"it takes whole blocks of {operation.block_bytes} bytes"
     return ""

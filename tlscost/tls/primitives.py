@@ -31,7 +31,7 @@ class Operation:
     family: str
     kind: str = ""  # a wider family: cipher, aead, hash, mac or public_key
     block_bytes: int = 0  # each size is a multiple of this; 0 for work that has no size
-    modules: tuple[str, ...] = ()  # the macros that it needs, without MBEDTLS_
+    modules: tuple[str, ...] = ()  # what it needs, named as mbedTLS's macros less their prefix
     level: str = ""  # whose size it has
     context: str = ""  # COLD or WARM
     is_default: bool = True
@@ -47,6 +47,8 @@ class Operation:
             return True
         if pattern == DEFAULT:
             return self.is_default
+        if pattern == "post_quantum":
+            return self.name in POST_QUANTUM
         return f"_{pattern}_" in f"_{self.name}_"
 
 
@@ -139,10 +141,15 @@ def _public_key(level: Level) -> Iterator[Operation]:
 
 
 def patterns_of(texts: Iterable[str]) -> list[str]:
-    """`AES-128-GCM` becomes `aes128_gcm`, and `SHA-256` `sha256`."""
-    words = re.findall(r"[^\s,;]+", " ".join(texts).lower())
+    """`AES-128-GCM` becomes `aes128_gcm`, `SHA-256` `sha256`, and `ML-KEM-768` `mlkem768`."""
+    text = re.sub(r"(?<![a-z0-9])ml[-_](?=kem|dsa)", "ml", " ".join(texts).lower())
+    words = re.findall(r"[^\s,;]+", text)
     spelled = (
-        re.sub(r"(?<![a-z0-9])(aes|sha|md|rsa|dh|rc|p)_(?=\d)", r"\1", word.replace("-", "_"))
+        re.sub(
+            r"(?<![a-z0-9])(aes|sha|md|rsa|dh|rc|p|mlkem|mldsa)_(?=\d)",
+            r"\1",
+            word.replace("-", "_"),
+        )
         for word in words
     )
     return list(dict.fromkeys(word.replace("p256_m", P256M)[:_LONGEST_WORD] for word in spelled))
@@ -186,7 +193,24 @@ SHIPPED = {
     for name, block_bytes in operations.items()
 }
 
+# Only some libraries have these, and they are in the default set of those that do.
+_STEPS = {"mlkem": ("keygen", "encaps", "decaps"), "mldsa": ("keygen", "sign", "verify")}
+POST_QUANTUM = {
+    f"{family}{size}_{step}": Operation(
+        f"{family}{size}_{step}",
+        family,
+        "public_key",
+        0,
+        (f"{family.upper()}{size}",),
+        "",
+        COLD,
+        False,
+    )
+    for family, size in (("mlkem", 512), ("mlkem", 768), ("mlkem", 1024), ("mldsa", 44))
+    for step in _STEPS[family]
+}
+
 
 def known_operations() -> dict[str, Operation]:
-    """mbedTLS's, and these."""
-    return {**catalogue(), **SHIPPED}
+    """The libraries', and those that tlscost ships."""
+    return {**catalogue(), **SHIPPED, **POST_QUANTUM}

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import ClassVar
 
 from tlscost.errors import InputError
-from tlscost.profiler.backends.interface import Backend, LeastBuild, Tree
-from tlscost.profiler.backends.wolfssl import needs, probes
+from tlscost.profiler.backends.interface import Backend, Tree
+from tlscost.profiler.backends.wolfssl import least, needs, primitives, probes
 from tlscost.profiler.backends.wolfssl.library import (
     WolfsslLibrary,
     build_library,
@@ -22,11 +21,9 @@ from tlscost.profiler.sweep.scenario import Scenario
 from tlscost.profiler.tuning.options import Tuner
 from tlscost.store.cell import Cell
 from tlscost.store.conditions import RecordOptions
-from tlscost.store.footprints import FootprintKey
 from tlscost.store.manifest import Manifest
 from tlscost.targets import Target
 from tlscost.tls.libraries import WOLFSSL
-from tlscost.tls.primitives import Operation
 
 _KEY_EXCHANGES = ("ECDHE-ECDSA", "ECDHE-RSA", "ECDHE-PSK", "PSK")
 NOT_TUNED = (
@@ -48,6 +45,12 @@ class Wolfssl(Backend[WolfsslLibrary]):
 
     server_needs = staticmethod(needs.server_needs)
     why_no_chain = staticmethod(needs.why_no_chain)
+    build_for_primitives = staticmethod(primitives.build_for_primitives)
+    operation_objects = staticmethod(primitives.operation_objects)
+    why_no_operation = staticmethod(primitives.why_no_operation)
+    least_for_operation = staticmethod(primitives.least_for_operation)
+    least_for_connection = staticmethod(least.least_for_connection)
+    cipher_shares_code = staticmethod(least.cipher_shares_code)
 
     def library_for(self, request: BuildRequest) -> tuple[str, str]:
         config = request.config
@@ -127,32 +130,6 @@ class Wolfssl(Backend[WolfsslLibrary]):
         if "NO_ASN_TIME_CHECK" not in library.in_effect:
             return []
         return ["This build has NO_ASN_TIME or NO_ASN_TIME_CHECK, so no expiry date is checked."]
-
-    def build_for_primitives(
-        self, request: BuildRequest, target: Target, jobs: int, progress: Progress
-    ) -> WolfsslLibrary:
-        raise InputError("wolfSSL's primitives are not measured.")
-
-    def operation_objects(
-        self, library: WolfsslLibrary, only: Operation | None, jobs: int, flags: Sequence[str] = ()
-    ) -> list[Path]:
-        raise InputError("wolfSSL's primitives are not measured.")
-
-    def why_no_operation(
-        self, operation: Operation, version: str, library: WolfsslLibrary | None
-    ) -> str:
-        return "wolfSSL's primitives are not measured"
-
-    def least_for_connection(
-        self, library: WolfsslLibrary, program: FootprintKey, scenario: Scenario
-    ) -> LeastBuild:
-        raise InputError("wolfSSL's footprints are not linked. Pass --no-footprint.")
-
-    def least_for_operation(self, library: WolfsslLibrary, operation: Operation) -> LeastBuild:
-        raise InputError("wolfSSL's primitives are not measured.")
-
-    def cipher_shares_code(self, program: FootprintKey, scenario: Scenario) -> bool:
-        return False
 
     def tuner(self, library: WolfsslLibrary, scenario: Scenario, peer: str) -> Tuner:
         raise InputError(NOT_TUNED)
