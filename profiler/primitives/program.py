@@ -164,6 +164,7 @@ def _link_command(
         # After the library, so that they move none of its code, and then the library again.
         *(each for other in parts.others for each in other.objects),
         library.archive(probed=False),
+        *library.link_flags,
     ]
 
 

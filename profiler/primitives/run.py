@@ -168,9 +168,9 @@ def run_primitives(
         )
         with open_journal(out, manifest) as journal:
             linked = dict.fromkeys(case.operation for case in runnable)
-            sizes = (
-                link_alone(parts, linked, plan.jobs, progress) if parts and plan.footprint else {}
-            )
+            sizes = {}
+            if parts and plan.footprint and not parts.library.is_installed:
+                sizes = link_alone(parts, linked, plan.jobs, progress)
             code = {name: each.sha256 for each in others for name in each.names}
             workload = Operations(journal.primitives, cases, unsupported, code, sizes)
             workload.refresh(platform.engines)

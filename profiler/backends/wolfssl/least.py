@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from tlscost.profiler.backends.interface import LeastBuild
 from tlscost.profiler.backends.wolfssl.defaults import Macros
 from tlscost.profiler.backends.wolfssl.library import WolfsslLibrary
-from tlscost.profiler.build.objects import Unit, distinct
-from tlscost.profiler.build.toolchain import SEPARABLE
+from tlscost.profiler.build.objects import distinct
 from tlscost.profiler.sweep.scenario import Scenario
 from tlscost.store.conditions import RecordOptions
 from tlscost.store.footprints import FootprintKey
@@ -59,7 +57,7 @@ SWITCHES = {
     "CHACHA20": Switch("HAVE_CHACHA HAVE_POLY1305", goes_too="HAVE_(ONE_TIME_AUTH|XCHACHA)"),
     "CAMELLIA": Switch("HAVE_CAMELLIA"),
     "3DES": Switch(off="NO_DES3"),
-    "RC4": Switch(off="NO_RC4"),
+    "RC4": Switch("WOLFSSL_ALLOW_RC4", "NO_RC4"),
     "NULL": Switch("HAVE_NULL_CIPHER"),
     "MD5": Switch(off="NO_MD5"),
     "SHA1": Switch(off="NO_SHA"),
@@ -119,10 +117,8 @@ def least_build(
     files = library.source_files(library.settled.macros)
     files = [file for file in files if not stems or file.stem in stems]
     chooser = [file for file in files if _CHOOSERS.fullmatch(file.stem)]
-    counted = (Unit(file, is_bare_name=True) for file in files if file not in chooser)
-    flags = [*library.compile_flags, *(() if library.toolchain.is_bare else SEPARABLE)]
-    objects: list[str | Path] = [*distinct(library.compile(flags, counted, 1))]
-    return LeastBuild(library.reconfigured(macros), chooser, [*objects, *link])
+    counted = distinct(library.objects((file for file in files if file not in chooser), 1))
+    return LeastBuild(library.reconfigured(macros), chooser, [*counted, *link])
 
 
 def least_for_connection(

@@ -28,7 +28,7 @@ _TO_DEFAULT: Changes = {
     **dict.fromkeys(
         (
             *("WOLFCRYPT_ONLY", "HAVE_AES_ECB", "WOLFSSL_AES_DIRECT", "WOLFSSL_CMAC"),
-            *("WOLFSSL_HAVE_SP_DH", "WOLFSSL_HAVE_MLDSA"),
+            *("WOLFSSL_ALLOW_RC4", "WOLFSSL_HAVE_SP_DH", "WOLFSSL_HAVE_MLDSA"),
             *("WOLFSSL_NO_ML_DSA_65", "WOLFSSL_NO_ML_DSA_87"),
         ),
         "",
@@ -139,7 +139,7 @@ def why_no_operation(operation: Operation, version: str, library: WolfsslLibrary
         return "the board's image lacks it"
     macros, lacks = library.in_effect, f"this build of wolfSSL {version} lacks it"
     if operation.level == "low":
-        return f"wolfSSL {version} is not built for keys as weak as level low's"
+        return f"this build of wolfSSL {version} has no keys as weak as level low's"
     if operation.family in ("rsa", "dh") and operation.level == "very-high":
         return f"{lacks}: its SP math ends at 4,096 bits"
     switches = [SWITCHES[name] for name in _switches_of(operation) if name in SWITCHES]
