@@ -5,7 +5,7 @@ import sys
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from tlscost.targets import Target
+from tlscost.targets import RISCV, Target
 
 Macros = dict[str, str]
 Changes = dict[str, str | None]  # None takes a macro out
@@ -47,6 +47,7 @@ _SP_MATH = (
     *("WOLFSSL_HAVE_SP_RSA", "WOLFSSL_SP_4096"),
 )
 _TIMING_RESISTANCE = ("ECC_TIMING_RESISTANT", "WC_RSA_BLINDING")
+_OTHER_AES = {"WC_NO_CACHE_RESISTANT", "WC_AES_BITSLICED", "NO_AES"}
 
 
 @dataclass(frozen=True)
@@ -108,9 +109,13 @@ def default_settings(target: Target, without: Collection[str] = ()) -> Macros:
     return macros
 
 
-def description_of(macros: Macros) -> str:
+def description_of(macros: Macros, target: Target) -> str:
     """For captions: what decides how this build compares with another library."""
     assembly = assembly_in(macros)
     code = f"{assembly.name} assembly" if assembly else "C"
     math = f"SP math in {code}" if "WOLFSSL_HAVE_SP_ECC" in macros else "generic curve code"
-    return f"with {math} and ML-KEM built in" if MLKEM in macros else f"with {math}"
+    parts = [math, *(["ML-KEM built in"] if MLKEM in macros else [])]
+    # On RISC-V alone, each of AES's look-ups reads every cache line of its table, which is slow.
+    if target.core and target.core.family is RISCV and not macros.keys() & _OTHER_AES:
+        parts.append("cache-hardened AES")
+    return f"with {', '.join(parts)}"

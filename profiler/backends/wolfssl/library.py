@@ -129,15 +129,16 @@ class WolfsslLibrary(Library):
 
     def describe(self) -> Build:
         request, macros, other = self.request, self.settled.macros, self.default_peer
+        target = self.toolchain.target
         default_peer = None
         if isinstance(other, WolfsslLibrary) and self.missing_peer:
             digest = cache.digest(write_header(other.settled.macros))
             default_peer = DefaultPeer(self.missing_peer, other.flags, digest)
         return Build(
-            target=self.toolchain.target.name,
+            target=target.name,
             preset=request.preset,
-            description="" if self.is_users else defaults.description_of(macros),
-            architecture=defaults.architecture_of(self.toolchain.target),
+            description="" if self.is_users else defaults.description_of(macros, target),
+            architecture=defaults.architecture_of(target),
             compiler=self.toolchain.version,
             flags=self.flags,
             c_library=self.toolchain.c_library,
