@@ -150,8 +150,8 @@ def _takes_default_server(
     if lacking:
         progress.note(
             f"{problem}, so it is built from the default one, and only the client's figures are "
-            "this configuration's. If your device is the server, add --undefine "
-            f"{library.peer_option('client')}."
+            "this configuration's. If your device is the server, add "
+            f"{library.peer_flag('client', is_wanted=False)}."
         )
     return bool(lacking)
 

@@ -18,7 +18,7 @@ from tlscost.analysis.compare.pairing import (
     pair_cells,
 )
 from tlscost.analysis.compare.settings import differing_settings
-from tlscost.analysis.compare.side_by_side import OF_AN_OVERVIEW, Side, SideBySide
+from tlscost.analysis.compare.side_by_side import OF_AN_OVERVIEW, ComparedSide, SideBySide
 from tlscost.analysis.data.axes import VARIANT, with_details
 from tlscost.analysis.data.dataset import Dataset
 from tlscost.analysis.data.footprint import no_footprints
@@ -419,7 +419,7 @@ def compare(
     settings = differing_settings(old.manifest, new.manifest, pairing.across, engines, levels)
     overview = None
     if is_side_by_side and any(change.is_compared for change in changes):
-        sides = Side(old, engines[0], cpus[0]), Side(new, engines[1], cpus[1])
+        sides = ComparedSide(old, engines[0], cpus[0]), ComparedSide(new, engines[1], cpus[1])
         overview = SideBySide(sides, metric, changes)
     return HandshakeComparison(
         old, new, metric, engines, changes, settings, budgets, True, pairing, probes, overview

@@ -40,7 +40,7 @@ _IN_BRIEF = {"total": "cost", _HEAP_AND_STACK: "heap_plus_stack", _FLASH: "flash
 _NOTABLE_SHARE = 0.02
 
 
-class Side(NamedTuple):
+class ComparedSide(NamedTuple):
     data: Dataset
     engine: Engine
     cpu: TimeSource | None
@@ -54,7 +54,7 @@ class Amount(NamedTuple):
 
 @dataclass(frozen=True)
 class SideBySide:
-    sides: tuple[Side, Side]
+    sides: tuple[ComparedSide, ComparedSide]
     metric: str
     changes: Sequence[HandshakeChange]  # some are compared
 
@@ -185,7 +185,7 @@ def _setting(change: HandshakeChange) -> tuple[str, ...]:
 
 
 def _amounts(
-    side: Side, cell: Cell | None, change: HandshakeChange, reading: Reading
+    side: ComparedSide, cell: Cell | None, change: HandshakeChange, reading: Reading
 ) -> dict[str, Amount]:
     """By quantity, in the order to show."""
     assert cell and reading.total is not None

@@ -101,8 +101,8 @@ class Library(ABC):
         """What the harness must know beyond the library's headers, for the code of that peer."""
 
     @abstractmethod
-    def peer_option(self, peer: str) -> str:
-        """The macro that gives a configuration this peer."""
+    def peer_flag(self, peer: str, *, is_wanted: bool) -> str:
+        """The flag and macro that give a configuration this peer, or take it out."""
 
     @abstractmethod
     def describe(self) -> Build:
@@ -143,6 +143,7 @@ class Backend(ABC, Generic[Built]):
     static_functions: ClassVar[Sequence[str]]
     # The names that `tune --options` takes, each under every spelling that it has.
     tunable_options: ClassVar[Mapping[str, str]]
+    why_not_tuned: ClassVar[str] = ""  # if there are none
 
     @abstractmethod
     def library_for(self, request: BuildRequest) -> tuple[str, str]:

@@ -67,7 +67,7 @@ class Firmware:
         if missing := self.library.missing_peer:
             raise InputError(
                 f"a board runs both peers on one library, and this configuration has no {missing}. "
-                f"Add it with --define {self.library.peer_option(missing)}, "
+                f"Add it with {self.library.peer_flag(missing, is_wanted=True)}, "
                 "or emulate without --port."
             )
         if self.chip_heap_bytes is None:

@@ -60,7 +60,7 @@ def offered(line):
         ("run --suites PSK,ECDHE-ECDSA-CHA", "PSK,ECDHE-ECDSA-CHACHA20-POLY1305"),
         ("recommend --level v", "very-high"),
         ("predict --device rp20", "rp2040"),
-        ("table --protocol tls1.2,", "tls1.2,tls1.3 tls1.2,dtls1.2"),
+        ("table --protocol tls1.2,", "tls1.2,tls1.3 tls1.2,dtls1.2 tls1.2,dtls1.3"),
         ("run --engines p", "papi"),
         ("primitives --operations blake2s", "blake2s"),
         ("devices rp20", "rp2040"),

@@ -16,6 +16,7 @@ import tlscost as api
 from support import FIXTURE, REFERENCE, TLSCOST, rows, tlscost
 from tlscost.metrics import COMPONENTS
 from tlscost.store.measurements import Measurement, RecordMeasurement
+from tlscost.tls.libraries import before_shipping
 
 FIRST_LINE = (FIXTURE / "measurements.jsonl").read_text().splitlines()[0]
 CONTRACT = [
@@ -245,7 +246,7 @@ def test_a_closed_pipe_is_no_error():
     with subprocess.Popen([*TLSCOST, "table", folder, "--format", "csv"], **pipes) as table:
         assert table.stdout.readline().startswith(b"target,")
         table.stdout.close()
-        assert table.stderr.read() == b""
+        assert table.stderr.read().decode() == before_shipping("mbedtls", "2.28") + "\n"
     # A short answer would stay in Python's buffer until it exits.
     buffered = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}
     with subprocess.Popen([*TLSCOST, "--version"], env=buffered, **pipes) as short:

@@ -1,6 +1,7 @@
 """The shared code on a made-up wolfSSL, whose figures can be worked out by hand."""
 
 import json
+import os
 
 import pytest
 
@@ -209,3 +210,19 @@ def test_a_build_that_compiles_both_is_measured_as_the_flag_says(tmp_path):
     (tmp_path / "compile_commands.json").write_text(json.dumps(entries))
     for flag, file in zip(("3.6", "wolfssl"), files, strict=True):
         assert with_library(BuildRequest(config=tmp_path), flag).config.file.name == file
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("tune --out tuned", "mbedTLS alone"),
+        ("run --target esp32c3 --port port --flash --out run", "no firmware for a board"),
+        ("build --target esp32", "no firmware for a board"),
+    ],
+)
+def test_what_only_mbedtls_can_do_is_refused_before_any_build(tmp_path, command, message):
+    (tmp_path / "port").touch()
+    environment = {**os.environ, "XDG_CACHE_HOME": str(tmp_path / "cache")}
+    words = [*command.split(), "--library", "wolfssl"]
+    assert message in tlscost(*words, cwd=tmp_path, env=environment, status=2).stderr
+    assert not list(tmp_path.glob("cache/*/libraries"))

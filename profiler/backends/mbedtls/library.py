@@ -72,8 +72,8 @@ class MbedtlsLibrary(Library):
         suites = self.settled.macros.get("MBEDTLS_SSL_CIPHERSUITES", ",")
         return self.is_users and self.missing_peer is not None and "," not in suites
 
-    def peer_option(self, peer: str) -> str:
-        return MACRO_OF_PEER[peer]
+    def peer_flag(self, peer: str, *, is_wanted: bool) -> str:
+        return f"{'--define' if is_wanted else '--undefine'} {MACRO_OF_PEER[peer]}"
 
     def harness_flags(self, peer: str) -> list[str]:
         other = self.of(next(each for each in PEERS if each != peer))

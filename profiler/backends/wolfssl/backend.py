@@ -36,6 +36,7 @@ _NO_BOARD = "no firmware of tlscost's runs wolfSSL on a board. Calibrate with mb
 class Wolfssl(Backend[WolfsslLibrary]):
     name = WOLFSSL
     harness = WolfsslLibrary.harness
+    why_not_tuned = NOT_TUNED
     main_file = "internal.c"
     operation_of = probes.OPERATION_OF
     helper_functions = probes.HELPERS

@@ -73,8 +73,8 @@ class WolfsslLibrary(Library):
         has_frames = self.optimisation == "-O0" and self.toolchain.is_bare
         return [*super().flags, *(["-fomit-frame-pointer"] if has_frames else [])]
 
-    def peer_option(self, peer: str) -> str:
-        return MACRO_WITHOUT_PEER[peer]
+    def peer_flag(self, peer: str, *, is_wanted: bool) -> str:
+        return f"{'--undefine' if is_wanted else '--define'} {MACRO_WITHOUT_PEER[peer]}"
 
     def harness_flags(self, peer: str) -> list[str]:
         flags = ["-DTLSCOST_LIBRARY_USES_MALLOC", "-DTLSCOST_DEEP_STACK", "-DTLSCOST_HYBRID_GROUPS"]

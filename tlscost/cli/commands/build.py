@@ -8,6 +8,7 @@ import typer
 
 from tlscost.cli import options
 from tlscost.cli.options import build as build_options
+from tlscost.cli.options.platform import require_firmware
 from tlscost.cli.output import Format, print_rows, say
 from tlscost.cli.progress import TerminalProgress
 from tlscost.errors import InputError
@@ -22,6 +23,7 @@ from tlscost.profiler.platforms.board import idf_project
 from tlscost.profiler.primitives import program
 from tlscost.profiler.primitives.run import PrimitivePlan, PrimitiveProgram
 from tlscost.targets import BOARDS, Target
+from tlscost.tls.libraries import MBEDTLS
 from tlscost.tls.selection import classic_suites
 from tlscost.workflows.project import take_project
 
@@ -61,6 +63,8 @@ def build(
     chosen_levels = options.chosen_levels(levels, default="normal")
     if idf and not target.chip:
         raise InputError(f"--idf needs a chip of Espressif's as --target: {', '.join(BOARDS)}.")
+    if idf or primitives:
+        require_firmware(request)
     if idf and request != BuildRequest():
         raise InputError("ESP-IDF brings its own mbedTLS. Leave out the flags of a build.")
     if selection and not idf:
@@ -110,7 +114,8 @@ def _for_host(programs: Programs, keys: Path, flags: list[str]) -> Built:
 
 def _for_core(firmware: Firmware) -> Built:
     paths, target = {"emulated": firmware.emulated}, firmware.target
-    if not target.has_bare_image or firmware.library.default_peer:
+    library = firmware.library
+    if not target.has_bare_image or library.default_peer or library.name != MBEDTLS:
         return paths, [f"`tlscost run --target {target}` runs it under QEMU."]
     image = firmware.flash_image()
     paths = {"image": image, "program": firmware.chip_program, **paths}

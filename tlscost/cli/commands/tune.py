@@ -162,6 +162,8 @@ def tune(
     What the flags leave open takes its usual value: ECDHE-ECDSA with AES-128-GCM in TLS 1.2, at
     level normal or with your own certificates.
     """
+    if reason := backend_named(request.library_name).why_not_tuned:
+        raise InputError(reason)
     # These bring NumPy and pandas, which other commands start without.
     from tlscost.profiler.tuning.session import Goal
     from tlscost.workflows import tune as workflow

@@ -17,6 +17,7 @@ from tlscost.profiler.build.request import BuildRequest
 from tlscost.profiler.sweep.plan import DEFAULT_SEED, Board, Plan
 from tlscost.targets import BOARDS, DEFAULT_DEVICE, EMULATED, HOST, Target
 from tlscost.text.quantities import DAY_S, parse_duration
+from tlscost.tls.libraries import LIBRARY_TITLES, MBEDTLS
 
 Port = Annotated[
     Path | None,
@@ -102,6 +103,8 @@ ChosenPlan = Annotated[Plan, FlagGroup(_gather)]
 
 def check_plan(plan: Plan) -> None:
     board, load = plan.board, plan.load
+    if board:
+        require_firmware(plan.build)
     if board and not board.flash and plan.build != BuildRequest():
         raise InputError(
             "a board runs the library that was flashed. Leave out the flags of a build, "
@@ -113,6 +116,14 @@ def check_plan(plan: Plan) -> None:
         raise InputError(
             "--interrupt-period is for an emulated core: neither firmware for a board has a timer "
             "for it. Leave it out, or leave out --port."
+        )
+
+
+def require_firmware(request: BuildRequest) -> None:
+    if request.library_name != MBEDTLS:
+        raise InputError(
+            f"no firmware for a board has {LIBRARY_TITLES[request.library_name]}. "
+            "Emulate its core with `run` or `primitives` and --target, without --port."
         )
 
 
