@@ -25,6 +25,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* 4.x keeps this in an internal header, which a prefix lacks. */
+#if MBEDTLS_VERSION_MAJOR >= 4
+mbedtls_ecp_group_id mbedtls_ecc_group_from_psa(psa_ecc_family_t family, size_t bits);
+#endif
+
 /* An installed library's calls of these go to library.c, under the new names. */
 #if defined(TLSCOST_INSTALLED)
 void *tlscost_installed_calloc(size_t count, size_t size);

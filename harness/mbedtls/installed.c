@@ -29,9 +29,6 @@ __typeof__(psa_sign_hash) real_sign_hash REAL(psa_sign_hash);
 int get_entropy(uint32_t flags, size_t *estimate_bits, unsigned char *output, size_t size)
     WRAPPER(mbedtls_platform_get_entropy);
 
-/* Its header is not installed. */
-mbedtls_ecp_group_id mbedtls_ecc_group_from_psa(psa_ecc_family_t family, size_t bits);
-
 int get_entropy(uint32_t flags, size_t *estimate_bits, unsigned char *output, size_t size)
 {
     (void)flags;

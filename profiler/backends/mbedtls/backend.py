@@ -123,7 +123,9 @@ class Mbedtls(Backend[MbedtlsLibrary]):
     ) -> MbedtlsLibrary:
         source = _source_for(request, target, progress)
         if isinstance(source, InstalledSource):
-            raise installed.refusal_of("`primitives`")
+            adopted = installed.adopt(source, request, target)
+            progress.note(f"{adopted} is measured as it is installed, and so without code sizes.")
+            return adopted
         if not source.is_3 and not request.config:
             # Whatever is selected, so that later runs can add to the same folder.
             request = _defining(request, [_CMAC])
