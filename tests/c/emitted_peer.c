@@ -83,7 +83,7 @@ static void load_credentials(mbedtls_ssl_config *conf, char **argv)
 static void report(mbedtls_ssl_context *ssl)
 {
     printf("protocol=%s\n", mbedtls_ssl_get_version(ssl));
-    printf("suite=%s\n", mbedtls_ssl_get_ciphersuite(ssl));
+    printf("suite_id=%d\n", mbedtls_ssl_get_ciphersuite_id(mbedtls_ssl_get_ciphersuite(ssl)));
     printf("record_bytes=%d\n", mbedtls_ssl_get_max_out_record_payload(ssl));
     printf("encrypt_then_mac=%d\n", ssl->session->encrypt_then_mac);
 #if defined(ID_BYTES)

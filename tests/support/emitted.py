@@ -8,6 +8,7 @@ from contextlib import ExitStack
 
 from support import DEADLINE_S, ROOT, read_until, started
 from tlscost.emit.settings import Settings
+from tlscost.profiler.backends.mbedtls.installed import ARCHIVES
 from tlscost.profiler.sweep.matrix import group_of
 from tlscost.store.cell import Cell
 from tlscost.store.conditions import Certificates, RecordOptions
@@ -16,6 +17,12 @@ from tlscost.tls.libraries import MBEDTLS, WOLFSSL
 
 PSK_TEXT = "thirty-two bytes for these tests"
 WARNINGS_AS_ERRORS = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror"]
+_PEERS = {MBEDTLS: "emitted_peer.c", WOLFSSL: "emitted_wolfssl_peer.c"}
+_MACRO_OF_FUNCTION = {
+    "new_client_context": "HAS_CLIENT",
+    "new_server_context": "HAS_SERVER",
+    "choose_dtls_settings": "HAS_DTLS_SETTINGS",
+}
 
 
 def choice(*suite_ids, sides=("client",), certificates=None, options=None, **axes):
@@ -31,12 +38,23 @@ def choice(*suite_ids, sides=("client",), certificates=None, options=None, **axe
     return Settings(cell, suites, sides, certificates or Certificates(), options, library_name)
 
 
+def _archives(library):
+    if not library.is_installed:
+        return [library.archive(probed=False)]
+    # The prefix's own, since the harness's copies have their clock and heap redirected.
+    # conda-forge's ECDSA crashes if the linker relaxes its calls.
+    return [*(library.source.folder / "lib" / name for name in ARCHIVES), "-Wl,--no-relax"]
+
+
 def application(folder, library, code):
     (folder / "settings.h").write_text(code + "\n")
     flags = [*WARNINGS_AS_ERRORS, "-D_GNU_SOURCE", *library.include_flags("-isystem")]
     if size := re.search(r"char id\[(\d+)\]", code):
         flags.append(f"-DID_BYTES={size[1]}")
-    files = [ROOT / "tests/c/emitted_peer.c", library.archive(probed=False), "-no-pie"]
+    if suite := re.search(r'names[\s*]+("TLS13-[\w-]+")', code):
+        flags.append(f"-DPSK_SUITE={suite[1]}")
+    flags += [f"-D{macro}" for function, macro in _MACRO_OF_FUNCTION.items() if function in code]
+    files = [ROOT / "tests/c" / _PEERS[library.name], *_archives(library), "-lm", "-no-pie"]
     subprocess.run(["gcc", *flags, "-I", folder, *files, "-o", folder / "peer"], check=True)
     return folder / "peer"
 
@@ -78,6 +96,7 @@ def start_application(program, cell, peer, files, sockets):
 def facts_of(process):
     """The last value of each thing that the application printed."""
     text = process.communicate(timeout=DEADLINE_S)[0].decode()
+    assert process.returncode >= 0, f"it crashed, after: {text}"
     return dict(line.split("=", 1) for line in text.splitlines())
 
 

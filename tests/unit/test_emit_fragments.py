@@ -111,6 +111,10 @@ def test_wolfssl_says_why_a_form_is_empty_and_names_its_licence():
     stream, datagram = (choice(TLS13_AES, protocol=p, **axes) for p in ("tls1.3", "dtls1.3"))
     for form in (Form.SDKCONFIG, Form.ZEPHYR):
         assert emit(stream, form).text == "" and "--emit c" in said(stream, form)
+    with_id = {"protocol": "dtls1.2", "options": {"connection_id_bytes": 4}}
+    for library, stalls in (("5.9.2", True), ("4.0.0", False)):
+        text = said(choice(ECDHE_ECDSA, library=library, **with_id), Form.OPENSSL)
+        assert ("never finishes" in text, "it connects" in text) == (stalls, not stalls)
     assert "GPL, version 3" in emit(stream, Form.C).text
     assert "X25519MLKEM768 needs OpenSSL 3.5" in said(stream, Form.OPENSSL)
     assert emit(datagram, Form.OPENSSL).text == "" and "no DTLS 1.3" in said(datagram, Form.OPENSSL)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from tlscost.emit.prose import Emitted, cautions, key_of
+from tlscost.emit.prose import Emitted, cautions, key_of, stalls_without_id
 from tlscost.emit.settings import Settings
 from tlscost.text.formatting import printable
 from tlscost.tls.groups import is_hybrid
@@ -81,5 +81,7 @@ def _instructions(settings: Settings) -> Iterator[str]:
         yield "In TLS 1.3, a key from -psk works with the SHA-256 suites alone."
     if "8" in settings.cipher_words and not _is_too_weak(settings):
         yield f"From 3.2 on, OpenSSL takes CCM8 only at {_ANY_STRENGTH}, for its short tag."
-    if settings.connection_id_bytes:
+    if stalls_without_id(settings):
+        yield "OpenSSL 3 has no connection id, so leave out choose_dtls_settings() to reach it."
+    elif settings.connection_id_bytes:
         yield "OpenSSL 3 has no connection id: it connects, and the connection goes without one."

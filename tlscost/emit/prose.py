@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tlscost.emit.settings import Settings
 from tlscost.text.formatting import printable
 from tlscost.tls.groups import is_hybrid
-from tlscost.tls.libraries import MBEDTLS
+from tlscost.tls.libraries import MBEDTLS, WOLFSSL
 from tlscost.tls.protocols import PROTOCOL_NAMES, TLS12
 
 _WIDTH = 92
@@ -88,6 +88,11 @@ def beware(settings: Settings, warnings: Iterable[str]) -> list[str]:
     return listed("Beware:", [*objections, *warnings])
 
 
+def stalls_without_id(settings: Settings) -> bool:
+    asks = settings.connection_id_bytes > 0 and "client" in settings.sides
+    return asks and settings.library_name == WOLFSSL and not settings.cell.is_tls13
+
+
 def cautions(settings: Settings) -> Iterator[str]:
     """What may keep the choice from working, with any library."""
     is_mbedtls = settings.library_name == MBEDTLS
@@ -98,6 +103,11 @@ def cautions(settings: Settings) -> Iterator[str]:
         yield (
             "mbedTLS 2.28 has a draft of the connection id, which a peer that follows RFC 9146 "
             "ignores. mbedTLS 3.6 follows the RFC."
+        )
+    if stalls_without_id(settings):
+        yield (
+            "In DTLS 1.2, wolfSSL 5.9's client never finishes its handshake with a server that "
+            "declines the connection id."
         )
     if size := settings.max_fragment_bytes:
         yield (

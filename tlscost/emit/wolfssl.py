@@ -164,29 +164,31 @@ def _failures(settings: Settings, side: str) -> Iterator[str]:
         yield failed("SetMinDhKey_Sz", settings.dh_bits)
 
 
-def _connection_calls(settings: Settings) -> list[str]:
-    calls = []
+def _for_each_connection(settings: Settings) -> list[str]:
+    """The statements that no context can hold."""
+    lines = []
     if _splits_hello(settings) and "server" in settings.sides:
-        calls.append("wolfSSL_dtls13_allow_ch_frag(ssl, 1)")
+        lines.append("/* A hybrid's hello takes two datagrams. This fails only in a client. */")
+        lines.append("(void)wolfSSL_dtls13_allow_ch_frag(ssl, 1);")
     if size := settings.connection_id_bytes:
-        calls += ["wolfSSL_dtls_cid_use(ssl)", f"wolfSSL_dtls_cid_set(ssl, id, {size})"]
-    return calls
+        calls = ("wolfSSL_dtls_cid_use(ssl)", f"wolfSSL_dtls_cid_set(ssl, id, {size})")
+        failed = " ||\n    ".join(f"{call} != WOLFSSL_SUCCESS" for call in calls)
+        lines.append(f"if ({failed}) {{\n    return -1;\n}}")
+    return lines
 
 
 def _of_connection(settings: Settings) -> Iterator[str]:
-    if calls := _connection_calls(settings):
+    if lines := _for_each_connection(settings):
         size = settings.connection_id_bytes
         parameters = f"WOLFSSL *ssl, unsigned char id[{size}]" if size else "WOLFSSL *ssl"
-        failed = " ||\n    ".join(f"{call} != WOLFSSL_SUCCESS" for call in calls)
-        lines = [f"if ({failed}) {{\n    return -1;\n}}", "return 0;"]
-        yield function(f"int choose_dtls_settings({parameters})", lines)
+        yield function(f"int choose_dtls_settings({parameters})", [*lines, "return 0;"])
 
 
 def _duties(settings: Settings) -> Iterator[str]:
     cell, sides = settings.cell, settings.sides
     makers = " or ".join(f"new_{side}_context()" for side in sides)
     yield f"call wolfSSL_Init(), then {makers}, and check that it does not return NULL"
-    if _connection_calls(settings):
+    if _for_each_connection(settings):
         has_id = settings.connection_id_bytes
         with_id = ", with an id that no other connection has" if has_id else ""
         yield f"call choose_dtls_settings() after wolfSSL_new(){with_id}, and check for 0"
@@ -200,10 +202,11 @@ def _duties(settings: Settings) -> Iterator[str]:
 def _duties_of(settings: Settings, side: str) -> Iterator[str]:
     cell, is_client = settings.cell, side == "client"
     if cell.suite.has_psk:
+        # In TLS 1.3, the usual callback ties the key to AES-128-GCM.
+        callback = f'tls13_callback(), which names "{suite_name(cell.suite)}"'
         yield (
             "supply the pre-shared key, of 32 random bytes, with "
-            f"wolfSSL_CTX_set_psk_{side}_{'tls13_' if cell.is_tls13 else ''}callback()"
-            + (f', which names "{suite_name(cell.suite)}" as its suite' if cell.is_tls13 else "")
+            f"wolfSSL_CTX_set_psk_{side}_{callback if cell.is_tls13 else 'callback()'}"
         )
     if settings.verifies_certificate(side):
         whose = "server's" if is_client else "clients'"
