@@ -44,9 +44,11 @@ static size_t modulus_bytes(const tlscost_call *call)
 }
 
 #if MBEDTLS_VERSION_NUMBER >= 0x04010000
-/* 4.1 reads a key only from DER, so these fill the context as mbedtls_rsa_complete did. */
-#include <rsa_alt_helpers.h>
+/* No header that is installed declares this. */
+int mbedtls_rsa_deduce_crt(const mbedtls_mpi *p, const mbedtls_mpi *q, const mbedtls_mpi *d,
+                           mbedtls_mpi *dp, mbedtls_mpi *dq, mbedtls_mpi *qp);
 
+/* 4.1 reads a key only from DER, so these fill the context as mbedtls_rsa_complete did. */
 static int set_public_key(void *state, tlscost_call *call)
 {
     mbedtls_rsa_context *rsa = state;

@@ -62,7 +62,7 @@ def operation_objects(
     common = [*library.flags, *SEPARABLE, *flags, *library.include_flags("-isystem")]
     common += ["-iquote", str(HARNESS)]
     own, objects = [*STRICT_FLAGS, *common], []
-    if library.preset.is_customised:
+    if library.preset.is_customised or library.is_installed:
         own.append("-Wno-unused")
     if (tree / "p256-m.c").exists() and any(file.stem == P256M for file in files):
         own += ["-DTLSCOST_HAS_P256M", "-isystem", str(tree)]
@@ -126,6 +126,8 @@ def why_no_operation(operation: Operation, version: str, library: MbedtlsLibrary
         return f"the board's image lacks it; it runs{needs_flash}"
     if operation.family == "rc4" and not is_old:
         return f"mbedTLS {version} has no RC4; --library 2.28 has{needs_flash}"
+    if operation.family == P256M and library and library.is_installed:
+        return "p256-m is compiled from a source tree, and this is an installed prefix"
     if operation.family == P256M:
         return f"this mbedTLS {version} has no p256-m; --library 3.6 has{needs_flash}"
     macros = [f"MBEDTLS_{name}" for name in operation.modules]
@@ -137,6 +139,8 @@ def why_no_operation(operation: Operation, version: str, library: MbedtlsLibrary
     if library.source.layout.has_crypto_apart:
         if gone := next(filter(None, map(_GONE_FROM_4.get, operation.modules)), None):
             return f"mbedTLS {version} has no {gone}; --library 3.6 has"
+        if library.is_installed:
+            return f"this installed mbedTLS {version} was built without it"
         asked = map(wants.option_for, missing)
         missing = [name for name in asked if name in documented_options(library.source)]
         if not library.configuration.keys().isdisjoint(missing):
