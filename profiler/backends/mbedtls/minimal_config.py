@@ -116,7 +116,7 @@ def with_p256m(modules: dict[str, str], source: Source) -> dict[str, str]:
     unused = ["MBEDTLS_ECDSA_DETERMINISTIC", wants.option_for("MBEDTLS_ECDSA_DETERMINISTIC")]
     unused += [name for name in modules.keys() - wants.DERIVED if name.startswith("MBEDTLS_ECP_")]
     if "MBEDTLS_CTR_DRBG_C" in modules:
-        unused += ["MBEDTLS_HMAC_DRBG_C", "MBEDTLS_MD_C"]
+        unused.append("MBEDTLS_HMAC_DRBG_C")
     added = [p256m.DRIVER, *([FOR_PREMASTER] if "MBEDTLS_SSL_PROTO_TLS1_2" in modules else [])]
     return {n: v for n, v in modules.items() if n not in unused} | dict.fromkeys(added, "")
 
@@ -166,8 +166,8 @@ def least_options(
     names = kept_options(measured, needed)
     if is_on_psa:
         known |= wants.DERIVED
-        # TLS no longer calls these two layers itself.
-        needed -= {"CIPHER_C"} if "HMAC_DRBG_C" in needed | names else {"CIPHER_C", "MD_C"}
+        # TLS no longer calls that layer itself. It still does not link without MD_C.
+        needed.remove("CIPHER_C")
     names |= {name for name in needed if f"MBEDTLS_{name}" in known}
     return {f"MBEDTLS_{name}": in_effect.get(name, "") for name in sorted(names)}
 
