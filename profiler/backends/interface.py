@@ -114,7 +114,7 @@ class Library(ABC):
 
 
 class LeastBuild(NamedTuple):
-    """A library with all but one job configured away, for its size. Nothing is compiled yet."""
+    """A library with all but one job configured away, for its size. `files` are yet to compile."""
 
     library: Library
     files: list[Path]

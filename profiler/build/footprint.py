@@ -75,8 +75,9 @@ class FootprintLinker(Linker):
         super().__init__(library, library.harness.device_sha256(), Path(__file__).read_bytes())
 
     def footprint(self, key: FootprintKey, scenario: Scenario) -> Footprint:
-        least = backend_named(self.library.name).least_for_connection(self.library, key, scenario)
+        backend = backend_named(self.library.name)
         try:
+            least = backend.least_for_connection(self.library, key, scenario)
             return Footprint(*key, "ok", "", *self.sizes(least, key))
         except processes.ToolError as error:
             if self.library.is_users:

@@ -1,7 +1,8 @@
 """The least settings of wolfSSL that give one peer one kind of connection, or one algorithm."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from tlscost.profiler.backends.interface import LeastBuild
@@ -47,7 +48,6 @@ SWITCHES = {
     "PSK": Switch(off="NO_PSK"),
     "static PSK": Switch("WOLFSSL_STATIC_PSK"),
     "certificates": Switch(off="NO_CERTS", goes_too="HAVE_SNI|WOLFSSL_ALT_CERT_CHAINS"),
-    "ASN.1": Switch(off="NO_ASN"),
     "AES": Switch(off="NO_AES"),
     "ECB": Switch("HAVE_AES_ECB"),
     "CBC": Switch(off="NO_AES_CBC WOLFSSL_AEAD_ONLY", goes_too="HAVE_(AES_CBC|ENCRYPT_THEN_MAC)"),
@@ -92,12 +92,12 @@ _OF_A_WORD = {"SHA": "SHA1", "ECDSA": "ECC", "RSA-PSS": "RSA"}
 _TLS13_HASHES = {"secp384r1": "SHA384", "secp521r1": "SHA512"}
 _MODULI = ("2048", "3072", "4096")
 
-# Only these choose among algorithms or peers. In any other file a function is the same whatever
-# else is on, so the objects that were counted serve, and the link drops what nothing calls.
-_CHOOSERS = re.compile(
-    r"internal|keys|ssl|d?tls(13)?|wolfio|crl|ocsp"
-    r"|aes|asn|dh|ecc|hash|hmac|kdf|rsa|sp_int|wc_ml\w+|wc_port"
-)
+# Only these files of wolfCrypt choose among algorithms. In any other, a function is the same
+# whatever else is on, so the objects that were counted serve, and the link drops the rest.
+_CHOOSERS = re.compile(r"aes|asn|dh|ecc|hash|hmac|kdf|rsa|sp_int|wc_ml\w+|wc_port")
+# These change no function of wolfCrypt, so its files are compiled once for all their values.
+_ON_FOR_WOLFCRYPT = {"client", "server", "client certificates"}
+_OFF_FOR_WOLFCRYPT = {"resumption", "tickets", "fragments", "connection id"}
 
 
 def least_settings(measured: Macros, needed: Collection[str]) -> Macros:
@@ -110,15 +110,13 @@ def least_settings(measured: Macros, needed: Collection[str]) -> Macros:
     return dict.fromkeys(added, "") | macros
 
 
-def least_build(
-    library: WolfsslLibrary, macros: Macros, stems: Collection[str] = (), link: Sequence[str] = ()
-) -> LeastBuild:
-    """From all the library's files, or those with these `stems`."""
-    files = library.source_files(library.settled.macros)
-    files = [file for file in files if not stems or file.stem in stems]
-    chooser = [file for file in files if _CHOOSERS.fullmatch(file.stem)]
-    counted = distinct(library.objects((file for file in files if file not in chooser), 1))
-    return LeastBuild(library.reconfigured(macros), chooser, [*counted, *link])
+def wolfcrypt_objects(
+    library: WolfsslLibrary, macros: Macros, files: Collection[Path]
+) -> list[Path]:
+    """Of these files of wolfCrypt, with those settings. Raises ToolError."""
+    choosers = [file for file in files if _CHOOSERS.fullmatch(file.stem)]
+    counted = library.objects((file for file in files if file not in choosers), 1)
+    return distinct([*library.reconfigured(macros).objects(choosers, 1), *counted])
 
 
 def least_for_connection(
@@ -131,9 +129,12 @@ def least_for_connection(
         *_of_certificates(program, scenario),
         *_of_protocol(program, scenario.record_options),
     }
-    if not needed.isdisjoint(("ECC", "RSA")):
-        needed.add("ASN.1")
-    return least_build(library, least_settings(library.settled.macros, needed))
+    measured = library.settled.macros
+    files = library.source_files(measured)
+    of_tls = [file for file in files if file.parent == library.source.folder / "src"]
+    for_wolfcrypt = least_settings(measured, (needed | _ON_FOR_WOLFCRYPT) - _OFF_FOR_WOLFCRYPT)
+    objects = wolfcrypt_objects(library, for_wolfcrypt, [f for f in files if f not in of_tls])
+    return LeastBuild(library.reconfigured(least_settings(measured, needed)), of_tls, objects)
 
 
 def cipher_shares_code(program: FootprintKey, scenario: Scenario) -> bool:

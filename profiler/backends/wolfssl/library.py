@@ -19,7 +19,7 @@ from tlscost.profiler.backends.wolfssl.settings import (
     settle,
     write_header,
 )
-from tlscost.profiler.backends.wolfssl.source import Source, get_source
+from tlscost.profiler.backends.wolfssl.source import WolfsslSource, get_source
 from tlscost.profiler.build import cache, requirements
 from tlscost.profiler.build.failure import BuildError, cause_of
 from tlscost.profiler.build.harness_files import HarnessFiles
@@ -55,7 +55,7 @@ class WolfsslLibrary(Library):
     config_macro = f'"{HEADER}"'
     first_header = "wolfssl/wolfcrypt/settings.h"
 
-    source: Source
+    source: WolfsslSource
     request: BuildRequest
     settled: Settled
 

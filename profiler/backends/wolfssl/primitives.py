@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tlscost.profiler.backends.interface import LeastBuild
 from tlscost.profiler.backends.wolfssl.defaults import Changes, assembly_in
-from tlscost.profiler.backends.wolfssl.least import SWITCHES, least_build, least_settings
+from tlscost.profiler.backends.wolfssl.least import SWITCHES, least_settings, wolfcrypt_objects
 from tlscost.profiler.backends.wolfssl.library import (
     WolfsslLibrary,
     build_library,
@@ -62,16 +62,14 @@ _MODULES = {
     "SHA256_C": Module("SHA256", "sha256 thumb2-sha256-asm_c", "hashes"),
     "SHA384_C": Module("SHA384", _SHA512, "hashes"),
     "SHA512_C": Module("SHA512", _SHA512, "hashes"),
-    "RSA_C": Module(
-        "RSA ASN.1 SHA256", f"rsa asn hash sha256 thumb2-sha256-asm_c {_NUMBERS}", "rsa"
-    ),
+    "RSA_C": Module("RSA SHA256", f"rsa asn hash sha256 thumb2-sha256-asm_c {_NUMBERS}", "rsa"),
     "DHM_C": Module("DH SHA256", f"dh {_NUMBERS}", "dh"),
     "ECP_DP_CURVE25519_ENABLED": Module(
         "x25519 SHA256", "curve25519 fe_operations fe_low_mem thumb2-curve25519_c", "x25519"
     ),
     **{
         f"ECP_DP_{level.curve.upper()}_ENABLED": Module(
-            f"ECC {level.curve} ASN.1 SHA256", f"ecc asn {_NUMBERS}", "ecc"
+            f"ECC {level.curve} SHA256", f"ecc asn {_NUMBERS}", "ecc"
         )
         for level in LEVELS.values()
     },
@@ -118,7 +116,11 @@ def least_for_operation(library: WolfsslLibrary, operation: Operation) -> LeastB
     macros = least_settings(measured, needed) | {"WOLFCRYPT_ONLY": ""}
     if "SHA256" not in needed:
         macros["WC_NO_RNG"] = ""
-    return least_build(library, macros, stems, [f"-Wl,--defsym={name}=0" for name in _LEFT_OUT])
+    files = [file for file in library.source_files(measured) if file.stem in stems]
+    stubs = (f"-Wl,--defsym={name}=0" for name in _LEFT_OUT)
+    return LeastBuild(
+        library.reconfigured(macros), [], [*wolfcrypt_objects(library, macros, files), *stubs]
+    )
 
 
 def _modules_of(operation: Operation) -> list[Module]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tlscost.errors import InputError
 from tlscost.profiler.backends.wolfssl.defaults import Changes, Macros
-from tlscost.profiler.backends.wolfssl.source import Source
+from tlscost.profiler.backends.wolfssl.source import WolfsslSource
 from tlscost.profiler.build import requirements
 from tlscost.profiler.build.failure import cause_of
 from tlscost.profiler.build.preprocessor import preprocessor
@@ -43,7 +43,7 @@ def config_path(config: Path | Project) -> Path:
 
 
 def read_settings(
-    request: BuildRequest, source: Source, toolchain: Toolchain, inputs: Changes
+    request: BuildRequest, source: WolfsslSource, toolchain: Toolchain, inputs: Changes
 ) -> UserSettings:
     """`inputs` are defined, or undefined, before the header is read."""
     config = request.config

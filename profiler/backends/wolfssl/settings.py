@@ -10,7 +10,7 @@ from tlscost.errors import InputError
 from tlscost.profiler.backends.wolfssl.defaults import Changes, Macros, default_settings
 from tlscost.profiler.backends.wolfssl.overrides import is_replaced, overrides
 from tlscost.profiler.backends.wolfssl.reading import config_path, read_settings
-from tlscost.profiler.backends.wolfssl.source import Source
+from tlscost.profiler.backends.wolfssl.source import WolfsslSource
 from tlscost.profiler.build.preprocessor import names_in
 from tlscost.profiler.build.project import Project
 from tlscost.profiler.build.request import BuildRequest
@@ -54,7 +54,7 @@ def changed(macros: Macros, changes: Mapping[str, str | None]) -> Macros:
 
 
 def settle(
-    source: Source, request: BuildRequest, toolchain: Toolchain, to_default: Changes
+    source: WolfsslSource, request: BuildRequest, toolchain: Toolchain, to_default: Changes
 ) -> Settled:
     """`to_default` changes tlscost's own settings, and never the user's."""
     flags: Changes = {**dict.fromkeys(request.undefines), **dict(request.defines)}
@@ -74,7 +74,7 @@ def settle(
 
 
 def _from_header(
-    source: Source, request: BuildRequest, toolchain: Toolchain, flags: Changes
+    source: WolfsslSource, request: BuildRequest, toolchain: Toolchain, flags: Changes
 ) -> Settled:
     user, known = read_settings(request, source, toolchain, flags), _names_in_tree(source)
     # An SDK's own macros stay only where an option's value names them.
@@ -110,7 +110,7 @@ def require_peers(request: BuildRequest, settled: Settled) -> None:
         )
 
 
-def _check_flags(source: Source, flags: Changes) -> None:
+def _check_flags(source: WolfsslSource, flags: Changes) -> None:
     """A slip must not measure the default under another name."""
     for name, value in flags.items():
         if name not in (known := _names_in_tree(source)):
@@ -125,7 +125,7 @@ def _check_flags(source: Source, flags: Changes) -> None:
 
 
 @remembered
-def _names_in_tree(source: Source) -> frozenset[str]:
+def _names_in_tree(source: WolfsslSource) -> frozenset[str]:
     """All that its conditions test, since wolfSSL has no one list of its options."""
     tested = re.compile(rb"(?:defined[ \t(]*|#[ \t]*(?:ifn?def|(?:el)?if)[ \t(!]+)([A-Z_]\w*)")
     texts = (file.read_bytes() for file in source.folder.rglob("*.[chS]"))

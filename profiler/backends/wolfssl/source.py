@@ -32,7 +32,7 @@ _LAYOUT = trees.Layout(
 
 
 @dataclass(frozen=True)
-class Source:
+class WolfsslSource:
     folder: Path
     version: str
     sha256: str  # of the C and assembly files under src/, wolfssl/ and wolfcrypt/src/
@@ -46,18 +46,18 @@ def is_wolfssl(library: str) -> bool:
     return trees.holds(path, _LAYOUT) or (path / "include/wolfssl/ssl.h").is_file()
 
 
-def get_source(library: str, progress: Progress) -> Source:
+def get_source(library: str, progress: Progress) -> WolfsslSource:
     """`library` is `wolfssl`, for the pinned release, or the path of a tree or an archive."""
 
-    def keep(files: trees.Files, origin: Path) -> Source:
+    def keep(files: trees.Files, origin: Path) -> WolfsslSource:
         version, sha256 = _version(files, origin), trees.digest(files, *_LAYOUT.folders)
         name = f"{NAME}-{version}-{sha256[:16]}"
         if not (cache.cache_root() / "sources" / name).exists():
             progress.note(LICENCE)
-        return Source(trees.store(files, name, origin), version, sha256)
+        return WolfsslSource(trees.store(files, name, origin), version, sha256)
 
     path = _downloaded(progress) if library.lower() == NAME else _path(library)
-    return trees.load(path, _LAYOUT, keep, Source)
+    return trees.load(path, _LAYOUT, keep, WolfsslSource)
 
 
 def version_of_tree(root: Path) -> str | None:
