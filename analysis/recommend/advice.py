@@ -246,8 +246,6 @@ def _missed_cipher(best: CostedConnection, pool: Pool) -> list[str]:
 def basis(data: Dataset, metric: str, needs: Needs) -> list[tuple[str, str]]:
     if needs.cpu:
         sentences = basis_lines(needs.cpu, needs.network)
-        if data.manifest.build.description:
-            sentences.append(f"The build is {data.manifest.build_text}.")
     elif data.target.is_host:
         sentences = [
             data.provenance(metric),

@@ -59,7 +59,7 @@ def library_flag(library_name: str, version: str) -> str:
 def before_shipping(library_name: str, version: str) -> str:
     """One line on what may rule a release out whatever it costs: its end, or its licence."""
     if library_name == WOLFSSL:
-        return "wolfSSL is under the GPLv3: firmware with it must be too, or needs a paid licence."
+        return "wolfSSL is under the GPLv3. To ship it in closed firmware, you must buy a licence."
     series = series_of(version)
     if series == "4.0":
         return "mbedTLS 4.0 is superseded by 4.1, which is maintained until March 2029."
