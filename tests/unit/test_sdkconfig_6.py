@@ -10,6 +10,7 @@ from support import ECDHE_ECDSA
 from support.emitted import choice
 from tlscost.errors import InputError
 from tlscost.profiler.backends.mbedtls.configuration.config_file import ConfigFile
+from tlscost.profiler.backends.mbedtls.configuration.macro_flags import documented_options
 from tlscost.profiler.backends.mbedtls.configuration.sdkconfig import (
     read_optimisation,
     read_sdkconfig,
@@ -108,3 +109,11 @@ SWITCHES = [option.name for option in IDF_6.options if isinstance(option.default
 def test_no_file_leaves_out_what_tls_selects(settings):
     macros = read(file_of(" ".join(f"MBEDTLS_{n}={v}" for n, v in settings.items()))).macros
     assert None not in (macros["MBEDTLS_SSL_PROTO_TLS1_2"], macros["PSA_WANT_ALG_SHA_256"])
+
+
+@pytest.mark.slow
+def test_every_macro_of_the_table_exists(programs_4):
+    """One that the tree lacks is dropped in silence, so a slip in the table would be too."""
+    lacking = read(file_of()).macros.keys() - documented_options(programs_4.library.source)
+    # mbedTLS 4 has dropped this one.
+    assert lacking == {"MBEDTLS_SSL_CLI_ALLOW_WEAK_CERTIFICATE_VERIFICATION_WITHOUT_HOSTNAME"}

@@ -40,10 +40,10 @@ _OF_CURVES = {
 
 
 def c_source(settings: Settings) -> Emitted:
-    warnings = [*cautions(settings), *_cautions(settings), _LICENCE]
+    warnings = [*cautions(settings), *_cautions(settings)]
     macros = dict.fromkeys(" ".join(_macros(settings)).split())
     blocks = [
-        heading(settings, "wolfSSL 5.9", _duties(settings), warnings),
+        heading(settings, "wolfSSL 5.9", _duties(settings), [*warnings, _LICENCE]),
         _INCLUDES,
         "\n".join(map(_guard, macros)),
         *(_new_context(settings, side) for side in settings.sides),
@@ -238,6 +238,8 @@ def _cautions(settings: Settings) -> Iterator[str]:
             "A suite of TLS 1.3 names no kind of key, so the client accepts each that wolfSSL was "
             f"built with. The figures are for a server with {key_of(settings, 'server')}."
         )
+    if any(map(settings.verifies_certificate, settings.sides)):
+        yield "wolfSSL checks certificates' dates, so every handshake fails until the clock is set."
     if settings.guesses_curve:
         yield "The results do not name the server's key. The list of groups must hold its curve."
     if (size := settings.connection_id_bytes) > _LONGEST_USUAL_ID:
