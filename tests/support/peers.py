@@ -172,12 +172,14 @@ def check_server_against_openssl(programs, keys, terms, openssl="openssl", flags
         relay(port, datagrams=uses_datagrams(terms.protocol)) as (relay_port, _),
     ):
         command = [openssl, "s_client", "-connect", f"127.0.0.1:{relay_port}", *options]
-        for session in ["-sess_out", "-sess_in"][: 1 + terms.is_resumed]:
-            words = [*command, session, Path(folder, "session")]
-            with started(words, stdin=subprocess.PIPE) as client, _quoting(server):
+        session = Path(folder, "session")
+        for way in [["-sess_out", session], ["-sess_in", session]] if terms.is_resumed else [[]]:
+            with started([*command, *way], stdin=subprocess.PIPE) as client, _quoting(server):
                 client.stdin.write(PAYLOAD.encode())
                 text = read_until(client, PAYLOAD, whole_line=False)
-                finish(client)
+                # Only a session to be resumed needs OpenSSL's goodbye, which can take 0.5 s.
+                if "-sess_out" in way:
+                    finish(client)
         connected = terms.confirm(finish(server))
     assert server.returncode == 0
     assert f"Cipher is {_name_in_openssl(terms.suite)}\n" in text
