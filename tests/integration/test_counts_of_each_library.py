@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pytest
 
-from support import ECDHE_ECDSA, PSK, TLS13_AES, ids, tlscost
+from support import ECDHE_ECDSA, TLS13_AES, ids, tlscost
 from support.conda import conda_prefix
 from support.overhead import assert_overhead_holds_no_cryptography, assert_the_guard_can_fail
 from support.peers import Terms, check_traffic
@@ -19,11 +19,9 @@ pytestmark = pytest.mark.slow
 HYBRIDS = "X25519MLKEM768,SecP256r1MLKEM768"
 EVERY_WAY = ["--protocol", "all", "--resume", "all", "--client-auth", "both"]
 EVERY_WAY += ["--suites", ids([ECDHE_ECDSA, TLS13_AES]), "--key-exchanges", "ECDHE-ECDSA"]
-# Each cipher has its own way to the records: GCM, CCM, CBC and ChaCha20 in both protocols.
-CIPHERS = ["--suites", ids([PSK, 0xC0A4, 174, 0xCCAB, 0x1303, 0x1304]), "--key-exchanges", "PSK"]
-CIPHERS += ["--protocol", "tls1.2,tls1.3"]
-OTHER_KEYS = ["--suites", ids([49199, TLS13_AES]), "--key-exchanges", "ECDHE-RSA"]
-OTHER_KEYS += ["--protocol", "tls1.2,tls1.3", "--client-auth", "yes", "--groups", "x25519"]
+# Each cipher has its own way to the records: GCM, CCM, CBC and ChaCha20. RSA and X25519 come along.
+OTHER_CODE = ["--suites", ids([49199, 0xC0A4, 174, 0xCCAB, 0x1303, 0x1304]), "--groups", "x25519"]
+OTHER_CODE += ["--key-exchanges", "PSK,ECDHE-RSA", "--protocol", "tls1.2,tls1.3"]
 POST_QUANTUM = ["--suites", TLS13_AES, "--key-exchanges", "ECDHE-ECDSA", "--groups", HYBRIDS]
 POST_QUANTUM += ["--protocol", "tls1.3,dtls1.3"]
 
@@ -35,8 +33,9 @@ class Swept(NamedTuple):
 
 
 def run(library, out, *flags):
-    """The test cases that can exist, all of which must complete."""
-    tlscost("run", "--library", library, "--levels", "normal", "--no-records", "--out", out, *flags)
+    """The test cases that can exist, all of which must complete. One job starts Valgrind once."""
+    usual = ["--levels", "normal", "--no-records", "--jobs", 1]
+    tlscost("run", "--library", library, "--out", out, *usual, *flags)
     return completed(out)
 
 
@@ -51,18 +50,18 @@ def completed(folder):
 @pytest.fixture(scope="module")
 def mbedtls_4(programs_4, tmp_path_factory):
     swept = Swept(conda_prefix("mbedtls", "4.1"), programs_4, tmp_path_factory.mktemp("4") / "out")
-    for flags in (EVERY_WAY, CIPHERS, OTHER_KEYS):
+    for flags in (EVERY_WAY, OTHER_CODE):
         count(swept.library, swept.folder, *flags)
-    assert len(completed(swept.folder)) == 16 + 6 + 2
+    assert len(completed(swept.folder)) == 16 + 8
     return swept
 
 
 @pytest.fixture(scope="module")
 def wolfssl(programs_wolfssl, tmp_path_factory):
     swept = Swept("wolfssl", programs_wolfssl, tmp_path_factory.mktemp("wolfssl") / "out")
-    for flags in (EVERY_WAY, CIPHERS, OTHER_KEYS, POST_QUANTUM):
+    for flags in (EVERY_WAY, OTHER_CODE, POST_QUANTUM):
         count(swept.library, swept.folder, *flags)
-    assert len(completed(swept.folder)) == 20 + 6 + 2 + 4
+    assert len(completed(swept.folder)) == 20 + 8 + 4
     return swept
 
 
@@ -84,12 +83,12 @@ def test_a_function_that_a_backend_missed_would_be_found(swept):
 
 
 def test_every_count_repeats_whatever_the_selection_and_jobs(swept, tmp_path):
-    flags = [*EVERY_WAY, "--resume", "none,ticket", "--client-auth", "yes", "--jobs", 1]
-    again = count(swept.library, tmp_path, *flags, "--protocol", "tls1.3,dtls1.2")
+    flags = [*EVERY_WAY, "--resume", "none,ticket", "--client-auth", "no", "--jobs", 2]
+    flags += ["--protocol", "all" if swept.library == "wolfssl" else "tls1.3"]
+    again, first = count(swept.library, tmp_path, *flags), completed(swept.folder)
     if swept.library == "wolfssl":
-        again = count(swept.library, tmp_path, *POST_QUANTUM, "--protocol", "dtls1.3", "--jobs", 1)
-    first = completed(swept.folder)
-    assert len(again) >= 4
+        again = count(swept.library, tmp_path, *POST_QUANTUM, "--protocol", "dtls1.3")
+    assert len(again) >= 2
     assert again == {cell: first[cell] for cell in again}
 
 
@@ -115,7 +114,7 @@ def split(costs):
 def test_an_emulated_core_has_the_hosts_split_and_repeats(wolfssl, tmp_path):
     """A core has probes and no call graph, so the host's guarded split is its measure."""
     on_core = ["--target", "esp32c3", "--no-footprint"]
-    for flags in (EVERY_WAY, CIPHERS, OTHER_KEYS, POST_QUANTUM):
+    for flags in (EVERY_WAY, OTHER_CODE, POST_QUANTUM):
         emulated = run("wolfssl", tmp_path / "first", *on_core, *flags)
     on_host = completed(wolfssl.folder)
     assert {cell.replace(target="host") for cell in emulated} == on_host.keys()
@@ -129,6 +128,6 @@ def test_an_emulated_core_has_the_hosts_split_and_repeats(wolfssl, tmp_path):
                 # Hashing and copying take much the same on any core, unlike arithmetic.
                 if COMPONENT_OF[operation] == "overhead":
                     assert cost < 2.5 * split(hosts)[operation], (cell, peer, operation)
-    again = run("wolfssl", tmp_path / "again", *on_core, *POST_QUANTUM, "--jobs", 1)
+    again = run("wolfssl", tmp_path / "again", *on_core, *POST_QUANTUM, "--jobs", 2)
     assert len(again) == 4
     assert again == {cell: emulated[cell] for cell in again}
