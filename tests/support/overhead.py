@@ -8,7 +8,7 @@ import re
 from collections import Counter
 
 from tlscost.metrics import COMPONENT_OF, OTHER, PEERS, SETUP, is_handshake_step
-from tlscost.profiler.backends.registry import OPERATION_OF
+from tlscost.profiler.backends.registry import HELPER_FUNCTIONS, OPERATION_OF
 from tlscost.store.callgrind import reachable, read_profile
 from tlscost.store.folder import raw_profile_path, read_measurements
 
@@ -34,36 +34,41 @@ HOUSEKEEPING = 15_000
 def leaks(profile, operation_of=OPERATION_OF):
     """The instructions of each such function that is called from `overhead`, and its callers."""
 
-    def component(function):
-        return COMPONENT_OF[operation_of.get(_plain(function), OTHER)]
+    def is_overhead(function, caller_operation=OTHER):
+        name = _plain(function)
+        # Within an operation, a helper starts no other.
+        is_inert = caller_operation != OTHER and name in HELPER_FUNCTIONS
+        return is_inert or COMPONENT_OF[operation_of.get(name, OTHER)] == "overhead"
 
     callers = {function: [] for function in profile.own}
     for function, calls in profile.calls.items():
         for callee in calls:
             callers[callee].append(function)
-    above_operations = reachable((f for f in profile.own if component(f) != "overhead"), callers)
-    # One of overhead's own operations may lie within another component's.
-    seen = {f for f in profile.own if _plain(f) in operation_of and component(f) == "overhead"}
-    seen |= {f for f in profile.own if f.startswith("[") and is_handshake_step(f[1:-1])}
-    paths = [(function,) for function in sorted(seen)]
+    above_operations = reachable((f for f in profile.own if not is_overhead(f)), callers)
+    # One of overhead's own operations may lie within another component's, so each is a start.
+    seen = {(f, operation_of[_plain(f)]) for f in profile.own if _plain(f) in operation_of}
+    seen |= {(f, OTHER) for f in profile.own if f.startswith("[") and is_handshake_step(f[1:-1])}
+    paths = [([start], operation) for start, operation in sorted(seen) if is_overhead(start)]
     public_key, cipher = {}, {}
-    for path in paths:
-        if RANDOM_OR_TICKET.fullmatch(_plain(path[-1])):
+    for path, operation in paths:
+        if RANDOM_OR_TICKET.fullmatch(_plain(path[0])):
             continue
-        for callee, call in profile.calls[path[-1]].items():
-            name, place = _plain(callee), " < ".join([callee, *path[::-1]])
+        for callee, call in profile.calls[path[0]].items():
+            name, place = _plain(callee), " < ".join([callee, *path])
             is_cipher = CIPHER.match(name)
-            if component(callee) != "overhead" or (is_cipher and KEY_SCHEDULE.search(name)):
+            if not is_overhead(callee, operation) or (is_cipher and KEY_SCHEDULE.search(name)):
                 continue
             if is_cipher or PUBLIC_KEY.match(name):
                 found = cipher if is_cipher else public_key
-                if callee not in above_operations:
-                    found[place] = call.costs[0]
+                # A wrapper of an operation answers only for its own instructions.
+                is_wrapper = callee in above_operations and name not in operation_of
+                found[place] = profile.own[callee][0] if is_wrapper else call.costs[0]
+                if not is_wrapper:
                     continue
-                found[place] = profile.own[callee][0]
-            if callee not in seen:
-                seen.add(callee)
-                paths.append((*path, callee))
+            is_start = name in operation_of and is_overhead(callee)
+            if not is_start and (callee, operation) not in seen:
+                seen.add((callee, operation))
+                paths.append(([callee, *path], operation))
     return cipher | (public_key if sum(public_key.values()) > HOUSEKEEPING else {})
 
 
