@@ -1,5 +1,7 @@
 """Each library against OpenSSL, against the other libraries, and under a relay's count."""
 
+import re
+
 import pytest
 
 from support import by_hand, finish, started
@@ -214,7 +216,8 @@ def test_the_measured_peers_do_verify_certificates(built, keys, tmp_path, librar
     outcomes = by_hand(server, [*client, "--name", name])
     status, lines = outcomes[fault.startswith("client")]
     assert status == 1
-    assert "certificate" in lines.one("failed")["message"].lower()
+    cause = "expected CN|name mismatch" if fault == "name" else "not correctly signed|no signer"
+    assert re.search(cause, lines.one("failed")["message"])
 
 
 @pytest.mark.parametrize(
