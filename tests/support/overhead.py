@@ -24,8 +24,8 @@ CIPHER = re.compile(
 
 # The exceptions. A cipher protects no record when it draws random numbers, or opens a ticket,
 RANDOM_OR_TICKET = re.compile(r"mbedtls_ctr_drbg_\w+|mbedtls_ssl_ticket_parse|DefTicketEncCb")
-# nor when it is given its key, or its context is made or freed.
-KEY_SCHEDULE = re.compile(r"set_?key|(init|alloc|free)$", re.IGNORECASE)
+# nor when it is given its key or nonce, or its context is made or freed.
+KEY_SCHEDULE = re.compile(r"set_?(key|iv|nonce)|(init|alloc|free)$", re.IGNORECASE)
 # Numbers and keys are also read, written, copied and freed. That may take this many instructions
 # of a handshake, which is under a tenth of the cheapest computation with a public key.
 HOUSEKEEPING = 15_000
