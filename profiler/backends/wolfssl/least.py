@@ -40,6 +40,7 @@ SWITCHES = {
         goes_too="WOLFSSL_(DTLS13|SEND_HRR_COOKIE|EARLY_DATA|POST_HANDSHAKE_AUTH|TLS13_\\w+)",
     ),
     "datagrams": Switch("WOLFSSL_DTLS", goes_too=r"WOLFSSL_(DTLS\w+|SEND_HRR_COOKIE|SRTP)"),
+    "groups": Switch("HAVE_SUPPORTED_CURVES"),
     "connection id": Switch("WOLFSSL_DTLS_CID"),
     "fragments": Switch("HAVE_MAX_FRAGMENT"),
     "resumption": Switch(off="NO_SESSION_CACHE"),
@@ -155,13 +156,17 @@ def _of_key_exchange(program: FootprintKey) -> Iterator[str]:
     if suite.has_psk:
         yield "PSK"
     if suite.agreement == "ECDH":
+        yield "groups"
         group = program.group or LEVELS[program.level].curve
         if is_hybrid(group):
             yield from ("ML-KEM", "MLKEM768", "SHA3")
             group = GROUPS[group].curve
         yield from (group,) if group == "x25519" else (group, "ECC")
-    elif not has_tls13_handshake(program.protocol):
-        yield "static PSK"
+        if suite.has_psk and program.peer == "client" and not has_tls13_handshake(program.protocol):
+            # Its ClientKeyExchange does not compile with X25519 alone.
+            yield from ("ECC", "secp256r1") if group == "x25519" else ()
+    else:
+        yield "static PSK"  # even in TLS 1.3, or ssl.c finds that there is no suite
 
 
 def _of_protocol(program: FootprintKey, options: RecordOptions) -> Iterator[str]:

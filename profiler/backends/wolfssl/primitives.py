@@ -115,7 +115,7 @@ def least_for_operation(library: WolfsslLibrary, operation: Operation) -> LeastB
         stems |= {Path(name).stem for name in assembly.files} if assembly else {"sp_c32", "sp_c64"}
     macros = least_settings(measured, needed) | {"WOLFCRYPT_ONLY": ""}
     if "SHA256" not in needed:
-        macros["WC_NO_RNG"] = ""
+        macros |= {"WC_NO_RNG": "", "WC_NO_HASHDRBG": ""}  # which would want SHA-256
     files = [file for file in library.source_files(measured) if file.stem in stems]
     stubs = (f"-Wl,--defsym={name}=0" for name in _LEFT_OUT)
     return LeastBuild(
