@@ -34,20 +34,24 @@ every_suite() {
         --levels normal
 }
 
-# Each mode and group is varied by itself, since every combination needs its own links for flash.
+# Each size of flash takes a build of the library, so only the usual handshakes and hybrids get one.
 sound_suites() {
     local sound=49195,49196,49324,49325,52393,49199,49200,52392,52396,4865,4866,4867,4868
     local usual=49195,52393,49199,52392,52396,4865,4867 certificates=ECDHE-ECDSA,ECDHE-RSA
     local normal=(--levels normal --protocol all)
     run "${normal[@]}" --suites "$sound,$one_for_each_key_exchange"
-    run "${normal[@]}" --suites "$usual,168" --resume id,ticket
-    run "${normal[@]}" --suites "$usual" --key-exchanges "$certificates" --client-auth yes
-    run "${normal[@]}" --suites "$usual" --groups x25519
-    run --levels high --protocol tls1.2,tls1.3 --suites 49195,49199,4865 \
+    run "${normal[@]}" --no-footprint --suites "$usual,168" --resume id,ticket
+    run "${normal[@]}" --no-footprint --suites "$usual" --key-exchanges "$certificates" \
+        --client-auth yes
+    run "${normal[@]}" --no-footprint --suites "$usual" --groups x25519
+    run --levels high --protocol tls1.2,tls1.3 --no-footprint --suites 49195,49199,4865 \
         --key-exchanges "$certificates"
     if [[ ${library,,} == *wolfssl* ]]; then
-        local hybrid=(--levels normal --protocol "tls1.3,dtls1.3" --suites "4865,4867")
-        run "${hybrid[@]}" --groups X25519MLKEM768,SecP256r1MLKEM768
+        local hybrids=X25519MLKEM768,SecP256r1MLKEM768
+        run --levels normal --protocol tls1.3 --suites 4865 --key-exchanges ECDHE-ECDSA \
+            --groups "$hybrids,x25519"
+        local hybrid=(--levels normal --protocol "tls1.3,dtls1.3" --no-footprint --suites "4865,4867")
+        run "${hybrid[@]}" --groups "$hybrids"
         run "${hybrid[@]}" --groups X25519MLKEM768,x25519 --key-exchanges ECDHE-ECDSA --resume ticket
     fi
 }
