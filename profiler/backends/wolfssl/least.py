@@ -130,6 +130,7 @@ def least_for_connection(
         *_of_certificates(program, scenario),
         *_of_protocol(program, scenario.record_options),
     }
+    needed.update(list(_only_to_compile(needed)))
     measured = library.settled.macros
     files = library.source_files(measured)
     of_tls = [file for file in files if file.parent == library.source.folder / "src"]
@@ -141,6 +142,21 @@ def least_for_connection(
 def cipher_shares_code(program: FootprintKey, scenario: Scenario) -> bool:
     shared = _of_cipher(program).intersection(_of_certificates(program, scenario))
     return bool(shared - {"SHA256"})
+
+
+def _only_to_compile(needed: set[str]) -> Iterator[str]:
+    """Without certificates, some of wolfSSL's code calls what its own settings have taken out."""
+    if "certificates" in needed:
+        return
+    if {"tls1.2", "groups"} <= needed:
+        yield "server"  # for SupportedHashSigAlgo
+        if "ECC" not in needed:
+            yield from ("ECC", "secp256r1")  # for peerEccKey
+    if {"tls1.3", "datagrams"} <= needed:
+        if not {"server", "tickets"} <= needed:
+            yield "tls1.2"  # for AddHandShakeHeader
+        if "server" in needed and "groups" not in needed:
+            yield from ("groups", "x25519")  # for onlyPskDheKe
 
 
 def _of_cipher(program: FootprintKey) -> set[str]:
@@ -162,9 +178,6 @@ def _of_key_exchange(program: FootprintKey) -> Iterator[str]:
             yield from ("ML-KEM", "MLKEM768", "SHA3")
             group = GROUPS[group].curve
         yield from (group,) if group == "x25519" else (group, "ECC")
-        if suite.has_psk and program.peer == "client" and not has_tls13_handshake(program.protocol):
-            # Its ClientKeyExchange does not compile with X25519 alone.
-            yield from ("ECC", "secp256r1") if group == "x25519" else ()
     else:
         yield "static PSK"  # even in TLS 1.3, or ssl.c finds that there is no suite
 
