@@ -15,6 +15,7 @@ from tlscost.store.reference import (
 from tlscost.targets import TARGETS
 from tlscost.tls.groups import GROUPS, is_hybrid
 from tlscost.tls.libraries import TRAITS
+from tlscost.tls.primitives import POST_QUANTUM
 from tlscost.tls.suites import KEY_EXCHANGES, TLS13_KEY_EXCHANGES
 
 NEWER = LIBRARIES[2:]
@@ -38,6 +39,8 @@ def test_each_is_of_its_series_and_has_every_key_exchange(library, target):
     assert target.is_host or {each.status for each in data.footprints.values()} == {"ok"}
     primitives = read_primitives(primitives_folder(target, library)).values()
     assert "ok" in {each.status for each in primitives} <= {"ok", "unsupported"}
+    measured = {each.operation for each in primitives if each.status == "ok"}
+    assert (measured >= POST_QUANTUM.keys()) == traits.has_hybrid_groups
 
 
 @pytest.mark.parametrize("library", ["4", "wolfssl"])
