@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Makes one target's reference results for the primitives, compressed.
 #   scripts/reference_primitives.sh TARGET DIR [LIBRARY [more flags of `tlscost primitives`]]
-# LIBRARY is 3.6 (the default), 4, wolfssl, or a tree. A tree of wolfSSL needs that in its name.
+# LIBRARY is 3.6 (the default), 4, wolfssl, or a tree.
 set -euo pipefail
 
 target=${1:?usage: $0 host|esp32c3|cortex-m0|cortex-m4 DIR [LIBRARY]}
@@ -17,8 +17,6 @@ fi
 operations=default
 if [[ $library == 3.6 ]]; then
     operations+=,outside
-elif [[ ${library,,} == *wolfssl* ]]; then
-    operations+=,post_quantum
 fi
 "$python" -m tlscost primitives --library "$library" --target "$target" --out "$out" \
     --operations "$operations" "${flags[@]}"
