@@ -11,6 +11,9 @@
 #if !defined(NO_WOLFSSL_CLIENT) && !defined(TLSCOST_WITHOUT_CLIENT)
 #define IS_CLIENT
 #endif
+#if !defined(NO_CERTS) && !defined(TLSCOST_WITHOUT_CERTIFICATES)
+#define HAS_CERTIFICATES
+#endif
 #if !defined(WOLFSSL_NO_CLIENT_AUTH) && !defined(TLSCOST_WITHOUT_CLIENT_AUTH)
 #define HAS_CLIENT_AUTH
 #endif
@@ -142,12 +145,12 @@ static int configure(WOLFSSL_CTX *context, const settings *self)
 #if !defined(NO_PSK)
     set_key_finder(context, find_key);
 #endif
-#if !defined(NO_CERTS) && (defined(IS_CLIENT) || defined(HAS_CLIENT_AUTH))
+#if defined(HAS_CERTIFICATES) && (defined(IS_CLIENT) || defined(HAS_CLIENT_AUTH))
     wolfSSL_CTX_set_verify(context, WOLFSSL_VERIFY_PEER | WOLFSSL_VERIFY_FAIL_IF_NO_PEER_CERT,
                            NULL);
     THEN(wolfSSL_CTX_load_verify_buffer(context, PEM(self->trusted)));
 #endif
-#if !defined(NO_CERTS) && (!defined(IS_CLIENT) || defined(HAS_CLIENT_AUTH))
+#if defined(HAS_CERTIFICATES) && (!defined(IS_CLIENT) || defined(HAS_CLIENT_AUTH))
     THEN(wolfSSL_CTX_use_certificate_chain_buffer_format(context, PEM(self->chain)));
     THEN(wolfSSL_CTX_use_PrivateKey_buffer(context, PEM(self->key)));
 #endif
@@ -161,7 +164,7 @@ static int set_up(WOLFSSL *ssl, const settings *self)
 {
     int result = WOLFSSL_SUCCESS;
     (void)ssl, (void)self;
-#if defined(IS_CLIENT) && !defined(NO_CERTS)
+#if defined(IS_CLIENT) && defined(HAS_CERTIFICATES)
     THEN(wolfSSL_check_domain_name(ssl, self->name));
 #if defined(HAVE_SNI)
     THEN(wolfSSL_UseSNI(ssl, WOLFSSL_SNI_HOST_NAME, self->name, (word16)strlen(self->name)));

@@ -130,13 +130,15 @@ def least_for_connection(
         *_of_certificates(program, scenario),
         *_of_protocol(program, scenario.record_options),
     }
-    needed.update(list(_only_to_compile(needed)))
+    unused = {} if "certificates" in needed else {"TLSCOST_WITHOUT_CERTIFICATES": ""}
+    needed |= _only_to_compile(needed)
     measured = library.settled.macros
     files = library.source_files(measured)
     of_tls = [file for file in files if file.parent == library.source.folder / "src"]
     for_wolfcrypt = least_settings(measured, (needed | _ON_FOR_WOLFCRYPT) - _OFF_FOR_WOLFCRYPT)
     objects = wolfcrypt_objects(library, for_wolfcrypt, [f for f in files if f not in of_tls])
-    return LeastBuild(library.reconfigured(least_settings(measured, needed)), of_tls, objects)
+    least = library.reconfigured(least_settings(measured, needed) | unused)
+    return LeastBuild(least, of_tls, objects)
 
 
 def cipher_shares_code(program: FootprintKey, scenario: Scenario) -> bool:
@@ -144,19 +146,17 @@ def cipher_shares_code(program: FootprintKey, scenario: Scenario) -> bool:
     return bool(shared - {"SHA256"})
 
 
-def _only_to_compile(needed: set[str]) -> Iterator[str]:
-    """Without certificates, some of wolfSSL's code calls what its own settings have taken out."""
-    if "certificates" in needed:
-        return
+def _only_to_compile(needed: set[str]) -> set[str]:
+    """With NO_CERTS, wolfSSL compiles neither ECC, nor ECDHE in TLS 1.2, nor DTLS 1.3 alone."""
+    if not needed.isdisjoint(("certificates", "ECC")):
+        return {"certificates"}
     if {"tls1.2", "groups"} <= needed:
-        yield "server"  # for SupportedHashSigAlgo
-        if "ECC" not in needed:
-            yield from ("ECC", "secp256r1")  # for peerEccKey
-    if {"tls1.3", "datagrams"} <= needed:
-        if not {"server", "tickets"} <= needed:
-            yield "tls1.2"  # for AddHandShakeHeader
-        if "server" in needed and "groups" not in needed:
-            yield from ("groups", "x25519")  # for onlyPskDheKe
+        return {"certificates", "ECC", "secp256r1"}
+    if not {"tls1.3", "datagrams"} <= needed:
+        return set()
+    # Its server also wants some group.
+    lacks_group = "server" in needed and "groups" not in needed
+    return {"certificates", "groups", "x25519"} if lacks_group else {"certificates"}
 
 
 def _of_cipher(program: FootprintKey) -> set[str]:
