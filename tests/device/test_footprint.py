@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 import tlscost as api
-from support import DEADLINE_S, ECDHE_ECDSA, PSK, ids, level_keys, rows, tlscost
+from support import DEADLINE_S, ECDHE_ECDSA, PSK, ids, level_keys, prose, rows, tlscost
 from support.in_process import ask
 from support.made_chains import SHA384, issue, p256, p384, rsa_key, save
 from tlscost.analysis.data.footprint import flash_of
@@ -278,7 +278,9 @@ def test_max_flash_decides():
 def test_a_recommendation_calls_only_unlinked_sizes_predicted():
     def caption(*suites):
         text = ask("recommend", C3, "--suites", ",".join(map(str, suites)), "--top", 2).stdout
-        return re.findall(r"flash \((\w+)\)|(measured) in a link|(predicted) from links", text)
+        return re.findall(
+            r"alone \((\w+)\)|(measured) in a link|(predicted) from links", prose(text)
+        )
 
     assert caption(ECDHE_ECDSA) == [("measured", "", ""), ("", "measured", "")]
     assert caption(ECDSA_CBC_SHA384) == [("predicted", "", ""), ("", "", "predicted")]

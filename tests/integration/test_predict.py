@@ -398,8 +398,8 @@ def test_an_accelerator_changes_the_order(made, tmp_path):
 def test_the_limit_holds_the_upper_end(chip):
     flags = ["recommend", *chip, *LINK, "--pfs", "--max-time"]
     text = tlscost(*flags, "2.28s").stdout
-    assert "Cost:   1.7 s (1.1-2.3) per connection for the client, predicted" in text
-    assert "resumed (--resume ticket), it takes 540 ms" in text
+    assert "Cost:   1.7 s (1.1-2.3) for the client to connect" in text
+    assert "resumed by session ticket (--resume), it takes 540 ms" in text
     refusal = tlscost(*flags, "2s", status=3).stderr
     assert "--max-time 2s (the least is a predicted range up to 2.28 s, with TLS_ECDHE" in refusal
 
