@@ -14,7 +14,7 @@ from tlscost.metrics import METRICS, Engine
 from tlscost.store.folder import Primitives, read_primitives
 from tlscost.store.manifest import read_manifest
 from tlscost.store.measurements import PrimitiveMeasurement
-from tlscost.tls.primitives import Operation, known_operations, select
+from tlscost.tls.primitives import OWN, Operation, known_operations, select
 
 _LABELS = ("target", "library", "operation", "family", "size_bytes", "context")
 _STATE = ("status", "reason", "origin", "checks")
@@ -46,7 +46,9 @@ class PrimitiveResults(ResultsFolder):
     def operations(self) -> list[Operation]:
         """tlscost's in their usual order, and then the user's as they were measured."""
         present = {each.operation: each.family for each in self.measurements.values()}
-        known = known_operations()
+        known = {
+            name: each for name, each in known_operations().items() if present.get(name) != OWN
+        }
         users = [Operation(name, family) for name, family in present.items() if name not in known]
         return [each for name, each in known.items() if name in present] + users
 

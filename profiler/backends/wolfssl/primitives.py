@@ -23,7 +23,7 @@ from tlscost.tls.primitives import OUTSIDE, P256M, Operation
 
 _FOLDER = HARNESS / "primitives" / "wolfssl"
 # The settings of the handshakes, without TLS, and with the algorithms that those have no use for.
-_TO_DEFAULT: Changes = {
+TO_DEFAULT: Changes = {
     **dict.fromkeys(("NO_DH", "NO_MD5", "NO_SHA", "NO_RC4")),
     **dict.fromkeys(
         (
@@ -93,7 +93,7 @@ _LEFT_OUT = (
 def build_for_primitives(
     request: BuildRequest, target: Target, jobs: int, progress: Progress
 ) -> WolfsslLibrary:
-    return build_library(configure_library(request, target, progress, _TO_DEFAULT), jobs, progress)
+    return build_library(configure_library(request, target, progress, TO_DEFAULT), jobs, progress)
 
 
 def operation_objects(
