@@ -13,6 +13,7 @@ import pytest
 
 import tlscost as api
 from support import DEADLINE_S, ECDHE_ECDSA, PSK, level_keys, rows, tlscost
+from support.conda import conda_prefix
 from tlscost.metrics import PEERS
 from tlscost.profiler.backends.mbedtls import wants
 from tlscost.profiler.backends.mbedtls.configuration import p256m
@@ -123,7 +124,7 @@ def test_each_tuned_option_goes_into_its_own_header(programs_4):
     assert {"MBEDTLS_HAVE_TIME_DATE", "PSA_WANT_ALG_DETERMINISTIC_ECDSA"} <= names_in(crypto)
     remarks = " ".join(build.remarks)
     assert "-DTF_PSA_CRYPTO_CONFIG_FILE='<crypto_config.h>'" in remarks
-    assert "mbedtls_psa_external_get_random" in remarks
+    assert "psa_crypto_init" in remarks
     assert "drbg_seed" not in remarks
 
 
@@ -156,12 +157,24 @@ def test_a_least_configuration_completes_a_handshake(keys, tree, tmp_path, suite
     assert (measurement.status, measurement.reason) == ("ok", "")
 
 
+def test_primitives_of_a_prefix_pass_their_checks(programs_4, tmp_path):
+    """4.1 lacks functions that 3.6 and 4.0 have, for HMAC, RSA's keys and ECDH."""
+    has = ["aes128_gcm_decrypt", "hmac_sha256", "rsa1024_verify", "ecdh_p256_secret"]
+    lacks = {"rc4_encrypt": "no RC4", "dh1024_keygen": "no DH", "p256m_sign": "installed"}
+    flags = ["--operations", ",".join([*has, *lacks]), "--sizes", "64", "--engines", "callgrind"]
+    prefix = conda_prefix("mbedtls", "4.1")
+    table = rows("primitives", "--library", prefix, *flags, "--out", tmp_path / "out")
+    by_name = {row["operation"]: row for row in table}
+    assert [(by_name[n]["status"], by_name[n]["code_bytes"]) for n in has] == [("ok", "")] * 4
+    assert all(reason in by_name[name]["reason"] for name, reason in lacks.items())
+
+
 def test_primitives_of_a_tree_have_code_sizes(keys, tree, tmp_path):
     names = "aes128_gcm_encrypt,hmac_sha256,ecdh_p256_secret,p256m_ecdh"
     flags = ["--target", "cortex-m4", "--operations", names, "--sizes", "64"]
     table = rows("primitives", "--library", tree, *flags, "--out", tmp_path / "out")
     assert [row["status"] for row in table] == ["ok"] * 4
-    assert all(2000 < int(row["flash_bytes"]) < 25_000 for row in table)
+    assert all(2000 < int(row["code_bytes"]) < 25_000 for row in table)
 
 
 def test_the_tuned_headers_reproduce_the_winner(keys, tree, tmp_path):
