@@ -8,7 +8,9 @@ from hypothesis import settings
 
 from support import ONE_PER_KEY_EXCHANGE, ROOT, ids, rows, tlscost
 from support.conda import conda_prefix
+from tlscost.errors import InputError
 from tlscost.profiler import machine
+from tlscost.profiler.backends.wolfssl import source as wolfssl
 from tlscost.profiler.build import download
 from tlscost.profiler.build.programs import prepare_programs
 from tlscost.profiler.build.request import BuildRequest
@@ -48,7 +50,15 @@ def programs_4(keys):
 
 
 @pytest.fixture(scope="session")
-def programs_wolfssl(keys):
+def wolfssl_source():
+    try:
+        return wolfssl.get_source(wolfssl.NAME, Progress())
+    except InputError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def programs_wolfssl(keys, wolfssl_source):
     request = BuildRequest("wolfssl", library_name="wolfssl")
     return prepare_programs(request, machine.core_count(), Progress())
 

@@ -10,7 +10,7 @@ from tlscost.profiler.build.harness_files import HARNESS
 from tlscost.profiler.build.programs import HARNESS_FLAGS
 from tlscost.profiler.build.toolchain import NATIVE
 
-LIBRARY_NAME = re.compile(r"\b(?:mbedtls|psa)[_/]\w+", re.IGNORECASE)
+LIBRARY_NAME = re.compile(r"\b(?:mbedtls|psa|wolfssl|wc)[_/]\w+", re.IGNORECASE)
 COMMENT_OR_ERROR = re.compile(r"/\*.*?\*/|^#error [^\n]*", re.DOTALL | re.MULTILINE)
 # ESP-IDF's allocator and accelerators are those of its own mbedTLS.
 SDK_GLUE = ("mbedtls_memory", "mbedtls_warm_up")
@@ -22,7 +22,8 @@ def ports(pattern):
     return [
         file
         for file in sorted(files)
-        if "mbedtls" not in file.relative_to(ROOT).parts and file.stem not in SDK_GLUE
+        if not {"mbedtls", "wolfssl"} & set(file.relative_to(ROOT).parts)
+        and file.stem not in SDK_GLUE
     ]
 
 

@@ -37,7 +37,7 @@ class Wolfssl(Backend[WolfsslLibrary]):
     name = WOLFSSL
     harness = WolfsslLibrary.harness
     why_not_tuned = NOT_TUNED
-    main_file = "internal.c"
+    main_file = "wolfio.c"  # a name that nothing else in a firmware has
     operation_of = probes.OPERATION_OF
     helper_functions = probes.HELPERS
     memoised_functions = ()

@@ -111,7 +111,8 @@ class WolfsslLibrary(Library):
     def in_effect(self) -> Macros:
         """Every macro, once wolfSSL has derived more options from the settings."""
         header = self.source.folder / self.first_header
-        listing = processes.run([self.toolchain.compiler, *self.compile_flags, "-E", "-dM", header])
+        flags = self.reconfigured(self.settled.macros).compile_flags
+        listing = processes.run([self.toolchain.compiler, *flags, "-E", "-dM", header])
         return dict(re.findall(r"^#define (\w+) (.*)$", listing, re.MULTILINE))
 
     @property

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache as remembered
 from pathlib import Path
 
 from tlscost.errors import InputError
@@ -9,7 +10,7 @@ from tlscost.profiler.backends.wolfssl.defaults import Changes, Macros
 from tlscost.profiler.backends.wolfssl.source import WolfsslSource
 from tlscost.profiler.build import requirements
 from tlscost.profiler.build.failure import cause_of
-from tlscost.profiler.build.preprocessor import preprocessor
+from tlscost.profiler.build.preprocessor import conditions, names_in, preprocessor
 from tlscost.profiler.build.project import Project
 from tlscost.profiler.build.request import BuildRequest
 from tlscost.profiler.build.toolchain import Toolchain, toolchain_for
@@ -36,6 +37,7 @@ class UserSettings:
     macros: Macros
     hooks: list[str]  # the macros with parameters, which call the firmware's own code
     missing: list[str]  # the includes that were read as empty files
+    tested: set[str]  # the names that the header itself asks about
 
 
 def config_path(config: Path | Project) -> Path:
@@ -79,7 +81,7 @@ def read_settings(
             f"{path} sets no option of wolfSSL. Pass --config your {HEADER}, the wolfssl/options.h "
             "that its configure script wrote, or your build folder."
         )
-    return UserSettings(macros, hooks, cpp.missing)
+    return UserSettings(macros, hooks, cpp.missing, names_in(*conditions(text)))
 
 
 def _project_text(project: Project) -> str:
@@ -99,15 +101,27 @@ def _project_text(project: Project) -> str:
     return "\n".join(lines)
 
 
+def _is_users(file: str, *, is_marked: bool) -> bool:
+    """gcc marks the C library's headers, but also a build's own that lie under an -isystem."""
+    if file.startswith("<") or "/wolfssl/wolfcrypt/" in file:
+        return False
+    return not is_marked or file.endswith(HEADER) or _sets_an_option(Path(file))
+
+
+@remembered
+def _sets_an_option(file: Path) -> bool:
+    return file.is_file() and bool(_SETS_AN_OPTION.search(file.read_text("utf-8", "replace")))
+
+
 def _defined_by_user(listing: str) -> tuple[Macros, list[str]]:
-    """From the output of -dD, in which the mark 3 starts a header of the system's."""
+    """From the output of -dD. Also gives the names of the macros with parameters."""
     macros: Macros = {}
     hooks: set[str] = set()
     is_users = False
     for line in _LINE.finditer(listing):
         name = line["name"]
         if line["file"] is not None:
-            is_users = not line["file"].startswith("<") and "3" not in line["marks"].split()
+            is_users = _is_users(line["file"], is_marked="3" in line["marks"].split())
         elif line["kind"] == "undef" and is_users:
             macros.pop(name, None)
             hooks.discard(name)

@@ -27,6 +27,11 @@ time_t tlscost_wolfssl_time(time_t *copy);
 int tlscost_wolfssl_seed(unsigned char *output, unsigned size);
 #endif
 """
+# Two patterns, since one that starts with a fixed text is found much sooner.
+_TESTED = (
+    re.compile(rb"defined[ \t(]+([A-Z_]\w*)"),
+    re.compile(rb"#[ \t]*(?:ifn?def|(?:el)?if)[ \t(!]+([A-Z_]\w*)"),
+)
 _SWITCH = re.compile(r"(NO|HAVE|WOLFSSL_(NO|HAVE))_\w+")
 
 
@@ -84,7 +89,7 @@ def _from_header(
         name = pending.pop()
         macros[name] = user.macros[name]
         pending += names_in(macros[name]) & user.macros.keys() - macros.keys()
-    unused = user.macros.keys() - macros.keys()
+    unused = user.macros.keys() - macros.keys() - user.tested
     misspelt = [name for name in unused if name.startswith(("WOLF", "WC_", "NO_", "HAVE_"))]
     hooks = [name for name in user.hooks if name in known]
     kinds = {
@@ -127,6 +132,6 @@ def _check_flags(source: WolfsslSource, flags: Changes) -> None:
 @remembered
 def _names_in_tree(source: WolfsslSource) -> frozenset[str]:
     """All that its conditions test, since wolfSSL has no one list of its options."""
-    tested = re.compile(rb"(?:defined[ \t(]*|#[ \t]*(?:ifn?def|(?:el)?if)[ \t(!]+)([A-Z_]\w*)")
     texts = (file.read_bytes() for file in source.folder.rglob("*.[chS]"))
-    return frozenset(name.decode() for text in texts for name in set(tested.findall(text)))
+    found = {name for text in texts for tested in _TESTED for name in tested.findall(text)}
+    return frozenset(name.decode() for name in found)
