@@ -42,6 +42,8 @@ TLSCOST_HELPER(certificate_check, CheckHostName)
 TLSCOST_PROBED(record_encrypt, BuildMessage)
 TLSCOST_PROBED(record_encrypt, BuildTls13Message)
 TLSCOST_PROBED(record_encrypt, Dtls13EncryptRecordNumber)
+/* Those that build a record add its message to the transcript too. */
+TLSCOST_PROBED(other, HashOutput)
 TLSCOST_PROBED(record_decrypt, DecryptTls13)
 TLSCOST_PROBED(record_decrypt, Dtls13ParseUnifiedRecordLayer)
 TLSCOST_PROBED(record_decrypt, ChachaAEADDecrypt)

@@ -31,6 +31,8 @@ _PROTOCOLS = (
     *("HAVE_SESSION_TICKET", "MICRO_SESSION_CACHE", "NO_CLIENT_CACHE", "NO_SESSION_CACHE_REF"),
     # A ticket that was good is not replaced, so no measured handshake issues one.
     "WOLFSSL_TICKET_DECRYPT_NO_CREATE",
+    # Or a ticket from a server with mbedTLS, whose nonce has 32 bytes, ends the connection.
+    "WOLFSSL_TICKET_NONCE_MALLOC",
     # Or a chain that goes on past the trusted root, as a cross-signed one does, is refused.
     "WOLFSSL_ALT_CERT_CHAINS",
 )
