@@ -225,6 +225,15 @@ static void explain(const tlscost_connection *self, int result, tlscost_failure 
     WOLFSSL_ALERT_HISTORY alerts;
     memset(failure, 0, sizeof *failure);
     failure->certificate_flags = certificate_flags(error);
+    if (failure->certificate_flags != 0) {
+        (void)snprintf(failure->certificate_faults, sizeof failure->certificate_faults,
+                       " The other peer's certificate was refused.");
+    }
+    /* A first ClientHello of DTLS 1.3 cannot go in fragments, since the server keeps no state. */
+    if (error == BUFFER_ERROR && self->step_count == 0 && tlscost_is_client(self) &&
+        self->scenario->variant.protocol == TLSCOST_DTLS13) {
+        failure->small_buffer = "an MTU";
+    }
     if (self->ssl != NULL && wolfSSL_get_alert_history(self->ssl, &alerts) == WOLFSSL_SUCCESS &&
         alerts.last_rx.level == alert_fatal) {
         failure->alert = (unsigned)alerts.last_rx.code;

@@ -41,7 +41,7 @@ def test_every_protocol_and_mode_in_fragments_under_sanitizers(programs_wolfssl)
     sanitized = build_programs(programs_wolfssl.library, timed=False, jobs=2, extra_flags=SANITIZE)
     axes = Axes(PROTOCOLS, RESUMPTIONS, CLIENT_AUTHS, ["x25519", HYBRID])
     chosen = parse_selectors(ids([ECDHE_ECDSA, 49199, 0xCCAC, PSK, TLS13_AES]))
-    level, options = LEVELS["normal"], RecordOptions(mtu_bytes=500, connection_id_bytes=8)
+    level, options = LEVELS["normal"], RecordOptions(mtu_bytes=700, connection_id_bytes=8)
     suites = suites_by_protocol(chosen, axes, sanitized.suite_ids)
     cells = [
         each

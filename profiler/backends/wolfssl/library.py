@@ -15,7 +15,7 @@ from tlscost.profiler.backends.wolfssl.defaults import Changes, Macros
 from tlscost.profiler.backends.wolfssl.reading import HEADER, config_path
 from tlscost.profiler.backends.wolfssl.settings import (
     MACRO_WITHOUT_PEER,
-    Settled,
+    SettledSettings,
     settle,
     write_header,
 )
@@ -57,7 +57,7 @@ class WolfsslLibrary(Library):
 
     source: WolfsslSource
     request: BuildRequest
-    settled: Settled
+    settled: SettledSettings
 
     @property
     def is_users(self) -> bool:
@@ -105,7 +105,7 @@ class WolfsslLibrary(Library):
             (folder / HEADER).write_text(header)
 
         folder = cache.cache_root() / "libraries" / f"settings-{cache.digest(header)[:16]}"
-        return replace(self, folder=cache.produce(folder, write), settled=Settled(macros))
+        return replace(self, folder=cache.produce(folder, write), settled=SettledSettings(macros))
 
     @cached_property
     def in_effect(self) -> Macros:
@@ -186,8 +186,8 @@ class WolfsslLibrary(Library):
         )
         for is_probed, objects in ((False, plain), (True, probed)):
             # `q`, since `r` would take the members, which all have one name, for the same.
-            command = [f"{self.toolchain.prefix}ar", "qcsD", self.archive(probed=is_probed)]
-            processes.run([*command, *distinct(objects)])
+            archiver, archive = f"{self.toolchain.prefix}ar", self.archive(probed=is_probed)
+            processes.run([archiver, "qcsD", archive, *distinct(objects)])
 
 
 def configure_library(

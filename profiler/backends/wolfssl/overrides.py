@@ -1,6 +1,7 @@
 """What must differ from a firmware's `user_settings.h`, for it to run and be measured here."""
 
 import re
+from collections.abc import Mapping
 
 from tlscost.profiler.backends.wolfssl import defaults
 from tlscost.profiler.backends.wolfssl.defaults import Changes, Macros
@@ -48,7 +49,7 @@ _REPLACED_BY = {
     ),
     "to read PEM in set-up": r"NO_CODING|WOLFSSL_NO_PEM|NO_WOLFSSL_BASE64_DECODE",
 }
-_NEEDED = {
+_NEEDED: dict[str, Mapping[str, str | None]] = {
     _CLOCK: {"USER_TICKS": "", "XTIME": "tlscost_wolfssl_time"},
     _ENTROPY: {"CUSTOM_RAND_GENERATE_SEED": "tlscost_wolfssl_seed"},
     _ALONE: dict.fromkeys(
@@ -69,7 +70,8 @@ def overrides(asked: Macros, target: Target) -> dict[str, Changes]:
         for reason, names in _REPLACED_BY.items():
             if re.fullmatch(names, name):
                 found.setdefault(name, (reason, None))
-    for reason, changes in (*_for_core(asked, target).items(), *_NEEDED.items()):
+    needed: list[tuple[str, Mapping[str, str | None]]] = [*_for_core(asked, target).items()]
+    for reason, changes in (*needed, *_NEEDED.items()):
         found |= {name: (reason, value) for name, value in changes.items()}
     by_reason: dict[str, Changes] = {}
     for name, (reason, value) in sorted(found.items()):

@@ -36,7 +36,7 @@ _SWITCH = re.compile(r"(NO|HAVE|WOLFSSL_(NO|HAVE))_\w+")
 
 
 @dataclass(frozen=True)
-class Settled:
+class SettledSettings:
     macros: Macros
     # Each of these lists names under their reason. They cover what the user wrote, and no more.
     overridden: dict[str, list[str]] = field(default_factory=dict)
@@ -60,11 +60,13 @@ def changed(macros: Macros, changes: Mapping[str, str | None]) -> Macros:
 
 def settle(
     source: WolfsslSource, request: BuildRequest, toolchain: Toolchain, to_default: Changes
-) -> Settled:
+) -> SettledSettings:
     """`to_default` changes tlscost's own settings, and never the user's."""
     flags: Changes = {**dict.fromkeys(request.undefines), **dict(request.defines)}
     if request.config is None:
-        start = Settled(changed(default_settings(toolchain.target, request.undefines), to_default))
+        start = SettledSettings(
+            changed(default_settings(toolchain.target, request.undefines), to_default)
+        )
     else:
         start = _from_header(source, request, toolchain, flags)
         # The others are for the header to test, as a build system's -D would be.
@@ -75,12 +77,12 @@ def settle(
         macros = changed(macros, changes)
         if names := [name for name in changes if request.config or name in flags]:
             overridden[reason] = names
-    return Settled(macros, overridden, start.not_reproduced)
+    return SettledSettings(macros, overridden, start.not_reproduced)
 
 
 def _from_header(
     source: WolfsslSource, request: BuildRequest, toolchain: Toolchain, flags: Changes
-) -> Settled:
+) -> SettledSettings:
     user, known = read_settings(request, source, toolchain, flags), _names_in_tree(source)
     # An SDK's own macros stay only where an option's value names them.
     pending = [name for name in user.macros if name in known]
@@ -99,14 +101,14 @@ def _from_header(
         f"unknown to wolfSSL {source.version}": sorted(misspelt),
     }
     replaced = [name for name in hooks if is_replaced(name)]
-    return Settled(
+    return SettledSettings(
         macros,
         {"to call tlscost's functions": replaced} if replaced else {},
         {kind: names for kind, names in kinds.items() if names},
     )
 
 
-def require_peers(request: BuildRequest, settled: Settled) -> None:
+def require_peers(request: BuildRequest, settled: SettledSettings) -> None:
     if not settled.peers:
         where = config_path(request.config) if request.config else "this configuration"
         raise InputError(
