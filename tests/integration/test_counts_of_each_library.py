@@ -111,7 +111,20 @@ def split(costs):
     return totals
 
 
-def test_an_emulated_core_has_the_hosts_split_and_repeats(wolfssl, tmp_path):
+def test_records_hold_no_hashing_of_the_transcript(swept):
+    """The client opens what the server sealed, and with an AEAD both take the same work."""
+    with_chain = [
+        each
+        for cell, each in completed(swept.folder).items()
+        if cell.is_tls13 and cell.suite.has_certificate and cell.resume == "none"
+    ]
+    assert with_chain
+    for each in with_chain:
+        client, server = (split(each.peers[peer]) for peer in PEERS)
+        assert server["record_encrypt"] == pytest.approx(client["record_decrypt"], rel=0.3)
+
+
+def test_wolfssl_on_an_emulated_core_has_the_hosts_split_and_repeats(wolfssl, tmp_path):
     """A core has probes and no call graph, so the host's guarded split is its measure."""
     on_core = ["--target", "esp32c3", "--no-footprint"]
     for flags in (EVERY_WAY, OTHER_CODE, POST_QUANTUM):
