@@ -170,11 +170,12 @@ def test_libraries_connect_with_the_bytes_and_round_trips_that_a_relay_counts(
 )
 def test_a_payload_of_several_records_arrives(built, client, server, protocol):
     terms = Terms.usual(protocol, "PSK")
-    commands = (
-        terms.command(built(server), "server", 20000),
-        terms.command(built(client), "client", 20000),
-    )
-    for status, lines in by_hand(*commands):
+    # wolfSSL takes no datagram much over its MTU, and mbedTLS has none unless it is given one.
+    flags = ["--mtu", 1400] if uses_datagrams(protocol) else []
+    for status, lines in by_hand(
+        [*terms.command(built(server), "server", 20000), *flags],
+        [*terms.command(built(client), "client", 20000), *flags],
+    ):
         assert (terms.confirm(lines)["payload_received"], status) == ("20000", 0)
 
 
