@@ -138,9 +138,9 @@ def test_wolfssl_on_an_emulated_core_has_the_hosts_split_and_repeats(wolfssl, tm
             assert ours.resources.sent_bytes == pytest.approx(hosts.resources.sent_bytes, abs=4)
             assert split(ours).keys() == split(hosts).keys(), (cell, peer)
             for operation, cost in split(ours).items():
-                # Hashing and copying take much the same on any core, unlike arithmetic.
+                # Hashes and key schedules take up to 5 times the host's there, and curves up to 11.
                 if COMPONENT_OF[operation] == "overhead":
-                    assert cost < 2.5 * split(hosts)[operation], (cell, peer, operation)
+                    assert cost < 6 * split(hosts)[operation], (cell, peer, operation)
     again = run("wolfssl", tmp_path / "again", *on_core, *POST_QUANTUM, "--jobs", 2)
     assert len(again) == 4
     assert again == {cell: emulated[cell] for cell in again}

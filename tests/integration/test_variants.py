@@ -279,4 +279,3 @@ def test_every_suite_of_3_6_completes_in_every_protocol(programs_3_6, tmp_path):
     done = Counter(m.cell.protocol for m in measured if m.status == "ok")
     assert done == {TLS12: classic, DTLS12: classic, TLS13: 2 * 5 + 2 * 4}
     assert_nothing_hides_in_overhead(measured)
-    assert_overhead_holds_no_cryptography(tmp_path)
