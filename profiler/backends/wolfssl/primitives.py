@@ -29,6 +29,7 @@ TO_DEFAULT: Changes = {
         (
             *("WOLFCRYPT_ONLY", "HAVE_AES_ECB", "WOLFSSL_AES_DIRECT", "WOLFSSL_CMAC"),
             *("WOLFSSL_ALLOW_RC4", "WOLFSSL_HAVE_SP_DH", "WOLFSSL_HAVE_MLDSA"),
+            "WOLFSSL_DH_CONST",  # or DH brings in the C library's pow and log
             *("WOLFSSL_NO_ML_DSA_65", "WOLFSSL_NO_ML_DSA_87"),
         ),
         "",
