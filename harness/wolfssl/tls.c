@@ -261,7 +261,9 @@ static void send_close_notify(tlscost_connection *self)
 
 static int keep_session(tlscost_connection *self, bool *has_ticket)
 {
+#if !defined(NO_SESSION_CACHE)
     self->session = wolfSSL_get1_session(self->ssl);
+#endif
 #if defined(HAVE_SESSION_TICKET)
     *has_ticket = self->session != NULL && self->session->ticketLen > 0;
 #else

@@ -101,6 +101,7 @@ def test_each_certificate_of_a_users_chain_is_measured(chain, tmp_path):
 def openssl_server(files):
     secure = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     secure.load_cert_chain(*files[:2])
+    secure.set_ecdh_curve("prime256v1")
     secure.set_alpn_protocols(["mqtt"])
 
     def handle(connection):
