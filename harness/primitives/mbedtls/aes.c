@@ -1,4 +1,4 @@
-/* AES's key schedules, ECB and CBC. The vectors are those of NIST SP 800-38A, F.1 and F.2. */
+/* AES's key schedules, ECB and CBC. */
 #include "steps.h"
 
 #if defined(MBEDTLS_AES_C)
@@ -48,22 +48,16 @@ static int set_encrypt_key(void *aes, tlscost_call *call)
 PREPARE_WITH(prepare_encrypt, start_aes, set_encrypt_key)
 STEP(ecb, encrypt, MBEDTLS_AES_ENCRYPT)
 
-#define ENCRYPTION(bits, ciphertext)                                                               \
+#define ENCRYPTION(bits)                                                                           \
     TLSCOST_OPERATION(aes##bits##_setkey_encrypt, start_aes, set_encrypt_key, release_aes, STATE,  \
-                      .confirm = ecb_encrypt,                                                      \
-                      .known = {NIST_KEY_##bits, .input = NIST_BLOCKS, .output = (ciphertext)});   \
+                      .confirm = ecb_encrypt, .known = {KNOWN_ECB(bits)});                         \
     TLSCOST_OPERATION(aes##bits##_ecb_encrypt, prepare_encrypt, ecb_encrypt, release_aes, STATE,   \
-                      .block_bytes = BLOCK_BYTES,                                                  \
-                      .known = {NIST_KEY_##bits, .input = NIST_BLOCKS, .output = (ciphertext)})
+                      .block_bytes = BLOCK_BYTES, .known = {KNOWN_ECB(bits)})
 
-#define ECB_128 "3ad77bb40d7a3660a89ecaf32466ef97f5d3d58503b9699de785895a96fdbaaf"
-#define ECB_192 "bd334f1d6e45f25ff712a214571fa5cc974104846d0ad3ad7734ecb3ecee4eef"
-#define ECB_256 "f3eed1bdb5d2a03c064b5a7e3db181f8591ccb10d410ed26dc5ba74a31362870"
-
-ENCRYPTION(128, ECB_128);
+ENCRYPTION(128);
 #if !defined(MBEDTLS_AES_ONLY_128_BIT_KEY_LENGTH)
-ENCRYPTION(192, ECB_192);
-ENCRYPTION(256, ECB_256);
+ENCRYPTION(192);
+ENCRYPTION(256);
 #endif
 
 #if !defined(MBEDTLS_BLOCK_CIPHER_NO_DECRYPT)
@@ -75,17 +69,16 @@ static int set_decrypt_key(void *aes, tlscost_call *call)
 PREPARE_WITH(prepare_decrypt, start_aes, set_decrypt_key)
 STEP(ecb, decrypt, MBEDTLS_AES_DECRYPT)
 
-#define DECRYPTION(bits, ciphertext)                                                               \
+#define DECRYPTION(bits)                                                                           \
     TLSCOST_OPERATION(aes##bits##_setkey_decrypt, start_aes, set_decrypt_key, release_aes, STATE,  \
-                      .confirm = ecb_decrypt,                                                      \
-                      .known = {NIST_KEY_##bits, .input = (ciphertext), .output = NIST_BLOCKS});   \
+                      .confirm = ecb_decrypt, .known = {KNOWN_ECB_BACKWARDS(bits)});               \
     TLSCOST_OPERATION(aes##bits##_ecb_decrypt, prepare_decrypt, ecb_decrypt, release_aes, STATE,   \
                       .block_bytes = BLOCK_BYTES, .undoes = "aes" #bits "_ecb_encrypt")
 
-DECRYPTION(128, ECB_128);
+DECRYPTION(128);
 #if !defined(MBEDTLS_AES_ONLY_128_BIT_KEY_LENGTH)
-DECRYPTION(192, ECB_192);
-DECRYPTION(256, ECB_256);
+DECRYPTION(192);
+DECRYPTION(256);
 #endif
 #endif
 
@@ -93,18 +86,16 @@ DECRYPTION(256, ECB_256);
 STEP(cbc, encrypt, MBEDTLS_AES_ENCRYPT)
 STEP(cbc, decrypt, MBEDTLS_AES_DECRYPT)
 
-#define CBC(bits, ciphertext)                                                                      \
+#define CBC(bits)                                                                                  \
     TLSCOST_OPERATION(aes##bits##_cbc_encrypt, prepare_encrypt, cbc_encrypt, release_aes, STATE,   \
-                      .block_bytes = BLOCK_BYTES,                                                  \
-                      .known = {NIST_KEY_##bits, "000102030405060708090a0b0c0d0e0f",               \
-                                .input = NIST_BLOCKS, .output = (ciphertext)});                    \
+                      .block_bytes = BLOCK_BYTES, .known = {KNOWN_CBC(bits)});                     \
     TLSCOST_OPERATION(aes##bits##_cbc_decrypt, prepare_decrypt, cbc_decrypt, release_aes, STATE,   \
                       .block_bytes = BLOCK_BYTES, .undoes = "aes" #bits "_cbc_encrypt")
 
-CBC(128, "7649abac8119b246cee98e9b12e9197d5086cb9b507219ee95db113a917678b2");
+CBC(128);
 #if !defined(MBEDTLS_AES_ONLY_128_BIT_KEY_LENGTH)
-CBC(192, "4f021db243bc633d7178183a9fa071e8b4d9ada9ad7dedf4e5e738763f69145a");
-CBC(256, "f58c4c04d6e5f1ba779eabfb5f7bfbd69cfc4e967edb808d679f777bc6702c7d");
+CBC(192);
+CBC(256);
 #endif
 #endif
 

@@ -1,4 +1,4 @@
-/* AES-CMAC. The vectors are those of NIST SP 800-38B, for a message of one block. */
+/* AES-CMAC. */
 #include "steps.h"
 
 #if defined(MBEDTLS_AES_C) && defined(MBEDTLS_CMAC_C)
@@ -64,19 +64,17 @@ static int verify_tag(void *cipher, tlscost_call *call)
 }
 
 #define STATE .state_bytes = sizeof(mbedtls_cipher_context_t)
-#define CMAC(bits, tag)                                                                            \
+#define CMAC(bits)                                                                                 \
     TLSCOST_OPERATION(aes##bits##_cmac_setkey, start_cmac, set_cmac_key, release_cmac, STATE,      \
-                      .confirm = make_tag,                                                         \
-                      .known = {NIST_KEY_##bits, .input = NIST_BLOCK, .output = (tag)});           \
+                      .confirm = make_tag, .known = {KNOWN_CMAC(bits)});                           \
     TLSCOST_OPERATION(aes##bits##_cmac, prepare_cmac, make_tag, release_cmac, STATE,               \
-                      .block_bytes = 1,                                                            \
-                      .known = {NIST_KEY_##bits, .input = NIST_BLOCK, .output = (tag)});           \
+                      .block_bytes = 1, .known = {KNOWN_CMAC(bits)});                              \
     TLSCOST_OPERATION(aes##bits##_cmac_verify, prepare_cmac, verify_tag, release_cmac, STATE,      \
                       .block_bytes = 1, .undoes = "aes" #bits "_cmac")
 
-CMAC(128, "070a16b46b4d4144f79bdd9dd04a287c");
+CMAC(128);
 #if !defined(MBEDTLS_AES_ONLY_128_BIT_KEY_LENGTH)
-CMAC(192, "9e99a7bf31e710900662f65e617c5184");
-CMAC(256, "28a7023f452e8f82bd4bf28d8c37c35c");
+CMAC(192);
+CMAC(256);
 #endif
 #endif

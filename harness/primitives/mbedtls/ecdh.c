@@ -131,7 +131,7 @@ static inline int make_secret(void *state, tlscost_call *call)
 ECDH_WITHOUT_VECTOR(p192k1, MBEDTLS_ECP_DP_SECP192K1);
 #endif
 #if defined(MBEDTLS_ECP_DP_SECP256R1_ENABLED)
-ECDH(p256, MBEDTLS_ECP_DP_SECP256R1, .known = {P256_SCALAR "04" P256_POINT, .output = P256_SECRET});
+ECDH(p256, MBEDTLS_ECP_DP_SECP256R1, .known = {KNOWN_ECDH_P256});
 #endif
 #if defined(MBEDTLS_ECP_DP_SECP384R1_ENABLED)
 ECDH_WITHOUT_VECTOR(p384, MBEDTLS_ECP_DP_SECP384R1);
@@ -169,11 +169,7 @@ static int make_x25519_secret(void *state, tlscost_call *call)
 }
 
 KEYGEN(x25519_keygen, x25519, MBEDTLS_ECP_DP_CURVE25519);
-/* RFC 7748, 6.1. */
-TLSCOST_OPERATION(
-    x25519_secret, prepare_x25519, make_x25519_secret, release_curve, CURVE_STATE,
-    .known = {"77076d0a7318a57d3c16c17251b26645df4c2f87ebc0992ab177fba51db92c2a"
-              "de9edb7d7b7dc1b4d35b61c2ece435373f8343c85b78674dadfc7e146f882b4f",
-              .output = "4a5d9d5ba4ce2de1728e3bf480350f25e07e21c947d19e3376f09b3c1e161742"});
+TLSCOST_OPERATION(x25519_secret, prepare_x25519, make_x25519_secret, release_curve, CURVE_STATE,
+                  .known = {KNOWN_X25519});
 #endif
 #endif

@@ -21,8 +21,5 @@ static int encrypt_arc4(void *arc4, tlscost_call *call)
 
 #define decrypt_arc4 encrypt_arc4
 
-/* RFC 6229: the start of the stream of a 128-bit key. */
-KEYED_CIPHER(rc4, arc4, "0102030405060708090a0b0c0d0e0f10",
-             .input = "00000000000000000000000000000000",
-             .output = "9ac7cc9a609d1ef7b2932899cde41b97");
+KEYED_CIPHER(rc4, arc4, KNOWN_RC4);
 #endif

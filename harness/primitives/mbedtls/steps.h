@@ -3,6 +3,7 @@
 #define TLSCOST_STEPS_H
 
 #include "primitives/algorithm.h"
+#include "primitives/vectors.h"
 
 /* 4.x has the same functions behind PSA, and declares them only on request. */
 #define MBEDTLS_ALLOW_PRIVATE_ACCESS
@@ -52,12 +53,5 @@ static inline unsigned key_bits(const tlscost_call *call)
     TLSCOST_OPERATION(name##_decrypt, prepare_##kind, decrypt_##kind, release_##kind,              \
                       .state_bytes = sizeof(mbedtls_##kind##_context), .block_bytes = 1,           \
                       .undoes = #name "_encrypt")
-
-/* The keys and the first blocks of the examples in NIST SP 800-38A and 38B. */
-#define NIST_KEY_128 "2b7e151628aed2a6abf7158809cf4f3c"
-#define NIST_KEY_192 "8e73b0f7da0e6452c810f32b809079e562f8ead2522c6b7b"
-#define NIST_KEY_256 "603deb1015ca71be2b73aef0857d77811f352c073b6108d72d9810a30914dff4"
-#define NIST_BLOCK "6bc1bee22e409f96e93d7e117393172a"
-#define NIST_BLOCKS NIST_BLOCK "ae2d8a571e03ac9c9eb76fac45af8e51"
 
 #endif
