@@ -96,7 +96,9 @@ def test_the_stored_bytes_and_round_trips_are_what_a_relay_counts(swept):
     for cell, each in completed(swept.folder).items():
         terms = Terms(cell.suite, *cell.variant, cell.group)
         # By hand the random numbers are real, and an ECDSA signature's length depends on them.
-        slack = 4 if cell.suite.is_ecdsa and not terms.is_resumed else 0
+        # mbedTLS pads a record of TLS 1.3, so that there it moves in steps of 16.
+        step = 16 if cell.is_tls13 and swept.library != "wolfssl" else 4
+        slack = step if cell.suite.is_ecdsa and not terms.is_resumed else 0
         for peer, (sent, round_trips) in check_traffic(*[swept.programs] * 2, terms).items():
             stored = each.peers[peer].resources
             assert stored.sent_bytes == pytest.approx(sent, abs=slack), (str(terms), peer)
@@ -112,7 +114,7 @@ def split(costs):
 
 
 def test_records_hold_no_hashing_of_the_transcript(swept):
-    """The client opens what the server sealed, and with an AEAD both take the same work."""
+    """The client opens what the server sealed, which is the same work but for PSA's copies."""
     with_chain = [
         each
         for cell, each in completed(swept.folder).items()
@@ -121,7 +123,7 @@ def test_records_hold_no_hashing_of_the_transcript(swept):
     assert with_chain
     for each in with_chain:
         client, server = (split(each.peers[peer]) for peer in PEERS)
-        assert server["record_encrypt"] == pytest.approx(client["record_decrypt"], rel=0.3)
+        assert server["record_encrypt"] < 1.7 * client["record_decrypt"], each.cell
 
 
 def test_wolfssl_on_an_emulated_core_has_the_hosts_split_and_repeats(wolfssl, tmp_path):
