@@ -130,7 +130,7 @@ EVERY_COMMAND = {
     "compare host merged --fail-above 0%": "",
     "crosscheck host chip": "esp32c3",
     "tree --levels normal": "ECDHE-RSA",
-    "recommend --pfs --device stm32f411": "MBEDTLS_TLS",
+    "recommend --pfs --device stm32f411 --emit c": "MBEDTLS_TLS",
     "report host": "",
     "primitives --operations sha256,rc5* --target esp32c3 --library 3.6 --out single": "rc5",
     "model": "sha256",
