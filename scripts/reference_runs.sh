@@ -48,8 +48,9 @@ sound_suites() {
         --key-exchanges "$certificates"
     if [[ ${library,,} == *wolfssl* ]]; then
         local hybrids=X25519MLKEM768,SecP256r1MLKEM768
-        run --levels normal --protocol tls1.3 --suites 4865 --key-exchanges ECDHE-ECDSA \
-            --groups "$hybrids,x25519"
+        local linked=(--levels normal --protocol tls1.3 --suites 4865)
+        run "${linked[@]}" --key-exchanges ECDHE-ECDSA --groups "$hybrids,x25519"
+        run "${linked[@]}" --key-exchanges ECDHE-RSA --groups x25519
         local hybrid=(--levels normal --protocol "tls1.3,dtls1.3" --no-footprint --suites "4865,4867")
         run "${hybrid[@]}" --groups "$hybrids"
         run "${hybrid[@]}" --groups X25519MLKEM768,x25519 --key-exchanges ECDHE-ECDSA --resume ticket
