@@ -50,7 +50,7 @@ sound_suites() {
         local hybrids=X25519MLKEM768,SecP256r1MLKEM768
         local linked=(--levels normal --protocol tls1.3 --suites 4865)
         run "${linked[@]}" --key-exchanges ECDHE-ECDSA --groups "$hybrids,x25519"
-        run "${linked[@]}" --key-exchanges ECDHE-RSA --groups x25519
+        run "${linked[@]}" --key-exchanges ECDHE-RSA --groups x25519,X25519MLKEM768
         local hybrid=(--levels normal --protocol "tls1.3,dtls1.3" --no-footprint --suites "4865,4867")
         run "${hybrid[@]}" --groups "$hybrids"
         run "${hybrid[@]}" --groups X25519MLKEM768,x25519 --key-exchanges ECDHE-ECDSA --resume ticket

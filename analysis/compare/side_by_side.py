@@ -21,6 +21,7 @@ from tlscost.store.footprints import FootprintKey
 from tlscost.text.formatting import counted
 from tlscost.text.headings import heading
 from tlscost.text.ranges import Range, rounded_figure
+from tlscost.tls.libraries import flash_remark
 from tlscost.tls.protocols import PROTOCOL_NAMES
 
 BOUNDS = ["old_low", "old_high", "new_low", "new_high"]
@@ -93,7 +94,9 @@ class SideBySide:
     @property
     def remarks(self) -> list[str]:
         steps = (side.data.step_meaning for side in self.sides)
-        lines = [*self.coverage, *dict.fromkeys(filter(None, steps))]
+        linked = (side.data for side in self.sides if side.data.footprints)
+        flashes = (flash_remark(data.manifest.library_name) for data in linked)
+        lines = [*self.coverage, *dict.fromkeys(filter(None, (*steps, *flashes)))]
         cpus = {name: side.cpu for name, side in zip(("OLD", "NEW"), self.sides, strict=True)}
         trusts = {n: f"{cpu.device.short_text}. {cpu.trust[0]}" for n, cpu in cpus.items() if cpu}
         if len(set(trusts.values())) == 1:

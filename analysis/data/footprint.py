@@ -11,6 +11,7 @@ from tlscost.store.cell import Cell, group_choice
 from tlscost.store.folder import Footprints
 from tlscost.store.footprints import WHOLE_SIZES, Footprint, FootprintKey
 from tlscost.store.manifest import DEFAULT_PEER
+from tlscost.store.reference import is_reference
 from tlscost.targets import DEFAULT_DEVICE
 
 _SIZES = ["flash_bytes", "static_ram_bytes"]
@@ -55,6 +56,8 @@ def by_key_exchange(data: Dataset) -> Table:
     else:
         shown = _shown_ciphers(data.whole)
         programs = {shown.get(key.usual, key.usual): cell for key, cell in keys.items()}
+    if is_reference(data.folder):  # some have sizes only for the usual handshakes
+        programs = {key: cell for key, cell in programs.items() if key in data.footprints}
     rows = [
         _row(data, data.footprints.get(key) or Footprint(*key, "unsupported", _NOT_LINKED))
         | {"group": cell.group or None, "group_choice": group_choice(cell)}

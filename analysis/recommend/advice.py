@@ -25,11 +25,9 @@ from tlscost.tls.selection import Selection
 from tlscost.tls.soundness import SOUND, suite_risks
 from tlscost.tls.suites import Suite, catalogue
 
-_NOTABLE_HEAP_BYTES = 2000
+_NOTABLE_BYTES = 2000
 
 Connections = Sequence[CostedConnection]
-
-_LARGE_STACK_SHARE = 0.25
 
 
 def keys(cell: Cell, manifest: Manifest) -> str:
@@ -75,12 +73,9 @@ def size(best: CostedConnection, needs: Needs, pool: Pool) -> str:
     heap = "peak heap"
     if best.cell.resume != "none":
         heap += " over both handshakes" if best.first_heap_bytes else " when it resumes"
-    stack = best.stack_peak_bytes or 0
-    # A library may keep on the stack what another allocates, and then heap alone would mislead.
-    is_stack_large = stack > _LARGE_STACK_SHARE * (best.heap_peak_bytes or 0)
     figures = [
         (best.most_heap_bytes, heap, origin),
-        (stack if is_stack_large else None, "stack", origin),
+        (best.stack_peak_bytes if best.has_large_stack else None, "stack", origin),
         (best.flash_bytes, "flash for this suite alone", best.flash and best.flash.origin),
         (
             best.wire_bytes,
@@ -122,10 +117,16 @@ def _next_best(other: CostedConnection, best: CostedConnection) -> str:
     if name == best.suite.key_exchange:
         name = PROTOCOL_NAMES[other.cell.protocol]
     text = f"{name} {_against(other, best)}"
-    more = (other.most_heap_bytes or 0) - (best.most_heap_bytes or 0)
-    if abs(more) >= _NOTABLE_HEAP_BYTES:
-        text += f", with {_bytes(abs(more))} {'more' if more > 0 else 'less'} heap"
-    return f"{text}."
+    rises = {
+        "heap": (other.most_heap_bytes or 0) - (best.most_heap_bytes or 0),
+        "stack": (other.stack_peak_bytes or 0) - (best.stack_peak_bytes or 0),
+    }
+    memory = " and ".join(
+        f"{_bytes(abs(rise))} {'more' if rise > 0 else 'less'} {name}"
+        for name, rise in rises.items()
+        if abs(rise) >= _NOTABLE_BYTES
+    )
+    return f"{text}, with {memory}." if memory else f"{text}."
 
 
 def _cheapest_of(connections: Connections, noun: str) -> str:

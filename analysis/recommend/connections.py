@@ -32,6 +32,8 @@ from tlscost.tls.suites import Suite
 DATA, NETWORK = "data", "network"
 WHOLE_HANDSHAKE = "total"  # the one part of a handshake that was measured without its split
 
+_LARGE_STACK_SHARE = 0.25
+
 CipherKey = tuple[str, str]  # a protocol and a cipher
 
 
@@ -73,6 +75,11 @@ class CostedConnection:
     def most_heap_bytes(self) -> int | None:
         """What a device needs, since it cannot resume before it has connected in full."""
         return self.heap_peak_bytes and max(self.heap_peak_bytes, self.first_heap_bytes or 0)
+
+    @property
+    def has_large_stack(self) -> bool:
+        """A library may keep on the stack what another allocates, so heap alone would mislead."""
+        return (self.stack_peak_bytes or 0) > _LARGE_STACK_SHARE * (self.heap_peak_bytes or 0)
 
     @property
     def is_sound(self) -> bool:

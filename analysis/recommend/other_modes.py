@@ -100,22 +100,23 @@ def _cost_notes(modes: list[OtherMode], chosen: Cell, metric: str) -> list[str]:
     alike = [mode for mode in modes if mode.cell.client_auth == chosen.client_auth]
     if chosen.resume != "none":
         full = next((mode for mode in alike if mode.cell.resume == "none"), None)
-        price = f", which costs {amount(full.cost, metric)}{_source(full, chosen)}" if full else ""
+        price = (
+            f", which costs {amount(full.cost, metric)}{_source(full.cell, chosen)}" if full else ""
+        )
         return [_FULL_FIRST + price]
     if not alike:
         return []
     mode = min(alike, key=lambda each: each.cost / (each.base_cost or 1))
     note = (
         f"resumed by session {mode.cell.resume} (--resume), the handshake costs "
-        f"{against(mode.cost, mode.base_cost)}{_source(mode, chosen)}"
+        f"{against(mode.cost, mode.base_cost)}{_source(mode.cell, chosen)}"
     )
     if chosen.suite.forward_secrecy and skips_key_agreement(mode.cell.variant):
         note += _NO_NEW_KEY
     return [note]
 
 
-def _source(mode: OtherMode, chosen: Cell) -> str:
-    cell = mode.cell
+def _source(cell: Cell, chosen: Cell) -> str:
     pairs = ((cell.suite.name, chosen.suite.name), (cell.group, chosen.group))
     others = [its for its, chosen_one in pairs if its != chosen_one]
     return f", as run with {' and '.join(others)}" if others else ""
@@ -123,10 +124,11 @@ def _source(mode: OtherMode, chosen: Cell) -> str:
 
 def _time_table(sessions: dict[Cell, Session]) -> Section:
     rows = [
-        {"mode": cell.variant.words, "suite": cell.suite.name, **time_columns(session)}
+        {"mode": cell.variant.words, "suite": cell.suite.name, "group": cell.group or None}
+        | time_columns(session)
         for cell, session in sessions.items()
     ]
-    shown = ["mode", "suite", *TIMES]
+    shown = ["mode", "suite", "group", *TIMES]
     caption = "Predicted. `tlscost predict` adds energy, traffic and battery life."
     return Section(Table.of(rows, shown), shown, caption, _TITLE)
 
@@ -144,9 +146,7 @@ def _time_notes(sessions: dict[Cell, Session], chosen: Cell) -> list[str]:
     note = (
         f"{_FULL_FIRST}, and" if is_resumed else f"resumed by session {cell.resume} (--resume), it"
     )
-    note += f" takes {time_text(sessions[cell].latency_s)}"
-    if cell.suite_id != chosen.suite_id:
-        note += f", as run with {cell.suite.name}"
+    note += f" takes {time_text(sessions[cell].latency_s)}{_source(cell, chosen)}"
     if chosen.suite.forward_secrecy and skips_key_agreement(cell.variant):
         note += _NO_NEW_KEY
     return [note]

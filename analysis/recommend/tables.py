@@ -71,6 +71,7 @@ def ranked_row(
         "optimize_for": needs.optimize_for,
         "payload_bytes": pool.payload_bytes,
         "heap_peak_bytes": each.heap_peak_bytes,
+        "stack_peak_bytes": each.stack_peak_bytes,
         "wire_bytes": each.wire_bytes,
         "flash_bytes": each.flash_bytes,
         "flash_origin": each.flash and each.flash.origin,
@@ -169,14 +170,18 @@ def alternatives_table(connections: list[CostedConnection], metric: str) -> Sect
             if each.session
             else brief(each.cost, metric),
             "heap_peak_bytes": each.most_heap_bytes,
+            "stack_peak_bytes": each.stack_peak_bytes,
             "wire_bytes": each.wire_bytes,
         }
         for each in connections
     ]
     table = Table.of(rows, rows[0])
-    # There is room for one of the two.
-    hidden = "wire_bytes" if len(table.distinct("group")) > 1 else "group"
-    shown = [name for name in filled(table, rows[0]) if name != hidden]
+    has_stack = any(each.has_large_stack for each in connections)
+    has_group = len(table.distinct("group")) > 1
+    # Either of those takes the room of the last.
+    is_shown = {"stack_peak_bytes": has_stack, "group": has_group}
+    is_shown["wire_bytes"] = not (has_stack or has_group)
+    shown = [name for name in filled(table, rows[0]) if is_shown.get(name, True)]
     title = "If your server needs another kind of key (--key-exchanges) or protocol (--protocol)"
     return Section(table, shown, title=title)
 
@@ -185,12 +190,13 @@ def ranking_table(rows: list[Row], count: int, needs: Needs, caption: str) -> Se
     """`rows` are the first of `count` that compete to be the choice."""
     levels = ["level"] if len({row["level"] for row in rows}) > 1 else []
     costs = TIMES if needs.cpu else ["cost", "handshake", "data"]
-    figures = _present(rows, *costs, "heap_peak_bytes", "flash_bytes", "wire_bytes", "risks")
+    sizes = ["heap_peak_bytes", "stack_peak_bytes", "flash_bytes", "wire_bytes"]
+    figures = _present(rows, *costs, *sizes, "risks")
     if len(_flash_origins(rows)) > 1:
         figures.insert(figures.index("flash_bytes") + 1, "flash_origin")
     which = "sound ones like the choice" if rows[0]["sound"] == "yes" else "that fit"
     title = f"The cheapest {len(rows)} of {count} {which}" if len(rows) < count else f"All {which}"
-    table = Table.of(rows, [*released_columns(needs), "risks", "chosen"])
+    table = Table.of(rows, [*released_columns(needs), "stack_peak_bytes", "risks", "chosen"])
     return Section(table, with_axes(table, ["suite", *levels, *figures, "chosen"]), caption, title)
 
 

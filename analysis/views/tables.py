@@ -18,6 +18,7 @@ from tlscost.metrics import COMPONENTS
 from tlscost.store.cell import CellFilter
 from tlscost.store.footprints import WHOLE_SIZES
 from tlscost.tls.levels import OWN
+from tlscost.tls.libraries import flash_remark
 from tlscost.tls.suites import typical_suite
 
 _SHOWN_OF_CELLS = (
@@ -223,6 +224,8 @@ def _footprint(query: Query) -> Section:
         f"Measured in programs linked for the {data.core_text}, with no SDK and no unused code: "
         f"{data.manifest.build_text}.",
     ]
+    if remark := flash_remark(data.manifest.library_name):
+        lines.append(remark)
     if not of_ciphers:
         lines.insert(2, "--view cipher-footprint gives what another cipher adds.")
     if whole := filled(table, WHOLE_SIZES):

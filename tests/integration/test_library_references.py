@@ -1,5 +1,7 @@
 """The reference results of mbedTLS 4 and wolfSSL hold what they promise, and answer."""
 
+import re
+
 import pytest
 
 from support import prose, rows, tlscost
@@ -78,3 +80,11 @@ def test_every_caption_of_wolfssl_names_its_build():
     for command in ("table --suites 49195", "recommend", "predict --device stm32f411"):
         text = prose(tlscost(*command.split(), folder).stdout)
         assert description in " ".join(text.split()), command
+
+
+def test_a_recommendation_names_a_large_stack_and_a_borrowed_group():
+    flags = ["recommend", "--library", "wolfssl", "--device", "stm32f411"]
+    text = prose(tlscost(*flags, "--groups", "X25519MLKEM768").stdout)
+    assert re.search("ECDHE-ECDSA would cost .* more stack", text)
+    assert re.search(r"resumed by session ticket .*, as run with \w+", text)
+    assert "--emit c|openssl prints" in text

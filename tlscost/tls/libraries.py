@@ -16,6 +16,7 @@ class LibraryTraits:
     protocols: tuple[str, ...]
     has_hybrid_groups: bool
     handshake_functions: tuple[str, ...]  # each step is one call of one of these
+    has_kconfig: bool  # whether --emit can write it for ESP-IDF and Zephyr
     steps_are_flights: bool  # and not messages, since it runs until it must wait for the peer
 
 
@@ -26,6 +27,7 @@ TRAITS = {
         protocols=(TLS12, TLS13, DTLS12),
         has_hybrid_groups=False,
         handshake_functions=("mbedtls_ssl_handshake_step",),
+        has_kconfig=True,
         steps_are_flights=False,
     ),
     WOLFSSL: LibraryTraits(
@@ -33,6 +35,7 @@ TRAITS = {
         protocols=PROTOCOLS,
         has_hybrid_groups=True,
         handshake_functions=("wolfSSL_connect", "wolfSSL_accept", "wolfSSL_negotiate"),
+        has_kconfig=False,
         steps_are_flights=True,
     ),
 }
@@ -67,6 +70,12 @@ def before_shipping(library_name: str, version: str) -> str:
         return ""
     fate = _END_OF_SERIES.get(series, "is no longer maintained")
     return f"mbedTLS {series} {fate}; --library 4 is the current series."
+
+
+def flash_remark(library_name: str) -> str:
+    """Its build's description names ML-KEM, which the least program may not hold."""
+    has_kem = TRAITS[library_name].has_hybrid_groups
+    return "The flash of one suite includes ML-KEM only with a hybrid group." if has_kem else ""
 
 
 def why_not_in(library_name: str, protocol: str, group: str = "") -> str:

@@ -23,7 +23,7 @@ from tlscost.emit import Form
 from tlscost.errors import InputError
 from tlscost.text.prose import wrapped
 from tlscost.tls.levels import LEVEL_NAMES
-from tlscost.tls.libraries import LIBRARY_TITLES
+from tlscost.tls.libraries import LIBRARY_TITLES, TRAITS
 from tlscost.workflows import recommend as workflow
 
 if TYPE_CHECKING:
@@ -32,10 +32,6 @@ if TYPE_CHECKING:
 _SCREEN_LINES = 30
 # A table's title, its headings and their rule, and a blank line before and after.
 _LINES_AROUND_ROWS = 5
-_NEXT = (
-    f"--emit {'|'.join(form.value for form in Form)} prints the settings to ship; "
-    "--verbose tells the rest"
-)
 
 
 def recommend(
@@ -60,8 +56,8 @@ def recommend(
         Form | None,
         typer.Option(
             case_sensitive=False,
-            help="Print only the settings of the choice: as C for mbedTLS, as a cipher string "
-            "for OpenSSL, or as configuration lines for ESP-IDF or Zephyr.",
+            help="Print only the settings of the choice: as C for the library, as a cipher "
+            "string for OpenSSL, or as configuration lines for ESP-IDF or Zephyr.",
         ),
     ] = None,
     verbose: Annotated[
@@ -129,11 +125,15 @@ def recommend(
 
 def _print_one_screen(choice: "Recommendation", output_format: Format, remarks: list[str]) -> None:
     head = _labelled([("Choice", choice.headline), *choice.summary], output_format)
-    foot = _labelled([*choice.basis, ("Next", _NEXT)], output_format)
+    has_kconfig = TRAITS[choice.data.manifest.library_name].has_kconfig
+    forms = "|".join(form.value for form in (Form if has_kconfig else (Form.C, Form.OPENSSL)))
+    more = f"--emit {forms} prints the settings to ship; --verbose tells the rest"
+    foot = _labelled([*choice.basis, ("Next", more)], output_format)
     print_prose([*head, ""], output_format)
     # The table is the one part that a reader can do without.
     if table := choice.alternatives:
         used = sum(len(wrapped(line)) for line in (*remarks, *head, *foot))
+        used += {"group", "stack_peak_bytes"} <= set(table.shown)  # then headings take two lines
         if used + len(table.table) + _LINES_AROUND_ROWS <= _SCREEN_LINES:
             gap = [""] if output_format is Format.MARKDOWN else []
             print_prose([f"{table.title}:", *gap], output_format)
