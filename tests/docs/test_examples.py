@@ -12,7 +12,7 @@ from tlscost.tls.suites import catalogue
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 NUMBER = re.compile(r"(?<![\w.])\d[\d,]*(?:\.\d+)?")
-ANSWERS = ("recommend", "predict", "table", "explain", "tree", "devices")
+ANSWERS = ("recommend", "predict", "table", "explain", "tree", "devices", "compare")
 NAMES_A_FILE = re.compile(r"runs/|\.(toml|txt|pem|csv|h)\b|[>|$]")
 
 
@@ -66,7 +66,7 @@ def test_an_answer_from_the_reference_results_is_as_shown(command, shown, tmp_pa
 
 
 def test_the_examples_are_found_and_a_wrong_line_is_noticed():
-    assert {each.id.split(":")[0] for each in SHOWN} >= {"README", "tutorial", "costs"}
+    assert {each.id.split(":")[0] for each in SHOWN} >= {"README", "tutorial", "costs", "libraries"}
     assert first_line_not_printed("a 1\n...\nc 3", "a  1\nb 2\nc 3") is None
     assert first_line_not_printed("a 1\nc 4", "a 1\nc 3") == "c 4"
     assert first_line_not_printed("c 3\na 1", "a 1\nc 3") == "a 1"
