@@ -222,12 +222,15 @@ def test_the_measured_peers_do_verify_certificates(built, keys, tmp_path, librar
 
 
 @pytest.mark.parametrize(
-    ("library", "protocol"),
-    [case(each, p) for each in FIXTURES for p in filter(uses_datagrams, protocols_of(each))],
+    ("client", "server", "protocol"),
+    [case(*pair, p) for pair in PAIRS for p in filter(uses_datagrams, protocols_of(*pair))],
 )
-def test_datagrams_keep_to_the_mtu_and_carry_connection_ids(built, library, protocol):
+def test_datagrams_keep_to_the_mtu_and_carry_connection_ids(built, client, server, protocol):
     terms, flags = Terms.usual(protocol), ["--mtu", 200, "--connection-id", 7]
-    client, server = ([*terms.command(built(library), peer, 900), *flags] for peer in PEERS)
+    client, server = (
+        [*terms.command(built(library), peer, 900), *flags]
+        for peer, library in zip(PEERS, (client, server), strict=True)
+    )
     reported, passed = through_relay(client, server, datagrams=True)
     for connected in map(terms.confirm, reported.values()):
         assert (connected["connection_id_bytes"], connected["payload_received"]) == ("7", "900")
