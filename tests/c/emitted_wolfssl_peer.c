@@ -74,7 +74,7 @@ static unsigned server_psk(WOLFSSL *ssl, const char *identity, unsigned char *ke
     if (size > most || strcmp(identity, "id") != 0) {
         return 0;
     }
-    memcpy(key, psk, size);
+    memcpy(key, psk, size); /* NOLINT(bugprone-not-null-terminated-result): a key is no string */
     return (unsigned)size;
 }
 
@@ -82,7 +82,7 @@ static unsigned client_psk(WOLFSSL *ssl, const char *hint, char *identity, unsig
                            unsigned char *key, unsigned most)
 {
     (void)hint;
-    snprintf(identity, room, "id");
+    (void)snprintf(identity, room, "id");
     return server_psk(ssl, identity, key, most);
 }
 
