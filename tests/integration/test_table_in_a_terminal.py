@@ -49,7 +49,7 @@ def test_every_long_view_has_a_summary(view):
     library = "3.6" if view == "record-sizes" else "2.28"
     chosen = [] if view in ("break-even", "record-sizes") else ["--levels", "normal"]
     lines = in_a_terminal("table", "--library", library, "--view", view, *chosen)
-    assert lines[1].startswith("Summary of ")
+    assert lines[2].startswith("Summary of ")  # after the source, and the end of its series
     assert len(lines) < 50
 
 

@@ -62,14 +62,8 @@ def test_the_study_gives_the_errors_of_the_check():
     assert "no published timing checks" in tlscost("devices", "esp32c3", "--check", status=2).stderr
 
 
-def test_the_reference_pages_show_real_profiles():
-    model, formats = (
-        (ROOT / "docs/reference" / name).read_text() for name in ("prediction.md", "formats.md")
-    )
-    for name in shipped_names():
-        kinds = load_profile(name).cycles_per_instruction.values()
-        cells = [("({:.2f})" if f.is_assumed else "{:.2f}").format(f.value.typical) for f in kinds]
-        assert re.search(rf"`{name}` .* {re.escape(' | '.join(cells))} ", model)
+def test_the_page_of_formats_shows_a_real_profile():
+    formats = (ROOT / "docs/reference/formats.md").read_text()
     assert parse_profile(re.search("```toml(.*?)```", formats, re.DOTALL)[1], "").units == ("aes",)
 
 

@@ -115,7 +115,7 @@ def test_every_stored_manifest_is_written_back_with_its_librarys_name():
     assert len(STORED) > 30
     for path in STORED:
         stored = json.loads(path.read_text())
-        assert read_manifest(path.parent).to_fields() == stored | {"library_name": "mbedtls"}, path
+        assert read_manifest(path.parent).to_fields() == {"library_name": "mbedtls"} | stored, path
 
 
 def test_only_what_moves_a_number_keeps_two_runs_apart():
@@ -187,7 +187,8 @@ def test_lines_that_are_only_repeated_are_not_refused(tmp_path):
 def test_a_line_cut_short_is_called_an_unfinished_run(tmp_path):
     folder = appended(FIXTURE, tmp_path / "cut", LINES[:50])
     for words in (["recommend"], ["compare", FIXTURE], ["merge", "--out", tmp_path / "merged"]):
-        assert tlscost(*words, folder).stderr.count(f"The run in {folder} is unfinished") == 1
+        said = " ".join(tlscost(*words, folder).stderr.split())
+        assert said.count(f"The run in {folder} is unfinished") == 1
     with pytest.warns(UserWarning, match="unfinished"):
         api.load(folder)
 

@@ -153,7 +153,9 @@ class Mbedtls(Backend[MbedtlsLibrary]):
         return replace(both, server=_changing(both, {needs.OUT_BUFFER: out_bytes}))
 
     def why_unsupported(self, cell: Cell, options: RecordOptions) -> str:
-        if layout_of(cell.library).has_crypto_apart and (dropped := _dropped_in_4(cell)):
+        # `tune` and a board's script lay out their test cases before the version is known.
+        is_4 = bool(cell.library) and layout_of(cell.library).has_crypto_apart
+        if is_4 and (dropped := _dropped_in_4(cell)):
             return f"mbedTLS 4 has dropped {dropped}; --library 3.6 has it"
         if cell.protocol != TLS13:
             return ""
