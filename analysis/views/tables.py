@@ -225,7 +225,7 @@ def _footprint(query: Query) -> Section:
         f"{data.manifest.build_text}.",
     ]
     if remark := flash_remark(data.manifest.library_name):
-        lines.append(remark)
+        lines[-1] += f" {remark}"  # the report takes this line as its charts' source
     if not of_ciphers:
         lines.insert(2, "--view cipher-footprint gives what another cipher adds.")
     if whole := filled(table, WHOLE_SIZES):

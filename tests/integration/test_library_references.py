@@ -88,3 +88,10 @@ def test_a_recommendation_names_a_large_stack_and_a_borrowed_group():
     assert re.search("ECDHE-ECDSA would cost .* more stack", text)
     assert re.search(r"resumed by session ticket .*, as run with \w+", text)
     assert "--emit c|openssl prints" in text
+
+
+def test_the_last_line_of_a_footprints_caption_says_where_the_sizes_come_from():
+    flags = ["--library", "wolfssl", "--target", "cortex-m4", "--view", "footprint"]
+    last = tlscost("table", *flags).stdout.splitlines()[-1]
+    assert last.startswith("Measured in programs linked for the cortex-m4")
+    assert last.endswith("includes ML-KEM only with a hybrid group.")
