@@ -176,7 +176,7 @@ class Comparison(ABC, Generic[AnyChange]):
         )
         if held:
             last = sections.pop()
-            table = Table(last.table.columns | Table.of(held, ["budget", "met"]).columns)
+            table = last.table.extended(held, ["budget", "met"])
             sections = with_last_columns([*sections, replace(last, table=table)])
         return sections
 

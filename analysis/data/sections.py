@@ -66,6 +66,10 @@ class Table:
             groups[key].append(index)
         return dict(groups)
 
+    def extended(self, rows: Sequence[Row], columns: Iterable[str]) -> "Table":
+        """With those columns of `rows`, which are the rows that it was made of. They go last."""
+        return replace(self, columns=self.columns | Table.of(rows, columns).columns)
+
     def assign(self, **values: object) -> "Table":
         """With one value in every row of each of these columns. New ones go last."""
         columns = {name: [value] * len(self) for name, value in values.items()}

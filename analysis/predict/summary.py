@@ -325,9 +325,8 @@ def _keys(cell: Cell) -> str:
         return ""
     if cell.level == OWN:
         return "your certificates"
-    level, exchange = LEVELS[cell.level], cell.suite.key_exchange
-    on_curve = "ECDSA" in exchange or cell.suite.has_static_ecdh
-    return f"{level.curve_bits if on_curve else level.modulus_bits}-bit key"
+    level = LEVELS[cell.level]
+    return f"{level.curve_bits if cell.suite.has_ec_key else level.modulus_bits}-bit key"
 
 
 def _described(cell: Cell) -> str:

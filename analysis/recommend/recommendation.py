@@ -182,8 +182,7 @@ class Recommendation:
         released = Section(Table.of(rows, tables.released_columns(self.needs)), [])
         # The folder's labels are released columns too, and new ones go after them.
         table = self.data.labelled([released])[0].table
-        verdicts = Table.of(rows, ["risks", "sound", "chosen"])
-        return Section(Table(table.columns | verdicts.columns), [], self._caption(rows))
+        return Section(table.extended(rows, ["risks", "sound", "chosen"]), [], self._caption(rows))
 
     @cached_property
     def _ranks(self) -> dict[Cell, int]:

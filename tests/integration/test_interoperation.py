@@ -89,7 +89,8 @@ def protocols_of(*libraries):
 def case(*values):
     """Only what 3.6 does by itself is in the quick tests."""
     is_slow = not {"4.1", "wolfssl"}.isdisjoint(values)
-    return pytest.param(*values, id="-".join(map(str, values)), marks=[pytest.mark.slow] * is_slow)
+    marks = [pytest.mark.slow] if is_slow else []
+    return pytest.param(*values, id="-".join(map(str, values)), marks=marks)
 
 
 @pytest.fixture

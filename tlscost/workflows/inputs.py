@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tlscost.errors import InputError
 from tlscost.metrics import METRICS
-from tlscost.store.cell import CellFilter, HandshakeChoice
+from tlscost.store.cell import AXIS_FLAGS, CellFilter, HandshakeChoice
 from tlscost.text.quantities import parse_size
 from tlscost.tls.groups import parse_groups
 from tlscost.tls.levels import LEVEL_NAMES, OWN, Level, parse_levels
@@ -16,8 +16,6 @@ from tlscost.tls.selection import Selection, parse_selectors, selector_words
 from tlscost.tls.suites import KEY_EXCHANGES
 from tlscost.workflows.flags import Flags
 from tlscost.workflows.results import PrimitiveChoice
-
-_AXIS_FLAGS = ("--protocol", "--resume", "--client-auth", "--groups", "--key-exchanges")
 
 
 def metric(flags: Flags) -> str | None:
@@ -89,7 +87,7 @@ def axes(flags: Flags) -> CellFilter:
 
 def named_axes(flags: Flags) -> CellFilter:
     """`all` stands for what the folders hold, and names nothing."""
-    unnamed = (f for f in _AXIS_FLAGS if "all" in selector_words(",".join(flags.texts(f)).lower()))
+    unnamed = (f for f in AXIS_FLAGS if "all" in selector_words(",".join(flags.texts(f)).lower()))
     return axes(replace(flags, values={**flags.values, **dict.fromkeys(unnamed)}))
 
 
