@@ -1,11 +1,14 @@
 """Reads and writes callgrind's profile format, at the grain of functions."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import zip_longest
 from operator import add, sub
 from pathlib import Path
+from typing import NamedTuple
 
 from tlscost.errors import InputError
 from tlscost.text.files import decode, read_bytes
@@ -15,7 +18,8 @@ LIMIT_BYTES = 256 * 2**20
 Costs = list[int]
 
 _COST_LINE_START = frozenset("0123456789+-*")
-_FUNCTION_KEYS = ("fn", "cfn", "jfn")
+_HEADING = re.compile(r"(\n(?:fn=|[a-zA-Z][a-zA-Z0-9]*:).*)")
+_NO_CALL_COSTS = "'calls=' is not followed by its costs"
 # Files, objects, jumps and comments say nothing about what a function costs.
 _PASSED_OVER = ("cfi=", "cob=", "fl=", "ob=", "fi=", "fe=", "cfl=", "jfi=", "jump=", "jcnd=", "#")
 
@@ -51,27 +55,29 @@ class Profile:
         return self.own[function]
 
     def call(self, caller: str, callee: str) -> Call:
-        if caller not in self.calls or callee not in self.calls[caller]:
-            self.own_costs(caller)
-            self.own_costs(callee)
-            self.calls[caller][callee] = Call(0, self.zero())
+        if callee not in self.calls.get(caller, ()):
+            self.add_call(caller, callee, Call(0, []))
         return self.calls[caller][callee]
 
     def add_call(self, caller: str, callee: str, call: Call) -> None:
-        merged = self.call(caller, callee)
-        merged.count += call.count
-        add_costs(merged.costs, call.costs)
+        self.own_costs(caller)
+        if merged := self.calls[caller].get(callee):
+            merged.count += call.count
+            add_costs(merged.costs, call.costs)
+        else:
+            zeros = [0] * (len(self.own_costs(callee)) - len(call.costs))
+            self.calls[caller][callee] = Call(call.count, call.costs + zeros)
 
     def call_count(self, function: str) -> int:
         return sum(calls[function].count for calls in self.calls.values() if function in calls)
 
     def total(self) -> Costs:
-        return [sum(column) for column in zip(self.zero(), *self.own.values(), strict=True)]
+        return list(map(sum, zip(self.zero(), *self.own.values(), strict=True)))
 
     def inclusive(self, function: str) -> Costs:
         """Raises KeyError if the function never ran: that is not a cost of zero."""
         callees = [call.costs for name, call in self.calls[function].items() if name != function]
-        return [sum(column) for column in zip(self.own[function], *callees, strict=True)]
+        return list(map(sum, zip(self.own[function], *callees, strict=True)))
 
 
 def read_profile(path: Path) -> Profile:
@@ -85,18 +91,78 @@ def parse_profile(text: str) -> Profile:
     """Sums all parts. Raises ValueError, with the line, for a malformed or truncated profile."""
     parser = _Parser()
     lines = text.splitlines()
-    for number, line in enumerate(lines, 1):
+    pieces = _HEADING.split("\n".join(["", *lines]))
+    for index, piece in enumerate(pieces):
         try:
-            if line and line[0] in _COST_LINE_START:
-                parser.read_costs(line)
-            elif not line.startswith(_PASSED_OVER) and line.strip():
-                parser.read_specification(line.rstrip())
+            if index % 2:
+                parser.read_heading(piece.strip())
+            elif piece:
+                parser.read_body(piece)
         except ValueError as error:
+            number = "".join(pieces[:index]).count("\n") + getattr(error, "line", 1)
             is_cut = number == len(lines) > 1 and not text.endswith("\n")
             raise ValueError(f"line {number}: {'it is truncated' if is_cut else error}") from error
     if not parser.profile.events or not parser.closed:
         raise ValueError("it is truncated, and ends before its 'totals:' line")
     return parser.profile
+
+
+class _Body(NamedTuple):
+    """The lines between two headings, summed. Names are as they are written there."""
+
+    own: Costs
+    names: list[str]
+    calls: list[tuple[str, int, Costs]]
+
+
+class _BodyError(ValueError):
+    def __init__(self, cause: ValueError, line: int) -> None:
+        super().__init__(*cause.args)
+        self.line = line
+
+
+# The dumps of one sweep share most of their functions' bodies.
+@lru_cache(maxsize=2**13)
+def _read_body(text: str, positions: int, event_count: int, *, has_function: bool) -> _Body:
+    own: list[tuple[int, ...]] = []
+    names: list[str] = []
+    counts: Counter[str] = Counter()
+    called: dict[str, list[tuple[int, ...]]] = {}
+    callee, rows = None, own
+    for number, line in enumerate(text.split("\n")):
+        try:
+            if line[:1] in _COST_LINE_START:
+                if not has_function:
+                    raise ValueError("costs come before any 'fn='")
+                rows.append(row := _numbers(line, positions))
+                if len(row) > event_count:
+                    raise ValueError("more costs than events")
+                rows = own
+            elif line.startswith(_PASSED_OVER) or not line.strip():
+                continue
+            elif rows is not own:
+                raise ValueError(_NO_CALL_COSTS)
+            elif line.startswith(("cfn=", "jfn=")):
+                names.append(line[4:].strip())
+                callee = names[-1] if line[0] == "c" else callee
+            elif line.startswith("calls="):
+                if not has_function or callee is None or not (words := line[6:].split()):
+                    raise ValueError("'calls=' lacks its caller, callee or count")
+                counts[callee] += _numbers(words[0])[0]
+                rows = called.setdefault(callee, [])
+            elif (key := line.partition("=")[0]) != line and key.isalpha():
+                raise ValueError(f"unknown specification '{key[:20]}='")
+            else:
+                raise ValueError("not a line of the callgrind format")
+        except ValueError as error:
+            raise _BodyError(error, number) from error
+    if rows is not own:
+        raise _BodyError(ValueError(_NO_CALL_COSTS), number)
+    return _Body(_sum(own), names, [(n, counts[n], _sum(each)) for n, each in called.items()])
+
+
+def _sum(rows: list[tuple[int, ...]]) -> Costs:
+    return list(rows[0] if len(rows) == 1 else map(sum, zip_longest(*rows, fillvalue=0)))
 
 
 class _Parser:
@@ -106,61 +172,31 @@ class _Parser:
         self._position_count = 1
         self._names: dict[str, str] = {}
         self._function: str | None = None
-        self._callee: str | None = None
-        self._awaited_call: Call | None = None
-        self._own_rows: list[tuple[int, ...]] = []
         self._earlier_parts: Costs = []
 
-    def read_costs(self, line: str) -> None:
-        if self._function is None:
-            raise ValueError("costs come before any 'fn='")
-        row = _numbers(line, self._position_count)
-        if len(row) > len(self.profile.events):
-            raise ValueError("more costs than events")
-        if self._awaited_call is None:
-            self._own_rows.append(row)
-        else:
-            add_costs(self._awaited_call.costs, row)
-            self._awaited_call = None
-        self.closed = False
+    def read_body(self, text: str) -> None:
+        profile, function = self.profile, self._function
+        body = _read_body(
+            text, self._position_count, len(profile.events), has_function=function is not None
+        )
+        names = {name: self._expand(name) for name in body.names}
+        if function is not None and (body.own or body.calls):
+            add_costs(profile.own[function], body.own)
+            for callee, count, costs in body.calls:
+                profile.add_call(function, names[callee], Call(count, costs))
+            self.closed = False
 
-    def _add_own_rows(self) -> None:
-        """Summing a function's many lines at once is much faster than adding each."""
-        if self._function is not None and self._own_rows:
-            columns = zip_longest(*self._own_rows, fillvalue=0)
-            add_costs(self.profile.own[self._function], list(map(sum, columns)))
-            self._own_rows.clear()
-
-    def read_specification(self, line: str) -> None:
-        if self._awaited_call is not None:
-            raise ValueError("'calls=' is not followed by its costs")
-        key, equals, value = line.partition("=")
-        if not equals or not key.isalpha():
+    def read_heading(self, line: str) -> None:
+        if not line.startswith("fn="):
             self._read_header(line)
-        elif key in _FUNCTION_KEYS:
-            self._read_function(key, self._expand(value.lstrip()))
-        elif key == "calls":
-            if self._function is None or self._callee is None or not value.split():
-                raise ValueError("'calls=' lacks its caller, callee or count")
-            self._awaited_call = self.profile.call(self._function, self._callee)
-            self._awaited_call.count += _numbers(value.split()[0])[0]
-        else:
-            raise ValueError(f"unknown specification '{key[:20]}='")
-
-    def _read_function(self, key: str, name: str) -> None:
-        if not self.profile.events:
+        elif not self.profile.events:
             raise ValueError("a function comes before the 'events:' line")
-        if key == "fn":
-            self._add_own_rows()
-            self._function = name
-            self.profile.own_costs(name)
-        elif key == "cfn":
-            self._callee = name
+        else:
+            self._function = self._expand(line[3:].lstrip())
+            self.profile.own_costs(self._function)
 
     def _read_header(self, line: str) -> None:
-        key, colon, value = line.partition(":")
-        if not colon or not key.isalnum():
-            raise ValueError("not a line of the callgrind format")
+        key, _, value = line.partition(":")
         if key == "events":
             if self.profile.events not in ([], value.split()):
                 raise ValueError("this part has other events than the one before")
@@ -171,7 +207,6 @@ class _Parser:
         elif key == "desc" and value.strip() not in self.profile.descriptions:
             self.profile.descriptions.append(value.strip())
         elif key == "totals":
-            self._add_own_rows()
             expected = self.profile.zero()
             add_costs(expected, self._earlier_parts)
             if len(totals := _numbers(value)) > len(expected):
@@ -196,7 +231,7 @@ class _Parser:
         return self._names[number]
 
 
-# The dumps of one sweep share most of their lines.
+# And most of the other lines.
 @lru_cache(maxsize=2**16)
 def _numbers(text: str, positions: int = 0) -> tuple[int, ...]:
     words = text.split()[positions:]

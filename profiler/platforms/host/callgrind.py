@@ -14,10 +14,17 @@ from tlscost.metrics import PEERS, Engine
 from tlscost.profiler import processes
 from tlscost.profiler.backends.interface import Library
 from tlscost.profiler.build.programs import Programs
+from tlscost.profiler.platforms.host import long_calls
 from tlscost.profiler.platforms.host.call_graph import attribute
 from tlscost.profiler.platforms.host.context import RunContext
 from tlscost.profiler.platforms.host.recording import Recording
-from tlscost.profiler.platforms.host.simulator import CACHES, Simulator, call_ids, valgrind_version
+from tlscost.profiler.platforms.host.simulator import (
+    CACHES,
+    Simulator,
+    call_ids,
+    call_job,
+    valgrind_version,
+)
 from tlscost.profiler.platforms.host.workers import WorkerPool
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.sweep.confirmation import not_measured
@@ -31,6 +38,7 @@ from tlscost.text.files import write_atomically
 
 # These only guide deadlines and the time left.
 _SLOWDOWN = 55
+_LONG_CALL_SLOWDOWN = 15
 _FORKED_JOB_S = 0.1
 _FRESH_PAIR_S = 1.3
 # Below this many test cases for each pair of workers, a warm-up costs more than it saves.
@@ -45,7 +53,20 @@ class _SharedCall:
     # Whose program simulates it: the client's, unless the peers have two libraries.
     peer: str
     is_default_peers: bool
+    family: str = field(compare=False)
     native_s: float = field(compare=False)
+
+    @property
+    def may_be_long(self) -> bool:
+        return self.family == "power" and self.native_s >= long_calls.LEAST_NATIVE_S
+
+    @property
+    def effort_s(self) -> float:
+        slowdown = _LONG_CALL_SLOWDOWN if self.may_be_long else _SLOWDOWN * (1 + self.warm)
+        return _FORKED_JOB_S + self.native_s * slowdown
+
+    def deadline_s(self, context: RunContext) -> float:
+        return context.deadline_s(self.native_s * _SLOWDOWN * (1 + self.warm))
 
     @property
     def file_name(self) -> str:
@@ -77,6 +98,12 @@ class CallgrindEngine:
         worth_warming = not self._exact and len(recordings) >= _CELLS_WORTH_WARMING * self._jobs
         self._simulator = Simulator(context, programs, _sample(recordings) if worth_warming else [])
         self._pool = WorkerPool(self._simulator.start_pair)
+        simulating = sorted(
+            {c.peer for each in self._calls.values() for p in PEERS for c in each[p]}
+        )
+        self._pool_without_caches = WorkerPool(
+            lambda: self._simulator.start_without_caches(simulating)
+        )
         self._profiles: dict[_SharedCall, Profile | MeasurementError] = {}
         self._efforts = self._plan()
 
@@ -87,14 +114,16 @@ class CallgrindEngine:
     def run(self, record: Callable[[Measurement], None], progress: Progress) -> None:
         waiting: dict[Cell, _Dumps] = {}
         jobs = processes.in_parallel(self._simulate, self._efforts, self._jobs)
-        with jobs as results, closing(self._pool):
+        with jobs as results, closing(self._pool), closing(self._pool_without_caches):
             for job, result in results:
                 progress.advance(0, self._efforts[job] / self._jobs)
                 if isinstance(job, _SharedCall):
+                    assert not isinstance(result, dict)
                     self._keep_call(job, result)
                 elif isinstance(result, MeasurementError):
                     record(not_measured(job, Engine.CALLGRIND, result))
                 else:
+                    assert isinstance(result, dict)
                     waiting[job] = result
                 for cell in [cell for cell in waiting if self._is_ready(cell)]:
                     record(self._assemble(cell, waiting.pop(cell)))
@@ -106,32 +135,54 @@ class CallgrindEngine:
             calls = [call for peer in PEERS for call in self._calls[recording.cell][peer]]
             for call in calls:
                 if call not in efforts and not self._load_call(call):
-                    efforts[call] = _FORKED_JOB_S + call.native_s * _SLOWDOWN * (1 + call.warm)
+                    efforts[call] = call.effort_s
             replayed = (c for each in recording.calls.values() for c in each if not self._exact)
             own_s = max(recording.native_s - sum(call.native_s for call in replayed), 0)
             fixed_s = _FRESH_PAIR_S if self._exact else _FORKED_JOB_S
             efforts[recording.cell] = fixed_s + own_s * _SLOWDOWN
         return efforts
 
-    def _simulate(self, job: Cell | _SharedCall) -> _Dumps | MeasurementError:
+    def _simulate(self, job: Cell | _SharedCall) -> _Dumps | Profile | MeasurementError:
         """Runs on a worker thread."""
-        expected_s = self._efforts[job]
         try:
-            with self._pool.borrow(keep=not self._exact) as pair:
-                if isinstance(job, _SharedCall):
-                    ids = ",".join([job.id] * (1 + job.warm))
-                    words = ["--job", "simulate-calls", "--calls", ids]
-                    pair.ask(words, self._context.deadline_s(expected_s), [job.peer])
-                    return {job.peer: (self._simulator.take_dump(job.peer), ["call"])}
-                calls = None if self._exact else call_ids(self._recordings[job])
-                sizes = self._recordings[job].traffic.sizes
-                output = self._context.connect(pair, job, "simulate", expected_s, calls, sizes)
-                return {
-                    peer: (self._simulator.take_dump(peer), region_names(lines))
-                    for peer, lines in output.items()
-                }
+            if isinstance(job, _SharedCall):
+                return self._long_call(job) or self._whole_call(job, self._pool)
+            return self._connection(job)
         except MeasurementError as error:
             return error
+
+    def _connection(self, cell: Cell) -> _Dumps:
+        recording = self._recordings[cell]
+        calls = None if self._exact else call_ids(recording)
+        with self._pool.borrow(keep=not self._exact) as pair:
+            output = self._context.connect(
+                pair, cell, "simulate", self._efforts[cell], calls, recording.traffic.sizes
+            )
+            return {
+                peer: (self._simulator.take_dump(peer), region_names(lines))
+                for peer, lines in output.items()
+            }
+
+    def _whole_call(self, call: _SharedCall, pool: WorkerPool) -> Profile:
+        with pool.borrow() as pair:
+            pair.ask(
+                call_job([call.id] * (1 + call.warm)), call.deadline_s(self._context), [call.peer]
+            )
+            profile = attribute(self._simulator.take_dump(call.peer), ["call"]).profile
+        if not any(profile.total()):
+            raise MeasurementError("callgrind counted nothing in a memoised call")
+        return profile
+
+    def _long_call(self, call: _SharedCall) -> Profile | None:
+        """None if the caches must be simulated throughout."""
+        if not call.may_be_long:
+            return None
+        whole = self._whole_call(call, self._pool_without_caches)
+        if (instructions := whole.total()[0]) < long_calls.LEAST_INSTRUCTIONS:
+            return None
+        share, deadline_s = long_calls.OPENING_SHARE, call.deadline_s(self._context)
+        dump = self._simulator.opening(call.peer, call.id, instructions * share, deadline_s)
+        return dump and long_calls.completed(whole, attribute(dump, ["call"]).profile)
 
     def _call_path(self, call: _SharedCall) -> Path:
         return self._out / RAW / "calls" / call.file_name
@@ -145,18 +196,10 @@ class CallgrindEngine:
                 return False
         return True
 
-    def _keep_call(self, call: _SharedCall, result: _Dumps | MeasurementError) -> None:
-        try:
-            if isinstance(result, MeasurementError):
-                raise result
-            profile = attribute(*result[call.peer]).profile
-            if not any(profile.total()):
-                raise MeasurementError("callgrind counted nothing in a memoised call")
-        except MeasurementError as error:
-            self._profiles[call] = error
-        else:
-            write_atomically(self._call_path(call), format_profile(profile, call.file_name))
-            self._profiles[call] = profile
+    def _keep_call(self, call: _SharedCall, result: Profile | MeasurementError) -> None:
+        if isinstance(result, Profile):
+            write_atomically(self._call_path(call), format_profile(result, call.file_name))
+        self._profiles[call] = result
 
     def _is_ready(self, cell: Cell) -> bool:
         return all(call in self._profiles for calls in self._calls[cell].values() for call in calls)
@@ -190,7 +233,8 @@ def _shared_calls(recording: Recording, peer: str, library: Library) -> list[_Sh
     curves = [index for index, call in enumerate(calls) if call.family == "curve"]
     whose = (peer if library.default_peer else "client", peer == library.missing_peer)
     return [
-        _SharedCall(call.id, i in curves[1:], *whose, call.native_s) for i, call in enumerate(calls)
+        _SharedCall(call.id, i in curves[1:], *whose, call.family, call.native_s)
+        for i, call in enumerate(calls)
     ]
 
 

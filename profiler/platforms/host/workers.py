@@ -90,7 +90,7 @@ class Worker:
 
 class WorkerPair:
     def __init__(self, commands: Mapping[str, processes.Command], workspace: Path) -> None:
-        self.workers = {peer: Worker(commands[peer], workspace) for peer in PEERS}
+        self.workers = {peer: Worker(command, workspace) for peer, command in commands.items()}
 
     def connect(
         self, jobs: Mapping[str, Sequence[str]], deadline_s: float, *, datagrams: bool = False
