@@ -23,7 +23,7 @@ LINT_PACKAGES := clang-format clang-tidy libclang-rt-dev shellcheck $(AVR_PACKAG
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run esp32 test test-slow lint bench bench-answers bench-model bench-plan accuracy docs summaries setup
-.PHONY: run-packages dev-setup clean
+.PHONY: bench-measuring run-packages dev-setup clean
 
 run: setup
 	@scripts/run_all_ciphersuites.sh "$$OUT" --levels "$$LEVELS" \
@@ -53,6 +53,10 @@ bench: setup
 
 bench-answers: setup
 	$(BIN)/python benchmarks/answer_speed.py
+
+bench-measuring: setup
+	@scripts/install_packages.sh $(ESP32_PACKAGES) $(CORTEX_PACKAGES)
+	$(BIN)/python benchmarks/measuring_speed.py
 
 bench-model: setup
 	@scripts/install_packages.sh $(ESP32_PACKAGES) $(CORTEX_PACKAGES)

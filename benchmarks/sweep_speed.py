@@ -13,6 +13,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from side_by_side import adopt_orphans, exit_if_missed, orphans_cpu_s
+
 from tlscost.profiler import machine, processes
 from tlscost.profiler.build.programs import Programs, build_programs, prepare_programs
 from tlscost.profiler.build.request import BuildRequest
@@ -25,6 +27,7 @@ from tlscost.tls.suites import Suite, catalogue
 
 JOBS = machine.core_count()
 SECONDS_BETWEEN_MEMORY_SAMPLES = 0.5
+LEAST_RATIO = 30
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,7 @@ def sweep(engine: str, out: str) -> Usage:
     while os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) is None:
         peak_bytes = max(peak_bytes, resident_bytes(child.pid))
         time.sleep(SECONDS_BETWEEN_MEMORY_SAMPLES)
-    return Usage(cpu_seconds(child), time.monotonic() - started, peak_bytes)
+    return Usage(cpu_seconds(child) + orphans_cpu_s(), time.monotonic() - started, peak_bytes)
 
 
 def fresh_pair_cpu_s(programs: Programs, suite: Suite, level: str) -> float:
@@ -99,6 +102,7 @@ def baseline_cpu_s(programs: Programs) -> float:
 
 
 def main() -> None:
+    adopt_orphans()
     programs = prepare_programs(BuildRequest(), JOBS, Progress())
     build_programs(programs.library, timed=True, jobs=JOBS)
     generated.ensure_credentials(generated.default_root(), [*LEVELS.values()], JOBS, Progress())
@@ -114,7 +118,9 @@ def main() -> None:
             f"{usage.wall_s:.0f} s of wall time, {usage.peak_bytes / 1e6:.0f} MB"
         )
     print(f"a fresh pair for each test case, predicted from 40 measured: {baseline_s:.0f} CPU s")
-    print(f"ratio: {baseline_s / usages['callgrind'].cpu_s:.1f}")
+    ratio = baseline_s / usages["callgrind"].cpu_s
+    print(f"ratio: {ratio:.1f}, at least {LEAST_RATIO}")
+    exit_if_missed([ratio >= LEAST_RATIO])
 
 
 if __name__ == "__main__":

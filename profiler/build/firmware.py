@@ -176,10 +176,10 @@ def _compile_and_link(firmware: Firmware, build_id: str, jobs: int, probed: bool
     common = [
         *(library.toolchain.compiler, *library.toolchain.flags, *STRICT_FLAGS),
         *("-iquote", str(HARNESS), "-DTLSCOST_MAX_COUNTERS=1", "-DTLSCOST_NAMES_PRF"),
-        *label_flags(library, build_id),
     ]
     own_peer = next(peer for peer in PEERS if library.of(peer) is library)
     compiler = [*common, *library.harness_flags(own_peer), *library.include_flags("-isystem")]
+    compiler += label_flags(library, build_id)
     default_peer = []
     if library.default_peer and (peer := library.missing_peer):
         compiler.append(f"-DTLSCOST_DEFAULT_PEER=TLSCOST_{peer.upper()}")
@@ -188,7 +188,7 @@ def _compile_and_link(firmware: Firmware, build_id: str, jobs: int, probed: bool
             *library.harness_flags(peer),
             *library.default_peer.include_flags("-isystem"),
         ]
-        default_peer = [_seal_default_peer(library.default_peer, others, folder, jobs, probed)]
+        default_peer = [_seal_default_peer(library.default_peer, others, jobs, probed)]
     files = library.harness.device()
     shared = [*default_peer, *_compile(library, compiler, files, folder, jobs, probed)]
 
@@ -237,15 +237,20 @@ def _objects(library: Library, compiler: list[str], files: list[Path], jobs: int
     return library.compile(compiler[1:], units, jobs)
 
 
-def _seal_default_peer(
-    library: Library, compiler: list[str], folder: Path, jobs: int, probed: bool
-) -> Path:
+def _seal_default_peer(library: Library, compiler: list[str], jobs: int, probed: bool) -> Path:
     """One object of the library and the code that calls it, which shows nothing but its table."""
-    files = library.harness.bound_to_library()
-    sealed, table = folder / "default_peer.o", _DEFAULT_PEER_TABLE
-    inputs = _compile(library, [*compiler, f"-D{_TLS_TABLE}={table}"], files, folder, jobs, probed)
-    # Without picolibc's specs, which would add its linker script.
-    flags = [flag for flag in library.toolchain.flags if flag.startswith("-m")]
-    processes.run([library.toolchain.compiler, *flags, "-nostdlib", "-r", *inputs, "-o", sealed])
-    processes.run([f"{library.toolchain.prefix}objcopy", f"--keep-global-symbol={table}", sealed])
-    return sealed
+    toolchain, table = library.toolchain, _DEFAULT_PEER_TABLE
+
+    def make(folder: Path) -> None:
+        files, sealed = library.harness.bound_to_library(), folder / "default_peer.o"
+        command = [*compiler, f"-D{_TLS_TABLE}={table}"]
+        inputs = _compile(library, command, files, folder, jobs, probed)
+        # Without picolibc's specs, which would add its linker script.
+        flags = [flag for flag in toolchain.flags if flag.startswith("-m")]
+        processes.run([toolchain.compiler, *flags, "-nostdlib", "-r", *inputs, "-o", sealed])
+        processes.run([f"{toolchain.prefix}objcopy", f"--keep-global-symbol={table}", sealed])
+        inputs[-1].unlink()
+
+    recipe = [Path(__file__).read_bytes(), library.harness.device_sha256(), str(probed)]
+    name = f"{library.folder.name}-sealed-{cache.digest(*recipe, *compiler)[:16]}"
+    return cache.produce(cache.cache_root() / "programs" / name, make) / "default_peer.o"

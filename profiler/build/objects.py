@@ -1,33 +1,23 @@
 """Compiled files, shared by all builds: an option rebuilds only the files whose code it changes.
 
 An object is kept under its preprocessed text. Preprocessing a whole library takes seconds too, so
-a shortcut leads to the object from the values of just those macros that its file can see.
+a shortcut leads to the object from the values of just those macros that its file may use.
 """
 
-import os
 import re
 import tempfile
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 from tlscost.profiler import processes
 from tlscost.profiler.build import cache
+from tlscost.profiler.build.includes import Includes, includes_of
 from tlscost.profiler.build.toolchain import Toolchain
 
 _SEARCH_FLAGS = ("-I", "-isystem", "-iquote")
-IDENTIFIER = re.compile(r"[A-Za-z_]\w*", re.ASCII)
-
-_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<](.+?)[">]', re.MULTILINE)
-# Only a comment that starts its line, which cannot lie in a string. The rest do no harm.
-_COMMENT = re.compile(r"^[ \t]*/\*.*?\*/", re.MULTILINE | re.DOTALL)
-# As in MBEDTLS_##name, which may stand for any option that starts so.
-_PASTED = re.compile(r"\b((?:MBEDTLS|PSA|TF_PSA|TLSCOST)_\w*)\s*##", re.ASCII)
-# 2.x includes this only where no MBEDTLS_CONFIG_FILE is given, and it names every option.
-_NEVER_READ = ("mbedtls/config.h", "config.h")
 
 
 @dataclass(frozen=True)
@@ -87,21 +77,15 @@ class Compiler:
             key = cache.digest(*self._code_flags, *unit.flags, text)
             return cache.produce(_root() / key[:24], make) / "code.o"
 
-    def _includes(self, unit: Unit) -> "Includes":
+    def _includes(self, unit: Unit) -> Includes:
         return includes_of(unit.file, self._search_path, self._prologue[1])
 
     def _shortcut(self, unit: Unit) -> Path:
         includes, macros = self._includes(unit), self._prologue[0]
-        seen = {*includes.names, *(name for name in macros if name.startswith(includes.prefixes))}
-        pending = list(seen & macros.keys())
-        while pending:
-            named = set(IDENTIFIER.findall(macros[pending.pop()])) - seen
-            seen |= named
-            pending += named & macros.keys()
         key = cache.digest(
             *(repr(unit), includes.digest, *self._code_flags),
             *(f"{flag}{folder}" for flag, folder in self._searched),
-            *(f"{name}{macros[name]}" for name in sorted(seen & macros.keys())),
+            *(f"{name}{macros[name]}" for name in sorted(includes.depends_on(macros))),
         )
         return _root() / f"{key[:24]}.o"
 
@@ -157,60 +141,3 @@ def _follow(shortcut: Path) -> Path | None:
 
 def _root() -> Path:
     return cache.cache_root() / "objects"
-
-
-@dataclass(frozen=True)
-class Includes:
-    """What a C file can see: the names in it, and in all that it may include."""
-
-    names: frozenset[str]
-    prefixes: tuple[str, ...]  # of the names that the preprocessor puts together
-    files: tuple[Path, ...]
-    digest: str  # of the files' text
-
-    def is_current(self) -> bool:
-        """A process reads each file once, and someone may have edited one since."""
-        return self.digest == cache.digest(*(cache.digest(f.read_bytes()) for f in self.files))
-
-
-class _Scan(NamedTuple):
-    names: frozenset[str]
-    prefixes: list[str]
-    included: list[str]
-    digest: str
-
-
-@lru_cache(maxsize=2048)
-def includes_of(file: Path, search_path: tuple[Path, ...], finished: frozenset[Path]) -> Includes:
-    """It follows every #include, whatever #if it is under, so it may find too much, never less.
-
-    The `finished` headers were read before, and their guards keep them from being read again.
-    """
-    files, pending = {file}, [file]
-    while pending:
-        included = _included(pending.pop(), search_path) - files - finished
-        files |= included
-        pending += included
-    scans = [_scan(each) for each in sorted(files)]
-    return Includes(
-        frozenset[str]().union(*(scan.names for scan in scans)),
-        tuple(prefix for scan in scans for prefix in scan.prefixes),
-        tuple(sorted(files)),
-        cache.digest(*(scan.digest for scan in scans)),
-    )
-
-
-@lru_cache(maxsize=2048)
-def _included(file: Path, search_path: tuple[Path, ...]) -> frozenset[Path]:
-    wanted = [name for name in _scan(file).included if name not in _NEVER_READ]
-    places = (folder / name for name in wanted for folder in (file.parent, *search_path))
-    return frozenset(Path(os.path.normpath(place)) for place in places if place.is_file())
-
-
-@lru_cache(maxsize=2048)
-def _scan(file: Path) -> _Scan:
-    content = file.read_bytes()
-    text = _COMMENT.sub("", content.decode(errors="replace"))
-    names = frozenset(IDENTIFIER.findall(text))
-    prefixes = _PASTED.findall(text) if "##" in text else []
-    return _Scan(names, prefixes, _INCLUDE.findall(text), cache.digest(content))

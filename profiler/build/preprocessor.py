@@ -32,9 +32,15 @@ class Preprocessor:
     name: str  # of the text, in the compiler's messages
     holds_options: re.Pattern[str]  # finds that in a header's text
     missing: list[str] = field(default_factory=list)
+    _outputs: dict[tuple[str, ...], str] = field(default_factory=dict)
 
     def run(self, text: str, *options: str) -> str:
         """Raises ToolError."""
+        if (key := (text, *options)) not in self._outputs:
+            self._outputs[key] = self._run(text, options)
+        return self._outputs[key]
+
+    def _run(self, text: str, options: Sequence[str]) -> str:
         # A copy, since gcc reads no UTF-16.
         copy, stubs = self.scratch / "text" / self.name, self.scratch.joinpath(*["stubs"] * _CLIMB)
         for folder in (copy.parent, stubs):

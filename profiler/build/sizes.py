@@ -21,15 +21,14 @@ class Linker:
     def __init__(self, library: Library, *recipe: str | bytes) -> None:
         """The sizes are cached under `recipe`, which is all that they depend on."""
         self.library = library
-        key = cache.digest(library.folder.name, Path(__file__).read_bytes(), *recipe)
+        own_text = Path(__file__).read_bytes()
+        key = cache.digest(library.folder.name, own_text, *recipe)
         self._folder = cache.cache_root() / "footprints" / key[:16]
+        of_flags = cache.digest(*library.toolchain.identity, *library.flags, *recipe, own_text)
+        self._empty_folder = self._folder.with_name(f"empty-{of_flags[:16]}")
 
     def cached(self, name: str, link: Callable[[], Sizes]) -> Sizes:
-        def make(draft: Path) -> None:
-            (draft / "sizes.json").write_bytes(msgspec.json.encode(link()))
-
-        file = cache.produce(self._folder / name, make) / "sizes.json"
-        return msgspec.json.decode(file.read_bytes(), type=Sizes)
+        return _cached(self._folder / name, link)
 
     def added_by(self, inputs: Sequence[str | Path]) -> Sizes:
         """Raises ToolError."""
@@ -43,11 +42,11 @@ class Linker:
             compiler = self.library.toolchain.compiler
             processes.run([compiler, *self.library.flags, "-c", "main.c"], cwd=folder)
 
-        return cache.produce(self._folder / "empty-program", make) / "main.o"
+        return cache.produce(self._empty_folder / "program", make) / "main.o"
 
     @cached_property
     def _of_empty_program(self) -> Sizes:
-        return self._link([self.empty_main])
+        return _cached(self._empty_folder / "sizes", lambda: self._link([self.empty_main]))
 
     def _link(self, inputs: Sequence[str | Path]) -> Sizes:
         toolchain = self.library.toolchain
@@ -59,6 +58,15 @@ class Linker:
             program = Path(name) / "program.elf"
             processes.run([toolchain.compiler, *self.library.flags, *inputs, *flags, "-o", program])
             return read_sizes(program, () if toolchain.is_bare else _NOT_FOR_DYNAMIC_LINKING)
+
+
+def _cached(folder: Path, link: Callable[[], Sizes]) -> Sizes:
+    def make(draft: Path) -> None:
+        (draft / "sizes.json").write_bytes(msgspec.json.encode(link()))
+
+    return msgspec.json.decode(
+        (cache.produce(folder, make) / "sizes.json").read_bytes(), type=Sizes
+    )
 
 
 def read_sizes(program: Path, only: Collection[str] = ()) -> Sizes:

@@ -28,6 +28,7 @@ class Option:
     # Of candidates that are about as fast, the one with the least of this wins.
     reluctance: Mapping[str, int] = field(default_factory=dict)
     replaced_by: str = ""  # the option beside which this one does nothing, when that is ON
+    is_size: bool = False  # its values are falling numbers, and its effects in proportion to them
 
     @property
     def short_name(self) -> str:

@@ -36,6 +36,11 @@ class Space:
         settings, pairs = self.settings(choice), zip(self.options, choice, strict=True)
         return tuple(0 if settings.get(each.replaced_by) == ON else at for each, at in pairs)
 
+    def entangled(self, choice: Choice) -> Choice:
+        """Candidates that agree in this differ only by what can be added up."""
+        pairs = zip(self.options, choice, strict=True)
+        return tuple(at for each, at in pairs if each.reach is not Reach.APART)
+
     @cached_property
     def everything(self) -> list[Choice]:
         choices = product(*(range(len(each.values)) for each in self.options))
@@ -103,7 +108,7 @@ class Search:
         """The best. The start must work."""
         space = self.space
         self._build("Dropping what is unused", [space.start])
-        self._build("Changing each option alone", space.neighbours(space.start, space.options))
+        self._change_each_alone()
         if exhaustive:
             self._build("Trying every combination", space.everything)
         # The Pareto front's ends, whatever the limits: the fastest, least flash and least heap.
@@ -114,7 +119,10 @@ class Search:
         while True:
             self._follow_guesses(0, _MOST_GUESSES)
             best = space.best_measured(self.measured, self.limits)
-            self._build("Checking the best one's neighbours", space.neighbours(best, entangled))
+            known = {space.entangled(each) for each, figures in self.measured.items() if figures}
+            neighbours = space.neighbours(best, entangled)
+            unknown = (each for each in neighbours if space.entangled(each) not in known)
+            self._build("Checking the best one's neighbours", unknown)
             for doubt in _DOUBTS:
                 self._follow_guesses(doubt, _MOST_DOUBTS)
             self._follow_guesses(0, _MOST_GUESSES)
@@ -126,9 +134,20 @@ class Search:
         space = self.space
         self._build("Dropping what is unused", [space.start])
         if (figures := self.measured[space.start]) and self.limits.excess(figures):
-            self._build("Changing each option alone", space.neighbours(space.start, space.options))
+            self._change_each_alone()
             self._follow_guesses(0, _MOST_GUESSES)
         return space.best_measured(self.measured, self.limits)
+
+    def _change_each_alone(self) -> None:
+        """Of a size, only the smallest that works: the others lie between it and the start."""
+        space = self.space
+        others = [option for option in space.options if not option.is_size]
+        wanted = [*space.neighbours(space.start, others)]
+        sizes = [[*space.neighbours(space.start, [o])][1:] for o in space.options if o.is_size]
+        while wanted := [*wanted, *(each[-1] for each in sizes if each)]:
+            self._build("Changing each option alone", wanted)
+            sizes = [each[:-1] for each in sizes if each and not self.measured[each[-1]]]
+            wanted = []
 
     def _steps(self) -> Iterator[Limits]:
         """Budgets that lie evenly between the fastest candidate's sizes and the least."""
@@ -177,7 +196,7 @@ def forecast(space: Space, measured: Measured) -> Table:
     grid = np.array(space.everything, dtype=int).reshape(len(space.everything), -1)
     weights = np.array([_DISTANCE[option.reach] for option in space.options])
     nearest = np.argmin([(grid != choice) @ weights for choice in built], axis=0)
-    lines = [_lines(built, place) for place in range(len(space.options))]
+    lines = [_lines(built, place, option) for place, option in enumerate(space.options)]
     table = np.empty((len(grid), 4))
     for index, (anchor, figures) in enumerate(built.items()):
         rows = nearest == index
@@ -198,12 +217,22 @@ def forecast(space: Space, measured: Measured) -> Table:
     return table
 
 
-def _lines(built: dict[Choice, Table], place: int) -> _Lines:
+def _lines(built: dict[Choice, Table], place: int, option: Option) -> _Lines:
     lines: _Lines = defaultdict(dict)
     for choice, figures in built.items():
         others = (*choice[:place], 0, *choice[place + 1 :])
         lines[others][choice[place]] = figures
+    if option.is_size:
+        _fill_in(lines[(0,) * len(next(iter(built)))], [int(value) for value in option.values])
     return lines
+
+
+def _fill_in(line: dict[int, Table], sizes: list[int]) -> None:
+    """Each size between the start's and the smallest that worked, in proportion."""
+    last = max(line)
+    for at in range(1, last):
+        share = (sizes[0] - sizes[at]) / (sizes[0] - sizes[last])
+        line.setdefault(at, line[0] + share * (line[last] - line[0]))
 
 
 def _effect(

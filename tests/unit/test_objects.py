@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from tlscost.profiler import processes
-from tlscost.profiler.build import objects as includes
+from tlscost.profiler.build import includes
 from tlscost.profiler.build.objects import Compiler, Unit
 from tlscost.profiler.build.toolchain import NATIVE
 
@@ -57,7 +57,7 @@ def build(tmp_path, monkeypatch):
 
 
 def as_in_a_new_process():
-    for each in (includes.includes_of, includes._included, includes._scan):
+    for each in (includes.includes_of, includes._included, includes._found, includes._scan):
         each.cache_clear()
 
 
@@ -97,6 +97,39 @@ def test_an_option_whose_name_is_pasted_together_is_seen(build, tmp_path):
     pasting = "#define OPTION(name) MBEDTLS_##name\nint window(void) { return OPTION(SIZE); }\n"
     (tmp_path / "a tree/window.c").write_text(f'#include "common.h"\n{pasting}')
     assert [build(f"MBEDTLS_SIZE {size}")[0] for size in (4, 5)] == [14, 15]
+
+
+DEFAULTS = """#if !defined(MBEDTLS_SIZE)
+/* A comment. */
+#define MBEDTLS_SIZE 3 /* and another */
+#endif
+#define MBEDTLS_MORE(x) \\
+    (MBEDTLS_SIZE + (x))
+"""
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_an_option_in_a_shared_header_reaches_only_the_files_that_use_it(build, tmp_path, newline):
+    (tmp_path / "a tree/common.h").write_text(FILES["common.h"] + DEFAULTS, newline=newline)
+    assert build("WINDOW MBEDTLS_MORE(1)")[0] == 14
+    assert build("WINDOW MBEDTLS_MORE(1)", "MBEDTLS_SIZE 5") == (16, {"window.c"}, {"window.c"})
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "#define MBEDTLS_MORE 1 /* over\ntwo lines */ + MBEDTLS_SIZE - 1\n",
+        "#ifndef MBEDTLS_SIZE\n#define MBEDTLS_SIZE 1\n#else\n#define SET\n#endif\n"
+        "#ifdef SET\n#define MBEDTLS_MORE 5\n#else\n#define MBEDTLS_MORE 4\n#endif\n",
+        "#define NAME(x) MBEDTLS_##x\n#define MBEDTLS_MORE NAME(FAR)\n"
+        "#define MBEDTLS_FAR MBEDTLS_SIZE\n",
+    ],
+)
+def test_an_option_is_followed_through_any_definition(build, tmp_path, header):
+    (tmp_path / "a tree/common.h").write_text(FILES["common.h"] + header)
+    first = [] if "#else" in header else ["MBEDTLS_SIZE 4"]
+    assert build("WINDOW MBEDTLS_MORE", *first)[0] == 14
+    assert build("WINDOW MBEDTLS_MORE", "MBEDTLS_SIZE 5")[0] == 15
 
 
 def test_an_edit_during_a_run_is_not_kept_under_the_earlier_text(build, tmp_path):

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache as remembered
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
 from tlscost.errors import InputError
@@ -132,7 +132,7 @@ class MbedtlsLibrary(Library):
 
     @cached_property
     def limits(self) -> dict[str, int]:
-        return _read_limits(self._command, self.source.layout.ecp_header)
+        return dict(_read_limits(self.source, *self._command))
 
     def buffer_bytes(self, direction: str) -> int:
         return buffer_bytes(self.limits, direction)
@@ -140,10 +140,7 @@ class MbedtlsLibrary(Library):
     @property
     def changed_for_target(self) -> list[str]:
         """The macros that would be otherwise on the host."""
-        as_on_host = replace(self.toolchain, is_bare=False)
-        on_host = self.reconfigured(
-            settle(self.source, self.preset, as_on_host).macros
-        ).configuration
+        on_host = self.reconfigured(self.settled.on_host).configuration
         return sorted({name for name, _ in on_host.items() ^ self.configuration.items()})
 
     @cached_property
@@ -216,9 +213,7 @@ class MbedtlsLibrary(Library):
         return [self.toolchain.compiler, "-w", *self.flags, *self.include_flags("-I")]
 
     def _macros(self, header_name: str) -> Macros:
-        header = self.source.folder / "include/mbedtls" / header_name
-        listing = processes.run([*self._command, "-E", "-dM", header])
-        return dict(sorted(_DEFINITION.findall(listing)))
+        return dict(_read_macros(self.source, header_name, *self._command))
 
     def make_archives(self, jobs: int) -> None:
         """One as it ships, and one in which some files are compiled again with probes."""
@@ -337,10 +332,18 @@ def _visibility_flags(text: str) -> list[str]:
     return ["-fno-inline-functions-called-once"] if hidden else []
 
 
-def _read_limits(compiler: Sequence[str], ecp_header: str) -> dict[str, int]:
+# A configuration's folder is named for its text, so these two may remember their answers.
+@lru_cache(maxsize=64)
+def _read_macros(source: Source, header_name: str, *compiler: str) -> Macros:
+    header = source.folder / "include/mbedtls" / header_name
+    return dict(sorted(_DEFINITION.findall(processes.run([*compiler, "-E", "-dM", header]))))
+
+
+@lru_cache(maxsize=64)
+def _read_limits(source: Source, *compiler: str) -> dict[str, int]:
     """The compiler works out each value, since it may be any expression."""
     lines = ["#define MBEDTLS_ALLOW_PRIVATE_ACCESS"]
-    lines += ["#include <mbedtls/ssl.h>", f"#include <{ecp_header}>"]
+    lines += ["#include <mbedtls/ssl.h>", f"#include <{source.layout.ecp_header}>"]
     for name in _LIMITS:
         # Plus one, or a zero would be written another way.
         lines += [f"#ifdef {name}", f"const int value_of_{name} = ({name}) + 1;", "#endif"]

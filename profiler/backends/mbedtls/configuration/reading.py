@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 from tlscost.errors import InputError
@@ -43,6 +44,7 @@ _PREFIXES = ("MBEDTLS_", "PSA_", "TF_PSA_CRYPTO_")
 _NO_OPTION = re.compile(
     r"\w+(_H_*|_CONFIG_FILE)|(MBEDTLS|TF_PSA_CRYPTO)_VERSION_(MAJOR|MINOR|NUMBER)"
 )
+_SUITE = re.compile(r"MBEDTLS_TLS(_\w+_WITH|1_3_AES|1_3_CHACHA20)_")
 SETS_AN_OPTION = re.compile(r"^[ \t]*#[ \t]*(define|undef)[ \t]+(MBEDTLS|PSA)_", re.MULTILINE)
 _OF_TLS, _OF_OPTIONS = re.compile("tls|ssl|psa|crypto", re.I), re.compile("conf|cfg|opt", re.I)
 _MOST_PROBED, _MOST_VALUES = 200, 8
@@ -94,7 +96,11 @@ class _Pair(NamedTuple):
 
 def read_default(source: Source, toolchain: Toolchain, *, with_psa: bool = False) -> Macros:
     folders = [f"-I{folder}" for folder in source.folders(source.layout.public_folders)]
-    command = _command(source, toolchain, folders, with_psa)
+    return dict(_read_default(source, *_command(source, toolchain, folders, with_psa)))
+
+
+@lru_cache(maxsize=16)
+def _read_default(source: Source, *command: str) -> Macros:
     crypto = _DEFAULT_CRYPTO if source.layout.has_crypto_apart else ""
     with preprocessor(command, "default.h", SETS_AN_OPTION) as cpp:
         return _options(cpp.macros(crypto + _default(source) + _SEQUEL))
@@ -338,6 +344,7 @@ def _unset_names(expressions: list[str], defined: Macros, source: Source) -> set
         name
         for name in seen - defined.keys()
         if not (name.startswith(known) or _NO_OPTION.fullmatch(name) or is_option(source, name))
+        and not _SUITE.match(name)
     }
 
 

@@ -1,6 +1,6 @@
 """Settles a build's options: the file or the default, then the flags, then the overrides."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tlscost.errors import InputError
 from tlscost.profiler.backends.mbedtls.configuration.header import Macros
@@ -52,6 +52,7 @@ class Settled:
     overridden: dict[str, list[str]] = field(default_factory=dict)
     not_reproduced: dict[str, list[str]] = field(default_factory=dict)
     remarks: list[str] = field(default_factory=list)
+    on_host: Macros = field(default_factory=dict)  # what `macros` would be there
 
     @property
     def peers(self) -> list[str]:
@@ -71,13 +72,18 @@ def settle(source: Source, preset: Preset, toolchain: Toolchain) -> Settled:
     asked = _changed(start.macros, flags)
     host_only = [name for name in preset.undefined if name in asked and name not in flags]
     result = override(_changed(asked, dict.fromkeys(host_only)), source, toolchain)
+    as_on_host = replace(toolchain, is_bare=False)
+    # Only the default differs from the start.
+    wider = start if preset.config else _start(source, preset, as_on_host, inputs)
+    without = dict.fromkeys(name for name in preset.undefined if name not in flags)
+    on_host = override(_changed(wider.macros, without | flags), source, as_on_host).macros
 
     overridden: dict[str, list[str]] = {}
     reasons = result.reasons | dict.fromkeys(host_only, "to do without a PC's instructions")
     for name, reason in sorted(reasons.items()):
         if preset.config or name in flags:
             overridden.setdefault(reason, []).append(name)
-    settled = Settled(result.macros, overridden, start.not_reproduced, start.remarks)
+    settled = Settled(result.macros, overridden, start.not_reproduced, start.remarks, on_host)
     if preset.is_customised and not ("MBEDTLS_SSL_TLS_C" in asked and settled.peers):
         raise InputError(_without_tls(source, preset))
     return settled

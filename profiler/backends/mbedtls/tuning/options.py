@@ -103,7 +103,7 @@ def _of_the_rest(trimmed: Macros, cell: Cell) -> Iterator[Option]:
         (OUT_BUFFER, {4096: 0, 2048: 1, 1024: 2}),
     ):
         smaller = {str(n): each for n, each in reluctance.items() if n < int(trimmed[name])}
-        yield Option(name, (trimmed[name], *smaller), Reach.APART, smaller)
+        yield Option(name, (trimmed[name], *smaller), Reach.APART, smaller, is_size=True)
 
 
 def configured(trimmed: Macros, settings: Mapping[str, str], cell: Cell, source: Source) -> Macros:
