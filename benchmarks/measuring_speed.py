@@ -38,8 +38,8 @@ def compared(label: str, old_s: float, new_s: float, most: float) -> bool:
 
 def sweep(both: Both) -> Iterator[bool]:
     old, new = ([run(each, step, cache=each / "for-sweep") for step in SWEEP] for each in both)
-    yield compared("make run, CPU", *(sum(u.cpu_s for u in side) for side in (old, new)), 2 / 3)
-    yield compared("make run, wall", *(sum(u.wall_s for u in side) for side in (old, new)), 1)
+    yield compared("make run, CPU", sum(u.cpu_s for u in old), sum(u.cpu_s for u in new), 2 / 3)
+    yield compared("make run, wall", sum(u.wall_s for u in old), sum(u.wall_s for u in new), 1)
 
 
 def search(both: Both) -> Iterator[bool]:

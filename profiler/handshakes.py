@@ -204,6 +204,6 @@ def _measure_records(
     progress.note("Both ways of a record need this configuration, so it is built with both peers.")
     carriers = (program.scenario(each.cell) for each in phase.cases)
     build = backend_named(library.name).with_both_peers(plan.build, library, carriers)
-    silent = Progress()
+    silent = Progress(progress)
     with open_platform(HandshakeProgram(replace(plan, build=build), silent), out, silent) as both:
         return measure(phase, both, progress)

@@ -4,6 +4,17 @@
 class Progress:
     """Ignores everything; the command line has a subclass that shows it."""
 
+    def __init__(self, outer: "Progress | None" = None) -> None:
+        """`outer` is that of the work of which this is a quiet part."""
+        self._outer = outer
+
+    def waiting(self, message: str) -> None:
+        """Another run holds this one up. That is told, however quiet this part is."""
+        if self._outer:
+            self._outer.waiting(message)
+        else:
+            self.building(message)
+
     def note(self, message: str) -> None:
         """Something worth a line of its own."""
 

@@ -76,8 +76,9 @@ class Library(ABC):
         named = {f"{source.stem}.o": compiled for source, compiled in members}
         for name, compiled in named.items():
             (self.folder / name).symlink_to(compiled)
-        command = [f"{self.toolchain.prefix}ar", "rcsD", str(self.archive(probed=probed)), *named]
-        processes.run(command, cwd=self.folder)
+        # Told the format, ar does not load the compilers' plugins to find it out.
+        command = [f"{self.toolchain.prefix}ar", "rcsD", "--target=default"]
+        processes.run([*command, self.archive(probed=probed), *named], cwd=self.folder)
         for name in named:
             (self.folder / name).unlink()
 

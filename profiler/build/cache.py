@@ -12,7 +12,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tlscost.errors import InputError
-from tlscost.profiler.progress import Progress
 
 # The C sources and the OpenSSL recipe lie beside this package, in a checkout as in a wheel.
 BUNDLED = Path(__file__).resolve().parents[2]
@@ -152,16 +151,3 @@ def _is_abandoned(folder: Path) -> bool:
     except OSError:
         pass
     return True
-
-
-@contextmanager
-def processor(*, alone: bool, progress: Progress) -> Iterator[None]:
-    """Simulations share the machine with other runs that use this cache; timings do not."""
-    mode = fcntl.LOCK_EX if alone else fcntl.LOCK_SH
-    with (cache_root() / "processor.lock").open("a+") as lock:
-        try:
-            fcntl.flock(lock, mode | fcntl.LOCK_NB)
-        except BlockingIOError:
-            progress.note("Waiting for another tlscost run: timings need the machine alone.")
-            fcntl.flock(lock, mode)
-        yield

@@ -251,6 +251,6 @@ def _seal_default_peer(library: Library, compiler: list[str], jobs: int, probed:
         processes.run([f"{toolchain.prefix}objcopy", f"--keep-global-symbol={table}", sealed])
         inputs[-1].unlink()
 
-    recipe = [Path(__file__).read_bytes(), library.harness.device_sha256(), str(probed)]
+    recipe = [Path(__file__).read_text("utf-8"), library.harness.device_sha256(), str(probed)]
     name = f"{library.folder.name}-sealed-{cache.digest(*recipe, *compiler)[:16]}"
     return cache.produce(cache.cache_root() / "programs" / name, make) / "default_peer.o"

@@ -7,6 +7,7 @@ a shortcut leads to the object from the values of just those macros that its fil
 import re
 import tempfile
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -54,12 +55,9 @@ class Compiler:
             return made
 
         largest_first = sorted(missing, key=lambda unit: -unit.file.stat().st_size)
-        if jobs == 1:
-            # No pool, whose failure would end the compilers of other threads' builds too.
-            objects |= {unit: make(unit) for unit in largest_first}
-        else:
-            with processes.in_parallel(make, largest_first, jobs) as results:
-                objects |= dict(results)
+        # Not `in_parallel`, whose failure would end the compilers of other threads' builds too.
+        with ThreadPoolExecutor(jobs) as pool:
+            objects |= zip(largest_first, pool.map(make, largest_first), strict=True)
         return [objects[unit] for unit, _ in shortcuts]
 
     def _object(self, unit: Unit) -> Path:

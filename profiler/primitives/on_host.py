@@ -12,7 +12,6 @@ from pathlib import Path
 from tlscost.errors import MeasurementError
 from tlscost.metrics import Engine
 from tlscost.profiler import processes
-from tlscost.profiler.build import cache
 from tlscost.profiler.platforms.host import call_graph
 from tlscost.profiler.platforms.host.callgrind import callgrind_settings
 from tlscost.profiler.platforms.host.context import START_S
@@ -21,6 +20,7 @@ from tlscost.profiler.platforms.host.platform import HostPlatform
 from tlscost.profiler.platforms.host.simulator import COMMON_OPTIONS, take_dump
 from tlscost.profiler.platforms.host.workers import Worker
 from tlscost.profiler.platforms.serial.requests import Request
+from tlscost.profiler.platforms.turns import processor
 from tlscost.profiler.primitives.program import Parts, build_for_host
 from tlscost.profiler.primitives.protocol import (
     OperationCase,
@@ -108,7 +108,7 @@ class PrimitiveHost(HostPlatform[OperationCase, OperationResult]):
     ) -> None:
         for engine, (start, jobs) in self._starts.items():
             if chosen := [case for case, engines in cases.items() if engine in engines]:
-                with cache.processor(alone=engine == Engine.PAPI, progress=progress):
+                with processor(alone=engine == Engine.PAPI, progress=progress):
                     run_in_batches(
                         f"{stage} under {engine}", chosen, engine, start, keep, jobs, progress
                     )

@@ -90,7 +90,6 @@ Measure = Callable[[str, Sequence[Choice]], Sequence[Figures | None]]
 # A guessed size may be too high by such a share, so a few that seem too large are tried too.
 _DOUBTS, _MOST_DOUBTS = (0.01, 0.05), 3
 _MOST_GUESSES = 30
-_FRONT_STEPS = 4
 _DISTANCE = {Reach.APART: 1, Reach.ARITHMETIC: 3, Reach.EVERYTHING: 50}
 
 # Candidates that differ in one option alone: for each setting of the others, its values' figures.
@@ -111,10 +110,9 @@ class Search:
         self._change_each_alone()
         if exhaustive:
             self._build("Trying every combination", space.everything)
-        # The Pareto front's ends, whatever the limits: the fastest, least flash and least heap.
-        ends = (Limits(), Limits(flash_bytes=0), Limits(heap_peak_bytes=0))
+        # Beside the likely best, the Pareto front's ends: the least flash, least heap and fastest.
+        ends = (Limits(flash_bytes=0), Limits(heap_peak_bytes=0), Limits(), self.limits)
         self._build("Trying the extremes", [self._guess(each) for each in ends])
-        self._build("Filling in the Pareto front", [self._guess(each) for each in self._steps()])
         entangled = [option for option in space.options if option.reach is not Reach.APART]
         while True:
             self._follow_guesses(0, _MOST_GUESSES)
@@ -142,22 +140,14 @@ class Search:
         """Of a size, only the smallest that works: the others lie between it and the start."""
         space = self.space
         others = [option for option in space.options if not option.is_size]
-        wanted = [*space.neighbours(space.start, others)]
+        # Those that take longest to build come first, so that no core idles at the end.
+        others.sort(key=lambda option: -_DISTANCE[option.reach])
+        wanted = [choice for option in others for choice in space.neighbours(space.start, [option])]
         sizes = [[*space.neighbours(space.start, [o])][1:] for o in space.options if o.is_size]
         while wanted := [*wanted, *(each[-1] for each in sizes if each)]:
             self._build("Changing each option alone", wanted)
             sizes = [each[:-1] for each in sizes if each and not self.measured[each[-1]]]
             wanted = []
-
-    def _steps(self) -> Iterator[Limits]:
-        """Budgets that lie evenly between the fastest candidate's sizes and the least."""
-        fastest = self.measured[self.space.best_measured(self.measured, Limits())]
-        built = [each.sizes for each in self.measured.values() if each]
-        for place, name in enumerate(Limits._fields[:2]):
-            least = min(sizes[place] for sizes in built)
-            span = fastest.sizes[place] - least if fastest else 0
-            for step in range(1, _FRONT_STEPS):
-                yield Limits(**{name: least + span * step // _FRONT_STEPS})
 
     def _follow_guesses(self, doubt: float, most: int) -> None:
         """Until the one that seems best is one that was built."""

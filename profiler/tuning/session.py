@@ -112,7 +112,7 @@ def tune(task: Task, read: ReadFigures, progress: Progress) -> Tuned:
         if start_of(task.out) is None:
             forget(task.out / _START)  # it may be of another device
         whole = replace(plan, links_whole=True)
-        as_given = try_once(whole, task.out / _START, read, Progress())
+        as_given = try_once(whole, task.out / _START, read, Progress(progress))
         if as_given.reason:
             raise InputError(
                 f"the start cannot make this connection: {as_given.reason}. "
@@ -210,7 +210,7 @@ def _deliver(trials: Trials, choice: Choice, best: Candidate, progress: Progress
     plan = replace(trials.plan, build=trials.request(choice, header), records=True)
     shutil.rmtree(draft, ignore_errors=True)  # a killed search may have left it
     try:
-        if run_plan(plan, draft, Progress()) or trials.read(draft) != best.figures:
+        if run_plan(plan, draft, Progress(progress)) or trials.read(draft) != best.figures:
             raise MeasurementError(
                 f"the winner's header does not give the figures in {best.folder}. "
                 "Something has changed since they were taken: pass a new --out."

@@ -75,17 +75,18 @@ class Trials:
 
     def try_all(self, stage: str, choices: Sequence[Choice], progress: Progress) -> list[Candidate]:
         progress.begin(stage, len(choices), len(choices))
-        jobs_each = self.plan.jobs if len(choices) == 1 else 1
+        # Two at least, since candidates share files, and wait for each other's compilers.
+        jobs_each = max(self.plan.jobs // len(choices), min(self.plan.jobs, 2))
         found = {}
         with processes.in_parallel(
-            lambda choice: self._try(choice, jobs_each), choices, self.plan.jobs
+            lambda choice: self._try(choice, jobs_each, progress), choices, self.plan.jobs
         ) as results:
             for choice, candidate in results:
                 found[choice] = candidate
                 progress.advance(1, 1)
         return [found[choice] for choice in choices]
 
-    def _try(self, choice: Choice, jobs: int) -> Candidate:
+    def _try(self, choice: Choice, jobs: int, progress: Progress) -> Candidate:
         build, level = self.build(choice), self.settings(choice)[OPTIMISATION]
         folder = self.out / CANDIDATES / cache.digest(build.identity, level)[:8]
         if not (folder / _VERDICT).exists():
@@ -96,7 +97,7 @@ class Trials:
         header = folder / self.tuner.file_names[0]
         plan = replace(self.plan, build=self.request(choice, header), jobs=jobs)
         try:
-            tried = try_once(plan, folder, self.read, Progress())
+            tried = try_once(plan, folder, self.read, Progress(progress))
         except (InputError, MeasurementError) as error:
             if (folder / _VERDICT).exists():
                 raise

@@ -59,7 +59,8 @@ def config_of(firmware, scenario, peers=PEERS):
 
 def linked_flash(firmware, config, scenario):
     library = firmware.library
-    least = LeastBuild(library.reconfigured(config), library.source_files(config))
+    reconfigured = library.reconfigured(config)
+    least = LeastBuild(reconfigured, reconfigured.source_files)
     return FootprintLinker(library).sizes(least, FootprintKey.of(scenario.cell, "client"))[0]
 
 

@@ -14,6 +14,7 @@ from tlscost.store.callgrind import read_profile
 from tlscost.store.folder import read_measurements
 
 KEY = ["metric", "suite_id", "peer"]
+DHE_PSK = 170
 
 
 def count(out, suite_ids, *options, **process_options):
@@ -51,8 +52,33 @@ def test_reuse_is_within_its_limits_of_the_exact_sweep(sweep, exact):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(("window", "fits_the_cache"), [(2, True), (6, False)])
+def test_a_long_call_has_its_caches_simulated_throughout_only_if_it_spills(
+    programs, tmp_path, window, fits_the_cache
+):
+    flags = ["--groups", "ffdhe4096", "--no-records"]
+    flags += [] if fits_the_cache else ["--define", f"MBEDTLS_MPI_WINDOW_SIZE={window}"]
+    totals = []
+    for name, more in (("reused", []), ("exact", ["--exact"])):
+        count(tmp_path / name, [DHE_PSK], *flags, *more)
+        profile = read_profile(next(tmp_path.glob(f"{name}/raw/*/client.*")))
+        totals.append(dict(zip(profile.events, profile.total(), strict=True)))
+    for event, limit in {"Ir": 1e-5, "Bc": 1e-5, "Dr": 0.005, "Dw": 0.005}.items():
+        assert totals[0][event] == pytest.approx(totals[1][event], rel=limit)
+    error = counted(tmp_path / "reused")["total"] / counted(tmp_path / "exact")["total"] - 1
+    assert error.abs().max() < 0.0005
+    calls = [read_profile(path) for path in (tmp_path / "reused/raw/calls").iterdir()]
+    assert len(calls) == 4
+    for call in calls:
+        assert call.inclusive("[call]") == call.total()
+        # It runs only at the end, so in an opening it has no miss.
+        misses = call.own["mbedtls_mpi_free"][call.events.index("I1mr")]
+        assert (misses == 0) == fits_the_cache
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
-    ("suite_ids", "jobs"), [([PSK], 1), ([ECDHE_ECDSA, 170], 3), ([PSK, RSA, 172, 49201], 1)]
+    ("suite_ids", "jobs"), [([PSK], 1), ([ECDHE_ECDSA, DHE_PSK], 3), ([PSK, RSA, 172, 49201], 1)]
 )
 def test_every_count_repeats_whatever_the_selection_and_jobs(sweep, tmp_path, suite_ids, jobs):
     again = count(tmp_path, suite_ids, "--jobs", jobs, cwd=tmp_path)

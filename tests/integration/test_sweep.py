@@ -3,6 +3,7 @@
 import fcntl
 import json
 import os
+import re
 import resource
 import select
 import shutil
@@ -28,6 +29,8 @@ from support import (
     started,
     tlscost,
 )
+from tlscost.profiler.platforms.turns import processor
+from tlscost.profiler.progress import Progress
 
 COUNT = ["--levels", "low", "--engines", "callgrind"]
 TEN = [*COUNT, "--suites", ids(ONE_PER_KEY_EXCHANGE)]
@@ -257,6 +260,19 @@ def test_timings_wait_for_another_runs_simulations(env, out):
             fcntl.flock(lock, fcntl.LOCK_UN)
             assert run.wait(DEADLINE_S) == 0
     assert len(finished_lines(out)) == 2
+
+
+@pytest.mark.parametrize(
+    "command", [["run", *COUNT], ["tune", "--target", "host", "--options", "SHA256_SMALLER"]]
+)
+def test_a_run_says_for_how_long_a_timing_holds_it_up(env, out, monkeypatch, command):
+    monkeypatch.setenv("XDG_CACHE_HOME", env["XDG_CACHE_HOME"])
+    with (
+        processor(alone=True, progress=Progress(), expected_s=100 * 3600),
+        started([*TLSCOST, *command, "--suites", PSK, "--out", out], env=env) as run,
+    ):
+        said = read_until(run, "Waiting for another tlscost run")
+    assert re.search(r"for about (59\d\d|600[01]) min more: its timings need the machine", said)
 
 
 @pytest.mark.slow

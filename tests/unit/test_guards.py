@@ -6,6 +6,10 @@ import subprocess
 import pytest
 
 from tlscost.profiler.build.guards import is_turned_off
+from tlscost.profiler.build.objects import Unit
+from tlscost.profiler.build.programs import prepare_programs
+from tlscost.profiler.build.request import BuildRequest
+from tlscost.profiler.progress import Progress
 
 CODE = "int code;\n"
 UNDERSTOOD = [
@@ -38,3 +42,15 @@ def test_it_agrees_with_the_preprocessor(tmp_path, text):
 def test_a_file_in_doubt_is_compiled(tmp_path, text):
     (file := tmp_path / "module.c").write_text(text)
     assert not is_turned_off(file, {"A", "B", "C"})
+
+
+@pytest.mark.parametrize("series", ["2.28", "3.6"])
+def test_no_file_that_a_build_leaves_out_has_code(series):
+    library = prepare_programs(BuildRequest(series), 2, Progress()).library
+    left_out = sorted({*library.source.code_files} - {*library.source_files})
+    assert len(left_out) > 5
+    flags = ["-w", *library.flags, *library.include_flags("-I")]
+    for file, compiled in zip(
+        left_out, library.compile(flags, map(Unit, left_out), 2), strict=True
+    ):
+        assert not subprocess.check_output(["nm", compiled], stderr=subprocess.DEVNULL), file

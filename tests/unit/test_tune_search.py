@@ -227,6 +227,22 @@ def test_a_candidate_that_fails_never_wins():
     assert search.run() == (1, 0)
 
 
+@pytest.mark.parametrize(("least_that_works", "tried_alone"), [(1, {1}), (4, {1, 2, 4})])
+def test_of_a_size_only_the_smallest_that_works_is_tried_alone(least_that_works, tried_alone):
+    sizes = (16, 8, 4, 2, 1)
+    reluctance = {str(size): 16 - size for size in sizes}
+    space = Space([Option("buffer", tuple(map(str, sizes)), reluctance=reluctance, is_size=True)])
+    stages = {}
+
+    def measure(stage, choices):
+        some = [sizes[at] for (at,) in choices]
+        stages.setdefault(stage, set()).update(some)
+        return [Figures(9, 9, 100 + each, 0) if each >= least_that_works else None for each in some]
+
+    assert Search(space, Limits(heap_peak_bytes=109), measure).run() == (sizes.index(8),)
+    assert stages["Changing each option alone"] == tried_alone
+
+
 def test_a_little_speed_is_no_reason_to_need_the_peer():
     space = Space([Option("buffer", ("16", "4"), reluctance={"4": 1})])
     measured = {(0,): Figures(100_000, 9, 20, 0), (1,): Figures(99_000, 9, 8, 0)}

@@ -18,6 +18,7 @@ _SHARE_TO_TRUST = 0.02
 
 class TerminalProgress(Progress):
     def __init__(self) -> None:
+        super().__init__()
         self._bar: Bar | None = None
         self._noted: set[str] = set()
         self._stage = ""

@@ -128,6 +128,7 @@ class _Quiet(Progress):
     """What a backend overrides is the same for every log, and nothing that the user asked for."""
 
     def __init__(self, shown: Progress) -> None:
+        super().__init__(shown)
         self._shown = shown
 
     def note(self, message: str) -> None:

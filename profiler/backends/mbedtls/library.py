@@ -21,12 +21,16 @@ from tlscost.profiler.backends.mbedtls.configuration.header import (
     Macros,
     write_headers,
 )
-from tlscost.profiler.backends.mbedtls.configuration.macro_flags import is_option
+from tlscost.profiler.backends.mbedtls.configuration.macro_flags import (
+    is_option,
+    settled_by_configuration,
+)
 from tlscost.profiler.backends.mbedtls.configuration.presets import Preset
 from tlscost.profiler.backends.mbedtls.configuration.settle import MACRO_OF_PEER, Settled, settle
 from tlscost.profiler.backends.mbedtls.source import Source
 from tlscost.profiler.build import cache
 from tlscost.profiler.build.failure import BuildError, cause_of
+from tlscost.profiler.build.guards import is_turned_off
 from tlscost.profiler.build.harness_files import HarnessFiles
 from tlscost.profiler.build.objects import Unit
 from tlscost.profiler.build.toolchain import NATIVE, Toolchain
@@ -109,17 +113,23 @@ class MbedtlsLibrary(Library):
             flags.append(f'-DTF_PSA_CRYPTO_CONFIG_FILE="{CRYPTO_HEADER}"')
         return flags
 
-    def source_files(self, macros: Macros) -> list[Path]:
-        files = self.source.code_files
-        if p256m.DRIVER in macros:
-            files += sorted((self.source.folder / self.source.layout.p256m).rglob("*.c"))
-        return files
+    @property
+    def source_files(self) -> list[Path]:
+        """Without those that the configuration plainly turns off."""
+        source, files = self.source, self.source.code_files
+        if p256m.DRIVER in self.settled.macros:
+            files += sorted((source.folder / source.layout.p256m).rglob("*.c"))
+        undefined = settled_by_configuration(source) - self.configuration.keys()
+        return [file for file in files if not is_turned_off(file, undefined)]
 
     def reconfigured(self, macros: Macros) -> "MbedtlsLibrary":
         """With other headers, and without archives."""
         headers = write_headers(macros, self.source)
         folder = cache.cache_root() / "libraries" / f"header-{cache.digest(*headers.values())[:16]}"
-        return replace(self, folder=cache.produce(folder, partial(_write, headers)))
+        settled = replace(self.settled, macros=macros)
+        return replace(
+            self, folder=cache.produce(folder, partial(_write, headers)), settled=settled
+        )
 
     @cached_property
     def configuration(self) -> Macros:
@@ -217,8 +227,7 @@ class MbedtlsLibrary(Library):
 
     def make_archives(self, jobs: int) -> None:
         """One as it ships, and one in which some files are compiled again with probes."""
-        files = self.source_files(self.settled.macros)
-        pairs = [_units(file, self._pauses_in_psa) for file in files]
+        pairs = [_units(file, self._pauses_in_psa) for file in self.source_files]
         units = list(dict.fromkeys(unit for pair in pairs for unit in pair))
         objects = dict(zip(units, self.compile(self._command[1:], units, jobs), strict=True))
         for probed in (False, True):

@@ -9,7 +9,6 @@ from tlscost.profiler.backends.mbedtls.configuration import p256m
 from tlscost.profiler.backends.mbedtls.configuration.macro_flags import documented_options
 from tlscost.profiler.backends.mbedtls.library import MbedtlsLibrary
 from tlscost.profiler.backends.mbedtls.source import Source
-from tlscost.profiler.build.guards import is_turned_off
 from tlscost.profiler.sweep.scenario import Scenario, credential_parts
 from tlscost.store.conditions import RecordOptions
 from tlscost.store.footprints import FootprintKey
@@ -129,14 +128,8 @@ def as_written(modules: dict[str, str], source: Source) -> dict[str, str]:
 def least_for_connection(
     library: MbedtlsLibrary, program: FootprintKey, scenario: Scenario
 ) -> LeastBuild:
-    config = minimal_config(library, program, scenario)
-    least, files = library.reconfigured(config), library.source_files(config)
-    if library.source.layout.has_crypto_apart:
-        # Most of its files read PSA's headers, and so would be preprocessed anew each time.
-        options = {*documented_options(library.source), *wants.DERIVED, "MBEDTLS_BIGNUM_C"}
-        undefined = options - least.configuration.keys()
-        files = [file for file in files if not is_turned_off(file, undefined)]
-    return LeastBuild(least, files)
+    least = library.reconfigured(minimal_config(library, program, scenario))
+    return LeastBuild(least, least.source_files)
 
 
 def cipher_shares_code(program: FootprintKey, scenario: Scenario) -> bool:

@@ -5,13 +5,13 @@ from pathlib import Path
 from tlscost.errors import MeasurementError
 from tlscost.metrics import Engine
 from tlscost.profiler import machine
-from tlscost.profiler.build import cache
 from tlscost.profiler.build.programs import Programs, build_programs
 from tlscost.profiler.platforms.host.callgrind import CallgrindEngine, callgrind_settings
 from tlscost.profiler.platforms.host.context import RunContext
 from tlscost.profiler.platforms.host.papi import PapiEngine
 from tlscost.profiler.platforms.host.platform import HostPlatform
 from tlscost.profiler.platforms.host.recording import Recording, recording_pass
+from tlscost.profiler.platforms.turns import processor
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.sweep.driver import Keep, Pending
 from tlscost.profiler.sweep.result_lines import Features
@@ -59,7 +59,7 @@ class HostRunner(HostPlatform[Connection, ConnectionResult]):
             keep(connections[measurement.cell], measurement.engine, result)
             progress.advance(1, 0)
 
-        with cache.processor(alone=False, progress=progress):
+        with processor(alone=False, progress=progress):
             progress.begin("Recording", len(cases), len(cases))
             with recording_pass(self.context, self.programs, cases) as results:
                 for case, result in results:
@@ -78,5 +78,5 @@ class HostRunner(HostPlatform[Connection, ConnectionResult]):
             progress.begin(stage, len(counted) + len(timed), counter.effort_s + timing_s)
             counter.run(record, progress)
         if self.timer and timed:
-            with cache.processor(alone=True, progress=progress):
+            with processor(alone=True, progress=progress, expected_s=timing_s):
                 self.timer.run(timed, record, progress)

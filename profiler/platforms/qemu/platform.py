@@ -10,7 +10,6 @@ from tlscost.errors import MeasurementError
 from tlscost.metrics import Engine
 from tlscost.profiler import processes
 from tlscost.profiler.backends.interface import Library
-from tlscost.profiler.build import cache
 from tlscost.profiler.build.firmware import Firmware
 from tlscost.profiler.build.harness_files import timing_sha256
 from tlscost.profiler.build.link_map import LinkMap
@@ -29,6 +28,7 @@ from tlscost.profiler.platforms.serial.load import check_interrupts
 from tlscost.profiler.platforms.serial.platform import DevicePlatform
 from tlscost.profiler.platforms.serial.responses import read_hello
 from tlscost.profiler.platforms.serial.session import SerialSession
+from tlscost.profiler.platforms.turns import processor
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.sweep.driver import Case, Result
 from tlscost.store.manifest import EngineSettings, Manifest
@@ -76,7 +76,7 @@ class QemuPlatform(DevicePlatform[Case, Result]):
             yield self._program.on_device(session, self.identity)
 
     def occupied(self, progress: Progress) -> AbstractContextManager[None]:
-        return cache.processor(alone=False, progress=progress)
+        return processor(alone=False, progress=progress)
 
 
 # Generous, since on a busy machine a process may wait long to start.

@@ -6,7 +6,7 @@ from pathlib import Path
 from tlscost.errors import InputError, MeasurementError
 from tlscost.metrics import Engine
 from tlscost.profiler.backends.registry import backend_named
-from tlscost.profiler.build import cache, requirements
+from tlscost.profiler.build import requirements
 from tlscost.profiler.build.programs import Programs, prepare_programs
 from tlscost.profiler.credentials.psk import read_psk
 from tlscost.profiler.credentials.request import UserCredentials
@@ -23,6 +23,7 @@ from tlscost.profiler.platforms.remote.diagnosis import UnreachableError, glimps
 from tlscost.profiler.platforms.remote.endpoint import Endpoint, parse_endpoint
 from tlscost.profiler.platforms.remote.fragments import fragment_remarks
 from tlscost.profiler.platforms.remote.offers import Offer, make_offers, may_need_roots, why_not
+from tlscost.profiler.platforms.turns import processor
 from tlscost.profiler.progress import Progress
 from tlscost.profiler.sweep.confirmation import UnsupportedError
 from tlscost.profiler.sweep.driver import Keep, Outcome, Pending, measure
@@ -80,7 +81,7 @@ class RemotePlatform(HostRunner):
         if attempt.error:
             raise attempt.error
         timer = self.timer if engine == Engine.PAPI else None
-        with cache.processor(alone=bool(timer), progress=progress):
+        with processor(alone=bool(timer), progress=progress):
             if timer:
                 costs = self.client.time(offer, attempt, cell, timer)
             else:

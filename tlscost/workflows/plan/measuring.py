@@ -71,6 +71,7 @@ class _WithoutNotes(Progress):
     """For builds and chains that tlscost has made, of which a user has nothing to learn."""
 
     def __init__(self, shown: Progress) -> None:
+        super().__init__(shown)
         self._shown = shown
 
     def begin(self, stage: str, items: int, effort: float) -> None:

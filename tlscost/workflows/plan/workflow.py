@@ -37,6 +37,7 @@ class Planned:
 
 class _InKeys(Progress):
     def __init__(self, shown: Progress) -> None:
+        super().__init__(shown)
         self._shown = shown
 
     def note(self, message: str) -> None:

@@ -7,7 +7,7 @@ from functools import cache as remembered
 
 from tlscost.errors import InputError
 from tlscost.profiler.backends.mbedtls.source import Source
-from tlscost.profiler.backends.mbedtls.wants import option_for
+from tlscost.profiler.backends.mbedtls.wants import DERIVED, option_for
 from tlscost.profiler.build.preprocessor import conditions, names_in
 
 _NAME = r"(?:MBEDTLS|PSA|TF_PSA_CRYPTO)_\w+"
@@ -91,6 +91,18 @@ def retired_options(source: Source) -> frozenset[str]:
     checks = (file for folder in folders for file in folder.glob("*_config_check_user.h"))
     text = "\n".join(file.read_text("utf-8", "replace") for file in checks)
     return frozenset(_RETIRED.findall(text)).difference(documented_options(source))
+
+
+@remembered
+def settled_by_configuration(source: Source) -> frozenset[str]:
+    """The options that are off for good, once the configuration has been read without them."""
+    options = {name for name in documented_options(source) if name.startswith("MBEDTLS_")}
+    if source.layout.has_crypto_apart:
+        options |= {*documented_options(source), *DERIVED, "MBEDTLS_BIGNUM_C"}
+    folders = source.folders(source.layout.include_folders)
+    later = (file for each in folders for file in each.rglob("*.h") if "config" not in file.name)
+    text = "\n".join(file.read_text("utf-8", "replace") for file in later)
+    return frozenset(options.difference(re.findall(rf"#\s*define\s+({_NAME})", text)))
 
 
 @remembered
