@@ -235,10 +235,10 @@ def recommend(data: Dataset, metric: str, needs: Needs, top: int | None) -> Reco
         if is_memory and data.manifest.library_name == MBEDTLS:
             sentences.append(_TUNE)
         raise LimitError(" ".join([*sentences, *pool.remarks]))
-    return Recommendation(data, metric, needs, top, pool, listed, held_to(needs, pool.connections))
+    return Recommendation(data, metric, needs, top, pool, listed, _held_to(needs, pool.connections))
 
 
-def held_to(needs: Needs, connections: list[CostedConnection]) -> list[Constraint]:
+def _held_to(needs: Needs, connections: list[CostedConnection]) -> list[Constraint]:
     """What a choice must meet to be shipped. If nothing does, a warning says so."""
     to_ship = requirements_of(needs, connections, to_ship=True)
     return to_ship if passing(connections, to_ship) else requirements_of(needs, connections)

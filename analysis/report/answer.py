@@ -14,12 +14,7 @@ from tlscost.analysis.recommend import advice
 from tlscost.analysis.recommend.choice import best_of_each, contenders, preferred, saves
 from tlscost.analysis.recommend.connections import CostedConnection, competing, cost_connections
 from tlscost.analysis.recommend.needs import DEFAULT_TOP, Needs
-from tlscost.analysis.recommend.recommendation import (
-    Recommendation,
-    at_default_level,
-    held_to,
-    recommend,
-)
+from tlscost.analysis.recommend.recommendation import Recommendation, at_default_level, recommend
 from tlscost.analysis.recommend.requirements import passing, requirements_of
 from tlscost.analysis.report.opening import Opening, RankedRow, Ranking, Tile
 from tlscost.analysis.views.tree import SIDES
@@ -192,7 +187,7 @@ def _picks(data: Dataset, metric: str, needs: Needs) -> dict[tuple[bool, bool], 
     except InputError:  # an import lacks a peer, or a figure
         return {}
     kinds: dict[tuple[bool, bool], list[CostedConnection]] = {}
-    for each in passing(pool, held_to(needs, pool)):
+    for each in passing(pool, requirements_of(needs, pool, to_ship=True)):
         kinds.setdefault((each.is_sound, each.suite.has_certificate), []).append(each)
     picks = {kind: preferred(connections) for kind, connections in kinds.items()}
 

@@ -14,8 +14,10 @@ from tlscost.analysis.recommend.connections import competing
 from tlscost.analysis.recommend.needs import Needs
 from tlscost.analysis.recommend.recommendation import at_default_level, recommend
 from tlscost.analysis.recommend.requirements import passing, requirements_of
+from tlscost.analysis.report.answer import answer_for
 from tlscost.errors import InputError
 from tlscost.store.cell import CellFilter
+from tlscost.tls.selection import Selection
 from tlscost.workflows.recommend import open_for_needs
 
 SOUND_CIPHER = re.compile(r"(WITH|^TLS)_(AES_\d+_(GCM|CCM)|CHACHA20_POLY1305)(_SHA\d+)?$")
@@ -172,6 +174,24 @@ def test_a_resumed_choice_has_room_for_the_full_handshake_before_it():
     table = rows("recommend", *flags, f"{rsa},{GCM}")
     assert (len(table), chosen(table)["suite_id"]) == (2, str(GCM))
     assert f"comes first needs {limit + 1:,} bytes of heap" in said(*flags, rsa)
+
+
+def test_a_reports_grid_names_none_without_room_for_its_full_handshake():
+    axes = CellFilter(resumptions=("id",), groups=("level",))
+    asked = Needs(axes=axes, accepted=Selection(named=frozenset({GCM})))
+    needs, data = open_for_needs(asked, DeviceRequest(), None, None, None, print)
+
+    def picks(max_heap_bytes):
+        limited = replace(needs, max_heap_bytes=max_heap_bytes)
+        return answer_for(data, "cest", limited).grid["Sound, with certificates"]
+
+    client, server, _ = picks(None)
+    assert max(client.heap_peak_bytes, server.first_heap_bytes) < client.first_heap_bytes
+    assert [pick and pick.cell for pick in picks(client.first_heap_bytes - 1)] == [
+        None,
+        server.cell,
+        None,
+    ]
 
 
 def test_both_keys_are_named_when_the_client_has_a_certificate(tmp_path):
