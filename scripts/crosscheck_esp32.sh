@@ -14,7 +14,7 @@ if (($#)) && [[ $1 != -* ]]; then
 fi
 target=esp32c3 levels=(--levels "low,normal") place='' idf='' port='' both=() device=() host=() build=()
 while (($#)); do
-    [[ ! $1 =~ ^--(flash|idf)= ]] || { echo "error: ${1%%=*} takes no value. Pass it alone, or leave it out." >&2 && exit 2; }
+    [[ ! $1 =~ ^--(flash|idf|real-board|no-footprint)= ]] || { echo "error: ${1%%=*} takes no value. Pass it alone, or leave it out." >&2 && exit 2; }
     [[ $1 != --*=* ]] || set -- "${1%%=*}" "${1#*=}" "${@:2}"
     case $1 in
     -h | --help) exec sed -n '2,6s/^# //p' "${BASH_SOURCE[0]}" ;;
@@ -38,9 +38,8 @@ done
 [[ $target != host ]] || { echo "error: --target names the device, as esp32c3." >&2 && exit 2; }
 if [[ $idf ]]; then
     [[ $port ]] || { echo "error: --idf is for a board. Pass its --port too." >&2 && exit 2; }
-    for flag in "${build[@]}" "${host[@]}"; do
-        echo "error: with --idf, the SDK's build is measured. Leave out $flag." >&2 && exit 2
-    done
+    flag=${build[0]:-${host[0]:-}}
+    [[ ! $flag ]] || { echo "error: with --idf, the SDK's build is measured. Leave out $flag." >&2 && exit 2; }
     may_flash=keep
     for flag in "${device[@]}"; do
         if [[ $flag == --flash ]]; then may_flash=flash; else both+=("$flag"); fi

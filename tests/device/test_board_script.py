@@ -80,6 +80,7 @@ def test_nothing_is_flashed_after_a_mistyped_flag(script, flags, error):
     ("flags", "error"),
     [
         ("--flash", "Pass its --port"),
+        (f"--port {os.devnull} --real-board=no", "--real-board takes no value"),
         ("--port absent --flash", "there is no port absent"),
         (f"--port {os.devnull} --flash", "idf.py is not on the path"),
         (f"--port {os.devnull} --library 3.6", "Leave out --library"),
