@@ -82,11 +82,6 @@ class PlanAnswer:
         return [*self.alternatives, *self.first.others]
 
     @property
-    def members(self) -> list[Contender]:
-        """The connections that the first design's firmware makes."""
-        return [each.best for each in (self.first, *self.first.others) if each.best]
-
-    @property
     def ranked_by(self) -> str:
         return LIFE if self.first.design.has_battery else LATENCY
 
@@ -117,7 +112,7 @@ class PlanAnswer:
 
     @cached_property
     def warnings(self) -> list[str]:
-        lines = (line for each in self.members for line in self._warnings(each))
+        lines = (line for each in self.first.members for line in self._warnings(each))
         return [self.in_keys(line) for line in dict.fromkeys(lines)]
 
     def _warnings(self, best: Contender) -> Iterator[str]:
@@ -155,8 +150,8 @@ class PlanAnswer:
         lines = list(self.remarks)
         if cell.suite.has_certificate and cell.level != OWN:
             lines.append("The server has one certificate. Public chains cost more (server.chain).")
-        if len(self.members) > 1:
-            heap = figure_text(sum(each.heap_bytes for each in self.members), BYTES)
+        if len(self.first.members) > 1:
+            heap = figure_text(sum(each.heap_bytes for each in self.first.members), BYTES)
             lines.append(
                 "The totals include every connection. With all of them open at once, "
                 f"the heap is up to {heap}."
@@ -184,7 +179,7 @@ class PlanAnswer:
     @property
     def opening_with_labels(self) -> list[tuple[str, str]]:
         lines = []
-        for best in self.members if self.shipped else []:
+        for best in self.first.members if self.shipped else []:
             label = "Also" if best.design.is_always_made else "Ship"
             figure = next(f for f in best.figures if f.name == (LIFE if best.life_s else LATENCY))
             value = f"{figure.name} {scaled_text(figure.value, figure.units)}"

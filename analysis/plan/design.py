@@ -14,7 +14,7 @@ from tlscost.tls.suites import Suite, catalogue, suite_with
 
 SERVER_CERTIFICATE, MUTUAL, PSK = AUTHS = ("server-certificate", "mutual", "psk")
 # The simplest to build comes first.
-WAYS = (FULL, RESUMED, CONNECTION_ID, KEPT)
+CONNECTION_MODES = (FULL, RESUMED, CONNECTION_ID, KEPT)
 ALLOWANCES = {
     "no-forward-secrecy": Risk.NO_FORWARD_SECRECY,
     "short-tag": Risk.SHORT_TAG,
@@ -47,7 +47,7 @@ class Design:
     group: str = OF_THE_LEVEL
     connection_id_bytes: int = 0
     client_key_type: str = "ecdsa"
-    ways: tuple[str, ...] = WAYS
+    modes: tuple[str, ...] = CONNECTION_MODES
     resumptions: tuple[str, ...] = ("ticket",)  # those to measure. The first that works is taken
     allowed: frozenset[Risk] = frozenset()
     use: Deployment

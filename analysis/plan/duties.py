@@ -44,7 +44,7 @@ def reserved_heap_bytes(members: Sequence[Contender]) -> int:
     return 1024 * ceil(_HEAP_MARGIN * sum(each.heap_bytes for each in members) / 1024)
 
 
-def _between_full_handshakes(best: Contender) -> str:
+def between_full_handshakes(best: Contender) -> str:
     share = best.cycle.reconnection_share
     return (
         f"for {stated(best.design.use.schedule.interval_s / share, SECONDS)}"
@@ -59,7 +59,7 @@ def _silence_s(best: Contender) -> float:
 
 
 def of_server(best: Contender) -> Iterator[str]:
-    settings, cell, way = settings_for(best), best.cell, best.mode.name
+    settings, cell, mode = settings_for(best), best.cell, best.mode.name
     suite = cell.suite
     alias = f" (OpenSSL: {suite.openssl_name})" if suite.openssl_name != suite.name else ""
     group = f", with the group {cell.group}" if cell.group else ""
@@ -70,22 +70,22 @@ def of_server(best: Contender) -> Iterator[str]:
         yield f"have a certificate with {key_of(settings, 'server')}"
     if best.design.auth == MUTUAL:
         yield f"require the device's certificate, which has {key_of(settings, 'client')}"
-    if way == RESUMED:
-        yield f"resume a session by {cell.resume}, {_between_full_handshakes(best)}"
-    if way == CONNECTION_ID:
+    if mode == RESUMED:
+        yield f"resume a session by {cell.resume}, {between_full_handshakes(best)}"
+    if mode == CONNECTION_ID:
         yield (
             f"give each device a connection id (RFC 9146) of {settings.connection_id_bytes} bytes, "
-            f"keep its connection {_between_full_handshakes(best)}, and answer to the address of "
+            f"keep its connection {between_full_handshakes(best)}, and answer to the address of "
             "its latest record. It can reach the device only just after a report"
         )
-    if way == KEPT:
+    if mode == KEPT:
         yield f"keep a connection that is silent for {stated(_silence_s(best), SECONDS)}"
 
 
 def of_firmware(best: Contender) -> Iterator[str]:
-    use, way = best.cycle.use, best.mode.name
+    use, mode = best.cycle.use, best.mode.name
     application, cellular = use.payload.application, use.power.cellular
-    if way == KEPT:
+    if mode == KEPT:
         seconds, pings = ceil(_silence_s(best)), best.cycle.keep_alives
         how = f"and ping only after {seconds} s of silence" if pings else "without pings"
         yield f"keep the connection, {how}"
@@ -93,7 +93,7 @@ def of_firmware(best: Contender) -> Iterator[str]:
             yield "turn MQTT's keep-alive off"
         elif isinstance(application, Mqtt):
             yield f"set MQTT's keep-alive to {'' if pings else 'more than '}{seconds} s"
-    if way == CONNECTION_ID:
+    if mode == CONNECTION_ID:
         yield "keep the DTLS connection while it sleeps, and send no close_notify"
         if saves_connection(best):
             yield (
@@ -101,9 +101,9 @@ def of_firmware(best: Contender) -> Iterator[str]:
                 f"mbedtls_ssl_context_save() does with {SERIALIZATION}, "
                 "and never load one copy twice: that repeats a nonce"
             )
-    if way in (KEPT, CONNECTION_ID):
+    if mode in (KEPT, CONNECTION_ID):
         yield "make a new handshake when the server no longer answers"
-    if way == RESUMED and best.cycle.sleeps and not cellular:
+    if mode == RESUMED and best.cycle.sleeps and not cellular:
         yield "keep the session in memory that lasts through sleep"
     if isinstance(application, Mqtt) and use.payload.reply_bytes:
         yield "subscribe once, and connect without a clean session from then on"

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from tlscost.analysis.data.risks import risks_of
-from tlscost.analysis.plan.design import ALLOWANCES, CIPHERS, WAYS, Design
+from tlscost.analysis.plan.design import ALLOWANCES, CIPHERS, CONNECTION_MODES, Design
 from tlscost.analysis.predict.connection_modes import (
     FULL,
     RESUMED,
@@ -178,6 +178,11 @@ class DesignOutcome:
         return min(self.candidates, key=lambda c: sum(m.share for m in c.misses), default=None)
 
     @property
+    def members(self) -> list[Contender]:
+        """The connections that its firmware makes."""
+        return [each.best for each in (self, *self.others) if each.best]
+
+    @property
     def in_the_way(self) -> list[str]:
         found = [each.miss_text for each in self.best.misses] if self.best else [self.obstacle]
         for other in self.others:
@@ -190,8 +195,8 @@ class DesignOutcome:
 
     @property
     def could_fit_if_tuned(self) -> bool:
-        members = (each.best for each in (self, *self.others))
-        return not self.fits and all(each and each.misses_only_memory for each in members)
+        bests = (each.best for each in (self, *self.others))
+        return not self.fits and all(each and each.misses_only_memory for each in bests)
 
     @property
     def rank(self) -> tuple[bool, float]:
@@ -207,8 +212,14 @@ def preferred(candidates: Sequence[Contender]) -> Contender:
 
     def order(each: Contender) -> tuple[float, ...]:
         cipher = each.cell.suite.cipher
-        way = WAYS.index(each.mode.name)
-        return len(each.risks), way, (*CIPHERS, cipher).index(cipher), each.cell.is_tls13, each.cost
+        mode = CONNECTION_MODES.index(each.mode.name)
+        return (
+            len(each.risks),
+            mode,
+            (*CIPHERS, cipher).index(cipher),
+            each.cell.is_tls13,
+            each.cost,
+        )
 
     return min((each for each in candidates if each.cost <= most), key=order)
 
@@ -244,7 +255,7 @@ def _candidates(
         first = modes_of([prediction], FULL)[0].cycle
         for mode in prediction.modes:
             cycle = mode.cycle
-            if mode.name not in design.ways or (mode.name == RESUMED and not design.resumptions):
+            if mode.name not in design.modes or (mode.name == RESUMED and not design.resumptions):
                 continue
             if cycle is None or first is None or cycle.session.lacks_records:
                 yield mode.reason

@@ -11,7 +11,7 @@ from tlscost.analysis.plan.answer import (
     suite_text,
     typical_text,
 )
-from tlscost.analysis.plan.design import WAYS
+from tlscost.analysis.plan.design import CONNECTION_MODES
 from tlscost.analysis.plan.outcome import FLASH, HEAP, LATENCY, Contender, DesignOutcome, preferred
 from tlscost.analysis.predict import assumptions
 from tlscost.analysis.predict.connection_modes import Prediction
@@ -51,15 +51,16 @@ def plan_page(
 def _opening(answer: PlanAnswer) -> Opening:
     first, best = answer.first, answer.first.best
     details = [f"{suite_text(best)} {mode_text(best)}"] if best else []
-    if not first.fits:
-        details.insert(0, _cut(f"In the way: {answer.in_the_way(first)}.", _LONGEST_LINE))
-    for other in (each for each in answer.members if each is not best):
+    for other in (each for each in first.members if each is not best):
         figures = {each.name: each for each in other.figures}
         latency = scaled_text(figures[LATENCY].value, figures[LATENCY].units)
         details.append(
             f"Also {other.design.name}: {other.cell.suite.name}, in a predicted {latency} and "
             f"{typical_text(figures[HEAP])} of heap."
         )
+    details = details[: 1 + _MOST_OTHERS]
+    if not first.fits:
+        details.insert(0, _cut(f"In the way: {answer.in_the_way(first)}.", _LONGEST_LINE))
     warnings = [_cut(line, _LONGEST_LINE) for line in answer.warnings[:_MOST_WARNINGS]]
     if more := len(answer.warnings[_MOST_WARNINGS:]):
         warnings.append(f"And {counted(more, 'more warning')}, folded away below.")
@@ -67,7 +68,7 @@ def _opening(answer: PlanAnswer) -> Opening:
         lead="The design to ship:" if first.fits else "No design fits. The nearest is:",
         headline=first.design.name,
         is_good=first.fits,
-        details=details[: _MOST_OTHERS + 1 + (not first.fits)],
+        details=details,
         tiles=[
             Tile.of(HEADINGS[f.name], f, "emulated" if f.name in (HEAP, FLASH) else "predicted")
             for f in (best.figures if best else ())
@@ -118,8 +119,8 @@ def _remark_on(outcome: DesignOutcome, answer: PlanAnswer) -> str:
 def _modes(outcome: DesignOutcome) -> list[Row]:
     """The best of each."""
     rows: list[Row] = []
-    for way in WAYS:
-        if candidates := [each for each in outcome.candidates if each.mode.name == way]:
+    for mode in CONNECTION_MODES:
+        if candidates := [each for each in outcome.candidates if each.mode.name == mode]:
             best = outcome.best if outcome.best in candidates else preferred(candidates)
             assert best
             mark = " (chosen)" if best is outcome.best else ""

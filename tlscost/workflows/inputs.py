@@ -72,12 +72,16 @@ def suite_selection(flags: Flags) -> Selection | None:
     return selection
 
 
+def protocols(flags: Flags) -> tuple[str, ...]:
+    return _chosen("--protocol", flags.texts("--protocol"), PROTOCOLS)
+
+
 def axes(flags: Flags) -> CellFilter:
     """An axis is empty where its flag was not given."""
     groups, auths = flags.texts("--groups"), flags.texts("--client-auth")
     auths = ["all" if text.strip().lower() == "both" else text for text in auths]
     return CellFilter(
-        _chosen("--protocol", flags.texts("--protocol"), PROTOCOLS),
+        protocols(flags),
         _chosen("--resume", flags.texts("--resume"), RESUMPTIONS),
         _chosen("--client-auth", auths, CLIENT_AUTHS),
         tuple(parse_groups(",".join(groups))) if groups else (),

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from tlscost.analysis.plan.design import ProductBudget
+from tlscost.analysis.plan.duties import between_full_handshakes
 from tlscost.analysis.plan.outcome import Contender, evaluate
 from tlscost.analysis.predict.connection_modes import CONNECTION_ID, FULL, KEPT
 from tlscost.analysis.predict.sessions import WINDOW
@@ -31,7 +32,7 @@ def most_important(proposal: Proposal, best: Contender) -> list[str]:
         best.design,
         suites=(best.cell.suite,),
         protocols=(best.cell.protocol,),
-        ways=(FULL, *best.design.ways),
+        modes=(FULL, *best.design.modes),
         budget=ProductBudget(),
     )
     changes = []
@@ -118,8 +119,7 @@ def _of_battery(proposal: Proposal, best: Contender) -> Iterator[_WhatIf]:
         yield _WhatIf(key, assumed, f"{timeout_s / 2}s", f"With {stated(timeout_s / 2, SECONDS)}")
     if name != FULL:
         what = "knows the connection" if name in (KEPT, CONNECTION_ID) else "resumes"
-        interval_s, share = use.schedule.interval_s, cycle.reconnection_share
-        until = f"for {stated(interval_s / share, SECONDS)}" if share else "for ever"
+        interval_s, until = use.schedule.interval_s, between_full_handshakes(best)
         words = "With a full handshake each time"
         yield _WhatIf("traffic.reconnect", f"The server {what} {until}", f"{interval_s}s", words)
     if "power.usable" not in proposal.keys:

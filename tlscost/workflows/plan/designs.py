@@ -8,10 +8,10 @@ from itertools import product
 from tlscost.analysis.plan.design import (
     ALLOWANCES,
     AUTHS,
+    CONNECTION_MODES,
     MUTUAL,
     PSK,
     SERVER_CERTIFICATE,
-    WAYS,
     Design,
     ProductBudget,
     key_exchanges_of,
@@ -32,17 +32,16 @@ from tlscost.tls.libraries import why_not_in
 from tlscost.tls.protocols import (
     DTLS12,
     PROTOCOL_NAMES,
-    PROTOCOLS,
     RESUMPTIONS,
     TLS12,
     TLS13,
     has_tls13_handshake,
-    parse_choices,
     uses_datagrams,
 )
 from tlscost.tls.selection import Selection, parse_selectors
 from tlscost.tls.soundness import Risk, suite_risks
 from tlscost.tls.suites import Suite
+from tlscost.workflows import inputs
 from tlscost.workflows.deployment import deployment_of
 from tlscost.workflows.flags import Flags
 from tlscost.workflows.plan.firmware import ESP_IDF, FirmwareReader, ProductFirmware
@@ -92,8 +91,8 @@ def proposals(project: ProjectFile, note: Callable[[str], None]) -> list[Proposa
 def _usual(common: Keys, reader: "_ProposalReader") -> list[Proposal]:
     """Each protocol with each kind of authentication, but for those that the file rules out."""
     with common.reading():
-        needs_id = _words(common.flags(), "--way", WAYS) == [CONNECTION_ID]
-        protocols = _protocols(common.flags()) or ((DTLS12,) if needs_id else USUAL_PROTOCOLS)
+        needs_id = _words(common.flags(), "--way", CONNECTION_MODES) == [CONNECTION_ID]
+        protocols = inputs.protocols(common.flags()) or ((DTLS12,) if needs_id else USUAL_PROTOCOLS)
         auths = _words(common.flags(), "--auth", AUTHS) or AUTHS
     found = []
     for protocol, auth in product(protocols, auths):
@@ -197,7 +196,7 @@ def _design(
     is_udp = use.payload.application.transports == ("UDP",) or (
         bool(id_bytes) and use.payload.application == RAW
     )
-    protocols = _protocols(flags) or ((DTLS12,) if is_udp else (TLS12, TLS13))
+    protocols = inputs.protocols(flags) or ((DTLS12,) if is_udp else (TLS12, TLS13))
     if not any(map(uses_datagrams, protocols)):
         flags.note_idle(["--connection-id"], "but in DTLS")
     if firmware.sdk == ESP_IDF:
@@ -222,7 +221,7 @@ def _design(
         raise InputError(f"--name takes at most {_LONGEST_NAME} characters. Shorten it.")
     if not design.has_battery:
         flags.note_idle(["--usable", "--self-discharge"], "without --battery")
-    return _with_ways(_with_suites(design, named, firmware, server), flags, firmware)
+    return _with_modes(_with_suites(design, named, firmware, server), flags, firmware)
 
 
 def _words(flags: Flags, flag: str, choices: Mapping[str, object] | tuple[str, ...]) -> list[str]:
@@ -238,11 +237,6 @@ def _words(flags: Flags, flag: str, choices: Mapping[str, object] | tuple[str, .
             )
         words.append(spellings[word])
     return words
-
-
-def _protocols(flags: Flags) -> tuple[str, ...]:
-    texts = flags.texts("--protocol")
-    return tuple(parse_choices("--protocol", ",".join(texts), PROTOCOLS)) if texts else ()
 
 
 def _named_suites(flags: Flags) -> Selection | None:
@@ -266,7 +260,8 @@ def _budget(flags: Flags) -> ProductBudget:
 def _monthly_bytes(flag: str, text: str) -> float:
     match = _PER_PERIOD.fullmatch(text.strip()[:100])
     if match is None:
-        size = f"{parse_size(flag, text) and text.strip()}"
+        parse_size(flag, text, least=1)  # to refuse what is no size at all
+        size = text.strip()
         raise InputError(f"{flag} '{text[:40]}' is ambiguous. Write {size}/month or {size}/day.")
     try:
         period_s = parse_duration(flag, f"1{match[2]}")
@@ -307,7 +302,7 @@ def _suites(
     firmware: ProductFirmware,
     server: Server,
 ) -> list[Suite]:
-    for reason in filter(None, _obstacles(design, protocol, firmware, server)):
+    if reason := next(filter(None, _obstacles(design, protocol, firmware, server)), ""):
         raise _RuledOutError(reason)
     served = server.key_exchanges if design.auth != PSK else None
     kinds = [
@@ -358,13 +353,13 @@ def _obstacles(
         yield f"in {name}, {server.title} takes only auth = {' or '.join(auths)}"
 
 
-def _with_ways(design: Design, flags: Flags, firmware: ProductFirmware) -> Design:
-    ways = _words(flags, "--way", WAYS) or list(WAYS)
-    if design.is_always_made and KEPT in ways:
-        ways.remove(KEPT)  # its rest would be counted twice
-        if not ways:
+def _with_modes(design: Design, flags: Flags, firmware: ProductFirmware) -> Design:
+    modes = _words(flags, "--way", CONNECTION_MODES) or list(CONNECTION_MODES)
+    if design.is_always_made and KEPT in modes:
+        modes.remove(KEPT)  # its rest would be counted twice
+        if not modes:
             raise InputError("--way cannot be kept in a design with always = true. Leave it out.")
-    if ways == [CONNECTION_ID] and not design.connection_id_bytes:
+    if modes == [CONNECTION_ID] and not design.connection_id_bytes:
         raise InputError("--way connection_id needs DTLS and --connection-id, as 8. Add them.")
     resume, schedule = flags.choice("--resume", RESUMPTIONS), design.use.schedule
     # The user's build may have no tickets.
@@ -372,8 +367,8 @@ def _with_ways(design: Design, flags: Flags, firmware: ProductFirmware) -> Desig
     if resume:
         resumptions = () if resume == "none" else (resume,)
     lifetime_s = schedule.session_lifetime_s
-    if RESUMED not in ways or (lifetime_s is not None and lifetime_s <= schedule.interval_s):
+    if RESUMED not in modes or (lifetime_s is not None and lifetime_s <= schedule.interval_s):
         resumptions = ()
-    if ways == [RESUMED] and not resumptions:
+    if modes == [RESUMED] and not resumptions:
         return replace(design, obstacle=design.obstacle or "the server does not resume in time")
-    return replace(design, ways=tuple(ways), resumptions=resumptions)
+    return replace(design, modes=tuple(modes), resumptions=resumptions)

@@ -67,7 +67,7 @@ class FittedBuild(msgspec.Struct, frozen=True):
         return replace(start, config=header, optimisation=level, defines=(), undefines=())
 
 
-class _WithoutNotes(Progress):
+class StagesOnly(Progress):
     """For builds and chains that tlscost has made, of which a user has nothing to learn."""
 
     def __init__(self, shown: Progress) -> None:
@@ -152,7 +152,7 @@ class DesignResults:
         elif rules:
             timing = rules.model(device.profile.name, device.clock_hz)
         plan = handshake_plan(proposal.design, device.profile.counts, firmware.build, timing)
-        progress = _WithoutNotes(self._progress) if tuned else self._progress
+        progress = StagesOnly(self._progress) if tuned else self._progress
         request = tuned.request(firmware.build) if tuned else firmware.build
         backend, groups = backend_named(request.library_name), plan.axes.groups
         request = backend.with_needed_options(request, plan.target, plan.record_options, groups)
@@ -204,7 +204,7 @@ class DesignResults:
         build = " in its tuned build" if is_tuned else ""
         self._progress.building(f"Measuring the design '{proposal.design.name}'{build}.")
         with ExitStack() as stack:
-            progress = _WithoutNotes(self._progress) if is_tuned else self._progress
+            progress = StagesOnly(self._progress) if is_tuned else self._progress
             run_plan(self._with_chain(proposal, plan, stack), folder / "results", progress)
         write_atomically(folder / _DONE, "")
 
@@ -236,7 +236,7 @@ class DesignResults:
         from tlscost.profiler.tuning import session
         from tlscost.profiler.tuning.connection import one_connection
 
-        progress = _WithoutNotes(self._progress)
+        progress = StagesOnly(self._progress)
         others = [
             Scenario(cell, plan.ensure_credentials(progress)[cell.level], plan.record_options)
             for plan, cell in connections[1:]

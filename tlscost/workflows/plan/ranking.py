@@ -72,7 +72,7 @@ def _tuned(ranked: Ranked, results: DesignResults, *, is_beaten: bool) -> Ranked
     if remedy:
         return replace(ranked, outcome=replace(outcome, remedy=remedy))
 
-    bests = [each.best for each in (outcome, *outcome.others) if each.best]
+    bests = outcome.members
     group = [_only(*each) for each in zip(ranked.proposals, bests, strict=True)]
     limits = Limits(
         min(filter(None, (each.design.budget.flash_bytes for each in bests)), default=None),
@@ -87,8 +87,7 @@ def _tuned(ranked: Ranked, results: DesignResults, *, is_beaten: bool) -> Ranked
         cells = [(replace(each, firmware=firmware), best.cell) for each, best in members]
         tuned = results.tune(cells, limits, shrinks_input=shrinks_input)
     outcome = _outcome(group, results, tuned)
-    bests = [each.best for each in (outcome, *outcome.others) if each.best]
-    misses_heap = any(miss.name == HEAP for each in bests for miss in each.misses)
+    misses_heap = any(miss.name == HEAP for each in outcome.members for miss in each.misses)
     if misses_heap and not shrinks_input and firmware.sdk != ESP_IDF:
         remedy = "even tuned; if the server sends only small records, set server.small_records"
     elif not outcome.fits:

@@ -38,12 +38,11 @@ def check(out: Path) -> None:
 
 def write(out: Path, answer: PlanAnswer, ranked: Ranked, progress: Progress) -> list[str]:
     """If no design fits, no file of an earlier one stays to be shipped."""
-    members = answer.members if answer.shipped else []
+    members = answer.first.members if answer.shipped else []
     lists = {}
     for best in members:
         whose = f" for {best.design.name}" if members[1:] else ""
-        musts = [*duties.of_server(best), *(ranked.tuned.peer_must if ranked.tuned else ())]
-        lists[f"What the server must do{whose}"] = musts
+        lists[f"What the server must do{whose}"] = _duties_of_server(best, ranked)
         lists[f"What the firmware must do{whose}"] = list(duties.of_firmware(best))
     files = dict(_files(members, ranked)) if members else {}
     files = {PAGE: plan_page(answer, lists, files), **files}
@@ -83,8 +82,12 @@ def _c_settings(best: Contender, settings: Settings) -> str:
     return settings.renamed(heading) + more + end + settings.renamed(body)
 
 
+def _duties_of_server(best: Contender, ranked: Ranked) -> list[str]:
+    return [*duties.of_server(best), *(ranked.tuned.peer_must if ranked.tuned else ())]
+
+
 def _of_server(best: Contender, settings: Settings, ranked: Ranked) -> str:
-    musts = [*duties.of_server(best), *(ranked.tuned.peer_must if ranked.tuned else ())]
+    musts = _duties_of_server(best, ranked)
     paragraphs = listed(f"For '{best.design.name}', the server must:", musts)
     parts = ["\n".join(line.removeprefix(" ") for line in comment("", paragraphs).splitlines())]
     ciphers, remarks = openssl_string(settings)
@@ -114,8 +117,9 @@ def _build_files(
         roomy = () if build.config else backend_named(MBEDTLS).left_out_for_room
         left_out = {name: None for name in roomy if name in changed}
         yield USER_CONFIG, user_config(connections, left_out | macros)
-    for name in tuned.headers if tuned else ():
-        yield name, Path(tuned.folder if tuned else "", name).read_text("utf-8")
+    if tuned:
+        for name in tuned.headers:
+            yield name, Path(tuned.folder, name).read_text("utf-8")
 
 
 def _sdkconfig(

@@ -14,7 +14,7 @@ from tlscost.store.remarks import DYNAMIC_BUFFERS
 from tlscost.workflows.plan.assumptions import most_important
 from tlscost.workflows.plan.designs import proposals
 from tlscost.workflows.plan.firmware import ESP_IDF, NO_SDK, ZEPHYR
-from tlscost.workflows.plan.measuring import DesignResults
+from tlscost.workflows.plan.measuring import DesignResults, StagesOnly
 from tlscost.workflows.plan.project_file import in_keys, read_project_file
 from tlscost.workflows.plan.ranking import Ranked, rank
 
@@ -35,22 +35,12 @@ class Planned:
         )
 
 
-class _InKeys(Progress):
-    def __init__(self, shown: Progress) -> None:
-        super().__init__(shown)
-        self._shown = shown
-
+class _InKeys(StagesOnly):
     def note(self, message: str) -> None:
         self._shown.note(in_keys(message))
 
     def building(self, message: str) -> None:
         self._shown.building(message)
-
-    def begin(self, stage: str, items: int, effort: float) -> None:
-        self._shown.begin(stage, items, effort)
-
-    def advance(self, items: int, effort: float) -> None:
-        self._shown.advance(items, effort)
 
 
 def plan(file: Path, out: Path | None, library: str | None, progress: Progress) -> Planned:
@@ -111,7 +101,7 @@ def _remarks(ranked: list[Ranked], *, are_named: bool) -> Iterator[str]:
     elif firmware.sdk != NO_SDK and not firmware.build.config:
         yield "Your SDK's build has other modules, and so other sizes. config measures yours."
     outcome, most_bytes = ranked[0].outcome, design.budget.heap_bytes
-    reserved = reserved_heap_bytes([e.best for e in (outcome, *outcome.others) if e.best])
+    reserved = reserved_heap_bytes(outcome.members)
     if firmware.sdk == ZEPHYR and outcome.fits and most_bytes and reserved > most_bytes:
         yield (
             f"prj.conf reserves {reserved:,} bytes of heap, which is MORE than the budget: every "
