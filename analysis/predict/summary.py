@@ -338,7 +338,8 @@ def _names(cells: Sequence[Cell]) -> tuple[list[str], str]:
     _, _, _, groups, keys, _ = columns
     # These follow from the key exchange, so they need no room in each name.
     implied = [groups] if len(set(groups) - {""}) == 1 else []
-    implied += [keys] if len({cell.level for cell in cells}) == 1 else []
+    if len({cell.level for cell in cells}) == 1:
+        implied.append(keys)
     differing = [each for each in columns if len(set(each)) > 1]
     telling = [each for each in differing if each not in implied]
     names = [_listed(each[place] for each in telling) for place in range(len(cells))]

@@ -73,8 +73,10 @@ def expand(text: str, note: Callable[[str], None]) -> Selection:
     ids = frozenset(listed & catalogue().keys())
     tls13 = sum(catalogue()[each].is_tls13 for each in ids)
     remark = f"This machine's `openssl ciphers` makes {len(ids)} suites of '{shown}'"
-    remark += f", {tls13} of them of TLS 1.3" if tls13 else ""
-    remark += f", and {len(listed - ids)} that no mbedTLS has" if listed != ids else ""
+    if tls13:
+        remark += f", {tls13} of them of TLS 1.3"
+    if listed != ids:
+        remark += f", and {len(listed - ids)} that no mbedTLS has"
     note(f"{remark}. Another OpenSSL may differ.")
     if idle:
         note(f"That OpenSSL has no suite for {', '.join(word[:60] for word in idle)}.")

@@ -26,7 +26,8 @@ def take_project(
     tree = backend.tree_of(project)
     has_its_tree = request.library == str(tree.folder)
     taken = [f"{title} {tree.version} in {tree.folder}"] if has_its_tree else []
-    taken += [] if request.optimisation or not project.optimisation else [project.optimisation]
+    if project.optimisation and not request.optimisation:
+        taken.append(project.optimisation)
     taken += [counted(len(project.search_flags), "include folder")]
     taken += [counted(len(project.macro_flags), "macro")]
     progress.note(f"From {project.database}: {', '.join(taken)}.{_of_core(project, target)}")

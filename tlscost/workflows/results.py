@@ -117,12 +117,14 @@ def reference_for(device: Device, library: str | None, *, primitives: bool = Fal
         is_asked = library is None or reference.answers_to(series, library)
         for folder in modelled:
             manifest = read_manifest(folder)
-            if is_asked and manifest.target == target and device.is_modelled_in(manifest):
-                return folder
-            found += [folder] if manifest.target == target else []
+            if manifest.target == target:
+                if is_asked and device.is_modelled_in(manifest):
+                    return folder
+                found.append(folder)
         if found and is_asked:
             return found[0]
-        held += [series] if found else []
+        if found:
+            held.append(series)
     command, asked = "primitives" if primitives else "run", (library or "")[:40]
     raise InputError(
         f"the {device.profile.name} has no reference results for --library '{asked}'. "
