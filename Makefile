@@ -11,6 +11,8 @@ OUT ?= runs/default
 export LEVELS SUITES LIBRARY OUT
 
 BIN := .venv/bin
+# By its path. Otherwise, beside a clone named tlscost, Python would take that folder for the package.
+EDITABLE := --config-settings editable_mode=compat --editable
 RUN_PACKAGES := binutils gcc graphviz libc6-dev libpapi-dev openssl python3-venv util-linux valgrind
 ESP32_PACKAGES := gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf qemu-system-misc qemu-system-riscv
 CORTEX_PACKAGES := gcc-arm-none-eabi picolibc-arm-none-eabi qemu-system-arm
@@ -23,7 +25,7 @@ LINT_PACKAGES := clang-format clang-tidy libclang-rt-dev shellcheck $(AVR_PACKAG
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run esp32 test test-slow lint bench bench-answers bench-model bench-plan accuracy docs summaries setup
-.PHONY: bench-measuring run-packages dev-setup clean
+.PHONY: bench-measuring drift run-packages dev-setup clean
 
 run: setup
 	@scripts/run_all_ciphersuites.sh "$$OUT" --levels "$$LEVELS" \
@@ -71,6 +73,10 @@ accuracy: setup
 	$(BIN)/tlscost run --engines callgrind --out runs/exact --exact
 	$(BIN)/python benchmarks/reuse_error.py runs/reused runs/exact
 
+drift: setup
+	@scripts/install_packages.sh $(ESP32_PACKAGES) $(CORTEX_PACKAGES)
+	$(BIN)/python benchmarks/reference_drift.py $(if $(value LIBRARY),"$$LIBRARY")
+
 docs: setup
 	$(BIN)/python scripts/commands_page.py
 
@@ -88,11 +94,11 @@ run-packages:
 .venv/installed: pyproject.toml | run-packages
 	@echo "Installing tlscost into .venv" >&2
 	@$(PYTHON) -m venv .venv
-	@$(BIN)/python -m pip install --quiet --editable .
+	@$(BIN)/python -m pip install --quiet $(EDITABLE) .
 	@touch $@
 
 .venv/installed-dev: .venv/installed
-	@$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	@$(BIN)/python -m pip install --quiet $(EDITABLE) '.[dev]'
 	@touch $@
 
 clean:

@@ -64,6 +64,7 @@ _SHORT_RECORD_BYTES = 1000
 class PlanAnswer:
     alternatives: list[DesignOutcome]  # best first
     assumed: list[str]  # those that move the first one most
+    cautions: list[str]  # on the files to ship
     remarks: list[str]  # on what the project file left open
     sources: list[str]  # of its server's preset
     in_keys: Callable[[str], str]  # words a text about flags as the project file has them
@@ -113,7 +114,53 @@ class PlanAnswer:
     @cached_property
     def warnings(self) -> list[str]:
         lines = (line for each in self.first.members for line in self._warnings(each))
-        return [self.in_keys(line) for line in dict.fromkeys(lines)]
+        every = dict.fromkeys([*self._of_the_sum, *self.cautions, *lines, *self._of_libraries])
+        return list(map(self.in_keys, every))
+
+    @property
+    def _heap_of_all(self) -> int:
+        return sum(each.heap_bytes for each in self.first.members)
+
+    @property
+    def _of_the_sum(self) -> list[str]:
+        most_bytes, members = self.first.design.budget.heap_bytes, self.first.members
+        if not (self.first.fits and most_bytes and self._heap_of_all > most_bytes):
+            return []
+        names, heap = " and ".join(each.design.name for each in members), self._heap_of_all
+        return [
+            f"To keep to the heap's budget, close one connection before you open another. {names} "
+            f"together take up to {figure_text(heap, BYTES)}."
+        ]
+
+    @cached_property
+    def _by_library(self) -> dict[str, DesignOutcome]:
+        """The best design of each, the first one's first."""
+        found: dict[str, DesignOutcome] = {}
+        for each in self.alternatives:
+            if each.best:
+                found.setdefault(each.best.cpu.data.manifest.library_text, each)
+        return found
+
+    @property
+    def _builds_differ(self) -> bool:
+        return len({build_text(each) for each in self.alternatives if each.best}) > 1
+
+    @property
+    def _of_libraries(self) -> Iterator[str]:
+        """What a reader who weighs them must know."""
+        for title, outcome in self._by_library.items():
+            assert outcome.best
+            manifest, device = outcome.best.cpu.data.manifest, outcome.best.cpu.device
+            traits = TRAITS[manifest.library_name]
+            if traits.is_copyleft:
+                yield before_shipping(manifest.library_name, manifest.library.version)
+            if outcome.build == STOCK and not traits.has_stock_build:
+                yield (
+                    f"{title}'s flash is that of a build with all its algorithms, and yours will "
+                    "be far smaller. Name it as config, or see `tlscost compare` for the least."
+                )
+            if len(self._by_library) > 1 and device.other_library and device.accelerators:
+                yield f"{title} is timed in software, while mbedTLS has the chip's accelerators."
 
     def _warnings(self, best: Contender) -> Iterator[str]:
         whose = f"{best.design.name}: " if best.design.is_always_made else ""
@@ -131,6 +178,11 @@ class PlanAnswer:
             is_said = line.startswith("Not sound") or "stand-in" in line
             if not is_said and (best.life_s or not is_of_battery):
                 yield whose + line
+        if best.life_s and best.design.use.power.cellular:
+            yield (
+                "The model of cellular energy missed most published measurements by more than "
+                "half. Measure your board before you promise this battery life."
+            )
         if best.cell.is_dtls and not best.design.use.payload.sizes["server"]:
             yield (
                 f"{whose}Without a reply, nothing tells the device that a datagram was lost, and "
@@ -150,13 +202,16 @@ class PlanAnswer:
         lines = list(self.remarks)
         if cell.suite.has_certificate and cell.level != OWN:
             lines.append("The server has one certificate. Public chains cost more (server.chain).")
-        if len(self.first.members) > 1:
-            heap = figure_text(sum(each.heap_bytes for each in self.first.members), BYTES)
+        if len(self.first.members) > 1 and not self._of_the_sum:
+            heap = figure_text(self._heap_of_all, BYTES)
             lines.append(
                 "The totals include every connection. With all of them open at once, "
                 f"the heap is up to {heap}."
             )
-        lines += filter(None, [before_shipping(manifest.library_name, manifest.library.version)])
+        if not TRAITS[manifest.library_name].is_copyleft:
+            lines += filter(
+                None, [before_shipping(manifest.library_name, manifest.library.version)]
+            )
         return [self.in_keys(line) for line in lines]
 
     @property
@@ -167,11 +222,19 @@ class PlanAnswer:
         manifest, trust = best.cpu.data.manifest, best.cpu.device.trust
         builds = {STOCK: "stock but for debugging and rare algorithms", TUNED: "tuned to fit"}
         build = builds.get(self.first.build, "with your options")
+        if self.first.build == TUNED and manifest.build.config.startswith("sdkconfig"):
+            build = "with the tuned sdkconfig.defaults"
+        elif self.first.build == STOCK and not TRAITS[manifest.library_name].has_stock_build:
+            build = "with all its algorithms"
         sizes = [buffer_bytes(manifest.build.limits, way) for way in ("IN", "OUT")]
         if all(sizes) and self.first.build != STOCK:
             build += f" (buffers of {sizes[0]:,} bytes in and {sizes[1]:,} out)"
+        whose, others = "Heap and flash are", ""
+        if self._builds_differ:
+            whose = "The first design's heap and flash are"
+            others = " Other designs have other builds."
         return self.in_keys(
-            f"Heap and flash are from {manifest.library_text}, {build}, on an emulated core. All "
+            f"{whose} from {manifest.library_text}, {build}, on an emulated core.{others} All "
             "else is predicted, and nothing ran on a board. "
             f"The chip's {trust[0].lower()}{trust[1:]}"
         )
@@ -262,10 +325,15 @@ class PlanAnswer:
             mark = "+ " if outcome.design.is_always_made else ""
             row: Row = {"Design": mark + outcome.design.name, "Mode": best and mode_name(best)}
             row |= {HEADINGS[f.name]: typical_text(f) for f in (best.figures if best else ())}
+            if best and len(self._by_library) > 1:
+                # One library keeps on its stack what another takes from the heap.
+                row["Stack"] = figure_text(best.stack_bytes, BYTES, 3)
+            if best and self._builds_differ:
+                row["Build"] = build_text(outcome)
             missed = [each.name for each in best.misses] if best else []
             row["In the way"] = None if outcome.fits else ", ".join(missed) or "see below"
             rows.append(row)
-        names = ["Design", "Mode", *HEADINGS.values(), "In the way"]
+        names = ["Design", "Mode", *HEADINGS.values(), "Stack", "Build", "In the way"]
         shown = [name for name in names if any(row.get(name) for row in rows)]
         return Section(Table.of(rows, shown), shown)
 
@@ -289,6 +357,13 @@ class PlanAnswer:
 def typical_text(figure: LimitedFigure) -> str | None:
     digits = 3 if figure.name in (HEAP, FLASH) else 2
     return figure_text(figure.value.typical, figure.units, digits) if figure.value else None
+
+
+def build_text(outcome: DesignOutcome) -> str:
+    """As `mbedTLS 3.6.6, tuned`."""
+    assert outcome.best
+    library = outcome.best.cpu.data.manifest.library_text
+    return library if outcome.build == STOCK else f"{library}, {outcome.build}"
 
 
 def mode_name(candidate: Contender) -> str:

@@ -166,6 +166,7 @@ class DesignOutcome:
     others: tuple["DesignOutcome", ...] = ()  # of the designs that are always made, in this build
     build: str = STOCK
     remedy: str = ""  # for its memory
+    before_tuning: "DesignOutcome | None" = None  # a tuned build has but one suite to choose from
 
     @cached_property
     def best(self) -> Contender | None:

@@ -6,6 +6,7 @@ from tlscost.analysis.data.sections import Row
 from tlscost.analysis.plan.answer import (
     HEADINGS,
     PlanAnswer,
+    build_text,
     mode_name,
     mode_text,
     suite_text,
@@ -18,7 +19,8 @@ from tlscost.analysis.predict.connection_modes import Prediction
 from tlscost.analysis.report.opening import Opening, RankedRow, Ranking, Tile
 from tlscost.analysis.report.rendering import render
 from tlscost.text.formatting import counted
-from tlscost.text.ranges import scaled_text
+from tlscost.text.ranges import BYTES, TIMES, figure_text, scaled_text
+from tlscost.tls.protocols import PROTOCOL_NAMES
 
 # What a sheet has room for.
 _MOST_DESIGNS, _MOST_WARNINGS, _MOST_OTHERS = 9, 3, 2
@@ -42,6 +44,7 @@ def plan_page(
         designs=[
             (each.design.name, _remark_on(each, answer), _modes(each)) for each in answer.outcomes
         ],
+        choices=[(each.design.name, _configurations(each)) for each in _before_tuning(answer)],
         charge=_charge(best) if best and best.life_s else [],
         assumptions=[*map(answer.in_keys, _assumptions(best)), *answer.sources],
         files=files,
@@ -112,8 +115,10 @@ def _remark_on(outcome: DesignOutcome, answer: PlanAnswer) -> str:
     verdict = "It fits." if outcome.fits else f"In the way: {answer.in_the_way(outcome)}."
     if outcome.best is None:
         return verdict
-    stack = f"{outcome.best.stack_bytes:,} bytes of stack"
-    return f"{suite_text(outcome.best)} It takes {stack} beside its heap. {verdict}"
+    memory = (
+        f"Its build is {build_text(outcome)}, with {outcome.best.stack_bytes:,} bytes of stack."
+    )
+    return f"{suite_text(outcome.best)} {memory} {verdict}"
 
 
 def _modes(outcome: DesignOutcome) -> list[Row]:
@@ -132,6 +137,28 @@ def _modes(outcome: DesignOutcome) -> list[Row]:
             }
             rows.append({"Mode": mode_name(best) + mark, **texts})
     return [{name: row[name] for name in row if any(r[name] for r in rows)} for row in rows]
+
+
+def _before_tuning(answer: PlanAnswer) -> list[DesignOutcome]:
+    first = answer.first.before_tuning or answer.first
+    return [each for each in (first, *first.others) if each.best]
+
+
+def _configurations(outcome: DesignOutcome) -> list[Row]:
+    """Each protocol and suite in the chosen connection mode, beside the choice."""
+    best = outcome.best
+    assert best
+    rivals = (each for each in outcome.candidates if each.mode.name == best.mode.name)
+    return [
+        {
+            "Protocol": PROTOCOL_NAMES[each.cell.protocol],
+            "Suite": each.cell.suite.name,
+            "Predicted cost": "chosen" if each is best else f"{each.cost / best.cost - 1:+.1%}",
+            "First connection": scaled_text(each.connecting_s, TIMES),
+            "Heap": figure_text(each.heap_bytes, BYTES, 3),
+        }
+        for each in sorted(rivals, key=lambda each: (each is not best, each.cost))
+    ]
 
 
 def _charge(best: Contender) -> list[Row]:

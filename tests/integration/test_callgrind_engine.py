@@ -61,7 +61,7 @@ def test_a_long_call_has_its_caches_simulated_throughout_only_if_it_spills(
     totals = []
     for name, more in (("reused", []), ("exact", ["--exact"])):
         count(tmp_path / name, [DHE_PSK], *flags, *more)
-        profile = read_profile(next(tmp_path.glob(f"{name}/raw/*/client.*")))
+        profile = read_profile(next(tmp_path.glob(f"{name}/raw/*/*/client.*")))
         totals.append(dict(zip(profile.events, profile.total(), strict=True)))
     for event, limit in {"Ir": 1e-5, "Bc": 1e-5, "Dr": 0.005, "Dw": 0.005}.items():
         assert totals[0][event] == pytest.approx(totals[1][event], rel=limit)

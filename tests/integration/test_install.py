@@ -153,9 +153,12 @@ EVERY_COMMAND = {
 
 
 @pytest.mark.slow
-def test_the_wheel_runs_every_command(programs, wheel, tmp_path):
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_an_installation_runs_every_command(programs, repository, wheel, tmp_path, origin):
     assert {line.split()[0] for line in EVERY_COMMAND} == MODULE_OF_COMMAND.keys()
-    python, _, here = install(wheel, tmp_path)
+    python, _, here = install(
+        wheel if origin == "wheel" else f"git+{repository.as_uri()}", tmp_path
+    )
     (tmp_path / "times.csv").write_text("operation,size_bytes,time\nsha256,1024,800 us\n")
     for line, expected in EVERY_COMMAND.items():
         assert expected in run(python.with_name("tlscost"), *line.split(), **here), line

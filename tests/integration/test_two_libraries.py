@@ -95,7 +95,9 @@ def test_compare_reads_the_references_by_name_on_the_other_sides_target(mbedtls)
         (["3.6", f"3.6@{HYBRID}"], "wolfSSL has, with --library wolfssl"),
         (["3.6", "3.6@x25519,x448"], "several groups"),
         (["3.6", "3.6@x2"], "'x2' is unknown"),
-        (["3.6", "3.1"], "no reference results for --library '3.1'"),
+        (["3.6", "3.1"], "no reference results for the library '3.1'"),
+        (["3.6", "wolfssl", "--device", "esp32c6"], "nearest core that has is --target esp32c3"),
+        (["3.6", "4", "--device", "nrf9160"], "`tlscost run --library 4 --device nrf9160 --suites"),
         (["3.6", "2"], "has no manifest.json"),
     ],
 )

@@ -90,7 +90,7 @@ def test_one_tuned_build_serves_aws_and_its_updates(keys, tmp_path):
     assert (telemetry["fits"], update["fits"], update["role"]) == ("yes", "yes", "always")
     assert update["limited_by"] == "window" and telemetry["auth"] == "mutual"
     assert {each["build"] for each in (telemetry, update)} == {"tuned"}
-    assert 50_000 < int(update["flash_bytes"]) < int(telemetry["flash_bytes"]) < 150_000
+    assert 50_000 < int(update["flash_bytes"]) < int(telemetry["flash_bytes"]) < 200_000
     assert max(int(each["heap_peak_bytes"]) for each in (telemetry, update)) <= 48_000
     assert (
         "CONFIG_MBEDTLS_SSL_IN_CONTENT_LEN=16384" in (tmp_path / "sdkconfig.defaults").read_text()
@@ -98,6 +98,33 @@ def test_one_tuned_build_serves_aws_and_its_updates(keys, tmp_path):
     assert telemetry["suite"].replace("_", "") in shipped_suites(tmp_path / "tls_settings.h")
     assert update["suite"].replace("_", "") in shipped_suites(tmp_path / "tls_settings_update.h")
     assert compiles(tmp_path)
+    assert not (tmp_path / "mbedtls_config.h").exists()
+    page = prose((tmp_path / "report.html").read_text()).partition("<details>")
+    assert "close one connection before you open another" in page[0]
+    assert "CHACHA20" in page[2].partition("Why this protocol and cipher")[2].partition("Where")[0]
+
+    # The sizes are those of the very lines that it ships.
+    text = (EXAMPLES / "aws-with-updates.toml").read_text().replace('library = "4"', "")
+    for row in (telemetry, update):
+        name = f'name = "{row["design"]}"'
+        text = text.replace(name, f'{name}\nsuite = "{row["suite"]}"\nresume = "{row["resume"]}"')
+    (tmp_path / "again.toml").write_text(f'config = "sdkconfig.defaults"\n{text}')
+    sizes = ("flash_bytes", "heap_peak_bytes")
+    again = rows("plan", tmp_path / "again.toml", "--library", "3.6")
+    assert [[r[n] for n in sizes] for r in again] == [
+        [r[n] for n in sizes] for r in (telemetry, update)
+    ]
+
+
+@pytest.mark.slow
+def test_designs_with_two_libraries_say_what_each_rests_on(keys, project):
+    designs = (f'[[design]]\nname = "{n}"\nlibrary = "{n}"' for n in ("3.6", "wolfssl"))
+    common = 'protocol = "tls1.3"\nway = "full"\nsuite = "TLS_AES_128_GCM_SHA256"'
+    said = prose(tlscost("plan", project("\n".join([common, *designs]), "esp32c3")).stdout)
+    assert re.search(r"Stack +Build\n.*\n.* kB  wolfSSL 5\.9\.2\n.* kB  mbedTLS 3\.6\.\d+\n", said)
+    assert "The first design's heap and flash are from" in said
+    for caution in ("GPLv3", "is timed in software", "a build with all its algorithms"):
+        assert caution in said
 
 
 def shipped_suites(header):
@@ -168,7 +195,8 @@ def test_a_full_handshake_each_time_is_the_figure_of_that_mode(project):
     text += 'link.release_assistance = true\npower.sleep_current = "1uA"\n'
     said = prose(tlscost("plan", project(text)).stdout)
     (full,) = rows("plan", project(text + 'way = "full"'))
-    assert f"full handshake each time: {float(full['battery_days']) / 365.25:.1f} years" in said
+    assert f"each time: battery life {float(full['battery_days']) / 365.25:.1f} years" in said
+    assert "Measure your board before you promise this battery life" in said
 
 
 def test_daily_reports_say_that_they_reconnect(project):

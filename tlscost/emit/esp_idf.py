@@ -53,6 +53,10 @@ RELEASES = {
         lacking=("NULL",),
     ),
 }
+HEADER_DIFFERS = (
+    "The figures are those of mbedtls_config.h: the SDK has a fork of mbedTLS, accelerators, and "
+    "more modules."
+)
 _PSK_OPTION = "ESP_TLS_PSK_VERIFICATION"
 _KEY_EXCHANGE = "The key exchange."
 _CURVES = [name for name, group in GROUPS.items() if group.agreement == "ECDH" and name != "x448"]

@@ -21,6 +21,8 @@ class LibraryTraits:
     has_kconfig: bool  # whether --emit can write it for ESP-IDF and Zephyr
     steps_are_flights: bool  # and not messages, since it runs until it must wait for the peer
     grows_buffers: bool  # to each record, and does not take whole ones at the start
+    has_stock_build: bool  # a default that products start from, and not only tlscost's widest
+    is_copyleft: bool
 
 
 # By `library_name`, as rows and folders spell it.
@@ -33,6 +35,8 @@ TRAITS = {
         has_kconfig=True,
         steps_are_flights=False,
         grows_buffers=False,
+        has_stock_build=True,
+        is_copyleft=False,
     ),
     WOLFSSL: LibraryTraits(
         "wolfSSL",
@@ -42,6 +46,8 @@ TRAITS = {
         has_kconfig=False,
         steps_are_flights=True,
         grows_buffers=True,
+        has_stock_build=False,
+        is_copyleft=True,
     ),
 }
 # By upstream's BRANCHES.md, and the release notes of 2.28.10.

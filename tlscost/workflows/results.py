@@ -86,10 +86,7 @@ def reference_library(asked: str | None, *targets: Target, like: Path | None = N
             return found[0]
     if asked is None and libraries:
         return libraries[0]
-    raise InputError(
-        f"the {targets[-1]} has no reference results for --library '{(asked or '')[:40]}'. "
-        f"Choose from {', '.join(libraries)}, or pass a folder that `tlscost run` wrote."
-    )
+    raise _no_reference(targets[-1], "", asked or "", libraries, "run")
 
 
 def reference_primitives(target: Target, library: str | None) -> Path:
@@ -125,10 +122,26 @@ def reference_for(device: Device, library: str | None, *, primitives: bool = Fal
             return found[0]
         if found:
             held.append(series)
-    command, asked = "primitives" if primitives else "run", (library or "")[:40]
-    raise InputError(
-        f"the {device.profile.name} has no reference results for --library '{asked}'. "
-        f"Choose from {', '.join(held)}, or pass a folder that `tlscost {command}` wrote."
+    command = "primitives" if primitives else "run"
+    raise _no_reference(target, device.profile.name, library or "", held, command)
+
+
+def _no_reference(
+    target: Target, chip: str, asked: str, held: list[str], command: str
+) -> InputError:
+    problem = f"the {chip or target} has no reference results for the library '{asked[:40]}'."
+    known = [each for each in reference.LIBRARIES if reference.answers_to(each, asked)]
+    if not known:
+        choices = f"Choose from {', '.join(held)}, or pass a folder that `tlscost {command}` wrote."
+        return InputError(f"{problem} {choices}")
+    others = [t for t in reference.reference_targets() if known[0] in reference.libraries_with(t)]
+    alike = [t for t in others if t.core and target.core and t.core.family == target.core.family]
+    nearest = f" The nearest core that has is --target {alike[-1]}." if alike else ""
+    where = f"--device {chip}" if chip else f"--target {target}"
+    sample = " --suites ECDHE-ECDSA-AES128-GCM-SHA256 --levels normal" if command == "run" else ""
+    return InputError(
+        f"{problem} It has them for {', '.join(held)}.{nearest} Or measure your own, and pass that "
+        f"folder: `tlscost {command} --library {asked} {where}{sample} --out DIR`."
     )
 
 

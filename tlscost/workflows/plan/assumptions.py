@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tlscost.analysis.plan.design import ProductBudget
 from tlscost.analysis.plan.duties import between_full_handshakes
-from tlscost.analysis.plan.outcome import Contender, evaluate
+from tlscost.analysis.plan.outcome import LATENCY, LIFE, Contender, evaluate
 from tlscost.analysis.predict.connection_modes import CONNECTION_ID, FULL, KEPT
 from tlscost.analysis.predict.sessions import WINDOW
 from tlscost.text.ranges import AMPERES, LIVES, RATES, SECONDS, TIMES, figure_text, stated
@@ -52,8 +52,8 @@ def most_important(proposal: Proposal, best: Contender) -> list[str]:
 
 def _ranked_text(candidate: Contender) -> str:
     if candidate.life_s:
-        return figure_text(candidate.life_s.typical, LIVES, 2)
-    return figure_text(candidate.cycle.session.latency_s.typical, TIMES, 2)
+        return f"{LIFE} {figure_text(candidate.life_s.typical, LIVES, 2)}"
+    return f"{LATENCY} {figure_text(candidate.cycle.session.latency_s.typical, TIMES, 2)}"
 
 
 def _doubled(key: str, sentence: str, value: float, units: dict[str, float], unit: str) -> _WhatIf:

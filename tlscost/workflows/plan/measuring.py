@@ -41,7 +41,7 @@ from tlscost.workflows import results
 from tlscost.workflows.plan.designs import Proposal
 
 _LEVEL = LEVELS["normal"]
-_DONE = "finished"
+_DONE, _SDKCONFIG = "finished", "sdkconfig.defaults"
 # Few options decide the heap, and dropping what is unused mends most of the flash.
 _FOR_HEAP = ("SSL_OUT_CONTENT_LEN", "SSL_KEEP_PEER_CERTIFICATE")
 _INPUT_BUFFER = "SSL_IN_CONTENT_LEN"
@@ -60,8 +60,19 @@ class FittedBuild(msgspec.Struct, frozen=True):
     peer_must: list[str]
     sdk_options: dict[str, bool | int]
     sdk_remarks: list[str]
+    sdkconfig: str = ""  # the file that is measured and shipped in the place of the headers
+
+    def as_sdkconfig(self, text: str) -> "FittedBuild":
+        def write(folder: Path) -> None:
+            (folder / _SDKCONFIG).write_text(text, "utf-8")
+
+        folder = cache.cache_root() / "plans" / cache.digest(_SDKCONFIG, text)[:24]
+        path = cache.produce(folder, write) / _SDKCONFIG
+        return msgspec.structs.replace(self, headers=[], sdkconfig=str(path))
 
     def request(self, start: BuildRequest) -> BuildRequest:
+        if self.sdkconfig:
+            return replace(start, config=Path(self.sdkconfig), optimisation=None)
         header = Path(self.folder, self.headers[0])
         level = f"-{self.optimisation}"
         return replace(start, config=header, optimisation=level, defines=(), undefines=())

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from tlscost.analysis.plan.duties import SERIALIZATION, saves_connection
+from tlscost.analysis.plan.duties import SERIALIZATION, saves_connection, settings_for
 from tlscost.analysis.plan.outcome import (
+    FLASH,
     HEAP,
     OWN,
     STOCK,
@@ -18,6 +19,7 @@ from tlscost.store.tuning import Limits
 from tlscost.workflows.plan.designs import Proposal
 from tlscost.workflows.plan.firmware import ESP_IDF
 from tlscost.workflows.plan.measuring import DesignResults, FittedBuild
+from tlscost.workflows.plan.sdk_lines import sdk_lines
 
 
 @dataclass(frozen=True)
@@ -80,19 +82,39 @@ def _tuned(ranked: Ranked, results: DesignResults, *, is_beaten: bool) -> Ranked
     )
     shrinks_input = all(map(_has_small_records, group, bests))
     members = sorted(zip(group, bests, strict=True), key=lambda each: -each[1].heap_bytes)
-    with group[0].keys.reading():
-        if any(map(saves_connection, bests)):
-            defines = (*firmware.build.defines, (SERIALIZATION, ""))
-            firmware = replace(firmware, build=replace(firmware.build, defines=defines))
-        cells = [(replace(each, firmware=firmware), best.cell) for each, best in members]
-        tuned = results.tune(cells, limits, shrinks_input=shrinks_input)
-    outcome = _outcome(group, results, tuned)
-    misses_heap = any(miss.name == HEAP for each in outcome.members for miss in each.misses)
-    if misses_heap and not shrinks_input and firmware.sdk != ESP_IDF:
+    if any(map(saves_connection, bests)):
+        defines = (*firmware.build.defines, (SERIALIZATION, ""))
+        firmware = replace(firmware, build=replace(firmware.build, defines=defines))
+    cells = [(replace(each, firmware=firmware), best.cell) for each, best in members]
+
+    def fitted(most: Limits) -> tuple[FittedBuild, DesignOutcome]:
+        with group[0].keys.reading():
+            tuned = results.tune(cells, most, shrinks_input=shrinks_input)
+        if ships_sdkconfig:
+            lines = sdk_lines(bests, list(map(settings_for, bests)), tuned.sdk_options)
+            tuned = tuned.as_sdkconfig(lines)
+        return tuned, _outcome(group, results, tuned)
+
+    # With a configuration of the user's, the lines are not all that the SDK would read.
+    ships_sdkconfig = firmware.sdk == ESP_IDF and not firmware.build.config
+    tuned, outcome = fitted(limits)
+    if ships_sdkconfig and outcome.could_fit_if_tuned:
+        # The search stopped at a header that fits, but the SDK's lines keep more modules.
+        missed = _missed(outcome)
+        flash_bytes = 1 if FLASH in missed else limits.flash_bytes
+        tuned, outcome = fitted(
+            Limits(flash_bytes, 1 if HEAP in missed else limits.heap_peak_bytes)
+        )
+    outcome = replace(outcome, before_tuning=ranked.outcome)
+    if HEAP in _missed(outcome) and not shrinks_input and firmware.sdk != ESP_IDF:
         remedy = "even tuned; if the server sends only small records, set server.small_records"
     elif not outcome.fits:
         remedy = "even tuned"
     return Ranked(group, replace(outcome, remedy=remedy), tuned)
+
+
+def _missed(outcome: DesignOutcome) -> set[str]:
+    return {miss.name for each in outcome.members for miss in each.misses}
 
 
 def _only(proposal: Proposal, best: Contender) -> Proposal:

@@ -24,6 +24,7 @@ from tlscost.store.folder import check_writable
 from tlscost.tls.libraries import MBEDTLS, buffer_bytes
 from tlscost.workflows.plan.firmware import ESP_IDF, ZEPHYR
 from tlscost.workflows.plan.ranking import Ranked
+from tlscost.workflows.plan.sdk_lines import sdk_lines
 
 PAGE, SERVER, USER_CONFIG = "report.html", "server.txt", "mbedtls_user_config.h"
 
@@ -130,19 +131,21 @@ def _sdkconfig(
 ) -> str:
     tuned, first = ranked.tuned, members[0]
     remarks = list(tuned.sdk_remarks) if tuned else []
-    if ranked.proposals[0].firmware.build.config is None and not tuned:
+    if tuned and tuned.sdkconfig:
+        remarks.append(
+            "The plan's heap and flash are those of upstream's mbedTLS with these lines. ESP-IDF "
+            "has a fork, and drivers. Name your build as config in the plan to measure it."
+        )
+    elif tuned:
+        remarks.append(esp_idf.HEADER_DIFFERS)
+    elif ranked.proposals[0].firmware.build.config is None:
         remarks.append(
             "The plan's heap and flash are those of mbedTLS's own defaults. ESP-IDF has a smaller "
             "output buffer, and a fork. Name your build as config in the plan to measure it."
         )
     if macros:
         remarks.append(f"The plan also sets {', '.join(macros)}. Set their options too.")
-    options = tuned.sdk_options if tuned else {}
-    saving = {duties.SERIALIZATION: True} if any(map(duties.saves_connection, members)) else {}
-    options = {name: value for name, value in options.items() if name not in saving}
-    text = esp_idf.sdkconfig(connections[0], options, remarks, connections[1:]).text
-    if saving:
-        text += kconfig.fragment([], {"For saving the connection before deep sleep.": saving})
+    text = sdk_lines(members, connections, tuned.sdk_options if tuned else {}, remarks)
     lines = {"PM_ENABLE": True, "FREERTOS_USE_TICKLESS_IDLE": True}
     keys = ranked.proposals[0].keys
     is_declined = keys.is_in_file("power.light_sleep") and not keys.value("power.light_sleep")

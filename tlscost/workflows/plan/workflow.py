@@ -63,11 +63,28 @@ def plan(file: Path, out: Path | None, library: str | None, progress: Progress) 
     answer = PlanAnswer(
         [each.outcome for each in ranked],
         most_important(proposal, best) if best else [],
+        list(_cautions(first)),
         list(_remarks(ranked, are_named=are_named)),
         proposal.server.preset.sources if proposal.server.preset else [],
         in_keys,
     )
     return Planned(answer, shipping.write(out, answer, first, progress) if out else [])
+
+
+def _cautions(first: Ranked) -> Iterator[str]:
+    """Where the files to ship may miss a budget that the figures meet."""
+    sdk, outcome = first.proposals[0].firmware.sdk, first.outcome
+    if sdk != NO_SDK and first.tuned and not first.tuned.sdkconfig:
+        yield (
+            "The sizes are those of the tuned header, for building mbedTLS yourself. The lines for "
+            "your SDK keep more modules. Build with them, and name that as config to measure it."
+        )
+    reserved, most_bytes = reserved_heap_bytes(outcome.members), outcome.design.budget.heap_bytes
+    if sdk == ZEPHYR and outcome.fits and most_bytes and reserved > most_bytes:
+        yield (
+            f"prj.conf reserves {reserved:,} bytes of heap, which is MORE than the budget: every "
+            "connection's peak, and an assumed quarter for the allocator."
+        )
 
 
 def _remarks(ranked: list[Ranked], *, are_named: bool) -> Iterator[str]:
@@ -93,21 +110,9 @@ def _remarks(ranked: list[Ranked], *, are_named: bool) -> Iterator[str]:
     if isinstance(proposal.server.chain, ChainShape) and design.auth != PSK:
         yield "The server's chain is a surrogate, with the sizes of its preset's RSA chain."
     firmware = proposal.firmware
-    if firmware.sdk != NO_SDK and ranked[0].tuned:
-        yield (
-            "The sizes are those of the tuned header, for building mbedTLS yourself. The lines for "
-            "your SDK keep more modules. Build with them, and name that as config to measure it."
-        )
-    elif firmware.sdk != NO_SDK and not firmware.build.config:
+    if firmware.sdk != NO_SDK and not (firmware.build.config or ranked[0].tuned):
         yield "Your SDK's build has other modules, and so other sizes. config measures yours."
-    outcome, most_bytes = ranked[0].outcome, design.budget.heap_bytes
-    reserved = reserved_heap_bytes(outcome.members)
-    if firmware.sdk == ZEPHYR and outcome.fits and most_bytes and reserved > most_bytes:
-        yield (
-            f"prj.conf reserves {reserved:,} bytes of heap, which is MORE than the budget: every "
-            "connection's peak, and an assumed quarter for the allocator."
-        )
-    if firmware.sdk == ESP_IDF and most_bytes:
+    if firmware.sdk == ESP_IDF and design.budget.heap_bytes:
         yield DYNAMIC_BUFFERS
     has_own_wifi = firmware.sdk == ESP_IDF and not use.power.radio
     if has_own_wifi and design.has_battery:

@@ -95,16 +95,13 @@ def for_esp_idf(
     lacking += [f"{name}=off" for name in release.absent if tuned.get(name) is False]
     if ROM_TABLES not in macros and settings.series < 4:
         lacking.append(f"{ROM_TABLES}=off")
-    caveat = (
-        f"The figures are those of {HEADER}: the SDK has a fork of mbedTLS, accelerators, and more "
-        "modules."
-    )
+    remarks = []
     if any(name.startswith("COMPILER") for name in levels):
-        caveat += " The level of optimisation holds for the whole application too."
+        remarks.append("The level of optimisation holds for the whole application too.")
     if lacking:
         beside = " that works beside its accelerators" if settings.series == 4 else ""
-        caveat += f" The SDK has no option{beside} for {', '.join(lacking)}."
-    return tuned, [caveat, *whole_input_buffer(macros)]
+        remarks.append(f"The SDK has no option{beside} for {', '.join(lacking)}.")
+    return tuned, [*remarks, *whole_input_buffer(macros)]
 
 
 def _levels(optimisation: str, release: esp_idf.IdfRelease, series: int) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from tlscost.emit.esp_idf import sdkconfig
+from tlscost.emit.esp_idf import HEADER_DIFFERS, sdkconfig
 from tlscost.emit.settings import Settings
 from tlscost.errors import InputError
 from tlscost.metrics import FULL_RECORD_BYTES
@@ -77,22 +77,24 @@ class MbedtlsTuner(Tuner):
         remarks = [
             *self._remarks(macros, level),
             *_listed("Features of TLS that were removed", of_tls),
-            *_listed("Other features that were removed", [n for n in features if n not in of_tls]),
         ]
-        comment = [*remarks, *_listed("Algorithms that were removed", algorithms)]
+        comment = [
+            *remarks,
+            *_listed("Other features that were removed", [n for n in features if n not in of_tls]),
+            *_listed("Algorithms that were removed", algorithms),
+        ]
         remarks += whole_input_buffer(macros)
-        if algorithms:
-            remarks.append("The header's comment lists the algorithms that were removed.")
         if features or algorithms:
-            remarks.append(_TO_KEEP)
+            remarks.append(f"The header's comment lists all that was removed. {_TO_KEEP}")
             comment.append(_TO_KEEP)
         sdk_options, sdk_remarks = for_esp_idf(for_sdk, level, self.choice)
         sdk_remarks += cautions(macros, self.cell, self.peer)
+        for_sdk_text = sdkconfig(self.choice, sdk_options, [HEADER_DIFFERS, *sdk_remarks]).text
         return TunedBuild(
             identity=repr(sorted(written.items())),
             files={
                 **header_texts(written, source, level, comment),
-                SDKCONFIG: sdkconfig(self.choice, sdk_options, sdk_remarks).text + "\n",
+                SDKCONFIG: for_sdk_text + "\n",
             },
             remarks=remarks,
             peer_must=tuple(peer_must(macros, self.cell, self.peer)),
