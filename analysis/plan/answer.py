@@ -148,18 +148,19 @@ class PlanAnswer:
     @property
     def _of_libraries(self) -> Iterator[str]:
         """What a reader who weighs them must know."""
+        bests = [each.best for each in self.alternatives if each.best]
         for title, outcome in self._by_library.items():
             assert outcome.best
             manifest, device = outcome.best.cpu.data.manifest, outcome.best.cpu.device
             traits = TRAITS[manifest.library_name]
             if traits.is_copyleft:
                 yield before_shipping(manifest.library_name, manifest.library.version)
-            if outcome.build == STOCK and not traits.has_stock_build:
+            if outcome.build == STOCK and outcome.best.flash_bytes and not traits.has_stock_build:
                 yield (
                     f"{title}'s flash is that of a build with all its algorithms, and yours will "
                     "be far smaller. Name it as config, or see `tlscost compare` for the least."
                 )
-            if len(self._by_library) > 1 and device.other_library and device.accelerators:
+            if device.other_library and any(each.cpu.device.accelerators for each in bests):
                 yield f"{title} is timed in software, while mbedTLS has the chip's accelerators."
 
     def _warnings(self, best: Contender) -> Iterator[str]:

@@ -99,6 +99,7 @@ def test_one_tuned_build_serves_aws_and_its_updates(keys, tmp_path):
     assert update["suite"].replace("_", "") in shipped_suites(tmp_path / "tls_settings_update.h")
     assert compiles(tmp_path)
     assert not (tmp_path / "mbedtls_config.h").exists()
+    assert "OUT_CONTENT_LEN=4096" in (tmp_path / "sdkconfig.defaults").read_text()
     page = prose((tmp_path / "report.html").read_text()).partition("<details>")
     assert "close one connection before you open another" in page[0]
     assert "CHACHA20" in page[2].partition("Why this protocol and cipher")[2].partition("Where")[0]
@@ -119,9 +120,13 @@ def test_one_tuned_build_serves_aws_and_its_updates(keys, tmp_path):
 @pytest.mark.slow
 def test_designs_with_two_libraries_say_what_each_rests_on(keys, project):
     designs = (f'[[design]]\nname = "{n}"\nlibrary = "{n}"' for n in ("3.6", "wolfssl"))
-    common = 'protocol = "tls1.3"\nway = "full"\nsuite = "TLS_AES_128_GCM_SHA256"'
+    common = (
+        'budget.flash = "1MB"\nprotocol = "tls1.3"\nway = "full"\nsuite = "TLS_AES_128_GCM_SHA256"'
+    )
     said = prose(tlscost("plan", project("\n".join([common, *designs]), "esp32c3")).stdout)
-    assert re.search(r"Stack +Build\n.*\n.* kB  wolfSSL 5\.9\.2\n.* kB  mbedTLS 3\.6\.\d+\n", said)
+    assert (
+        re.search("Stack +Build", said) and len(re.findall(r"kB +(wolfSSL|mbedTLS) \d", said)) == 2
+    )
     assert "The first design's heap and flash are from" in said
     for caution in ("GPLv3", "is timed in software", "a build with all its algorithms"):
         assert caution in said

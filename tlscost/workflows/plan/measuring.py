@@ -60,6 +60,7 @@ class FittedBuild(msgspec.Struct, frozen=True):
     peer_must: list[str]
     sdk_options: dict[str, bool | int]
     sdk_remarks: list[str]
+    sizes: tuple[int, ...]  # of the header, in the order of `Limits`
     sdkconfig: str = ""  # the file that is measured and shipped in the place of the headers
 
     def as_sdkconfig(self, text: str) -> "FittedBuild":
@@ -225,7 +226,8 @@ class DesignResults:
         """One build for all these connections. The search runs the first."""
         planned = [(proposal, cell, *self._planned(proposal, None)) for proposal, cell in members]
         folder = cache.cache_root() / "plans" / cache.digest("tuned", *(p[3] for p in planned))[:24]
-        verdict = folder / f"{cache.digest(repr((limits, shrinks_input)))[:16]}.json"
+        asked = repr((limits, shrinks_input, FittedBuild.__struct_fields__))
+        verdict = folder / f"{cache.digest(asked)[:16]}.json"
         if not verdict.exists():
             self._progress.building(f"Tuning a build for the design '{members[0][0].design.name}'.")
             with ExitStack() as stack:
@@ -271,6 +273,7 @@ class DesignResults:
             list(tuned.build.peer_must),
             dict(tuned.build.sdk_options),
             list(tuned.build.sdk_remarks),
+            best.figures.sizes if best.figures else (),
         )
 
 

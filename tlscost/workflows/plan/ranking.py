@@ -100,21 +100,25 @@ def _tuned(ranked: Ranked, results: DesignResults, *, is_beaten: bool) -> Ranked
     tuned, outcome = fitted(limits)
     if ships_sdkconfig and outcome.could_fit_if_tuned:
         # The search stopped at a header that fits, but the SDK's lines keep more modules.
-        missed = _missed(outcome)
-        flash_bytes = 1 if FLASH in missed else limits.flash_bytes
-        tuned, outcome = fitted(
-            Limits(flash_bytes, 1 if HEAP in missed else limits.heap_peak_bytes)
-        )
+        tuned, outcome = fitted(_tighter(limits, tuned, outcome))
     outcome = replace(outcome, before_tuning=ranked.outcome)
-    if HEAP in _missed(outcome) and not shrinks_input and firmware.sdk != ESP_IDF:
+    if _overshoot_bytes(outcome, HEAP) and not shrinks_input and firmware.sdk != ESP_IDF:
         remedy = "even tuned; if the server sends only small records, set server.small_records"
     elif not outcome.fits:
         remedy = "even tuned"
     return Ranked(group, replace(outcome, remedy=remedy), tuned)
 
 
-def _missed(outcome: DesignOutcome) -> set[str]:
-    return {miss.name for each in outcome.members for miss in each.misses}
+def _overshoot_bytes(outcome: DesignOutcome, name: str) -> int:
+    misses = (miss for each in outcome.members for miss in each.misses if miss.name == name)
+    return max((round(m.value.typical - m.limit) for m in misses if m.value and m.limit), default=0)
+
+
+def _tighter(limits: Limits, tuned: FittedBuild, outcome: DesignOutcome) -> Limits:
+    """The header must shrink by as much as the outcome is too large."""
+    over = (_overshoot_bytes(outcome, name) for name in (FLASH, HEAP))
+    triples = zip(limits, tuned.sizes, over, strict=False)
+    return Limits(*(max(size - by, 1) if by else most for most, size, by in triples))
 
 
 def _only(proposal: Proposal, best: Contender) -> Proposal:

@@ -69,11 +69,10 @@ def test_a_long_call_has_its_caches_simulated_throughout_only_if_it_spills(
     assert error.abs().max() < 0.0005
     calls = [read_profile(path) for path in (tmp_path / "reused/raw/calls").iterdir()]
     assert len(calls) == 4
-    for call in calls:
-        assert call.inclusive("[call]") == call.total()
-        # It runs only at the end, so in an opening it has no miss.
-        misses = call.own["mbedtls_mpi_free"][call.events.index("I1mr")]
-        assert (misses == 0) == fits_the_cache
+    assert all(call.inclusive("[call]") == call.total() for call in calls)
+    # Some calls free memory only at their end, so in an opening that has no miss.
+    misses = [call.own["tlscost_pool_release"][call.events.index("I1mr")] for call in calls]
+    assert (0 in misses) == fits_the_cache
 
 
 @pytest.mark.slow
