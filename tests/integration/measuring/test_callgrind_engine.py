@@ -52,12 +52,14 @@ def test_reuse_is_within_its_limits_of_the_exact_sweep(sweep, exact):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("window", "fits_the_cache"), [(2, True), (6, False)])
+@pytest.mark.parametrize(
+    ("build", "fits_the_cache"),
+    [([], True), (["--library", "3.6", "--define", "MBEDTLS_MPI_WINDOW_SIZE=6"], False)],
+)
 def test_a_long_call_has_its_caches_simulated_throughout_only_if_it_spills(
-    programs, tmp_path, window, fits_the_cache
+    programs, tmp_path, build, fits_the_cache
 ):
-    flags = ["--groups", "ffdhe4096", "--no-records"]
-    flags += [] if fits_the_cache else ["--define", f"MBEDTLS_MPI_WINDOW_SIZE={window}"]
+    flags = ["--groups", "ffdhe4096", "--no-records", *build]
     totals = []
     for name, more in (("reused", []), ("exact", ["--exact"])):
         count(tmp_path / name, [DHE_PSK], *flags, *more)
