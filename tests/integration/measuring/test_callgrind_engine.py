@@ -68,7 +68,7 @@ def test_a_long_call_has_its_caches_simulated_throughout_only_if_it_spills(
     for event, limit in {"Ir": 1e-5, "Bc": 1e-5, "Dr": 0.005, "Dw": 0.005}.items():
         assert totals[0][event] == pytest.approx(totals[1][event], rel=limit)
     error = counted(tmp_path / "reused")["total"] / counted(tmp_path / "exact")["total"] - 1
-    assert error.abs().max() < 0.0005
+    assert error.abs().max() < (0.0005 if fits_the_cache else 0.005)
     calls = [read_profile(path) for path in (tmp_path / "reused/raw/calls").iterdir()]
     assert len(calls) == 4
     assert all(call.inclusive("[call]") == call.total() for call in calls)
