@@ -24,7 +24,8 @@ def processor(*, alone: bool, progress: Progress, expected_s: float = 0) -> Iter
         # Whoever wrote there has finished, or was killed.
         lock.truncate(0)
         if expected_s:
-            print(math.ceil(time.time() + expected_s), end="", file=lock, flush=True)
+            lock.write(str(math.ceil(time.time() + expected_s)))
+            lock.flush()
         yield
 
 

@@ -312,7 +312,7 @@ def test_the_newest_reference_answers_and_is_named(mixed, tmp_path, monkeypatch)
     (tmp_path / REFERENCE.name).symlink_to(REFERENCE)
     chosen = ["table", "--suites", "168", "--format", "csv"]
     assert "results of mbedTLS 2.28; `tlscost run` makes" in ask(*chosen).stderr
-    with pytest.raises(InputError, match=r"Choose from 2\.28, or"):
+    with pytest.raises(InputError, match=r"It has them for 2\.28\. Or measure your own"):
         ask(*chosen, "--library", "3.6")
     (tmp_path / "mbedtls-3.6").symlink_to(mixed)
     newest = ask("recommend")

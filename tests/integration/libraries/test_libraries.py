@@ -101,6 +101,7 @@ def tiny_tree(folder, version, code):
         "include/mbedtls/build_info.h": f'#define MBEDTLS_VERSION_STRING "{version}"\n',
         "library/ssl_tls.c": code,
         "library/error.c": "",
+        "include/mbedtls/version.h": "",
         "include/mbedtls/mbedtls_config.h": "",
     }.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)

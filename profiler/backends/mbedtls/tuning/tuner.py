@@ -77,15 +77,14 @@ class MbedtlsTuner(Tuner):
         remarks = [
             *self._remarks(macros, level),
             *_listed("Features of TLS that were removed", of_tls),
-        ]
-        comment = [
-            *remarks,
             *_listed("Other features that were removed", [n for n in features if n not in of_tls]),
-            *_listed("Algorithms that were removed", algorithms),
         ]
+        comment = [*remarks, *_listed("Algorithms that were removed", algorithms)]
         remarks += whole_input_buffer(macros)
+        if algorithms:
+            remarks.append("The header's comment lists the algorithms that were removed.")
         if features or algorithms:
-            remarks.append(f"The header's comment lists all that was removed. {_TO_KEEP}")
+            remarks.append(_TO_KEEP)
             comment.append(_TO_KEEP)
         sdk_options, sdk_remarks = for_esp_idf(for_sdk, level, self.choice)
         sdk_remarks += cautions(macros, self.cell, self.peer)
