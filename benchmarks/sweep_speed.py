@@ -4,6 +4,7 @@ The plain way is run for one suite of each key exchange and level, and scaled to
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -16,6 +17,7 @@ from pathlib import Path
 from side_by_side import adopt_orphans, exit_if_missed, orphans_cpu_s
 
 from tlscost.profiler import machine, processes
+from tlscost.profiler.build import cache
 from tlscost.profiler.build.programs import Programs, build_programs, prepare_programs
 from tlscost.profiler.build.request import BuildRequest
 from tlscost.profiler.credentials import generated
@@ -28,6 +30,9 @@ from tlscost.tls.suites import Suite, catalogue
 JOBS = machine.core_count()
 SECONDS_BETWEEN_MEMORY_SAMPLES = 0.5
 LEAST_RATIO = 30
+# The first leaves the counts of its memoised calls in the cache.
+FIRST, LATER = "the first callgrind sweep", "a later one, into a new folder"
+SWEEPS = {FIRST: "callgrind", LATER: "callgrind", "the PAPI sweep": "papi"}
 
 
 @dataclass(frozen=True)
@@ -106,21 +111,26 @@ def main() -> None:
     programs = prepare_programs(BuildRequest(), JOBS, Progress())
     build_programs(programs.library, timed=True, jobs=JOBS)
     generated.ensure_credentials(generated.default_root(), [*LEVELS.values()], JOBS, Progress())
-    with tempfile.TemporaryDirectory() as out:
-        usages = {engine: sweep(engine, out) for engine in ("callgrind", "papi")}
+    shutil.rmtree(cache.cache_root() / "calls", ignore_errors=True)
+    usages = {}
+    for name, engine in SWEEPS.items():
+        with tempfile.TemporaryDirectory() as out:
+            usages[name] = sweep(engine, out)
     print("Running the baseline's 40 test cases.", file=sys.stderr)
     baseline_s = baseline_cpu_s(programs)
 
     print(f"{machine.cpu_model()}, {JOBS} cores, {programs.library}")
-    for engine, usage in usages.items():
+    for name, usage in usages.items():
         print(
-            f"default {engine} sweep, measured: {usage.cpu_s:.0f} CPU s, "
+            f"{name}, measured: {usage.cpu_s:.0f} CPU s, "
             f"{usage.wall_s:.0f} s of wall time, {usage.peak_bytes / 1e6:.0f} MB"
         )
     print(f"a fresh pair for each test case, predicted from 40 measured: {baseline_s:.0f} CPU s")
-    ratio = baseline_s / usages["callgrind"].cpu_s
-    print(f"ratio: {ratio:.1f}, at least {LEAST_RATIO}")
-    exit_if_missed([ratio >= LEAST_RATIO])
+    first, later = (baseline_s / usages[name].cpu_s for name in (FIRST, LATER))
+    print(
+        f"ratio: {first:.1f} for the first, and {later:.1f} for a later one (least {LEAST_RATIO})"
+    )
+    exit_if_missed([later >= LEAST_RATIO])
 
 
 if __name__ == "__main__":

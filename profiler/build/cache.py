@@ -19,7 +19,7 @@ BUNDLED = Path(__file__).resolve().parents[2]
 # The folders whose entries come out the same when they are made again. Keys would not.
 _REPEATABLE = (
     *("downloads", "sources", "objects", "libraries"),
-    *("programs", "footprints", "groups", "scripts"),
+    *("programs", "footprints", "groups", "scripts", "calls"),
 )
 
 

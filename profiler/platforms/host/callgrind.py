@@ -7,12 +7,14 @@ selected, on the order of the work, or on how many workers share it.
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
-from tlscost.errors import InputError, MeasurementError
+from tlscost.errors import MeasurementError
 from tlscost.metrics import PEERS, Engine
-from tlscost.profiler import processes
+from tlscost.profiler import machine, processes
 from tlscost.profiler.backends.interface import Library
+from tlscost.profiler.build import cache
 from tlscost.profiler.build.programs import Programs
 from tlscost.profiler.platforms.host import long_calls
 from tlscost.profiler.platforms.host.call_graph import attribute
@@ -31,7 +33,7 @@ from tlscost.profiler.sweep.confirmation import not_measured
 from tlscost.profiler.sweep.result_lines import region_names
 from tlscost.store.callgrind import Profile, format_profile, read_profile
 from tlscost.store.cell import Cell
-from tlscost.store.folder import RAW, raw_profile_path
+from tlscost.store.folder import raw_profile_path
 from tlscost.store.manifest import EngineSettings
 from tlscost.store.measurements import Measurement, PeerCosts
 from tlscost.text.files import write_atomically
@@ -43,6 +45,7 @@ _FORKED_JOB_S = 0.1
 _FRESH_PAIR_S = 1.3
 # Below this many test cases for each pair of workers, a warm-up costs more than it saves.
 _CELLS_WORTH_WARMING = 4
+_CALL_FILE = "callgrind.out"
 
 
 @dataclass(frozen=True)
@@ -86,7 +89,7 @@ class CallgrindEngine:
         self, context: RunContext, programs: Programs, out: Path, recordings: list[Recording]
     ) -> None:
         self._context, self._exact, self._jobs = context, context.plan.exact, context.plan.jobs
-        self._out = out
+        self._out, self._programs = out, programs
         self._recordings = {recording.cell: recording for recording in recordings}
         self._calls = {
             recording.cell: {
@@ -184,21 +187,26 @@ class CallgrindEngine:
         dump = self._simulator.opening(call.peer, call.id, instructions * share, deadline_s)
         return dump and long_calls.completed(whole, attribute(dump, ["call"]).profile)
 
-    def _call_path(self, call: _SharedCall) -> Path:
-        return self._out / RAW / "calls" / call.file_name
+    @cached_property
+    def _calls_folder(self) -> Path:
+        """Named for all that a call's counts depend on. They hold no key, unlike its recording."""
+        recipe = cache.digest_files(Path(__file__).parent, Path(__file__).parent.glob("*.py"))
+        # The C library chooses its code by the processor.
+        parts = (self._programs.folder.name, valgrind_version(), machine.cpu_model(), recipe)
+        return cache.cache_root() / "calls" / cache.digest(*parts)[:16]
 
     def _load_call(self, call: _SharedCall) -> bool:
-        """An interrupted sweep keeps the calls that it finished."""
-        if call not in self._profiles:
-            try:
-                self._profiles[call] = read_profile(self._call_path(call))
-            except InputError:
-                return False
-        return True
+        """Any earlier run with these programs and keys may have simulated it."""
+        folder = self._calls_folder / call.file_name
+        if call not in self._profiles and cache.is_whole(folder):
+            self._profiles[call] = read_profile(folder / _CALL_FILE)
+        return call in self._profiles
 
     def _keep_call(self, call: _SharedCall, result: Profile | MeasurementError) -> None:
         if isinstance(result, Profile):
-            write_atomically(self._call_path(call), format_profile(result, call.file_name))
+            text = format_profile(result, call.file_name)
+            folder = self._calls_folder / call.file_name
+            cache.produce(folder, lambda draft: write_atomically(draft / _CALL_FILE, text))
         self._profiles[call] = result
 
     def _is_ready(self, cell: Cell) -> bool:

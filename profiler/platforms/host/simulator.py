@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Sequence
 from contextlib import closing, suppress
+from functools import cache as remembered
 from pathlib import Path
 
 from tlscost.errors import MeasurementError
@@ -163,6 +164,7 @@ def call_ids(recording: Recording) -> dict[str, list[str]]:
     return {peer: [call.id for call in calls] for peer, calls in recording.calls.items()}
 
 
+@remembered
 def valgrind_version() -> str:
     return processes.run(["valgrind", "--version"]).strip()
 

@@ -3,15 +3,32 @@ import subprocess
 import pytest
 
 import tlscost as api
-from support import ECDHE_ECDSA, ONE_PER_KEY_EXCHANGE, PSK, RSA, by_hand, cell, ids, rows, tlscost
+from support import (
+    ECDHE_ECDSA,
+    ONE_PER_KEY_EXCHANGE,
+    PSK,
+    RSA,
+    by_hand,
+    cell,
+    ids,
+    private_cache,
+    rows,
+    tlscost,
+)
 from support.overhead import assert_overhead_holds_no_cryptography, assert_the_guard_can_fail
 from tlscost.errors import MeasurementError
-from tlscost.metrics import COMPONENTS
+from tlscost.metrics import COMPONENTS, Engine
 from tlscost.profiler.backends.registry import OPERATION_OF
+from tlscost.profiler.handshakes import run_handshakes
+from tlscost.profiler.platforms.host.callgrind import CallgrindEngine
+from tlscost.profiler.progress import Progress
 from tlscost.profiler.sweep import attribution
 from tlscost.profiler.sweep.attribution import CostAccumulator
+from tlscost.profiler.sweep.plan import HandshakePlan
 from tlscost.store.callgrind import read_profile
 from tlscost.store.folder import read_measurements
+from tlscost.tls.levels import LEVELS
+from tlscost.tls.selection import Selection
 
 KEY = ["metric", "suite_id", "peer"]
 DHE_PSK = 170
@@ -60,16 +77,16 @@ def test_a_long_call_has_its_caches_simulated_throughout_only_if_it_spills(
     programs, tmp_path, build, fits_the_cache
 ):
     flags = ["--groups", "ffdhe4096", "--no-records", *build]
-    totals = []
+    env, totals = private_cache(tmp_path / "cache"), []
     for name, more in (("reused", []), ("exact", ["--exact"])):
-        count(tmp_path / name, [DHE_PSK], *flags, *more)
+        count(tmp_path / name, [DHE_PSK], *flags, *more, env=env)
         profile = read_profile(next(tmp_path.glob(f"{name}/raw/*/*/client.*")))
         totals.append(dict(zip(profile.events, profile.total(), strict=True)))
     for event, limit in {"Ir": 1e-5, "Bc": 1e-5, "Dr": 0.005, "Dw": 0.005}.items():
         assert totals[0][event] == pytest.approx(totals[1][event], rel=limit)
     error = counted(tmp_path / "reused")["total"] / counted(tmp_path / "exact")["total"] - 1
     assert error.abs().max() < (0.0005 if fits_the_cache else 0.005)
-    calls = [read_profile(path) for path in (tmp_path / "reused/raw/calls").iterdir()]
+    calls = [read_profile(path) for path in tmp_path.glob("cache/*/calls/*/*/callgrind.out")]
     assert len(calls) == 4
     assert all(call.inclusive("[call]") == call.total() for call in calls)
     # Some calls free memory only at their end, so in an opening that has no miss.
@@ -82,11 +99,36 @@ def test_a_long_call_has_its_caches_simulated_throughout_only_if_it_spills(
     ("suite_ids", "jobs"), [([PSK], 1), ([ECDHE_ECDSA, DHE_PSK], 3), ([PSK, RSA, 172, 49201], 1)]
 )
 def test_every_count_repeats_whatever_the_selection_and_jobs(sweep, tmp_path, suite_ids, jobs):
-    again = count(tmp_path, suite_ids, "--jobs", jobs, cwd=tmp_path)
+    env = private_cache(tmp_path / "cache")  # so that it simulates its calls too
+    again = count(tmp_path / "out", suite_ids, "--jobs", jobs, cwd=tmp_path, env=env)
     first = read_measurements(sweep)
     assert again.keys() == set(suite_ids)
     for measurement in again.values():
         assert measurement == first[measurement.key]
+
+
+@pytest.mark.slow
+def test_a_later_folder_simulates_only_the_calls_that_the_cache_lacks(
+    programs, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("XDG_CACHE_HOME", private_cache(tmp_path / "cache")["XDG_CACHE_HOME"])
+    first = count(tmp_path / "first", [DHE_PSK], "--no-records")
+    damaged, *others = tmp_path.glob("cache/*/calls/*/*/callgrind.out")
+    damaged.write_text((text := damaged.read_text()).replace("mpi_mul_hlp", "mpi_mul_xxx"))
+    simulated, simulate = [], CallgrindEngine._whole_call
+    monkeypatch.setattr(
+        CallgrindEngine, "_whole_call", lambda *each: simulated.append(each[1]) or simulate(*each)
+    )
+    plan = HandshakePlan(
+        suites=Selection(named=frozenset([DHE_PSK])),
+        levels=[LEVELS["low"]],
+        engines=[Engine.CALLGRIND],
+        records=False,
+    )
+    later = run_handshakes(plan, tmp_path / "later", Progress()).handshakes.entries
+    assert later == list(first.values())
+    assert len(others) == 3 and {call.file_name for call in simulated} == {damaged.parent.name}
+    assert damaged.read_text() == text
 
 
 def test_the_seed_reaches_the_peers(sweep, tmp_path):
