@@ -17,7 +17,7 @@ SEARCH = (
 ONE_SUITE = (
     "run --library 3.6 --target cortex-m4 --levels normal --suites ECDHE-ECDSA-AES128-GCM-SHA256"
 )
-# Of those that `tune` searches, one for each part of the library.
+# Of the options that users tune, one for each part of the library.
 EDITS = (
     "--define MBEDTLS_AES_ROM_TABLES",
     "--define MBEDTLS_SHA256_SMALLER",
